@@ -1,0 +1,16 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# One test program for each folder of tests: tests/support/*.cpp makes support_tests.
+file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+foreach(folder IN LISTS folders)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(sources)
+    add_executable(${folder}_tests ${sources})
+    target_compile_options(${folder}_tests PRIVATE -O1)
+    target_compile_definitions(${folder}_tests PRIVATE TEPUI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    target_include_directories(${folder}_tests PRIVATE .)
+    target_link_libraries(${folder}_tests PRIVATE tepui_library GTest::gtest_main)
+    gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
+  endif()
+endforeach()
