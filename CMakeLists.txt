@@ -11,6 +11,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+# conda-forge libraries need a newer libstdc++ than the system may link against; theirs is found beside them at run time.
+add_link_options(-Wl,--allow-shlib-undefined)
 
 find_package(fmt REQUIRED)
 find_package(SPIRV-Headers REQUIRED)

@@ -21,7 +21,7 @@ class InternalError : public std::logic_error {
 
 template <class... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(fmt::format_string<const Args&...> pattern, const Args&... args) {
-  throw InputError(tepui::vformat(pattern, fmt::make_format_args(args...)));
+  throw InputError(tepui::vformat(pattern_text(pattern), fmt::make_format_args(args...)));
 }
 
 [[noreturn, gnu::cold]] void assertion_failed(const char* condition, const char* function);
