@@ -1,0 +1,107 @@
+// The plain description of one dispatch, which every device takes.
+//
+// A device runs the job `repeat` times, each time from the contents given here, and leaves the results of the last run
+// in `buffers`, `images` and `target`. It may work on copies. The driver has already checked that each resource the
+// shader declares is here (an array has at least its first element); resources that the shader lacks are ignored.
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/texel_format.hpp"
+
+namespace tepui::runtime {
+
+using Bytes = std::vector<std::byte>;
+
+/// One descriptor. `element` indexes a descriptor array.
+struct Slot {
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  uint32_t element = 0;
+
+  friend auto operator<=>(const Slot&, const Slot&) = default;
+};
+
+/// A storage or uniform buffer.
+struct Buffer {
+  std::optional<Slot> slot;  ///< None for a buffer that the shader reaches through a device address only.
+  Bytes bytes;
+};
+
+/// Asks the device to write the 64-bit address of `buffers[pointee]` at `offset` in its holder before each run.
+/// Each device picks its own addresses.
+struct Address {
+  std::optional<size_t> holder;  ///< An index into `buffers`, or none for the push constants.
+  size_t offset = 0;
+  size_t pointee = 0;
+};
+
+/// A sampled or storage image, or a texel buffer (`width` texels). The shader's declaration says which, and its shape.
+struct Image {
+  Slot slot;
+  TexelFormat format = TexelFormat::Rgba8Unorm;
+  uint32_t width = 1;
+  uint32_t height = 1;
+  uint32_t depth = 1;
+  uint32_t layers = 1;  ///< Six for each cube, in the order +X, -X, +Y, -Y, +Z, -Z.
+  uint32_t levels = 1;  ///< Each halves width, height and depth, rounding down to no less than 1.
+  Bytes texels;         ///< With no padding, ordered by level, layer, z, y, x.
+};
+
+// These enumerations have Vulkan's values.
+enum class Filter : uint8_t { Nearest, Linear };
+enum class Wrap : uint8_t { Repeat, MirroredRepeat, ClampToEdge, ClampToBorder, MirrorClampToEdge };
+enum class Compare : uint8_t { Never, Less, Equal, LessOrEqual, Greater, NotEqual, GreaterOrEqual, Always };
+enum class Border : uint8_t { TransparentBlack = 0, OpaqueBlack = 2, OpaqueWhite = 4 };
+
+/// A combined image and sampler is an Image and a Sampler with the same slot. Coordinates are normalized, the level of
+/// detail is neither biased nor clamped, and there is no anisotropy.
+struct Sampler {
+  Slot slot;
+  Filter filter = Filter::Linear;
+  Filter mip_filter = Filter::Linear;
+  Wrap wrap = Wrap::Repeat;  ///< On every axis.
+  Border border = Border::TransparentBlack;
+  std::optional<Compare> compare;  ///< For depth comparisons, which need one.
+};
+
+/// What a fragment shader draws into: one front-facing primitive covers every pixel, at depth 0 with w = 1, and row 0
+/// is the top one. Every float input, at any location, holds the leading components of (u, v, 0, 1), where
+/// (u, v) = gl_FragCoord.xy / (width, height); integer inputs hold 0.
+struct Target {
+  uint32_t width = 0;
+  uint32_t height = 0;
+  /// The output at location 0, row by row, with no blending. The device sizes it. Discarded pixels, and components
+  /// that the output's type lacks, are (0, 0, 0, 1).
+  std::vector<std::array<float, 4>> pixels;
+};
+
+struct Job {
+  std::array<uint32_t, 3> groups = {1, 1, 1};
+  std::optional<Target> target;  ///< For a fragment shader, in place of `groups`.
+
+  std::vector<Buffer> buffers;
+  std::vector<Image> images;
+  std::vector<Sampler> samplers;
+  std::vector<Address> addresses;
+  Bytes push_constants;
+
+  unsigned threads = 0;  ///< 0 for one on each core.
+  unsigned repeat = 1;
+  std::optional<double> timeout_seconds;  ///< For each run. A device that runs out of it throws InputError.
+};
+
+/// What a device reports, besides the contents that it leaves in the job.
+struct Outcome {
+  double compile_ms = 0;  ///< The device's own share: mapping the code, or the driver's pipeline creation.
+  double run_ms = 0;      ///< The fastest run, without the restoring.
+  std::string printed;    ///< The last run's debugPrintfEXT output.
+};
+
+}  // namespace tepui::runtime
