@@ -1,0 +1,32 @@
+// Register allocation: the one entry point of this folder's passes.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "machine/function.hpp"
+
+namespace tepui::machine {
+
+struct AllocationOptions {
+  bool check = false;               ///< Verify the input, and run the checker on the result.
+  bool tiny_register_file = false;  ///< Use only as many registers as the widest instruction needs.
+  /// Where set, these get text appended for each bank.
+  std::string* liveness = nullptr;            ///< Live-in values and register demand of each block.
+  std::string* merge_sets = nullptr;          ///< The merge sets, and the copies that remain.
+  std::string* interference_graph = nullptr;  ///< Graphviz.
+};
+
+struct BankStatistics {
+  uint32_t demand = 0;     ///< The most registers wanted at once, before spilling and apart from constants.
+  uint32_t registers = 0;  ///< One more than the highest register used.
+  uint32_t slots = 0;      ///< Likewise for spill slots.
+  uint32_t spills = 0, reloads = 0, copies = 0;
+};
+
+/// Gives every operand a location, and replaces the generic instructions with moves and swaps. Blocks keep their
+/// handles; those that the entry does not reach lose their instructions. Returns statistics for each bank.
+std::vector<BankStatistics> allocate_registers(Function& function, const Machine& machine,
+                                               const AllocationOptions& options = {});
+
+}  // namespace tepui::machine
