@@ -16,14 +16,36 @@ add_link_options(-Wl,--allow-shlib-undefined)
 
 find_package(fmt REQUIRED)
 find_package(SPIRV-Headers REQUIRED)
+find_package(SPIRV-Tools REQUIRED)
 find_package(Threads REQUIRED)
+find_package(glslang REQUIRED)
+find_package(Vulkan REQUIRED)
+
+# glslang and SPIRV-Tools are in a module that the library loads on first use.
+file(GLOB module_sources CONFIGURE_DEPENDS src/frontend/module/*.cpp)
+add_library(tepui_frontend MODULE ${module_sources})
+set_target_properties(tepui_frontend PROPERTIES OUTPUT_NAME tepui-frontend PREFIX "" CXX_VISIBILITY_PRESET hidden)
+target_include_directories(tepui_frontend PRIVATE src)
+target_link_libraries(tepui_frontend PRIVATE
+  glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits ${SPIRV-Tools_LIBRARIES})
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
+list(REMOVE_ITEM library_sources ${module_sources})
 add_library(tepui_library STATIC ${library_sources})
+add_dependencies(tepui_library tepui_frontend)
 set_target_properties(tepui_library PROPERTIES OUTPUT_NAME tepui)
 target_include_directories(tepui_library PUBLIC include src)
-target_link_libraries(tepui_library PUBLIC fmt::fmt-header-only SPIRV-Headers::SPIRV-Headers Threads::Threads)
+target_link_libraries(tepui_library
+  PUBLIC fmt::fmt-header-only SPIRV-Headers::SPIRV-Headers Threads::Threads
+  PRIVATE Vulkan::Headers ${CMAKE_DL_LIBS})
 target_precompile_headers(tepui_library PRIVATE src/support/precompiled.hpp)
+
+# Tells one source file where a library that it loads on first use was found.
+function(tepui_locate source macro path)
+  set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS ${macro}="${path}")
+endfunction()
+tepui_locate(src/frontend/frontend.cpp TEPUI_FRONTEND_MODULE $<TARGET_FILE:tepui_frontend>)
+tepui_locate(src/runtime/vulkan/device.cpp TEPUI_VULKAN_LOADER ${Vulkan_LIBRARY})
 
 if(TEPUI_TESTS)
   enable_testing()

@@ -2,9 +2,10 @@
 //
 // A device runs the job `repeat` times, each time from the contents given here, and leaves the results of the last run
 // in `buffers`, `images` and `target`. It may work on copies. The driver has already checked that each resource the
-// shader declares is here (an array has at least its first element); resources that the shader lacks are ignored.
+// shader uses is here (an array has at least its first element); resources that the shader lacks are ignored.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <compare>
 #include <cstddef>
@@ -52,6 +53,22 @@ struct Image {
   uint32_t layers = 1;  ///< Six for each cube, in the order +X, -X, +Y, -Y, +Z, -Z.
   uint32_t levels = 1;  ///< Each halves width, height and depth, rounding down to no less than 1.
   Bytes texels;         ///< With no padding, ordered by level, layer, z, y, x.
+
+  std::array<uint32_t, 3> extent_of(uint32_t level) const {
+    return {std::max(width >> level, 1U), std::max(height >> level, 1U), std::max(depth >> level, 1U)};
+  }
+
+  /// Where a level begins in `texels`.
+  size_t offset_of(uint32_t level) const {
+    size_t count = 0;
+    for (uint32_t before = 0; before < level; ++before) {
+      const std::array<uint32_t, 3> extent = extent_of(before);
+      count += size_t{extent[0]} * extent[1] * extent[2];
+    }
+    return count * layers * layout_of(format).bytes();
+  }
+
+  size_t size_in_bytes() const { return offset_of(levels); }
 };
 
 // These enumerations have Vulkan's values.

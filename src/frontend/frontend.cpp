@@ -1,0 +1,240 @@
+#include "frontend/frontend.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <exception>
+#include <filesystem>
+#include <map>
+
+#include "frontend/module/interface.hpp"
+#include "frontend/shadertoy.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/shared_library.hpp"
+#include "support/text.hpp"
+
+namespace tepui::frontend {
+namespace {
+
+constexpr size_t kMaxIncludeDepth = 200;
+constexpr size_t kMaxIncludes = 100'000;
+
+struct Stage {
+  std::string_view extension;
+  std::string_view name;
+};
+
+// In the order of glslang's EShLanguage.
+constexpr Stage kStages[] = {{"vert", "vertex"},        {"tesc", "tesscontrol"}, {"tese", "tesseval"},
+                             {"geom", "geometry"},      {"frag", "fragment"},    {"comp", "compute"},
+                             {"rgen", "raygen"},        {"rint", "intersect"},   {"rahit", "anyhit"},
+                             {"rchit", "closesthit"},   {"rmiss", "miss"},       {"rcall", "callable"},
+                             {"task", "amplification"}, {"mesh", "mesh"}};
+
+struct Environment {
+  std::string_view name;
+  int vulkan_minor;
+  int spirv_minor;
+};
+
+constexpr Environment kEnvironments[] = {
+    {"vulkan1.0", 0, 0}, {"vulkan1.1", 1, 3}, {"vulkan1.1spv1.4", 1, 4}, {"vulkan1.2", 2, 5}, {"vulkan1.3", 3, 6},
+    {"vulkan1.4", 4, 6}, {"spv1.0", 0, 0},    {"spv1.1", 1, 1},          {"spv1.2", 1, 2},    {"spv1.3", 1, 3},
+    {"spv1.4", 2, 4},    {"spv1.5", 2, 5},    {"spv1.6", 3, 6}};
+
+const SharedLibrary& frontend_module() {
+  static const SharedLibrary kModule("the front-end module", {"$ORIGIN/tepui-frontend.so", TEPUI_FRONTEND_MODULE});
+  return kModule;
+}
+
+/// Collects what one call of the module gives back, and serves its requests for included files.
+class Call {
+ public:
+  explicit Call(std::span<const std::string> include_folders = {}) : include_folders_(include_folders) {}
+
+  const TepuiHost* host() { return &host_; }
+  const std::string& output() const { return output_; }
+  std::string_view messages() const { return trim(messages_); }
+
+  std::vector<uint32_t> words() const {
+    std::vector<uint32_t> result(output_.size() / sizeof(uint32_t));
+    std::memcpy(result.data(), output_.data(), output_.size());
+    return result;
+  }
+
+  /// An exception cannot cross the module, so it waits here.
+  void rethrow() const {
+    if (pending_) std::rethrow_exception(pending_);
+  }
+
+ private:
+  static void on_output(void* call, const void* bytes, size_t size) {
+    static_cast<Call*>(call)->output_.assign(static_cast<const char*>(bytes), size);
+  }
+
+  static void on_message(void* call, const char* text) { static_cast<Call*>(call)->messages_ += text; }
+
+  static bool on_include(void* context, const char* name, const char* includer, bool local, size_t depth,
+                         TepuiText* found) {
+    Call& call = *static_cast<Call*>(context);
+    try {
+      if (depth > kMaxIncludeDepth) fail("{}: error: #include is nested over {} deep", includer, kMaxIncludeDepth);
+      if (++call.includes_ > kMaxIncludes) fail("{}: error: more than {} #includes", includer, kMaxIncludes);
+      if (local) return call.open(std::filesystem::path(includer).parent_path() / name, *found);
+      return std::ranges::any_of(call.include_folders_,
+                                 [&](const std::filesystem::path& folder) { return call.open(folder / name, *found); });
+    } catch (...) {
+      if (!call.pending_) call.pending_ = std::current_exception();
+      return false;
+    }
+  }
+
+  bool open(const std::filesystem::path& path, TepuiText& found) {
+    if (std::error_code error; !std::filesystem::is_regular_file(path, error)) return false;
+    const auto [file, is_new] = included_.try_emplace(path.string());
+    if (is_new) file->second = std::string(plain_text(read_file(file->first, kMaxShaderBytes), file->first)) + "\n";
+    found = {file->first.c_str(), file->second.data(), file->second.size()};
+    return true;
+  }
+
+  TepuiHost host_ = {this, on_output, on_message, on_include};
+  std::span<const std::string> include_folders_;
+  std::map<std::string, std::string> included_;
+  size_t includes_ = 0;
+  std::string output_;
+  std::string messages_;
+  std::exception_ptr pending_;
+};
+
+const Environment& environment_named(std::string_view name) {
+  std::string known;
+  for (const Environment& environment : kEnvironments) {
+    if (environment.name == name) return environment;
+    append_to_list(known, environment.name);
+  }
+  fail("unknown target environment '{}' (there are {})", name, known);
+}
+
+std::optional<int> stage_named(std::string_view name) {
+  const Stage* found =
+      std::ranges::find_if(kStages, [&](const Stage& stage) { return stage.extension == name || stage.name == name; });
+  return found == std::end(kStages) ? std::nullopt : std::optional(static_cast<int>(found - kStages));
+}
+
+/// From the options, or from a name such as x.frag or x.frag.glsl.
+int stage_of(const std::string& name, const SourceOptions& options) {
+  const std::optional<int> last = stage_named(options.stage.empty() ? extension_of(name) : options.stage);
+  if (last) return *last;
+  std::string known;
+  for (const Stage& stage : kStages) append_to_list(known, stage.extension);
+  if (!options.stage.empty()) fail("unknown stage '{}' (there are {})", options.stage, known);
+  const std::optional<int> inner = stage_named(extension_of(stem_of(name)));
+  if (!inner) fail("the file's name does not say which stage it is: use --stage with one of {}", known);
+  return *inner;
+}
+
+std::string preamble_for(const SourceOptions& options, bool hlsl) {
+  std::string preamble = hlsl ? "" : "#extension GL_GOOGLE_include_directive : enable\n";
+  for (const std::string& define : options.defines) {
+    if (define.find_first_of("\r\n") != std::string::npos) fail("a definition cannot span lines: -D{}", define);
+    const size_t equals = define.find('=');
+    preamble += format("#define {} {}\n", define.substr(0, equals),
+                       equals == std::string::npos ? "1" : define.substr(equals + 1));
+  }
+  return preamble;
+}
+
+/// Turns glslang's `ERROR: file:line: text` into `file:line: error: text`, which editors follow, and drops summaries.
+std::string diagnostics(std::string_view log, const std::string& name) {
+  std::string result;
+  for (std::string_view line : split(log, "\n")) {
+    if (line.ends_with("No code generated.") || line.ends_with("compilation terminated")) continue;
+    const std::string_view severity = line.starts_with("WARNING: ") ? "warning" : "error";
+    if (line.starts_with("ERROR: ") || line.starts_with("WARNING: ")) line.remove_prefix(line.find(' ') + 1);
+    std::string_view place = name;
+    for (size_t end = line.find(": "); end != std::string_view::npos; end = line.find(": ", end + 1)) {
+      const size_t colon = line.substr(0, end).rfind(':');
+      if (colon == std::string_view::npos || !parse_number<int>(line.substr(colon + 1, end - colon - 1))) continue;
+      place = line.substr(0, end);
+      line.remove_prefix(end + 2);
+      break;
+    }
+    if (line.starts_with("'' :")) line = trim(line.substr(4));
+    result += format("{}: {}: {}\n", place, severity, line);
+  }
+  return result;
+}
+
+void validate(std::span<const uint32_t> words, const char* environment, bool before_legalization) {
+  Call call;
+  if (!TEPUI_FUNCTION_OF(frontend_module(), tepui_validate)(words.data(), words.size(), environment,
+                                                            before_legalization, call.host()))
+    fail("invalid SPIR-V: {}", call.messages());
+}
+
+}  // namespace
+
+std::string_view plain_text(std::string_view text, const std::string& name) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    fail("{}: error: the file is in UTF-16 or UTF-32: save it as UTF-8", name);
+  if (text.find('\0') != std::string_view::npos) fail("{}: error: the file is neither SPIR-V nor UTF-8 text", name);
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  return text;
+}
+
+Translation compile_source(std::string_view text, const std::string& name, const SourceOptions& options) {
+  text = plain_text(text, name);
+  if (trim(text).empty()) fail("the file is empty");
+  const bool hlsl = (options.language.empty() ? extension_of(name) : options.language) == "hlsl";
+  const bool shadertoy = !hlsl && is_shadertoy(text);
+  const std::string source = shadertoy ? wrap_shadertoy(text) : std::string(text) + "\n";
+  const std::string preamble = preamble_for(options, hlsl);
+  const Environment& environment = environment_named(options.target_environment);
+  const TepuiCompileRequest request = {.source = {name.c_str(), source.data(), source.size()},
+                                       .preamble = preamble.c_str(),
+                                       .entry = options.entry.empty() ? "main" : options.entry.c_str(),
+                                       .stage = shadertoy ? *stage_named("frag") : stage_of(name, options),
+                                       .vulkan_minor = environment.vulkan_minor,
+                                       .spirv_minor = environment.spirv_minor,
+                                       .hlsl = hlsl,
+                                       .debug_info = options.debug_info,
+                                       .relaxed = options.relaxed};
+  Call call(options.include_folders);
+  const bool compiled = TEPUI_FUNCTION_OF(frontend_module(), tepui_compile_source)(&request, call.host());
+  call.rethrow();
+  Translation translation = {call.words(), diagnostics(call.messages(), name)};
+  if (hlsl && translation.warnings.find("Entry point not found") != std::string::npos)  // Only a warning to glslang.
+    fail("there is no function '{}': name the entry point with --entry", request.entry);
+  if (!compiled) fail("{}", trim(translation.warnings));
+  if (shadertoy) zero_variables(translation.words);
+  return translation;
+}
+
+std::vector<uint32_t> assemble(std::string_view text, const std::string& name, const SourceOptions& options) {
+  text = plain_text(text, name);
+  int spirv_minor = environment_named(options.target_environment).spirv_minor;
+  constexpr std::string_view kVersion = "; Version: ";
+  constexpr size_t kHeaderBytes = 200;
+  if (const size_t at = text.substr(0, kHeaderBytes).find(kVersion); at != std::string_view::npos)
+    spirv_minor = environment_named(format("spv{}", text.substr(at + kVersion.size(), 3))).spirv_minor;
+  const TepuiText source = {name.c_str(), text.data(), text.size()};
+  Call call;
+  if (!TEPUI_FUNCTION_OF(frontend_module(), tepui_assemble)(&source, spirv_minor, call.host()))
+    fail("{}", call.messages());
+  return call.words();
+}
+
+std::string disassemble(std::span<const uint32_t> words) {
+  Call call;
+  if (!TEPUI_FUNCTION_OF(frontend_module(), tepui_disassemble)(words.data(), words.size(), call.host()))
+    fail("cannot disassemble: {}", call.messages());
+  return call.output();
+}
+
+void validate(std::span<const uint32_t> words, const std::string& environment) {
+  validate(words, environment.c_str(), false);
+}
+
+void validate_input(std::span<const uint32_t> words) { validate(words, "spv1.6", true); }
+
+}  // namespace tepui::frontend

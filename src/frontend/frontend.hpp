@@ -1,0 +1,38 @@
+// Text to SPIR-V and back, and full validation. The first call loads glslang and SPIRV-Tools (module/interface.hpp).
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tepui/options.hpp"
+
+namespace tepui::frontend {
+
+/// The most that a shader or an included file may hold.
+constexpr size_t kMaxShaderBytes = size_t{256} << 20;
+
+struct Translation {
+  std::vector<uint32_t> words;
+  std::string warnings;  ///< Lines of the form `file:line: warning: ...`.
+};
+
+/// `text` without its byte-order mark. Fails if it is not text in UTF-8 or another superset of ASCII.
+std::string_view plain_text(std::string_view text, const std::string& name);
+
+/// GLSL, HLSL or a Shadertoy-style file. `name` appears in messages, locates included files, and gives the language
+/// and the stage unless the options do. Errors are lines of the form `file:line: error: ...`.
+Translation compile_source(std::string_view text, const std::string& name, const SourceOptions& options = {});
+
+/// The SPIR-V version is that of a disassembler's `; Version:` comment, or else the target environment's.
+std::vector<uint32_t> assemble(std::string_view text, const std::string& name, const SourceOptions& options = {});
+std::string disassemble(std::span<const uint32_t> words);
+
+/// Fails unless the module is valid in `environment`, such as "vulkan1.3", with scalar block layout allowed.
+void validate(std::span<const uint32_t> words, const std::string& environment);
+/// Fails unless the module is well-formed SPIR-V, of any version and perhaps not yet legalized for Vulkan.
+void validate_input(std::span<const uint32_t> words);
+
+}  // namespace tepui::frontend

@@ -1,0 +1,99 @@
+// GLSL and HLSL to unoptimized SPIR-V. glslang's optimizer and HLSL legalizer stay off: that work is Tepui's.
+#include <glslang/Public/ResourceLimits.h>
+#include <glslang/Public/ShaderLang.h>
+#include <glslang/SPIRV/GlslangToSpv.h>
+
+#include <exception>
+#include <vector>
+
+#include "frontend/module/interface.hpp"
+
+namespace {
+
+class HostIncluder : public glslang::TShader::Includer {
+ public:
+  explicit HostIncluder(const TepuiHost& host) : host_(host) {}
+
+  IncludeResult* includeLocal(const char* name, const char* includer, size_t depth) override {
+    return include(name, includer, true, depth);
+  }
+  IncludeResult* includeSystem(const char* name, const char* includer, size_t depth) override {
+    return include(name, includer, false, depth);
+  }
+  void releaseInclude(IncludeResult* result) override { delete result; }
+
+ private:
+  IncludeResult* include(const char* name, const char* includer, bool local, size_t depth) const {
+    TepuiText found = {};
+    if (!host_.include(host_.context, name, includer, local, depth, &found)) return nullptr;
+    return new IncludeResult(found.name, found.text, found.size, nullptr);
+  }
+
+  const TepuiHost& host_;
+};
+
+EShMessages rules_for(const TepuiCompileRequest& request) {
+  unsigned rules = EShMsgSpvRules | EShMsgVulkanRules;
+  if (request.hlsl) rules |= EShMsgReadHlsl | EShMsgHlslOffsets;
+  if (request.debug_info) rules |= EShMsgDebugInfo;
+  return static_cast<EShMessages>(rules);
+}
+
+void configure(glslang::TShader& shader, const TepuiCompileRequest& request) {
+  constexpr int kDialectVersion = 100;
+  shader.setEnvInput(request.hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, shader.getStage(),
+                     glslang::EShClientVulkan, kDialectVersion);
+  shader.setEnvClient(glslang::EShClientVulkan, static_cast<glslang::EShTargetClientVersion>(
+                                                    glslang::EShTargetVulkan_1_0 | request.vulkan_minor << 12));
+  shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(glslang::EShTargetSpv_1_0 |
+                                                                                            request.spirv_minor << 8));
+  shader.setPreamble(request.preamble);
+  shader.setEntryPoint(request.entry);
+  if (!request.hlsl) shader.setSourceEntryPoint("main");
+  if (request.relaxed) shader.setEnvInputVulkanRulesRelaxed();
+  shader.setAutoMapBindings(request.hlsl || request.relaxed);
+  shader.setAutoMapLocations(request.hlsl || request.relaxed);
+}
+
+bool compile(const TepuiCompileRequest& request, const TepuiHost& host) {
+  [[maybe_unused]] static const bool kInitialized = glslang::InitializeProcess();
+
+  glslang::TShader shader(static_cast<EShLanguage>(request.stage));
+  const int size = static_cast<int>(request.source.size);
+  shader.setStringsWithLengthsAndNames(&request.source.text, &size, &request.source.name, 1);
+  configure(shader, request);
+
+  constexpr int kDefaultVersion = 450;
+  const EShMessages rules = rules_for(request);
+  HostIncluder includer(host);
+  const bool parsed = shader.parse(GetDefaultResources(), kDefaultVersion, false, rules, includer);
+  host.message(host.context, shader.getInfoLog());
+  if (!parsed) return false;
+
+  glslang::TProgram program;
+  program.addShader(&shader);
+  const bool linked = program.link(rules) && program.mapIO();
+  host.message(host.context, program.getInfoLog());
+  if (!linked) return false;
+
+  glslang::SpvOptions options;
+  options.disableOptimizer = true;
+  options.generateDebugInfo = request.debug_info;
+  spv::SpvBuildLogger logger;
+  std::vector<uint32_t> words;
+  glslang::GlslangToSpv(*program.getIntermediate(shader.getStage()), words, &logger, &options);
+  host.message(host.context, logger.getAllMessages().c_str());
+  host.output(host.context, words.data(), words.size() * sizeof(uint32_t));
+  return true;
+}
+
+}  // namespace
+
+bool tepui_compile_source(const TepuiCompileRequest* request, const TepuiHost* host) {
+  try {
+    return compile(*request, *host);
+  } catch (const std::exception& error) {
+    host->message(host->context, error.what());
+    return false;
+  }
+}

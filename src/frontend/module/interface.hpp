@@ -1,0 +1,48 @@
+// The C interface of the module that holds glslang and SPIRV-Tools. Linking those costs a process about 4 ms, so the
+// library loads the module on first use. The two sides may have different C++ runtimes: only plain data crosses.
+//
+// Each function returns whether it succeeded, and may be called from any thread.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+extern "C" {
+
+struct TepuiText {
+  const char* name;
+  const char* text;
+  size_t size;
+};
+
+/// How the module calls back. What it passes lives for the call only.
+struct TepuiHost {
+  void* context;
+  void (*output)(void* context, const void* bytes, size_t size);
+  void (*message)(void* context, const char* text);
+  /// Finds what `includer` means by `#include "name"`, or by `<name>` if not `local`. The result outlives the compile.
+  bool (*include)(void* context, const char* name, const char* includer, bool local, size_t depth, TepuiText* found);
+};
+
+struct TepuiCompileRequest {
+  TepuiText source;
+  const char* preamble;
+  const char* entry;
+  int stage;  ///< glslang's EShLanguage.
+  int vulkan_minor;
+  int spirv_minor;
+  bool hlsl;
+  bool debug_info;
+  bool relaxed;
+};
+
+[[gnu::visibility("default")]] bool tepui_compile_source(const TepuiCompileRequest* request, const TepuiHost* host);
+
+[[gnu::visibility("default")]] bool tepui_assemble(const TepuiText* source, int spirv_minor, const TepuiHost* host);
+[[gnu::visibility("default")]] bool tepui_disassemble(const uint32_t* words, size_t count, const TepuiHost* host);
+
+/// `environment` is named as for spirv-val. `before_legalization` allows what HLSL compilers emit, and any block
+/// layout.
+[[gnu::visibility("default")]] bool tepui_validate(const uint32_t* words, size_t count, const char* environment,
+                                                   bool before_legalization, const TepuiHost* host);
+}

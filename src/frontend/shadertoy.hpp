@@ -1,0 +1,25 @@
+// Shadertoy-style files: a `mainImage` function that relies on inputs which the site declares.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tepui::frontend {
+
+/// The uniform block that holds iResolution, iTime and the rest. A shader that has it counts rows from the bottom, as
+/// OpenGL does, so whoever runs it turns pictures over on their way in and out.
+constexpr std::string_view kShadertoyBlock = "ShadertoyInputs";
+
+/// Whether the text defines `mainImage` and no `main`.
+bool is_shadertoy(std::string_view text);
+
+/// A complete fragment shader with the same line numbers.
+std::string wrap_shadertoy(std::string_view text);
+
+/// Gives every local and private variable of glslang's output the initial value zero. WebGL promises that, and many of
+/// these shaders depend on it.
+void zero_variables(std::vector<uint32_t>& words);
+
+}  // namespace tepui::frontend

@@ -1,0 +1,224 @@
+#include "runtime/vulkan/vulkan.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <mutex>
+#include <set>
+
+#include "frontend/frontend.hpp"
+#include "runtime/vulkan/device.hpp"
+#include "runtime/vulkan/image.hpp"
+#include "runtime/vulkan/resources.hpp"
+#include "support/error.hpp"
+#include "support/stopwatch.hpp"
+
+namespace tepui::runtime {
+namespace vulkan {
+namespace {
+
+using analyses::ScalarKind;
+
+/// A vertex shader for one triangle that covers the target, with the outputs that `Target` promises.
+std::vector<uint32_t> covering_triangle(std::span<const analyses::Varying> inputs) {
+  std::string declarations;
+  std::string stores;
+  std::set<uint32_t> locations;
+  for (const analyses::Varying& input : inputs) {
+    if (!locations.insert(input.location).second) continue;
+    const ScalarKind kind = input.scalar.kind;
+    const std::string_view type = kind == ScalarKind::Float ? "vec4" : kind == ScalarKind::Sint ? "ivec4" : "uvec4";
+    declarations += format("layout(location = {0}) out {1} output{0};\n", input.location, type);
+    stores += format("output{} = {}({});\n", input.location, type, kind == ScalarKind::Float ? "uv, 0, 1" : "0");
+  }
+  const std::string source = format(
+      "{}void main() {{\nvec2 uv = vec2(gl_VertexIndex & 2, (gl_VertexIndex & 1) * 2);\n"
+      "gl_Position = vec4(uv * 2 - 1, 0, 1);\n{}}}",
+      declarations, stores);
+  return frontend::compile_source("#version 450\n" + source, "cover.vert").words;
+}
+
+/// The components that the shader writes at location 0.
+VkColorComponentFlags written_components(const analyses::Reflection& reflection) {
+  uint32_t components = 0;
+  for (const analyses::Varying& output : reflection.outputs) {
+    if (output.location != 0) continue;
+    if (output.scalar.kind != ScalarKind::Float) fail("the output at location 0 must be of floats");
+    components = std::max(components, output.components);
+  }
+  return (1U << components) - 1;
+}
+
+class Run {
+ public:
+  Run(std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job)
+      : spirv_(spirv), reflection_(reflection), job_(job), resources_(session_, reflection, job) {}
+
+  Outcome execute() {
+    Outcome outcome = {.run_ms = std::numeric_limits<double>::infinity()};
+    VkCommandBuffer commands = job_.target ? prepare_draw(outcome) : prepare_dispatch(outcome);
+    for (unsigned round = 0; round < job_.repeat; ++round) {
+      resources_.upload();
+      const Stopwatch stopwatch;
+      session_.submit_and_wait(commands, job_.timeout_seconds);
+      outcome.run_ms = std::min(outcome.run_ms, stopwatch.milliseconds());
+    }
+    resources_.download();
+    if (job_.target) download_target(*job_.target);
+    return outcome;
+  }
+
+ private:
+  VkPipelineShaderStageCreateInfo stage(VkShaderStageFlagBits kind, std::span<const uint32_t> words, const char* name) {
+    return {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+            .stage = kind,
+            .module = session_.create(device_.vkCreateShaderModule, device_.vkDestroyShaderModule,
+                                      {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                       .codeSize = words.size_bytes(),
+                                       .pCode = words.data()},
+                                      "take the shader"),
+            .pName = name};
+  }
+
+  void check_limits() const {
+    const VkPhysicalDeviceLimits& limits = device_.properties.limits;
+    const std::array<uint32_t, 3>& size = reflection_.workgroup_size;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      if (job_.groups[axis] > limits.maxComputeWorkGroupCount[axis])
+        fail("{} allows {} groups in {}", device_.properties.deviceName, limits.maxComputeWorkGroupCount[axis],
+             "xyz"[axis]);
+      if (size[axis] > limits.maxComputeWorkGroupSize[axis] ||
+          uint64_t{size[0]} * size[1] * size[2] > limits.maxComputeWorkGroupInvocations)
+        fail("{} does not allow workgroups of {}x{}x{}", device_.properties.deviceName, size[0], size[1], size[2]);
+    }
+  }
+
+  VkCommandBuffer prepare_dispatch(Outcome& outcome) {
+    check_limits();
+    const Stopwatch stopwatch;
+    const VkComputePipelineCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage = stage(VK_SHADER_STAGE_COMPUTE_BIT, spirv_, reflection_.entry_name.c_str()),
+        .layout = resources_.layout()};
+    VkPipeline pipeline = VK_NULL_HANDLE;
+    check(device_.vkCreateComputePipelines(device_.handle, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
+          "compile the shader");
+    session_.own(pipeline, device_.vkDestroyPipeline);
+
+    const auto dispatch = [&](std::array<uint32_t, 3> groups) {
+      return session_.record([&](VkCommandBuffer commands) {
+        device_.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+        resources_.bind(commands, VK_PIPELINE_BIND_POINT_COMPUTE);
+        device_.vkCmdDispatch(commands, groups[0], groups[1], groups[2]);
+      });
+    };
+    // lavapipe generates code at the first dispatch. An empty one books that as compiling, not as running.
+    session_.submit_and_wait(dispatch({0, 0, 0}));
+    outcome.compile_ms = stopwatch.milliseconds();
+    return dispatch(job_.groups);
+  }
+
+  VkPipeline make_graphics_pipeline(const VkRect2D& area, std::span<const uint32_t> vertex_shader) {
+    const std::array stages = {stage(VK_SHADER_STAGE_VERTEX_BIT, vertex_shader, "main"),
+                               stage(VK_SHADER_STAGE_FRAGMENT_BIT, spirv_, reflection_.entry_name.c_str())};
+    const VkFormat format = VK_FORMAT_R32G32B32A32_SFLOAT;
+    const VkPipelineRenderingCreateInfo rendering = {.sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
+                                                     .colorAttachmentCount = 1,
+                                                     .pColorAttachmentFormats = &format};
+    const VkPipelineVertexInputStateCreateInfo vertices = {VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO};
+    const VkPipelineInputAssemblyStateCreateInfo assembly = {
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
+        .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
+    const VkViewport viewport = {0, 0, static_cast<float>(area.extent.width), static_cast<float>(area.extent.height),
+                                 0, 1};
+    const VkPipelineViewportStateCreateInfo viewports = {.sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO,
+                                                         .viewportCount = 1,
+                                                         .pViewports = &viewport,
+                                                         .scissorCount = 1,
+                                                         .pScissors = &area};
+    const VkPipelineRasterizationStateCreateInfo rasterization = {
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
+        .frontFace = VK_FRONT_FACE_COUNTER_CLOCKWISE,
+        .lineWidth = 1};
+    const VkPipelineMultisampleStateCreateInfo samples = {
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
+        .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
+    const VkPipelineColorBlendAttachmentState attachment = {.colorWriteMask = written_components(reflection_)};
+    const VkPipelineColorBlendStateCreateInfo blending = {
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
+        .attachmentCount = 1,
+        .pAttachments = &attachment};
+    const VkGraphicsPipelineCreateInfo info = {.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
+                                               .pNext = &rendering,
+                                               .stageCount = stages.size(),
+                                               .pStages = stages.data(),
+                                               .pVertexInputState = &vertices,
+                                               .pInputAssemblyState = &assembly,
+                                               .pViewportState = &viewports,
+                                               .pRasterizationState = &rasterization,
+                                               .pMultisampleState = &samples,
+                                               .pColorBlendState = &blending,
+                                               .layout = resources_.layout()};
+    VkPipeline pipeline = VK_NULL_HANDLE;
+    check(device_.vkCreateGraphicsPipelines(device_.handle, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
+          "compile the shader");
+    return session_.own(pipeline, device_.vkDestroyPipeline);
+  }
+
+  VkCommandBuffer prepare_draw(Outcome& outcome) {
+    const VkRect2D area = {{0, 0}, {job_.target->width, job_.target->height}};
+    const Image image = {.format = TexelFormat::Rgba32Float, .width = area.extent.width, .height = area.extent.height};
+    const DeviceImage& target =
+        target_.emplace(session_, image, analyses::Resource{}, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT);
+    session_.submit_and_wait(session_.record([&](VkCommandBuffer commands) { target.upload(commands); }));
+
+    const std::vector<uint32_t> vertex_shader = covering_triangle(reflection_.inputs);
+    const Stopwatch stopwatch;
+    VkPipeline pipeline = make_graphics_pipeline(area, vertex_shader);
+    outcome.compile_ms = stopwatch.milliseconds();
+
+    const VkRenderingAttachmentInfo attachment = {.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
+                                                  .imageView = target.view,
+                                                  .imageLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                                  .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
+                                                  .storeOp = VK_ATTACHMENT_STORE_OP_STORE,
+                                                  .clearValue = {{{0, 0, 0, 1}}}};
+    const VkRenderingInfo rendering = {.sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
+                                       .renderArea = area,
+                                       .layerCount = 1,
+                                       .colorAttachmentCount = 1,
+                                       .pColorAttachments = &attachment};
+    return session_.record([&](VkCommandBuffer commands) {
+      device_.vkCmdBeginRendering(commands, &rendering);
+      device_.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
+      resources_.bind(commands, VK_PIPELINE_BIND_POINT_GRAPHICS);
+      device_.vkCmdDraw(commands, 3, 1, 0, 0);
+      device_.vkCmdEndRendering(commands);
+    });
+  }
+
+  void download_target(Target& target) {
+    session_.submit_and_wait(session_.record([&](VkCommandBuffer commands) { target_->download(commands); }));
+    target.pixels.resize(size_t{target.width} * target.height);
+    std::memcpy(target.pixels.data(), target_->staging(), target.pixels.size() * sizeof(target.pixels[0]));
+  }
+
+  std::span<const uint32_t> spirv_;
+  const analyses::Reflection& reflection_;
+  Job& job_;
+  Device& device_ = system_device();
+  Session session_{device_};
+  Resources resources_;
+  std::optional<DeviceImage> target_;
+};
+
+}  // namespace
+}  // namespace vulkan
+
+Outcome run_on_vulkan(std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job) {
+  static std::mutex turns;
+  const std::scoped_lock lock(turns);
+  return vulkan::Run(spirv, reflection, job).execute();
+}
+
+}  // namespace tepui::runtime

@@ -1,0 +1,16 @@
+// Runs jobs on the system's Vulkan device, which must support Vulkan 1.3. The loader is opened on first use.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "analyses/reflection.hpp"
+#include "runtime/job.hpp"
+
+namespace tepui::runtime {
+
+/// `reflection` describes `spirv`, or the module that it was optimized from. Calls from several threads take turns.
+/// After a time-out the device is still busy, and refuses further jobs.
+Outcome run_on_vulkan(std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job);
+
+}  // namespace tepui::runtime
