@@ -9,8 +9,9 @@
 namespace tepui::machine {
 
 struct AllocationOptions {
-  bool check = false;               ///< Verify the input, and run the checker on the result.
-  bool tiny_register_file = false;  ///< Use only as many registers as the widest instruction needs.
+  bool check = false;  ///< Verify the input, and run the checker on the result.
+  /// Cuts every bank to this size, or to what its widest instruction needs if that is more. 0 means no cut.
+  uint32_t max_registers = 0;
   /// Where set, these get text appended for each bank.
   std::string* liveness = nullptr;            ///< Live-in values and register demand of each block.
   std::string* merge_sets = nullptr;          ///< The merge sets, and the copies that remain.

@@ -71,9 +71,9 @@ struct Location {
 
 enum class Constraint : uint8_t {
   Register,          ///< Any register of the class. A definition may get the register of a use that dies.
-  Fixed,             ///< The register that `location` names. Fixed definitions are written after all uses are read.
+  Fixed,             ///< The register that `location` names. A fixed definition shares it with no use but a fixed one.
   EarlyClobber,      ///< Definition: shares no register with a use. One that nothing reads is a temporary.
-  Tied,              ///< Use: is in the register of the first definition of its bank, which no other value's use is in.
+  Tied,              ///< Use: is in the register of the first definition of its bank, which no other use is in.
   Reused,            ///< Use: as Register, but the code is shorter if that definition takes over its register.
   RegisterOrMemory,  ///< Use: may be a slot or a constant. At most one such use in a bank is, for each instruction.
   ReusedOrMemory,    ///< Use: both of the above.
@@ -102,8 +102,8 @@ struct Instruction {
   uint32_t first_operand = 0;  ///< In Function::operands: the definitions, then the uses.
   /// A bit for each bank whose registers are all lost here (a call, a barrier): what lives across is in slots.
   uint8_t clobbered_banks = 0;
-  /// A branch, or what must stay next to it. Terminators come last and define nothing. Moves for an edge go before
-  /// them, so they use a bank only where its CFG has several successors, or none.
+  /// A branch, or what must stay next to it. Terminators come last and define nothing, and only the first has uses.
+  /// Moves for an edge go before it, so it uses a bank only where its CFG has several successors, or none.
   bool terminator = false;
   uint16_t modifiers = 0;  ///< The target's own, like the rest.
   uint32_t source_location = 0;

@@ -24,6 +24,9 @@ class Adjacency {
   std::span<const uint32_t> operator[](uint32_t key) const {
     return {items_.data() + starts_[key], items_.data() + starts_[key + 1]};
   }
+  std::span<uint32_t> operator[](uint32_t key) {
+    return {items_.data() + starts_[key], items_.data() + starts_[key + 1]};
+  }
 
  private:
   std::vector<uint32_t> starts_, items_;
