@@ -67,20 +67,30 @@ void Cfg::find_loops() {
   for (uint32_t node = size(); node-- > 0;) {
     if (!is_header(node)) continue;
     for (uint32_t inner = node + 1; inner <= nodes_[node].loop_last;) {
-      nodes_[inner].outer_loop = node;
+      nodes_[inner].laid_out_in = node;
       inner = (is_header(inner) ? nodes_[inner].loop_last : inner) + 1;
       nodes_[node].loop_last = std::max(nodes_[node].loop_last, inner - 1);
     }
   }
 
-  // A block on the way out of a loop may be laid out inside it. Its successors tell which loop it is really in.
-  for (uint32_t node = size(); node-- > 0;) {
-    uint32_t& loop = nodes_[node].loop;
-    if (is_header(node)) loop = node;
-    for (uint32_t successor : successors(node)) {
-      uint32_t reached = successor <= node ? successor : nodes_[successor].loop;
-      if (reached == successor && successor > node) reached = nodes_[successor].outer_loop;
-      if (reached != kNone && (loop == kNone || reached > loop)) loop = reached;
+  // Inner loops first, each walked backward from its back edges.
+  std::vector<uint32_t> stack;
+  for (uint32_t header = size(); header-- > 0;) {
+    if (!is_header(header)) continue;
+    nodes_[header].loop = header;
+    for (uint32_t latch : predecessors(header))
+      if (latch > header) stack.push_back(latch);
+    while (!stack.empty()) {
+      uint32_t node = stack.back();
+      stack.pop_back();
+      if (nodes_[node].loop == kNone) {
+        nodes_[node].loop = header;
+      } else {
+        for (node = nodes_[node].loop; nodes_[node].outer_loop != kNone;) node = nodes_[node].outer_loop;
+        if (node == header) continue;
+        nodes_[node].outer_loop = header;
+      }
+      stack.insert(stack.end(), predecessors(node).begin(), predecessors(node).end());
     }
   }
 

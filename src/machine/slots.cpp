@@ -21,8 +21,8 @@ Span span_of(Name name, const Program& program, const Liveness& liveness) {
   Span span{is_phi ? program.block_starts[definition.node] : definition.step, liveness.uses(name).back()};
   const auto node = static_cast<uint32_t>(std::ranges::upper_bound(program.block_starts, span.last) -
                                           program.block_starts.begin() - 1);
-  for (uint32_t loop = cfg.is_header(node) ? node : cfg[node].outer_loop; loop != kNone && loop > definition.node;
-       loop = cfg[loop].outer_loop)
+  for (uint32_t loop = cfg.is_header(node) ? node : cfg[node].laid_out_in; loop != kNone && loop > definition.node;
+       loop = cfg[loop].laid_out_in)
     span.last = program.end_step(cfg[loop].loop_last);
   return span;
 }

@@ -383,15 +383,13 @@ class Spiller {
     if (loop.first_clobber != kNone) return;
 
     uint32_t wanted = 0;
-    bool any_needs_register = false;
     for (uint32_t i = 0; i < invariant_count; ++i) {
       const Candidate& candidate = candidates_[i];
       if (candidate.weight <= entry_frequency) continue;
       order_.emplace_back(-candidate.weight, i);
-      if (candidate.needs_register || !candidate.in_slot) wanted += size_of(candidate.value);
-      any_needs_register |= candidate.needs_register;
+      if (candidate.needs_register) wanted += size_of(candidate.value);
     }
-    if (wanted > room && any_needs_register && room > 0) --room;  // To reload the others into.
+    if (wanted > room && room > 0) --room;  // To reload the others into.
     choose(room);
   }
 
