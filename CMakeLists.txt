@@ -50,4 +50,6 @@ tepui_locate(src/runtime/vulkan/device.cpp TEPUI_VULKAN_LOADER ${Vulkan_LIBRARY}
 if(TEPUI_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
+  add_subdirectory(examples)
 endif()

@@ -54,7 +54,8 @@ machine::Function row_of_loops(size_t instructions, size_t live) {
     carried = phi;
     for (int i = 0; i < 18; ++i) {
       const Value result = i == 17 ? last : function.add_value({});
-      function.append(kOperation, {result}, {{carried, Constraint::Reused}, {values[random() % live], Constraint::RegisterOrMemory}});
+      function.append(kOperation, {result},
+                      {{carried, Constraint::Reused}, {values[random() % live], Constraint::RegisterOrMemory}});
       carried = result;
     }
     function.append(kOperation, {}, {last}).terminator = true;
@@ -67,7 +68,8 @@ machine::Function row_of_loops(size_t instructions, size_t live) {
 
 void allocate_function(benchmark::State& state) {
   const std::array banks = {machine::Bank{"r", 15}};
-  const machine::Function original = row_of_loops(static_cast<size_t>(state.range(0)), static_cast<size_t>(state.range(1)));
+  const machine::Function original =
+      row_of_loops(static_cast<size_t>(state.range(0)), static_cast<size_t>(state.range(1)));
   while (state.KeepRunning()) {
     machine::Function function = original;
     const machine::BankStatistics statistics = machine::allocate_registers(function, {banks})[0];

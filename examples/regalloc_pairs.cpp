@@ -28,7 +28,8 @@ int main(int argc, char**) {
   if (argc > 1) {
     std::fputs(graph.to_graphviz(name, &colouring).c_str(), stdout);
   } else if (colouring.uncoloured.empty()) {
-    for (Node node : {count, pointer, sum, element, result}) std::printf("%s: r%u\n", name(node).c_str(), colouring[node]);
+    for (Node node : {count, pointer, sum, element, result})
+      std::printf("%s: r%u\n", name(node).c_str(), colouring[node]);
   } else {
     std::printf("no register for %s\n", name(colouring.uncoloured[0]).c_str());
   }

@@ -18,8 +18,8 @@ class Cfg {
     Block block;
     uint32_t first_gap = 0;           ///< See Step::gap.
     uint32_t loop = kNone;            ///< The innermost loop that can come round to this node. A header's own.
-    uint32_t outer_loop = kNone;  ///< For a header: the next loop out.
-    uint32_t laid_out_in = kNone;  ///< The innermost other loop around it in the layout, even if it is on a way out.
+    uint32_t outer_loop = kNone;      ///< For a header: the next loop out.
+    uint32_t laid_out_in = kNone;     ///< The innermost other loop around it in the layout, even if it is on a way out.
     uint32_t loop_last = kNone;       ///< For a header: the last node with a back edge to it.
     uint32_t index_in_successor = 0;  ///< For a node with one successor: its place among the predecessors.
     float frequency = 1;

@@ -49,7 +49,8 @@ TEST(Checker, NoticesADamagedAllocation) {
       // Only the result of an operation is sure to be defined. The last register is never used.
       const Value value = original.uses(instruction)[0].value;
       if (std::ranges::none_of(original.instructions, [&](const Instruction& other) {
-            return other.opcode >= Opcode::FirstTarget && other.definition_count > 0 && original.definitions(other)[0].value == value;
+            return other.opcode >= Opcode::FirstTarget && other.definition_count > 0 &&
+                   original.definitions(other)[0].value == value;
           }))
         continue;
       Function wrong = allocated;
@@ -100,8 +101,9 @@ class Allocation : public testing::Test {
     return allocate_registers(function_, {banks}, options)[0];
   }
   ptrdiff_t moves_in(Block block) const {
-    return std::ranges::count_if(function_.instructions_of(block),
-                                 [](const Instruction& instruction) { return instruction.opcode < Opcode::FirstTarget; });
+    return std::ranges::count_if(function_.instructions_of(block), [](const Instruction& instruction) {
+      return instruction.opcode < Opcode::FirstTarget;
+    });
   }
 
   Function function_;

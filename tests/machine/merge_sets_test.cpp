@@ -14,16 +14,21 @@ namespace {
 class Model {
  public:
   explicit Model(const Program& program)
-      : program_(program), live_in_(program.cfg->size()), live_after_(program.steps.size()), contents_(program.names.size()) {
+      : program_(program),
+        live_in_(program.cfg->size()),
+        live_after_(program.steps.size()),
+        contents_(program.names.size()) {
     while (iterate_liveness()) {
     }
     for (uint32_t i = 0; i < contents_.size(); ++i)
-      for (uint32_t part = 0; part < program.names[Name(i)].size; ++part) contents_[Name(i)].emplace_back(Name(i), part);
+      for (uint32_t part = 0; part < program.names[Name(i)].size; ++part)
+        contents_[Name(i)].emplace_back(Name(i), part);
     for (const Step& step : program.steps) {
       if (step.kind != Step::Kind::Copy) continue;
-      program.for_each_piece(step, [&](const Access& definition, uint32_t to, const Access& use, uint32_t from, uint32_t size) {
-        if (program.is_tracked(use)) std::copy_n(&contents_[use.name][from], size, &contents_[definition.name][to]);
-      });
+      program.for_each_piece(
+          step, [&](const Access& definition, uint32_t to, const Access& use, uint32_t from, uint32_t size) {
+            if (program.is_tracked(use)) std::copy_n(&contents_[use.name][from], size, &contents_[definition.name][to]);
+          });
     }
   }
 
@@ -44,10 +49,12 @@ class Model {
     std::vector<std::pair<Name, Name>> pairs;
     for (uint32_t step = 0; step < program_.steps.size(); ++step) {
       for (const Access& definition : program_.definitions(program_.steps[step])) {
-        for (uint32_t phi = step; program_.steps[step].kind == Step::Kind::Phi && program_.steps[phi].kind == Step::Kind::Phi; ++phi)
+        for (uint32_t phi = step;
+             program_.steps[step].kind == Step::Kind::Phi && program_.steps[phi].kind == Step::Kind::Phi; ++phi)
           pairs.emplace_back(definition.name, program_.definitions(program_.steps[phi])[0].name);
         for (Name other : live_after_[step]) pairs.emplace_back(definition.name, other);
-        for (const Access& other : program_.definitions(program_.steps[step])) pairs.emplace_back(definition.name, other.name);
+        for (const Access& other : program_.definitions(program_.steps[step]))
+          pairs.emplace_back(definition.name, other.name);
       }
     }
     return pairs;
@@ -61,7 +68,8 @@ class Model {
       auto read = [&](const Access& use) {
         if (program_.is_tracked(use)) live.insert(use.name);
       };
-      for (uint32_t successor : program_.cfg->successors(node)) live.insert(live_in_[successor].begin(), live_in_[successor].end());
+      for (uint32_t successor : program_.cfg->successors(node))
+        live.insert(live_in_[successor].begin(), live_in_[successor].end());
       program_.for_each_outgoing(node, [&](const Access&, const Access& use) { read(use); });
       for (uint32_t index = program_.end_step(node); index-- > program_.block_starts[node];) {
         const Step& step = program_.steps[index];
@@ -84,7 +92,8 @@ class Model {
 void for_each_program(void (*test)(const Program&, const Liveness&, const Model&)) {
   for (uint32_t seed = 0; seed < 300 && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
-    const Function function = generate_function(seed, {.statements = 50, .tuples = seed % 3 != 0, .constraints = false});
+    const Function function =
+        generate_function(seed, {.statements = 50, .tuples = seed % 3 != 0, .constraints = false});
     const Cfg cfg(function, seed % 2 == 0 ? Edge::Linear : Edge::Logical);
     Program program = extract_program(function, seed % 2 == 0 ? kScalarBank : kVectorBank, cfg);
     if (seed % 4 < 2) simplify(program);

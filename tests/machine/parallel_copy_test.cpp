@@ -12,7 +12,9 @@ constexpr uint32_t kPlaces = 5;
 
 /// Tries every parallel copy among five places, of which the first `registers` are registers and the rest slots.
 void try_every_copy(uint32_t registers) {
-  auto location = [&](uint32_t place) { return place < registers ? Location::in_register(place) : Location::in_slot(place); };
+  auto location = [&](uint32_t place) {
+    return place < registers ? Location::in_register(place) : Location::in_slot(place);
+  };
   for (uint32_t code = 0; code < 5 * 5 * 5 * 5 * 5; ++code) {
     std::array<uint32_t, kPlaces> source{};
     ParallelCopy copy;
@@ -29,8 +31,10 @@ void try_every_copy(uint32_t registers) {
     std::iota(held.begin(), held.end(), 0u);
     for (const Transfer& transfer : ordered) {
       ASSERT_TRUE(!transfer.is_swap || (transfer.to.is_register() && transfer.from.is_register()));
-      if (transfer.is_swap) std::swap(held[transfer.to.index], held[transfer.from.index]);
-      else held[transfer.to.index] = held[transfer.from.index];
+      if (transfer.is_swap)
+        std::swap(held[transfer.to.index], held[transfer.from.index]);
+      else
+        held[transfer.to.index] = held[transfer.from.index];
     }
     for (uint32_t place = 0; place < kPlaces; ++place) ASSERT_EQ(held[place], source[place]) << code;
     ASSERT_LE(ordered.size(), registers == kPlaces ? needed : needed + needed / 2) << code;

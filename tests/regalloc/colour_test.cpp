@@ -64,7 +64,8 @@ struct Problem {
 
   bool is_blocked(Node node, Register at, const Colouring& colouring) const {
     return std::ranges::any_of(neighbours(node), [&](Node other) {
-      return colouring[other] != kNoRegister && collide(at, model_of(node).size, colouring[other], model_of(other).size);
+      return colouring[other] != kNoRegister &&
+             collide(at, model_of(node).size, colouring[other], model_of(other).size);
     });
   }
 
@@ -76,7 +77,8 @@ struct Problem {
         const auto own = static_cast<Class>(class_of[node]);
         uint32_t pressure = 0;
         for (Node other : neighbours(static_cast<Node>(node)))
-          if (const auto index = static_cast<size_t>(other); !removed[index]) pressure += set.q(own, static_cast<Class>(class_of[index]));
+          if (const auto index = static_cast<size_t>(other); !removed[index])
+            pressure += set.q(own, static_cast<Class>(class_of[index]));
         if (pressure < set.p(own)) removed[node] = true;
       }
     }
@@ -149,7 +151,8 @@ TEST_F(TwoRegisters, OptimismColoursASquare) {
 TEST_F(TwoRegisters, SimplifyResumesAfterEachOptimisticNode) {
   constexpr size_t kRing = 100;
   for (size_t i = 0; i < kRing; ++i) add();
-  for (size_t i = 0; i < kRing; ++i) graph_.add_edge(static_cast<Node>(i * 37 % kRing), static_cast<Node>((i + 1) * 37 % kRing));
+  for (size_t i = 0; i < kRing; ++i)
+    graph_.add_edge(static_cast<Node>(i * 37 % kRing), static_cast<Node>((i + 1) * 37 % kRing));
   EXPECT_TRUE(graph_.colour().uncoloured.empty());
 }
 

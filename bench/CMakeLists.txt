@@ -1,0 +1,10 @@
+# Each *_bench.cpp is a program of that name. They are built on request: cmake --build build --target regalloc_bench
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  file(GLOB sources CONFIGURE_DEPENDS *_bench.cpp)
+  foreach(source IN LISTS sources)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} EXCLUDE_FROM_ALL ${source})
+    target_link_libraries(${name} PRIVATE tepui_library benchmark::benchmark)
+  endforeach()
+endif()
