@@ -20,6 +20,16 @@ find_package(SPIRV-Tools REQUIRED)
 find_package(Threads REQUIRED)
 find_package(glslang REQUIRED)
 find_package(Vulkan REQUIRED)
+find_package(Python3 REQUIRED)
+
+get_target_property(spirv_include SPIRV-Headers::SPIRV-Headers INTERFACE_INCLUDE_DIRECTORIES)
+set(generated ${PROJECT_BINARY_DIR}/generated)
+add_custom_command(
+  OUTPUT ${generated}/ir/op.hpp ${generated}/ir/grammar_tables.inc
+  COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/src/ir/generate_grammar.py ${spirv_include}/spirv/unified1
+          ${generated}/ir
+  DEPENDS src/ir/generate_grammar.py src/ir/opcodes.txt
+  COMMENT "Generating the opcode tables")
 
 # glslang and SPIRV-Tools are in a module that the library loads on first use.
 file(GLOB module_sources CONFIGURE_DEPENDS src/frontend/module/*.cpp)
@@ -31,10 +41,10 @@ target_link_libraries(tepui_frontend PRIVATE
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(REMOVE_ITEM library_sources ${module_sources})
-add_library(tepui_library STATIC ${library_sources})
+add_library(tepui_library STATIC ${library_sources} ${generated}/ir/op.hpp)
 add_dependencies(tepui_library tepui_frontend)
 set_target_properties(tepui_library PROPERTIES OUTPUT_NAME tepui)
-target_include_directories(tepui_library PUBLIC include src)
+target_include_directories(tepui_library PUBLIC include src ${generated})
 target_link_libraries(tepui_library
   PUBLIC fmt::fmt-header-only SPIRV-Headers::SPIRV-Headers Threads::Threads
   PRIVATE Vulkan::Headers ${CMAKE_DL_LIBS})

@@ -1,0 +1,314 @@
+#include "ir/builder.hpp"
+
+#include <algorithm>
+
+#include "ir/memory.hpp"
+#include "ir/simplify.hpp"
+
+namespace tepui::ir {
+namespace {
+
+constexpr uint32_t kMaxSimplifyNesting = 12;
+constexpr size_t kFactsSearched = 16;
+
+}  // namespace
+
+Builder::Builder(Module& module, Mode mode, size_t expected_size) : module_(module), mode_(mode) {
+  code_.reserve(expected_size + 16);
+}
+
+Code Builder::finish() {
+  TEPUI_ASSERT(depth_ == 0 && !reachable_);
+  code_.compact();
+  return std::move(code_);
+}
+
+bool Builder::is_repeatable(const Expression& expression) const {
+  if (expression.op != Op::Load) return is(expression.op, Trait::Pure);
+  return is_plain_access(expression.literals) && is_read_only(module_, code_, expression.operands[0]);
+}
+
+Value Builder::emit(const Expression& expression, Note notes) {
+  TEPUI_ASSERT(reachable_);
+  const Trait traits = info(expression.op).traits;
+  const auto add = [&](const Expression& added) {
+    return code_.add({.op = added.op, .flags = added.flags, .type = added.type, .location = location, .notes = notes},
+                     added.operands, added.literals);
+  };
+  if (!simplifies() || has(expression.flags, Flags::Decorated) || !is_repeatable(expression)) {
+    const Value added = add(expression);
+    if (has(traits, Trait::Effect)) lanes_changed_ = added;
+    reachable_ = !has(traits, Trait::Terminator);
+    return added;
+  }
+
+  std::array<Value, 2> operands;
+  Expression canonical = expression;
+  if (has(traits, Trait::Commutative | Trait::Signless))
+    canonical.operands = canonical_operands(*this, expression, operands);
+  if (nesting_ < kMaxSimplifyNesting) {
+    ++nesting_;
+    const Value simpler = simplify(*this, canonical);
+    --nesting_;
+    if (simpler) return simpler;
+  }
+  const uint32_t hash = canonical.hash();
+  const Value earlier = values_.find(code_, canonical, hash);
+  if (earlier && (!has(traits, Trait::Convergent) || earlier >= lanes_changed_)) return earlier;
+  const Value added = add(canonical);
+  values_.insert(added, hash);
+  return added;
+}
+
+Value Builder::extract(Value composite, uint32_t index) {
+  if (composite.is_global())
+    if (const Value element = module_.constant_element(composite, index)) return element;
+  return emit(Op::CompositeExtract, module_.element_type(type_of(composite), index), {composite}, {index});
+}
+
+void Builder::name_like(Value value, const Inst& like) {
+  if (!value.is_local() || code_[value].op != Op::Phi || code_[value].notes) return;
+  code_[value].notes = module_.name_note(like);
+}
+
+void Builder::describe_parameter(Value parameter, const Inst& like) {
+  code_[parameter].flags = like.flags & Flags::RelaxedPrecision;
+  name_like(parameter, like);
+}
+
+Value Builder::append(Op op, Values operands, Words literals, Value link) {
+  return lanes_changed_ = code_.add({.op = op, .link = link, .location = location}, operands, literals);
+}
+
+Label Builder::begin(Op op, Values operands, Words hints) {
+  TEPUI_ASSERT(reachable_);
+  if (depth_++ == constructs_.size()) constructs_.emplace_back();
+  Construct& construct = innermost();
+  construct.header = append(op, operands, hints, {});
+  construct.middle = construct.last_exit = {};
+  construct.slots_mark = slots_.mark();
+  construct.values_mark = values_.size();
+  construct.facts_mark = facts_.size();
+  construct.exits.clear();
+  construct.fallthrough.clear();
+  construct.repeats = false;
+  return Label(depth_ - 1);
+}
+
+void Builder::leave_region() {
+  TEPUI_ASSERT(!reachable_);
+  const Construct& construct = innermost();
+  slots_.undo(construct.slots_mark);
+  values_.shrink_to(construct.values_mark);
+  facts_.resize(construct.facts_mark);
+  reachable_ = true;
+}
+
+Label Builder::begin_scope() { return begin(Op::Scope, {}, {}); }
+
+Label Builder::begin_if(Value condition, Words hints) {
+  const Label label = begin(Op::If, {condition}, hints);
+  learn(condition, true);
+  return label;
+}
+
+void Builder::begin_else() {
+  leave_region();
+  const Value header = innermost().header;
+  innermost().middle = append(Op::Else, {}, {}, header);
+  learn(code_[header].operand(0), false);
+}
+
+Label Builder::begin_switch(Value selector, Words hints) {
+  const Label label = begin(Op::Switch, {selector}, hints);
+  reachable_ = false;
+  return label;
+}
+
+Values Builder::begin_case(Words literals, Values from_head) {
+  leave_region();
+  Construct& construct = innermost();
+  append(Op::Case, {}, literals, construct.header);
+  Edges& edges = construct.fallthrough;
+  edges.count = std::max(edges.count, 1U);
+  edges.values.insert(edges.values.begin(), from_head.begin(), from_head.end());
+  join(edges, construct.header, {});
+  edges.clear();
+  return results_;
+}
+
+Label Builder::begin_loop(Values initial, List<Slot> carried, Words hints) {
+  scratch_.assign(initial.begin(), initial.end());
+  const Label label = begin(Op::Loop, {}, hints);
+  const auto parameter = [&](Value first, const Slots::Traits& traits) {
+    return code_.add(
+        {.op = Op::Phi, .flags = traits.flags, .type = traits.type, .location = location, .notes = traits.name},
+        {first, first}, {});
+  };
+  results_.clear();
+  for (const Value value : scratch_) results_.push_back(parameter(value, {type_of(value)}));
+  for (const Slot slot : carried) slots_.set(slot, parameter(get(slot), slots_.traits(slot)));
+  innermost().carried.assign(carried.begin(), carried.end());
+  return label;
+}
+
+void Builder::record(Edges& edges, Slots::Mark since, Values values) {
+  TEPUI_ASSERT(reachable_);
+  edges.values.insert(edges.values.end(), values.begin(), values.end());
+  slots_.for_each_written_since(since, [&](Slot slot, Value value) {
+    edges.writes.push_back({slot, edges.count, value});
+  });
+  ++edges.count;
+  reachable_ = false;
+}
+
+void Builder::exit(Label target, Values results) {
+  Construct& construct = constructs_[target];
+  construct.last_exit = append(Op::Exit, {}, {construct.exits.count}, construct.header);
+  record(construct.exits, construct.slots_mark, results);
+}
+
+void Builder::fallthrough(Values to_next) {
+  Construct& construct = innermost();
+  append(Op::Fallthrough, {}, {}, construct.header);
+  construct.fallthrough.count = 1;  // the edge from the head comes first
+  record(construct.fallthrough, construct.slots_mark, to_next);
+}
+
+void Builder::repeat(Values next) {
+  Construct& loop = innermost();
+  TEPUI_ASSERT(reachable_ && code_[loop.header].op == Op::Loop);
+  Value phi = loop.header;
+  for (const Value value : next) code_[phi = phi.next()].operands()[1] = value;
+  for (const Slot slot : loop.carried) code_[phi = phi.next()].operands()[1] = get(slot);
+  append(Op::Repeat, {}, {}, loop.header);
+  loop.repeats = true;
+  reachable_ = false;
+}
+
+Value Builder::merge(Values incoming, Value header, Value condition, const Slots::Traits& traits) {
+  Value common;
+  bool agree = true;
+  for (const Value value : incoming) {
+    if (value == common || (simplifies() && module_.is_undef(value))) continue;
+    agree = !common;
+    common = value;
+    if (!agree) break;
+  }
+  if (!common) return incoming[0];
+  if (agree && (common.is_global() || common < header)) return common;
+
+  const Expression phi{Op::Phi, traits.type, incoming, {}, traits.flags};
+  uint32_t hash = 0;
+  if (simplifies()) {
+    const auto is_in_arm = [&](uint32_t arm, uint64_t truth) {
+      return incoming[arm] == condition || module_.scalar_bits(incoming[arm]) == truth;
+    };
+    if (condition && traits.type == type_of(condition) && is_in_arm(0, 1) && is_in_arm(1, 0)) return condition;
+    hash = phi.hash();
+    if (const Value twin = values_.find(code_, phi, hash); twin && twin > lanes_changed_) return twin;
+  }
+  const Value added =
+      code_.add({.op = Op::Phi, .flags = traits.flags, .type = traits.type, .location = location, .notes = traits.name},
+                incoming, {});
+  if (simplifies()) values_.insert(added, hash);
+  return added;
+}
+
+void Builder::join(Edges& edges, Value header, Value condition) {
+  const size_t width = edges.values.size() / edges.count;
+  TEPUI_ASSERT(width * edges.count == edges.values.size());
+  results_.resize(width);
+  scratch_.resize(edges.count);
+  for (size_t column = 0; column < width; ++column) {
+    Flags flags = Flags::RelaxedPrecision;
+    bool any_local = false;
+    for (size_t edge = 0; edge < edges.count; ++edge) {
+      const Value value = scratch_[edge] = edges.values[edge * width + column];
+      if (value.is_local()) flags = flags & code_[value].flags;
+      any_local |= value.is_local();
+    }
+    results_[column] = merge(scratch_, header, condition, {type_of(scratch_[0]), any_local ? flags : Flags::None});
+  }
+
+  std::ranges::sort(edges.writes, {}, &SlotWrite::slot);
+  for (auto write = edges.writes.begin(); write != edges.writes.end();) {
+    const Slot slot = write->slot;
+    const Slots::Traits& traits = slots_.traits(slot);
+    std::ranges::fill(scratch_, slots_.get(slot));
+    for (; write != edges.writes.end() && write->slot == slot; ++write) scratch_[write->edge] = write->value;
+    if (slots_.is_released(slot)) continue;
+    for (Value& value : scratch_)
+      if (!value) value = module_.undef(traits.type);
+    slots_.set(slot, merge(scratch_, header, condition, traits));
+  }
+}
+
+void Builder::turn_into_scope(Construct& loop) {
+  code_[loop.header].op = Op::Scope;
+  code_[loop.header].literal_count = 0;
+  for (const Value phi : code_.phis(loop.header)) {
+    code_[phi].op = Op::CopyObject;
+    code_[phi].operand_count = 1;
+  }
+}
+
+bool Builder::dissolve(Construct& scope) {
+  const bool falls_out = scope.exits.count == 1 && scope.last_exit.index() + 1 == code_.size();
+  if (scope.exits.count != 0 && !falls_out) return false;
+  code_[scope.header].op = Op::Nop;
+  if (falls_out) code_.pop_back();
+  results_ = scope.exits.values;
+  reachable_ = falls_out;
+  return true;
+}
+
+Values Builder::end() {
+  TEPUI_ASSERT(!reachable_);
+  Construct& construct = innermost();
+  const Value header = construct.header;
+  if (code_[header].op == Op::Loop && !construct.repeats) turn_into_scope(construct);
+  if (code_[header].op == Op::Scope && dissolve(construct)) {
+    --depth_;
+    return results_;
+  }
+
+  leave_region();
+  --depth_;
+  const Value marker = append(Op::End, {}, {}, header);
+  code_[header].link = marker;
+  if (construct.exits.count == 0) {
+    emit(Op::Unreachable, {}, {});
+    return {};
+  }
+  const Value condition = construct.middle ? code_[header].operand(0) : Value();
+  if (condition && construct.exits.count == 1) learn(condition, construct.last_exit < construct.middle);
+  const bool one_edge_an_arm = condition && construct.exits.count == 2 && construct.last_exit > construct.middle &&
+                               code_[construct.middle.previous()].link == header;
+  join(construct.exits, header, one_edge_an_arm ? condition : Value());
+  return results_;
+}
+
+void Builder::learn(Value condition, bool holds) {
+  if (!simplifies()) return;
+  facts_.push_back({condition, holds});
+  const Inst& inst = (*this)[condition];
+  if (inst.op == Op::LogicalNot) facts_.push_back({inst.operand(0), !holds});
+  if (inst.op == (holds ? Op::LogicalAnd : Op::LogicalOr))
+    for (const Value operand : inst.operands()) facts_.push_back({operand, holds});
+}
+
+std::optional<bool> Builder::known(Value condition) const {
+  if (!simplifies()) return std::nullopt;
+  if (const std::optional<uint64_t> bits = module_.splat_bits(condition)) return *bits != 0;
+  for (size_t index = facts_.size(); index-- > 0 && facts_.size() - index <= kFactsSearched;)
+    if (facts_[index].condition == condition) return facts_[index].holds;
+  return std::nullopt;
+}
+
+Value Builder::get(Slot slot) {
+  const Value value = slots_.get(slot);
+  return value ? value : module_.undef(slots_.traits(slot).type);
+}
+
+}  // namespace tepui::ir

@@ -1,0 +1,141 @@
+// Writes a function front to back. It keeps the structure well formed, makes the phis, and (unless verbatim) folds,
+// simplifies and value-numbers each instruction, so what emit() returns may be a constant or an earlier value.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ir/module.hpp"
+#include "ir/slots.hpp"
+
+namespace tepui::ir {
+
+/// A construct that the builder has begun and not ended.
+using Label = Handle<struct LabelTag>;
+
+class Builder {
+ public:
+  enum class Mode : uint8_t { Verbatim, Simplify };
+
+  Builder(Module& module, Mode mode, size_t expected_size = 0);
+  /// All constructs must have ended.
+  Code finish();
+
+  Module& module() const { return module_; }
+  const Code& code() const { return code_; }
+  bool simplifies() const { return mode_ == Mode::Simplify; }
+  /// The instruction of a local or a global value.
+  const Inst& operator[](Value value) const { return value.is_local() ? code_[value] : module_[value]; }
+  Type type_of(Value value) const { return (*this)[value].type; }
+  Shape shape_of(Value value) const { return module_.shape(type_of(value)); }
+
+  /// Given to what is emitted from here on.
+  Location location;
+
+  // Instructions other than control markers, edges and phis. A terminator ends the region.
+
+  Value emit(const Expression& expression, Note notes = {});
+  Value emit(Op op, Type type, Values operands, Words literals = {}, Flags flags = Flags::None) {
+    return emit({op, type, operands, literals, flags});
+  }
+  Value extract(Value composite, uint32_t index);
+  Value logical_not(Value condition) { return emit(Op::LogicalNot, type_of(condition), {condition}); }
+  /// Gives a phi that has no name the name of `like`.
+  void name_like(Value value, const Inst& like);
+  /// Gives one of loop_parameters() the name and precision of `like`.
+  void describe_parameter(Value parameter, const Inst& like);
+
+  // Control flow. Each region must end in a terminator before the next begin_else(), begin_case() or end(). The
+  // values that these return stay valid until the next of them. `hints` are SPIR-V's control mask and its parameters.
+
+  /// False after a terminator, and after a construct that nothing exits. Nothing may be emitted then.
+  bool reachable() const { return reachable_; }
+  Label begin_scope();
+  Label begin_if(Value condition, Words hints = {});
+  void begin_else();
+  Label begin_switch(Value selector, Words hints = {});
+  /// `literals` as in a Case. Returns the values that are `from_head`, merged with those of a fallthrough().
+  Values begin_case(Words literals, Values from_head = {});
+  /// `carried` must have every slot whose value the loop changes and a later iteration may read.
+  Label begin_loop(Values initial, List<Slot> carried = {}, Words hints = {});
+  /// The phis for `initial` of the loop that was just begun.
+  Values loop_parameters() const { return results_; }
+  /// Every exit to one label carries values of the same types.
+  void exit(Label target, Values results = {});
+  /// Only directly in the loop's own region.
+  void repeat(Values next);
+  /// Only directly in a case's own region.
+  void fallthrough(Values to_next = {});
+  /// Returns what the exits carried, merged. A Scope that needs no marker, and a Loop that never repeats, are
+  /// dissolved.
+  Values end();
+  /// What a Boolean must be here, by the Ifs that lead here.
+  std::optional<bool> known(Value condition) const;
+
+  // Slots. get() gives Undef before a set().
+
+  Slot add_slot(Slots::Traits traits) { return slots_.add(traits); }
+  Value get(Slot slot);
+  void set(Slot slot, Value value) { slots_.set(slot, value); }
+  void release(Slot slot) { slots_.release(slot); }
+
+ private:
+  struct SlotWrite {
+    Slot slot;
+    uint32_t edge;
+    Value value;
+  };
+  /// The edges into one join.
+  struct Edges {
+    uint32_t count = 0;
+    std::vector<Value> values;  // edge by edge
+    std::vector<SlotWrite> writes;
+
+    void clear() {
+      count = 0;
+      values.clear();
+      writes.clear();
+    }
+  };
+  struct Construct {
+    Value header, middle;  // `middle` is an If's Else
+    Slots::Mark slots_mark;
+    size_t values_mark, facts_mark;
+    Edges exits, fallthrough;
+    Value last_exit;
+    std::vector<Slot> carried;
+    bool repeats;
+  };
+  struct Fact {
+    Value condition;
+    bool holds;
+  };
+
+  Value append(Op op, Values operands, Words literals, Value link);
+  Label begin(Op op, Values operands, Words hints);
+  Construct& innermost() { return constructs_[Label(depth_ - 1)]; }
+  void leave_region();
+  void record(Edges& edges, Slots::Mark since, Values values);
+  // `condition` is given if it holds on the first of two edges and not on the second.
+  void join(Edges& edges, Value header, Value condition);
+  Value merge(Values incoming, Value header, Value condition, const Slots::Traits& traits);
+  void turn_into_scope(Construct& loop);
+  bool dissolve(Construct& scope);
+  void learn(Value condition, bool holds);
+  bool is_repeatable(const Expression& expression) const;
+
+  Module& module_;
+  Mode mode_;
+  Code code_;
+  ValueTable values_;
+  Slots slots_;
+  Table<Label, Construct> constructs_;  // those past `depth_` keep their storage for reuse
+  size_t depth_ = 0;
+  std::vector<Value> results_, scratch_;
+  std::vector<Fact> facts_;
+  Value lanes_changed_ = Value::local(0);  // convergent values before this are out of date
+  bool reachable_ = true;
+  uint32_t nesting_ = 0;  // of simplifications
+};
+
+}  // namespace tepui::ir

@@ -1,0 +1,95 @@
+// Facts about opcodes and their operands, from opcodes.txt and SPIRV-Headers' grammar.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ir/op.hpp"
+#include "support/flags.hpp"
+
+namespace tepui::ir {
+
+enum class Trait : uint16_t {
+  Pure = 1 << 0,         ///< The result depends on the operands alone (and on the active lanes, if Convergent).
+  Cheap = 1 << 1,        ///< Pure, and harmless where the program would not have run it.
+  Convergent = 1 << 2,   ///< Depends on which lanes are active: never moved or merged across control flow.
+  Reads = 1 << 3,        ///< Reads memory or other state.
+  Writes = 1 << 4,       ///< Writes memory, or makes the writes of others visible.
+  Effect = 1 << 5,       ///< Stays even if nothing uses its result.
+  Commutative = 1 << 6,  ///< In its two operands.
+  Elementwise = 1 << 7,  ///< Component i of the result comes from component i of each vector operand.
+  Signless = 1 << 8,     ///< Takes and gives integer types of either signedness, to the same effect.
+  Control = 1 << 9,      ///< A marker of structure or an edge, which has a link.
+  Terminator = 1 << 10,  ///< Ends a region.
+  HasType = 1 << 11,     ///< In SPIR-V, has a result type,
+  HasResult = 1 << 12,   ///< has a result ID,
+  IdsFirst = 1 << 13,    ///< and has no ID after a literal.
+  DeclaresType = 1 << 14,
+};
+TEPUI_FLAG_OPERATORS(Trait)
+
+/// Which instruction set numbers an opcode. Newer ones are SPIR-V's, but missing from the headers of this build.
+enum class Origin : uint8_t { Tepui, Core, Glsl, Newer };
+enum class Quantifier : uint8_t { One, Optional, Any };
+
+struct Operand {
+  OperandKind kind;
+  Quantifier quantifier;
+};
+
+struct OperandRange {
+  uint16_t first, count;
+};
+
+struct OpInfo {
+  Trait traits;
+  uint16_t name;
+  uint16_t number;
+  Origin origin;
+  uint8_t required_words;  ///< Not counting the result and its type.
+  uint8_t leading_ids;     ///< How many operands at the start are IDs; 255 for any number.
+  OperandRange operands;
+  char signature[8];  ///< See opcodes.txt.
+};
+
+extern const OpInfo kOpInfo[];
+
+inline const OpInfo& info(Op op) { return kOpInfo[static_cast<size_t>(op)]; }
+/// Whether `op` has any of `traits`.
+inline bool is(Op op, Trait traits) { return has(info(op).traits, traits); }
+
+std::string_view name_of(Op op);
+std::optional<Op> op_named(std::string_view name);
+/// Op::Count if there is none.
+Op core_op(uint32_t number);
+Op glsl_op(uint32_t number);
+
+/// Masks are written `A|B`, and values that have no name as numbers.
+std::string name_of(OperandKind kind, uint32_t value);
+std::optional<uint32_t> enumerant_named(OperandKind kind, std::string_view name);
+
+/// Which operand words are literals in instruction `number` of the extended set `set`. Bit 31 stands for the rest.
+uint32_t debug_literal_mask(std::string_view set, uint32_t number);
+
+/// Steps through the words of an instruction's operands in SPIR-V's order, saying what each must be.
+class OperandWalker {
+ public:
+  explicit OperandWalker(Op op);
+
+  bool may_continue() const { return size_ > 0; }
+  bool may_stop() const { return size_ == 0 || (!in_string_ && pending_[size_ - 1].quantifier != Quantifier::One); }
+  OperandKind kind() const { return pending_[size_ - 1].kind; }
+  /// Steps over one word. Its value matters if it is a literal.
+  void advance(uint32_t word);
+
+ private:
+  void expect(OperandRange operands);
+
+  std::array<Operand, 128> pending_;  // last first
+  uint32_t size_ = 0;
+  bool in_string_ = false;
+};
+
+}  // namespace tepui::ir

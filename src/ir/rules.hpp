@@ -1,0 +1,53 @@
+// The form of an algebraic rule: a pattern of elementwise operations, and what to put in its place.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+
+#include "ir/module.hpp"
+
+namespace tepui::ir {
+
+struct PatternNode {
+  enum Role : uint8_t {
+    Operation,  ///< `op` of the next `number` subtrees.
+    Any,        ///< Variable `number`.
+    Constant,   ///< Variable `number`, a constant that is the same in all components.
+    Number,     ///< The constant `number`, as an integer, a float or a Boolean.
+    Computed,   ///< In a replacement, what the rule's condition returned.
+  };
+  Role role = Any;
+  int8_t number = 0;
+  Op op = Op::Nop;
+};
+
+/// A tree in prefix order.
+struct Pattern {
+  std::array<PatternNode, 8> nodes{};
+  uint8_t size = 0;
+};
+
+/// What a match found: the bits of the Constant variables, and the shapes of the root and its first operand.
+struct Match {
+  static constexpr size_t kVariables = 5;
+  std::array<Value, kVariables> values;
+  std::array<uint64_t, kVariables> bits;
+  Shape result, shape;
+};
+
+struct Rule {
+  /// A Fast rule holds only if there are no infinities, NaNs or signed zeros, or if rounding may change.
+  enum Floats : uint8_t { Exact, Fast };
+
+  Pattern from, to;
+  Floats floats = Exact;
+  /// If there is one, it must return a value.
+  std::optional<uint64_t> (*condition)(const Match&) = nullptr;
+};
+
+std::span<const Rule> all_rules();
+/// Those whose pattern has `op` at its root.
+std::span<const Rule> rules_for(Op op);
+
+}  // namespace tepui::ir

@@ -1,0 +1,154 @@
+#include "ir/simplify.hpp"
+
+#include <algorithm>
+
+#include "ir/memory.hpp"
+
+namespace tepui::ir {
+namespace {
+
+constexpr size_t kMaxIndices = 16;
+
+bool differs_in_sign_only(Shape a, Shape b) {
+  return a.kind == Kind::Int && b.kind == Kind::Int && a.bits == b.bits && a.length == b.length;
+}
+
+Value without_sign_cast(const Builder& builder, Value value) {
+  const Inst& inst = builder[value];
+  const bool is_cast = inst.op == Op::Bitcast && !has(inst.flags, Flags::NonUniform | Flags::Decorated) &&
+                       differs_in_sign_only(builder.shape_of(value), builder.shape_of(inst.operand(0)));
+  return is_cast ? inst.operand(0) : value;
+}
+
+Value simplify_bitcast(Builder& builder, const Expression& cast) {
+  const Value operand = cast.operands[0];
+  const Inst& source = builder[operand];
+  const Shape shape = builder.module().shape(cast.type);
+  if (source.type == cast.type) return operand;
+  if (shape.length == 0 || builder.shape_of(operand).length == 0 || has(source.flags, ~Flags::RelaxedPrecision))
+    return {};
+  if (source.op == Op::Bitcast && builder.shape_of(source.operand(0)).length != 0)
+    return builder.emit(Op::Bitcast, cast.type, source.operands());
+  // A relaxed integer may be narrowed by its type's sign, so its type must stay.
+  if (is(source.op, Trait::Signless) && source.flags == Flags::None &&
+      differs_in_sign_only(shape, builder.shape_of(operand)))
+    return builder.emit(source.op, cast.type, source.operands());
+  return {};
+}
+
+Value simplify_access_chain(Builder& builder, const Expression& chain) {
+  const Inst& base = builder[chain.operands[0]];
+  if (chain.operands.size() == 1 && base.type == chain.type && chain.flags == Flags::None) return chain.operands[0];
+  const bool joins = is_access_chain(base.op) && !has(base.flags, Flags::Decorated);
+  if (chain.operands.size() + (joins ? base.operand_count : 0) > kMaxIndices) return {};
+
+  FixedVector<Value, kMaxIndices> operands(joins ? base.operands() : Values(chain.operands.first(1)));
+  bool changed = joins;
+  for (const Value index : chain.operands.subspan(1)) {
+    operands.push_back(builder.shape_of(index).bits == 32 ? without_sign_cast(builder, index) : index);
+    changed |= operands[operands.size() - 1] != index;
+  }
+  if (!changed) return {};
+  const Flags inherited = joins ? base.flags & Flags::NonUniform : Flags::None;
+  return builder.emit(joins && base.op != chain.op ? Op::AccessChain : chain.op, chain.type, operands, {},
+                      chain.flags | inherited);
+}
+
+/// A load from a table of constants at constant indices.
+Value simplify_load(Builder& builder, const Expression& load) {
+  Module& module = builder.module();
+  const Inst& pointer = builder[load.operands[0]];
+  const bool is_chain = is_access_chain(pointer.op);
+  const Inst& variable = is_chain ? builder[pointer.operand(0)] : pointer;
+  if (variable.op != Op::Variable || variable.operand_count == 0) return {};
+  Value value = variable.operand(0);
+  for (size_t position = 1; is_chain && value && position < pointer.operand_count; ++position) {
+    const uint64_t index = module.scalar_bits(pointer.operand(position)).value_or(UINT64_MAX);
+    if (index >= module.element_count(module[value].type)) return {};
+    value = module.constant_element(value, static_cast<uint32_t>(index));
+  }
+  return value;
+}
+
+Value simplify_dynamic_index(Builder& builder, const Expression& expression) {
+  const Value vector = expression.operands[0];
+  const uint64_t index = builder.module().scalar_bits(expression.operands.back()).value_or(UINT64_MAX);
+  if (index >= builder.shape_of(vector).length) return {};
+  const auto literal = static_cast<uint32_t>(index);
+  if (expression.op == Op::VectorExtractDynamic) return builder.extract(vector, literal);
+  return builder.emit(Op::CompositeInsert, expression.type, {expression.operands[1], vector}, {literal},
+                      expression.flags);
+}
+
+/// The scalar that a vector was built from in all components.
+Value splatted(const Builder& builder, Value vector) {
+  const Inst& inst = builder[vector];
+  const bool is_splat = inst.op == Op::CompositeConstruct && inst.operand_count == builder.shape_of(vector).length &&
+                        std::ranges::count(inst.operands(), inst.operand(0)) == inst.operand_count;
+  return is_splat ? inst.operand(0) : Value();
+}
+
+Value simplify_by_opcode(Builder& builder, const Expression& expression) {
+  const Values operands = expression.operands;
+  switch (expression.op) {
+    case Op::Undef: return builder.module().undef(expression.type);
+    case Op::CopyObject: return operands[0];
+    case Op::Bitcast: return simplify_bitcast(builder, expression);
+    case Op::Load: return simplify_load(builder, expression);
+    case Op::VectorExtractDynamic:
+    case Op::VectorInsertDynamic: return simplify_dynamic_index(builder, expression);
+    case Op::CompositeExtract:
+    case Op::CompositeInsert:
+    case Op::CompositeConstruct:
+    case Op::VectorShuffle:
+    case Op::CopyLogical: return simplify_composite(builder, expression);
+    case Op::Select:
+      if (const std::optional<bool> known = builder.known(operands[0])) return operands[*known ? 1 : 2];
+      if (operands[1] == operands[2] || builder.module().is_undef(operands[2])) return operands[1];
+      if (builder.module().is_undef(operands[1])) return operands[2];
+      if (const Value condition = splatted(builder, operands[0]); condition && builder.module().version >= 0x10400)
+        return builder.emit(Op::Select, expression.type, {condition, operands[1], operands[2]}, {}, expression.flags);
+      break;
+    case Op::FMul:
+      for (const size_t side : {1, 0})
+        if (const Value scalar = splatted(builder, operands[side]))
+          return builder.emit(Op::VectorTimesScalar, expression.type, {operands[1 - side], scalar}, {},
+                              expression.flags);
+      break;
+    case Op::Image:
+      if (builder[operands[0]].op == Op::SampledImage &&
+          builder.type_of(builder[operands[0]].operand(0)) == expression.type)
+        return builder[operands[0]].operand(0);
+      break;
+    default: break;
+  }
+  return apply_rules(builder, expression);
+}
+
+}  // namespace
+
+Values canonical_operands(const Builder& builder, const Expression& expression, std::array<Value, 2>& storage) {
+  const Values operands = expression.operands;
+  std::ranges::copy(operands, storage.begin());
+  if (is(expression.op, Trait::Signless) && !has(expression.flags, Flags::RelaxedPrecision))
+    for (size_t index = 0; index < operands.size(); ++index)
+      storage[index] = without_sign_cast(builder, storage[index]);
+  const auto rank = [&](Value value) { return std::pair(builder.module().is_constant(value), value); };
+  if (is(expression.op, Trait::Commutative) && rank(storage[1]) < rank(storage[0])) std::swap(storage[0], storage[1]);
+  return {storage.data(), operands.size()};
+}
+
+Value simplify(Builder& builder, const Expression& expression) {
+  Module& module = builder.module();
+  if (is_access_chain(expression.op)) return simplify_access_chain(builder, expression);
+  if (!expression.type || module.shape(expression.type).storage_only) return {};
+  if (!expression.operands.empty() &&
+      std::ranges::all_of(expression.operands, [&](Value operand) { return module.is_constant(operand); }))
+    if (const Value folded = fold(module, expression)) return folded;
+  const Value simpler = simplify_by_opcode(builder, expression);
+  const bool loses_non_uniform =
+      has(expression.flags, Flags::NonUniform) && simpler.is_local() && !has(builder[simpler].flags, Flags::NonUniform);
+  return loses_non_uniform ? Value() : simpler;
+}
+
+}  // namespace tepui::ir

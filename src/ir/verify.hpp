@@ -1,0 +1,15 @@
+// Checks of the IR's rules. Each throws an InputError that names the instruction at fault.
+#pragma once
+
+#include "ir/module.hpp"
+
+namespace tepui::ir {
+
+/// The types and operands of one instruction, as far as passes rely on them. Its operands must have been checked.
+/// `code` holds its local operands. The message has no place.
+void check_types(const Module& module, const Code& code, const Expression& expression);
+
+/// All of a module: structure, visibility of values, phis and types.
+void verify(const Module& module);
+
+}  // namespace tepui::ir

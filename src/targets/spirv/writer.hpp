@@ -1,0 +1,19 @@
+// IR to SPIR-V.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ir/module.hpp"
+
+namespace tepui::spirv {
+
+struct Binary {
+  std::vector<uint32_t> words;
+  uint32_t instructions = 0;  ///< Those of functions, without debug information.
+};
+
+/// Changes the module where SPIR-V cannot express its exits.
+Binary write(ir::Module& module);
+
+}  // namespace tepui::spirv
