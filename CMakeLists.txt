@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Tepui VERSION 0.1.0 DESCRIPTION "An optimizing shader compiler" LANGUAGES C CXX)
 
 option(TEPUI_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TEPUI_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -13,6 +14,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
 # conda-forge libraries need a newer libstdc++ than the system may link against; theirs is found beside them at run time.
 add_link_options(-Wl,--allow-shlib-undefined)
+if(TEPUI_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 find_package(fmt REQUIRED)
 find_package(SPIRV-Headers REQUIRED)
@@ -20,6 +25,8 @@ find_package(SPIRV-Tools REQUIRED)
 find_package(Threads REQUIRED)
 find_package(glslang REQUIRED)
 find_package(Vulkan REQUIRED)
+find_package(PNG REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(Python3 REQUIRED)
 
 get_target_property(spirv_include SPIRV-Headers::SPIRV-Headers INTERFACE_INCLUDE_DIRECTORIES)
@@ -48,6 +55,7 @@ target_include_directories(tepui_library PUBLIC include src ${generated})
 target_link_libraries(tepui_library
   PUBLIC fmt::fmt-header-only SPIRV-Headers::SPIRV-Headers Threads::Threads
   PRIVATE Vulkan::Headers ${CMAKE_DL_LIBS})
+target_include_directories(tepui_library SYSTEM PRIVATE ${PNG_INCLUDE_DIRS})
 target_precompile_headers(tepui_library PRIVATE src/support/precompiled.hpp)
 
 # Tells one source file where a library that it loads on first use was found.
@@ -56,6 +64,20 @@ function(tepui_locate source macro path)
 endfunction()
 tepui_locate(src/frontend/frontend.cpp TEPUI_FRONTEND_MODULE $<TARGET_FILE:tepui_frontend>)
 tepui_locate(src/runtime/vulkan/device.cpp TEPUI_VULKAN_LOADER ${Vulkan_LIBRARY})
+tepui_locate(src/driver/data/png.cpp TEPUI_LIBPNG ${PNG_LIBRARY_RELEASE})
+
+file(GLOB program_sources CONFIGURE_DEPENDS tools/tepui/*.cpp)
+add_executable(tepui EXCLUDE_FROM_ALL ${program_sources})
+target_compile_definitions(tepui PRIVATE TEPUI_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tepui PRIVATE tepui_library nlohmann_json::nlohmann_json)
+if(TEPUI_SANITIZE)
+  # The sanitizers need the C++ runtime shared, and then it must be as new as the Vulkan driver's.
+  cmake_path(GET Vulkan_LIBRARY PARENT_PATH vulkan_folder)
+  set_target_properties(tepui PROPERTIES BUILD_RPATH ${vulkan_folder})
+else()
+  # Loading the C++ runtime and relocating the program would cost more than a small compile.
+  target_link_options(tepui PRIVATE -static-libstdc++ -static-libgcc -no-pie)
+endif()
 
 if(TEPUI_TESTS)
   enable_testing()

@@ -12,7 +12,7 @@ namespace tepui {
 struct SourceOptions {
   std::string language;  ///< glsl, hlsl, spvasm or tir. If empty, the file's extension says.
   std::string stage;     ///< vert, frag, comp and so on. If empty, the file's extension says.
-  std::string entry;     ///< The entry point's name. If empty, `main`, or every one of a SPIR-V module.
+  std::string entry;     ///< If empty, `main`; of SPIR-V, the first compute entry point, or else the first.
   std::string target_environment = "vulkan1.3";
   std::vector<std::string> defines;  ///< NAME or NAME=VALUE.
   std::vector<std::string> include_folders;

@@ -5,12 +5,13 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "support/handle.hpp"
 
 namespace tepui::ir {
-struct Module;
+class Module;
 }
 
 namespace tepui::analyses {
@@ -112,12 +113,17 @@ struct Reflection {
   Table<LayoutId, Layout> layouts;
   std::vector<Resource> resources;         ///< Ordered by set and binding.
   std::optional<Resource> push_constants;  ///< As a uniform buffer with no binding.
-  std::vector<SpecializationConstant> specialization_constants;
-  std::vector<Varying> inputs;  ///< Of a fragment shader, like `outputs`.
+  std::vector<Varying> inputs;             ///< Of a fragment shader, like `outputs`.
   std::vector<Varying> outputs;
 };
 
-/// Describes the module's first entry point. Sizes that depend on specialization constants take their present values.
-Reflection reflect(const ir::Module& module);
+/// Describes the entry point called `entry`; if that is empty, the first compute entry point, or else the first. Sizes
+/// that depend on specialization constants need those to have been frozen.
+Reflection reflect(const ir::Module& module, std::string_view entry = {});
+
+std::vector<SpecializationConstant> specialization_constants(const ir::Module& module);
+
+/// Such as `float` or `uint16_t`.
+std::string name_of(Scalar scalar);
 
 }  // namespace tepui::analyses

@@ -1,0 +1,97 @@
+// Tepui as a library: read a shader once, then compile or run it any number of times, from any threads.
+//
+//   Result<Shader> shader = Shader::from_file("blur.comp");
+//   if (!shader) return report(shader.error().message);
+//   Result<Compiled> wide = shader->compile({.specialization = {{0, "64"}}});
+//
+// Nothing here throws or prints.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "tepui/options.hpp"
+
+namespace tepui {
+
+struct Error {
+  std::string message;    ///< Lines of the form `place: error: cause`.
+  bool internal = false;  ///< A bug in Tepui, not bad or unsupported input.
+};
+
+/// A value, or the reason that there is none.
+template <class T>
+class [[nodiscard]] Result {
+ public:
+  Result(T value) : state_(std::move(value)) {}
+  Result(Error error) : state_(std::move(error)) {}
+
+  explicit operator bool() const { return state_.index() == 0; }
+  const T& operator*() const { return std::get<T>(state_); }
+  const T* operator->() const { return &std::get<T>(state_); }
+  const Error& error() const { return std::get<Error>(state_); }
+
+ private:
+  std::variant<T, Error> state_;
+};
+
+struct Compiled {
+  std::string output;                                             ///< The file's bytes, binary or text.
+  std::vector<std::pair<std::string_view, uint64_t>> statistics;  ///< Such as `instructions`.
+};
+
+enum class Device : uint8_t { Cpu, Vulkan };
+
+/// One run of a compute shader.
+struct Dispatch {
+  struct Buffer {
+    /// A block, a variable or a member of a block, by name; `[SET:]BINDING`; or `push` for the push constants.
+    std::string name;
+    std::span<std::byte> bytes;  ///< Read before the run, and written after it if the shader can write there.
+  };
+
+  Device device = Device::Cpu;
+  std::array<uint32_t, 3> groups = {1, 1, 1};
+  std::vector<Buffer> buffers;
+  unsigned threads = 0;  ///< 0 for one on each core.
+  std::optional<double> timeout_seconds;
+};
+
+struct Finished {
+  double run_ms = 0;
+  std::string printed;  ///< By debugPrintfEXT.
+  std::string warnings;
+};
+
+/// A module that has been read. It never changes, and copies share it.
+class Shader {
+ public:
+  /// SPIR-V, its assembly text, GLSL or HLSL. `name` appears in messages, and stands for the file's name.
+  static Result<Shader> from_memory(std::string_view contents, const std::string& name,
+                                    const SourceOptions& options = {});
+  static Result<Shader> from_file(const std::string& path, const SourceOptions& options = {});
+
+  /// The front end's, as lines of the form `file:line: warning: ...`.
+  const std::string& warnings() const;
+
+  Result<Compiled> compile(const CompileOptions& options = {}) const;
+  /// Compiles for the dispatch's device, whatever the target in `options`, and runs.
+  Result<Finished> run(const Dispatch& dispatch, const CompileOptions& options = {}) const;
+
+ private:
+  struct State;
+  explicit Shader(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace tepui

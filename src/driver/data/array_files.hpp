@@ -1,0 +1,31 @@
+// NumPy's .npy files and PNG pictures, as arrays of numbers. libpng is loaded on first use.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyses/reflection.hpp"
+
+namespace tepui::driver {
+
+/// The most that a buffer or an image may hold.
+constexpr uint64_t kMaxResourceBytes = uint64_t{1} << 32;
+
+/// In C order.
+struct Array {
+  std::optional<analyses::Scalar> type;  ///< None for NumPy's records and complex numbers, which are just bytes.
+  std::vector<uint64_t> shape;
+  std::string bytes;
+};
+
+Array decode_npy(std::string_view file);
+std::string encode_npy(const Array& array);
+
+/// Any PNG becomes 8-bit RGBA, of shape (height, width, 4). That is also what is encoded.
+Array decode_png(std::string_view file);
+std::string encode_png(const Array& array);
+
+}  // namespace tepui::driver

@@ -1,0 +1,79 @@
+#include "driver/input.hpp"
+
+#include <cstring>
+
+#include "frontend/frontend.hpp"
+#include "ir/text.hpp"
+#include "reader/reader.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+
+namespace tepui::driver {
+namespace {
+
+bool has_spirv_magic(std::string_view contents) {
+  return contents.starts_with("\x03\x02\x23\x07") || contents.starts_with("\x07\x23\x02\x03");
+}
+
+std::vector<uint32_t> words_of(std::string_view contents) {
+  if (contents.size() % sizeof(uint32_t) != 0)
+    fail("truncated SPIR-V: {} bytes are not a whole number of words", contents.size());
+  std::vector<uint32_t> words(contents.size() / sizeof(uint32_t));
+  std::memcpy(words.data(), contents.data(), contents.size());
+  return words;
+}
+
+}  // namespace
+
+Input load(std::string_view contents, const std::string& name, const SourceOptions& options) {
+  if (contents.empty()) fail("the file is empty");
+  const std::string language = options.language.empty() ? extension_of(name) : options.language;
+  Input input;
+  if (has_spirv_magic(contents)) {
+    input.words = words_of(contents);
+    if (options.validate) frontend::validate_input(input.words);
+  } else if (language == "spv") {
+    fail("not SPIR-V: the file does not begin with the magic number");
+  } else if (language == "spvasm") {
+    input.words = frontend::assemble(contents, name, options);
+    frontend::validate_input(input.words);
+  } else if (language == "tir") {
+    input.ir_text = frontend::plain_text(contents, name);
+  } else {
+    frontend::Translation translation = frontend::compile_source(contents, name, options);
+    input.words = std::move(translation.words);
+    input.warnings = std::move(translation.warnings);
+  }
+  return input;
+}
+
+Input load_file(const std::string& path, const SourceOptions& options) {
+  return load(read_file(path, frontend::kMaxShaderBytes), path, options);
+}
+
+ir::Module read(const Input& input) {
+  return input.words.empty() ? ir::parse(input.ir_text) : reader::read(input.words);
+}
+
+Error current_error(const std::string& name, const Input& input) {
+  const auto located = [&](std::string_view message) {
+    return message.find(": error: ") != std::string_view::npos ? std::string(message)
+                                                               : format("{}: error: {}", name, message);
+  };
+  try {
+    throw;
+  } catch (const InputError& error) {
+    return {located(error.what())};
+  } catch (const std::bad_alloc&) {
+    return {located("out of memory")};
+  } catch (const std::exception& error) {
+    try {
+      if (!input.words.empty()) frontend::validate_input(input.words);
+    } catch (const InputError& invalid) {
+      return {located(invalid.what())};
+    }
+    return {located(error.what()), true};
+  }
+}
+
+}  // namespace tepui::driver

@@ -1,0 +1,13 @@
+// The x86-64 target and the CPU device, as the driver's tables take them.
+#pragma once
+
+#include "driver/compile.hpp"
+
+namespace tepui::driver {
+
+/// An ELF object or assembly text, with the statistics `instructions`, `code_bytes`, `spills` and `copies`.
+Compiled compile_for_x86(ir::Module& module, const Options& options);
+
+Runner load_on_cpu(ir::Module& module, const analyses::Reflection& reflection, const Options& options);
+
+}  // namespace tepui::driver

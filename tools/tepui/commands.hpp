@@ -1,0 +1,13 @@
+// The program's commands. docs/commands.md describes them.
+#pragma once
+
+#include "command_line.hpp"
+
+namespace tepui::cli {
+
+ExitStatus compile_command(Arguments arguments);
+ExitStatus run_command(Arguments arguments);
+ExitStatus show_command(Arguments arguments);
+ExitStatus opt_command(Arguments arguments);
+
+}  // namespace tepui::cli

@@ -1,0 +1,43 @@
+// What the commands that read and optimize a shader have in common.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "command_line.hpp"
+#include "driver/compile.hpp"
+#include "driver/input.hpp"
+
+namespace tepui::cli {
+
+struct ShaderSettings {
+  SourceOptions source;
+  driver::Options options;
+  std::vector<Assignment> specializations;  ///< By SpecId or by name.
+  std::vector<std::string> print_after;
+  bool time_passes = false;
+
+  /// Adds the options that fill in this object.
+  void add_options(Command& command);
+};
+
+/// One shader on its way through the compiler.
+class Compilation {
+ public:
+  /// Gets the module that was read, and the options with the names of constants resolved.
+  using Work = std::function<void(ir::Module&, const driver::Options&)>;
+
+  /// Loads and reads the file at `path`, then does `work`. Nothing is thrown or printed.
+  Compilation(const std::string& path, const ShaderSettings& settings, const Work& work);
+
+  std::optional<std::string> error;
+  std::string messages;  ///< For standard error: warnings, whatever was asked for, and the error.
+  double read_ms = 0;    ///< From SPIR-V words to the module.
+
+ private:
+  void compile(const std::string& path, const driver::Input& input, const ShaderSettings& settings, const Work& work);
+};
+
+}  // namespace tepui::cli

@@ -1,0 +1,78 @@
+#include <algorithm>
+
+#include "commands.hpp"
+#include "compilation.hpp"
+#include "driver/data/places.hpp"
+#include "ir/text.hpp"
+#include "passes/pipeline.hpp"
+#include "support/files.hpp"
+
+namespace tepui::cli {
+namespace {
+
+constexpr std::string_view kExamples = R"(  tepui show interface blur.comp
+  tepui show ir blur.comp -O0
+  tepui show dominators blur.comp | dot -Tsvg > dominators.svg
+)";
+
+std::string show_interface(ir::Module& module, const driver::Options& options) {
+  std::string constants;
+  for (const analyses::SpecializationConstant& constant : analyses::specialization_constants(module))
+    constants += format("specialization constant {} '{}'\n", constant.id, constant.name);
+  return driver::describe(driver::specialize(module, options)) + constants;
+}
+
+std::string show_ir(ir::Module& module, const driver::Options& options) {
+  passes::optimize(module, options.passes);
+  return ir::print(module);
+}
+
+template <std::string* machine::AllocationOptions::*Sink>
+std::string show_allocation(ir::Module& module, const driver::Options& options) {
+  std::string text;
+  driver::Options tapped = options;
+  tapped.allocation.*Sink = &text;
+  driver::target_named("x86-64").compile(module, tapped);
+  return text;
+}
+
+struct View {
+  std::string_view name;
+  std::string_view help;
+  std::string (*show)(ir::Module&, const driver::Options&);
+};
+
+constexpr View kViews[] = {
+    {"interface", "the resources and constants that can be given", show_interface},
+    {"ir", "the IR, as text that parses back", show_ir},
+    {"liveness", "live values and register demand in the x86-64 code",
+     show_allocation<&machine::AllocationOptions::liveness>},
+    {"merge-sets", "its merge sets, and the copies that remain",
+     show_allocation<&machine::AllocationOptions::merge_sets>},
+    {"interference", "its interference graphs, for Graphviz",
+     show_allocation<&machine::AllocationOptions::interference_graph>},
+};
+
+}  // namespace
+
+ExitStatus show_command(Arguments arguments) {
+  std::string usage = "Usage: tepui show WHAT SHADER [options]\n\nWHAT is one of:";
+  for (const View& view : kViews) usage += format("\n  {:<14}{}", view.name, view.help);
+  ShaderSettings settings;
+  std::string output = "-";
+  Command command = {
+      usage, kExamples, {{'o', "output", "FILE", "write to FILE", [&](const std::string& text) { output = text; }}}};
+  settings.add_options(command);
+  const std::vector<std::string> words = command.parse(arguments);
+  if (words.size() != 2) usage_error("show takes what to show, and a shader");
+  const View* view = std::ranges::find(kViews, words[0], &View::name);
+  if (view == std::end(kViews)) usage_error("'{}' cannot be shown", words[0]);
+
+  const Compilation compilation(words[1], settings, [&](ir::Module& module, const driver::Options& options) {
+    write_file(output, view->show(module, options));
+  });
+  print_message(compilation.messages);
+  return compilation.error ? kBadInput : kSuccess;
+}
+
+}  // namespace tepui::cli
