@@ -67,7 +67,7 @@ tepui_locate(src/runtime/vulkan/device.cpp TEPUI_VULKAN_LOADER ${Vulkan_LIBRARY}
 tepui_locate(src/driver/data/png.cpp TEPUI_LIBPNG ${PNG_LIBRARY_RELEASE})
 
 file(GLOB program_sources CONFIGURE_DEPENDS tools/tepui/*.cpp)
-add_executable(tepui EXCLUDE_FROM_ALL ${program_sources})
+add_executable(tepui ${program_sources})
 target_compile_definitions(tepui PRIVATE TEPUI_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tepui PRIVATE tepui_library nlohmann_json::nlohmann_json)
 if(TEPUI_SANITIZE)

@@ -78,11 +78,28 @@ uint32_t debug_literal_mask(std::string_view set, uint32_t number) {
   return number < masks.size() ? masks[number] : 0;
 }
 
+void check_operands(Op op, size_t ids, std::span<const uint32_t> literals) {
+  OperandWalker walker(op);
+  while (ids != 0 || !literals.empty()) {
+    const bool is_id = walker.may_continue() && walker.kind() == OperandKind::Id;
+    if (!walker.may_continue() || (is_id ? ids == 0 : literals.empty())) fail("{} has the wrong operands", name_of(op));
+    walker.advance(is_id ? 0 : literals[0]);
+    ids -= is_id ? 1 : 0;
+    literals = literals.subspan(is_id ? 0 : 1);
+  }
+  if (!walker.may_stop()) fail("{} has too few operands", name_of(op));
+}
+
 OperandWalker::OperandWalker(Op op) { expect(info(op).operands); }
 
 void OperandWalker::expect(OperandRange operands) {
   if (size_ + operands.count > pending_.size()) fail("too many operands");
   for (uint32_t index = operands.count; index-- > 0;) pending_[size_++] = kOperands[operands.first + index];
+}
+
+OperandKind OperandWalker::next_literal() {
+  while (may_continue() && kind() == OperandKind::Id) --size_;
+  return may_continue() ? kind() : OperandKind::Literal;
 }
 
 void OperandWalker::advance(uint32_t word) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -11,7 +12,7 @@
 
 namespace tepui::ir {
 
-enum class Trait : uint16_t {
+enum class Trait : uint32_t {
   Pure = 1 << 0,         ///< The result depends on the operands alone (and on the active lanes, if Convergent).
   Cheap = 1 << 1,        ///< Pure, and harmless where the program would not have run it.
   Convergent = 1 << 2,   ///< Depends on which lanes are active: never moved or merged across control flow.
@@ -27,6 +28,8 @@ enum class Trait : uint16_t {
   HasResult = 1 << 12,   ///< has a result ID,
   IdsFirst = 1 << 13,    ///< and has no ID after a literal.
   DeclaresType = 1 << 14,
+  Preamble = 1 << 15,  ///< Says something of the module as a whole.
+  Note = 1 << 16,      ///< A name or a decoration.
 };
 TEPUI_FLAG_OPERATORS(Trait)
 
@@ -73,6 +76,9 @@ std::optional<uint32_t> enumerant_named(OperandKind kind, std::string_view name)
 /// Which operand words are literals in instruction `number` of the extended set `set`. Bit 31 stands for the rest.
 uint32_t debug_literal_mask(std::string_view set, uint32_t number);
 
+/// Refuses operands that the grammar does not allow: `ids` of them are IDs.
+void check_operands(Op op, size_t ids, std::span<const uint32_t> literals);
+
 /// Steps through the words of an instruction's operands in SPIR-V's order, saying what each must be.
 class OperandWalker {
  public:
@@ -81,6 +87,8 @@ class OperandWalker {
   bool may_continue() const { return size_ > 0; }
   bool may_stop() const { return size_ == 0 || (!in_string_ && pending_[size_ - 1].quantifier != Quantifier::One); }
   OperandKind kind() const { return pending_[size_ - 1].kind; }
+  /// Steps over IDs. Past what the grammar describes, it gives OperandKind::Literal.
+  OperandKind next_literal();
   /// Steps over one word. Its value matters if it is a literal.
   void advance(uint32_t word);
 

@@ -22,12 +22,8 @@ FloatMode float_mode_of(spv::ExecutionMode mode) {
 }
 
 Flags flag_of(Decoration decoration) {
-  switch (decoration) {
-    case Decoration::RelaxedPrecision: return Flags::RelaxedPrecision;
-    case Decoration::NoContraction: return Flags::NoContraction;
-    case Decoration::NonUniform: return Flags::NonUniform;
-    default: return Flags::Decorated;
-  }
+  const auto* found = std::ranges::find(kFlagDecorations, decoration, &FlagDecoration::decoration);
+  return found == std::end(kFlagDecorations) ? Flags::Decorated : found->flag;
 }
 
 /// The decoration that a note gives to its target or to a member.
@@ -192,6 +188,13 @@ void Module::annotate(Inst& target, Op op, Values operands, Words literals) {
   if (decoration_in(annotations[added]) == Decoration::Invariant) float_mode = std::max(float_mode, FloatMode::Exact);
 }
 
+std::vector<Note> Module::notes(const Inst& target) const {
+  std::vector<Note> all;
+  for (Note note = target.notes; note; note = (*this)[note].notes) all.push_back(note);
+  std::ranges::reverse(all);
+  return all;
+}
+
 std::optional<Words> Module::decoration(const Inst& target, Decoration which) const {
   for (Note note = target.notes; note; note = (*this)[note].notes)
     if ((*this)[note].op == Op::Decorate && decoration_in((*this)[note]) == which)
@@ -326,6 +329,13 @@ Value Module::float_constant(Type type, double value) { return constant(type, fr
 
 Value Module::null_constant(Type type) {
   return shape(type).length != 0 ? constant(type, 0) : intern({Op::ConstantNull, type});
+}
+
+Value Module::constant_table(Value constant) {
+  const Type pointer = pointer_type(StorageClass::Private, globals[constant].type);
+  const Value table = intern({Op::Variable, pointer, {constant}, {static_cast<uint32_t>(StorageClass::Private)}});
+  set_read_only(table);
+  return table;
 }
 
 Value Module::constant_element(Value composite, uint32_t index) {

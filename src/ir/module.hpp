@@ -27,6 +27,14 @@ struct Shape {
   Type component;             ///< A vector's; a scalar is its own.
 };
 
+struct FlagDecoration {
+  Flags flag;
+  spv::Decoration decoration;
+};
+constexpr FlagDecoration kFlagDecorations[] = {{Flags::RelaxedPrecision, spv::Decoration::RelaxedPrecision},
+                                               {Flags::NoContraction, spv::Decoration::NoContraction},
+                                               {Flags::NonUniform, spv::Decoration::NonUniform}};
+
 /// Where an instruction came from.
 struct Place {
   Value file;  ///< With the line and column, the operands of OpLine.
@@ -61,6 +69,13 @@ enum class FloatMode : uint8_t {
   Exact,   ///< Only where IEEE 754 gives the same bits.
   Opaque,  ///< Not at all: rounding or denormals are not the host's.
 };
+
+/// Whether undecorated globals with this opcode are interned.
+inline bool is_shared(Op op) {
+  return op == Op::Constant || op == Op::ConstantTrue || op == Op::ConstantFalse || op == Op::ConstantComposite ||
+         op == Op::ConstantNull || op == Op::Undef || op == Op::ExtInstImport ||
+         (is(op, Trait::DeclaresType) && op != Op::TypeStruct);
+}
 
 struct Function {
   Value id;   ///< A global Op::Function, whose type is the return type.
@@ -104,6 +119,8 @@ class Module {
 
   // Notes
 
+  /// The notes of `target`, oldest first.
+  std::vector<Note> notes(const Inst& target) const;
   /// Adds a Name or a decoration to `target`, which only needs its flags and notes.
   void annotate(Inst& target, Op op, Values operands, Words literals);
   /// The literals after the decoration's own.
@@ -154,6 +171,9 @@ class Module {
   Value undef(Type type) { return intern({Op::Undef, type}); }
   /// An element of a global composite, null or Undef; none for another global.
   Value constant_element(Value composite, uint32_t index);
+
+  /// A Private variable that holds `constant` and is never written.
+  Value constant_table(Value constant);
 
   // Variables
 

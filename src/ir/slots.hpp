@@ -13,11 +13,12 @@ using Slot = Handle<struct SlotTag>;
 
 class Slots {
  public:
-  /// What a phi for the slot is given.
+  /// The type, flags and name are given to its phis.
   struct Traits {
     Type type;
     Flags flags = Flags::None;
     Note name;
+    Value unset;  ///< A global that it holds at first, if not Undef.
   };
   /// A moment to go back to, or to compare with.
   struct Mark {
@@ -25,9 +26,9 @@ class Slots {
     uint32_t time;
   };
 
-  Slot add(Traits traits) { return slots_.add({traits}); }
+  Slot add(Traits traits) { return slots_.add({traits, traits.unset}); }
   const Traits& traits(Slot slot) const { return slots_[slot].traits; }
-  /// None before the first set().
+  /// Traits::unset before the first set().
   Value get(Slot slot) const { return slots_[slot].value; }
   void set(Slot slot, Value value);
   /// Promises that the value is not read again, so that it needs no more phis. A set() takes that back.

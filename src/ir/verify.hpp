@@ -5,6 +5,9 @@
 
 namespace tepui::ir {
 
+/// The numbers of its operands and literals.
+void check_form(const Expression& expression);
+
 /// The types and operands of one instruction, as far as passes rely on them. Its operands must have been checked.
 /// `code` holds its local operands. The message has no place.
 void check_types(const Module& module, const Code& code, const Expression& expression);

@@ -1,0 +1,243 @@
+// Copies callees into their callers: each in a Scope, with its returns turned into exits.
+//
+// A function with one call is copied straight from its place in the call tree, so that a chain of calls is copied once
+// and not once a level. One with several is flattened and cleaned first. Where that would pass the budget, the larger
+// of those stay calls, or a flat target's compile is refused before anything is copied. Linear in the result.
+#include <algorithm>
+#include <deque>
+#include <map>
+
+#include "analyses/call_graph.hpp"
+#include "ir/rewriter.hpp"
+#include "passes/passes.hpp"
+
+namespace tepui::passes {
+namespace {
+
+using ir::Inst;
+using ir::Op;
+using ir::Value;
+
+constexpr uint64_t kMaxFlatSize = 1'000'000;
+constexpr uint64_t kSmallSize = 24;        // about what a call costs, with its arguments
+constexpr uint64_t kOverBudgetSize = 256;  // the most that is copied twice once the budget is passed
+constexpr uint32_t kMaxDepth = 1000;       // of constructs: SPIR-V allows 1023
+
+class Inliner {
+ public:
+  Inliner(ir::Module& module, const Options& options)
+      : module_(module),
+        options_(options),
+        entries_(analyses::entry_functions(module)),
+        order_(analyses::callees_first(module, entries_)),
+        facts_(module.functions.size()) {}
+
+  void run(const std::function<void(ir::Function&)>& clean) {
+    for (const Value entry : entries_) facts(entry).stays = true;
+    for (const Value function : order_)
+      for (const Inst& inst : module_.function(function).code)
+        analyses::for_each_callee(module_, inst, [&](Value callee) {
+          ++facts(callee).calls;
+          facts(callee).stays |= inst.op != Op::FunctionCall;
+        });
+    const uint64_t size = decide(options_.level == Level::Size && !options_.costs.flat ? kSmallSize : kMaxFlatSize);
+    if (size > kMaxFlatSize && options_.costs.flat)
+      fail("inlining all calls would give more than {} instructions", kMaxFlatSize);
+    if (size > kMaxFlatSize) decide(kOverBudgetSize);
+
+    for (const Value id : order_) {
+      if (facts(id).inlined && facts(id).calls == 1 && !facts(id).stays) continue;
+      ir::Function& function = module_.function(id);
+      if (facts(id).has_inlined_calls) function.code = flattened(function.code, facts(id).size);
+      if (std::ranges::count(entries_, id) == 0) clean(function);
+    }
+    const std::vector<Value> reached = analyses::callees_first(module_, entries_);
+    for (const Value id : reached) facts(id).is_reached = true;
+    std::erase_if(module_.functions, [&](const ir::Function& function) { return !facts(function.id).is_reached; });
+    module_.index_functions();
+  }
+
+ private:
+  struct Facts {
+    uint32_t calls = 0;
+    uint64_t size = 0;   // with its callees inlined
+    uint32_t depth = 0;  // likewise
+    bool stays = false, inlined = false, has_inlined_calls = false, is_reached = false;
+  };
+  struct Frame {
+    Frame(const ir::Code& source, ir::Builder& builder) : code(source), rewriter(source, builder) {}
+    const ir::Code& code;
+    ir::Rewriter rewriter;
+    Value call;  // in the frame before
+    ir::Label scope;
+    Value inlined_at;
+    std::map<ir::Location, ir::Location> locations;
+    std::map<Value, Value> chains;  // of DebugInlinedAt
+  };
+
+  Facts& facts(Value function) { return facts_[module_.function_index(function)]; }
+
+  /// Vulkan cannot pass resources in aggregates or return them, and HLSL passes them through local variables.
+  bool is_illegal_to_call(Value function) const {
+    return std::ranges::any_of(module_[module_[function].operand(0)].operands(), [&](Value operand) {
+      const ir::Type pointee = module_.pointee(as_type(operand));
+      if (!pointee) return module_.shape(as_type(operand)).holds_handle;
+      return module_.shape(pointee).holds_handle ||
+             module_.storage_class(as_type(operand)) != spv::StorageClass::Function;
+    });
+  }
+
+  /// Inlines what has one call or at most `shared_limit` instructions. Returns the size of the whole.
+  uint64_t decide(uint64_t shared_limit) {
+    uint64_t total = 0;
+    for (const Value id : order_) {
+      Facts& own = facts(id);
+      own.size = own.depth = 0;
+      own.has_inlined_calls = false;
+      uint32_t depth = 0;
+      uint32_t returns = 0;
+      for (const Inst& inst : module_.function(id).code) {
+        depth += opens_construct(inst.op) ? 1 : inst.op == Op::End ? -1 : 0;
+        returns += inst.op == Op::Return || inst.op == Op::ReturnValue ? 1 + depth : 0;
+        const Facts* callee =
+            inst.op == Op::FunctionCall && facts(inst.operand(0)).inlined ? &facts(inst.operand(0)) : nullptr;
+        own.has_inlined_calls |= callee != nullptr;
+        own.size = std::min(own.size + (callee ? callee->size : inst.op != Op::DebugInfo), kMaxFlatSize + 1);
+        own.depth = std::max(own.depth, depth + (callee ? callee->depth : 0));
+      }
+      own.depth += returns > 1 ? 1 : 0;  // its Scope will stay
+      const auto control = spv::FunctionControlMask(module_[id].literal(0));
+      const bool is_forbidden = (control & spv::FunctionControlMask::DontInline) != spv::FunctionControlMask::MaskNone;
+      const bool pays = !is_forbidden && own.depth < kMaxDepth / 2 && (own.calls == 1 || own.size <= shared_limit);
+      own.inlined = options_.costs.flat || pays || (is_illegal_to_call(id) && own.size <= kMaxFlatSize / 16);
+      if (own.stays || !own.inlined) total += own.size;
+    }
+    return total;
+  }
+
+  // Debug information: what was inlined says at which call, and the callee's own such chains are extended.
+
+  Value add_inlined_at(const Inst& like, ir::Values operands, ir::Words literals) {
+    return module_.add_global({.op = Op::DebugInfo, .type = like.type}, operands, literals);
+  }
+
+  Value describe_call(ir::Location location) {
+    const ir::Place place = location ? module_.places[location] : ir::Place();
+    if (!place.scope) return {};
+    const Inst& scope = module_[place.scope];
+    const auto number = static_cast<uint32_t>(ir::DebugOp::InlinedAt);
+    const uint32_t mask = ir::debug_literal_mask(ir::decode_string(module_[scope.operand(0)].literals()), number);
+    std::vector<Value> operands{scope.operand(0)};
+    if (mask == 0) operands.push_back(place.debug_line[1] ? place.debug_line[1] : module_.uint_constant(place.line));
+    operands.push_back(place.scope);
+    if (place.inlined_at) operands.push_back(place.inlined_at);
+    return mask == 0 ? add_inlined_at(scope, operands, {number})
+                     : add_inlined_at(scope, operands, {number, mask, place.line});
+  }
+
+  Value extend_chain(Frame& frame, Value chain) {
+    std::vector<Value> links;
+    const auto outer = [&](Value link) {
+      const Value last = module_[link].operands().back();
+      return last < link && is_debug(module_[last], ir::DebugOp::InlinedAt) ? last : Value();
+    };
+    for (; chain && !frame.chains.contains(chain) && is_debug(module_[chain], ir::DebugOp::InlinedAt);
+         chain = outer(chain))
+      links.push_back(chain);
+    Value extended = frame.chains.contains(chain) ? frame.chains[chain] : frame.inlined_at;
+    for (; !links.empty(); links.pop_back()) {
+      const Inst& link = module_[links.back()];
+      std::vector<Value> operands(link.operands().begin(), link.operands().end() - (outer(links.back()) ? 1 : 0));
+      operands.push_back(extended);
+      extended = frame.chains[links.back()] = add_inlined_at(link, operands, link.literals());
+    }
+    return extended;
+  }
+
+  ir::Location inlined_location(Frame& frame, ir::Location location) {
+    if (!frame.inlined_at || !location || !module_.places[location].scope) return location;
+    const auto [entry, is_new] = frame.locations.try_emplace(location);
+    if (is_new) {
+      ir::Place place = module_.places[location];
+      place.inlined_at = extend_chain(frame, place.inlined_at);
+      entry->second = module_.places.add(place);
+    }
+    return entry->second;
+  }
+
+  // Copying
+
+  void enter(ir::Builder& builder, Value at) {
+    Frame& caller = frames_.back();
+    const Inst& call = caller.code[at];
+    Frame& frame = frames_.emplace_back(module_.function(call.operand(0)).code, builder);
+    frame.call = at;
+    frame.inlined_at = describe_call(builder.location);
+    frame.scope = builder.begin_scope();
+    for (uint32_t index = 1; index < call.operand_count; ++index)
+      frame.rewriter.bind(Value::local(index - 1), caller.rewriter.map(call.operand(index)));
+    frame.rewriter.seek(Value::local(call.operand_count - 1));
+  }
+
+  void leave(ir::Builder& builder) {
+    const Value call = frames_.back().call;
+    frames_.pop_back();
+    const ir::Values results = builder.end();
+    if (results.empty()) return;
+    Frame& caller = frames_.back();
+    const ir::Flags non_uniform = caller.code[call].flags & ir::Flags::NonUniform;
+    caller.rewriter.bind(call, non_uniform == ir::Flags::None ? results[0]
+                                                              : builder.emit(Op::CopyObject, caller.code[call].type,
+                                                                             {results[0]}, {}, non_uniform));
+  }
+
+  void copy_from_callee(ir::Builder& builder, Frame& frame, Value at) {
+    const Inst& inst = frame.code[at];
+    if (inst.op == Op::Return || inst.op == Op::ReturnValue)
+      return builder.exit(frame.scope, frame.rewriter.map(inst.operands()));
+    if (is_debug(inst, ir::DebugOp::FunctionDefinition)) return;
+    if (inst.op != Op::Variable || inst.operand_count == 0) return frame.rewriter.copy(at);
+    // An initializer must take effect at every call.
+    const Value variable = builder.emit({Op::Variable, inst.type, {}, inst.literals(), inst.flags}, inst.notes);
+    builder.emit(Op::Store, {}, {variable, inst.operand(0)});
+    frame.rewriter.bind(at, variable);
+  }
+
+  ir::Code flattened(const ir::Code& code, size_t size) {
+    ir::Builder builder(module_, ir::Builder::Mode::Verbatim, size + size / 8);
+    frames_.emplace_back(code, builder);
+    while (true) {
+      Frame& frame = frames_.back();
+      const Value at = frame.rewriter.next();
+      if (!at && frames_.size() == 1) break;
+      if (!at) {
+        leave(builder);
+        continue;
+      }
+      const Inst& inst = frame.code[at];
+      builder.location = inlined_location(frame, inst.location);
+      if (inst.op == Op::FunctionCall && facts(inst.operand(0)).inlined)
+        enter(builder, at);
+      else if (frames_.size() == 1)
+        frame.rewriter.copy(at);
+      else
+        copy_from_callee(builder, frame, at);
+    }
+    frames_.clear();
+    return builder.finish();
+  }
+
+  ir::Module& module_;
+  const Options& options_;
+  std::vector<Value> entries_, order_;
+  std::vector<Facts> facts_;
+  std::deque<Frame> frames_;
+};
+
+}  // namespace
+
+void inline_calls(ir::Module& module, const Options& options, const std::function<void(ir::Function&)>& clean) {
+  if (module.functions.size() > 1) Inliner(module, options).run(clean);
+}
+
+}  // namespace tepui::passes

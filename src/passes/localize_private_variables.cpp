@@ -1,0 +1,100 @@
+// Makes a Private variable local where only entry points use it, so that it can be promoted. One that is never written
+// stays, and is marked as a table of constants. Linear.
+#include <algorithm>
+
+#include "analyses/call_graph.hpp"
+#include "ir/memory.hpp"
+#include "ir/rewriter.hpp"
+#include "passes/passes.hpp"
+
+namespace tepui::passes {
+namespace {
+
+using ir::Inst;
+using ir::Op;
+using ir::Value;
+
+struct Usage {
+  bool is_private = false, is_written = false, must_stay = false;
+};
+
+void note_uses(const ir::Code& code, bool runs_once, std::vector<Usage>& usages) {
+  for (const Inst& inst : code) {
+    if (inst.op == Op::DebugInfo) continue;
+    for (size_t index = 0; index < inst.operand_count; ++index) {
+      const Value root = ir::root_of(code, inst.operand(index));
+      if (!root.is_global() || !usages[root.index()].is_private) continue;
+      const bool reads =
+          ir::is_access_chain(inst.op) || inst.op == Op::Load || (inst.op == Op::CopyMemory && index == 1);
+      const bool writes = (inst.op == Op::Store || inst.op == Op::CopyMemory) && index == 0;
+      Usage& usage = usages[root.index()];
+      usage.is_written |= !reads;
+      // Other instructions that take a pointer may insist on its storage class.
+      usage.must_stay |= !runs_once || (!reads && !writes);
+    }
+  }
+}
+
+void localize(ir::Module& module, ir::Code& code, const std::vector<Usage>& usages) {
+  constexpr auto kFunction = spv::StorageClass::Function;
+  const auto moves = [&](Value value) {
+    return value.is_global() && value.index() < usages.size() && usages[value.index()].is_private &&
+           !usages[value.index()].must_stay;
+  };
+  ir::Builder builder(module, ir::Builder::Mode::Verbatim, code.size() + 16);
+  std::vector<Value> locals(usages.size());
+  for (const Inst& inst : code)
+    for (const Value operand : inst.operands()) {
+      if (!moves(operand) || locals[operand.index()]) continue;
+      const Inst& global = module[operand];
+      const ir::Type type = module.pointer_type(kFunction, module.pointee(global.type));
+      locals[operand.index()] = builder.emit(
+          {Op::Variable, type, global.operands(), {static_cast<uint32_t>(kFunction)}, global.flags}, global.notes);
+    }
+  if (builder.code().size() == 0) return;
+
+  ir::Rewriter rewriter(code, builder);
+  std::vector<Value> operands;
+  while (const Value at = rewriter.next()) {
+    const Inst& inst = code[at];
+    const bool is_retyped = ir::is_access_chain(inst.op) && moves(ir::root_of(code, at));
+    if (!is_retyped && std::ranges::none_of(inst.operands(), moves)) {
+      rewriter.copy(at);
+      continue;
+    }
+    operands.clear();
+    for (const Value operand : inst.operands())
+      operands.push_back(moves(operand) ? locals[operand.index()] : rewriter.map(operand));
+    const ir::Type type = is_retyped ? module.pointer_type(kFunction, module.pointee(inst.type)) : inst.type;
+    rewriter.bind(at, builder.emit({inst.op, type, operands, inst.literals(), inst.flags}, inst.notes));
+  }
+  code = builder.finish();
+}
+
+}  // namespace
+
+void localize_private_variables(ir::Module& module, const Options& /*options*/) {
+  std::vector<Usage> usages(module.globals.size());
+  for (const Value global : module.global_values())
+    usages[global.index()].is_private = module[global].op == Op::Variable && !module.is_read_only(global) &&
+                                        module.storage_class(module[global].type) == spv::StorageClass::Private;
+  if (std::ranges::none_of(usages, &Usage::is_private)) return;
+
+  const std::vector<Value> entries = analyses::entry_functions(module);
+  for (const ir::Function& function : module.functions)
+    note_uses(function.code, std::ranges::count(entries, function.id) != 0, usages);
+  for (const Inst& inst : module.globals)
+    for (const Value operand : inst.operands()) {
+      if (inst.op == Op::DebugInfo) continue;
+      usages[operand.index()].must_stay = usages[operand.index()].is_written = true;
+    }
+  for (const Value global : module.global_values()) {
+    Usage& usage = usages[global.index()];
+    if (!usage.is_private || usage.is_written || module[global].operand_count == 0) continue;
+    module.set_read_only(global);
+    usage.must_stay = true;
+  }
+  for (const Value entry : entries) localize(module, module.function(entry).code, usages);
+}
+
+}  // namespace tepui::passes

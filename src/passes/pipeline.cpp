@@ -1,0 +1,92 @@
+#include "passes/pipeline.hpp"
+
+#include <algorithm>
+
+#include "analyses/call_graph.hpp"
+#include "ir/verify.hpp"
+#include "passes/passes.hpp"
+#include "support/stopwatch.hpp"
+
+namespace tepui::passes {
+namespace {
+
+template <class Function>
+struct Pass {
+  std::string_view name;
+  Function* run;
+};
+using ModulePass = Pass<void(ir::Module&, const Options&)>;
+using FunctionPass = Pass<bool(ir::Module&, ir::Code&, const CostModel&)>;
+
+constexpr std::string_view kInline = "inline";
+constexpr ModulePass kSpecialize{"specialize", specialize};
+constexpr ModulePass kStrip{"strip", strip};
+constexpr ModulePass kLocalize{"localize", localize_private_variables};
+constexpr ModulePass kDeadGlobals{"dead-globals", remove_dead_globals};
+constexpr FunctionPass kSimplify{"simplify", simplify};
+constexpr FunctionPass kPromote{"promote", promote_variables};
+constexpr FunctionPass kDeadCode{"dead-code", remove_dead_code};
+
+constexpr std::array kNames{kSpecialize.name, kStrip.name,    kInline,        kLocalize.name,
+                            kPromote.name,    kSimplify.name, kDeadCode.name, kDeadGlobals.name};
+
+class Pipeline {
+ public:
+  Pipeline(ir::Module& module, const Options& options) : module_(module), options_(options) {}
+
+  void run() {
+    if (options_.costs.flat) keep_one_entry_point(module_, options_);
+    run(kStrip);
+    run(kSpecialize);
+    if (options_.level == Level::None && !options_.costs.flat) return;
+    observe(kInline, [&] { inline_calls(module_, options_, [&](ir::Function& callee) { clean(callee.code); }); });
+    if (options_.level == Level::None) return;
+    run(kLocalize);
+    for (ir::Function& function : module_.functions) clean(function.code);
+    run(kDeadGlobals);
+  }
+
+ private:
+  void clean(ir::Code& code) {
+    if (options_.level == Level::None) return;
+    run(kPromote, code);
+    run(kDeadCode, code);
+    run(kSimplify, code);
+    run(kDeadCode, code);
+  }
+
+  template <class Action>
+  void observe(std::string_view name, Action action) {
+    if (std::ranges::count(options_.disabled, name) != 0) return;
+    if (!options_.after_pass && !options_.verify_each) return action();
+    const Stopwatch stopwatch;
+    action();
+    if (options_.after_pass) options_.after_pass(name, module_, stopwatch.milliseconds() / 1000);
+    try {
+      if (options_.verify_each) ir::verify(module_);
+    } catch (const InputError& error) {
+      throw InternalError(format("internal error: after {}: {}", name, error.what()));
+    }
+  }
+
+  void run(const ModulePass& pass) {
+    observe(pass.name, [&] { pass.run(module_, options_); });
+  }
+
+  bool run(const FunctionPass& pass, ir::Code& code) {
+    bool changed = false;
+    observe(pass.name, [&] { changed = pass.run(module_, code, options_.costs); });
+    return changed;
+  }
+
+  ir::Module& module_;
+  const Options& options_;
+};
+
+}  // namespace
+
+void optimize(ir::Module& module, const Options& options) { Pipeline(module, options).run(); }
+
+std::span<const std::string_view> pass_names() { return kNames; }
+
+}  // namespace tepui::passes

@@ -1,0 +1,169 @@
+// Removes instructions, vector components and whole constructs that no effect depends on (Cytron et al., 1991, with
+// control dependence read off the regions). A store to a local variable counts only once the variable is read. Debug
+// values keep nothing alive. Works in place, and is linear.
+#include <algorithm>
+#include <utility>
+
+#include "ir/memory.hpp"
+#include "passes/passes.hpp"
+
+namespace tepui::passes {
+namespace {
+
+using ir::Inst;
+using ir::Op;
+using ir::Trait;
+using ir::Value;
+
+using Lanes = uint8_t;
+constexpr Lanes kAllLanes = 0xf;
+
+class DeadCodeRemover {
+ public:
+  DeadCodeRemover(ir::Module& module, ir::Code& code) : module_(module), code_(code), states_(code.size()) {}
+
+  bool run() {
+    find_roots();
+    while (!pending_.empty()) {
+      const Value at = pending_.back();
+      pending_.pop_back();
+      propagate(at);
+    }
+    const size_t before = code_.size();
+    sweep();
+    return code_.size() != before;
+  }
+
+ private:
+  struct State {
+    Value parent;  // the construct that it is directly in, or whose edges a phi merges
+    /// A list of what lives as soon as its head does: the exits to a construct, or the stores to a variable.
+    Value first_dependent, next_dependent;
+    Lanes live = 0;
+    bool is_bypassed = false;  // an insertion into a dead lane
+  };
+
+  State& state(Value at) { return states_[at.index()]; }
+  bool is_live(Value value) { return !value.is_local() || state(value).live != 0; }
+
+  void mark(Value value, Lanes lanes = kAllLanes) {
+    if (!value.is_local() || (lanes & ~state(value).live) == 0) return;
+    state(value).live |= lanes;
+    pending_.push_back(value);
+  }
+
+  void add_dependent(Value head, Value at) {
+    state(at).next_dependent = std::exchange(state(head).first_dependent, at);
+  }
+
+  void find_roots() {
+    Value parent;
+    for (const Value at : code_.positions()) {
+      const Inst& inst = code_[at];
+      if (inst.op == Op::End) parent = state(inst.link).parent;
+      state(at).parent = parent;
+      if (inst.op == Op::Phi) {
+        const Inst& before = code_[at.previous()];
+        if (before.op == Op::End || before.op == Op::Phi)
+          state(at).parent = before.op == Op::End ? before.link : state(at.previous()).parent;
+      }
+      if (opens_construct(inst.op)) parent = at;
+      if (inst.op == Op::Exit) add_dependent(inst.link, at);
+      // A loop that never ends does not make what follows it reachable.
+      if (inst.op == Op::End && code_[inst.link].op == Op::Loop && !state(inst.link).first_dependent) mark(inst.link);
+      if (!ir::has_effect(inst) && inst.op != Op::FunctionParameter) continue;
+      const Value target = inst.op == Op::Store ? ir::root_of(code_, inst.operand(0)) : Value();
+      if (target.is_local() && code_[target].op == Op::Variable)
+        add_dependent(target, at);
+      else
+        mark(at);
+    }
+  }
+
+  uint32_t length(Value value) const { return module_.shape(ir::definition(module_, code_, value).type).length; }
+
+  /// Marks the lanes of its operands that the live lanes of a vector instruction come from. False for any other.
+  bool propagate_lanes(const Inst& inst, Lanes live) {
+    if (inst.op == Op::CompositeExtract && length(inst.operand(0)) != 0) {
+      mark(inst.operand(0), 1 << inst.literal(0));
+      return true;
+    }
+    const uint32_t own_length = inst.type ? module_.shape(inst.type).length : 0;
+    const Lanes all = (1 << own_length) - 1;
+    if (own_length < 2) return false;
+    if (inst.op == Op::CompositeInsert) {
+      if ((live >> inst.literal(0) & 1) != 0) mark(inst.operand(0));
+      mark(inst.operand(1), live & all & ~(1 << inst.literal(0)));
+    } else if (inst.op == Op::CompositeConstruct) {
+      for (const Value piece : inst.operands()) {
+        mark(piece, live & ((1 << length(piece)) - 1));
+        live >>= length(piece);
+      }
+    } else if (inst.op == Op::VectorShuffle && length(inst.operand(0)) != 0 && length(inst.operand(1)) != 0) {
+      const uint32_t second = length(inst.operand(0));
+      for (uint32_t lane = 0; lane < own_length; ++lane)
+        if (const uint32_t source = inst.literal(lane); (live >> lane & 1) != 0 && source != UINT32_MAX)
+          mark(inst.operand(source < second ? 0 : 1), 1 << (source < second ? source : source - second));
+    } else if (inst.op == Op::Phi || (is(inst.op, Trait::Elementwise) && is(inst.op, Trait::Cheap))) {
+      for (const Value operand : inst.operands()) mark(operand, length(operand) == own_length ? live : kAllLanes);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void propagate(Value at) {
+    const Inst& inst = code_[at];
+    const State& own = state(at);
+    mark(own.parent);
+    for (Value dependent = own.first_dependent; dependent; dependent = state(dependent).next_dependent) mark(dependent);
+    if (!propagate_lanes(inst, own.live))
+      for (const Value operand : inst.operands()) mark(operand);
+  }
+
+  void sweep() {
+    for (const Value at : code_.positions()) {
+      const Inst& inst = code_[at];
+      state(at).is_bypassed = inst.op == Op::CompositeInsert && length(at) != 0 && is_live(at) &&
+                              (state(at).live >> inst.literal(0) & 1) == 0;
+    }
+    for (const Value at : code_.positions()) {
+      Inst& inst = code_[at];
+      const bool is_structure =
+          (is(inst.op, Trait::Control | Trait::Terminator) && !opens_construct(inst.op)) || inst.op == Op::DebugInfo;
+      const Value owner = inst.op == Op::End ? inst.link : state(at).parent;
+      if (is_structure ? !is_live(owner) : !is_live(at) || state(at).is_bypassed) {
+        inst.op = Op::Nop;
+      } else if (inst.op == Op::DebugInfo && !is_debug(inst, ir::DebugOp::Value)) {
+        if (!std::ranges::all_of(inst.operands(), [&](Value operand) { return is_live(operand); })) inst.op = Op::Nop;
+      } else {
+        replace_dead_operands(inst);
+      }
+    }
+    code_.compact();
+  }
+
+  void replace_dead_operands(Inst& inst) {
+    for (Value& operand : inst.operands()) {
+      while (operand.is_local() && state(operand).is_bypassed) operand = code_[operand].operand(1);
+      if (is_live(operand)) continue;
+      const ir::Type type = code_[operand].type;
+      if (inst.op == Op::DebugInfo && (module_.shape(type).holds_handle || module_.shape(type).storage_only))
+        return void(inst.op = Op::Nop);
+      operand = module_.undef(type);
+    }
+  }
+
+  ir::Module& module_;
+  ir::Code& code_;
+  std::vector<State> states_;
+  std::vector<Value> pending_;
+};
+
+}  // namespace
+
+bool remove_dead_code(ir::Module& module, ir::Code& code, const CostModel& /*costs*/) {
+  return DeadCodeRemover(module, code).run();
+}
+
+}  // namespace tepui::passes

@@ -1,0 +1,168 @@
+// Removes the types, constants and variables that nothing uses, and brings the entry points' interfaces up to date.
+// Outputs, constants with a SpecId and inputs that switch on sample shading stay. Debug information keeps what it
+// needs, but for variables and functions. Linear for each entry point.
+#include <algorithm>
+#include <utility>
+
+#include "analyses/call_graph.hpp"
+#include "passes/passes.hpp"
+
+namespace tepui::passes {
+namespace {
+
+using ir::Inst;
+using ir::Op;
+using ir::Value;
+using spv::Decoration;
+using spv::StorageClass;
+
+constexpr uint32_t kAllGlobalsInInterface = 0x10400;  // the version from which that holds
+
+class GlobalSweeper {
+ public:
+  GlobalSweeper(ir::Module& module, const Options& options) : module_(module), options_(options) {}
+
+  void run() {
+    update_interfaces();
+    live_.resize(module_.globals.size());
+    for (const Inst& inst : module_.preamble) mark_uses(inst);
+    for (const ir::Function& function : module_.functions) {
+      mark(function.id);
+      ir::Location location;
+      for (const Inst& inst : function.code) {
+        mark_uses(inst, true);
+        if (inst.location && inst.location != location) mark_place(module_.places[location = inst.location]);
+      }
+    }
+    for (const Value global : module_.global_values())
+      if (is_root(module_[global])) mark(global);
+    while (!pending_.empty()) {
+      const Value global = pending_.back();
+      pending_.pop_back();
+      mark_uses(module_[global]);
+    }
+    for (const Value global : module_.global_values())
+      if (!live_[global.index()]) module_.globals[global] = {};
+    forget_removed();
+  }
+
+ private:
+  bool is_weak(const Inst& user, Value operand) const {
+    return user.op == Op::DebugInfo && (module_[operand].op == Op::Variable || module_[operand].op == Op::Function);
+  }
+
+  void mark(Value value) {
+    if (!value.is_global() || live_[value.index()]) return;
+    live_[value.index()] = true;
+    pending_.push_back(value);
+  }
+
+  void mark_uses(const Inst& inst, bool in_function = false) {
+    if (inst.type) mark(as_value(inst.type));
+    for (const Value operand : inst.operands())
+      if (operand.is_global() && (in_function || !is_weak(inst, operand))) mark(operand);
+    if (!has(inst.flags, ir::Flags::Decorated)) return;
+    for (ir::Note note = inst.notes; note; note = module_[note].notes)
+      for (const Value operand : module_[note].operands()) mark(operand);
+  }
+
+  void mark_place(const ir::Place& place) {
+    for (const Value value : {place.scope, place.inlined_at}) mark(value);
+    for (const Value value : place.debug_line) mark(value);
+  }
+
+  bool is_root(const Inst& inst) const {
+    switch (inst.op) {
+      case Op::String:
+      case Op::ExtInst: return true;
+      case Op::DebugInfo: return !is_debug(inst, ir::DebugOp::InlinedAt);
+      case Op::Variable:
+      case Op::UntypedVariableKHR:
+        return is_kept_unused(inst) || (options_.preserve_bindings && module_.decoration(inst, Decoration::Binding));
+      default:
+        return has(inst.flags, ir::Flags::Decorated) && inst.type &&
+               (module_.decoration(inst, Decoration::SpecId) || module_.decoration(inst, Decoration::BuiltIn));
+    }
+  }
+
+  bool is_kept_unused(const Inst& variable) const {
+    switch (module_.storage_class(variable.type)) {
+      case StorageClass::Input: {
+        const std::optional<ir::Words> built_in = module_.decoration(variable, Decoration::BuiltIn);
+        const spv::BuiltIn which = built_in ? spv::BuiltIn((*built_in)[0]) : spv::BuiltIn::Max;
+        const ir::Type type = module_.pointee(variable.type);
+        for (uint32_t member = 0; type && module_[type].op == Op::TypeStruct && member < module_.element_count(type);
+             ++member)
+          if (module_.member_decoration(type, member, Decoration::Sample)) return true;
+        return which == spv::BuiltIn::SampleId || which == spv::BuiltIn::SamplePosition ||
+               module_.decoration(variable, Decoration::Sample);
+      }
+      case StorageClass::Workgroup:
+        return variable.operand_count != 0 && module_.decoration(variable, Decoration::Aliased);
+      case StorageClass::UniformConstant:
+      case StorageClass::Uniform:
+      case StorageClass::StorageBuffer:
+      case StorageClass::PushConstant:
+      case StorageClass::Private: return false;
+      default: return true;
+    }
+  }
+
+  void update_interfaces() {
+    const ir::Code old = std::exchange(module_.preamble, {});
+    std::vector<bool> used;
+    std::vector<Value> operands;
+    for (const Inst& inst : old) {
+      operands.assign(inst.operands().begin(), inst.operands().end());
+      if (inst.op == Op::EntryPoint) update_interface(operands, used);
+      module_.preamble.add(inst, operands, inst.literals());
+    }
+  }
+
+  void update_interface(std::vector<Value>& operands, std::vector<bool>& used) const {
+    used.assign(module_.globals.size(), false);
+    for (const Value function : analyses::callees_first(module_, {operands[0]}))
+      for (const Inst& inst : module_.function(function).code)
+        for (const Value operand : inst.operands())
+          if (operand.is_global() && inst.op != Op::DebugInfo) used[operand.index()] = true;
+    for (size_t index = module_.globals.size(); index-- > 0;)  // an initializer may be another variable
+      if (const Inst& inst = module_[Value::global(index)];
+          used[index] && inst.op == Op::Variable && inst.operand_count != 0)
+        used[inst.operand(0).index()] = true;
+
+    std::erase_if(operands, [&](Value operand) {
+      const Inst& inst = module_[operand];
+      if (inst.op == Op::Function || used[operand.index()]) return false;
+      return !is_root(inst) &&
+             (!options_.preserve_interface || module_.storage_class(inst.type) == StorageClass::Private);
+    });
+    for (const Value operand : operands) used[operand.index()] = false;
+    for (const Value global : module_.global_values())
+      if (module_.version >= kAllGlobalsInInterface && used[global.index()] && module_[global].op == Op::Variable)
+        operands.push_back(global);
+  }
+
+  /// Debug information that named a removed variable or function names DebugInfoNone instead.
+  void forget_removed() {
+    const auto is_removed = [&](Value value) { return value.is_global() && module_[value].op == Op::Nop; };
+    for (const Value global : module_.global_values()) {
+      const ir::Type type = module_[global].type;
+      const std::span<Value> operands = module_.globals[global].operands();
+      for (Value& operand : operands)
+        if (is_removed(operand))
+          operand =
+              module_.intern({Op::DebugInfo, type, {operands[0]}, {static_cast<uint32_t>(ir::DebugOp::InfoNone)}});
+    }
+  }
+
+  ir::Module& module_;
+  const Options& options_;
+  std::vector<bool> live_;
+  std::vector<Value> pending_;
+};
+
+}  // namespace
+
+void remove_dead_globals(ir::Module& module, const Options& options) { GlobalSweeper(module, options).run(); }
+
+}  // namespace tepui::passes

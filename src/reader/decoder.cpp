@@ -1,0 +1,145 @@
+#include "reader/decoder.hpp"
+
+#include <algorithm>
+
+namespace tepui::reader {
+namespace {
+
+using ir::Op;
+using ir::Trait;
+
+constexpr uint32_t kMaxIdBound = 0x3fffff;  // SPIR-V's universal limit
+constexpr uint32_t kOldestVersion = 0x10000, kNewestVersion = 0x10600;
+
+bool is_debug_set(std::string_view name) {
+  return name.starts_with("NonSemantic.Shader.DebugInfo.") || name == "OpenCL.DebugInfo.100" || name == "DebugInfo";
+}
+
+}  // namespace
+
+uint32_t Encoded::operator[](uint32_t index) const {
+  if (index + 1 >= size()) fail("too few operands");
+  return words[index + 1];
+}
+
+std::span<const uint32_t> Encoded::from(uint32_t index) const {
+  if (index + 1 > size()) fail("too few operands");
+  return {words + index + 1, words + size()};
+}
+
+Decoder::Decoder(std::span<const uint32_t> words, ir::Module& module) : words_(words), module_(module) {
+  if (words.empty() || words[0] != spv::MagicNumber) fail("not a SPIR-V module: the magic number is missing");
+  if (words.size() < kHeaderWords) fail("truncated SPIR-V: the header is incomplete");
+  module.version = words[1];
+  if (module.version < kOldestVersion || module.version > kNewestVersion || (module.version & 0xff) != 0)
+    fail("unsupported SPIR-V version {}.{}", module.version >> 16, module.version >> 8 & 0xff);
+  if (words[3] > kMaxIdBound) fail("the ID bound is {}; the limit is {}", words[3], kMaxIdBound);
+  entries_.resize(words[3]);
+  for (current = begin(); current != end(); current = current.next()) {
+    if (current.size() == 0) fail("malformed SPIR-V at word {}: an instruction has no length", current_offset());
+    if (current.size() > end().words - current.words)
+      fail("truncated SPIR-V: the instruction at word {} is incomplete", current_offset());
+  }
+}
+
+Id Decoder::id(uint32_t word) const {
+  if (word == 0 || word >= entries_.size()) fail("ID {} is outside the bound", word);
+  return Id(word);
+}
+
+ir::Value Decoder::value(uint32_t word) const {
+  const ir::Value found = entries_[id(word)].value;
+  if (!found) fail("ID {} is not defined here", word);
+  return found;
+}
+
+ir::Type Decoder::type(uint32_t word) const {
+  const ir::Value found = value(word);
+  if (!found.is_global() || !is(module_[found].op, Trait::DeclaresType)) fail("ID {} is not a type", word);
+  return as_type(found);
+}
+
+void Decoder::define(Id id, ir::Value value) {
+  if (entries_[id].value) fail("ID {} is defined twice", id.index());
+  entries_[id].value = value;
+}
+
+Op Decoder::op(Encoded inst) const {
+  const Op found = ir::core_op(static_cast<uint32_t>(inst.opcode()));
+  if (found == Op::Count) fail("unknown opcode {}", static_cast<uint32_t>(inst.opcode()));
+  if (info(found).origin == ir::Origin::Newer)
+    fail("Op{} is newer than the SPIRV-Headers of this build", name_of(found));
+  return found;
+}
+
+void Decoder::add_operand(uint32_t word, bool may_look_forward) {
+  const bool is_forward = may_look_forward && !entries_[id(word)].value;
+  if (is_forward) decoded_.forward.emplace_back(decoded_.operands.size(), Id(word));
+  decoded_.operands.push_back(is_forward ? ir::Value() : value(word));
+}
+
+void Decoder::decode_operands(std::span<const uint32_t> words, bool may_look_forward, uint32_t skipped) {
+  const ir::OpInfo& facts = info(decoded_.op);
+  if (words.size() < facts.required_words) fail("{} has too few operands", name_of(decoded_.op));
+  if (words.size() <= facts.leading_ids || facts.leading_ids == UINT8_MAX) {
+    for (const uint32_t word : words.subspan(skipped)) add_operand(word, may_look_forward);
+    return;
+  }
+  ir::OperandWalker walker(decoded_.op);
+  for (size_t index = 0; index < words.size(); walker.advance(words[index++])) {
+    if (!walker.may_continue()) fail("{} has too many operands", name_of(decoded_.op));
+    if (index < skipped) continue;
+    if (walker.kind() == ir::OperandKind::Id)
+      add_operand(words[index], may_look_forward);
+    else
+      decoded_.literals.push_back(words[index]);
+  }
+  if (!walker.may_stop()) fail("{} has too few operands", name_of(decoded_.op));
+}
+
+void Decoder::decode_extended(std::span<const uint32_t> words, bool may_look_forward) {
+  if (words.size() < 2) fail("ExtInst has too few operands");
+  const ir::Value set = value(words[0]);
+  const uint32_t number = words[1];
+  if (!set.is_global() || module_[set].op != Op::ExtInstImport) fail("ID {} is not an instruction set", words[0]);
+  const std::string name = words[0] == glsl_set_ ? "" : ir::decode_string(module_[set].literals());
+  if (name == "GLSL.std.450") glsl_set_ = words[0];
+  if (words[0] == glsl_set_) {
+    decoded_.op = ir::glsl_op(number);
+    if (decoded_.op == Op::Count) fail("GLSL.std.450 has no instruction {}", number);
+    return decode_operands(words.subspan(2), false, 0);
+  }
+
+  const bool is_debug = is_debug_set(name);
+  if (!is_debug && !name.starts_with("NonSemantic.") && !name.starts_with("SPV_AMD_"))
+    fail("the extended instruction set {} is not supported", name);
+  decoded_.op = is_debug ? Op::DebugInfo : Op::ExtInst;
+  decoded_.operands.push_back(set);
+  decoded_.literals.push_back(number);
+  const uint32_t literal_mask = ir::debug_literal_mask(name, number);
+  if (literal_mask != 0) decoded_.literals.push_back(literal_mask);
+  for (size_t index = 0; index + 2 < words.size(); ++index) {
+    if ((literal_mask >> std::min<size_t>(index, 31) & 1) != 0)
+      decoded_.literals.push_back(words[index + 2]);
+    else
+      add_operand(words[index + 2], may_look_forward);
+  }
+}
+
+Decoded& Decoder::decode(Encoded inst, bool may_look_forward, uint32_t skipped) {
+  current = inst;
+  decoded_.op = op(inst);
+  decoded_.operands.clear();
+  decoded_.literals.clear();
+  decoded_.forward.clear();
+  uint32_t at = 0;
+  decoded_.type = is(decoded_.op, Trait::HasType) ? type(inst[at++]) : ir::Type();
+  decoded_.result = is(decoded_.op, Trait::HasResult) ? id(inst[at++]) : Id();
+  if (decoded_.op == Op::ExtInst || decoded_.op == Op::ExtInstWithForwardRefsKHR)
+    decode_extended(inst.from(at), may_look_forward);
+  else
+    decode_operands(inst.from(at), may_look_forward, skipped);
+  return decoded_;
+}
+
+}  // namespace tepui::reader

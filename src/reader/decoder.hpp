@@ -1,0 +1,85 @@
+// Splits a module's words into instructions, and their operands into values and literals.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ir/module.hpp"
+
+namespace tepui::reader {
+
+using Id = Handle<struct IdTag>;
+using BlockId = Handle<struct BlockTag>;
+
+/// An instruction in the input.
+struct Encoded {
+  const uint32_t* words = nullptr;
+
+  uint32_t size() const { return words[0] >> 16; }
+  spv::Op opcode() const { return spv::Op(words[0] & 0xffff); }
+  Encoded next() const { return {words + size()}; }
+  /// Word `index` after the opcode, which must be there.
+  uint32_t operator[](uint32_t index) const;
+  std::span<const uint32_t> from(uint32_t index) const;
+  bool operator==(const Encoded&) const = default;
+};
+
+/// The same with its IDs looked up. It is overwritten by the next one.
+struct Decoded {
+  ir::Op op = ir::Op::Nop;
+  ir::Type type;
+  Id result;
+  std::vector<ir::Value> operands;
+  std::vector<uint32_t> literals;
+  /// The positions in `operands` that hold a stand-in for an ID which is defined later.
+  std::vector<std::pair<size_t, Id>> forward;
+
+  ir::Expression expression() const { return {op, type, operands, literals}; }
+};
+
+class Decoder {
+ public:
+  /// What is known of an ID. Its flags and notes come before its definition.
+  struct Entry {
+    ir::Value value;
+    ir::Note notes;
+    BlockId block;  ///< For a label.
+    ir::Flags flags = ir::Flags::None;
+    bool is_wide = false;  ///< A 64-bit integer that a function defines.
+  };
+
+  /// Checks the header, and that the instructions fill the module exactly.
+  Decoder(std::span<const uint32_t> words, ir::Module& module);
+
+  Encoded begin() const { return {words_.data() + kHeaderWords}; }
+  Encoded end() const { return {words_.data() + words_.size()}; }
+  /// The instruction that an error is blamed on.
+  Encoded current;
+  size_t current_offset() const { return current.words - words_.data(); }
+
+  Id id(uint32_t word) const;
+  Entry& operator[](Id id) { return entries_[id]; }
+  /// The ID must be defined.
+  ir::Value value(uint32_t word) const;
+  ir::Type type(uint32_t word) const;
+  void define(Id id, ir::Value value);
+
+  ir::Op op(Encoded inst) const;
+  /// `skipped` operands at the start are left out. With `may_look_forward`, an undefined ID is no error.
+  Decoded& decode(Encoded inst, bool may_look_forward = false, uint32_t skipped = 0);
+
+ private:
+  static constexpr size_t kHeaderWords = 5;
+
+  void add_operand(uint32_t word, bool may_look_forward);
+  void decode_operands(std::span<const uint32_t> words, bool may_look_forward, uint32_t skipped);
+  void decode_extended(std::span<const uint32_t> words, bool may_look_forward);
+
+  std::span<const uint32_t> words_;
+  ir::Module& module_;
+  Table<Id, Entry> entries_;
+  Decoded decoded_;
+  uint32_t glsl_set_ = 0;
+};
+
+}  // namespace tepui::reader

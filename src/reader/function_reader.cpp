@@ -1,0 +1,346 @@
+// The walk follows the branches from the entry. While a construct is open, its merge block is bound to its label, and
+// a branch to a bound block is an exit. Continue targets, back edges, fall-through and undeclared joins each get a
+// Scope, which the builder dissolves where it is left only at its end (after Ramsey, "Beyond Relooper", 2022).
+#include "reader/function_reader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/builder.hpp"
+#include "ir/close_regions.hpp"
+#include "ir/numbers.hpp"
+#include "ir/verify.hpp"
+#include "reader/blocks.hpp"
+
+namespace tepui::reader {
+namespace {
+
+using ir::DebugOp;
+using ir::Label;
+using ir::Op;
+using ir::Value;
+using ir::Values;
+
+constexpr uint32_t kMaxNesting = 1023;  // SPIR-V's universal limit
+constexpr uint32_t kMaxReplication = 4096;
+
+class FunctionReader {
+ public:
+  FunctionReader(Decoder& decoder, ir::Module& module, Encoded start)
+      : decoder_(decoder),
+        module_(module),
+        start_(start),
+        blocks_(decoder, module, start),
+        builder_(module, ir::Builder::Mode::Verbatim, (blocks_.function_end().words - start.words) / 3),
+        states_(blocks_.size()) {}
+
+  Encoded read() {
+    const Value id = decoder_.value(start_[1]);
+    const Values signature = module_[module_[id].operand(0)].operands();
+    return_type_ = as_type(signature[0]);
+    for (Encoded inst = start_.next(); inst.opcode() != spv::Op::OpLabel; inst = inst.next()) read_instruction(inst);
+    const auto is_parameter = [](const ir::Inst& inst, Value type) {
+      return inst.op == Op::FunctionParameter && as_value(inst.type) == type;
+    };
+    if (!std::ranges::equal(builder_.code(), signature.subspan(1), is_parameter))
+      fail("the parameters do not match the function's type");
+    in_body_ = true;
+    follow(BlockId(0));
+    ir::Code code = builder_.finish();
+    ir::close_regions(module_, code);
+    module_.add_function(id, std::move(code));
+    for (const Id local : locals_) decoder_[local].value = {};
+    return blocks_.function_end();
+  }
+
+ private:
+  struct State {
+    Label label;  // where a branch to the block leads
+    bool visited = false;
+    uint32_t pair_hint = 0;  // where the last edge was found in its phis
+  };
+
+  // Instructions
+
+  void define(Id id, Value value) {
+    decoder_.define(id, value);
+    locals_.push_back(id);
+  }
+
+  /// Returns whether the instruction only says where those after it are.
+  bool read_place(const Decoded& inst) {
+    const Values operands = inst.operands;
+    const auto number = DebugOp(inst.op == Op::DebugInfo ? inst.literals[0] : 0);
+    const auto global = [&](size_t index) {
+      if (index >= operands.size() || !operands[index].is_global()) fail("malformed debug information");
+      return operands[index];
+    };
+    if (inst.op == Op::Line) {
+      place_.file = global(0);
+      place_.line = inst.literals[0];
+      place_.column = inst.literals[1];
+    } else if (inst.op == Op::NoLine) {
+      place_.file = {};
+    } else if (number == DebugOp::Line) {
+      for (size_t index = 0; index < place_.debug_line.size(); ++index) place_.debug_line[index] = global(index + 1);
+      if (!is_debug(module_[place_.debug_line[0]], DebugOp::Source)) fail("DebugLine needs a DebugSource");
+    } else if (number == DebugOp::NoLine) {
+      place_.debug_line = {};
+    } else if (number == DebugOp::Scope || number == DebugOp::NoScope) {
+      place_.scope = number == DebugOp::Scope ? global(1) : Value();
+      place_.inlined_at = operands.size() > 2 ? global(2) : Value();
+      if (place_.scope && module_[place_.scope].op != Op::DebugInfo) fail("DebugScope needs a scope");
+    } else {
+      return false;
+    }
+    builder_.location = module_.places.add(place_);
+    return true;
+  }
+
+  void read_instruction(Encoded encoded) {
+    Decoded& inst = decoder_.decode(encoded);
+    if (inst.op == Op::Nop || read_place(inst)) return;
+    if (inst.op == Op::Undef) return define(inst.result, module_.undef(inst.type));
+    expand_replication(module_, inst);
+    const uint32_t number = info(inst.op).number;
+    const bool is_module_level =
+        info(inst.op).origin == ir::Origin::Core && number <= info(Op::Function).number && inst.op != Op::ExtInst;
+    if (is_module_level || is(inst.op, ir::Trait::DeclaresType | ir::Trait::Preamble | ir::Trait::Note) ||
+        (inst.op == Op::FunctionParameter && in_body_) || inst.op == Op::Phi || inst.op == Op::SelectionMerge ||
+        inst.op == Op::LoopMerge)
+      fail("{} is out of place", name_of(inst.op));
+    if (inst.op == Op::Variable && spv::StorageClass(inst.literals[0]) != spv::StorageClass::Function)
+      fail("a variable in a function needs the Function storage class");
+    ir::Expression expression = inst.expression();
+    check_types(module_, builder_.code(), expression);
+    if (inst.op == Op::ReturnValue ? builder_.type_of(inst.operands[0]) != return_type_
+                                   : inst.op == Op::Return && module_[return_type_].op != Op::TypeVoid)
+      fail("the wrong type is returned");
+    if (!inst.result) return void(builder_.emit(expression));
+    expression.flags = decoder_[inst.result].flags;
+    define(inst.result, builder_.emit(expression, decoder_[inst.result].notes));
+  }
+
+  // Phis. `carried_` holds the values for those of the block that is about to be entered.
+
+  template <class Visit>
+  Encoded for_each_phi(BlockId block, Visit visit) {
+    Encoded rest = blocks_[block].first;
+    for (Encoded inst = rest;; inst = inst.next()) {
+      if (inst.opcode() == spv::Op::OpLine || inst.opcode() == spv::Op::OpNoLine) continue;
+      if (inst.opcode() != spv::Op::OpPhi) return rest;
+      visit(decoder_.current = inst);
+      rest = inst.next();
+    }
+  }
+
+  void take_edge(BlockId from, BlockId to) {
+    carried_.clear();
+    for_each_phi(to, [&](Encoded phi) {
+      const auto pairs = phi.from(2);
+      uint32_t& pair = states_[to].pair_hint;
+      for (size_t tried = 0; 2 * pair + 1 >= pairs.size() || pairs[2 * pair + 1] != blocks_[from].label; ++tried) {
+        if (tried > pairs.size()) fail("a phi has no value for one of its block's predecessors");
+        pair = 2 * pair + 3 < pairs.size() ? pair + 1 : 0;
+      }
+      carried_.push_back(decoder_.value(pairs[size_t{2} * pair]));
+      check_types(module_, builder_.code(), {Op::CopyObject, decoder_.type(phi[0]), {carried_.back()}});
+    });
+  }
+
+  void read_body(BlockId id) {
+    const Block& block = blocks_[id];
+    place_ = {};
+    builder_.location = {};
+    size_t index = 0;
+    Encoded inst = for_each_phi(id, [&](Encoded phi) {
+      if (index == carried_.size()) fail("the entry block has a phi");
+      const Id result = decoder_.id(phi[1]);
+      const ir::Inst like{.flags = decoder_[result].flags, .notes = decoder_[result].notes};
+      Value value = carried_[index++];
+      builder_.name_like(value, like);
+      if (has(like.flags, ir::Flags::NonUniform))
+        value = builder_.emit(Op::CopyObject, builder_.type_of(value), {value}, {}, ir::Flags::NonUniform);
+      define(result, value);
+    });
+    for (; inst != block.terminator; inst = inst.next())
+      if (inst != block.merge_instruction) read_instruction(inst);
+  }
+
+  // Control flow. Each of these returns the block that comes next in the same region, if one does.
+
+  /// Runs `read` with `join` bound to `label`, which was just begun, and ends that.
+  template <class Read>
+  BlockId within(Label label, BlockId join, Read read) {
+    const Label outer = std::exchange(states_[join].label, label);
+    read();
+    states_[join].label = outer;
+    return end(join);
+  }
+
+  BlockId end(BlockId join) {
+    const Values results = builder_.end();
+    carried_.assign(results.begin(), results.end());
+    return builder_.reachable() ? join : BlockId();
+  }
+
+  void follow(BlockId block) {
+    if (++depth_ > 4 * kMaxNesting) fail("control flow is nested more than {} deep", kMaxNesting);
+    while (block && !states_[block].label) {
+      if (std::exchange(states_[block].visited, true))
+        fail("block {} is reached by control flow that is not structured", blocks_[block].label);
+      block = blocks_[block].continue_target ? read_loop(block) : read_block(block);
+    }
+    if (block) builder_.exit(states_[block].label, carried_);
+    --depth_;
+  }
+
+  void branch(BlockId from, BlockId to) {
+    take_edge(from, to);
+    follow(to);
+  }
+
+  BlockId read_loop(BlockId header) {
+    const Block& block = blocks_[header];
+    const Label loop = builder_.begin_loop(carried_, {}, block.merge_instruction.from(2));
+    carried_.assign(builder_.loop_parameters().begin(), builder_.loop_parameters().end());
+    return within(loop, block.merge, [&] {
+      const auto body = [&] { follow(read_block(header)); };
+      const BlockId again = within(builder_.begin_scope(), header, [&] {
+        if (block.continue_target == header) return body();
+        follow(within(builder_.begin_scope(), block.continue_target, body));
+      });
+      if (again) builder_.repeat(carried_);
+    });
+  }
+
+  BlockId read_block(BlockId id) {
+    read_body(id);
+    const Block& block = blocks_[id];
+    if (block.joins.empty()) return read_terminator(id);
+    if (block.joins.size() > kMaxNesting) fail("control flow is nested more than {} deep", kMaxNesting);
+    if (!block.merge || block.continue_target) return read_joins(id, block.joins.size());
+    return within(builder_.begin_scope(), block.merge, [&] { follow(read_joins(id, block.joins.size())); });
+  }
+
+  BlockId read_joins(BlockId id, size_t count) {
+    if (count == 0) return read_terminator(id);
+    ++depth_;
+    const BlockId next =
+        within(builder_.begin_scope(), blocks_[id].joins[count - 1], [&] { follow(read_joins(id, count - 1)); });
+    --depth_;
+    return next;
+  }
+
+  /// A selection with undeclared joins has its merge block bound already.
+  template <class Read>
+  BlockId within_selection(Label label, BlockId header, Read read) {
+    const Block& block = blocks_[header];
+    if (block.merge && !block.continue_target && block.joins.empty()) return within(label, block.merge, read);
+    read();
+    return end({});
+  }
+
+  ir::Words selection_hints(const Block& block) const {
+    return block.merge && !block.continue_target ? block.merge_instruction.from(1) : ir::Words();
+  }
+
+  BlockId read_terminator(BlockId id) {
+    const Encoded inst = decoder_.current = blocks_[id].terminator;
+    switch (inst.opcode()) {
+      case spv::Op::OpBranch: {
+        const BlockId target = blocks_.labelled(inst[0]);
+        take_edge(id, target);
+        return target;
+      }
+      case spv::Op::OpBranchConditional: return read_conditional(id);
+      case spv::Op::OpSwitch: return read_switch(id);
+      default: read_instruction(inst); return {};
+    }
+  }
+
+  BlockId read_conditional(BlockId id) {
+    const Block& block = blocks_[id];
+    const Value condition = decoder_.value(block.terminator[0]);
+    check_types(module_, builder_.code(), {Op::If, {}, {condition}});
+    const BlockId if_true = blocks_.labelled(block.terminator[1]);
+    const BlockId if_false = blocks_.labelled(block.terminator[2]);
+    const bool is_selection = block.merge && !block.continue_target;
+    if (if_true == if_false) return within_selection(builder_.begin_scope(), id, [&] { branch(id, if_true); });
+
+    // Without a merge, the side that leaves further is a guard, and the other goes on after the If.
+    const Label true_label = states_[if_true].label;
+    const Label false_label = states_[if_false].label;
+    const BlockId onward = is_selection || true_label == false_label ? BlockId()
+                           : true_label < false_label                ? if_false
+                                                                     : if_true;
+    const Label label = builder_.begin_if(condition, selection_hints(block));
+    const auto arm = [&](BlockId target) { target == onward ? builder_.exit(label) : branch(id, target); };
+    const BlockId merge = within_selection(label, id, [&] {
+      arm(if_true);
+      builder_.begin_else();
+      arm(if_false);
+    });
+    if (onward) take_edge(id, onward);
+    return onward ? onward : merge;
+  }
+
+  BlockId read_switch(BlockId id) {
+    const Block& block = blocks_[id];
+    if (!block.merge || block.continue_target) fail("a switch needs a selection merge");
+    const Value selector = decoder_.value(block.terminator[0]);
+    check_types(module_, builder_.code(), {Op::Switch, {}, {selector}});
+    std::vector<SwitchCase> cases = blocks_.cases(id);
+    if (cases.size() == 1) return within_selection(builder_.begin_scope(), id, [&] { branch(id, cases[0].target); });
+    return within_selection(builder_.begin_switch(selector, selection_hints(block)), id, [&] {
+      for (size_t index = 0; index < cases.size(); ++index) {
+        std::vector<uint32_t>& literals = cases[index].literals;
+        for (size_t low = 1; low < literals.size(); low += 2)
+          literals[low] = static_cast<uint32_t>(ir::truncate(literals[low], builder_.shape_of(selector).bits));
+        const BlockId target = cases[index].target;
+        take_edge(id, target);
+        const Values merged = builder_.begin_case(literals, carried_);
+        carried_.assign(merged.begin(), merged.end());
+        if (!cases[index].falls_through)
+          follow(target);
+        else if (within(builder_.begin_scope(), cases[index + 1].target, [&] { follow(target); }))
+          builder_.fallthrough(carried_);
+      }
+    });
+  }
+
+  Decoder& decoder_;
+  ir::Module& module_;
+  Encoded start_;
+  Blocks blocks_;
+  ir::Builder builder_;
+  Table<BlockId, State> states_;
+  std::vector<Value> carried_;
+  std::vector<Id> locals_;
+  ir::Place place_;
+  ir::Type return_type_;
+  uint32_t depth_ = 0;
+  bool in_body_ = false;
+};
+
+}  // namespace
+
+void expand_replication(const ir::Module& module, Decoded& decoded) {
+  Op plain = Op::CompositeConstruct;
+  if (decoded.op == Op::ConstantCompositeReplicateEXT)
+    plain = Op::ConstantComposite;
+  else if (decoded.op == Op::SpecConstantCompositeReplicateEXT)
+    plain = Op::SpecConstantComposite;
+  else if (decoded.op != Op::CompositeConstructReplicateEXT)
+    return;
+  const uint32_t count = module.element_count(decoded.type);
+  if (count == 0 || count > kMaxReplication) return;
+  decoded.op = plain;
+  decoded.operands.resize(count, Value(decoded.operands[0]));
+}
+
+Encoded read_function(Decoder& decoder, ir::Module& module, Encoded start) {
+  return FunctionReader(decoder, module, start).read();
+}
+
+}  // namespace tepui::reader

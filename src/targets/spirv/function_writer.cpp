@@ -1,0 +1,485 @@
+#include "targets/spirv/function_writer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/memory.hpp"
+#include "ir/numbers.hpp"
+#include "targets/spirv/exits.hpp"
+
+namespace tepui::spirv {
+namespace {
+
+using ir::Inst;
+using ir::Op;
+using ir::Value;
+
+constexpr uint32_t kMaxNesting = 1023;  // SPIR-V's universal limit
+constexpr uint8_t kMaxHandleDepth = 8;
+
+class FunctionWriter {
+ public:
+  FunctionWriter(ir::Module& module, const ir::Function& function, Encoder& encoder, Section& out)
+      : module_(module),
+        function_(function),
+        code_(function.code),
+        encoder_(encoder),
+        out_(out),
+        locals_(code_.size()) {}
+
+  uint32_t write() {
+    survey();
+    const Inst& header = module_[function_.id];
+    write_line(header.location);
+    write(header, encoder_.id(function_.id));
+    Value at = Value::local(0);
+    for (; code_[at].op == Op::FunctionParameter; at = at.next()) write_value(at);
+    begin_block(encoder_.fresh_id());
+    for (const Value variable : variables_) {
+      write_line(code_[variable].location);
+      write_value(variable);
+    }
+    while (at.index() < code_.size()) at = write_next(at);
+    put(spv::Op::OpFunctionEnd, {});
+    return count_;
+  }
+
+ private:
+  struct Local {
+    Id id = 0;
+    Id block = 0;              // where a handle was last computed
+    Value same;                // what stands for a phi that is left out
+    uint8_t handle_depth = 0;  // if not 0, it is computed in each block that uses it
+  };
+  /// The edges into a block: for each, the block it comes from, and the IDs for the phis.
+  struct Join {
+    Id label = 0;
+    std::vector<Id> edges;
+  };
+  struct Construct {
+    Value header;
+    Join merge;
+    std::vector<Id> arms;  // the labels of its regions; 0 where the header branches past one
+    size_t next_arm = 0;
+    Id head = 0;  // the block that opens it
+    Join fallthrough;
+    // For a loop.
+    Value continue_scope;
+    Id continue_label = 0;
+    size_t phis_at = 0, continue_at = 0;  // the words to fill in at the back edge
+  };
+
+  // Values
+
+  Value canonical(Value value) const {
+    return value.is_local() && locals_[value.index()].same ? locals_[value.index()].same : value;
+  }
+  uint8_t handle_depth(Value value) const {
+    return value.is_local()
+               ? locals_[canonical(value).is_local() ? canonical(value).index() : value.index()].handle_depth
+               : 0;
+  }
+
+  bool is_same_handle(Value a, Value b, uint32_t depth = 0) const {
+    a = canonical(a);
+    b = canonical(b);
+    if (a == b) return true;
+    if (!a.is_local() || !b.is_local() || depth > kMaxHandleDepth || !is_repeatable_handle(code_[a])) return false;
+    return code_[a].op == code_[b].op && code_[a].type == code_[b].type &&
+           std::ranges::equal(code_[a].operands(), code_[b].operands(),
+                              [&](Value x, Value y) { return is_same_handle(x, y, depth + 1); });
+  }
+
+  bool is_repeatable_handle(const Inst& inst) const {
+    if (!inst.type || !module_.shape(inst.type).is_handle) return false;
+    return inst.op == Op::SampledImage || inst.op == Op::Image || inst.op == Op::CopyObject ||
+           ir::is_access_chain(inst.op) || (inst.op == Op::Load && ir::is_read_only(module_, code_, inst.operand(0)));
+  }
+
+  void survey_phi(Value at) {
+    const Inst& phi = code_[at];
+    const bool is_handle = module_.shape(phi.type).is_handle;
+    Value common;
+    bool needs_recomputing = false;
+    for (const Value operand : phi.operands()) {
+      if (operand == at || (is_handle && module_.is_undef(operand))) {
+        needs_recomputing |= operand != at;
+      } else if (!common) {
+        common = canonical(operand);
+      } else if (canonical(operand) != common) {
+        needs_recomputing = true;
+        if (!is_handle || operand > at || !is_same_handle(operand, common)) return check_mergeable(phi);
+      }
+    }
+    if (common && needs_recomputing && !recompute(common, 0)) return check_mergeable(phi);
+    locals_[at.index()].same = common ? common : phi.operand(0);
+  }
+
+  /// Has a handle computed at its uses, where its definition may not dominate them. That takes global operands.
+  bool recompute(Value value, uint8_t depth) {
+    value = canonical(value);
+    if (!value.is_local()) return true;
+    if (depth == kMaxHandleDepth || !is_repeatable_handle(code_[value]))
+      return limits()[value.index()].index() == code_.size();
+    locals_[value.index()].handle_depth = std::max<uint8_t>(locals_[value.index()].handle_depth, 1);
+    return std::ranges::all_of(code_[value].operands(), [&](Value operand) { return recompute(operand, depth + 1); });
+  }
+
+  const std::vector<Value>& limits() { return limits_.empty() ? limits_ = code_.visibility_limits() : limits_; }
+
+  void check_mergeable(const Inst& phi) const {
+    if (!module_.shape(phi.type).is_handle || module_.has_capability(spv::Capability::BindlessTextureNV)) return;
+    if (module_.is_pointer(phi.type) && (module_.has_capability(spv::Capability::VariablePointersStorageBuffer) ||
+                                         module_.has_capability(spv::Capability::VariablePointers)))
+      return;
+    fail("a resource or a pointer is chosen by control flow at run time, which Vulkan does not allow {}",
+         module_.describe(phi.location));
+  }
+
+  void survey() {
+    for (const Value at : code_.positions()) {
+      const Inst& inst = code_[at];
+      if (inst.op == Op::Variable || inst.op == Op::UntypedVariableKHR) variables_.push_back(at);
+      if (inst.op == Op::Phi) survey_phi(at);
+      // SPIR-V wants images and samplers to be loaded and combined in the block that uses them.
+      if (!is_repeatable_handle(inst) || module_.is_pointer(inst.type)) continue;
+      uint8_t depth = 0;
+      for (const Value operand : inst.operands()) depth = std::max(depth, handle_depth(operand));
+      if (depth < kMaxHandleDepth) locals_[at.index()].handle_depth = depth + 1;
+    }
+  }
+
+  Id id(Value value) {
+    value = canonical(value);
+    if (!value.is_local()) return encoder_.id(value);
+    Local& local = locals_[value.index()];
+    if (local.handle_depth != 0 && local.block != block_) {
+      local.block = block_;
+      write_value(value);
+    }
+    return local.id;
+  }
+
+  void write(const Inst& inst, Id result) {
+    const size_t first = ids_.size();
+    for (const Value operand : inst.operands()) {
+      const Id operand_id = id(operand);
+      ids_.push_back(operand_id);
+    }
+    encoder_.encode(out_, inst, result, std::span(ids_).subspan(first));
+    ids_.resize(first);
+    count_ += inst.op == Op::DebugInfo ? 0 : 1;
+  }
+
+  void write_value(Value at) {
+    const bool has_result = code_[at].type || is(code_[at].op, ir::Trait::HasResult);
+    write(code_[at], locals_[at.index()].id = has_result ? encoder_.fresh_id() : 0);
+  }
+
+  void put(spv::Op opcode, ir::Words operands) {
+    spirv::put(out_, opcode, operands);
+    ++count_;
+  }
+
+  // Source locations, which last to the end of a block
+
+  void write_line(ir::Location location) {
+    const ir::Place place = location ? module_.places[location] : ir::Place();
+    if (place.file == place_.file && (!place.file || (place.line == place_.line && place.column == place_.column)))
+      return;
+    if (place.file)
+      spirv::put(out_, spv::Op::OpLine, {encoder_.id(place.file), place.line, place.column});
+    else
+      spirv::put(out_, spv::Op::OpNoLine, {});
+    place_.file = place.file;
+    place_.line = place.line;
+    place_.column = place.column;
+  }
+
+  void write_place(ir::Location location) {
+    if (!location || std::exchange(location_, location) == location) return;
+    write_line(location);
+    const ir::Place& place = module_.places[location];
+    if (place.scope != place_.scope || place.inlined_at != place_.inlined_at)
+      encoder_.put_debug(out_, place.scope ? place.scope : place_.scope,
+                         place.scope ? ir::DebugOp::Scope : ir::DebugOp::NoScope, {place.scope, place.inlined_at});
+    if (const Value source = place.debug_line[0]; place.debug_line != place_.debug_line)
+      encoder_.put_debug(out_, source ? source : place_.debug_line[0], source ? ir::DebugOp::Line : ir::DebugOp::NoLine,
+                         place.debug_line);
+    place_ = place;
+  }
+
+  // Blocks. A loop's header block stays open for the instructions at the top of its body.
+
+  void begin_block(Id label, bool is_merge = false) {
+    put(spv::Op::OpLabel, {block_ = label});
+    is_merge_block_ = is_merge;
+    place_ = {};
+    location_ = {};
+  }
+
+  Construct* loop_in_header() {
+    const auto loop = std::ranges::find_if(open_.rbegin(), open_.rend(),
+                                           [&](const Construct& each) { return code_[each.header].op != Op::Scope; });
+    return loop != open_.rend() && code_[loop->header].op == Op::Loop && loop->continue_at == 0 ? &*loop : nullptr;
+  }
+
+  /// Before a branch without a merge instruction of its own.
+  void prepare_branch() {
+    Construct* loop = loop_in_header();
+    if (!loop) return;
+    std::vector<uint32_t> words{loop->merge.label, 0};
+    const ir::Words hints = code_[loop->header].literals();
+    hints.empty() ? words.push_back(0) : void(words.insert(words.end(), hints.begin(), hints.end()));
+    loop->continue_at = out_.size() + 2;
+    put(spv::Op::OpLoopMerge, words);
+  }
+
+  void branch(Id target) {
+    prepare_branch();
+    put(spv::Op::OpBranch, {target});
+  }
+
+  void continue_in_new_block() {
+    const Id label = encoder_.fresh_id();
+    branch(label);
+    begin_block(label);
+  }
+
+  /// Before any other terminator.
+  void leave_header() {
+    if (loop_in_header()) continue_in_new_block();
+  }
+
+  void add_edge(Join& join, Value at) {
+    const ir::Edge edge = code_.edge(at);
+    for (const Value phi : edge.phis) {
+      const Id operand = locals_[phi.index()].same ? 0 : id(code_[phi].operand(edge.index));
+      join.edges.push_back(operand);
+    }
+    join.edges.push_back(block_);
+  }
+
+  void write_phis(Value marker, const Join& join) {
+    const ir::Range phis = code_.phis(marker);
+    const size_t stride = phis.size() + 1;
+    std::vector<uint32_t> words;
+    for (const Value phi : phis) {
+      if (locals_[phi.index()].same) continue;
+      words = {encoder_.id(code_[phi].type), locals_[phi.index()].id = encoder_.fresh_id()};
+      for (size_t edge = 0; edge < join.edges.size(); edge += stride)
+        words.insert(words.end(), {join.edges[edge + phi.index() - phis.first.index()], join.edges[edge + stride - 1]});
+      put(spv::Op::OpPhi, words);
+      encoder_.annotate(words[1], code_[phi]);
+    }
+  }
+
+  // Constructs
+
+  Construct& open(Value header) {
+    open_.push_back({.header = header, .merge = {encoder_.fresh_id()}, .head = block_});
+    if (open_.size() > kMaxNesting) fail("control flow would be nested more than {} deep", kMaxNesting);
+    return open_.back();
+  }
+
+  Construct& construct_at(Value header) { return *std::ranges::lower_bound(open_, header, {}, &Construct::header); }
+
+  /// Records the edge of the Exit at `at` as coming from this block, and returns where it leads.
+  Id take_exit(Value at) {
+    Join& merge = construct_at(code_[at].link).merge;
+    add_edge(merge, at);
+    return merge.label;
+  }
+
+  /// The Exit that is all of the region after `marker`, if so.
+  Value bare_exit(Value marker) const {
+    const Value first = skip_debug(code_, marker.next());
+    return code_[first].op == Op::Exit ? first : Value();
+  }
+
+  void selection_merge(const Construct& construct) {
+    const Inst& header = code_[construct.header];
+    put(spv::Op::OpSelectionMerge, {construct.merge.label, header.literal_count != 0 ? header.literal(0) : 0});
+  }
+
+  /// Starts the region after `marker`, or skips it. Returns the next position.
+  Value enter_arm(Construct& construct, Value marker) {
+    const Id label = construct.arms[construct.next_arm++];
+    if (label == 0) return bare_exit(marker).next();
+    begin_block(label);
+    if (code_[marker].op == Op::Case) write_phis(marker, std::exchange(construct.fallthrough, {}));
+    return code_.phis(marker).last;
+  }
+
+  Value write_guard(Value at) {
+    const Value first = bare_exit(at);
+    const bool leaves_if_true = code_[first].link != at;
+    const Value exit = leaves_if_true ? first : bare_exit(first.next());
+    const Value after = code_.phis(code_[at].link).last;
+    const Value repeat = skip_debug(code_, after);
+    const bool is_back_edge = code_[repeat].op == Op::Repeat && code_[repeat].link == code_[exit].link;
+    const Id onward = is_back_edge ? prepare_back_edge(repeat) : encoder_.fresh_id();
+    const Id condition = id(code_[at].operand(0));
+    const Id target = take_exit(exit);
+    prepare_branch();
+    put(spv::Op::OpBranchConditional, {condition, leaves_if_true ? target : onward, leaves_if_true ? onward : target});
+    if (is_back_edge) return finish_back_edge(repeat);
+    begin_block(onward);
+    return after;
+  }
+
+  Value write_if(Value at) {
+    if (is_guard(code_, at)) return write_guard(at);
+    leave_header();
+    Construct& construct = open(at);
+    const Value else_marker = code_.region_end(at.next());
+    std::array<Value, 2> exits{bare_exit(at), bare_exit(else_marker)};
+    if (exits[0] && exits[1] && code_[exits[0]].link == code_[exits[1]].link) exits[0] = {};
+    std::array<Id, 2> targets{};
+    for (size_t arm = 0; arm < 2; ++arm) {
+      targets[arm] = exits[arm] ? take_exit(exits[arm]) : encoder_.fresh_id();
+      construct.arms.push_back(exits[arm] ? 0 : targets[arm]);
+    }
+    selection_merge(construct);
+    put(spv::Op::OpBranchConditional, {id(code_[at].operand(0)), targets[0], targets[1]});
+    return enter_arm(construct, at);
+  }
+
+  Value write_switch(Value at) {
+    leave_header();
+    Construct& construct = open(at);
+    const Value selector = code_[at].operand(0);
+    const ir::Shape shape = module_.shape(ir::definition(module_, code_, selector).type);
+    std::vector<uint32_t> words{id(selector), 0};
+    Value direct_exit;  // only one edge can lead from here to the merge block
+    for (Value marker = at.next(); code_[marker].op == Op::Case; marker = code_.region_end(marker.next())) {
+      const Value exit = bare_exit(marker);
+      const bool is_direct = exit && code_[exit].link == at && code_[marker.previous()].op != Op::Fallthrough &&
+                             (!direct_exit || code_.edge(exit).phis.size() == 0);
+      if (is_direct && !std::exchange(direct_exit, exit)) take_exit(exit);
+      construct.arms.push_back(is_direct ? 0 : encoder_.fresh_id());
+      const Id target = is_direct ? construct.merge.label : construct.arms.back();
+      if (is_default(code_[marker])) words[1] = target;
+      for (size_t index = 0; index < case_count(code_[marker]); ++index) {
+        const uint64_t value = shape.is_signed ? ir::sign_extend(case_value(code_[marker], index), shape.bits)
+                                               : case_value(code_[marker], index);
+        words.push_back(static_cast<uint32_t>(value));
+        if (shape.bits == 64) words.push_back(static_cast<uint32_t>(value >> 32));
+        words.push_back(target);
+      }
+    }
+    selection_merge(construct);
+    put(spv::Op::OpSwitch, words);
+    return at.next();
+  }
+
+  void write_fallthrough(Value at) {
+    Construct& construct = open_.back();
+    add_edge(construct.fallthrough, at.next());
+    construct.fallthrough.edges.back() = construct.head;
+    add_edge(construct.fallthrough, at);
+    branch(construct.arms[construct.next_arm]);
+  }
+
+  void write_scope(Value at) {
+    if (!open_.empty() && open_.back().continue_scope == at) {
+      const Id label = open(at).merge.label;
+      open_[open_.size() - 2].continue_label = label;
+      return;
+    }
+    leave_header();
+    const Id body = encoder_.fresh_id();
+    selection_merge(open(at));
+    put(spv::Op::OpSwitch, {encoder_.id(module_.uint_constant(0)), body});
+    begin_block(body);
+  }
+
+  Value write_loop(Value at) {
+    Join entry{encoder_.fresh_id()};
+    add_edge(entry, at);
+    entry.edges.resize(2 * entry.edges.size());  // for the back edge
+    branch(entry.label);
+    begin_block(entry.label);
+    Construct& loop = open(at);
+    loop.continue_scope = continue_scope(code_, at);
+    loop.phis_at = out_.size();
+    write_phis(at, entry);
+    return code_.phis(at).last;
+  }
+
+  /// Makes this block the one with the back edge, and fills in the header's phis. Returns the header's label.
+  Id prepare_back_edge(Value repeat) {
+    constexpr size_t kPhiWords = 7;
+    Construct& loop = open_.back();
+    if (loop.continue_label == 0 && is_merge_block_) continue_in_new_block();
+    if (loop.continue_label == 0) loop.continue_label = block_;
+    size_t word = loop.phis_at;
+    for (const Value phi : code_.edge(repeat).phis) {
+      if (locals_[phi.index()].same) continue;
+      const Id again = id(code_[phi].operand(1));
+      word += kPhiWords;
+      out_[word - 2] = again;
+      out_[word - 1] = block_;
+    }
+    return loop.head;
+  }
+
+  Value finish_back_edge(Value repeat) {
+    out_[open_.back().continue_at] = open_.back().continue_label;
+    return repeat.next();
+  }
+
+  Value write_end(Value at) {
+    const Construct construct = std::move(open_.back());
+    open_.pop_back();
+    begin_block(construct.merge.label, true);
+    write_phis(at, construct.merge);
+    return code_.phis(at).last;
+  }
+
+  /// Returns the next position.
+  Value write_next(Value at) {
+    const Inst& inst = code_[at];
+    if (inst.op == Op::Else || inst.op == Op::Case) return enter_arm(open_.back(), at);
+    if (inst.op == Op::End) return write_end(at);
+    if (inst.op == Op::Variable || inst.op == Op::UntypedVariableKHR || locals_[at.index()].handle_depth != 0)
+      return at.next();
+    write_place(inst.location);
+    switch (inst.op) {
+      case Op::If: return write_if(at);
+      case Op::Switch: return write_switch(at);
+      case Op::Loop: return write_loop(at);
+      case Op::Repeat: branch(prepare_back_edge(at)); return finish_back_edge(at);
+      case Op::Scope: write_scope(at); break;
+      case Op::Exit: branch(take_exit(at)); break;
+      case Op::Fallthrough: write_fallthrough(at); break;
+      default:
+        if (is(inst.op, ir::Trait::Terminator)) leave_header();
+        write_value(at);
+    }
+    return at.next();
+  }
+
+  ir::Module& module_;
+  const ir::Function& function_;
+  const ir::Code& code_;
+  Encoder& encoder_;
+  Section& out_;
+  std::vector<Local> locals_;
+  std::vector<Value> variables_, limits_;
+  std::vector<Construct> open_;
+  std::vector<Id> ids_;
+  Id block_ = 0;
+  bool is_merge_block_ = false;
+  ir::Place place_;
+  ir::Location location_;
+  uint32_t count_ = 0;
+};
+
+}  // namespace
+
+uint32_t write_function(ir::Module& module, const ir::Function& function, Encoder& encoder, Section& out) {
+  return FunctionWriter(module, function, encoder, out).write();
+}
+
+}  // namespace tepui::spirv
