@@ -6,6 +6,7 @@
 #include "runtime/vulkan/vulkan.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/stopwatch.hpp"
 #include "support/text.hpp"
 #include "targets/spirv/writer.hpp"
 
@@ -23,15 +24,19 @@ Compiled compile_for_spirv(ir::Module& module, const Options& options) {
           {{"instructions", binary.instructions}}};
 }
 
-Runner load_on_vulkan(ir::Module& module, const analyses::Reflection& reflection, const Options& options) {
-  return [words = optimized_spirv(module, options).words, reflection](runtime::Job& job) {
-    return runtime::run_on_vulkan(words, reflection, job);
-  };
+runtime::Outcome compile_and_run_on_vulkan(ir::Module& module, const analyses::Reflection& reflection,
+                                           const Options& options, runtime::Job& job) {
+  const Stopwatch stopwatch;
+  const spirv::Binary binary = optimized_spirv(module, options);
+  const double compile_ms = stopwatch.milliseconds();
+  runtime::Outcome outcome = runtime::run_on_vulkan(binary.words, reflection, job);
+  outcome.compile_ms += compile_ms;
+  return outcome;
 }
 
 constexpr TargetInfo kTargets[] = {{"spirv", "spv", "spvasm", compile_for_spirv},
                                    {"x86-64", "o", "s", compile_for_x86}};
-constexpr DeviceInfo kDevices[] = {{"cpu", load_on_cpu}, {"vulkan", load_on_vulkan}};
+constexpr DeviceInfo kDevices[] = {{"cpu", compile_and_run_on_cpu}, {"vulkan", compile_and_run_on_vulkan}};
 
 template <class Info>
 const Info& find_named(std::span<const Info> table, std::string_view noun, std::string_view name) {
@@ -60,13 +65,6 @@ analyses::Reflection specialize(ir::Module& module, const Options& options) {
                               .preserve_interface = true});
   }
   return analyses::reflect(module, options.passes.entry);
-}
-
-Program prepare(ir::Module& module, const DeviceInfo& device, const Options& options) {
-  Program program = {specialize(module, options)};
-  if (program.reflection.stage == analyses::Stage::Other) fail("only compute and fragment shaders can be run");
-  program.run = device.load(module, program.reflection, options);
-  return program;
 }
 
 }  // namespace tepui::driver

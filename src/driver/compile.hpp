@@ -1,7 +1,6 @@
-// From a module to a target's output, or to a program that a device can run.
+// From a module to a target's output, or to a run on a device.
 #pragma once
 
-#include <functional>
 #include <span>
 #include <string_view>
 
@@ -21,9 +20,6 @@ struct Options {
   bool assembly = false;
 };
 
-/// Runs a job. It may be called many times.
-using Runner = std::function<runtime::Outcome(runtime::Job&)>;
-
 struct TargetInfo {
   std::string_view name;
   std::string_view binary_extension;
@@ -33,7 +29,8 @@ struct TargetInfo {
 
 struct DeviceInfo {
   std::string_view name;
-  Runner (*load)(ir::Module&, const analyses::Reflection&, const Options&);
+  /// Compiles a specialized module for this job, and runs it. The outcome's compile_ms covers all of the compile.
+  runtime::Outcome (*run)(ir::Module&, const analyses::Reflection&, const Options&, runtime::Job&);
 };
 
 /// In the order of Target and of Device.
@@ -44,15 +41,8 @@ std::span<const DeviceInfo> devices();
 const TargetInfo& target_named(std::string_view name);
 const DeviceInfo& device_named(std::string_view name);
 
-struct Program {
-  analyses::Reflection reflection;  ///< From before optimization, so it has every name and resource.
-  Runner run;
-};
-
-/// Freezes the module's specialization constants and describes it.
+/// Freezes the module's specialization constants and describes it. This comes before optimization, so the description
+/// has every name and resource.
 analyses::Reflection specialize(ir::Module& module, const Options& options);
-
-/// Specializes and compiles a compute or fragment shader for `device`.
-Program prepare(ir::Module& module, const DeviceInfo& device, const Options& options);
 
 }  // namespace tepui::driver

@@ -64,14 +64,15 @@ Result<Compiled> Shader::compile(const CompileOptions& options) const {
 Result<Finished> Shader::run(const Dispatch& dispatch, const CompileOptions& options) const {
   try {
     ir::Module module = state_->module;
-    const driver::Program program = driver::prepare(module, driver::devices()[static_cast<size_t>(dispatch.device)],
-                                                    driver_options(options, state_->entry));
-    if (program.reflection.stage != analyses::Stage::Compute) fail("a dispatch needs a compute shader");
+    const driver::Options settings = driver_options(options, state_->entry);
+    const analyses::Reflection reflection = driver::specialize(module, settings);
+    if (reflection.stage != analyses::Stage::Compute) fail("a dispatch needs a compute shader");
     driver::Workspace workspace(
-        program.reflection,
+        reflection,
         {.groups = dispatch.groups, .threads = dispatch.threads, .timeout_seconds = dispatch.timeout_seconds});
     for (const Dispatch::Buffer& buffer : dispatch.buffers) workspace.bind_bytes(buffer.name, bytes_of(buffer.bytes));
-    const runtime::Outcome outcome = program.run(workspace.complete_job());
+    const runtime::Outcome outcome = driver::devices()[static_cast<size_t>(dispatch.device)].run(
+        module, reflection, settings, workspace.complete_job());
     for (const Dispatch::Buffer& buffer : dispatch.buffers) workspace.read_back(buffer.name, buffer.bytes);
 
     Finished finished = {outcome.run_ms, outcome.printed};

@@ -8,6 +8,7 @@ namespace tepui::driver {
 /// An ELF object or assembly text, with the statistics `instructions`, `code_bytes`, `spills` and `copies`.
 Compiled compile_for_x86(ir::Module& module, const Options& options);
 
-Runner load_on_cpu(ir::Module& module, const analyses::Reflection& reflection, const Options& options);
+runtime::Outcome compile_and_run_on_cpu(ir::Module& module, const analyses::Reflection& reflection,
+                                        const Options& options, runtime::Job& job);
 
 }  // namespace tepui::driver

@@ -153,6 +153,7 @@ void for_option(std::string_view option, const Assignment& assignment, Action ac
 }
 
 runtime::Job job_for(analyses::Stage stage, const Settings& settings) {
+  if (stage == analyses::Stage::Other) fail("only compute and fragment shaders can be run");
   runtime::Job job = settings.job;
   if (stage == analyses::Stage::Compute) {
     if (job.target || !settings.picture.empty())
@@ -193,18 +194,18 @@ struct Results {
 
 Results run(ir::Module& module, const driver::Options& options, const Settings& settings, Text path) {
   const Stopwatch stopwatch;
-  const driver::Program program = driver::prepare(module, driver::device_named(settings.device), options);
-  const double prepare_ms = stopwatch.milliseconds();
+  const analyses::Reflection reflection = driver::specialize(module, options);
+  const double specialize_ms = stopwatch.milliseconds();
 
-  Workspace workspace(program.reflection, job_for(program.reflection.stage, settings));
+  Workspace workspace(reflection, job_for(reflection.stage, settings));
   fill(workspace, settings);
   runtime::Job& job = workspace.complete_job();
   check_outputs(workspace, settings);
   for (Text warning : workspace.warnings()) print_message(format("{}: warning: {}\n", path, warning));
-  const runtime::Outcome outcome = program.run(job);
+  const runtime::Outcome outcome = driver::device_named(settings.device).run(module, reflection, options, job);
 
   Results results = {
-      .printed = outcome.printed, .compile_ms = prepare_ms + outcome.compile_ms, .run_ms = outcome.run_ms};
+      .printed = outcome.printed, .compile_ms = specialize_ms + outcome.compile_ms, .run_ms = outcome.run_ms};
   for (const Assignment& save : settings.saves)
     results.files.emplace_back(save.value, workspace.save(save.name, extension_of(save.value)));
   if (!settings.picture.empty())
