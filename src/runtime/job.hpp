@@ -14,9 +14,15 @@
 #include <string>
 #include <vector>
 
-#include "runtime/texel_format.hpp"
+#include "graphics/descriptor.hpp"
 
 namespace tepui::runtime {
+
+using graphics::Border;
+using graphics::Compare;
+using graphics::Filter;
+using graphics::TexelFormat;
+using graphics::Wrap;
 
 using Bytes = std::vector<std::byte>;
 
@@ -70,12 +76,6 @@ struct Image {
 
   size_t size_in_bytes() const { return offset_of(levels); }
 };
-
-// These enumerations have Vulkan's values.
-enum class Filter : uint8_t { Nearest, Linear };
-enum class Wrap : uint8_t { Repeat, MirroredRepeat, ClampToEdge, ClampToBorder, MirrorClampToEdge };
-enum class Compare : uint8_t { Never, Less, Equal, LessOrEqual, Greater, NotEqual, GreaterOrEqual, Always };
-enum class Border : uint8_t { TransparentBlack = 0, OpaqueBlack = 2, OpaqueWhite = 4 };
 
 /// A combined image and sampler is an Image and a Sampler with the same slot. Coordinates are normalized, the level of
 /// detail is neither biased nor clamped, and there is no anisotropy.

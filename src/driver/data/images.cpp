@@ -14,11 +14,11 @@ namespace tepui::driver {
 namespace {
 
 using analyses::Resource;
-using runtime::Encoding;
+using graphics::Encoding;
+using graphics::Texel;
+using graphics::TexelFormat;
+using graphics::TexelLayout;
 using runtime::Image;
-using runtime::Texel;
-using runtime::TexelFormat;
-using runtime::TexelLayout;
 
 constexpr Scalar kByte = {ScalarKind::Uint, 1};
 
@@ -37,7 +37,7 @@ TexelFormat as_stored(TexelFormat format) {
 }
 
 TexelFormat choose_format(const Resource& resource, const ImageSettings& settings, bool from_bytes) {
-  const std::optional<TexelFormat> declared = runtime::texel_format_from_spirv(resource.image.format);
+  const std::optional<TexelFormat> declared = graphics::texel_format_from_spirv(resource.image.format);
   if (resource.image.format != 0 && !declared)
     fail("images of SPIR-V's format {} are not supported", resource.image.format);
   if (declared && settings.format && declared != settings.format)
@@ -125,7 +125,7 @@ ImageSettings parse_image_settings(std::string_view list) {
   for (const std::string_view word : split(list, ",")) {
     if (word == "mips")
       settings.mipmaps = true;
-    else if (const auto format = runtime::texel_format_named(word))
+    else if (const auto format = graphics::texel_format_named(word))
       settings.format = format;
     else if (const auto extent = parse_extent(word))
       settings.extent = extent;

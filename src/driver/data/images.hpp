@@ -19,7 +19,7 @@ std::optional<Extent> parse_extent(std::string_view text);
 
 /// What a file and the shader leave open.
 struct ImageSettings {
-  std::optional<runtime::TexelFormat> format;
+  std::optional<graphics::TexelFormat> format;
   std::optional<Extent> extent;
   bool mipmaps = false;
 };

@@ -322,7 +322,7 @@ std::string Workspace::save(const std::string& name, std::string_view extension)
 std::string Workspace::save_target(std::string_view extension) const {
   const runtime::Target& target = job_.target.value();
   const auto bytes = std::as_bytes(std::span(target.pixels));
-  Image image = {.format = runtime::TexelFormat::Rgba32Float,
+  Image image = {.format = graphics::TexelFormat::Rgba32Float,
                  .width = target.width,
                  .height = target.height,
                  .texels = {bytes.begin(), bytes.end()}};

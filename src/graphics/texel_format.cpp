@@ -1,4 +1,4 @@
-#include "runtime/texel_format.hpp"
+#include "graphics/texel_format.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -6,7 +6,7 @@
 #include <cstring>
 #include <limits>
 
-namespace tepui::runtime {
+namespace tepui::graphics {
 namespace {
 
 using enum Encoding;
@@ -177,4 +177,4 @@ void encode_texel(TexelFormat format, const Texel& texel, std::byte* destination
   std::memcpy(destination, words.data(), layout.bytes());
 }
 
-}  // namespace tepui::runtime
+}  // namespace tepui::graphics

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-namespace tepui::runtime {
+namespace tepui::graphics {
 
 // clang-format off
 enum class TexelFormat : uint8_t {
@@ -47,4 +47,4 @@ Texel decode_texel(TexelFormat format, const std::byte* source);
 /// Values out of the format's range are clamped, and the rest rounded to nearest.
 void encode_texel(TexelFormat format, const Texel& texel, std::byte* destination);
 
-}  // namespace tepui::runtime
+}  // namespace tepui::graphics

@@ -1,4 +1,4 @@
-#include "runtime/texel_format.hpp"
+#include "graphics/texel_format.hpp"
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 #include <cmath>
 #include <random>
 
-namespace tepui::runtime {
+namespace tepui::graphics {
 namespace {
 
 Texel floats(std::array<float, 4> values) { return std::bit_cast<Texel>(values); }
@@ -42,4 +42,4 @@ TEST(TexelFormat, KnownEncodings) {
 }
 
 }  // namespace
-}  // namespace tepui::runtime
+}  // namespace tepui::graphics
