@@ -1,0 +1,56 @@
+# What the scripts and CI share. Source it from the root of the checkout.
+
+# Installs those of the Debian packages named that are missing.
+apt_install() {
+  local package missing=() sudo=()
+  if ! command -v apt-get > /dev/null; then
+    echo "There is no apt-get here. Install these, or their like: $*" >&2
+    return 1
+  fi
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" apt-get -qq update
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qqy install --no-install-recommends "${missing[@]}"
+}
+
+# Takes COMMAND:PACKAGE pairs, and installs the packages of the commands that are missing.
+need_commands() {
+  local pair missing=()
+  for pair in "$@"; do
+    command -v "${pair%:*}" > /dev/null || missing+=("${pair#*:}")
+  done
+  ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
+}
+
+# Pinned conda-forge packages in .deps/, or the system's own where there is no conda client.
+install_dependencies() {
+  local client packages
+  need_commands c++:g++ cmake:cmake ninja:ninja-build python3:python3
+  for client in micromamba mamba conda; do
+    command -v "$client" > /dev/null || continue
+    # An environment holds its own path, so one that was moved is made again.
+    local stamp
+    stamp=$(pwd -P && cat scripts/conda-packages.txt)
+    [[ -f .deps/stamp && $(< .deps/stamp) == "$stamp" ]] && return
+    echo "Installing the dependencies into .deps/ with $client"
+    rm -rf .deps
+    mapfile -t packages < scripts/conda-packages.txt
+    "$client" create -qy -p "$PWD/.deps" --override-channels -c conda-forge "${packages[@]}"
+    # The environment's Vulkan loader looks for drivers under etc/, and lavapipe is listed under share/.
+    mkdir -p .deps/etc && ln -s ../share/vulkan .deps/etc/vulkan
+    echo "$stamp" > .deps/stamp
+    return
+  done
+  mapfile -t packages < scripts/apt-packages.txt
+  apt_install "${packages[@]}"
+}
+
+# configure FOLDER [CMAKE_OPTION]...
+configure() {
+  local generator=()
+  [[ -f $1/CMakeCache.txt ]] || generator=(-G Ninja)
+  cmake -S . -B "$1" "${generator[@]}" --log-level=WARNING -DCMAKE_PREFIX_PATH="$PWD/.deps" "${@:2}"
+}

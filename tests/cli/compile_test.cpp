@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "cli/program.hpp"
+#include "support/text.hpp"
+
+namespace tepui::test {
+namespace {
+
+constexpr std::string_view kShader = R"(#version 450
+layout(constant_id = 3) const uint SCALE = 2;
+layout(binding = 0) buffer Data { uint data[]; };
+layout(binding = 1) buffer Unused { uint unused[]; };
+uint scaled(uint x) { return x * SCALE; }
+void main() { for (uint i = 0; i < data[0]; ++i) data[i + 1] = scaled(i); }
+)";
+
+class Compile : public Program {
+ protected:
+  Compile() { write("a.comp", kShader); }
+};
+
+TEST_F(Compile, TakesEachFormOfInput) {
+  output_of("compile a.comp -O0 -o a.spv");
+  output_of("compile a.spv -O0 -S -o a.spvasm");
+  output_of("show ir a.spv -O0 -o a.tir");
+  for (const char* input : {"a.comp", "a.spv", "a.spvasm", "a.tir", "- < a.spv", "- --stage comp < a.comp"})
+    EXPECT_TRUE(contains(output_of(format("compile -S {}", input)), "OpLoopMerge")) << input;
+  EXPECT_TRUE(contains(output_of("compile a.spv -O0 -S"), "OpFunctionCall"));
+  EXPECT_FALSE(contains(output_of("compile -O a.spv -S"), "OpFunctionCall"));
+}
+
+TEST_F(Compile, AFailingInputDoesNotStopTheOthers) {
+  write("bad.frag", "#version 450\nvoid main() { missing(); }");
+  write("out/bad.spv", "old");
+  EXPECT_TRUE(fails("compile bad.frag a.comp --out-dir out --stats stats -j 2", "bad.frag:2: error:"));
+  EXPECT_EQ(read("out/bad.spv"), "old");
+  EXPECT_TRUE(has("out/a.spv"));
+
+  const std::string statistics = read("stats");
+  const std::vector<std::string_view> lines = split(statistics, "\n");
+  ASSERT_EQ(lines.size(), 2U);
+  const nlohmann::json bad = nlohmann::json::parse(lines[0]);
+  const nlohmann::json good = nlohmann::json::parse(lines[1]);
+  EXPECT_EQ(bad["ok"], false);
+  EXPECT_TRUE(contains(bad["error"].get<std::string>(), "missing"));
+  EXPECT_EQ(good["input"], "a.comp");
+  EXPECT_GT(good["compile_ms"], 0);
+  EXPECT_GT(good["instructions"], 10);
+}
+
+TEST_F(Compile, BadInputIsNamedAndChangesNothing) {
+  output_of("compile a.comp -o a.spv");
+  const std::string binary = read("a.spv");
+  write("cut.spv", binary.substr(0, binary.size() - 4));
+  write("odd.spv", binary.substr(0, 101));
+  write("text.spv", "text");
+  write("empty.comp", "");
+  EXPECT_TRUE(fails("compile cut.spv -o a.spv", "cut.spv: error:"));
+  EXPECT_TRUE(fails("compile odd.spv -o a.spv", "truncated"));
+  EXPECT_TRUE(fails("compile text.spv -o a.spv", "not SPIR-V"));
+  EXPECT_TRUE(fails("compile empty.comp -o a.spv", "empty"));
+  EXPECT_TRUE(fails("compile none.comp -o a.spv", "No such file"));
+  EXPECT_TRUE(fails("compile a.comp -t sparc -o a.spv", "'sparc' is not supported"));
+  EXPECT_TRUE(fails("compile a.comp --spec 3=many -o a.spv", "many"));
+  EXPECT_TRUE(fails("compile a.comp -o none/a.spv", "cannot write none/a.spv"));
+  EXPECT_TRUE(fails("compile a.comp -O0 -o a.spv --stats none/stats", "cannot write none/stats"));
+  EXPECT_TRUE(fails("compile a.comp -o /dev/full", "No space"));
+  EXPECT_TRUE(fails("compile a.spv -O0 --out-dir .", "would replace it"));
+  EXPECT_EQ(read("a.spv"), binary);
+}
+
+TEST_F(Compile, TwoInputsCannotShareAnOutput) {
+  write("a.vert", "#version 450\nvoid main() {}");
+  EXPECT_TRUE(fails("compile a.comp a.vert --out-dir out", "out/a.spv is that of a.comp too"));
+}
+
+TEST_F(Compile, AWrongCommandLineHasStatusTwo) {
+  EXPECT_TRUE(fails("", "tepui compile", 2));
+  EXPECT_TRUE(fails("compiel", "unknown command", 2));
+  EXPECT_TRUE(fails("compile", "no input", 2));
+  EXPECT_TRUE(fails("compile a.comp --fast", "--fast", 2));
+  EXPECT_TRUE(fails("compile a.comp -o", "needs an argument", 2));
+  EXPECT_TRUE(fails("compile a.comp -j 0", "--jobs", 2));
+  EXPECT_TRUE(fails("compile a.comp a.comp -o x", "--out-dir", 2));
+  EXPECT_TRUE(fails("compile a.comp --disable everything", "no pass", 2));
+  for (const char* command : {"compile", "run", "show", "opt"})
+    EXPECT_TRUE(contains(output_of(format("{} --help", command)), format("Usage: tepui {}", command)));
+}
+
+TEST_F(Compile, ConstantsAreFixedByNumberOrName) {
+  EXPECT_TRUE(contains(output_of("compile a.comp -S"), "SpecId 3"));
+  const std::string fixed = output_of("compile a.comp -S --spec 3=77");
+  EXPECT_FALSE(contains(fixed, "SpecId"));
+  EXPECT_TRUE(contains(fixed, "OpConstant %uint 77"));
+  EXPECT_EQ(output_of("compile a.comp -S --spec SCALE=77"), fixed);
+  EXPECT_TRUE(fails("compile a.comp -S --spec 4=1", "warning: there is no specialization constant 4", 0));
+}
+
+TEST_F(Compile, PassesCanBeWatchedAndLeftOut) {
+  const Ended run = tepui("compile a.comp --print-after all --time-passes --verify-each");
+  EXPECT_EQ(run.status, 0);
+  EXPECT_TRUE(contains(run.messages, "; after inline"));
+  EXPECT_TRUE(contains(run.messages, "total"));
+  EXPECT_TRUE(contains(output_of("compile a.comp -S --disable inline"), "OpFunctionCall"));
+}
+
+TEST_F(Compile, WritesAnElfObjectForX86) {
+  output_of("compile a.comp -t x86-64 --stats stats --check-registers");
+  EXPECT_TRUE(read("a.o").starts_with("\177ELF"));
+  for (const char* field : {"instructions", "code_bytes", "spills", "copies"})
+    EXPECT_TRUE(contains(read("stats"), field));
+}
+
+TEST_F(Compile, ShowsAnalyses) {
+  EXPECT_TRUE(
+      contains(output_of("show interface a.comp"), "storage buffer 'Data' (binding 0; uint data[]; 4 bytes an"));
+  for (const char* graph : {"cfg", "dominators", "interference"})
+    EXPECT_TRUE(contains(output_of(format("show {} a.comp", graph)), "graph ")) << graph;
+  EXPECT_TRUE(contains(output_of("show frontiers a.comp"), ": {"));
+  EXPECT_TRUE(contains(output_of("show loops a.comp"), "induction"));
+  EXPECT_NE(output_of("show merge-sets a.comp"), "");
+}
+
+class Opt : public Compile {
+ protected:
+  void SetUp() override { output_of("compile a.comp -O0 -o a.spv"); }
+
+  std::string optimized(const std::string& flags) const {
+    output_of(format("opt {} a.spv -o out.spv", flags));
+    return output_of("compile out.spv -O0 -S");
+  }
+};
+
+TEST_F(Opt, OptimizesOnlyWhenAsked) {
+  EXPECT_TRUE(contains(optimized("--compact-ids --skip-validation --target-env=vulkan1.3"), "OpFunctionCall"));
+  write("flags", "# Clean up.\r\n--inline-entry-points-exhaustive --scalar-replacement=100\r\n");
+  for (const char* flags : {"-O", "-Os", "--legalize-hlsl", "-Oconfig=flags", "-O --validate-after-all"})
+    EXPECT_FALSE(contains(optimized(flags), "OpFunctionCall")) << flags;
+}
+
+TEST_F(Opt, KeepsAndStripsWhatItIsTold) {
+  EXPECT_FALSE(contains(optimized("-O"), "Binding 1"));
+  EXPECT_TRUE(contains(optimized("-O --preserve-bindings"), "Binding 1"));
+  EXPECT_FALSE(contains(optimized("--strip-debug"), "OpName"));
+  EXPECT_TRUE(contains(optimized("--set-spec-const-default-value '3:9 8:1'"), "OpSpecConstant %uint 9"));
+  EXPECT_TRUE(contains(optimized("--set-spec-const-default-value=3:9 --freeze-spec-const"), "OpConstant %uint 9"));
+}
+
+TEST_F(Opt, AnswersToTheNameSpirvOptInAPipe) {
+  output_of("opt -O a.spv -o out.spv");
+  EXPECT_EQ(shell("ln -s \"$TEPUI\" spirv-opt && cat a.spv | ./spirv-opt -O - -o -").output, read("out.spv"));
+}
+
+TEST_F(Opt, RefusesWhatItWouldOtherwiseIgnore) {
+  EXPECT_TRUE(fails("opt --descriptor-scalar-replacement a.spv -o out.spv", "--descriptor-scalar-replacement is not"));
+  EXPECT_TRUE(fails("opt --faster a.spv -o out.spv", "unknown flag --faster", 2));
+  EXPECT_TRUE(fails("opt -O a.comp -o out.spv", "not SPIR-V"));
+  EXPECT_FALSE(has("out.spv"));
+}
+
+}  // namespace
+}  // namespace tepui::test

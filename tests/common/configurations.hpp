@@ -1,0 +1,48 @@
+// The ways in which Tepui can run a shader, for tests that want the same result from all of them.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "driver/compile.hpp"
+#include "reader/reader.hpp"
+#include "runtime/vulkan/vulkan.hpp"
+
+namespace tepui::test {
+
+struct Configuration {
+  std::string_view name;
+  std::string_view device;
+  passes::Level level;
+  uint32_t max_registers = 0;
+};
+
+constexpr Configuration kConfigurations[] = {
+    {"vulkan -O", "vulkan", passes::Level::Speed},
+    {"cpu -O", "cpu", passes::Level::Speed},
+    {"cpu -O0", "cpu", passes::Level::None},
+    {"cpu -O --max-registers 1", "cpu", passes::Level::Speed, 1},
+};
+
+/// With the IR verified after each pass, and the register allocation checked. Returns the job with its results.
+inline runtime::Job run_with(const Configuration& configuration, std::span<const uint32_t> spirv, runtime::Job job,
+                             const std::map<uint32_t, std::string>& specializations = {}) {
+  driver::Options options;
+  options.passes.level = configuration.level;
+  options.passes.specializations = specializations;
+  options.passes.verify_each = true;
+  options.allocation.check = true;
+  options.allocation.max_registers = configuration.max_registers;
+  ir::Module module = reader::read(spirv);
+  const analyses::Reflection reflection = driver::specialize(module, options);
+  driver::device_named(configuration.device).run(module, reflection, options, job);
+  return job;
+}
+
+/// Runs the very words on the Vulkan device, so that Tepui has no part in the result.
+inline runtime::Job run_reference(std::span<const uint32_t> spirv, runtime::Job job) {
+  runtime::run_on_vulkan(spirv, analyses::reflect(reader::read(spirv)), job);
+  return job;
+}
+
+}  // namespace tepui::test
