@@ -10,7 +10,8 @@ namespace {
 
 /// A merge walks both sets, so a chain of n phis would take n² steps. What this cuts is still a preference in
 /// colouring.
-constexpr uint32_t kMostUnits = 96;
+constexpr uint32_t kMostMembers = 64;
+constexpr size_t kLongestChain = 256;
 
 }  // namespace
 
@@ -25,9 +26,9 @@ MergeSets::MergeSets(const Program& program, const Liveness& liveness)
     make_singleton(name);
   }
   find_affinities();
-  if (affinities_.empty()) return;
-  for (const Affinity& affinity : affinities_) try_merge(affinity);
-  merge_reuse_chains();
+  for (const Affinity& affinity : affinities_)
+    if (!is_full(affinity.a) && !is_full(affinity.b)) try_merge(affinity);
+  merge_accumulators();
 }
 
 void MergeSets::make_singleton(Name name) {
@@ -67,25 +68,44 @@ void MergeSets::find_affinities() {
   std::ranges::stable_sort(affinities_, std::greater<>(), &Affinity::weight);
 }
 
-// An accumulator is a chain of instructions, each reusing the last one's register, from a phi round to that phi. Those
-// are merged. Any other reuse is left as a preference, which constrains the colouring less.
-void MergeSets::merge_reuse_chains() {
-  for (size_t index = program_.steps.size(); index-- > 0;) {
-    const Step& step = program_.steps[index];
-    if (step.kind != Step::Kind::Target || step.definition_count == 0) continue;
-    const Name defined = program_.definitions(step)[0].name;
-    if (!is_merged(defined)) continue;
-    Name source;
-    for (const Access& use : program_.uses(step)) {
-      if (!use.is_reused() || !use.last || program_.size_of(use) != program_.names[defined].size) continue;
-      if (leader(use.name) == leader(defined)) {
-        source = {};
-        break;
-      }
-      if (!source || liveness_.definition(use.name).step < liveness_.definition(source).step) source = use.name;
-    }
-    if (source && !is_merged(source)) try_merge({defined, source});
+/// The dying use whose register the definition of `name` would best take: one in `set`, or else the oldest.
+Name MergeSets::reused_by(Name name, Name set) const {
+  const Step& step = program_.steps[liveness_.definition(name).step];
+  if (step.kind != Step::Kind::Target || program_.definitions(step)[0].name != name) return {};
+  Name oldest;
+  for (const Access& use : program_.uses(step)) {
+    if (!use.is_reused() || !use.last || program_.size_of(use) != 1) continue;
+    if (leader(use.name) == set) return use.name;
+    if (!oldest || liveness_.definition(use.name).step < liveness_.definition(oldest).step) oldest = use.name;
   }
+  return oldest;
+}
+
+// An accumulator is a chain of instructions, each reusing the last one's register, from a phi round to that phi. Such a
+// chain is merged, in one walk. Any other reuse is left as a preference, which constrains the colouring less.
+void MergeSets::merge_accumulators() {
+  std::vector<Name> chain;
+  for (const Affinity& affinity : affinities_) {
+    const Name set = leader(affinity.b);
+    if (leader(affinity.a) != set || program_.names[set].size != 1 || is_full(set)) continue;
+    chain.clear();
+    Name link = reused_by(affinity.b, set);
+    for (; link && !is_merged(link) && chain.size() < kLongestChain; link = reused_by(link, set)) chain.push_back(link);
+    if (!link || leader(link) != set || chain.empty()) continue;
+
+    // Each dies where the next is defined, so they make a set with no test.
+    const Name first = chain.back();
+    for (size_t i = 0; i < chain.size(); ++i) {
+      members_[chain[i]].leader = first;
+      if (i > 0) units_[members_[chain[i]].first_unit].next = members_[chain[i - 1]].first_unit;
+    }
+    members_[first].unit_count = static_cast<uint32_t>(chain.size());
+    if (!try_merge({first, affinity.b})) dissolve(first);
+  }
+}
+
+bool MergeSets::is_full(Name name) const {
+  return members_[leader(name)].unit_count > kMostMembers * program_.names[leader(name)].size;
 }
 
 bool MergeSets::try_merge(const Affinity& affinity) {
@@ -99,7 +119,6 @@ bool MergeSets::try_merge(const Affinity& affinity) {
   const NameInfo &outer = program_.names[wide], &inner = program_.names[narrow];
   if (wide == narrow || outer.is_fixed || inner.is_fixed || shift < 0 || shift + inner.size > outer.size ||
       shift % inner.alignment != 0 || inner.alignment > outer.alignment ||
-      members_[wide].unit_count + members_[narrow].unit_count > kMostUnits * outer.size ||
       interferes(wide, narrow, static_cast<uint32_t>(shift)))
     return false;
 

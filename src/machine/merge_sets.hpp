@@ -61,7 +61,9 @@ class MergeSets {
 
   void make_singleton(Name name);
   void find_affinities();
-  void merge_reuse_chains();
+  Name reused_by(Name name, Name set) const;
+  void merge_accumulators();
+  bool is_full(Name name) const;
   bool try_merge(const Affinity& affinity);
   bool interferes(Name wide, Name narrow, uint32_t shift);
   uint64_t preorder(Name name) const;
