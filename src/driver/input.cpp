@@ -7,6 +7,7 @@
 #include "reader/reader.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace tepui::driver {
 namespace {
@@ -57,8 +58,11 @@ ir::Module read(const Input& input) {
 
 Error current_error(const std::string& name, const Input& input) {
   const auto located = [&](std::string_view message) {
-    return message.find(": error: ") != std::string_view::npos ? std::string(message)
-                                                               : format("{}: error: {}", name, message);
+    if (message.find(": error: ") != std::string_view::npos) return std::string(message);
+    const size_t colon = message.find(": ");
+    if (!input.ir_text.empty() && parse_number<unsigned>(message.substr(0, colon)))  // The IR's parser gives a line.
+      return format("{}:{}: error: {}", name, message.substr(0, colon), message.substr(colon + 2));
+    return format("{}: error: {}", name, message);
   };
   try {
     throw;

@@ -92,7 +92,7 @@ class Call {
   bool open(const std::filesystem::path& path, TepuiText& found) {
     if (std::error_code error; !std::filesystem::is_regular_file(path, error)) return false;
     const auto [file, is_new] = included_.try_emplace(path.string());
-    if (is_new) file->second = std::string(plain_text(read_file(file->first, kMaxShaderBytes), file->first)) + "\n";
+    if (is_new) file->second = plain_text(read_file(file->first, kMaxShaderBytes), file->first);
     found = {file->first.c_str(), file->second.data(), file->second.size()};
     return true;
   }
@@ -174,20 +174,24 @@ void validate(std::span<const uint32_t> words, const char* environment, bool bef
 
 }  // namespace
 
-std::string_view plain_text(std::string_view text, const std::string& name) {
+std::string plain_text(std::string_view text, const std::string& name) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     fail("{}: error: the file is in UTF-16 or UTF-32: save it as UTF-8", name);
   if (text.find('\0') != std::string_view::npos) fail("{}: error: the file is neither SPIR-V nor UTF-8 text", name);
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  return text;
+  std::string plain;
+  for (size_t at = 0; at < text.size(); ++at)
+    if (!text.substr(at).starts_with("\r\n")) plain += text[at] == '\r' ? '\n' : text[at];
+  if (!plain.ends_with('\n')) plain += '\n';
+  return plain;
 }
 
-Translation compile_source(std::string_view text, const std::string& name, const SourceOptions& options) {
-  text = plain_text(text, name);
+Translation compile_source(std::string_view contents, const std::string& name, const SourceOptions& options) {
+  const std::string text = plain_text(contents, name);
   if (trim(text).empty()) fail("the file is empty");
   const bool hlsl = (options.language.empty() ? extension_of(name) : options.language) == "hlsl";
   const bool shadertoy = !hlsl && is_shadertoy(text);
-  const std::string source = shadertoy ? wrap_shadertoy(text) : std::string(text) + "\n";
+  const std::string source = shadertoy ? wrap_shadertoy(text) : text;
   const std::string preamble = preamble_for(options, hlsl);
   const Environment& environment = environment_named(options.target_environment);
   const TepuiCompileRequest request = {.source = {name.c_str(), source.data(), source.size()},
@@ -210,8 +214,8 @@ Translation compile_source(std::string_view text, const std::string& name, const
   return translation;
 }
 
-std::vector<uint32_t> assemble(std::string_view text, const std::string& name, const SourceOptions& options) {
-  text = plain_text(text, name);
+std::vector<uint32_t> assemble(std::string_view contents, const std::string& name, const SourceOptions& options) {
+  const std::string text = plain_text(contents, name);
   int spirv_minor = environment_named(options.target_environment).spirv_minor;
   constexpr std::string_view kVersion = "; Version: ";
   constexpr size_t kHeaderBytes = 200;

@@ -19,15 +19,16 @@ struct Translation {
   std::string warnings;  ///< Lines of the form `file:line: warning: ...`.
 };
 
-/// `text` without its byte-order mark. Fails if it is not text in UTF-8 or another superset of ASCII.
-std::string_view plain_text(std::string_view text, const std::string& name);
+/// `text` without its byte-order mark, and with each line ended by a line feed alone. Fails if it is not in UTF-8 or
+/// another superset of ASCII.
+std::string plain_text(std::string_view text, const std::string& name);
 
 /// GLSL, HLSL or a Shadertoy-style file. `name` appears in messages, locates included files, and gives the language
 /// and the stage unless the options do. Errors are lines of the form `file:line: error: ...`.
-Translation compile_source(std::string_view text, const std::string& name, const SourceOptions& options = {});
+Translation compile_source(std::string_view contents, const std::string& name, const SourceOptions& options = {});
 
 /// The SPIR-V version is that of a disassembler's `; Version:` comment, or else the target environment's.
-std::vector<uint32_t> assemble(std::string_view text, const std::string& name, const SourceOptions& options = {});
+std::vector<uint32_t> assemble(std::string_view contents, const std::string& name, const SourceOptions& options = {});
 std::string disassemble(std::span<const uint32_t> words);
 
 /// Fails unless the module is valid in `environment`, such as "vulkan1.3", with scalar block layout allowed.

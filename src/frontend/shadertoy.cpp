@@ -54,7 +54,7 @@ bool declares(std::string_view text, std::string_view name) {
   for (size_t at = 0; at < text.size();) {
     const std::string_view rest = text.substr(at);
     if (rest.starts_with("//")) {
-      at = text.find_first_of("\r\n", at);
+      at = text.find('\n', at);
     } else if (rest.starts_with("/*")) {
       at = std::min(text.find("*/", at + 2), text.size()) + 2;
     } else {

@@ -69,6 +69,8 @@ TEST(Frontend, AssemblyKeepsItsVersion) {
   EXPECT_TRUE(refuses([] { validate_input(assemble("OpCapability Shader", "x.spvasm")); }, "invalid SPIR-V"));
 }
 
+TEST(Frontend, LinesMayEndInAnyWay) { EXPECT_EQ(plain_text("\xEF\xBB\xBF;\r\nb\r\rc\nd", "x"), ";\nb\n\nc\nd\n"); }
+
 TEST(Frontend, WideTextIsRefusedByName) {
   EXPECT_TRUE(refuses([] { compile_source(std::string_view("\xFF\xFEv\0", 4), "x.comp"); }, "UTF-16"));
 }

@@ -107,9 +107,9 @@ class Parser {
  private:
   void parse_file(const std::string& path) {
     constexpr size_t kMaxBytes = 1 << 20;
-    const std::string text = read_file(path, kMaxBytes);
+    const std::string text = frontend::plain_text(read_file(path, kMaxBytes), path);
     std::deque<std::string> words;
-    for (const std::string_view line : split(frontend::plain_text(text, path), "\r\n"))
+    for (const std::string_view line : split(text, "\n"))
       for (const std::string_view word : split(line.substr(0, line.find('#')), " \t")) words.emplace_back(word);
     parse(std::move(words), true);
   }
