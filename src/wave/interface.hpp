@@ -1,0 +1,70 @@
+// What a lowered shader expects of the machine that runs it: its shape, and where its memory is.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tepui::wave {
+
+enum class Space : uint8_t {
+  Buffer,        ///< An operand picks the buffer, whose size is known only at run time.
+  PushConstant,  ///< Read-only.
+  Table,         ///< Read-only: Interface::tables.
+  Shared,        ///< One copy for each workgroup.
+  Private,       ///< One copy for each invocation. Offsets count in units of Layout::private_word_stride a word.
+};
+
+/// The bytes that an access must stay within. Those of Shared and Private are followed by a spare word, where a target
+/// can send the stores that it drops.
+struct Region {
+  Space space = Space::Buffer;
+  uint32_t offset = 0;  ///< In the space.
+  uint32_t size = 0;
+};
+
+/// A storage or uniform buffer, or an array of them: entries `first` to `first + count - 1` of the buffer table.
+struct BufferBinding {
+  std::string name;
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  uint32_t first = 0;
+  uint32_t count = 1;
+};
+
+/// The words that are the same for a whole subgroup, and that the target supplies.
+enum class SystemValue : uint8_t {
+  WorkgroupX,
+  WorkgroupY,
+  WorkgroupZ,
+  WorkgroupCountX,
+  WorkgroupCountY,
+  WorkgroupCountZ,
+  Subgroup,      ///< Its index in the workgroup.
+  AddressCount,  ///< How many buffers have a device address.
+};
+
+enum class AtomicOperation : uint8_t { Exchange, CompareExchange, Add, And, Or, Xor, SMin, SMax, UMin, UMax };
+
+struct Interface {
+  std::array<uint32_t, 3> workgroup_size = {1, 1, 1};
+  uint32_t lanes = 0;  ///< Invocations that run together.
+
+  std::vector<BufferBinding> buffers;
+  /// The entries of the buffer table that `buffers` take. Then comes one that stays empty, for bad addresses, and then
+  /// the buffers that have a device address. The address of the nth of those is (n + 1) * 2^32.
+  uint32_t bound_buffer_count = 0;
+
+  std::vector<Region> regions = {Region()};  ///< The first stands for all buffers.
+  std::vector<uint32_t> tables;
+  uint32_t push_constant_size = 0;
+  uint32_t shared_size = 0;
+  uint32_t private_size = 0;
+  bool has_barriers = false;
+
+  uint32_t invocations() const { return workgroup_size[0] * workgroup_size[1] * workgroup_size[2]; }
+  uint32_t subgroups() const { return (invocations() + lanes - 1) / lanes; }
+};
+
+}  // namespace tepui::wave

@@ -1,0 +1,228 @@
+// The walk over the source, and its control flow.
+#include "wave/lower.hpp"
+
+#include <algorithm>
+
+#include "wave/lowering.hpp"
+
+namespace tepui::wave {
+namespace {
+
+using ir::Op;
+
+constexpr uint64_t kMaxInvocations = 16384;
+constexpr size_t kMaxInstructions = 8'000'000;
+
+void check_entry_point(const ir::Module& module) {
+  for (const ir::Inst& inst : module.preamble) {
+    if (inst.op == Op::EntryPoint && spv::ExecutionModel(inst.literal(0)) != spv::ExecutionModel::GLCompute)
+      fail("this target does not support {} shaders", name_of(ir::OperandKind::ExecutionModel, inst.literal(0)));
+  }
+  if (module.functions.size() != 1) fail("the module has no entry point");
+  if (module.float_mode == ir::FloatMode::Opaque)
+    fail("this target does not support the execution modes RoundingModeRTZ and DenormFlushToZero");
+}
+
+}  // namespace
+
+std::array<uint32_t, 3> workgroup_size(const ir::Module& module) {
+  std::array<uint32_t, 3> size = {1, 1, 1};
+  const auto take = [&](ir::Values constants) {
+    for (size_t axis = 0; axis < std::min<size_t>(constants.size(), 3); ++axis)
+      size[axis] = static_cast<uint32_t>(module.scalar_bits(constants[axis]).value_or(0));
+  };
+  for (const ir::Inst& inst : module.preamble) {
+    if (inst.op != Op::ExecutionMode && inst.op != Op::ExecutionModeId) continue;
+    const auto mode = spv::ExecutionMode(inst.literal(0));
+    if (mode == spv::ExecutionMode::LocalSize) std::ranges::copy(inst.literals().subspan(1, 3), size.begin());
+    if (mode == spv::ExecutionMode::LocalSizeId) take(inst.operands().subspan(1));
+  }
+  for (const ir::Inst& inst : module.globals) {
+    if (inst.op != Op::ConstantComposite || !inst.notes) continue;
+    const auto built_in = module.decoration(inst, spv::Decoration::BuiltIn);
+    if (built_in && spv::BuiltIn(built_in->front()) == spv::BuiltIn::WorkgroupSize) take(inst.operands());
+  }
+  const uint64_t invocations = std::min(uint64_t{size[0]} * size[1], kMaxInvocations + 1) * size[2];
+  if (invocations == 0 || invocations > kMaxInvocations)
+    fail("the workgroup size is {}x{}x{}; it must total 1 to {}", size[0], size[1], size[2], kMaxInvocations);
+  return size;
+}
+
+Interface lower(ir::Module& module, const Layout& layout) {
+  check_entry_point(module);
+  return Lowering(module, layout).run();
+}
+
+Lowering::Lowering(ir::Module& module, const Layout& layout)
+    : module_(module),
+      layout_(layout),
+      source_(std::move(module.functions.front().code)),
+      builder_(module, ir::Builder::Mode::Simplify, 2 * source_.size() + 64),
+      scalars_(builder_),
+      interface_{.workgroup_size = workgroup_size(module), .lanes = layout.lanes},
+      locals_(source_.size()),
+      globals_(module.globals.size()),
+      types_(module.globals.size()) {}
+
+Interface Lowering::run() {
+  enter();
+  for (Value at = Value::local(0); at.index() < source_.size();) {
+    const Inst& inst = source_[at];
+    builder_.location = inst.location;
+    if (!builder_.reachable() && inst.op != Op::Else && inst.op != Op::Case && inst.op != Op::End) {
+      at = (ir::opens_construct(inst.op) ? inst.link : at).next();
+      continue;
+    }
+    try {
+      if (is(inst.op, ir::Trait::Control | ir::Trait::Terminator)) {
+        at = control(at);
+        continue;
+      }
+      scalars_.precise = has(inst.flags, ir::Flags::NoContraction);
+      if (inst.op != Op::Phi) locals_[at.index()].parts = instruction(at);
+      if (builder_.code().size() > kMaxInstructions)
+        fail("the shader has more than {} scalar operations", kMaxInstructions);
+      at = at.next();
+    } catch (const InputError& error) {
+      const std::string place = module_.describe(inst.location);
+      fail("{}{}Op{}: {}", place, place.empty() ? "" : ": ", name_of(inst.op), error.what());
+    }
+  }
+  builder_.end();
+  if (builder_.reachable()) builder_.emit(Op::Return, {}, {});
+  module_.functions.front().code = builder_.finish();
+  return std::move(interface_);
+}
+
+void Lowering::enter() {
+  body_ = builder_.begin_scope();
+  if (interface_.invocations() % layout_.lanes != 0) {
+    const Scalar index = system_value(SystemValue::Subgroup, interface_.subgroups() - 1) * layout_.lanes + lane();
+    guarded(~(index < interface_.invocations()), [&] { builder_.exit(body_); });
+  }
+  declare_variables();
+}
+
+void Lowering::guarded(Scalar condition, const std::function<void()>& body) {
+  const ir::Label label = builder_.begin_if(condition.value());
+  body();
+  if (builder_.reachable()) builder_.exit(label);
+  builder_.begin_else();
+  builder_.exit(label);
+  builder_.end();
+}
+
+/// Returns where to go on.
+ir::Value Lowering::control(Value at) {
+  const Inst& inst = source_[at];
+  switch (inst.op) {
+    case Op::If: return begin_if(at);
+    case Op::Else:
+      if (open_.back().is_decided) return source_[inst.link].link;
+      builder_.begin_else();
+      break;
+    case Op::Scope:
+    case Op::Switch: open_.push_back({at, builder_.begin_scope()}); break;
+    case Op::Case: begin_case(at); break;
+    case Op::Fallthrough: {
+      edge_values(at.next(), 1);
+      words_.push_back(scalars_.truth(true).value());
+      builder_.exit(open_.back().case_label, words_);
+      break;
+    }
+    case Op::Loop:
+      open_.push_back({at, builder_.begin_loop(edge_values(at, 0))});
+      bind_phis(at, builder_.loop_parameters());
+      break;
+    case Op::Repeat: builder_.repeat(edge_values(inst.link, 1)); break;
+    case Op::Exit: {
+      const auto target = std::ranges::lower_bound(open_, inst.link, {}, &Open::header);
+      builder_.exit(target->label, edge_values(source_[inst.link].link, inst.literal(0)));
+      break;
+    }
+    case Op::End: {
+      open_.pop_back();
+      const ir::Values words = builder_.end();
+      if (builder_.reachable()) bind_phis(at, words);
+      break;
+    }
+    case Op::Return: builder_.exit(body_); break;
+    case Op::Unreachable: builder_.emit(Op::Unreachable, {}, {}); break;
+    default: fail("this target does not support it");
+  }
+  return at.next();
+}
+
+ir::Value Lowering::begin_if(Value at) {
+  const Value condition = operand(source_[at], 0)[0].value();
+  const std::optional<bool> known = builder_.known(condition);
+  open_.push_back({at, known ? builder_.begin_scope() : builder_.begin_if(condition), known.has_value()});
+  return (known == false ? source_.region_end(at.next()) : at).next();
+}
+
+Scalar Lowering::matches(const Inst& case_marker, Value selector) {
+  const uint32_t bits = format_of(type_of(selector)).bits;
+  Scalar any = scalars_.truth(false);
+  for (size_t i = 0; i < case_count(case_marker); ++i)
+    any = any |
+          integer(Op::IEqual, bits, parts(selector)[0], integer_constant(scalars_, bits, case_value(case_marker, i)));
+  return any;
+}
+
+/// A case is `if (it matches, or the one before fell through) ...`. That If's results are the next case's phis, and
+/// whether the lane fell through. The last case needs no test, since every other lane has left.
+void Lowering::begin_case(Value at) {
+  Open& open = open_.back();
+  const Value selector = source_[open.header].operand(0);
+  Scalar enters = scalars_.truth(false);
+  if (at == open.header.next()) {
+    Scalar any = enters;
+    for (Value marker = at; source_[marker].op == Op::Case; marker = source_.region_end(marker.next()))
+      if (!is_default(source_[marker])) any = any | matches(source_[marker], selector);
+    open.is_default = ~any;
+    bind_phis(at, edge_values(at, 0));
+  } else {
+    builder_.begin_else();
+    edge_values(at, 0);
+    words_.push_back(enters.value());
+    builder_.exit(open.case_label, words_);
+    const ir::Values results = builder_.end();
+    enters = {scalars_, results.back()};
+    bind_phis(at, results);
+  }
+  if (source_[source_.region_end(at.next())].op == Op::End) return;
+  enters = enters | (is_default(source_[at]) ? open.is_default : matches(source_[at], selector));
+  open.case_label = builder_.begin_if(enters.value());
+}
+
+/// What an edge gives the phis after `marker`, in words_.
+ir::Values Lowering::edge_values(Value marker, uint32_t edge) {
+  words_.clear();
+  for (const Value phi : source_.phis(marker)) append_words(parts(source_[phi].operand(edge)), words_);
+  return words_;
+}
+
+void Lowering::bind_phis(Value marker, ir::Values words) {
+  for (const Value phi : source_.phis(marker)) locals_[phi.index()].parts = from_words(source_[phi].type, words);
+}
+
+Parts Lowering::instruction(Value at) {
+  const Inst& inst = source_[at];
+  if (inst.op == Op::Nop || inst.op == Op::DebugInfo) return {};
+  Parts result;
+  if (is(inst.op, ir::Trait::Elementwise)) {
+    result = elementwise(inst);
+  } else if (const std::optional<Parts> accessed = memory(at)) {
+    return *accessed;
+  } else {
+    for (const auto subject : {&Lowering::composite, &Lowering::function, &Lowering::subgroup})
+      if (result.size() == 0) result = (this->*subject)(inst);
+  }
+  if (result.size() == 0 || !*result.begin()) fail("this target does not support it");
+  const std::span<const Format> expected = formats(inst.type);
+  const auto fits = [&](Scalar part, Format format) { return part.type() == carrier(format); };
+  if (!std::ranges::equal(result, expected, fits)) fail("its operands do not fit its type");
+  return result;
+}
+
+}  // namespace tepui::wave

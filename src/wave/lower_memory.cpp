@@ -1,0 +1,333 @@
+// Pointers become a region, a buffer and a byte offset, and accesses become one for each word.
+//
+// A pointer that is chosen or stored at run time is 64 bits: the offset, and above it the buffer. That is what a device
+// address is too, so every access is checked against the one buffer that it names.
+#include <algorithm>
+
+#include "wave/lowering.hpp"
+
+namespace tepui::wave {
+namespace {
+
+using ir::Op;
+using spv::Decoration;
+
+struct AtomicInfo {
+  Op op;
+  AtomicOperation operation;
+};
+constexpr AtomicInfo kAtomics[] = {
+    {Op::AtomicExchange, AtomicOperation::Exchange}, {Op::AtomicCompareExchange, AtomicOperation::CompareExchange},
+    {Op::AtomicIIncrement, AtomicOperation::Add},    {Op::AtomicIDecrement, AtomicOperation::Add},
+    {Op::AtomicIAdd, AtomicOperation::Add},          {Op::AtomicISub, AtomicOperation::Add},
+    {Op::AtomicAnd, AtomicOperation::And},           {Op::AtomicOr, AtomicOperation::Or},
+    {Op::AtomicXor, AtomicOperation::Xor},           {Op::AtomicSMin, AtomicOperation::SMin},
+    {Op::AtomicSMax, AtomicOperation::SMax},         {Op::AtomicUMin, AtomicOperation::UMin},
+    {Op::AtomicUMax, AtomicOperation::UMax},         {Op::AtomicLoad, AtomicOperation::Or},
+    {Op::AtomicStore, AtomicOperation::Exchange}};
+
+/// Constant terms go to the displacement, so that neighbouring accesses share an offset.
+void advance(Pointer& pointer, Scalar index, uint32_t stride, int depth = 0) {
+  constexpr int kMaxDepth = 3;
+  const ir::Inst& inst = index.definition();
+  const auto operand = [&](size_t i) { return Scalar(index.scalars(), inst.operand(i)); };
+  const auto has_constant_term = [&](Scalar sum) {
+    const ir::Inst& of = sum.definition();
+    return (of.op == Op::IAdd || of.op == Op::ISub) && sum.scalars().module().is_constant(of.operand(1));
+  };
+  if (const auto constant = index.constant()) {
+    pointer.displacement += static_cast<uint32_t>(*constant) * stride;
+  } else if (depth < kMaxDepth &&
+             (has_constant_term(index) ||
+              (inst.op == Op::IAdd && (has_constant_term(operand(0)) || has_constant_term(operand(1)))))) {
+    advance(pointer, operand(0), stride, depth + 1);
+    advance(pointer, operand(1), inst.op == Op::ISub ? -stride : stride, depth + 1);
+  } else {
+    pointer.offset = pointer.offset + index * stride;
+  }
+}
+
+Pointer displaced(Pointer pointer, uint32_t bytes) {
+  pointer.displacement += bytes;
+  return pointer;
+}
+
+uint32_t word_distance(const Pointer& pointer) { return pointer.word_stride ? pointer.word_stride : 4; }
+uint32_t bytes_of(const Pointer& pointer, Format format) {
+  return pointer.word_stride || format.kind == ir::Kind::Bool ? 4 : std::min(format.bits / 8, 4);
+}
+
+}  // namespace
+
+/// None if the instruction has nothing to do with memory.
+std::optional<Parts> Lowering::memory(Value at) {
+  const Inst& inst = source_[at];
+  switch (inst.op) {
+    case Op::Variable: bind_pointer(at, declare(inst, at)); return Parts();
+    case Op::AccessChain:
+    case Op::InBoundsAccessChain:
+    case Op::PtrAccessChain:
+    case Op::InBoundsPtrAccessChain: bind_pointer(at, access_chain(inst)); return Parts();
+    case Op::CopyObject:
+      if (!lowered(inst.operand(0)).pointer) return std::nullopt;
+      locals_[at.index()].pointer = lowered(inst.operand(0)).pointer;
+      return Parts();
+    case Op::PtrEqual:
+    case Op::PtrNotEqual:
+      return list({integer(inst.op == Op::PtrEqual ? Op::IEqual : Op::INotEqual, 64, operand(inst, 0)[0],
+                           operand(inst, 1)[0])});
+    case Op::Load: return load(pointer(inst.operand(0)));
+    case Op::Store: store(pointer(inst.operand(0)), operand(inst, 1)); return Parts();
+    case Op::CopyMemory: store(pointer(inst.operand(0)), load(pointer(inst.operand(1)))); return Parts();
+    case Op::ArrayLength: return array_length(inst);
+    case Op::MemoryBarrier: return Parts();
+    case Op::ControlBarrier:
+      if (spv::Scope(constant_operand(inst, 0)) != spv::Scope::Subgroup && interface_.subgroups() > 1) {
+        interface_.has_barriers = true;
+        scalars_.emit(Op::WaveBarrier, {}, {});
+      }
+      return Parts();
+    case Op::AtomicFAddEXT:
+    case Op::AtomicFMinEXT:
+    case Op::AtomicFMaxEXT: return atomic(inst);
+    default:
+      if (std::ranges::find(kAtomics, inst.op, &AtomicInfo::op) != std::end(kAtomics)) return atomic(inst);
+      return std::nullopt;
+  }
+}
+
+Pointer Lowering::pointer(Value source) {
+  if (const Pointer* known = lowered(source).pointer) return *known;
+  const Scalar bits = parts(source)[0];
+  const Type type = type_of(source);
+  if (!module_.pointee(type)) fail("an operand is not a pointer");
+  Pointer result = {.pointee = module_.pointee(type), .buffer = high(bits), .offset = low(bits)};
+  const spv::StorageClass storage = module_.storage_class(type);
+  result.is_address = storage == spv::StorageClass::PhysicalStorageBuffer;
+  if (storage == spv::StorageClass::StorageBuffer) result.buffer = min(result.buffer, interface_.bound_buffer_count);
+  if (storage == spv::StorageClass::StorageBuffer || result.is_address) return result;
+  if (storage != spv::StorageClass::Workgroup || !shared_region_)
+    fail("this target cannot choose a {} pointer at run time",
+         name_of(ir::OperandKind::StorageClass, uint32_t(storage)));
+  result.region = shared_region_;
+  result.buffer = scalars_.word(0);
+  result.word_stride = module_.has_capability(spv::Capability::WorkgroupMemoryExplicitLayoutKHR) ? 0 : 4;
+  return result;
+}
+
+Scalar Lowering::pointer_bits(const Pointer& pointer) {
+  return join(pointer.offset + pointer.displacement, pointer.buffer);
+}
+
+Pointer Lowering::access_chain(const Inst& chain) {
+  Pointer result = pointer(chain.operand(0));
+  size_t next = 1;
+  if (chain.op == Op::PtrAccessChain || chain.op == Op::InBoundsPtrAccessChain) {
+    const auto stride = module_.decoration(module_[type_of(chain.operand(0))], Decoration::ArrayStride);
+    if (!result.word_stride && !stride) fail("the pointer's type has no ArrayStride");
+    advance(result, word_operand(chain, next++, true),
+            result.word_stride ? uint32_t(measure(result.pointee).words) * result.word_stride : stride->front());
+  }
+  for (; next < chain.operand_count; ++next) {
+    const bool is_struct = module_[result.pointee].op == Op::TypeStruct;
+    result = is_struct ? member(result, constant_operand(chain, next)) : step(result, word_operand(chain, next, true));
+  }
+  return result;
+}
+
+/// Into an array, a matrix or a vector.
+Pointer Lowering::step(Pointer pointer, Scalar index) {
+  const Type outer = pointer.pointee;
+  pointer.pointee = module_.element_type(outer, 0);
+  if (!pointer.pointee) fail("it has too many indices");
+  if (const uint32_t count = std::exchange(pointer.buffer_count, 0)) {
+    pointer.buffer = pointer.buffer + min(index, count - 1);
+    return pointer;
+  }
+
+  uint32_t stride = 0;
+  if (pointer.word_stride) {
+    const auto words = static_cast<uint32_t>(measure(pointer.pointee).words);
+    stride = pointer.plane_count ? words / pointer.plane_count * 4 : words * pointer.word_stride;
+    if (module_[pointer.pointee].op != Op::TypeArray) pointer.plane_count = 0;
+  } else if (module_[outer].op == Op::TypeMatrix || module_[outer].op == Op::TypeVector) {
+    stride = module_[outer].op == Op::TypeMatrix ? pointer.column_stride : pointer.row_stride;
+    if (stride == 0) stride = std::max(format_of(outer).bits / 8, 1);
+  } else {
+    const auto decorated = module_.decoration(module_[outer], Decoration::ArrayStride);
+    if (!decorated) fail("an array in a block has no ArrayStride");
+    stride = decorated->front();
+  }
+  advance(pointer, index, stride);
+  return pointer;
+}
+
+Pointer Lowering::member(Pointer pointer, uint32_t index) {
+  const Type structure = pointer.pointee;
+  pointer.pointee = module_.element_type(structure, index);
+  if (!pointer.pointee) fail("member {} is out of range", index);
+  if (pointer.word_stride) {
+    for (uint32_t i = 0; i < index; ++i)
+      pointer.displacement +=
+          static_cast<uint32_t>(measure(module_.element_type(structure, i)).words) * pointer.word_stride;
+    return pointer;
+  }
+  const auto offset = module_.member_decoration(structure, index, Decoration::Offset);
+  if (!offset) fail("a member of a block has no Offset");
+  pointer.displacement += offset->front();
+  pointer.column_stride = pointer.row_stride = 0;
+  if (module_.shape(pointer.pointee).length != 0) return pointer;
+  if (const auto stride = module_.member_decoration(structure, index, Decoration::MatrixStride)) {
+    const bool by_rows = module_.member_decoration(structure, index, Decoration::RowMajor).has_value();
+    (by_rows ? pointer.row_stride : pointer.column_stride) = stride->front();
+  }
+  return pointer;
+}
+
+void Lowering::for_each_scalar(const Pointer& pointer, const std::function<void(const Pointer&, Format)>& visit) {
+  const uint32_t count = module_.element_count(pointer.pointee);
+  if (count == 0) return visit(pointer, format_of(pointer.pointee));
+  const bool is_struct = module_[pointer.pointee].op == Op::TypeStruct;
+  for (uint32_t i = 0; i < count; ++i)
+    for_each_scalar(is_struct ? member(pointer, i) : step(pointer, scalars_.word(i)), visit);
+}
+
+/// An access needs one buffer for all its lanes, so it is repeated for each that they name. Where they turn out to name
+/// the same, the loop costs one comparison. `result` is none for an access without one.
+Parts Lowering::in_each_buffer(Pointer pointer, Type result, const std::function<Parts(const Pointer&)>& access) {
+  if (pointer.buffer_count) fail("this target cannot access a whole array of buffers");
+  const auto through = [&](Scalar buffer) {
+    if (std::exchange(pointer.is_address, false)) {
+      const Scalar is_bad = buffer > system_value(SystemValue::AddressCount);
+      buffer = select(is_bad, buffer.like(0), buffer) + interface_.bound_buffer_count;
+    }
+    pointer.buffer = buffer;
+    return access(pointer);
+  };
+  if (pointer.buffer.constant()) return through(pointer.buffer);
+
+  const ir::Label loop = builder_.begin_loop({});
+  const Scalar chosen = across_lanes(Op::WaveShuffle, pointer.buffer, first_lane());
+  guarded(equal(chosen, pointer.buffer), [&] {
+    std::vector<Value> words;
+    append_words(through(chosen), words);
+    builder_.exit(loop, words);
+  });
+  builder_.repeat({});
+  ir::Values words = builder_.end();
+  return result ? from_words(result, words) : Parts();
+}
+
+Scalar Lowering::access(Op op, Type type, const Pointer& pointer, uint32_t bytes, List<Scalar> values,
+                        AtomicOperation operation) {
+  const Space space = interface_.regions[pointer.region].space;
+  if (op == Op::WaveLoad && pointer.is_constant) op = Op::WaveLoadConstant;
+  if (op == Op::WaveLoad && space == Space::Private) op = Op::WaveLoadPrivate;
+  if (!values.empty() && (space == Space::Table || space == Space::PushConstant || pointer.input.size() != 0))
+    fail("the memory is read-only");
+  if (op == Op::WaveAtomic && space == Space::Private) fail("the memory is private");
+  FixedVector<Scalar, 4> operands(List<Scalar>{pointer.buffer, pointer.offset});
+  for (const Scalar value : values) operands.push_back(value);
+  const uint32_t literals[] = {pointer.region, pointer.displacement, bytes, static_cast<uint32_t>(operation)};
+  return scalars_.emit(op, type, operands, {literals, op == Op::WaveAtomic ? 4U : 3U});
+}
+
+Parts Lowering::load(const Pointer& from) {
+  const Parts result = allocate<Scalar>(formats(from.pointee).size());
+  return in_each_buffer(from, from.pointee, [&](const Pointer& whole) {
+    size_t next = 0;
+    for_each_scalar(whole, [&](const Pointer& pointer, Format format) {
+      const auto word = [&](uint32_t index, Type type) {
+        return access(Op::WaveLoad, type, displaced(pointer, index * word_distance(pointer)),
+                      bytes_of(pointer, format));
+      };
+      Scalar& part = result[next++];
+      if (pointer.input.size() != 0) {
+        part = pick(pointer.input, pointer.offset + pointer.displacement);
+        if (part.type() != carrier(format)) fail("the built-in has the wrong type");
+      } else if (format.bits == 64) {
+        const Scalar first = word(0, scalars_.word_type);
+        part = join(first, word(1, scalars_.word_type));
+      } else {
+        part = format.bits == 32 ? word(0, carrier(format)) : from_bits(word(0, scalars_.word_type), format);
+      }
+    });
+    return result;
+  });
+}
+
+void Lowering::store(const Pointer& to, Parts parts) {
+  if (parts.size() != formats(to.pointee).size()) fail("the value does not fit the pointer's type");
+  in_each_buffer(to, {}, [&](const Pointer& whole) {
+    size_t next = 0;
+    for_each_scalar(whole, [&](const Pointer& pointer, Format format) {
+      const Scalar part = parts[next++];
+      if (part.type() != carrier(format)) fail("the value does not fit the pointer's type");
+      const Scalar first = format.bits == 64 ? low(part) : format.bits == 32 ? part : to_bits(part, format);
+      access(Op::WaveStore, {}, pointer, bytes_of(pointer, format), {first});
+      if (format.bits == 64) access(Op::WaveStore, {}, displaced(pointer, word_distance(pointer)), 4, {high(part)});
+    });
+    return Parts();
+  });
+}
+
+Parts Lowering::atomic(const Inst& inst) {
+  const Pointer target = pointer(inst.operand(0));
+  const Format format = format_of(target.pointee);
+  if (format.bits < 32 || measure(target.pointee).scalars != 1) fail("this target has atomics on 32 and 64 bits only");
+  // An aligned word is loaded and stored in one piece anyway.
+  if (format.bits == 32 && inst.op == Op::AtomicLoad) return load(target);
+  const bool compares = inst.op == Op::AtomicCompareExchange;
+  const int64_t implied = inst.op == Op::AtomicIIncrement ? 1 : inst.op == Op::AtomicIDecrement ? -1 : 0;
+  Scalar value =
+      inst.operand_count > 3 ? operand(inst, compares ? 4 : 3)[0] : integer_constant(scalars_, format.bits, implied);
+  if (value.type() != carrier(format) && inst.op != Op::AtomicLoad) fail("the value does not fit the pointer's type");
+  if (format.bits == 32 && inst.op == Op::AtomicStore) return store(target, list({value})), Parts();
+  if (inst.op == Op::AtomicISub) value = integer(Op::SNegate, format.bits, value);
+
+  return in_each_buffer(target, target.pointee, [&](const Pointer& pointer) {
+    const AtomicInfo* info = std::ranges::find(kAtomics, inst.op, &AtomicInfo::op);
+    if (info == std::end(kAtomics)) return list({float_atomic(inst.op, pointer, value, format)});
+    const std::array values = {value, compares ? operand(inst, 5)[0] : value};
+    return list({access(Op::WaveAtomic, value.type(), pointer, format.bits / 8, {values.data(), compares ? 2U : 1U},
+                        info->operation)});
+  });
+}
+
+/// Compares and exchanges until no other invocation came between. The first guess is zero, which ends the loop even
+/// out of range, where an atomic gives zero.
+Scalar Lowering::float_atomic(Op op, const Pointer& pointer, Scalar value, Format format) {
+  const auto words_of = [&](Scalar x) {
+    std::vector<Value> words;
+    append_words(list({x}), words);
+    return words;
+  };
+  const ir::Label loop = builder_.begin_loop(words_of(value.like(0)));
+  ir::Values words = builder_.loop_parameters();
+  const Scalar guess = from_words(pointer.pointee, words)[0];
+  const Scalar updated = real(op == Op::AtomicFAddEXT   ? Op::FAdd
+                              : op == Op::AtomicFMinEXT ? Op::NMin
+                                                        : Op::NMax,
+                              guess, value);
+  const Scalar old = access(Op::WaveAtomic, value.type(), pointer, format.bits / 8, {updated, guess},
+                            AtomicOperation::CompareExchange);
+  guarded(integer(Op::IEqual, format.bits, to_bits(old, format), to_bits(guess, format)),
+          [&] { builder_.exit(loop, words_of(old)); });
+  builder_.repeat(words_of(old));
+  words = builder_.end();
+  return from_words(pointer.pointee, words)[0];
+}
+
+Parts Lowering::array_length(const Inst& inst) {
+  const Pointer block = pointer(inst.operand(0));
+  if (block.region != 0 || block.input.size() != 0) fail("the array is not in a buffer");
+  return in_each_buffer(member(block, inst.literal(0)), inst.type, [&](const Pointer& array) {
+    const Scalar size = scalars_.emit(Op::WaveBufferSize, scalars_.word_type, {array.buffer});
+    const Scalar start = array.offset + array.displacement;
+    const uint32_t stride = step(array, size.like(1)).displacement - array.displacement;
+    return list({resize(integer(Op::UDiv, 32, max(size, start) - start, size.like(stride)), 32,
+                        format_of(inst.type).bits, false)});
+  });
+}
+
+}  // namespace tepui::wave

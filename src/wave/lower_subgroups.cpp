@@ -1,0 +1,148 @@
+// Subgroup operations, from ballots and shuffles. A reduction is a butterfly and a scan is Hillis and Steele's, both
+// with the identity in inactive lanes.
+#include <algorithm>
+#include <cmath>
+
+#include "wave/lowering.hpp"
+
+namespace tepui::wave {
+namespace {
+
+using ir::Op;
+using spv::GroupOperation;
+
+enum class Identity : uint8_t { Zero, One, Ones, Least, Greatest };
+
+struct Reduction {
+  Op op, combine;
+  Identity identity;
+};
+constexpr Reduction kReductions[] = {{Op::GroupNonUniformIAdd, Op::IAdd, Identity::Zero},
+                                     {Op::GroupNonUniformFAdd, Op::FAdd, Identity::Zero},
+                                     {Op::GroupNonUniformIMul, Op::IMul, Identity::One},
+                                     {Op::GroupNonUniformFMul, Op::FMul, Identity::One},
+                                     {Op::GroupNonUniformSMin, Op::SMin, Identity::Greatest},
+                                     {Op::GroupNonUniformUMin, Op::UMin, Identity::Ones},
+                                     {Op::GroupNonUniformFMin, Op::NMin, Identity::Greatest},
+                                     {Op::GroupNonUniformSMax, Op::SMax, Identity::Least},
+                                     {Op::GroupNonUniformUMax, Op::UMax, Identity::Zero},
+                                     {Op::GroupNonUniformFMax, Op::NMax, Identity::Least},
+                                     {Op::GroupNonUniformBitwiseAnd, Op::BitwiseAnd, Identity::Ones},
+                                     {Op::GroupNonUniformBitwiseOr, Op::BitwiseOr, Identity::Zero},
+                                     {Op::GroupNonUniformBitwiseXor, Op::BitwiseXor, Identity::Zero},
+                                     {Op::GroupNonUniformLogicalAnd, Op::LogicalAnd, Identity::One},
+                                     {Op::GroupNonUniformLogicalOr, Op::LogicalOr, Identity::Zero},
+                                     {Op::GroupNonUniformLogicalXor, Op::LogicalNotEqual, Identity::Zero}};
+
+Scalar identity_like(Scalar x, Format format, Identity identity) {
+  if (identity <= Identity::One && format.kind != ir::Kind::Int) return x.like(identity == Identity::One);
+  if (format.is_float()) return x.like(identity == Identity::Least ? -INFINITY : INFINITY);
+  const uint64_t least = uint64_t{1} << (format.bits - 1), bits[] = {0, 1, UINT64_MAX, least, least - 1};
+  return integer_constant(x.scalars(), format.bits, bits[size_t(identity)]);
+}
+
+}  // namespace
+
+Scalar Lowering::ballot(Scalar condition) { return scalars_.emit(Op::WaveBallot, scalars_.word_type, {condition}); }
+Scalar Lowering::first_lane() { return apply(Op::WaveTrailingZeros, ballot(scalars_.truth(true))); }
+
+Scalar Lowering::across_lanes(Op op, Scalar x, Scalar y, ir::Words literals) {
+  if (!x.is_double()) return scalars_.emit(op, x.type(), {x, y}, literals);
+  const Scalar first = across_lanes(op, low(x), y.is_double() ? low(y) : y, literals);
+  return join(first, across_lanes(op, high(x), y.is_double() ? high(y) : y, literals));
+}
+
+/// Empty for other operations. The first operand of each is its scope.
+Parts Lowering::subgroup(const Inst& inst) {
+  const auto from = [&](Scalar source) {
+    const Parts value = operand(inst, 1);
+    return generate(value.size(), [&](size_t i) { return across_lanes(Op::WaveShuffle, value[i], source); });
+  };
+  const auto all = [&](Scalar condition) { return equal(ballot(~condition), 0); };
+  const auto within = [&](uint32_t cluster, Scalar source) { return (lane() & -cluster) | (source & (cluster - 1)); };
+  switch (inst.op) {
+    case Op::GroupNonUniformElect: return list({equal(lane(), first_lane())});
+    case Op::GroupNonUniformAll: return list({all(operand(inst, 1)[0])});
+    case Op::GroupNonUniformAny: return list({~equal(ballot(operand(inst, 1)[0]), 0)});
+    case Op::GroupNonUniformAllEqual: {
+      const Parts value = operand(inst, 1), first = from(first_lane());
+      const bool is_integer = format_of(type_of(inst.operand(1))).kind == ir::Kind::Int;
+      Scalar same = scalars_.truth(true);
+      for (size_t i = 0; i < value.size(); ++i)
+        same = same & (is_integer && value[i].is_double() ? integer(Op::IEqual, 64, value[i], first[i])
+                                                          : equal(value[i], first[i]));
+      return list({all(same)});
+    }
+    case Op::GroupNonUniformBallot: {
+      const Scalar zero = scalars_.word(0);
+      return list({ballot(operand(inst, 1)[0]), zero, zero, zero});
+    }
+    case Op::GroupNonUniformBroadcastFirst: return from(first_lane());
+    case Op::GroupNonUniformBroadcast:
+    case Op::GroupNonUniformShuffle: return from(word_operand(inst, 2));
+    case Op::GroupNonUniformShuffleXor: return from(lane() ^ word_operand(inst, 2));
+    case Op::GroupNonUniformShuffleUp: return from(lane() - word_operand(inst, 2));
+    case Op::GroupNonUniformShuffleDown: return from(lane() + word_operand(inst, 2));
+    case Op::GroupNonUniformQuadBroadcast: return from(within(4, word_operand(inst, 2)));
+    case Op::GroupNonUniformQuadSwap: return from(lane() ^ (word_operand(inst, 2) + 1));
+    case Op::GroupNonUniformRotateKHR:
+      return from(
+          within(inst.operand_count > 3 ? constant_operand(inst, 3) : layout_.lanes, lane() + word_operand(inst, 2)));
+    case Op::GroupNonUniformInverseBallot:
+    case Op::GroupNonUniformBallotBitExtract:
+    case Op::GroupNonUniformBallotBitCount:
+    case Op::GroupNonUniformBallotFindLSB:
+    case Op::GroupNonUniformBallotFindMSB: return ballot_query(inst);
+    default: return scan(inst);
+  }
+}
+
+Parts Lowering::ballot_query(const Inst& inst) {
+  const Scalar bits = word_operand(inst, 1) & (UINT32_MAX >> (32 - layout_.lanes));
+  const auto result = [&](Op op, Scalar of) {
+    return list({resize(integer(op, 32, of), 32, format_of(inst.type).bits, false)});
+  };
+  const auto bit = [&](Scalar index) { return list({~equal((bits >> index) & 1, 0)}); };
+  switch (inst.op) {
+    case Op::GroupNonUniformInverseBallot: return bit(lane());
+    case Op::GroupNonUniformBallotBitExtract: return bit(word_operand(inst, 2));
+    case Op::GroupNonUniformBallotFindLSB: return result(Op::FindILsb, bits);
+    case Op::GroupNonUniformBallotFindMSB: return result(Op::FindUMsb, bits);
+    default: {
+      const auto operation = GroupOperation(inst.literal(0));
+      if (operation == GroupOperation::Reduce) return result(Op::BitCount, bits);
+      return result(Op::BitCount,
+                    bits & ((bits.like(operation == GroupOperation::InclusiveScan ? 2 : 1) << lane()) - 1));
+    }
+  }
+}
+
+Parts Lowering::scan(const Inst& inst) {
+  const Reduction* reduction = std::ranges::find(kReductions, inst.op, &Reduction::op);
+  if (reduction == std::end(kReductions)) return {};
+  const auto operation = GroupOperation(inst.literal(0));
+  if (operation > GroupOperation::ClusteredReduce) fail("this target does not support partitioned operations");
+  const Format format = format_of(inst.type);
+  const bool scans = operation == GroupOperation::InclusiveScan || operation == GroupOperation::ExclusiveScan;
+  const uint32_t width =
+      operation == GroupOperation::ClusteredReduce ? std::min(constant_operand(inst, 2), layout_.lanes) : layout_.lanes;
+  const auto combine = [&](Scalar a, Scalar b) {
+    if (format.kind == ir::Kind::Bool) return apply(reduction->combine, a, b);
+    return format.is_float() ? real(reduction->combine, a, b) : integer(reduction->combine, format.bits, a, b);
+  };
+
+  const Parts values = operand(inst, 1);
+  return generate(values.size(), [&](size_t i) {
+    const Scalar identity = identity_like(values[i], format, reduction->identity);
+    Scalar x = across_lanes(Op::WaveSetInactive, values[i], identity);
+    if (operation == GroupOperation::ExclusiveScan) x = across_lanes(Op::WaveShiftUp, x, identity, {1});
+    for (uint32_t distance = 1; x && distance < width; distance *= 2)
+      x = combine(x, scans ? across_lanes(Op::WaveShiftUp, x, identity, {distance})
+                           : across_lanes(Op::WaveShuffle, x, lane() ^ distance));
+    if (!x) fail("it does not fit its type");
+    // Reading one lane says that the result is uniform.
+    return rounded(!scans && width == layout_.lanes ? across_lanes(Op::WaveShuffle, x, scalars_.word(0)) : x, format);
+  });
+}
+
+}  // namespace tepui::wave

@@ -1,0 +1,193 @@
+// The state that the files of wave::lower() share.
+#pragma once
+
+#include <functional>
+#include <memory_resource>
+#include <optional>
+#include <vector>
+
+#include "wave/arithmetic.hpp"
+#include "wave/lower.hpp"
+
+namespace tepui::wave {
+
+/// The scalars of a value, in the order of its type: a matrix by columns. A pointer is one, a double's worth.
+/// Access is checked, since nothing has made sure that all operands have the types that their instruction needs.
+class Parts {
+ public:
+  Parts() = default;
+  Parts(std::span<Scalar> scalars) : scalars_(scalars) {}
+
+  size_t size() const { return scalars_.size(); }
+  Scalar* begin() const { return scalars_.data(); }
+  Scalar* end() const { return scalars_.data() + size(); }
+  Scalar& operator[](size_t index) const { return *slice(index, 1).begin(); }
+  Parts slice(size_t first, size_t count) const {
+    if (first + count > size()) fail("an operand has too few components");
+    return scalars_.subspan(first, count);
+  }
+
+ private:
+  std::span<Scalar> scalars_;
+};
+
+/// A place in memory, and how what is there is laid out.
+struct Pointer {
+  ir::Type pointee;
+  uint32_t region = 0;
+  Scalar buffer, offset;
+  uint32_t displacement = 0;
+  bool is_address = false;    ///< `buffer` is the high word of a device address.
+  bool is_constant = false;   ///< Nothing writes there.
+  uint32_t buffer_count = 0;  ///< Not zero if the pointee is an array of this many buffers.
+  Parts input;                ///< Not empty for a built-in input, which is in no memory but here.
+
+  /// Zero where decorations give the layout. Otherwise all scalars are words, or pairs of them, this far apart.
+  uint32_t word_stride = 0;
+  /// Not zero while the pointee is an array in planes: the words in each innermost element.
+  uint32_t plane_count = 0;
+  uint32_t column_stride = 0, row_stride = 0;  ///< Inside a decorated matrix.
+};
+
+class Lowering {
+ public:
+  Lowering(ir::Module& module, const Layout& layout);
+  Interface run();
+
+ private:
+  using Inst = ir::Inst;
+  using Value = ir::Value;
+  using Type = ir::Type;
+
+  struct TypeFacts {
+    uint64_t scalars = 0, words = 0;  ///< Saturated. Zero until they are asked for.
+    std::span<const Format> formats;
+  };
+  struct Lowered {
+    Parts parts;
+    const Pointer* pointer = nullptr;
+  };
+  /// A construct of the source that is being copied.
+  struct Open {
+    Value header;
+    ir::Label label;
+    bool is_decided = false;  ///< An If on a known condition, which became a Scope.
+    // A Switch becomes a Scope with an If for each case.
+    ir::Label case_label;
+    Scalar is_default;
+  };
+
+  // lower.cpp
+  void enter();
+  Value control(Value at);
+  Value begin_if(Value at);
+  void begin_case(Value at);
+  Scalar matches(const Inst& case_marker, Value selector);
+  ir::Values edge_values(Value marker, uint32_t edge);
+  void bind_phis(Value marker, ir::Values words);
+  Parts instruction(Value at);
+  /// Runs `body` only in the lanes where the condition holds.
+  void guarded(Scalar condition, const std::function<void()>& body);
+
+  // lower_values.cpp
+  template <class T>
+  std::span<T> allocate(size_t count) {
+    return {new (arena_.allocate(count * sizeof(T), alignof(T))) T[count], count};
+  }
+  template <class Make>
+  Parts generate(size_t count, Make make) {
+    const Parts parts = allocate<Scalar>(count);
+    for (size_t i = 0; i < count; ++i) parts.begin()[i] = make(i);
+    return parts;
+  }
+  Parts list(List<Scalar> scalars) {
+    return generate(scalars.size(), [&](size_t i) { return scalars[i]; });
+  }
+  Lowered& lowered(Value source);
+  Parts parts(Value source);
+  Parts operand(const Inst& inst, size_t index);
+  Scalar word_operand(const Inst& inst, size_t index, bool is_signed = false);
+  uint32_t constant_operand(const Inst& inst, size_t index);
+  Type type_of(Value source) const { return source.is_local() ? source_[source].type : module_[source].type; }
+  const TypeFacts& measure(Type type);
+  std::span<const Format> formats(Type type);
+  Format format_of(Type type) { return formats(type).front(); }
+  Type carrier(Format format) const;
+  Parts constant(Value global);
+  void append_words(Parts parts, std::vector<Value>& words);
+  Parts from_words(Type type, ir::Values& words);
+  Scalar rounded(Scalar x, Format format);
+  Scalar to_bits(Scalar x, Format format);
+  Scalar from_bits(Scalar bits, Format format);
+  Scalar pick(Parts choices, Scalar index);
+  Parts composite(const Inst& inst);
+  Parts element(Parts whole, Type type, ir::Words indices);
+  Parts elementwise(const Inst& inst);
+  Scalar convert(const Inst& inst, Scalar x, Format from, Format to);
+  Parts reinterpret(Parts parts, Format from, Format to, size_t count);
+
+  // lower_functions.cpp
+  Parts function(const Inst& inst);
+  Parts geometric(const Inst& inst);
+  Parts matrix(const Inst& inst);
+  Parts packing(const Inst& inst);
+  Parts two_results(const Inst& inst);
+  Scalar integer_dot(const Inst& inst);
+
+  // lower_variables.cpp
+  void declare_variables();
+  void initialize_shared();
+  void bind_pointer(Value source, const Pointer& pointer);
+  Pointer declare(const Inst& variable, Value source);
+  Pointer declare_buffer(const Inst& variable, Pointer pointer);
+  Pointer declare_shared(const Inst& variable, Pointer pointer);
+  uint32_t add_region(Space space, uint32_t& used, uint64_t size, uint32_t spare);
+  uint64_t explicit_size(Type type);
+  Parts built_in(const Inst& variable);
+  Scalar system_value(SystemValue which, uint32_t largest = UINT32_MAX);
+  Scalar lane();
+  Scalar local_index();
+
+  // lower_memory.cpp
+  std::optional<Parts> memory(Value at);
+  Pointer pointer(Value source);
+  Scalar pointer_bits(const Pointer& pointer);
+  Pointer access_chain(const Inst& chain);
+  Pointer step(Pointer pointer, Scalar index);
+  Pointer member(Pointer pointer, uint32_t index);
+  void for_each_scalar(const Pointer& pointer, const std::function<void(const Pointer&, Format)>& visit);
+  Parts in_each_buffer(Pointer pointer, Type result, const std::function<Parts(const Pointer&)>& access);
+  Scalar access(ir::Op op, Type type, const Pointer& pointer, uint32_t bytes, List<Scalar> values = {},
+                AtomicOperation operation = {});
+  Parts load(const Pointer& pointer);
+  void store(const Pointer& pointer, Parts parts);
+  Parts atomic(const Inst& inst);
+  Scalar float_atomic(ir::Op op, const Pointer& pointer, Scalar value, Format format);
+  Parts array_length(const Inst& inst);
+
+  // lower_subgroups.cpp
+  Parts subgroup(const Inst& inst);
+  Parts ballot_query(const Inst& inst);
+  Parts scan(const Inst& inst);
+  Scalar ballot(Scalar condition);
+  Scalar across_lanes(ir::Op op, Scalar x, Scalar y, ir::Words literals = {});
+  Scalar first_lane();
+
+  ir::Module& module_;
+  const Layout layout_;
+  const ir::Code source_;
+  ir::Builder builder_;
+  Scalars scalars_;
+  Interface interface_;
+
+  std::pmr::monotonic_buffer_resource arena_;
+  std::vector<Lowered> locals_, globals_;
+  Table<Type, TypeFacts> types_;
+  std::vector<Open> open_;
+  std::vector<Value> words_;
+  ir::Label body_;  ///< Returning is an exit from this.
+  /// All of shared memory, where variables alias or pointers to them can be chosen at run time. Zero until needed.
+  uint32_t shared_region_ = 0;
+};
+
+}  // namespace tepui::wave
