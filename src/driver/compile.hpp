@@ -18,6 +18,10 @@ struct Options {
   passes::Options passes;
   machine::AllocationOptions allocation;
   bool assembly = false;
+  // For x86-64:
+  uint32_t lanes = 0;                   ///< 8 or 16, or 0 to choose.
+  std::string symbol = "tepui_shader";  ///< The name of the object's function.
+  std::string* c_header = nullptr;      ///< Where set, gets the declarations for the object.
 };
 
 struct TargetInfo {

@@ -29,6 +29,8 @@ struct Settings : ShaderSettings {
   std::string output;
   std::string folder;
   std::string statistics;
+  std::string header;
+  std::string symbol;
   unsigned threads = 0;
 };
 
@@ -56,6 +58,9 @@ std::vector<std::string> parse(Arguments arguments, Settings& settings) {
        {'j', "jobs", "N", "compile N inputs at a time (default: one on each core)",
         [&](Text text) { settings.threads = parse_count(text); }},
        {0, "stats", "FILE", "write a line of JSON for each input", [&](Text text) { settings.statistics = text; }},
+       {0, "header", "FILE", "x86-64: write a C header for the object", [&](Text text) { settings.header = text; }},
+       {0, "symbol", "NAME", "x86-64: the function's name (default: tepui_ and the input's)",
+        [&](Text text) { settings.symbol = text; }},
        {0, "strip-debug", "", "remove names and debug information",
         [&](Text) { settings.options.passes.strip_debug = true; }}}};
   settings.add_options(command);
@@ -63,6 +68,8 @@ std::vector<std::string> parse(Arguments arguments, Settings& settings) {
   if (inputs.empty()) usage_error("there is no input file");
   if (!settings.output.empty() && !settings.folder.empty()) usage_error("-o and --out-dir exclude each other");
   if (!settings.output.empty() && inputs.size() > 1) usage_error("-o takes one input: use --out-dir for several");
+  if (!settings.header.empty() && (settings.target != "x86-64" || inputs.size() > 1))
+    usage_error("--header takes one input, and -t x86-64");
   return inputs;
 }
 
@@ -85,8 +92,14 @@ void check_output(const Task& task, const Settings& settings) {
 void perform(Task& task, const driver::TargetInfo& target, const Settings& settings) {
   Compiled compiled;
   double work_ms = 0;
-  Compilation compilation(task.input, settings, [&](ir::Module& module, const driver::Options& options) {
+  Compilation compilation(task.input, settings, [&](ir::Module& module, driver::Options options) {
     check_output(task, settings);
+    std::string header;
+    options.symbol = settings.symbol.empty() ? format("tepui_{}", stem_of(task.input)) : settings.symbol;
+    if (!settings.header.empty()) {
+      check_writable(settings.header);
+      options.c_header = &header;
+    }
     const Stopwatch stopwatch;
     compiled = target.compile(module, options);
     work_ms = stopwatch.milliseconds();
@@ -94,6 +107,7 @@ void perform(Task& task, const driver::TargetInfo& target, const Settings& setti
       task.printed = compiled.output;
     else
       write_file(task.output, compiled.output);
+    if (options.c_header != nullptr) write_file(settings.header, header);
   });
   task.succeeded = !compilation.error;
   task.messages = std::move(compilation.messages);

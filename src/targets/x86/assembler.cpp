@@ -1,0 +1,236 @@
+#include "targets/x86/assembler.hpp"
+
+#define XBYAK_NO_OP_NAMES
+#include <xbyak/xbyak.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <optional>
+#include <utility>
+
+#include "support/error.hpp"
+
+namespace tepui::x86 {
+namespace {
+
+struct ConditionInfo {
+  std::string_view jump;
+  uint8_t code;
+};
+constexpr ConditionInfo kConditions[] = {{"je", 4}, {"jne", 5}, {"jb", 2},   {"jae", 3},  {"jbe", 6},
+                                         {"ja", 7}, {"jl", 12}, {"jge", 13}, {"jle", 14}, {"jg", 15}};
+
+std::string register_name(unsigned number, unsigned bytes) {
+  constexpr std::string_view kLow[] = {"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"};
+  if (number >= 8) return format("r{}{}", number, bytes == 8 ? "" : bytes == 4 ? "d" : bytes == 2 ? "w" : "b");
+  if (bytes == 1) return format("{}l", kLow[number].substr(0, number < 4 ? 1 : 2));
+  return format("{}{}", bytes == 8 ? "r" : bytes == 4 ? "e" : "", kLow[number]);
+}
+
+std::string to_string(Argument argument) {
+  constexpr std::string_view kWidths[] = {"byte", "word", "dword", "qword", "xmmword", "ymmword"};
+  const auto width = [&] { return argument.bytes ? format("{} ptr ", kWidths[std::countr_zero(argument.bytes)]) : ""; };
+  switch (argument.kind) {
+    case Argument::General: return register_name(argument.number, argument.bytes);
+    case Argument::Vector: return format("{}mm{}", argument.bytes == 32 ? 'y' : 'x', argument.number);
+    case Argument::Pool: return format("{}[rip+.Lpool+{}]", width(), argument.value);
+    case Argument::Code: return format("[rip+.L{}]", argument.value);
+    case Argument::Memory: {
+      std::string text = width() + "[" + register_name(argument.number, 8);
+      if (argument.has_index()) text += "+" + register_name(argument.index, 8);
+      if (argument.scale_log2) text += format("*{}", 1 << argument.scale_log2);
+      return text + (argument.value ? format("{:+}]", argument.value) : "]");
+    }
+    default: return format("{}", argument.value);
+  }
+}
+
+/// An Argument, as whichever of Xbyak's types an instruction asks for.
+class Converted {
+ public:
+  explicit Converted(Argument argument) : argument_(argument) {}
+
+  Xbyak::Reg32e wide() const { return Xbyak::Reg32e(argument_.number, argument_.bytes * 8); }
+  Xbyak::Reg r() const {
+    return Xbyak::Reg(argument_.number, Xbyak::Operand::REG, argument_.bytes * 8,
+                      argument_.bytes == 1 && argument_.number >= 4 && argument_.number < 8);
+  }
+  /// Xbyak looks at a register's kind, not its type, and some instructions accept only this type.
+  Xbyak::Ymm v() const {
+    return argument_.bytes == 32 ? Xbyak::Ymm(argument_.number)
+                                 : Xbyak::Ymm(argument_.number, Xbyak::Operand::XMM, 128);
+  }
+  [[gnu::noinline]] const Xbyak::Address& m() {
+    const Xbyak::AddressFrame frame(argument_.bytes * 8U);
+    if (argument_.kind != Argument::Memory) return address_.emplace(frame[Xbyak::RegRip()]);
+    const Xbyak::RegExp base = Xbyak::Reg64(argument_.number) + argument_.value;
+    if (!argument_.has_index()) return address_.emplace(frame[base]);
+    return address_.emplace(frame[base + Xbyak::Reg64(argument_.index) * (1 << argument_.scale_log2)]);
+  }
+  [[gnu::noinline]] const Xbyak::Operand& a() {
+    if (!argument_.is_register()) return m();
+    return register_.emplace(argument_.kind == Argument::Vector ? v() : r());
+  }
+  uint8_t i() const { return static_cast<uint8_t>(argument_.value); }
+  int32_t value() const { return argument_.value; }
+  bool is(Argument::Kind kind) const { return argument_.kind == kind; }
+
+ private:
+  Argument argument_;
+  std::optional<Xbyak::Reg> register_;
+  std::optional<Xbyak::Address> address_;
+};
+
+}  // namespace
+
+/// Encodes one instruction at a time. Xbyak's own labels and growing buffers are too slow for us.
+class Assembler::Encoder : Xbyak::CodeGenerator {
+ public:
+  Encoder() : CodeGenerator(sizeof buffer_, buffer_) {}
+
+  std::span<const uint8_t> encode(Mnemonic mnemonic, Converted a, Converted b, Converted c, Converted d) {
+    resetSize();
+#define TEPUI_X86_None(name) name()
+#define TEPUI_X86_A(name) name(a.a())
+#define TEPUI_X86_Alu(name) b.is(Argument::Immediate) ? name(a.a(), b.value()) : name(a.a(), b.a())
+#define TEPUI_X86_AR(name) name(a.a(), b.r())
+#define TEPUI_X86_AI(name) name(a.a(), b.value())
+#define TEPUI_X86_RM(name) name(a.r(), b.m())
+#define TEPUI_X86_RA(name) name(a.wide(), b.a())
+#define TEPUI_X86_RAR(name) name(a.wide(), b.a(), c.wide())
+#define TEPUI_X86_RV(name) name(a.r(), b.v())
+#define TEPUI_X86_MV(name) name(a.m(), b.v())
+#define TEPUI_X86_VA(name) name(a.v(), b.a())
+#define TEPUI_X86_Move(name) a.is(Argument::Vector) ? name(a.v(), b.a()) : name(a.m(), b.v())
+#define TEPUI_X86_Cross(name) a.is(Argument::Vector) ? name(a.v(), b.a()) : name(a.a(), b.v())
+#define TEPUI_X86_VAI(name) name(a.v(), b.a(), c.i())
+#define TEPUI_X86_AVI(name) name(a.a(), b.v(), c.i())
+#define TEPUI_X86_VVA(name) name(a.v(), b.v(), c.a())
+#define TEPUI_X86_VVAI(name) name(a.v(), b.v(), c.a(), d.i())
+#define TEPUI_X86_VVAV(name) name(a.v(), b.v(), c.a(), d.v())
+#define TEPUI_X86_CASE(name, shape) \
+  case Mnemonic::name: TEPUI_X86_##shape(name); break;
+    switch (mnemonic) { TEPUI_X86_MNEMONICS(TEPUI_X86_CASE) }
+    return {buffer_, getSize()};
+  }
+
+  std::span<const uint8_t> padding(size_t bytes) {
+    resetSize();
+    nop(bytes);
+    return {buffer_, getSize()};
+  }
+
+ private:
+  uint8_t buffer_[64];
+};
+
+std::string_view name_of(Mnemonic mnemonic) {
+#define TEPUI_X86_NAME(name, shape) #name,
+  static constexpr char kNames[][14] = {TEPUI_X86_MNEMONICS(TEPUI_X86_NAME)};
+  std::string_view name = kNames[static_cast<size_t>(mnemonic)];
+  if (name.ends_with('_')) name.remove_suffix(1);
+  return name;
+}
+
+Assembler::Assembler(bool with_text) : encoder_(std::make_unique<Encoder>()), with_text_(with_text) {}
+Assembler::~Assembler() = default;
+
+void Assembler::emit(Mnemonic mnemonic, Argument a, Argument b, Argument c, Argument d) {
+  if (mnemonic == Mnemonic::lea) b.bytes = 0;  // Nothing is read.
+  const auto encoded = encoder_->encode(mnemonic, Converted(a), Converted(b), Converted(c), Converted(d));
+  bytes_.insert(bytes_.end(), encoded.begin(), encoded.end());
+  ++instruction_count_;
+
+  // Only sources are in the pool, and what can follow their displacement is one byte: an immediate or a register.
+  const bool in_third = c.kind == Argument::Pool;
+  if (const Argument source = in_third ? c : b; source.kind == Argument::Pool || source.kind == Argument::Code) {
+    const uint32_t end = size() - ((in_third ? d : c).kind != Argument::None);
+    const bool is_code = source.kind == Argument::Code;
+    add_to_field(end, (is_code ? 0 : source.value) - size());
+    fixups_.push_back({end, is_code ? Label(source.value) : Label()});
+  }
+
+  if (!with_text_) return;
+  text_ += format("\t{}", name_of(mnemonic));
+  const char* separator = " ";
+  for (const Argument argument : {a, b, c, d}) {
+    if (argument.kind == Argument::None) break;
+    text_ += std::exchange(separator, ", ") + to_string(argument);
+  }
+  text_ += '\n';
+}
+
+void Assembler::bind(Label label) {
+  positions_[label] = size();
+  if (with_text_) text_ += format(".L{}:\n", label.index());
+}
+
+void Assembler::jump(Label target) { branch("jmp", 0xeb, {0xe9}, target); }
+void Assembler::call(Label target) { branch("call", 0, {0xe8}, target); }
+void Assembler::jump_if(Condition condition, Label target) {
+  const ConditionInfo& info = kConditions[static_cast<size_t>(condition)];
+  branch(info.jump, 0x70 | info.code, {0x0f, static_cast<uint8_t>(0x80 | info.code)}, target);
+}
+
+void Assembler::branch(std::string_view name, uint8_t short_opcode, std::initializer_list<uint8_t> opcode,
+                       Label target) {
+  ++instruction_count_;
+  if (with_text_) text_ += format("\t{} .L{}\n", name, target.index());
+  if (short_opcode && positions_[target] != kUnbound && size() + 2 - positions_[target] <= 128) {
+    bytes_.insert(bytes_.end(), {short_opcode, static_cast<uint8_t>(positions_[target] - size() - 2)});
+    return;
+  }
+  bytes_.insert(bytes_.end(), opcode);
+  bytes_.resize(size() + 4);
+  add_to_field(size(), -size());
+  fixups_.push_back({size(), target});
+}
+
+void Assembler::align(uint32_t alignment) {
+  const auto padding = encoder_->padding(-size() % alignment);
+  bytes_.insert(bytes_.end(), padding.begin(), padding.end());
+  if (with_text_) text_ += format("\t.balign {}\n", alignment);
+}
+
+void Assembler::comment(std::string_view text) {
+  if (with_text_) text_ += format("\t# {}\n", text);
+}
+
+uint32_t Assembler::add_to_pool(std::span<const uint32_t> words) {
+  const size_t first = pool_.size();
+  pool_.insert(pool_.end(), words.begin(), words.end());
+  pool_.resize((pool_.size() + 7) / 8 * 8);
+  return static_cast<uint32_t>(first * 4);
+}
+
+void Assembler::add_to_field(uint32_t end, uint32_t amount) {
+  uint32_t field = 0;
+  std::memcpy(&field, &bytes_[end - 4], 4);
+  field += amount;
+  std::memcpy(&bytes_[end - 4], &field, 4);
+}
+
+std::vector<uint8_t> Assembler::take_bytes() {
+  align(32);
+  for (const Fixup& fixup : fixups_) {
+    TEPUI_ASSERT(!fixup.target || positions_[fixup.target] != kUnbound);
+    add_to_field(fixup.end, fixup.target ? positions_[fixup.target] : size());
+  }
+  const auto* pool = reinterpret_cast<const uint8_t*>(pool_.data());
+  bytes_.insert(bytes_.end(), pool, pool + pool_.size() * 4);
+
+  if (with_text_) text_ += ".Lpool:\n";
+  for (size_t i = 0; with_text_ && i < pool_.size(); i += 8) {
+    const std::span row(&pool_[i], 8);
+    if (std::ranges::count(row, row[0]) == 8) {
+      text_ += format("\t.fill 8, 4, {:#010x}  # {}: {}\n", row[0], i * 4, std::bit_cast<float>(row[0]));
+      continue;
+    }
+    for (size_t j = 0; j < 8; ++j) text_ += format("{}{:#x}", j ? ", " : "\t.long ", row[j]);
+    text_ += format("  # {}\n", i * 4);
+  }
+  return std::move(bytes_);
+}
+
+}  // namespace tepui::x86

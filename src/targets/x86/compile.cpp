@@ -1,0 +1,85 @@
+#include "targets/x86/compile.hpp"
+
+#include <algorithm>
+
+#include "ir/memory.hpp"
+#include "passes/passes.hpp"
+#include "support/stopwatch.hpp"
+#include "targets/x86/emitter.hpp"
+#include "targets/x86/selector.hpp"
+#include "wave/lower.hpp"
+
+namespace tepui::x86 {
+namespace {
+
+using ir::Op;
+
+constexpr machine::Bank kBanks[] = {{"general", std::size(kScalarRegisters)}, {"ymm", kVectorRegisterCount}};
+
+std::string_view opcode_name(machine::Opcode opcode) {
+#define TEPUI_X86_NAME(name) #name,
+  static constexpr std::string_view kOperations[] = {TEPUI_X86_OPERATIONS(TEPUI_X86_NAME)};
+  const auto number = static_cast<uint16_t>(opcode);
+  return number < kFirstOperation ? name_of(Mnemonic(number - kFirstMnemonic)) : kOperations[number - kFirstOperation];
+}
+
+/// Whether the subgroup's size can show, or an access may have to find out which buffers its lanes name.
+bool works_across_lanes(const ir::Module& module) {
+  using enum spv::Capability;
+  const auto is_buffer_array = [&](const ir::Inst& inst) {
+    if (inst.op != Op::Variable) return false;
+    const spv::StorageClass storage = module.storage_class(inst.type);
+    return (storage == spv::StorageClass::Uniform || storage == spv::StorageClass::StorageBuffer) &&
+           module[module.pointee(inst.type)].op != Op::TypeStruct;
+  };
+  const auto needs_lanes = [&](const ir::Inst& inst) {
+    return (is(inst.op, ir::Trait::Convergent) && inst.op != Op::ControlBarrier) ||
+           (inst.type && module.is_pointer(inst.type) && inst.op != Op::Variable && !ir::is_access_chain(inst.op));
+  };
+  return module.has_capability(GroupNonUniform) || std::ranges::any_of(module.globals, is_buffer_array) ||
+         std::ranges::any_of(module.functions.front().code, needs_lanes);
+}
+
+uint32_t choose_lanes(const ir::Module& module, uint32_t wanted) {
+  if (module.functions.size() != 1 || wanted == kLanes || works_across_lanes(module)) return kLanes;
+  if (wanted) return 2 * kLanes;
+  return kLanes;
+}
+
+}  // namespace
+
+passes::CostModel cost_model() {
+  return {.flat = true, .unroll_size = 160, .unroll_indexing_size = 1024, .hoisted_components = 16, .select_size = 8};
+}
+
+Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options) {
+  Stopwatch stopwatch;
+  const auto report = [&](std::string_view stage) {
+    if (pass_options.after_pass) pass_options.after_pass(stage, module, stopwatch.milliseconds() / 1000);
+    stopwatch = {};
+  };
+  const uint32_t lanes = choose_lanes(module, options.lanes);
+  Kernel kernel;
+  kernel.interface = wave::lower(module, {.lanes = lanes, .private_word_stride = 4 * lanes, .shared_in_planes = true});
+  if (kernel.interface.push_constant_size > kMaxPushConstantBytes)
+    fail("the push constants take {} bytes; the limit is {}", kernel.interface.push_constant_size,
+         kMaxPushConstantBytes);
+  report("lower");
+  if (pass_options.level != passes::Level::None)
+    passes::remove_dead_code(module, module.functions.front().code, pass_options.costs);
+  report("clean");
+
+  Program program = select_instructions(module, kernel.interface);
+  report("select");
+  const auto statistics = machine::allocate_registers(program.function, {kBanks, opcode_name}, options.allocation);
+  report("allocate");
+  Emitter(program, {statistics[kScalarBank].slots, statistics[kVectorBank].slots}, options.with_assembly, kernel).run();
+  report("emit");
+  for (const machine::BankStatistics& bank : statistics) {
+    kernel.spills += bank.spills;
+    kernel.copies += bank.copies;
+  }
+  return kernel;
+}
+
+}  // namespace tepui::x86

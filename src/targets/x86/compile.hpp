@@ -1,0 +1,24 @@
+// The x86-64 target: compute shaders to AVX2 code.
+#pragma once
+
+#include <string>
+
+#include "machine/allocate.hpp"
+#include "passes/options.hpp"
+#include "targets/x86/kernel.hpp"
+
+namespace tepui::x86 {
+
+struct Options {
+  uint32_t lanes = 0;  ///< 8 or 16, or 0 to choose. A shader that works across lanes has 8 in any case.
+  bool with_assembly = false;
+  machine::AllocationOptions allocation;
+};
+
+/// What the optimizer should assume.
+passes::CostModel cost_model();
+
+/// The module must have been through the optimizer with cost_model(), at any level. It is left as wave code.
+Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options);
+
+}  // namespace tepui::x86

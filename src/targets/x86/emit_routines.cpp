@@ -1,0 +1,144 @@
+// Emits the routines that take an access a lane or a byte at a time. A kernel has only those that it calls.
+// Each gets a region's start in rax and its size in rdx, and keeps every allocated register.
+#include <bit>
+
+#include "support/error.hpp"
+#include "targets/x86/emitter.hpp"
+
+namespace tepui::x86 {
+namespace {
+
+using enum Mnemonic;
+using wave::AtomicOperation;
+
+constexpr Argument kBorrowed[] = {rsi, rdi, r8, r9};
+constexpr Argument kBounce = at(r15, offsetof(Workspace, bounce));
+
+}  // namespace
+
+void Emitter::emit_routines() {
+  for (const auto& [routine, label] : routines_) {
+    code_.bind(label);
+    for (const Argument borrowed : kBorrowed) emit(push, borrowed);
+    if (routine.kind == Routine::BounceSpan || routine.kind == Routine::BounceLanes) {
+      bounce_routine(routine.kind == Routine::BounceLanes);
+    } else {
+      lanes_routine(routine);
+    }
+    for (size_t i = std::size(kBorrowed); i-- > 0;) emit(pop, kBorrowed[i]);
+    emit(ret);
+  }
+}
+
+/// Copies the span at offset ecx and sets rcx so that rax + rcx is the copy. Or copies the span at each of the
+/// workspace's offsets, and sets rax and those offsets to the copies.
+void Emitter::bounce_routine(bool each_lane) {
+  const Argument lane_offset = kOffsets.indexed(r9, 2), position = rsi, end = r8;
+  const Label next_lane = code_.add_label(), next_byte = code_.add_label(), outside = code_.add_label();
+  code_.comment(each_lane ? "gather, partly out of range" : "load, partly out of range");
+  emit(xor_, position, position);
+  emit(xor_, r9, r9);
+  code_.bind(next_lane);
+  if (each_lane) {
+    emit(mov, ecx, lane_offset);
+    emit(mov, lane_offset, position.sized(4));
+  }
+  emit(mov, end.sized(4), kSpan);
+  emit(add, end, position);
+  code_.bind(next_byte);
+  emit(xor_, edi, edi);
+  emit(cmp, rcx, rdx);
+  code_.jump_if(Condition::AboveOrEqual, outside);
+  emit(movzx, edi, at(rax, 0, 1).indexed(rcx));
+  code_.bind(outside);
+  emit(mov, kBounce.indexed(position).sized(1), edi.sized(1));
+  emit(add, ecx, immediate(1));  // Wraps, as the offsets of the lanes do.
+  emit(add, position, immediate(1));
+  emit(cmp, position, end);
+  code_.jump_if(Condition::Below, next_byte);
+  if (each_lane) {
+    emit(add, r9, immediate(1));
+    emit(cmp, r9, immediate(kLanes));
+    code_.jump_if(Condition::Below, next_lane);
+    return emit(lea, rax, kBounce);
+  }
+  emit(lea, rcx, kBounce);
+  emit(sub, rcx, rax);
+}
+
+/// For each lane that has a bit in ecx, stores or combines the workspace's element at the workspace's offset, if that
+/// is in range. An atomic replaces the element with the old value, or with zero.
+void Emitter::lanes_routine(const Routine& routine) {
+  const uint32_t bytes = routine.bytes;
+  const Argument start = rsi, lane = rdi, last = r8, offset = r9;
+  const Argument target = at(start, 0, routine.bytes).indexed(offset);
+  const Argument element = kElements.sized(bytes).indexed(lane, std::min(std::countr_zero(bytes), 3));
+  const Label again = code_.add_label(), next = code_.add_label(), done = code_.add_label();
+  const Label outside = routine.kind == Routine::Atomic ? code_.add_label() : next;
+
+  code_.comment(routine.kind == Routine::Atomic ? "atomic, lane by lane" : "store, lane by lane");
+  emit(mov, start, rax);
+  emit(lea, last, at(rdx, -int64_t{bytes}));
+  emit(test, ecx, ecx);
+  code_.jump_if(Condition::Equal, done);
+  code_.bind(again);
+  emit(tzcnt, lane.sized(4), ecx);
+  emit(mov, offset.sized(4), kOffsets.indexed(lane, 2));
+  emit(cmp, offset, last);
+  code_.jump_if(Condition::Greater, outside);
+  if (routine.kind == Routine::Atomic) {
+    atomic_step(routine, target, element);
+    code_.jump(next);
+    code_.bind(outside);
+    emit(mov, element, immediate(0));
+  } else if (bytes == 16) {
+    emit(add, lane, lane);
+    emit(vmovups, kScratch.sized(16), element);
+    emit(vmovups, target, kScratch.sized(16));
+  } else {
+    emit(mov, rax.sized(bytes), element);
+    emit(mov, target, rax.sized(bytes));
+  }
+  code_.bind(next);
+  emit(blsr, ecx, ecx);
+  code_.jump_if(Condition::NotEqual, again);
+  code_.bind(done);
+}
+
+void Emitter::atomic_step(const Routine& routine, Argument target, Argument element) {
+  const Argument old = rax.sized(routine.bytes), value = rdx.sized(routine.bytes);
+  const auto update = [&](Mnemonic mnemonic, Argument with) {
+    if (routine.locked) emit(lock);
+    emit(mnemonic, target, with);
+  };
+  const auto keep_old_if = [&](Condition condition) {
+    emit(cmp, old, value);
+    emit(conditional_move(condition), value, old);
+  };
+
+  if (routine.operation == AtomicOperation::Add || routine.operation == AtomicOperation::Exchange) {
+    emit(mov, old, element);
+    update(routine.operation == AtomicOperation::Add ? xadd : xchg, old);
+    return emit(mov, element, old);
+  }
+  const bool compares = routine.operation == AtomicOperation::CompareExchange;
+  const Label retry = code_.add_label();
+  emit(mov, old, compares ? element + (kComparators.value - kElements.value) : target);
+  code_.bind(retry);
+  emit(mov, value, element);
+  switch (routine.operation) {
+    case AtomicOperation::And: emit(and_, value, old); break;
+    case AtomicOperation::Or: emit(or_, value, old); break;
+    case AtomicOperation::Xor: emit(xor_, value, old); break;
+    case AtomicOperation::SMin: keep_old_if(Condition::Less); break;
+    case AtomicOperation::SMax: keep_old_if(Condition::Greater); break;
+    case AtomicOperation::UMin: keep_old_if(Condition::Below); break;
+    case AtomicOperation::UMax: keep_old_if(Condition::Above); break;
+    default: TEPUI_ASSERT(compares);
+  }
+  update(cmpxchg, value);
+  if (!compares) code_.jump_if(Condition::NotEqual, retry);
+  emit(mov, element, old);
+}
+
+}  // namespace tepui::x86

@@ -1,0 +1,42 @@
+// A compiled shader, and how to call it. c_header.cpp says the same in C.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "wave/interface.hpp"
+
+namespace tepui::x86 {
+
+inline constexpr uint32_t kMaxPushConstantBytes = 512;
+inline constexpr uint64_t kMaxBufferBytes = 0xffffff00;  ///< Offsets have 32 bits, and checks add a little to them.
+inline constexpr uint32_t kWorkspaceAlignment = 64;
+
+struct BufferEntry {
+  void* data = nullptr;
+  uint64_t size = 0;
+};
+
+/// One for a dispatch. The buffer table follows it in memory: see wave::Interface for its order.
+struct Arguments {
+  uint32_t groups[3] = {};
+  uint32_t stop = 0;  ///< Set from another thread, it makes the kernel return at its next loop iteration or workgroup.
+  uint32_t address_count = 0;
+  uint32_t reserved[3] = {};
+  std::byte push_constants[kMaxPushConstantBytes] = {};
+};
+
+/// Runs `count` workgroups from the one numbered `first`, x fastest. Each thread needs its own workspace.
+using EntryPoint = void (*)(const Arguments* arguments, void* workspace, uint64_t first, uint64_t count);
+
+struct Kernel {
+  std::vector<uint8_t> code;  ///< Position-independent, with the entry point first and the constants last.
+  std::string assembly;       ///< If it was asked for.
+  wave::Interface interface;
+  size_t workspace_size = 0;
+  uint32_t instructions = 0, spills = 0, copies = 0;
+};
+
+}  // namespace tepui::x86

@@ -1,0 +1,23 @@
+// A kernel in the forms that a C toolchain takes.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "targets/x86/kernel.hpp"
+
+namespace tepui::x86 {
+
+/// A C identifier made from any text, such as a file's stem.
+std::string symbol_from(std::string_view text);
+
+/// A relocatable ELF object with one function, `symbol`, and no relocations.
+std::string elf_object(const Kernel& kernel, std::string_view symbol);
+
+/// The same for the GNU assembler. The kernel must have been compiled with its text.
+std::string assembly_file(const Kernel& kernel, std::string_view symbol);
+
+/// Declares the function and its arguments, for C99 and C++.
+std::string c_header(const Kernel& kernel, std::string_view symbol);
+
+}  // namespace tepui::x86
