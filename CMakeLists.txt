@@ -44,7 +44,7 @@ add_library(tepui_frontend MODULE ${module_sources})
 set_target_properties(tepui_frontend PROPERTIES OUTPUT_NAME tepui-frontend PREFIX "" CXX_VISIBILITY_PRESET hidden)
 target_include_directories(tepui_frontend PRIVATE src)
 target_link_libraries(tepui_frontend PRIVATE
-  glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits ${SPIRV-Tools_LIBRARIES})
+  glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits ${SPIRV-Tools_LIBRARIES} Threads::Threads)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(REMOVE_ITEM library_sources ${module_sources})

@@ -69,6 +69,13 @@ TEST(Frontend, AssemblyKeepsItsVersion) {
   EXPECT_TRUE(refuses([] { validate_input(assemble("OpCapability Shader", "x.spvasm")); }, "invalid SPIR-V"));
 }
 
+TEST(Frontend, AVeryLongExpressionFitsTheStack) {
+  std::string sum = "x";
+  for (int term = 0; term < 100'000; ++term) sum += "+x";
+  EXPECT_GT(compile_source("#version 450\nshared uint x; void main() { x = " + sum + "; }", "x.comp").words.size(),
+            500'000U);
+}
+
 TEST(Frontend, LinesMayEndInAnyWay) { EXPECT_EQ(plain_text("\xEF\xBB\xBF;\r\nb\r\rc\nd", "x"), ";\nb\n\nc\nd\n"); }
 
 TEST(Frontend, WideTextIsRefusedByName) {

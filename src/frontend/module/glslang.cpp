@@ -2,6 +2,7 @@
 #include <glslang/Public/ResourceLimits.h>
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>
+#include <pthread.h>
 
 #include <exception>
 #include <vector>
@@ -87,13 +88,37 @@ bool compile(const TepuiCompileRequest& request, const TepuiHost& host) {
   return true;
 }
 
+struct Task {
+  const TepuiCompileRequest& request;
+  const TepuiHost& host;
+  bool succeeded = false;
+};
+
+void* perform(void* context) {
+  Task& task = *static_cast<Task*>(context);
+  try {
+    task.succeeded = compile(task.request, task.host);
+  } catch (const std::exception& error) {
+    task.host.message(task.host.context, error.what());
+  }
+  return nullptr;
+}
+
 }  // namespace
 
+// glslang recurses for each operator of an expression, and generated shaders have long ones. So it gets a thread with a
+// large stack, of which it pays only for what it touches.
 bool tepui_compile_source(const TepuiCompileRequest* request, const TepuiHost* host) {
-  try {
-    return compile(*request, *host);
-  } catch (const std::exception& error) {
-    host->message(host->context, error.what());
-    return false;
-  }
+  constexpr size_t kStackBytes = size_t{256} << 20;
+  Task task = {*request, *host};
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_t thread = {};
+  if (pthread_create(&thread, &attributes, perform, &task) == 0)
+    pthread_join(thread, nullptr);
+  else
+    host->message(host->context, "there is not enough memory to start glslang");
+  pthread_attr_destroy(&attributes);
+  return task.succeeded;
 }
