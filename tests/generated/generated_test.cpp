@@ -58,7 +58,8 @@ std::string reduced(uint32_t seed, const Configuration& configuration, const std
 class Generated : public testing::TestWithParam<uint32_t> {};
 
 TEST_P(Generated, ProgramsAgreeWithTheVulkanDevice) {
-  // LLVM's optimizer would be most of lavapipe's time, and of this test's.
+  // lavapipe's compiles are most of this test's time. Unoptimized and narrow, they take a third as long.
+  setenv("LP_NATIVE_VECTOR_WIDTH", "128", 0);
   setenv("GALLIVM_PERF", "nopt", 0);
   setenv("MESA_SHADER_CACHE_DISABLE", "true", 0);
   const char* wanted = std::getenv("TEPUI_SEEDS");
