@@ -16,6 +16,8 @@ Code& Code::operator=(Code other) {
   return *this;
 }
 
+bool Code::contains(Op op) const { return std::ranges::find(insts_, op, &Inst::op) != insts_.end(); }
+
 void Code::reserve(size_t count) {
   if (count <= insts_.capacity()) return;
   std::vector<Inst> larger;

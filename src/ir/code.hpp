@@ -124,6 +124,8 @@ class Code {
   const Inst& operator[](Value at) const { return insts_[at.index()]; }
   Inst& operator[](Value at) { return insts_[at.index()]; }
 
+  bool contains(Op op) const;
+
   void reserve(size_t count);
   /// Takes all but the operands and literals from `inst`.
   Value add(const Inst& inst, Values operands, Words literals);

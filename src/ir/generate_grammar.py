@@ -53,6 +53,8 @@ class Tables:
     def __init__(self, kinds: list[Json]) -> None:
         self.enums = [kind for kind in kinds if "enumerants" in kind]
         self.kinds = {kind["kind"]: len(PLAIN_KINDS) + index for index, kind in enumerate(self.enums)}
+        self.with_parameters = {"LiteralSpecConstantOpInteger"} | {
+            kind["kind"] for kind in self.enums if any("parameters" in each for each in kind["enumerants"])}
         self.names: dict[str, int] = {}
         self.names_size = 0
         self.operands: list[str] = []
@@ -83,8 +85,7 @@ class Tables:
         traits += ["DeclaresType"] * (opcode.name.startswith("Type") and "IdResult" in kinds)
         is_id = [self.kind(operand["kind"]) == PLAIN_KINDS["Id"] for operand in operands]
         leading = (is_id + [False]).index(False)
-        traits += ["IdsFirst"] * (not any(is_id[leading:]) and not any(
-            "parameters" in enumerant for kind in self.enums if kind["kind"] in kinds for enumerant in kind["enumerants"]))
+        traits += ["IdsFirst"] * (not any(is_id[leading:]) and self.with_parameters.isdisjoint(kinds))
         required = sum("quantifier" not in operand for operand in operands)
         if any(operand.get("quantifier") == "*" for operand in operands[:leading]):
             leading = ALL
@@ -99,7 +100,7 @@ class Tables:
             values: dict[int, Json] = {}
             for enumerant in kind["enumerants"]:
                 values.setdefault(int(str(enumerant["value"]), 0), enumerant)
-            flags = kind["category"] == "BitEnum", any("parameters" in each for each in values.values())
+            flags = kind["category"] == "BitEnum", kind["kind"] in self.with_parameters
             kinds.append(f"{{{self.name(kind['kind'])}, {len(enumerants)}, {len(values)}, {int(flags[0])}, {int(flags[1])}}}")
             enumerants += [f"{{{value}U, {self.name(each['enumerant'])}, {self.operand_list(each.get('parameters', []))}}}"
                            for value, each in sorted(values.items())]

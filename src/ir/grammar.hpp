@@ -29,6 +29,7 @@ enum class Trait : uint32_t {
   IdsFirst = 1 << 13,    ///< and has no ID after a literal.
   DeclaresType = 1 << 14,
   Preamble = 1 << 15,  ///< Says something of the module as a whole.
+  Slow = 1 << 17,      ///< Elementwise, but several times the cost of an addition.
   Note = 1 << 16,      ///< A name or a decoration.
 };
 TEPUI_FLAG_OPERATORS(Trait)

@@ -87,8 +87,7 @@ Values Rewriter::edge_values(Value at) {
   return edge_;
 }
 
-void Rewriter::copy_if(Value at) {
-  const Value condition = map(source_[at].operand(0));
+void Rewriter::copy_if(Value at, Value condition) {
   const std::optional<bool> known = builder_.known(condition);
   if (!known) return bind_label(at, builder_.begin_if(condition, source_[at].literals()));
   bind_label(at, builder_.begin_scope());
@@ -109,7 +108,7 @@ Values Rewriter::copy_control(Value at, Values arguments, List<Slot> carried) {
   const Inst& inst = source_[at];
   Decided* decided = !decided_.empty() && decided_.back().header == inst.link ? &decided_.back() : nullptr;
   switch (inst.op) {
-    case Op::If: copy_if(at); break;
+    case Op::If: copy_if(at, map(inst.operand(0))); break;
     case Op::Switch: copy_switch(at); break;
     case Op::Scope: bind_label(at, builder_.begin_scope()); break;
     case Op::Loop:

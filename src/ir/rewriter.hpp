@@ -42,6 +42,8 @@ class Rewriter {
   /// Copies a marker or an edge, with `arguments` in place of its edge_values(). Returns the new phis of a Loop, a
   /// Case or an End, for the caller to bind. `carried` is for a Loop.
   Values copy_control(Value at, Values arguments, List<Slot> carried = {});
+  /// As copy() does for an If, but on a new condition.
+  void copy_if(Value at, Value condition);
   /// As copy() does for a Loop.
   void copy_loop(Value at, List<Slot> carried);
   /// Sends exits from the old construct at `header` to a construct that the pass began itself.
@@ -51,7 +53,6 @@ class Rewriter {
   void bind_phis(Value marker, Values replacements);
 
  private:
-  void copy_if(Value at);
   void copy_switch(Value at);
   bool is_invariant(Value loop_phi) const;
 

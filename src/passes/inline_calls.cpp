@@ -195,7 +195,9 @@ class Inliner {
     const Inst& inst = frame.code[at];
     if (inst.op == Op::Return || inst.op == Op::ReturnValue)
       return builder.exit(frame.scope, frame.rewriter.map(inst.operands()));
+
     if (is_debug(inst, ir::DebugOp::FunctionDefinition)) return;
+
     if (inst.op != Op::Variable || inst.operand_count == 0) return frame.rewriter.copy(at);
     // An initializer must take effect at every call.
     const Value variable = builder.emit({Op::Variable, inst.type, {}, inst.literals(), inst.flags}, inst.notes);

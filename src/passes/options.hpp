@@ -28,8 +28,10 @@ struct CostModel {
   uint32_t partial_unroll_size = 0;
   /// How many components of invariant values may be moved out of a loop and kept live through it.
   uint32_t hoisted_components = 0;
-  /// An If whose arms total at most this becomes selects.
-  uint32_t select_size = 4;
+  /// An If whose arms total at most this many scalar operations becomes selects.
+  uint32_t select_size = 8;
+  /// A Scope becomes nested Ifs if that takes at most this many; the second is for one directly in a loop.
+  uint32_t nested_exits = 8, nested_continues = 0;
   /// A product of an induction variable becomes an induction variable of its own.
   bool reduce_strength = false;
 };

@@ -25,10 +25,22 @@ constexpr ModulePass kLocalize{"localize", localize_private_variables};
 constexpr ModulePass kDeadGlobals{"dead-globals", remove_dead_globals};
 constexpr FunctionPass kSimplify{"simplify", simplify};
 constexpr FunctionPass kPromote{"promote", promote_variables};
+constexpr FunctionPass kCopies{"copies", propagate_copies};
+constexpr FunctionPass kConstants{"constants", propagate_constants};
+constexpr FunctionPass kMemory{"memory", forward_memory};
+constexpr FunctionPass kControl{"control", simplify_control};
+constexpr FunctionPass kUnroll{"unroll", unroll_loops};
+constexpr FunctionPass kPartialUnroll{"partial-unroll", unroll_partially};
+constexpr FunctionPass kHoist{"hoist", hoist_invariants};
+constexpr FunctionPass kStrength{"strength", reduce_strength};
 constexpr FunctionPass kDeadCode{"dead-code", remove_dead_code};
 
-constexpr std::array kNames{kSpecialize.name, kStrip.name,    kInline,        kLocalize.name,
-                            kPromote.name,    kSimplify.name, kDeadCode.name, kDeadGlobals.name};
+constexpr std::array kNames{kStrip.name,      kSpecialize.name, kInline,      kLocalize.name, kPromote.name,
+                            kCopies.name,     kConstants.name,  kMemory.name, kControl.name,  kUnroll.name,
+                            kSimplify.name,   kDeadCode.name,   kHoist.name,  kStrength.name, kPartialUnroll.name,
+                            kDeadGlobals.name};
+
+constexpr int kMaxRounds = 6;
 
 class Pipeline {
  public:
@@ -42,17 +54,42 @@ class Pipeline {
     observe(kInline, [&] { inline_calls(module_, options_, [&](ir::Function& callee) { clean(callee.code); }); });
     if (options_.level == Level::None) return;
     run(kLocalize);
-    for (ir::Function& function : module_.functions) clean(function.code);
+    for (ir::Function& function : module_.functions) {
+      optimize(function.code);
+      optimize_loops(function.code);
+    }
     run(kDeadGlobals);
   }
 
  private:
+  /// What is worth doing once for a callee, before it is copied many times.
   void clean(ir::Code& code) {
     if (options_.level == Level::None) return;
-    run(kPromote, code);
+    if (!run(kPromote, code)) run(kSimplify, code);
     run(kDeadCode, code);
-    run(kSimplify, code);
-    run(kDeadCode, code);
+  }
+
+  void optimize(ir::Code& code) {
+    clean(code);
+    for (int round = 0; round < kMaxRounds; ++round) {
+      // The passes that work in place leave copies and invariant phis behind, which those that rebuild remove.
+      bool in_place = run(kConstants, code);
+      in_place |= run(kMemory, code);
+      bool rebuilt = run(kCopies, code);
+      rebuilt |= run(kControl, code);
+      rebuilt |= run(kUnroll, code);
+      rebuilt |= run(kPromote, code);
+      if (!rebuilt && !in_place && round != 0) break;
+      if (!rebuilt) run(kSimplify, code);
+      run(kDeadCode, code);
+    }
+  }
+
+  void optimize_loops(ir::Code& code) {
+    bool changed = run(kHoist, code);
+    changed |= run(kStrength, code);
+    changed |= run(kPartialUnroll, code);
+    if (changed) run(kDeadCode, code);
   }
 
   template <class Action>

@@ -218,7 +218,7 @@ class Promoter {
 }  // namespace
 
 bool promote_variables(ir::Module& module, ir::Code& code, const CostModel& /*costs*/) {
-  if (std::ranges::none_of(code, [](const Inst& inst) { return inst.op == Op::Variable; })) return false;
+  if (!code.contains(Op::Variable)) return false;
   const VariableParts parts(module, code);
   if (!parts.gains()) return false;
   code = Promoter(module, code, parts).run();

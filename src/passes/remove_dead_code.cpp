@@ -121,6 +121,12 @@ class DeadCodeRemover {
       for (const Value operand : inst.operands()) mark(operand);
   }
 
+  /// Inlining and splitting can leave a DebugDeclare with a pointer into a variable, which it may not have.
+  bool is_declarable(Value operand) {
+    return !operand.is_local() ||
+           (is_live(operand) && (code_[operand].op == Op::Variable || code_[operand].op == Op::FunctionParameter));
+  }
+
   void sweep() {
     for (const Value at : code_.positions()) {
       const Inst& inst = code_[at];
@@ -135,7 +141,8 @@ class DeadCodeRemover {
       if (is_structure ? !is_live(owner) : !is_live(at) || state(at).is_bypassed) {
         inst.op = Op::Nop;
       } else if (inst.op == Op::DebugInfo && !is_debug(inst, ir::DebugOp::Value)) {
-        if (!std::ranges::all_of(inst.operands(), [&](Value operand) { return is_live(operand); })) inst.op = Op::Nop;
+        if (!std::ranges::all_of(inst.operands(), [&](Value operand) { return is_declarable(operand); }))
+          inst.op = Op::Nop;
       } else {
         replace_dead_operands(inst);
       }

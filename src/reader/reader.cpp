@@ -56,8 +56,8 @@ class ModuleReader {
       return inst;
     }
     switch (op) {
-      case Op::Nop:
-      case Op::DecorationGroup: break;
+      case Op::Nop: break;
+      case Op::DecorationGroup: has_groups_ = true; break;
       case Op::GroupDecorate:
       case Op::GroupMemberDecorate: apply_group(inst, op == Op::GroupMemberDecorate); break;
       case Op::Line: {
@@ -91,6 +91,8 @@ class ModuleReader {
     if (entry.value && module_[entry.value].op != Op::String && module_[entry.value].op != Op::ExtInstImport)
       fail("{} comes after the definition of its target", name_of(op));
     ir::Inst holder{.flags = entry.flags, .notes = entry.notes};
+    if (has_groups_ && op == Op::Decorate && module_.decoration(holder, spv::Decoration(literals[0])))
+      return;  // groups may overlap
     module_.annotate(holder, op, operands, literals);
     entry.flags = holder.flags;
     entry.notes = holder.notes;
@@ -134,6 +136,10 @@ class ModuleReader {
       fail("{} is outside a function", name_of(op));
     expand_replication(module_, decoded);
     check_types(module_, {}, decoded.expression());
+    // Scalars and vectors of zeros are spelt out everywhere else, but shared memory takes only this form.
+    if (op == Op::Variable && !decoded.operands.empty() &&
+        module_.storage_class(decoded.type) == spv::StorageClass::Workgroup)
+      decoded.operands[0] = module_.intern({Op::ConstantNull, module_.pointee(decoded.type)});
     const Decoder::Entry entry = decoder_[decoded.result];
     const ir::Inst header{
         .op = decoded.op, .flags = entry.flags, .type = decoded.type, .location = location_, .notes = entry.notes};
@@ -181,6 +187,7 @@ class ModuleReader {
   Decoder decoder_;
   std::vector<Forward> forwards_;
   ir::Location location_;
+  bool has_groups_ = false;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "analyses/control_flow_graph.hpp"
+#include "analyses/loops.hpp"
 #include "commands.hpp"
 #include "compilation.hpp"
 #include "driver/data/places.hpp"
@@ -22,9 +24,18 @@ std::string show_interface(ir::Module& module, const driver::Options& options) {
   return driver::describe(driver::specialize(module, options)) + constants;
 }
 
-std::string show_ir(ir::Module& module, const driver::Options& options) {
+template <std::string (*Show)(const ir::Module&)>
+std::string show_optimized(ir::Module& module, const driver::Options& options) {
   passes::optimize(module, options.passes);
-  return ir::print(module);
+  return Show(module);
+}
+
+/// The loops as they were written, so with their variables promoted but none unrolled.
+std::string show_loops(ir::Module& module, const driver::Options& options) {
+  driver::Options rolled = options;
+  rolled.passes.level = passes::Level::Speed;
+  rolled.passes.disabled.emplace_back("unroll");
+  return show_optimized<analyses::report_loops>(module, rolled);
 }
 
 template <std::string* machine::AllocationOptions::*Sink>
@@ -44,7 +55,11 @@ struct View {
 
 constexpr View kViews[] = {
     {"interface", "the resources and constants that can be given", show_interface},
-    {"ir", "the IR, as text that parses back", show_ir},
+    {"ir", "the IR, as text that parses back", show_optimized<ir::print>},
+    {"cfg", "its blocks, for Graphviz", show_optimized<analyses::draw_control_flow>},
+    {"dominators", "their dominator tree, for Graphviz", show_optimized<analyses::draw_dominators>},
+    {"frontiers", "their dominance frontiers", show_optimized<analyses::list_frontiers>},
+    {"loops", "each loop's invariants, induction variables and trip count; -g adds lines", show_loops},
     {"liveness", "live values and register demand in the x86-64 code",
      show_allocation<&machine::AllocationOptions::liveness>},
     {"merge-sets", "its merge sets, and the copies that remain",

@@ -1,0 +1,250 @@
+// Unrolls loops whose trip count is known or bounded. A full unrolling is a Scope for the breaks with one copy of the
+// body after another, which the builder folds as they come; a partial one keeps the loop around a few copies, and the
+// limiting test in the one where it can fail. Linear in the result.
+#include <algorithm>
+#include <bit>
+
+#include "analyses/loops.hpp"
+#include "ir/memory.hpp"
+#include "ir/rewriter.hpp"
+#include "passes/passes.hpp"
+
+namespace tepui::passes {
+namespace {
+
+using analyses::Loop;
+using ir::Inst;
+using ir::Op;
+using ir::Value;
+
+constexpr uint64_t kMaxRequestedSize = 100'000;  // of one loop with the Unroll hint
+constexpr uint64_t kMaxGrowth = 400'000;         // of a function
+constexpr uint64_t kMaxTrips = 4096;
+constexpr uint32_t kMaxPartialCopies = 8;
+constexpr uint32_t kLoopOverhead = 3;  // what SPIR-V needs for a loop beyond the IR's markers
+
+bool has_hint(const Inst& loop, spv::LoopControlMask hint) {
+  return loop.literal_count != 0 && (loop.literal(0) & static_cast<uint32_t>(hint)) != 0;
+}
+
+struct Plan {
+  const Loop* loop = nullptr;
+  uint32_t copies = 0;
+  bool is_full = false;
+};
+
+/// Decides which loops to unroll fully, inner ones first.
+class Planner {
+ public:
+  Planner(const ir::Module& module, const ir::Code& code, const CostModel& costs)
+      : module_(module), code_(code), costs_(costs), folds_in_(code.size()), sizes_(code.size()) {}
+
+  std::vector<Plan> plan(const analyses::Loops& loops) {
+    std::vector<Plan> plans;
+    uint64_t growth = 0;
+    for (auto loop = loops.all().rbegin(); loop != loops.all().rend(); ++loop) {
+      const Estimate estimate = estimated(*loop);
+      sizes_[loop->header.index()] = estimate.rolled;
+      if (loop->trips.count > kMaxTrips || !pays(*loop, estimate)) continue;
+      // Copying costs what is folded away too.
+      const uint64_t work = (estimate.rolled + loop->body().size()) * loop->trips.count;
+      if (growth + work > kMaxGrowth + code_.size() * 8) continue;
+      growth += work;
+      sizes_[loop->header.index()] = estimate.unrolled;
+      plans.push_back({&*loop, static_cast<uint32_t>(loop->trips.count + 1), true});
+    }
+    std::ranges::reverse(plans);
+    return plans;
+  }
+
+ private:
+  struct Estimate {
+    uint64_t rolled = kLoopOverhead, unrolled = 0;
+    bool indexes_array = false;  // a local one, by a value that becomes constant
+  };
+
+  bool pays(const Loop& loop, const Estimate& estimate) const {
+    if (loop.trips.count == 0) return true;
+    if (has_hint(code_[loop.header], spv::LoopControlMask::DontUnroll)) return false;
+    if (has_hint(code_[loop.header], spv::LoopControlMask::Unroll)) return estimate.unrolled <= kMaxRequestedSize;
+    return estimate.unrolled <= std::max<uint64_t>({estimate.rolled, costs_.unroll_size,
+                                                    estimate.indexes_array ? costs_.unroll_indexing_size : 0});
+  }
+
+  bool folds(const Loop& loop, Value value) const {
+    return value.is_local() ? folds_in_[value.index()] == loop.header
+                            : module_.is_constant(value) || module_.is_read_only(value);
+  }
+
+  /// Whether it is a constant in each copy.
+  bool becomes_constant(const Loop& loop, const Inst& inst) const {
+    if (inst.op == Op::Load && ir::definition(module_, code_, ir::root_of(code_, inst.operand(0))).operand_count == 0)
+      return false;
+    return ir::is_movable(module_, code_, inst) &&
+           std::ranges::all_of(inst.operands(), [&](Value operand) { return folds(loop, operand); });
+  }
+
+  bool addresses_element(const Loop& loop, const Inst& inst) const {
+    if (!ir::is_access_chain(inst.op) || !inst.operand(0).is_local() || code_[inst.operand(0)].op != Op::Variable)
+      return false;
+    const ir::Values indices = inst.operands().subspan(1);
+    return std::ranges::any_of(indices, &Value::is_local) &&
+           std::ranges::all_of(indices, [&](Value index) { return folds(loop, index); });
+  }
+
+  Estimate estimated(const Loop& loop) {
+    const ir::Range phis = code_.phis(loop.header);
+    for (const Value phi : phis) {
+      const Value again = code_[phi].operand(1);
+      const auto is_known = [&](Value operand) { return operand == phi || module_.is_constant(operand); };
+      if (module_.is_constant(code_[phi].operand(0)) && again.is_local() &&
+          std::ranges::all_of(code_[again].operands(), is_known))
+        folds_in_[phi.index()] = loop.header;
+    }
+    Estimate estimate;
+    estimate.rolled += phis.size();
+    for (Value at = phis.last; at < loop.end; at = at.next()) {
+      const Inst& inst = code_[at];
+      if (inst.op == Op::DebugInfo) continue;
+      const uint64_t size = inst.op == Op::Loop ? sizes_[at.index()] : 1;
+      const bool is_element = addresses_element(loop, inst);
+      if (is_element || becomes_constant(loop, inst)) folds_in_[at.index()] = loop.header;
+      estimate.indexes_array |= is_element;
+      const bool stays_address =
+          ir::is_access_chain(inst.op) && inst.operand(0).is_global() && module_[inst.operand(0)].operand_count == 0;
+      const bool is_decided = is(inst.op, ir::Trait::Control) && inst.op != Op::Loop &&
+                              (at == loop.limit.at || inst.link == loop.limit.at || inst.link == loop.header) &&
+                              loop.limit.trips.is_exact;
+      const bool vanishes = (folds(loop, at) && !stays_address) || is_decided || inst.op == Op::Repeat;
+      estimate.rolled += size;
+      if (!vanishes && loop.trips.count <= kMaxTrips)
+        estimate.unrolled += size * (loop.trips.count + (at < loop.limit.at ? 1 : 0));
+      if (inst.op != Op::Loop) continue;
+      for (const Value inner : ir::Range{at, inst.link})
+        estimate.indexes_array |= addresses_element(loop, code_[inner]);
+      at = inst.link;
+    }
+    return estimate;
+  }
+
+  const ir::Module& module_;
+  const ir::Code& code_;
+  const CostModel& costs_;
+  std::vector<Value> folds_in_;  // the loop whose unrolling makes it a constant
+  std::vector<uint64_t> sizes_;  // of loops, as planned
+};
+
+class Unroller {
+ public:
+  Unroller(ir::Module& module, const ir::Code& code, const std::vector<Plan>& plans)
+      : module_(module),
+        code_(code),
+        plans_(plans),
+        builder_(module, ir::Builder::Mode::Simplify, 2 * code.size()),
+        rewriter_(code, builder_) {}
+
+  ir::Code run() {
+    while (const Value at = rewriter_.next()) {
+      const Inst& inst = code_[at];
+      const Loop* loop = active_.empty() ? nullptr : active_.back().plan.loop;
+      if (inst.op == Op::Loop) {
+        begin(at);
+      } else if (loop && at == loop->limit.at) {
+        copy_limit(active_.back());
+      } else if (loop && at == loop->end.previous()) {
+        repeat(at);
+      } else {
+        if (loop && at == loop->end) active_.pop_back();
+        rewriter_.copy(at);
+      }
+    }
+    return builder_.finish();
+  }
+
+ private:
+  struct Active {
+    Plan plan;
+    uint32_t copy = 0;
+  };
+
+  void begin(Value at) {
+    const auto plan = std::ranges::lower_bound(plans_, at, {}, [](const Plan& each) { return each.loop->header; });
+    if (plan == plans_.end() || plan->loop->header != at) return rewriter_.copy(at);
+    active_.push_back({*plan});
+    const ir::Values initial = rewriter_.map(rewriter_.edge_values(at));
+    if (plan->is_full) rewriter_.bind_label(at, builder_.begin_scope());
+    rewriter_.bind_phis(at, plan->is_full ? initial : rewriter_.copy_control(at, initial));
+  }
+
+  void repeat(Value at) {
+    Active& active = active_.back();
+    const ir::Values next = rewriter_.map(rewriter_.edge_values(at));
+    if (++active.copy == active.plan.copies) {
+      TEPUI_ASSERT(!active.plan.is_full);
+      return builder_.repeat(next);
+    }
+    rewriter_.bind_phis(active.plan.loop->header, next);
+    rewriter_.seek(active.plan.loop->header.next());
+  }
+
+  /// Decides the limiting test wherever the analysis knows its outcome.
+  void copy_limit(const Active& active) {
+    const analyses::Terminator& limit = active.plan.loop->limit;
+    const bool is_last = active.copy == limit.trips.count % active.plan.copies;
+    if (is_last ? !active.plan.is_full : !limit.trips.is_exact) return rewriter_.copy(limit.at);
+    rewriter_.copy_if(limit.at, module_.bool_constant(is_last == limit.leaves_if));
+  }
+
+  ir::Module& module_;
+  const ir::Code& code_;
+  const std::vector<Plan>& plans_;
+  ir::Builder builder_;
+  ir::Rewriter rewriter_;
+  std::vector<Active> active_;
+};
+
+/// Decides the terminators that never leave.
+bool remove_idle_exits(ir::Module& module, ir::Code& code, const analyses::Loops& loops) {
+  bool changed = false;
+  for (const Loop& loop : loops.all())
+    for (const analyses::Terminator& terminator : loop.terminators) {
+      if (!terminator.trips.is_exact || terminator.trips.count <= loop.trips.count) continue;
+      code[terminator.at].operands()[0] = module.bool_constant(!terminator.leaves_if);
+      changed = true;
+    }
+  return changed;
+}
+
+}  // namespace
+
+bool unroll_loops(ir::Module& module, ir::Code& code, const CostModel& costs) {
+  if (!code.contains(Op::Loop)) return false;
+  const analyses::Loops loops(module, code);
+  const bool had_idle_exits = remove_idle_exits(module, code, loops);
+  if (std::ranges::none_of(loops.all(), [](const Loop& loop) { return loop.trips.count <= kMaxTrips; }))
+    return had_idle_exits;
+  const std::vector<Plan> plans = Planner(module, code, costs).plan(loops);
+  if (!plans.empty()) code = Unroller(module, code, plans).run();
+  return had_idle_exits || !plans.empty();
+}
+
+bool unroll_partially(ir::Module& module, ir::Code& code, const CostModel& costs) {
+  if (costs.partial_unroll_size == 0 || !code.contains(Op::Loop)) return false;
+  const analyses::Loops loops(module, code);
+  std::vector<Plan> plans;
+  for (const Loop& loop : loops.all()) {
+    if (!loop.trips.is_bounded() || !loop.limit.trips.is_exact ||
+        has_hint(code[loop.header], spv::LoopControlMask::DontUnroll))
+      continue;
+    uint64_t size = 0;
+    for (const Value at : loop.body())
+      size += code[at].op == Op::Loop ? costs.partial_unroll_size : code[at].op != Op::DebugInfo;
+    const uint64_t copies =
+        std::bit_floor(std::min<uint64_t>({costs.partial_unroll_size / size, kMaxPartialCopies, loop.trips.count / 2}));
+    if (copies > 1) plans.push_back({&loop, static_cast<uint32_t>(copies), false});
+  }
+  if (!plans.empty()) code = Unroller(module, code, plans).run();
+  return !plans.empty();
+}
+
+}  // namespace tepui::passes
