@@ -93,6 +93,7 @@ class Assigner {
   // Moves.
 
   void transfer(Location to, Location from, Name source, uint32_t size) {
+    if (to == from) return;
     for (uint32_t i = 0; i < size; ++i) copy_.add(to + i, from + i, program_.names[source].value);
   }
 

@@ -14,12 +14,10 @@ uint32_t destination_key(const Transfer& transfer) { return key(transfer.to); }
 }  // namespace
 
 void ParallelCopy::link() {
-  // Of transfers to one location, one that is already in place is the one to keep, and then it needs no move.
   std::ranges::sort(transfers_, {}, [](const Transfer& transfer) {
-    return std::tuple(key(transfer.to), transfer.to != transfer.from, key(transfer.from), transfer.value);
+    return std::tuple(key(transfer.to), key(transfer.from), transfer.value);
   });
   transfers_.erase(std::ranges::unique(transfers_, {}, destination_key).begin(), transfers_.end());
-  std::erase_if(transfers_, [](const Transfer& transfer) { return transfer.to == transfer.from; });
 
   nodes_.assign(transfers_.size(), {kNoTransfer, 0});
   for (size_t i = 0; i < transfers_.size(); ++i) {

@@ -22,7 +22,9 @@ struct Transfer {
 class ParallelCopy {
  public:
   /// Transfers to one location must carry equal contents.
-  void add(Location to, Location from, Value value) { transfers_.push_back({to, from, value}); }
+  void add(Location to, Location from, Value value) {
+    if (to != from) transfers_.push_back({to, from, value});
+  }
 
   /// Appends the moves and swaps to `ordered`, and starts afresh.
   void order(uint32_t gap, Location spare_slot, std::vector<Transfer>& ordered);

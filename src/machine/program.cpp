@@ -48,8 +48,12 @@ class Extractor {
   Name name_of(Value value) {
     if (!name_of_[value]) {
       const ValueInfo& info = function_.values[value];
-      name_of_[value] =
-          program_.names.add({value, info.register_class.size, info.register_class.alignment, info.is_constant});
+      name_of_[value] = Name(program_.names.size());
+      NameInfo& name = program_.names.emplace_back();
+      name.value = value;
+      name.size = info.register_class.size;
+      name.alignment = info.register_class.alignment;
+      name.is_constant = info.is_constant;
     }
     return name_of_[value];
   }
@@ -96,20 +100,23 @@ class Extractor {
     for (uint32_t i = 0; i < instruction.definition_count + instruction.use_count; ++i) {
       const Operand& operand = function_.operands[instruction.first_operand + i];
       if (!in_bank(operand)) continue;
-      accesses.push_back({name_of(operand.value), instruction.first_operand + i, operand.constraint,
-                          static_cast<uint8_t>(operand.location.index)});
+      Access& access = accesses.emplace_back();
+      access.name = name_of(operand.value);
+      access.operand = instruction.first_operand + i;
+      access.constraint = operand.constraint;
+      access.fixed_register = static_cast<uint8_t>(operand.location.index);
       if (i < instruction.definition_count) {
         ++step.definition_count;
-        step.constrained |= accesses.back().is_early();
+        step.constrained |= access.is_early();
         defines_fixed |= operand.constraint == Constraint::Fixed;
         continue;
       }
       ++step.use_count;
-      step.constrained |= accesses.back().is_copied();
+      step.constrained |= access.is_copied();
       if (operand.constraint != Constraint::Tied) continue;
       Access& tied = accesses[step.first_access];
       require(step.definition_count > 0 && tied.constraint != Constraint::Fixed &&
-                  program_.size_of(tied) == program_.size_of(accesses.back()),
+                  program_.size_of(tied) == program_.size_of(access),
               "a tied use has no definition to match");
       tied.constraint = Constraint::EarlyClobber;
     }

@@ -45,13 +45,13 @@ void try_every_copy(uint32_t registers) {
 TEST(ParallelCopy, OrdersEveryCopyAmongRegisters) { try_every_copy(kPlaces); }
 TEST(ParallelCopy, OrdersEveryCopyWithSlots) { try_every_copy(2); }
 
-TEST(ParallelCopy, KeepsTheOneOfTwoEqualSourcesThatIsInPlace) {
+TEST(ParallelCopy, WritesALocationOnce) {
   ParallelCopy copy;
   copy.add(Location::in_register(1), Location::in_register(0), {});
-  copy.add(Location::in_register(1), Location::in_register(1), {});
+  copy.add(Location::in_register(1), Location::in_register(2), {});
   std::vector<Transfer> ordered;
   copy.order(0, Location::in_slot(0), ordered);
-  EXPECT_TRUE(ordered.empty());
+  EXPECT_EQ(ordered.size(), 1u);
 }
 
 }  // namespace
