@@ -1,7 +1,9 @@
 #include "driver/x86_target.hpp"
 
+#include "graphics/c_declarations.hpp"
 #include "passes/pipeline.hpp"
 #include "runtime/cpu.hpp"
+#include "runtime/graphics_job.hpp"
 #include "support/stopwatch.hpp"
 #include "targets/x86/compile.hpp"
 #include "targets/x86/object_file.hpp"
@@ -9,19 +11,30 @@
 namespace tepui::driver {
 namespace {
 
-x86::Kernel kernel_of(ir::Module& module, const Options& options) {
+struct Program {
+  x86::Kernel kernel;
+  std::optional<graphics::Bindings> graphics;
+};
+
+Program program_of(ir::Module& module, const Options& options, const graphics::KnownDescriptors& known = {}) {
   passes::Options pass_options = options.passes;
   pass_options.costs = x86::cost_model();
   passes::optimize(module, pass_options);
-  return x86::compile(module, pass_options, {options.lanes, options.assembly, options.allocation});
+  std::optional<graphics::Bindings> bindings;
+  if (graphics::needs_lowering(module)) {
+    bindings = graphics::lower(module, known);
+    passes::optimize(module, pass_options);
+  }
+  return {x86::compile(module, pass_options, {options.lanes, options.assembly, options.allocation}), bindings};
 }
 
 }  // namespace
 
 Compiled compile_for_x86(ir::Module& module, const Options& options) {
-  const x86::Kernel kernel = kernel_of(module, options);
+  const auto [kernel, bindings] = program_of(module, options);
   const std::string symbol = x86::symbol_from(options.symbol);
-  if (options.c_header) *options.c_header = x86::c_header(kernel, symbol);
+  if (options.c_header)
+    *options.c_header = x86::c_header(kernel, symbol) + (bindings ? graphics::c_declarations(*bindings, symbol) : "");
   return {options.assembly ? x86::assembly_file(kernel, symbol) : x86::elf_object(kernel, symbol),
           {{"instructions", kernel.instructions},
            {"code_bytes", kernel.code.size()},
@@ -32,9 +45,11 @@ Compiled compile_for_x86(ir::Module& module, const Options& options) {
 runtime::Outcome compile_and_run_on_cpu(ir::Module& module, const analyses::Reflection& /*reflection*/,
                                         const Options& options, runtime::Job& job) {
   const Stopwatch stopwatch;
-  const x86::Kernel kernel = kernel_of(module, options);
+  const Program program = program_of(
+      module, options, [&](const graphics::ImageBinding& binding) { return runtime::describe(job, binding); });
   const double compile_ms = stopwatch.milliseconds();
-  runtime::Outcome outcome = runtime::run_on_cpu(kernel, job);
+  auto run = [&](runtime::Job& plain) { return runtime::run_on_cpu(program.kernel, plain); };
+  runtime::Outcome outcome = program.graphics ? runtime::run_with_buffers(*program.graphics, job, run) : run(job);
   outcome.compile_ms += compile_ms;
   return outcome;
 }

@@ -1,0 +1,70 @@
+#include "graphics/c_declarations.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "support/format.hpp"
+
+namespace tepui::graphics {
+namespace {
+
+constexpr char kDescriptor[] = R"(
+#ifndef TEPUI_DESCRIPTOR_DECLARED
+#define TEPUI_DESCRIPTOR_DECLARED
+/* An image, a sampler or both. The image's buffer has its texels with no padding, by level, layer, z, y and x, and its
+   size is rounded up to four bytes. Counts that an image lacks are 1. A cube has six layers. */
+typedef struct {{
+  uint32_t format[{}]; /* One of the TEPUI_FORMAT_ initializers. */
+  uint32_t width, height, depth, layers, levels;
+  uint32_t compare, unused[2];               /* VkCompareOp */
+  uint32_t filter, mip_filter, wrap, border; /* VkFilter twice, VkSamplerAddressMode, a float VkBorderColor */
+  uint32_t level_start[{}];                  /* In texels. */
+}} tepui_descriptor;
+
+{}#endif
+)";
+
+std::string upper_case(std::string_view text) {
+  std::string upper(text);
+  std::ranges::transform(upper, upper.begin(), [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+  return upper;
+}
+
+std::string format_macros() {
+  std::string text;
+  for (int index = 0; index <= static_cast<int>(TexelFormat::D32Float); ++index) {
+    const auto texel_format = static_cast<TexelFormat>(index);
+    std::string words;
+    for (const uint32_t word : std::bit_cast<std::array<uint32_t, sizeof(FormatWords) / 4>>(format_words(texel_format)))
+      words += format("{}{:#x}", words.empty() ? "" : ",", word);
+    text += format("#define TEPUI_FORMAT_{} {{{}}}\n", upper_case(layout_of(texel_format).name), words);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string c_declarations(const Bindings& bindings, std::string_view symbol) {
+  const std::string macro = upper_case(symbol);
+  std::string text;
+  // The kernel has no entry for a buffer that it turned out not to need.
+  auto name_buffer = [&](std::string_view name, ReservedBinding binding, std::string_view contents) {
+    const std::string entry = format("{}_SET{}_BINDING{}", macro, kReservedSet, static_cast<uint32_t>(binding));
+    text += format("\n#ifdef {0}\n#define {1}_{2} {0} /* {3} */\n#endif\n", entry, macro, name, contents);
+  };
+  if (!bindings.images.empty()) {
+    text += format(kDescriptor, sizeof(FormatWords) / 4, kMaxLevels, format_macros());
+    name_buffer("DESCRIPTORS", kDescriptorsBinding, "an array of tepui_descriptor, indexed as follows");
+    for (const ImageBinding& image : bindings.images)
+      text += format("#define {}_SET{}_BINDING{}_DESCRIPTOR(element) ({} + {} * (element))\n", macro, image.set,
+                     image.binding, image.first, image.stride);
+  }
+  if (bindings.is_fragment) {
+    name_buffer("PIXELS", kPixelsBinding, "four floats a pixel, row by row; discarded ones are not written");
+    name_buffer("TARGET_SIZE", kTargetSizeBinding, "two uint32_t: width and height");
+    text += format("#define {}_TILE_SIDE {} /* Run a workgroup for each tile. */\n", macro, kTileSide);
+  }
+  return text;
+}
+
+}  // namespace tepui::graphics

@@ -1,0 +1,13 @@
+// What a C program needs in order to fill the buffers that lowering added.
+#pragma once
+
+#include <string>
+
+#include "graphics/lower.hpp"
+
+namespace tepui::graphics {
+
+/// To follow the kernel's own header, whose macros start with `symbol` in capitals. Empty if nothing was lowered.
+std::string c_declarations(const Bindings& bindings, std::string_view symbol);
+
+}  // namespace tepui::graphics

@@ -1,0 +1,365 @@
+// Replaces image instructions with accesses to buffers: takes their operands apart, traces each image and sampler back
+// to its variable, and has texels.hpp and sampler.hpp write the code. Linear.
+//
+// Outside an image, a read gives zeros, and a write or an atomic does nothing. A multisampled image has one sample.
+#include <algorithm>
+#include <bit>
+
+#include "graphics/sampler.hpp"
+
+namespace tepui::graphics {
+namespace {
+
+using ir::Op;
+using ir::Value;
+using spv::ImageOperandsShift;
+
+enum class Action : uint8_t { Sample, Gather, QueryLod, Read, Write, Size, Levels, Samples };
+
+struct Form {
+  Op op;
+  Action action;
+  uint8_t required_operands;  ///< The optional image operands follow these.
+  bool compares = false, projects = false;
+};
+
+constexpr Form kForms[] = {
+    {Op::ImageSampleImplicitLod, Action::Sample, 2},
+    {Op::ImageSampleExplicitLod, Action::Sample, 2},
+    {Op::ImageSampleDrefImplicitLod, Action::Sample, 3, true},
+    {Op::ImageSampleDrefExplicitLod, Action::Sample, 3, true},
+    {Op::ImageSampleProjImplicitLod, Action::Sample, 2, false, true},
+    {Op::ImageSampleProjExplicitLod, Action::Sample, 2, false, true},
+    {Op::ImageSampleProjDrefImplicitLod, Action::Sample, 3, true, true},
+    {Op::ImageSampleProjDrefExplicitLod, Action::Sample, 3, true, true},
+    {Op::ImageGather, Action::Gather, 3},
+    {Op::ImageDrefGather, Action::Gather, 3, true},
+    {Op::ImageQueryLod, Action::QueryLod, 2},
+    {Op::ImageFetch, Action::Read, 2},
+    {Op::ImageRead, Action::Read, 2},
+    {Op::ImageWrite, Action::Write, 3},
+    {Op::ImageQuerySize, Action::Size, 1},
+    {Op::ImageQuerySizeLod, Action::Size, 2},
+    {Op::ImageQueryLevels, Action::Levels, 1},
+    {Op::ImageQuerySamples, Action::Samples, 1},
+};
+
+/// The literals of OpTypeImage.
+enum ImageLiteral : uint8_t { kDim, kDepth, kArrayed, kMultisampled, kSampled, kFormat };
+constexpr uint32_t kUsedWithoutSampler = 2;
+
+class ImageLowering {
+ public:
+  ImageLowering(ir::Module& module, const KnownDescriptors& known, std::vector<ImageBinding>& bindings)
+      : context_(module), module_(module), source_(context_.source), bindings_(bindings), handles_(source_.size()) {
+    find_variables();
+    for (const ImageBinding& binding : bindings_)
+      known_.push_back(known && binding.count == 1 ? known(binding) : std::nullopt);
+  }
+
+  void run() {
+    while (const Value at = context_.rewriter.next()) {
+      inst_ = &source_[at];
+      if (const Form* form = std::ranges::find(kForms, inst_->op, &Form::op); form != std::end(kForms))
+        context_.rewriter.bind(at, lower(*form));
+      else if (std::ranges::any_of(inst_->operands(), [&](Value operand) { return bool(handle_of(operand)); }))
+        lower_other_use(at);
+      else
+        context_.rewriter.copy(at);
+    }
+    context_.finish();
+  }
+
+ private:
+  static constexpr uint32_t kNoVariable = UINT32_MAX;
+
+  /// One descriptor of a variable.
+  struct Reference {
+    uint32_t variable = kNoVariable;  ///< In bindings_.
+    Scalar element;
+  };
+  /// What a pointer to an image or a sampler, or one of those, stands for. A combined one is both.
+  struct Handle {
+    Reference image, sampler;
+    explicit operator bool() const { return image.variable != kNoVariable; }
+  };
+
+  [[noreturn]] void refuse(std::string_view complaint) const {
+    const std::string place = module_.describe(inst_->location);
+    fail("{}{}{} {}", place, place.empty() ? "" : ": ", ir::name_of(inst_->op), complaint);
+  }
+
+  // Variables.
+
+  void add_variable(Value variable) {
+    ImageBinding binding{.name = module_.name(module_[variable])};
+    ir::Type type = module_.pointee(module_[variable].type);
+    if (module_[type].op == Op::TypeArray || module_[type].op == Op::TypeRuntimeArray) {
+      binding.count = module_.element_count(type);
+      type = module_.element_type(type, 0);
+    }
+    if (module_[type].op == Op::TypeSampledImage) type = as_type(module_[type].operand(0));
+    const ir::Inst& declared = module_[type];
+    if (declared.op != Op::TypeImage && declared.op != Op::TypeSampler) return;
+
+    auto number = [&](spv::Decoration which) {
+      const std::optional<ir::Words> words = module_.decoration(module_[variable], which);
+      return words ? words->front() : 0;
+    };
+    binding.set = number(spv::Decoration::DescriptorSet);
+    binding.binding = number(spv::Decoration::Binding);
+    binding.has_image = declared.op == Op::TypeImage;
+    const ImageShape shape = binding.has_image ? shape_of(declared, binding.name) : ImageShape();
+    binding.is_integer = !shape.is_float;
+    binding.is_storage = binding.has_image && declared.literal(kSampled) == kUsedWithoutSampler;
+    if (binding.is_storage) binding.format = texel_format_from_spirv(declared.literal(kFormat));
+
+    variables_[variable.index()] = static_cast<uint32_t>(bindings_.size());
+    bindings_.push_back(std::move(binding));
+    shapes_.push_back(shape);
+  }
+
+  ImageShape shape_of(const ir::Inst& type, std::string_view name) const {
+    const auto dim = spv::Dim(type.literal(kDim));
+    const ir::Shape texel = module_.shape(as_type(type.operand(0)));
+    if (dim > spv::Dim::Cube && dim != spv::Dim::Buffer)
+      fail("'{}': {} images are not supported", name, ir::name_of(ir::OperandKind::Dim, type.literal(kDim)));
+    if (texel.bits == 64) fail("'{}': 64-bit images are not supported", name);
+    return {.dimensions = dim == spv::Dim::Dim3D                            ? 3U
+                          : dim == spv::Dim::Dim2D || dim == spv::Dim::Cube ? 2U
+                                                                            : 1U,
+            .is_cube = dim == spv::Dim::Cube,
+            .is_arrayed = type.literal(kArrayed) != 0,
+            .is_float = texel.kind == ir::Kind::Float,
+            .is_signed = texel.is_signed};
+  }
+
+  void find_variables() {
+    variables_.resize(module_.globals.size(), kNoVariable);
+    for (const ir::Inst& inst : source_) {
+      for (const Value operand : inst.operands())
+        if (inst.op != Op::DebugInfo && operand.is_global() && module_[operand].op == Op::Variable &&
+            variables_[operand.index()] == kNoVariable &&
+            module_.storage_class(module_[operand].type) == spv::StorageClass::UniformConstant)
+          add_variable(operand);
+    }
+    number_descriptors();
+  }
+
+  /// Variables that alias share theirs. The arrays that have no size come after all others, interleaved.
+  void number_descriptors() {
+    std::map<std::tuple<bool, uint32_t, uint32_t, uint32_t>, uint32_t> firsts;
+    auto key = [](const ImageBinding& of) { return std::tuple(of.count == 0, of.set, of.binding, of.count); };
+    for (const ImageBinding& binding : bindings_) firsts[key(binding)];
+    uint32_t next = 0, unsized = 0;
+    for (auto& [place, first] : firsts) {
+      const uint32_t count = std::get<3>(place);
+      if (uint64_t{next} + count >= kMaxDescriptors)
+        fail("there are more than {} images and samplers", kMaxDescriptors);
+      first = std::exchange(next, next + std::max(count, 1U));
+      unsized += count == 0 ? 1 : 0;
+    }
+    for (ImageBinding& binding : bindings_) {
+      binding.first = firsts[key(binding)];
+      binding.stride = binding.count == 0 ? unsized : 1;
+    }
+  }
+
+  Handle handle_of(Value old) {
+    if (old.is_local()) return handles_[old.index()];
+    if (!old || variables_[old.index()] == kNoVariable) return {};
+    const Reference whole{variables_[old.index()], context_.word(0)};
+    return {whole, whole};
+  }
+
+  Handle traced(Value old) {
+    const Handle handle = handle_of(old);
+    if (!handle) refuse("uses an image or a sampler that cannot be traced to one variable");
+    return handle;
+  }
+
+  Image image_of(Value old) {
+    const auto [variable, element] = traced(old).image;
+    if (!bindings_[variable].has_image) refuse("needs an image");
+    ImageShape shape = shapes_[variable];
+    if (has_option(ImageOperandsShift::SignExtend)) shape.is_signed = true;
+    if (has_option(ImageOperandsShift::ZeroExtend)) shape.is_signed = false;
+    return {context_, bindings_[variable], element, known_[variable], shape};
+  }
+
+  void lower_other_use(Value at) {
+    Handle& result = handles_[at.index()];
+    switch (inst_->op) {
+      case Op::DebugInfo: return;
+      case Op::Load:
+      case Op::CopyObject:
+      case Op::Image:
+      case Op::ImageTexelPointer: result = traced(inst_->operand(0)); return;
+      case Op::SampledImage: result = {traced(inst_->operand(0)).image, traced(inst_->operand(1)).sampler}; return;
+      case Op::AccessChain:
+      case Op::InBoundsAccessChain:
+        result = traced(inst_->operand(0));
+        if (inst_->operand_count > 1) result.image.element = result.sampler.element = words(inst_->operand(1), 1)[0];
+        return;
+      default:
+        if (!is_atomic(inst_->op)) refuse("is not supported on an image or a sampler");
+        context_.rewriter.bind(at, lower_atomic());
+    }
+  }
+
+  // Operands.
+
+  Vector components(Value old, size_t at_least, ir::Type type) {
+    const Vector parts = context_.split(context_.rewriter.map(old));
+    if (parts.size() < at_least || parts[0].type() != type) refuse("has an operand of the wrong type");
+    return parts;
+  }
+  Vector words(Value old, size_t at_least) { return components(old, at_least, context_.scalars.word_type); }
+  Vector floats(Value old, size_t at_least) { return components(old, at_least, context_.scalars.float_type); }
+
+  bool has_option(ImageOperandsShift which) const {
+    return inst_->literal_count > 0 && (inst_->literal(0) >> static_cast<uint32_t>(which) & 1) != 0;
+  }
+
+  /// One of the image operands up to MinLod, or none. Each has one value but Grad, which has two.
+  Value option(const Form& form, ImageOperandsShift which, size_t second = 0) const {
+    if (!has_option(which)) return {};
+    const uint32_t earlier = inst_->literal(0) & ((1U << static_cast<uint32_t>(which)) - 1);
+    const bool follows_gradients = which > ImageOperandsShift::Grad && has_option(ImageOperandsShift::Grad);
+    return inst_->operand(form.required_operands + static_cast<size_t>(std::popcount(earlier)) +
+                          (follows_gradients ? 1 : 0) + second);
+  }
+
+  Value offset_option(const Form& form) const {
+    return option(form, has_option(ImageOperandsShift::ConstOffset) ? ImageOperandsShift::ConstOffset
+                                                                    : ImageOperandsShift::Offset);
+  }
+
+  Position position_of(const ImageShape& shape, Value coordinate) {
+    const bool is_layered = shape.is_arrayed || shape.is_cube;
+    const Vector parts = words(coordinate, shape.dimensions + (is_layered ? 1 : 0));
+    return {make_vector(shape.dimensions, [&](size_t axis) { return parts[axis]; }),
+            is_layered ? parts[shape.dimensions] : Scalar(), context_.word(0)};
+  }
+
+  Position position_of(const ImageShape& shape, const Form& form) {
+    Position position = position_of(shape, inst_->operand(1));
+    if (const Value level = option(form, ImageOperandsShift::Lod)) position.level = words(level, 1)[0];
+    if (const Value offset = offset_option(form))
+      for (size_t axis = 0; axis < shape.dimensions; ++axis)
+        position.texel[axis] = position.texel[axis] + words(offset, shape.dimensions)[axis];
+    return position;
+  }
+
+  Lookup lookup_of(const ImageShape& shape, const Form& form) {
+    const size_t axes = shape.is_cube ? 3 : shape.dimensions;
+    const bool has_layer = shape.is_arrayed && form.action != Action::QueryLod;
+    const Vector given = floats(inst_->operand(1), axes + (has_layer || form.projects ? 1 : 0));
+    auto project = [&](Scalar x) { return form.projects ? x / given[axes] : x; };
+    auto number = [&](ImageOperandsShift which) {
+      return has_option(which) ? floats(option(form, which), 1)[0] : Scalar();
+    };
+    auto offset = [&](Value old) {
+      return make_vector(shape.dimensions, [&](size_t axis) { return to_float(words(old, shape.dimensions)[axis]); });
+    };
+
+    Lookup lookup{.coordinate = make_vector(axes, [&](size_t axis) { return project(given[axis]); }),
+                  .layer = has_layer ? given[axes] : Scalar(),
+                  .offset = offset_option(form) ? offset(offset_option(form)) : Vector(),
+                  .reference = form.compares ? project(floats(inst_->operand(2), 1)[0]) : Scalar(),
+                  .lod = number(ImageOperandsShift::Lod),
+                  .bias = number(ImageOperandsShift::Bias),
+                  .min_lod = number(ImageOperandsShift::MinLod)};
+    if (const Value offsets = option(form, ImageOperandsShift::ConstOffsets)) {
+      if (!module_.is_constant(offsets) || module_.element_count(module_[offsets].type) != 4)
+        refuse("needs four constant offsets");
+      for (uint32_t i = 0; i < 4; ++i) lookup.offsets[i] = offset(module_.constant_element(offsets, i));
+    }
+    if (has_option(ImageOperandsShift::Grad)) {
+      lookup.dx = floats(option(form, ImageOperandsShift::Grad), axes);
+      lookup.dy = floats(option(form, ImageOperandsShift::Grad, 1), axes);
+    } else if (!lookup.lod && form.action != Action::Gather) {
+      lookup.dx = make_vector(axes, [&](size_t axis) { return apply(Op::DPdx, lookup.coordinate[axis]); });
+      lookup.dy = make_vector(axes, [&](size_t axis) { return apply(Op::DPdy, lookup.coordinate[axis]); });
+    }
+    return lookup;
+  }
+
+  // Instructions.
+
+  Vector lower_sampling(const Image& image, const Form& form) {
+    const auto [variable, element] = traced(inst_->operand(0)).sampler;
+    const DescriptorView sampler(context_, bindings_[variable], element, known_[variable]);
+    const Lookup lookup = lookup_of(image.shape(), form);
+    bindings_[variable].compares |= form.compares;
+    if (form.compares && !image.shape().is_float) refuse("needs an image of floats");
+    if (form.action == Action::Sample) return sample(image, sampler, lookup);
+    if (form.action == Action::QueryLod) return query_lod(image, sampler, lookup);
+
+    const std::optional<uint64_t> component = form.compares ? 0 : words(inst_->operand(2), 1)[0].constant();
+    if (!component || *component > 3 || image.shape().dimensions != 2)
+      refuse("needs a constant component of a 2D image");
+    if (has_option(ImageOperandsShift::Offsets) || lookup.lod || lookup.bias)
+      refuse("is not supported with these operands");
+    return gather(image, sampler, lookup, static_cast<uint32_t>(*component));
+  }
+
+  Vector lower_query(const Image& image, const Form& form) {
+    if (form.action == Action::Levels) return vector_of({image.levels()});
+    if (form.action == Action::Samples) return vector_of({context_.word(1)});
+    Vector size = image.extent(form.required_operands > 1 ? words(inst_->operand(1), 1)[0] : context_.word(0));
+    if (image.shape().is_arrayed)
+      size.push_back(image.shape().is_cube ? apply(Op::UDiv, image.layers(), 6) : image.layers());
+    return size;
+  }
+
+  Value lower(const Form& form) {
+    const Image image = image_of(inst_->operand(0));
+    if (form.action <= Action::QueryLod) return context_.join(inst_->type, lower_sampling(image, form));
+    if (form.action >= Action::Size) return context_.join(inst_->type, lower_query(image, form));
+
+    const Position position = position_of(image.shape(), form);
+    if (form.action == Action::Read) return context_.join(inst_->type, image.read(position, image.contains(position)));
+    if (!bindings_[traced(inst_->operand(0)).image.variable].is_storage) refuse("needs a storage image");
+    Vector texel = image.shape().is_float ? floats(inst_->operand(2), 1) : words(inst_->operand(2), 1);
+    while (texel.size() < 4) texel.push_back(texel[0].like(0));
+    when(image.contains(position), [&] { image.write(position, texel); });
+    return {};
+  }
+
+  Value lower_atomic() {
+    const Value old_pointer = inst_->operand(0);
+    if (!old_pointer.is_local() || source_[old_pointer].op != Op::ImageTexelPointer) refuse("needs a texel pointer");
+    const ir::Type type = module_.pointee(source_[old_pointer].type);
+    if (!type || module_.shape(type).bits != 32 || !bindings_[traced(old_pointer).image.variable].is_storage)
+      refuse("needs a storage image with 32-bit texels");
+    const Image image = image_of(old_pointer);
+    const Position position = position_of(image.shape(), source_[old_pointer].operand(1));
+    auto result = [&](Value value) { return inst_->type ? vector_of({context_.scalar(value)}) : Vector(); };
+    auto update = [&] {
+      std::vector<Value> operands = {image.pointer(position, type)};
+      for (const Value operand : inst_->operands().subspan(1)) operands.push_back(context_.rewriter.map(operand));
+      return result(context_.builder.emit(inst_->op, inst_->type, operands, inst_->literals()));
+    };
+    const Vector old = choose(image.contains(position), update, [&] { return result(module_.constant(type, 0)); });
+    return old.empty() ? Value() : old[0].value();
+  }
+
+  Context context_;
+  ir::Module& module_;
+  const ir::Code& source_;
+  std::vector<ImageBinding>& bindings_;
+  std::vector<ImageShape> shapes_;                ///< For each binding,
+  std::vector<std::optional<Descriptor>> known_;  ///< and so is this.
+  std::vector<uint32_t> variables_;               ///< For each global, its index among the bindings.
+  std::vector<Handle> handles_;                   ///< For each instruction.
+  const ir::Inst* inst_ = nullptr;
+};
+
+}  // namespace
+
+void lower_images(ir::Module& module, const KnownDescriptors& known, Bindings& bindings) {
+  ImageLowering(module, known, bindings.images).run();
+}
+
+}  // namespace tepui::graphics

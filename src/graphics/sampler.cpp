@@ -1,0 +1,257 @@
+#include "graphics/sampler.hpp"
+
+namespace tepui::graphics {
+namespace {
+
+using ir::Op;
+
+/// The face of a cube that a direction points at.
+class Face {
+ public:
+  Face() = default;
+  /// A tie goes to z, and then to y.
+  explicit Face(const Vector& direction)
+      : is_z_(~(abs(direction[2]) < max(abs(direction[0]), abs(direction[1])))),
+        is_y_(~is_z_ & ~(abs(direction[1]) < abs(direction[0]))),
+        sign_(select(pick(direction[0], direction[1], direction[2]) < 0, direction[0].like(-1), 1)) {}
+
+  Scalar index() const { return (count(is_z_) << 2) + (count(is_y_) << 1) + count(sign_ < 0); }
+
+  /// Across the face, down it, and out through it.
+  Vector to_face(const Vector& v) const {
+    return vector_of(
+        {pick(-sign_ * v[2], v[0], sign_ * v[0]), select(is_y_, sign_ * v[2], -v[1]), sign_ * pick(v[0], v[1], v[2])});
+  }
+  Vector to_direction(Scalar across, Scalar down) const {
+    return vector_of(
+        {pick(sign_, across, sign_ * across), select(is_y_, sign_, -down), pick(-sign_ * across, sign_ * down, sign_)});
+  }
+  /// From 0 to 1.
+  Vector coordinate(const Vector& direction) const {
+    const Vector local = to_face(direction);
+    return make_vector(2, [&](size_t axis) { return fma(local[axis] / local[2], 0.5, 0.5); });
+  }
+  Vector derivative(const Vector& direction, const Vector& change) const {
+    const Vector local = to_face(direction), step = to_face(change);
+    return make_vector(2,
+                       [&](size_t axis) { return (step[axis] - local[axis] / local[2] * step[2]) / local[2] * 0.5; });
+  }
+
+ private:
+  Scalar pick(Scalar x, Scalar y, Scalar z) const { return select(is_z_, z, select(is_y_, y, x)); }
+
+  Scalar is_z_, is_y_, sign_;
+};
+
+class Sampling {
+ public:
+  Sampling(const Image& image, const DescriptorView& sampler, const Lookup& lookup)
+      : context_(image.context()), image_(image), sampler_(sampler), lookup_(lookup), coordinate_(lookup.coordinate) {
+    const bool is_cube = image.shape().is_cube;
+    if (is_cube) {
+      face_ = Face(lookup.coordinate);
+      coordinate_ = face_.coordinate(lookup.coordinate);
+    }
+    if (lookup.layer) {
+      const Scalar last = (is_cube ? apply(Op::UDiv, image.layers(), 6) : image.layers()) - 1;
+      layer_ = to_word(clamp(apply(Op::RoundEven, lookup.layer), 0, to_float(last))) * (is_cube ? 6 : 1);
+    }
+  }
+
+  Vector sample() const {
+    const Scalar level = level_to_read(), first = floor(level);
+    if (!image_.shape().is_float) return filter(to_word(first), {}, {});
+    const Scalar blends = (image_.levels() > 1) & is_linear(offsetof(Descriptor, mip_filter));
+    const Scalar zero = context_.real(0), fraction = select(blends, level - first, 0);
+    return repeat(count(blends) + 1, unrolls(), vector_of({zero, zero, zero, zero}),
+                  [&](Scalar second, const Vector& sum) {
+                    const Scalar weight = select(second > 0, fraction, zero.like(1) - fraction);
+                    return choose(
+                        equal(second, 0) | (fraction > 0), [&] { return filter(to_word(first) + second, weight, sum); },
+                        [&] { return sum; });
+                  });
+  }
+
+  Vector gather(uint32_t component) const {
+    const Level level = make_level(context_.word(0), context_.scalars.truth(true));
+    const Scalar zero = image_.shape().is_float ? context_.real(0) : context_.word(0);
+    return repeat(context_.word(4), unrolls(), vector_of({zero, zero, zero, zero}),
+                  [&](Scalar index, const Vector& found) {
+                    // The order is (0, 1), (1, 1), (1, 0), (0, 0).
+                    Vector step = vector_of({to_float((index + 1) >> 1 & 1), to_float(count(index < 2))});
+                    for (size_t i = 0; i < 4 && !lookup_.offsets[i].empty(); ++i)
+                      step = make_vector(2, [&](size_t axis) {
+                        return select(equal(index, static_cast<double>(i)), lookup_.offsets[i][axis], step[axis]);
+                      });
+                    return vector_of({found[1], found[2], found[3], tap(level, step)[component]});
+                  });
+  }
+
+  Scalar level_of_detail() const {
+    Scalar lod = lookup_.lod;
+    if (!lod) {
+      const Vector extent = image_.extent(context_.word(0));
+      auto squared_length = [&](const Vector& given) {
+        const Vector change = image_.shape().is_cube ? face_.derivative(lookup_.coordinate, given) : given;
+        Scalar sum = context_.real(0);
+        for (size_t axis = 0; axis < extent.size(); ++axis) {
+          const Scalar texels = change[axis] * to_float(extent[axis]);
+          sum = fma(texels, texels, sum);
+        }
+        return sum;
+      };
+      lod = apply(Op::Log2, max(max(squared_length(lookup_.dx), squared_length(lookup_.dy)), 0x1p-126)) * 0.5;
+    }
+    if (lookup_.bias) lod = lod + lookup_.bias;
+    return lookup_.min_lod ? max(lod, lookup_.min_lod) : lod;
+  }
+
+  /// A whole number, unless levels are blended.
+  Scalar level_to_read() const {
+    auto among_levels = [&] {
+      const Scalar level = clamp(level_of_detail(), 0, to_float(image_.levels() - 1));
+      const bool may_blend = image_.shape().is_float;
+      const Scalar blends = is_linear(offsetof(Descriptor, mip_filter)) & context_.scalars.truth(may_blend);
+      return vector_of({select(blends, level, apply(Op::Ceil, level + 0.5) - 1)});
+    };
+    return choose(image_.levels() > 1, among_levels, [&] { return vector_of({context_.real(0)}); })[0];
+  }
+
+ private:
+  /// Where the lookup falls in one level. Texel coordinates stay floats until they are wrapped.
+  struct Level {
+    Scalar index, is_linear;
+    Vector size, first_texel, fraction;
+  };
+
+  bool unrolls() const { return image_.conversion().constant().has_value(); }
+  Scalar is_linear(size_t field) const { return is_enumerator(sampler_.field(field), Filter::Linear); }
+  Scalar wraps(Wrap mode) const { return is_enumerator(sampler_.field(offsetof(Descriptor, wrap)), mode); }
+
+  Level make_level(Scalar index, Scalar linear) const {
+    Level level{index, linear};
+    const Vector extent = image_.extent(index);
+    for (size_t axis = 0; axis < extent.size(); ++axis) {
+      const Scalar size = to_float(extent[axis]);
+      const Scalar at = fma(coordinate_[axis], size, select(linear, context_.real(-0.5F), 0)), first = floor(at);
+      level.size.push_back(size);
+      level.first_texel.push_back(lookup_.offset.empty() ? first : first + lookup_.offset[axis]);
+      level.fraction.push_back(select(linear, at - first, 0));
+    }
+    return level;
+  }
+
+  /// Adds the filtered level to `sum`. Integers are never filtered, and take neither that nor `weight`.
+  Vector filter(Scalar index, Scalar weight, const Vector& sum) const {
+    const size_t axes = coordinate_.size();
+    const Level level =
+        make_level(index, weight ? is_linear(offsetof(Descriptor, filter)) : context_.scalars.truth(false));
+    if (!weight) return tap(level, level.fraction);
+    return repeat(select(level.is_linear, context_.word(1U << axes), 1), unrolls(), sum,
+                  [&](Scalar corner, const Vector& before) {
+                    auto is_far = [&](size_t axis) { return (corner & (1U << axis)) > 0; };
+                    Scalar share = weight;
+                    for (size_t axis = axes; axis-- > 0;)
+                      share = share * select(is_far(axis), level.fraction[axis], share.like(1) - level.fraction[axis]);
+                    const Vector texel = tap(
+                        level, make_vector(axes, [&](size_t axis) { return select(is_far(axis), share.like(1), 0); }));
+                    return make_vector(4, [&](size_t i) { return fma(texel[i], share, before[i]); });
+                  });
+  }
+
+  /// Applies all but the clamping.
+  Vector wrap(const Vector& texel, const Vector& size) const {
+    auto periodic = [&] {
+      return make_vector(texel.size(), [&](size_t axis) {
+        const Scalar mirrors = wraps(Wrap::MirroredRepeat), period = select(mirrors, size[axis] * 2, size[axis]);
+        const Scalar within = fma(floor((texel[axis] + 0.5) * (period.like(1) / period)), -period, texel[axis]);
+        return select(mirrors, min(within, period - 1 - within), within);
+      });
+    };
+    auto mirrored_once = [&] {
+      return make_vector(texel.size(), [&](size_t axis) {
+        return select(wraps(Wrap::MirrorClampToEdge), max(texel[axis], texel[axis].like(-1) - texel[axis]),
+                      texel[axis]);
+      });
+    };
+    return choose(wraps(Wrap::Repeat) | wraps(Wrap::MirroredRepeat), periodic, mirrored_once);
+  }
+
+  /// The texel, and then its face. Past an edge it is the one of the next face that its centre points at.
+  Vector cross_edges(const Vector& texel, const Level& level) const {
+    auto reproject = [&] {
+      auto centre = [&](size_t axis) { return fma(texel[axis], 2, 1) / level.size[0] - 1; };
+      const Vector direction = face_.to_direction(centre(0), centre(1));
+      const Face face(direction);
+      const Vector at = face.coordinate(direction);
+      return vector_of({floor(at[0] * level.size[0]), floor(at[1] * level.size[0]), face.index()});
+    };
+    return choose(level.is_linear, reproject, [&] { return vector_of({texel[0], texel[1], face_.index()}); });
+  }
+
+  Vector with_border(const Vector& colour, const Vector& texel, const Vector& clamped) const {
+    Scalar inside = context_.scalars.truth(true);
+    for (size_t axis = 0; axis < clamped.size(); ++axis) inside = inside & equal(texel[axis], clamped[axis]);
+    const Scalar border = sampler_.field(offsetof(Descriptor, border));
+    return make_vector(4, [&](size_t i) {
+      const Scalar is_one =
+          i < 3 ? is_enumerator(border, Border::OpaqueWhite) : ~is_enumerator(border, Border::TransparentBlack);
+      return select(inside | equal(image_.mask(i), 0), colour[i], select(is_one, colour[i].like(1), 0));
+    });
+  }
+
+  Scalar compare(Scalar depth) const {
+    const Scalar reference = select(is_enumerator(image_.conversion(), Conversion::Unorm),
+                                    clamp(lookup_.reference, 0, 1), lookup_.reference);
+    auto accepts = [&](Compare order) {
+      return (sampler_.field(offsetof(Descriptor, compare)) & static_cast<uint32_t>(order)) > 0;
+    };
+    const Scalar passes = (accepts(Compare::Less) & (reference < depth)) |
+                          (accepts(Compare::Equal) & equal(reference, depth)) |
+                          (accepts(Compare::Greater) & (reference > depth));
+    return select(passes, depth.like(1), 0);
+  }
+
+  Vector tap(const Level& level, const Vector& step) const {
+    const bool is_cube = image_.shape().is_cube;
+    const Vector unwrapped =
+        make_vector(step.size(), [&](size_t axis) { return level.first_texel[axis] + step[axis]; });
+    const Vector texel = is_cube ? cross_edges(unwrapped, level) : wrap(unwrapped, level.size);
+    const Vector clamped =
+        make_vector(step.size(), [&](size_t axis) { return clamp(texel[axis], 0, level.size[axis] - 1); });
+    const Scalar layer = !is_cube ? layer_ : layer_ ? layer_ + texel[2] : texel[2];
+
+    Vector colour = image_.read(
+        {make_vector(step.size(), [&](size_t axis) { return to_word(clamped[axis]); }), layer, level.index});
+    if (!is_cube)
+      colour = choose(
+          wraps(Wrap::ClampToBorder), [&] { return with_border(colour, texel, clamped); }, [&] { return colour; });
+    if (lookup_.reference) colour[0] = compare(colour[0]);
+    return colour;
+  }
+
+  Context& context_;
+  const Image& image_;
+  const DescriptorView& sampler_;
+  const Lookup& lookup_;
+  Vector coordinate_;  ///< For a cube, on its face.
+  Face face_;
+  Scalar layer_;
+};
+
+}  // namespace
+
+Vector sample(const Image& image, const DescriptorView& sampler, const Lookup& lookup) {
+  return Sampling(image, sampler, lookup).sample();
+}
+
+Vector gather(const Image& image, const DescriptorView& sampler, const Lookup& lookup, uint32_t component) {
+  return Sampling(image, sampler, lookup).gather(component);
+}
+
+Vector query_lod(const Image& image, const DescriptorView& sampler, const Lookup& lookup) {
+  const Sampling sampling(image, sampler, lookup);
+  return vector_of({sampling.level_to_read(), sampling.level_of_detail()});
+}
+
+}  // namespace tepui::graphics

@@ -1,0 +1,189 @@
+#include "graphics/texels.hpp"
+
+#include <bit>
+
+namespace tepui::graphics {
+namespace {
+
+using ir::Op;
+
+constexpr uint32_t kDescriptorWords = sizeof(Descriptor) / 4;
+static_assert(kDescriptorWords % 4 == 0 && offsetof(Descriptor, format) == 0);
+
+Scalar sign_extend(Scalar field, Scalar mask) {
+  const Scalar sign = mask ^ (mask >> 1);
+  return (field ^ sign) - sign;
+}
+
+/// A polynomial in the square root, fitted to the 8-bit codes.
+Scalar srgb_to_linear(Scalar x) {
+  constexpr float kCoefficients[] = {0.61626321F, 0.37686639F,    -0.054819197F,
+                                     0.0661958F,  -0.0057422577F, 0.0012360535F};
+  const Scalar root = sqrt(x);
+  Scalar sum = x.like(kCoefficients[0]);
+  for (const float coefficient : std::span(kCoefficients).subspan(1)) sum = fma(sum, root, coefficient);
+  return select(x > 0.04045, min(sum, 1), x * (1 / 12.92));
+}
+
+Scalar half_to_float(Context& context, Scalar bits) {
+  const ir::Type pair = context.module.vector_type(context.scalars.float_type, 2);
+  return context.split(context.builder.emit(Op::UnpackHalf2x16, pair, {bits.value()}))[0];
+}
+
+Scalar float_to_half(Context& context, Scalar x) {
+  const ir::Value pair = context.join(context.module.vector_type(x.type(), 2), vector_of({x, x.like(0)}));
+  return context.scalars.emit(Op::PackHalf2x16, context.scalars.word_type, {context.scalar(pair)});
+}
+
+}  // namespace
+
+DescriptorView::DescriptorView(Context& context, const ImageBinding& binding, Scalar element,
+                               const std::optional<Descriptor>& known)
+    : context_(context), index_(element * binding.stride + binding.first) {
+  if (known) {
+    known_ = *known;
+    known_bytes_ = sizeof(Descriptor);
+  } else if (binding.format) {
+    known_.format = format_words(*binding.format);
+    known_bytes_ = sizeof(FormatWords);
+  }
+}
+
+Scalar DescriptorView::field(size_t offset, size_t index) const {
+  const auto word = static_cast<uint32_t>(offset / 4 + index);
+  if (offset < known_bytes_) return context_.word(std::bit_cast<std::array<uint32_t, kDescriptorWords>>(known_)[word]);
+  const BufferView quads{.binding = kDescriptorsBinding, .element = context_.words_type(4)};
+  const ir::Value quad = context_.load(context_.pointer(quads, index_ * (kDescriptorWords >> 2) + (word >> 2)));
+  return context_.scalar(context_.builder.extract(quad, word % 4));
+}
+
+Scalar DescriptorView::level_start(Scalar level) const {
+  constexpr uint32_t kFirstWord = offsetof(Descriptor, level_start) / 4;
+  if (level.constant() == 0u) return level;
+  const BufferView words{.binding = kDescriptorsBinding, .element = context_.scalars.word_type};
+  return context_.scalar(context_.load(context_.pointer(words, level + (index_ * kDescriptorWords + kFirstWord))));
+}
+
+Vector Image::extent(Scalar level) const {
+  return make_vector(shape_.dimensions, [&](size_t axis) {
+    const Scalar full = descriptor_.field(offsetof(Descriptor, extent), axis);
+    return level.constant() == 0u ? full : max(full >> (level & 31), 1);
+  });
+}
+
+Scalar Image::contains(const Position& position) const {
+  const Vector size = extent(position.level);
+  Scalar inside = position.level.constant() == 0u ? context_.scalars.truth(true) : position.level < levels();
+  for (size_t axis = 0; axis < size.size(); ++axis) inside = inside & (position.texel[axis] < size[axis]);
+  return position.layer ? inside & (position.layer < layers()) : inside;
+}
+
+Scalar Image::index_of(const Position& position) const {
+  const Vector size = extent(position.level);
+  Scalar index = position.layer ? position.layer : context_.word(0);
+  for (size_t axis = size.size(); axis-- > 1;) index = index * size[axis] + position.texel[axis];
+  return index * size[0] + descriptor_.level_start(position.level) + position.texel[0];
+}
+
+ir::Value Image::pointer(Scalar index, ir::Type type) const {
+  return context_.pointer({binding_.set, binding_.binding, type, !binding_.is_storage, binding_.count}, index,
+                          element_);
+}
+
+/// For each channel, the word that holds it.
+Vector Image::load_channel_words(Scalar index) const {
+  auto load = [&](Scalar at, ir::Type type) { return context_.split(context_.load(pointer(at, type))); };
+  const Scalar bytes = texel_bytes();
+  auto small = [&] {
+    Scalar word;
+    if (const std::optional<uint64_t> size = bytes.constant()) {
+      word = load(index, context_.module.int_type(8 * static_cast<uint32_t>(*size)))[0];
+    } else {
+      const Scalar offset = index * bytes;
+      word = load(offset >> 2, context_.scalars.word_type)[0] >> ((offset & 3) << 3);
+    }
+    return vector_of({word, word, word, word});
+  };
+  auto pair = [&] {
+    const Vector words = load(index, context_.words_type(2));
+    return vector_of({words[0], select(equal(shift(1), 0), words[1], words[0]), words[1], words[1]});
+  };
+  return choose(bytes < 8, small,
+                [&] { return choose(bytes < 16, pair, [&] { return load(index, context_.words_type(4)); }); });
+}
+
+void Image::store_channel_words(Scalar index, const Vector& words) const {
+  auto store_if = [&](uint32_t bytes, const std::function<Vector()>& parts) {
+    when(equal(texel_bytes(), bytes), [&] {
+      const ir::Type type = bytes < 4 ? context_.module.int_type(8 * bytes) : context_.words_type(bytes / 4);
+      context_.store(pointer(index, type), context_.join(type, parts()));
+    });
+  };
+  for (const uint32_t bytes : {1, 2, 4})
+    store_if(bytes, [&] { return vector_of({words[0] | words[1] | words[2] | words[3]}); });
+  store_if(8, [&] {
+    const Scalar wide = equal(shift(1), 0);
+    return vector_of({select(wide, words[0], words[0] | words[1]), select(wide, words[1], words[2] | words[3])});
+  });
+  store_if(16, [&] { return words; });
+}
+
+Vector Image::decode_floats(const Vector& fields) const {
+  auto arm = [](auto channel) { return [channel] { return make_vector(4, channel); }; };
+  auto normalized = [&] {
+    const Vector unorm = make_vector(4, [&](size_t i) { return to_float(fields[i]) * as_float(scale(i)); });
+    return choose(is_enumerator(conversion(), Conversion::Srgb),
+                  arm([&](size_t i) { return i < 3 ? srgb_to_linear(unorm[i]) : unorm[i]; }), [&] { return unorm; });
+  };
+  const auto bits = arm([&](size_t i) { return as_float(fields[i]); });
+  const auto snorm =
+      arm([&](size_t i) { return max(to_float(sign_extend(fields[i], mask(i))) * as_float(scale(i)), -1); });
+  const auto small_float = arm([&](size_t i) { return half_to_float(context_, fields[i] << scale(i)); });
+  return choose(is_enumerator(conversion(), Conversion::None), bits, [&] {
+    return choose(is_enumerator(conversion(), Conversion::SmallFloat), small_float,
+                  [&] { return choose(is_enumerator(conversion(), Conversion::Snorm), snorm, normalized); });
+  });
+}
+
+Vector Image::read(const Position& position, Scalar inside) const {
+  const Vector words = load_channel_words(index_of(position));
+  const Vector fields =
+      make_vector(4, [&](size_t i) { return (inside ? select(inside, words[i], 0) : words[i]) >> shift(i) & mask(i); });
+  Vector texel = shape_.is_float ? decode_floats(fields) : make_vector(4, [&](size_t i) {
+    return shape_.is_signed ? sign_extend(fields[i], mask(i)) : fields[i];
+  });
+  const Scalar alpha = as_word(texel[3]) | descriptor_.field(offsetof(FormatWords, missing_alpha));
+  texel[3] = shape_.is_float ? as_float(alpha) : alpha;
+  return texel;
+}
+
+/// Each channel's field, which may have stray bits above its mask.
+Vector Image::encode(const Vector& texel) const {
+  auto arm = [](auto channel) { return [channel] { return make_vector(4, channel); }; };
+  if (!shape_.is_float) {
+    return make_vector(4, [&](size_t i) {
+      if (mask(i).constant() == UINT32_MAX) return texel[i];
+      if (!shape_.is_signed) return min(texel[i], mask(i));
+      return apply(Op::SMax, apply(Op::SMin, texel[i], mask(i) >> 1), ~(mask(i) >> 1));
+    });
+  }
+  const auto bits = arm([&](size_t i) { return as_word(texel[i]); });
+  const auto small_float = arm([&](size_t i) {
+    const Scalar has_no_sign = scale(i) > 0;
+    return float_to_half(context_, select(has_no_sign & (texel[i] < 0), texel[i].like(0), texel[i])) >> scale(i);
+  });
+  const auto normalized = arm([&](size_t i) {
+    const Scalar is_signed = is_enumerator(conversion(), Conversion::Snorm);
+    const Scalar clamped = clamp(texel[i], select(is_signed, context_.real(-1), 0), 1);
+    return to_word(apply(Op::RoundEven, clamped * to_float(mask(i) >> count(is_signed))));
+  });
+  return choose(is_enumerator(conversion(), Conversion::None), bits,
+                [&] { return choose(is_enumerator(conversion(), Conversion::SmallFloat), small_float, normalized); });
+}
+
+void Image::write(const Position& position, const Vector& texel) const {
+  const Vector fields = encode(texel);
+  store_channel_words(index_of(position), make_vector(4, [&](size_t i) { return (fields[i] & mask(i)) << shift(i); }));
+}
+
+}  // namespace tepui::graphics

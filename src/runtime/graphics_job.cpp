@@ -1,0 +1,131 @@
+#include "runtime/graphics_job.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/printing.hpp"
+#include "support/error.hpp"
+
+namespace tepui::runtime {
+namespace {
+
+using graphics::Descriptor;
+using graphics::ImageBinding;
+
+constexpr size_t kPrintBufferBytes = size_t{16} << 20;
+constexpr uint64_t kMaxPixels = uint64_t{1} << 27;
+
+template <class T>
+Bytes bytes_of(const std::vector<T>& elements) {
+  const std::span<const std::byte> bytes = std::as_bytes(std::span(elements));
+  return {bytes.begin(), bytes.end()};
+}
+
+bool belongs_to(const ImageBinding& binding, Slot slot) {
+  return slot.set == binding.set && slot.binding == binding.binding &&
+         (binding.count == 0 || slot.element < binding.count);
+}
+
+void describe_image(const Image& image, const ImageBinding& binding, Descriptor& descriptor) {
+  const graphics::TexelLayout& layout = layout_of(image.format);
+  if (binding.format && *binding.format != image.format)
+    fail("'{}' is declared as {}, but its image is {}", binding.name, layout_of(*binding.format).name, layout.name);
+  if (binding.is_integer != layout.is_integer())
+    fail("'{}' holds {}, but its image is {}", binding.name, binding.is_integer ? "integers" : "floats", layout.name);
+  if (binding.is_storage && layout.encoding == graphics::Encoding::Srgb)
+    fail("the storage image '{}' cannot be sRGB", binding.name);
+  if (image.levels > graphics::kMaxLevels)
+    fail("'{}' has {} levels, and the limit is {}", binding.name, image.levels, graphics::kMaxLevels);
+
+  descriptor.format = graphics::format_words(image.format);
+  descriptor.extent = image.extent_of(0);
+  descriptor.layers = image.layers;
+  descriptor.levels = image.levels;
+  for (uint32_t level = 0; level < image.levels; ++level)
+    descriptor.level_start[level] = static_cast<uint32_t>(image.offset_of(level) / layout.bytes());
+}
+
+void describe_sampler(const Sampler& sampler, const ImageBinding& binding, Descriptor& descriptor) {
+  if (binding.compares && !sampler.compare)
+    fail("the shader compares depths with '{}', whose sampler has no comparison", binding.name);
+  descriptor.compare = static_cast<uint32_t>(sampler.compare.value_or(Compare::Never));
+  descriptor.filter = static_cast<uint32_t>(sampler.filter);
+  descriptor.mip_filter = static_cast<uint32_t>(sampler.mip_filter);
+  descriptor.wrap = static_cast<uint32_t>(sampler.wrap);
+  descriptor.border = static_cast<uint32_t>(sampler.border);
+}
+
+std::vector<Descriptor> descriptor_table(const Job& job, std::span<const ImageBinding> bindings) {
+  std::vector<Descriptor> table;
+  for (const ImageBinding& binding : bindings) {
+    auto entry = [&](Slot slot) -> Descriptor& {
+      const uint64_t index = binding.first + uint64_t{slot.element} * binding.stride;
+      if (index >= graphics::kMaxDescriptors) fail("element {} of '{}' is past the limit", slot.element, binding.name);
+      if (index >= table.size()) table.resize(index + 1);
+      return table[index];
+    };
+    for (const Image& image : job.images)
+      if (binding.has_image && belongs_to(binding, image.slot)) describe_image(image, binding, entry(image.slot));
+    for (const Sampler& sampler : job.samplers)
+      if (belongs_to(binding, sampler.slot)) describe_sampler(sampler, binding, entry(sampler.slot));
+  }
+  return table;
+}
+
+}  // namespace
+
+Descriptor describe(const Job& job, const ImageBinding& binding) {
+  const std::vector<Descriptor> table = descriptor_table(job, {&binding, 1});
+  return binding.first < table.size() ? table[binding.first] : Descriptor();
+}
+
+Outcome run_with_buffers(const graphics::Bindings& bindings, Job& job, const std::function<Outcome(Job&)>& device) {
+  Job plain{.groups = job.groups,
+            .buffers = job.buffers,
+            .addresses = job.addresses,
+            .push_constants = job.push_constants,
+            .threads = job.threads,
+            .repeat = job.repeat,
+            .timeout_seconds = job.timeout_seconds};
+  auto add_reserved = [&](graphics::ReservedBinding binding, Bytes bytes) {
+    plain.buffers.push_back({Slot{graphics::kReservedSet, binding}, std::move(bytes)});
+    return plain.buffers.size() - 1;
+  };
+
+  std::vector<std::pair<Image*, size_t>> images;
+  for (Image& image : job.images) {
+    if (std::ranges::none_of(bindings.images,
+                             [&](const ImageBinding& binding) { return belongs_to(binding, image.slot); }))
+      continue;
+    images.emplace_back(&image, plain.buffers.size());
+    // Small texels may be read a word at a time.
+    plain.buffers.emplace_back(Buffer{image.slot, image.texels}).bytes.resize((image.texels.size() + 3) / 4 * 4);
+  }
+  add_reserved(graphics::kDescriptorsBinding, bytes_of(descriptor_table(job, bindings.images)));
+  const size_t printed =
+      add_reserved(graphics::kPrintedBinding, Bytes(bindings.messages.empty() ? 0 : kPrintBufferBytes));
+
+  size_t pixels = 0;
+  if (bindings.is_fragment) {
+    if (!job.target) fail("a fragment shader needs a target to draw into");
+    Target& target = *job.target;
+    if (uint64_t{target.width} * target.height > kMaxPixels)
+      fail("a target of {}x{} is past the limit of {} pixels", target.width, target.height, kMaxPixels);
+    target.pixels.assign(size_t{target.width} * target.height, {0, 0, 0, 1});
+    pixels = add_reserved(graphics::kPixelsBinding, bytes_of(target.pixels));
+    add_reserved(graphics::kTargetSizeBinding, bytes_of(std::vector{target.width, target.height}));
+    auto tiles = [](uint32_t side) { return (side + graphics::kTileSide - 1) / graphics::kTileSide; };
+    plain.groups = {tiles(target.width), tiles(target.height), 1};
+  }
+
+  Outcome outcome = device(plain);
+  for (size_t i = 0; i < job.buffers.size(); ++i) job.buffers[i] = std::move(plain.buffers[i]);
+  for (const auto& [image, index] : images)
+    std::copy_n(plain.buffers[index].bytes.begin(), image->texels.size(), image->texels.begin());
+  if (bindings.is_fragment)
+    std::ranges::copy(plain.buffers[pixels].bytes, std::as_writable_bytes(std::span(job.target->pixels)).begin());
+  if (!bindings.messages.empty()) outcome.printed = format_records(bindings, plain.buffers[printed].bytes);
+  return outcome;
+}
+
+}  // namespace tepui::runtime

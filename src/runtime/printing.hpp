@@ -1,0 +1,14 @@
+// The text of debugPrintfEXT, from the records that a lowered shader left in its buffer.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "graphics/lower.hpp"
+
+namespace tepui::runtime {
+
+/// A line for each record, ordered by invocation so that it is the same on any number of threads.
+std::string format_records(const graphics::Bindings& bindings, std::span<const std::byte> buffer);
+
+}  // namespace tepui::runtime

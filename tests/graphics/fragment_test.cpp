@@ -1,0 +1,76 @@
+#include <gtest/gtest.h>
+
+#include "run.hpp"
+
+namespace tepui::graphics {
+namespace {
+
+/// The sides are odd, so that some quads hang over the edge. Binding 0 counts, and binding 1 has a shade for each
+/// level.
+runtime::Job draw(std::string_view device, const std::string& statements) {
+  runtime::Job job{.target = runtime::Target{21, 11},
+                   .buffers = {{runtime::Slot{0, 0}, runtime::Bytes(4)}},
+                   .samplers = {{.slot = {0, 1}}}};
+  runtime::Image& image = job.images.emplace_back(
+      runtime::Image{.slot = {0, 1}, .format = TexelFormat::R32Float, .width = 64, .height = 64, .levels = 7});
+  std::vector<float> texels;
+  for (uint32_t level = 0; level < image.levels; ++level)
+    texels.resize(image.offset_of(level + 1) / 4, static_cast<float>(level));
+  image.texels = bytes_of(texels);
+  run(device, "test.frag",
+      R"(
+    #extension GL_EXT_demote_to_helper_invocation : require
+    layout(location = 0) in vec2 uv;
+    layout(location = 1) in vec4 others[2];
+    layout(location = 0) out vec4 colour;
+    layout(binding = 0) buffer Counter { uint counter; };
+    layout(binding = 1) uniform sampler2D levels;
+    void main() { vec2 at = gl_FragCoord.xy; )" +
+          statements + "}",
+      job);
+  return job;
+}
+
+void expect_agreement(const std::string& statements, float tolerance = 1e-4F) {
+  const runtime::Job ours = draw("cpu", statements), theirs = draw("vulkan", statements);
+  EXPECT_EQ(elements_of<uint32_t>(ours.buffers[0].bytes), elements_of<uint32_t>(theirs.buffers[0].bytes));
+  for (size_t i = 0; i < theirs.target->pixels.size(); ++i)
+    for (size_t channel = 0; channel < 4; ++channel)
+      ASSERT_NEAR(ours.target->pixels[i][channel], theirs.target->pixels[i][channel], tolerance)
+          << "pixel " << i << ", channel " << channel;
+}
+
+TEST(Fragment, HasItsInputs) {
+  expect_agreement("colour = gl_FragCoord + vec4(uv, gl_FrontFacing, gl_HelperInvocation) + others[int(at.x) % 2];");
+}
+
+TEST(Fragment, Differentiates) {
+  expect_agreement(
+      "float f = uv.x * uv.y * 9; colour = vec4(dFdxFine(f), dFdyFine(f), fwidthFine(-f), dFdyCoarse(uv.y));");
+  expect_agreement("colour = vec4(interpolateAtOffset(uv, vec2(0.25, -0.25)), interpolateAtCentroid(uv));");
+}
+
+TEST(Fragment, SamplesTheLevelThatItsDerivativesGive) {
+  expect_agreement("colour = vec4(texture(levels, uv).x, texture(levels, uv, 1.5).x, textureQueryLod(levels, uv * 3));",
+                   0.1F);
+}
+
+TEST(Fragment, DiscardedPixelsKeepTheBackground) {
+  expect_agreement(
+      "colour = vec4(1); for (int i = 0; i < 5; ++i) { if (at.x < i * at.y / 4) discard; atomicAdd(counter, 1); }");
+}
+
+TEST(Fragment, HelpersGiveDerivativesButWriteNothing) {
+  expect_agreement(
+      "if (int(at.x + at.y) % 3 == 0) demote; atomicAdd(counter, 1); colour = vec4(dFdxFine(at.x * at.x), "
+      "0, 0, 0);");
+}
+
+// Not compared, since some versions of lavapipe cannot ask.
+TEST(Fragment, ADemotedLaneKnowsThatItIsAHelper) {
+  const runtime::Job job = draw("cpu", "if (at.x > 1) demote; colour = vec4(dFdxFine(float(helperInvocationEXT())));");
+  EXPECT_EQ(job.target->pixels[0][0], 1);
+}
+
+}  // namespace
+}  // namespace tepui::graphics

@@ -1,0 +1,36 @@
+// Runs GLSL on a device.
+#pragma once
+
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "driver/compile.hpp"
+#include "driver/input.hpp"
+
+namespace tepui::graphics {
+
+/// `name` gives the stage. The IR is verified after each pass, and so is the allocation.
+inline runtime::Outcome run(std::string_view device, const std::string& name, const std::string& source,
+                            runtime::Job& job) {
+  ir::Module module = driver::read(driver::load("#version 460\n" + source, name, {}));
+  driver::Options options;
+  options.passes.verify_each = options.allocation.check = true;
+  const analyses::Reflection reflection = driver::specialize(module, options);
+  return driver::device_named(device).run(module, reflection, options, job);
+}
+
+template <class T>
+runtime::Bytes bytes_of(const std::vector<T>& elements) {
+  const std::span<const std::byte> bytes = std::as_bytes(std::span(elements));
+  return {bytes.begin(), bytes.end()};
+}
+
+template <class T>
+std::vector<T> elements_of(const runtime::Bytes& bytes) {
+  std::vector<T> elements(bytes.size() / sizeof(T));
+  std::memcpy(elements.data(), bytes.data(), elements.size() * sizeof(T));
+  return elements;
+}
+
+}  // namespace tepui::graphics
