@@ -27,6 +27,7 @@ find_package(glslang REQUIRED)
 find_package(Vulkan REQUIRED)
 find_package(PNG REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(xbyak REQUIRED)
 find_package(Python3 REQUIRED)
 
 get_target_property(spirv_include SPIRV-Headers::SPIRV-Headers INTERFACE_INCLUDE_DIRECTORIES)
@@ -54,7 +55,7 @@ set_target_properties(tepui_library PROPERTIES OUTPUT_NAME tepui)
 target_include_directories(tepui_library PUBLIC include src ${generated})
 target_link_libraries(tepui_library
   PUBLIC fmt::fmt-header-only SPIRV-Headers::SPIRV-Headers Threads::Threads
-  PRIVATE Vulkan::Headers ${CMAKE_DL_LIBS})
+  PRIVATE Vulkan::Headers xbyak::xbyak ${CMAKE_DL_LIBS})
 target_include_directories(tepui_library SYSTEM PRIVATE ${PNG_INCLUDE_DIRS})
 target_precompile_headers(tepui_library PRIVATE src/support/precompiled.hpp)
 
