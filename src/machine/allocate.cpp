@@ -36,13 +36,16 @@ void report(std::string* text, const Bank& bank, const auto& printable) {
 }
 
 std::vector<Transfer> allocate_bank(Function& function, const Bank& bank, Program program,
-                                    const AllocationOptions& options, BankStatistics& statistics) {
+                                    const AllocationOptions& options, std::span<BankStatistics> so_far) {
+  BankStatistics& statistics = so_far.back();
   simplify(program);
   const Liveness liveness(program);
   statistics.demand = liveness.demand();
   report(options.liveness, bank, liveness);
 
-  Budget budget = initial_budget(program, bank.size, options.max_registers);
+  uint32_t cut = options.limit ? options.limit(so_far) : 0;
+  if (cut == 0 || (options.max_registers != 0 && options.max_registers < cut)) cut = options.max_registers;
+  Budget budget = initial_budget(program, bank.size, cut);
   while (true) {
     SpilledProgram spilled = spill(program, liveness, budget.limit);
     const Liveness ranges(spilled.program);
@@ -129,7 +132,8 @@ std::vector<BankStatistics> allocate_registers(Function& function, const Machine
     const Bank& bank = machine.banks[index];
     if (bank.spares_inactive_lanes && !logical) logical.emplace(function, Edge::Logical);
     Program program = extract_program(function, index, bank.spares_inactive_lanes ? *logical : linear);
-    for (const Transfer& move : allocate_bank(function, bank, std::move(program), options, statistics[index]))
+    for (const Transfer& move :
+         allocate_bank(function, bank, std::move(program), options, std::span(statistics).first(index + 1)))
       count(moves.emplace_back(move), statistics[index]);
   }
   for (const Operand& operand : function.operands) {

@@ -1,6 +1,7 @@
 // Register allocation: the one entry point of this folder's passes.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -8,10 +9,14 @@
 
 namespace tepui::machine {
 
+struct BankStatistics;
+
 struct AllocationOptions {
   bool check = false;  ///< Verify the input, and run the checker on the result.
   /// Cuts every bank to this size, or to what its widest instruction needs if that is more. 0 means no cut.
   uint32_t max_registers = 0;
+  /// Where set, gives a further such cut for the last of `banks`, whose demand is known. Those before it are done.
+  std::function<uint32_t(std::span<const BankStatistics> banks)> limit;
   /// Where set, these get text appended for each bank.
   std::string* liveness = nullptr;            ///< Live-in values and register demand of each block.
   std::string* merge_sets = nullptr;          ///< The merge sets, and the copies that remain.

@@ -16,6 +16,10 @@ struct Format {
   bool is_float() const { return kind == ir::Kind::Float; }
 };
 
+inline Scalar natively(ir::Op op, Scalar a, Scalar b, Scalar c) {
+  return a.scalars().native ? a.scalars().native(op, a, b, c) : Scalar();
+}
+
 // integers.cpp
 
 /// `bits` is the width of `a`. Shift amounts, and the offsets and counts of bit fields, are words. None if `op` is not

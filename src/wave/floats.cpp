@@ -1,5 +1,5 @@
-// Operations on floats and doubles, and conversions between those and integers. The hardware converts signed words
-// only.
+// Operations on floats and doubles, and conversions between those and integers. Hardware without native operations
+// converts signed words only.
 #include <cmath>
 #include <numbers>
 
@@ -38,6 +38,7 @@ Scalar ignoring_nan(Op op, Scalar a, Scalar b) { return select(is_nan(a), b, sel
 }  // namespace
 
 Scalar real(Op op, Scalar a, Scalar b, Scalar c) {
+  if (const Scalar result = natively(op, a, b, c)) return result;
   switch (op) {
     case Op::FNegate:
     case Op::FAbs:
@@ -103,6 +104,7 @@ Scalar to_real(Scalar x, uint32_t bits, bool is_signed, ir::Type type) {
     return type == wide ? sum : scalars.emit(Op::FConvert, type, {sum});
   }
   if (is_signed || x.upper_bound() <= INT32_MAX) return convert(resize(x, bits, 32, is_signed));
+  if (scalars.native) return scalars.emit(Op::ConvertUToF, type, {x});
   return fma(convert(x >> 16), 0x1p16, convert(x & 0xffff));
 }
 
@@ -111,6 +113,7 @@ Scalar to_integer(Scalar x, uint32_t bits, bool is_signed) {
   const PreciseScope precise(scalars);
   const auto convert = [&](Scalar number) { return scalars.emit(Op::ConvertFToS, scalars.word_type, {number}); };
   if (bits < 32 || (bits == 32 && is_signed)) return resize(convert(x), 32, bits, false);
+  if (bits == 32 && scalars.native) return scalars.emit(Op::ConvertFToU, scalars.word_type, {x});
   if (bits == 32) return select(x < 0x1p31, convert(x), convert(x - 0x1p31) ^ 0x80000000);
   const Scalar whole = apply(Op::Trunc, abs(x)), upper = apply(Op::Trunc, whole * 0x1p-32);
   const Scalar magnitude = join(to_integer(fma(upper, -0x1p32, whole), 32, false), to_integer(upper, 32, false));

@@ -24,6 +24,7 @@ Scalar multiply_high(Scalar a, Term b) { return apply(Op::WaveMultiplyHigh, a, b
 /// By a constant, as in Granlund and Montgomery, "Division by Invariant Integers using Multiplication" (1994).
 Scalar divide(Scalar n, Scalar divisor) {
   const uint64_t d = divisor.constant().value_or(0);
+  if (const Scalar result = d == 0 ? natively(Op::UDiv, n, divisor, {}) : Scalar()) return result;
   if (d == 0 || std::has_single_bit(d) || n.constant()) return apply(Op::UDiv, n, divisor);
   if (n.upper_bound() < d) return n.like(0);
   const auto log = static_cast<uint32_t>(std::bit_width(d));
@@ -190,6 +191,7 @@ Scalar derived(Op op, uint32_t bits, Scalar a, Scalar b, Scalar c, Scalar d) {
 }  // namespace
 
 Scalar integer(Op op, uint32_t bits, Scalar a, Scalar b, Scalar c, Scalar d) {
+  if (const Scalar result = bits == 32 ? natively(op, a, b, c) : Scalar()) return result;
   const Scalar result = bits == 64 ? on_pairs(op, a, b) : on_words(op, bits, a, b);
   return result ? result : derived(op, bits, a, b, c, d);
 }

@@ -10,6 +10,7 @@ namespace tepui::wave {
 
 enum class Space : uint8_t {
   Buffer,        ///< An operand picks the buffer, whose size is known only at run time.
+  Global,        ///< That operand is a 64-bit address. Only for a target that lowers device addresses itself.
   PushConstant,  ///< Read-only.
   Table,         ///< Read-only: Interface::tables.
   Shared,        ///< One copy for each workgroup.
@@ -22,6 +23,7 @@ struct Region {
   Space space = Space::Buffer;
   uint32_t offset = 0;  ///< In the space.
   uint32_t size = 0;
+  bool is_coherent = false;  ///< Loads must see what other workgroups have written.
 };
 
 /// A storage or uniform buffer, or an array of them: entries `first` to `first + count - 1` of the buffer table.

@@ -13,17 +13,17 @@ using ir::Op;
 constexpr uint64_t kMaxInvocations = 16384;
 constexpr size_t kMaxInstructions = 8'000'000;
 
-void check_entry_point(const ir::Module& module) {
+}  // namespace
+
+void check_entry_point(const ir::Module& module, spv::ExecutionModel stage) {
   for (const ir::Inst& inst : module.preamble) {
-    if (inst.op == Op::EntryPoint && spv::ExecutionModel(inst.literal(0)) != spv::ExecutionModel::GLCompute)
+    if (inst.op == Op::EntryPoint && spv::ExecutionModel(inst.literal(0)) != stage)
       fail("this target does not support {} shaders", name_of(ir::OperandKind::ExecutionModel, inst.literal(0)));
   }
   if (module.functions.size() != 1) fail("the module has no entry point");
   if (module.float_mode == ir::FloatMode::Opaque)
     fail("this target does not support the execution modes RoundingModeRTZ and DenormFlushToZero");
 }
-
-}  // namespace
 
 std::array<uint32_t, 3> workgroup_size(const ir::Module& module) {
   std::array<uint32_t, 3> size = {1, 1, 1};
@@ -49,7 +49,7 @@ std::array<uint32_t, 3> workgroup_size(const ir::Module& module) {
 }
 
 Interface lower(ir::Module& module, const Layout& layout) {
-  check_entry_point(module);
+  check_entry_point(module, spv::ExecutionModel::GLCompute);
   return Lowering(module, layout).run();
 }
 
@@ -65,6 +65,7 @@ Lowering::Lowering(ir::Module& module, const Layout& layout)
       types_(module.globals.size()) {}
 
 Interface Lowering::run() {
+  body_ = builder_.begin_scope();
   enter();
   for (Value at = Value::local(0); at.index() < source_.size();) {
     const Inst& inst = source_[at];
@@ -89,13 +90,13 @@ Interface Lowering::run() {
     }
   }
   builder_.end();
+  if (builder_.reachable()) leave();
   if (builder_.reachable()) builder_.emit(Op::Return, {}, {});
   module_.functions.front().code = builder_.finish();
   return std::move(interface_);
 }
 
 void Lowering::enter() {
-  body_ = builder_.begin_scope();
   if (interface_.invocations() % layout_.lanes != 0) {
     const Scalar index = system_value(SystemValue::Subgroup, interface_.subgroups() - 1) * layout_.lanes + lane();
     guarded(~(index < interface_.invocations()), [&] { builder_.exit(body_); });
@@ -131,7 +132,7 @@ ir::Value Lowering::control(Value at) {
       break;
     }
     case Op::Loop:
-      open_.push_back({at, builder_.begin_loop(edge_values(at, 0))});
+      open_.push_back({at, builder_.begin_loop(edge_values(at, 0), carried_)});
       bind_phis(at, builder_.loop_parameters());
       break;
     case Op::Repeat: builder_.repeat(edge_values(inst.link, 1)); break;

@@ -12,12 +12,13 @@ namespace tepui::wave {
 
 /// The target's choices.
 struct Layout {
-  uint32_t lanes = 8;  ///< A power of two, up to 32.
+  uint32_t lanes = 8;  ///< A power of two, up to 64.
   /// The bytes from one word of an invocation's private memory to its next. The target adds the lane's own offset.
   uint32_t private_word_stride = 4;
   /// Keep each component of a shared array of vectors or small structs in an array of its own, so that neighbouring
   /// lanes touch neighbouring words.
   bool shared_in_planes = false;
+  uint32_t shared_spare_bytes = 4;  ///< After each region of shared memory.
 };
 
 std::array<uint32_t, 3> workgroup_size(const ir::Module& module);

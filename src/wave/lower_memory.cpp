@@ -3,6 +3,7 @@
 // A pointer that is chosen or stored at run time is 64 bits: the offset, and above it the buffer. That is what a device
 // address is too, so every access is checked against the one buffer that it names.
 #include <algorithm>
+#include <numeric>
 
 #include "wave/lowering.hpp"
 
@@ -26,7 +27,8 @@ constexpr AtomicInfo kAtomics[] = {
     {Op::AtomicUMax, AtomicOperation::UMax},         {Op::AtomicLoad, AtomicOperation::Or},
     {Op::AtomicStore, AtomicOperation::Exchange}};
 
-/// Constant terms go to the displacement, so that neighbouring accesses share an offset.
+/// Constant terms go to the displacement, so that neighbouring accesses share an offset. Not from a 64-bit base, where
+/// the sum does not wrap.
 void advance(Pointer& pointer, Scalar index, uint32_t stride, int depth = 0) {
   constexpr int kMaxDepth = 3;
   const ir::Inst& inst = index.definition();
@@ -37,13 +39,14 @@ void advance(Pointer& pointer, Scalar index, uint32_t stride, int depth = 0) {
   };
   if (const auto constant = index.constant()) {
     pointer.displacement += static_cast<uint32_t>(*constant) * stride;
-  } else if (depth < kMaxDepth &&
+  } else if (depth < kMaxDepth && !pointer.buffer.is_double() &&
              (has_constant_term(index) ||
               (inst.op == Op::IAdd && (has_constant_term(operand(0)) || has_constant_term(operand(1)))))) {
     advance(pointer, operand(0), stride, depth + 1);
     advance(pointer, operand(1), inst.op == Op::ISub ? -stride : stride, depth + 1);
   } else {
     pointer.offset = pointer.offset + index * stride;
+    pointer.offset_step = std::gcd(pointer.offset_step, std::min(stride, -stride));
   }
 }
 
@@ -320,7 +323,8 @@ Scalar Lowering::float_atomic(Op op, const Pointer& pointer, Scalar value, Forma
 
 Parts Lowering::array_length(const Inst& inst) {
   const Pointer block = pointer(inst.operand(0));
-  if (block.region != 0 || block.input.size() != 0) fail("the array is not in a buffer");
+  if (interface_.regions[block.region].space != Space::Buffer || block.input.size() != 0)
+    fail("the array is not in a buffer");
   return in_each_buffer(member(block, inst.literal(0)), inst.type, [&](const Pointer& array) {
     const Scalar size = scalars_.emit(Op::WaveBufferSize, scalars_.word_type, {array.buffer});
     const Scalar start = array.offset + array.displacement;

@@ -43,8 +43,22 @@ Scalar identity_like(Scalar x, Format format, Identity identity) {
 
 }  // namespace
 
-Scalar Lowering::ballot(Scalar condition) { return scalars_.emit(Op::WaveBallot, scalars_.word_type, {condition}); }
-Scalar Lowering::first_lane() { return apply(Op::WaveTrailingZeros, ballot(scalars_.truth(true))); }
+Scalar Lowering::ballot(Scalar condition) {
+  return scalars_.emit(Op::WaveBallot, ballot_bits() == 64 ? scalars_.double_type : scalars_.word_type, {condition});
+}
+
+Scalar Lowering::first_lane() {
+  return scalars_.emit(Op::WaveTrailingZeros, scalars_.word_type, {ballot(scalars_.truth(true))});
+}
+
+Scalar Lowering::within_subgroup(Scalar bits) const {
+  return layout_.lanes < 32 ? bits & ((1U << layout_.lanes) - 1) : bits;
+}
+
+Parts Lowering::ballot_vector(Scalar bits) {
+  const Scalar zero = scalars_.word(0);
+  return bits.is_double() ? list({low(bits), high(bits), zero, zero}) : list({bits, zero, zero, zero});
+}
 
 Scalar Lowering::across_lanes(Op op, Scalar x, Scalar y, ir::Words literals) {
   if (!x.is_double()) return scalars_.emit(op, x.type(), {x, y}, literals);
@@ -58,12 +72,14 @@ Parts Lowering::subgroup(const Inst& inst) {
     const Parts value = operand(inst, 1);
     return generate(value.size(), [&](size_t i) { return across_lanes(Op::WaveShuffle, value[i], source); });
   };
-  const auto all = [&](Scalar condition) { return equal(ballot(~condition), 0); };
+  const auto none = [&](Scalar condition) {
+    return integer(Op::IEqual, ballot_bits(), ballot(condition), integer_constant(scalars_, ballot_bits(), 0));
+  };
   const auto within = [&](uint32_t cluster, Scalar source) { return (lane() & -cluster) | (source & (cluster - 1)); };
   switch (inst.op) {
     case Op::GroupNonUniformElect: return list({equal(lane(), first_lane())});
-    case Op::GroupNonUniformAll: return list({all(operand(inst, 1)[0])});
-    case Op::GroupNonUniformAny: return list({~equal(ballot(operand(inst, 1)[0]), 0)});
+    case Op::GroupNonUniformAll: return list({none(~operand(inst, 1)[0])});
+    case Op::GroupNonUniformAny: return list({~none(operand(inst, 1)[0])});
     case Op::GroupNonUniformAllEqual: {
       const Parts value = operand(inst, 1), first = from(first_lane());
       const bool is_integer = format_of(type_of(inst.operand(1))).kind == ir::Kind::Int;
@@ -71,12 +87,9 @@ Parts Lowering::subgroup(const Inst& inst) {
       for (size_t i = 0; i < value.size(); ++i)
         same = same & (is_integer && value[i].is_double() ? integer(Op::IEqual, 64, value[i], first[i])
                                                           : equal(value[i], first[i]));
-      return list({all(same)});
+      return list({none(~same)});
     }
-    case Op::GroupNonUniformBallot: {
-      const Scalar zero = scalars_.word(0);
-      return list({ballot(operand(inst, 1)[0]), zero, zero, zero});
-    }
+    case Op::GroupNonUniformBallot: return ballot_vector(ballot(operand(inst, 1)[0]));
     case Op::GroupNonUniformBroadcastFirst: return from(first_lane());
     case Op::GroupNonUniformBroadcast:
     case Op::GroupNonUniformShuffle: return from(word_operand(inst, 2));
@@ -98,11 +111,15 @@ Parts Lowering::subgroup(const Inst& inst) {
 }
 
 Parts Lowering::ballot_query(const Inst& inst) {
-  const Scalar bits = word_operand(inst, 1) & (UINT32_MAX >> (32 - layout_.lanes));
+  const uint32_t width = ballot_bits();
+  const Scalar first = word_operand(inst, 1);
+  const Scalar bits = width == 64 ? join(first, operand(inst, 1)[1]) : within_subgroup(first);
   const auto result = [&](Op op, Scalar of) {
-    return list({resize(integer(op, 32, of), 32, format_of(inst.type).bits, false)});
+    return list({resize(integer(op, width, of), 32, format_of(inst.type).bits, false)});
   };
-  const auto bit = [&](Scalar index) { return list({~equal((bits >> index) & 1, 0)}); };
+  const auto bit = [&](Scalar index) {
+    return list({~equal(resize(integer(Op::ShiftRightLogical, width, bits, index), width, 32, false) & 1, 0)});
+  };
   switch (inst.op) {
     case Op::GroupNonUniformInverseBallot: return bit(lane());
     case Op::GroupNonUniformBallotBitExtract: return bit(word_operand(inst, 2));
@@ -111,8 +128,10 @@ Parts Lowering::ballot_query(const Inst& inst) {
     default: {
       const auto operation = GroupOperation(inst.literal(0));
       if (operation == GroupOperation::Reduce) return result(Op::BitCount, bits);
-      return result(Op::BitCount,
-                    bits & ((bits.like(operation == GroupOperation::InclusiveScan ? 2 : 1) << lane()) - 1));
+      const Scalar uncounted =
+          integer_constant(scalars_, width, UINT64_MAX << (operation == GroupOperation::InclusiveScan));
+      const Scalar counted = integer(Op::Not, width, integer(Op::ShiftLeftLogical, width, uncounted, lane()));
+      return result(Op::BitCount, integer(Op::BitwiseAnd, width, bits, counted));
     }
   }
 }
@@ -123,26 +142,33 @@ Parts Lowering::scan(const Inst& inst) {
   const auto operation = GroupOperation(inst.literal(0));
   if (operation > GroupOperation::ClusteredReduce) fail("this target does not support partitioned operations");
   const Format format = format_of(inst.type);
-  const bool scans = operation == GroupOperation::InclusiveScan || operation == GroupOperation::ExclusiveScan;
   const uint32_t width =
       operation == GroupOperation::ClusteredReduce ? std::min(constant_operand(inst, 2), layout_.lanes) : layout_.lanes;
-  const auto combine = [&](Scalar a, Scalar b) {
-    if (format.kind == ir::Kind::Bool) return apply(reduction->combine, a, b);
-    return format.is_float() ? real(reduction->combine, a, b) : integer(reduction->combine, format.bits, a, b);
-  };
-
   const Parts values = operand(inst, 1);
   return generate(values.size(), [&](size_t i) {
-    const Scalar identity = identity_like(values[i], format, reduction->identity);
-    Scalar x = across_lanes(Op::WaveSetInactive, values[i], identity);
-    if (operation == GroupOperation::ExclusiveScan) x = across_lanes(Op::WaveShiftUp, x, identity, {1});
-    for (uint32_t distance = 1; x && distance < width; distance *= 2)
-      x = combine(x, scans ? across_lanes(Op::WaveShiftUp, x, identity, {distance})
-                           : across_lanes(Op::WaveShuffle, x, lane() ^ distance));
-    if (!x) fail("it does not fit its type");
+    const Scan how = {operation, width, reduction->combine, format,
+                      identity_like(values[i], format, reduction->identity)};
+    if (values[i].type() != carrier(format) || !how.combine(how.identity, how.identity))
+      fail("it does not fit its type");
+    const Scalar x = scan_lanes(how, values[i]);
     // Reading one lane says that the result is uniform.
-    return rounded(!scans && width == layout_.lanes ? across_lanes(Op::WaveShuffle, x, scalars_.word(0)) : x, format);
+    const bool is_uniform = how.reduces() && width == layout_.lanes;
+    return rounded(is_uniform ? across_lanes(Op::WaveShuffle, x, scalars_.word(0)) : x, format);
   });
+}
+
+Scalar Scan::combine(Scalar a, Scalar b) const {
+  if (format.kind == ir::Kind::Bool) return apply(op, a, b);
+  return format.is_float() ? real(op, a, b) : integer(op, format.bits, a, b);
+}
+
+Scalar Lowering::scan_lanes(const Scan& how, Scalar x) {
+  x = across_lanes(Op::WaveSetInactive, x, how.identity);
+  if (how.operation == GroupOperation::ExclusiveScan) x = across_lanes(Op::WaveShiftUp, x, how.identity, {1});
+  for (uint32_t distance = 1; distance < how.width; distance *= 2)
+    x = how.combine(x, how.reduces() ? across_lanes(Op::WaveShuffle, x, lane() ^ distance)
+                                     : across_lanes(Op::WaveShiftUp, x, how.identity, {distance}));
+  return x;
 }
 
 }  // namespace tepui::wave

@@ -23,6 +23,11 @@ bool is_shift_or_offset(Op op, size_t operand) {
   }
 }
 
+/// An image or a sampler is a word that finds its descriptor.
+uint32_t descriptor_count(Op type) {
+  return type == Op::TypeSampledImage ? 2 : type == Op::TypeImage || type == Op::TypeSampler;
+}
+
 bool gives_position_or_count(Op op) {
   return op == Op::BitCount || op == Op::FindILsb || op == Op::FindUMsb || op == Op::FindSMsb;
 }
@@ -68,6 +73,8 @@ const Lowering::TypeFacts& Lowering::measure(Type type) {
   };
   if (module_.shape(type).length == 1 || declaration.op == Op::TypePointer) {
     facts = {1, declaration.op == Op::TypePointer || module_.shape(type).bits == 64 ? 2U : 1U};
+  } else if (const uint32_t count = descriptor_count(declaration.op)) {
+    facts = {count, count};
   } else if (declaration.op == Op::TypeStruct) {
     for (const Value member : declaration.operands()) add(as_type(member), 1);
   } else if (module_.element_count(type) != 0) {
@@ -86,6 +93,8 @@ std::span<const Format> Lowering::formats(Type type) {
   const ir::Shape shape = module_.shape(type);
   if (shape.length == 1 || module_.is_pointer(type)) {
     all[0] = shape.length == 1 ? Format{shape.kind, shape.bits} : Format{Kind::Int, 64};
+  } else if (descriptor_count(module_[type].op)) {
+    std::ranges::fill(all, Format{Kind::Int, 32});
   } else {
     auto next = all.begin();
     for (uint32_t i = 0; i < module_.element_count(type); ++i)

@@ -36,7 +36,7 @@ void Lowering::declare_variables() {
 
 /// The only initializer that shared memory can have is zero.
 void Lowering::initialize_shared() {
-  interface_.regions.push_back({Space::Shared, 0, interface_.shared_size - 4});
+  interface_.regions.push_back({Space::Shared, 0, interface_.shared_size - layout_.shared_spare_bytes});
   Pointer word = {.region = static_cast<uint32_t>(interface_.regions.size() - 1), .buffer = scalars_.word(0)};
   const ir::Label loop = builder_.begin_loop({(local_index() * 4).value()});
   word.offset = {scalars_, builder_.loop_parameters()[0]};
@@ -153,10 +153,10 @@ Pointer Lowering::declare_shared(const Inst& variable, Pointer pointer) {
     if (pointer.displacement + size > kMaxSpaceBytes)
       fail("the shared variable '{}' is too large", module_.name(variable));
     all.size = std::max(all.size, static_cast<uint32_t>(pointer.displacement + size));
-    interface_.shared_size = std::max(interface_.shared_size, all.offset + all.size + 4);
+    interface_.shared_size = std::max(interface_.shared_size, all.offset + all.size + layout_.shared_spare_bytes);
     return pointer;
   }
-  pointer.region = add_region(Space::Shared, interface_.shared_size, size, 4);
+  pointer.region = add_region(Space::Shared, interface_.shared_size, size, layout_.shared_spare_bytes);
   const bool has_wide_atomics = module_.has_capability(spv::Capability::Int64Atomics) ||
                                 module_.has_capability(spv::Capability::AtomicFloat64AddEXT) ||
                                 module_.has_capability(spv::Capability::AtomicFloat64MinMaxEXT);
@@ -172,7 +172,7 @@ Pointer Lowering::declare_shared(const Inst& variable, Pointer pointer) {
 
 /// Up to the end of the last scalar.
 uint64_t Lowering::explicit_size(Type type) {
-  Pointer last = {.pointee = type, .offset = scalars_.word(0)};
+  Pointer last = {.pointee = type, .buffer = scalars_.word(0), .offset = scalars_.word(0)};
   if (measure(type).words > kMaxSpaceBytes) return kMaxSpaceBytes + 1;
   while (const uint32_t count = module_.element_count(last.pointee)) {
     if (module_[last.pointee].op != Op::TypeStruct) {
@@ -219,9 +219,10 @@ Parts Lowering::built_in(const Inst& variable) {
   const auto three = [&](SystemValue first) {
     return generate(3, [&](size_t axis) { return system_value(SystemValue(size_t(first) + axis)); });
   };
-  const auto mask = [&](Scalar bits) {
-    const Scalar zero = bits.like(0);
-    return list({bits & (UINT32_MAX >> (32 - lanes)), zero, zero, zero});
+  const auto mask = [&](uint64_t in_lane_zero, bool is_inverted) {
+    const uint32_t bits = ballot_bits();
+    const Scalar shifted = integer(Op::ShiftLeftLogical, bits, integer_constant(scalars_, bits, in_lane_zero), lane());
+    return ballot_vector(within_subgroup(is_inverted ? integer(Op::Not, bits, shifted) : shifted));
   };
 
   const std::optional<ir::Words> which = module_.decoration(variable, Decoration::BuiltIn);
@@ -241,11 +242,11 @@ Parts Lowering::built_in(const Inst& variable) {
     case spv::BuiltIn::NumSubgroups: return list({scalars_.word(interface_.subgroups())});
     case spv::BuiltIn::SubgroupId: return list({subgroup()});
     case spv::BuiltIn::SubgroupLocalInvocationId: return list({lane()});
-    case spv::BuiltIn::SubgroupEqMask: return mask(scalars_.word(1) << lane());
-    case spv::BuiltIn::SubgroupGeMask: return mask(scalars_.word(~0U) << lane());
-    case spv::BuiltIn::SubgroupGtMask: return mask(scalars_.word(~1U) << lane());
-    case spv::BuiltIn::SubgroupLeMask: return mask(~(scalars_.word(~1U) << lane()));
-    case spv::BuiltIn::SubgroupLtMask: return mask(~(scalars_.word(~0U) << lane()));
+    case spv::BuiltIn::SubgroupEqMask: return mask(1, false);
+    case spv::BuiltIn::SubgroupGeMask: return mask(UINT64_MAX, false);
+    case spv::BuiltIn::SubgroupGtMask: return mask(UINT64_MAX << 1, false);
+    case spv::BuiltIn::SubgroupLeMask: return mask(UINT64_MAX << 1, true);
+    case spv::BuiltIn::SubgroupLtMask: return mask(UINT64_MAX, true);
     default: fail("this target does not support the built-in {}", name_of(ir::OperandKind::BuiltIn, which->front()));
   }
 }

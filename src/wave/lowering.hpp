@@ -1,4 +1,5 @@
-// The state that the files of wave::lower() share.
+// The state that the files of wave::lower() share. A target with hardware for more (images, the fragment stage, real
+// addresses) derives from Lowering and overrides the virtual functions.
 #pragma once
 
 #include <functional>
@@ -47,14 +48,34 @@ struct Pointer {
   /// Not zero while the pointee is an array in planes: the words in each innermost element.
   uint32_t plane_count = 0;
   uint32_t column_stride = 0, row_stride = 0;  ///< Inside a decorated matrix.
+  uint32_t offset_step = 0;                    ///< Divides `offset`.
+  uint32_t target_variable = 0;                ///< Not zero for a variable that a derived lowering keeps elsewhere.
 };
+
+/// A reduction or a scan of one scalar.
+struct Scan {
+  spv::GroupOperation operation;
+  uint32_t width;  ///< Of a cluster.
+  ir::Op op;
+  Format format;
+  Scalar identity;
+
+  bool reduces() const {
+    return operation == spv::GroupOperation::Reduce || operation == spv::GroupOperation::ClusteredReduce;
+  }
+  Scalar combine(Scalar a, Scalar b) const;
+};
+
+/// Refuses a module that is of another stage, or that no lowering can take.
+void check_entry_point(const ir::Module& module, spv::ExecutionModel stage);
 
 class Lowering {
  public:
   Lowering(ir::Module& module, const Layout& layout);
+  virtual ~Lowering() = default;
   Interface run();
 
- private:
+ protected:
   using Inst = ir::Inst;
   using Value = ir::Value;
   using Type = ir::Type;
@@ -78,14 +99,16 @@ class Lowering {
   };
 
   // lower.cpp
-  void enter();
-  Value control(Value at);
+  virtual void enter();
+  /// Adds what comes after the last return.
+  virtual void leave() {}
+  virtual Value control(Value at);
   Value begin_if(Value at);
   void begin_case(Value at);
   Scalar matches(const Inst& case_marker, Value selector);
-  ir::Values edge_values(Value marker, uint32_t edge);
-  void bind_phis(Value marker, ir::Values words);
-  Parts instruction(Value at);
+  virtual ir::Values edge_values(Value marker, uint32_t edge);
+  virtual void bind_phis(Value marker, ir::Values words);
+  virtual Parts instruction(Value at);
   /// Runs `body` only in the lanes where the condition holds.
   void guarded(Scalar condition, const std::function<void()>& body);
 
@@ -138,29 +161,29 @@ class Lowering {
   void declare_variables();
   void initialize_shared();
   void bind_pointer(Value source, const Pointer& pointer);
-  Pointer declare(const Inst& variable, Value source);
+  virtual Pointer declare(const Inst& variable, Value source);
   Pointer declare_buffer(const Inst& variable, Pointer pointer);
   Pointer declare_shared(const Inst& variable, Pointer pointer);
   uint32_t add_region(Space space, uint32_t& used, uint64_t size, uint32_t spare);
   uint64_t explicit_size(Type type);
-  Parts built_in(const Inst& variable);
+  virtual Parts built_in(const Inst& variable);
   Scalar system_value(SystemValue which, uint32_t largest = UINT32_MAX);
   Scalar lane();
-  Scalar local_index();
+  virtual Scalar local_index();
 
   // lower_memory.cpp
   std::optional<Parts> memory(Value at);
-  Pointer pointer(Value source);
-  Scalar pointer_bits(const Pointer& pointer);
+  virtual Pointer pointer(Value source);
+  virtual Scalar pointer_bits(const Pointer& pointer);
   Pointer access_chain(const Inst& chain);
   Pointer step(Pointer pointer, Scalar index);
   Pointer member(Pointer pointer, uint32_t index);
   void for_each_scalar(const Pointer& pointer, const std::function<void(const Pointer&, Format)>& visit);
-  Parts in_each_buffer(Pointer pointer, Type result, const std::function<Parts(const Pointer&)>& access);
-  Scalar access(ir::Op op, Type type, const Pointer& pointer, uint32_t bytes, List<Scalar> values = {},
-                AtomicOperation operation = {});
-  Parts load(const Pointer& pointer);
-  void store(const Pointer& pointer, Parts parts);
+  virtual Parts in_each_buffer(Pointer pointer, Type result, const std::function<Parts(const Pointer&)>& access);
+  virtual Scalar access(ir::Op op, Type type, const Pointer& pointer, uint32_t bytes, List<Scalar> values = {},
+                        AtomicOperation operation = {});
+  virtual Parts load(const Pointer& pointer);
+  virtual void store(const Pointer& pointer, Parts parts);
   Parts atomic(const Inst& inst);
   Scalar float_atomic(ir::Op op, const Pointer& pointer, Scalar value, Format format);
   Parts array_length(const Inst& inst);
@@ -169,7 +192,11 @@ class Lowering {
   Parts subgroup(const Inst& inst);
   Parts ballot_query(const Inst& inst);
   Parts scan(const Inst& inst);
+  virtual Scalar scan_lanes(const Scan& how, Scalar x);
+  uint32_t ballot_bits() const { return std::max(layout_.lanes, 32U); }
   Scalar ballot(Scalar condition);
+  Scalar within_subgroup(Scalar bits) const;
+  Parts ballot_vector(Scalar bits);
   Scalar across_lanes(ir::Op op, Scalar x, Scalar y, ir::Words literals = {});
   Scalar first_lane();
 
@@ -185,7 +212,8 @@ class Lowering {
   Table<Type, TypeFacts> types_;
   std::vector<Open> open_;
   std::vector<Value> words_;
-  ir::Label body_;  ///< Returning is an exit from this.
+  std::vector<ir::Slot> carried_;  ///< The slots that the next loop changes.
+  ir::Label body_;                 ///< Returning is an exit from this.
   /// All of shared memory, where variables alias or pointers to them can be chosen at run time. Zero until needed.
   uint32_t shared_region_ = 0;
 };

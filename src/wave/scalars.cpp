@@ -56,7 +56,9 @@ Scalar test(Op op, Scalar a, Term b) { return a.scalars().emit(op, a.scalars().b
 Scalar operator+(Scalar a, Term b) { return apply(is_word(a) ? Op::IAdd : Op::FAdd, a, b); }
 Scalar operator-(Scalar a, Term b) { return apply(is_word(a) ? Op::ISub : Op::FSub, a, b); }
 Scalar operator*(Scalar a, Term b) { return apply(is_word(a) ? Op::IMul : Op::FMul, a, b); }
-Scalar operator/(Scalar a, Term b) { return apply(Op::FDiv, a, b); }
+Scalar operator/(Scalar a, Term b) {
+  return a.scalars().native ? a.scalars().native(Op::FDiv, a, b.like(a), {}) : apply(Op::FDiv, a, b);
+}
 Scalar operator-(Scalar a) { return apply(is_word(a) ? Op::SNegate : Op::FNegate, a); }
 Scalar operator&(Scalar a, Term b) { return apply(is_bool(a) ? Op::LogicalAnd : Op::BitwiseAnd, a, b); }
 Scalar operator|(Scalar a, Term b) { return apply(is_bool(a) ? Op::LogicalOr : Op::BitwiseOr, a, b); }

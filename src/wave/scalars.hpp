@@ -60,6 +60,8 @@ class Scalars {
   Scalar truth(bool holds) { return constant(bool_type, holds); }
 
   const ir::Type bool_type, word_type, float_type, double_type;
+  /// Where set, real() and integer() of words ask this first. It gives none to leave the operation to them.
+  Scalar (*native)(ir::Op op, Scalar a, Scalar b, Scalar c) = nullptr;
   bool precise = false;  ///< Float operations get NoContraction.
 
  private:

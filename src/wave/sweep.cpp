@@ -15,7 +15,8 @@ void sweep(machine::Function& function, bool (*has_effect)(const machine::Instru
   };
 
   for (uint32_t index = 0; index < instructions.size(); ++index) {
-    for (const machine::Operand& result : function.definitions(instructions[index])) definitions[result.value] = index;
+    for (const machine::Operand& result : function.definitions(instructions[index]))
+      if (result.value) definitions[result.value] = index;
     if (instructions[index].definition_count == 0 || has_effect(instructions[index])) need(index);
   }
   while (!pending.empty()) {

@@ -49,12 +49,14 @@ Scalar sine(Scalar x, double phase) {
 }
 
 Scalar exp2(Scalar x) {
+  if (const Scalar result = natively(Op::Exp2, x, {}, {})) return result;
   const Scalar confined = confine(x, -127, 128), rounded = confined + kRounder;
   return as_float(as_word(horner(confined - (rounded - kRounder), kExp2)) + (as_word(rounded) << 23));
 }
 
 /// Denormals count as zero.
 Scalar log2(Scalar x) {
+  if (const Scalar result = natively(Op::Log2, x, {}, {})) return result;
   constexpr uint32_t kRootOfHalf = 0x3f3504f3;
   const Scalar distance = as_word(x) - kRootOfHalf;
   const Scalar reduced = as_float((distance & 0x007fffff) + kRootOfHalf) - 1;
