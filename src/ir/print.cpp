@@ -7,7 +7,7 @@
 namespace tepui::ir {
 namespace {
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   std::string result = "\"";
   for (const char letter : text) {
     const auto byte = static_cast<unsigned char>(letter);
@@ -117,7 +117,7 @@ class Printer {
       const OperandKind kind = walker.next_literal();
       const size_t count =
           kind == OperandKind::String ? std::min(decode_string(words).size() / 4 + 1, words.size()) : 1;
-      text += " " + (kind == OperandKind::String ? quoted(decode_string(words)) : name_of(kind, words[0]));
+      text += " " + (kind == OperandKind::String ? in_quotes(decode_string(words)) : name_of(kind, words[0]));
       for (const uint32_t word : words.first(count))
         if (walker.may_continue()) walker.advance(word);
       words = words.subspan(count);
