@@ -18,6 +18,7 @@ using ir::Op;
 using ir::Value;
 
 constexpr uint64_t kMaxRequestedSize = 100'000;  // of one loop with the Unroll hint
+constexpr uint64_t kMaxPassedOnSize = 1024;      // the same, where a driver will see the hint if the loop stays
 constexpr uint64_t kMaxGrowth = 400'000;         // of a function
 constexpr uint64_t kMaxTrips = 4096;
 constexpr uint32_t kMaxPartialCopies = 8;
@@ -66,7 +67,8 @@ class Planner {
   bool pays(const Loop& loop, const Estimate& estimate) const {
     if (loop.trips.count == 0) return true;
     if (has_hint(code_[loop.header], spv::LoopControlMask::DontUnroll)) return false;
-    if (has_hint(code_[loop.header], spv::LoopControlMask::Unroll)) return estimate.unrolled <= kMaxRequestedSize;
+    if (has_hint(code_[loop.header], spv::LoopControlMask::Unroll))
+      return estimate.unrolled <= (costs_.flat ? kMaxRequestedSize : kMaxPassedOnSize);
     return estimate.unrolled <= std::max<uint64_t>({estimate.rolled, costs_.unroll_size,
                                                     estimate.indexes_array ? costs_.unroll_indexing_size : 0});
   }
