@@ -60,6 +60,7 @@ void Module::define_type(Type type, const Inst& inst, Values operands, Words lit
   const Inst definition = globals[globals.add(inst, operands, literals)];
   globals.pop_back();
   globals[as_value(type)] = definition;
+  facts_[type.index()].is_volatile = derive_facts(definition).is_volatile;
 }
 
 Value Module::intern(const Expression& expression, Note notes) {
@@ -100,11 +101,10 @@ Module::Facts Module::derive_facts(const Inst& inst) const {
   for (Note note = inst.notes; note; note = (*this)[note].notes) {
     const std::optional<Decoration> decoration = decoration_in((*this)[note]);
     facts.is_volatile |= decoration == Decoration::Volatile || decoration == Decoration::Coherent;
-    facts.is_volatile |= decoration == Decoration::BuiltIn &&
-                         spv::BuiltIn((*this)[note].literals().back()) == spv::BuiltIn::HelperInvocation;
-    // These change when a ray is reported, whatever their decorations say.
-    facts.is_volatile |=
-        decoration == Decoration::BuiltIn && spv::BuiltIn((*this)[note].literals().back()) == spv::BuiltIn::RayTmaxKHR;
+    if (decoration != Decoration::BuiltIn) continue;
+    // These change on a demotion or when a hit is reported, whatever their decorations say.
+    const auto built_in = spv::BuiltIn((*this)[note].literals().back());
+    facts.is_volatile |= built_in == spv::BuiltIn::HelperInvocation || built_in == spv::BuiltIn::RayTmaxKHR;
   }
   facts.read_only = inst.op == Op::Variable && !facts.is_volatile && derive_read_only(inst);
   return facts;

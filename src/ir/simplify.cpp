@@ -54,13 +54,21 @@ Value simplify_access_chain(Builder& builder, const Expression& chain) {
                       chain.flags | inherited);
 }
 
-/// A load from a table of constants at constant indices.
+/// A load of one component of an input, or from a table of constants at constant indices.
 Value simplify_load(Builder& builder, const Expression& load) {
   Module& module = builder.module();
   const Inst& pointer = builder[load.operands[0]];
   const bool is_chain = is_access_chain(pointer.op);
   const Inst& variable = is_chain ? builder[pointer.operand(0)] : pointer;
-  if (variable.op != Op::Variable || variable.operand_count == 0) return {};
+  if (variable.op != Op::Variable) return {};
+  const Type whole = module.pointee(variable.type);
+  if (is_chain && pointer.operand_count == 2 && module.shape(whole).length > 1 && load.literals.empty()) {
+    const uint64_t lane = module.scalar_bits(pointer.operand(1)).value_or(UINT64_MAX);
+    if (lane < module.shape(whole).length)
+      return builder.extract(builder.emit(Op::Load, whole, {pointer.operand(0)}, {}, load.flags),
+                             static_cast<uint32_t>(lane));
+  }
+  if (variable.operand_count == 0) return {};
   Value value = variable.operand(0);
   for (size_t position = 1; is_chain && value && position < pointer.operand_count; ++position) {
     const uint64_t index = module.scalar_bits(pointer.operand(position)).value_or(UINT64_MAX);

@@ -1,0 +1,154 @@
+// The optimizer as a whole, on what front ends give it.
+#include "passes/pipeline.hpp"
+
+#include <gtest/gtest.h>
+
+#include "common/scratch.hpp"
+#include "frontend/frontend.hpp"
+#include "ir/text.hpp"
+#include "reader/reader.hpp"
+#include "targets/spirv/writer.hpp"
+
+namespace tepui::passes {
+namespace {
+
+using test::contains;
+using test::refuses;
+
+ir::Module module_of(const std::string& source, const std::string& name = "t.comp", const SourceOptions& options = {}) {
+  return reader::read(frontend::compile_source(source, name, options).words);
+}
+
+/// Valid SPIR-V, as text.
+std::string optimized(ir::Module module, Options options = {}) {
+  options.verify_each = true;
+  optimize(module, options);
+  const std::vector<uint32_t> words = spirv::write(module).words;
+  frontend::validate(words, "vulkan1.3");
+  return frontend::disassemble(words);
+}
+
+std::string compute(const std::string& rest) {
+  return "#version 450\nlayout(binding = 0) buffer Data { uint v[]; };\n" + rest;
+}
+
+std::string doubling_calls(int levels) {
+  std::string source = "uint f0(uint a) { return v[a]; }\n";
+  for (int level = 1; level <= levels; ++level)
+    source += format("uint f{0}(uint a) {{ return f{1}(f{1}(a) + 1); }}\n", level, level - 1);
+  return compute(source + format("void main() {{ v[0] = f{}(v[1]); }}", levels));
+}
+
+TEST(Inlining, FlattensAModestCallTree) {
+  EXPECT_FALSE(contains(optimized(module_of(doubling_calls(6))), "OpFunctionCall"));
+}
+
+TEST(Inlining, KeepsCallsInATreeThatDoubles) {
+  const std::string text = optimized(module_of(doubling_calls(40)));
+  EXPECT_TRUE(contains(text, "OpFunctionCall"));
+  EXPECT_LT(text.size(), 200'000U);
+}
+
+TEST(Inlining, RefusesThatTreeForAFlatTarget) {
+  EXPECT_TRUE(refuses([] { optimized(module_of(doubling_calls(40)), {.costs = {.flat = true}}); },
+                      "more than 1000000 instructions"));
+}
+
+TEST(Inlining, TakesAChainOfThousandsOfCalls) {
+  std::string source = "uint f0(uint a) { return a; }\n";
+  for (int level = 1; level <= 3000; ++level)
+    source += format("uint f{}(uint a) {{ return f{}(v[a]); }}\n", level, level - 1);
+  ir::Module module = module_of(compute(source + "void main() { v[0] = f3000(0); }"));
+  optimize(module, {});
+  EXPECT_EQ(module.functions.size(), 1U);
+}
+
+constexpr const char* kSpecialized = R"(
+layout(constant_id = 1) const uint n = 4;
+layout(constant_id = 2) const bool twice = false;
+layout(constant_id = 3) const float unused = 1.0;
+shared uint cells[n * 2];
+void main() { cells[v[0]] = 1; v[1] = twice ? cells[1] * 2 : cells[n]; })";
+
+TEST(Specialization, FixesASubsetAndKeepsTheRestOpen) {
+  const std::string text = optimized(module_of(compute(kSpecialized)), {.specializations = {{1, "21"}}});
+  EXPECT_FALSE(contains(text, "SpecId 1"));
+  EXPECT_TRUE(contains(text, "SpecId 2"));
+  EXPECT_TRUE(contains(text, "SpecId 3"));
+  EXPECT_TRUE(contains(text, "OpTypeArray %uint %uint_42"));
+}
+
+TEST(Specialization, NamesAValueThatDoesNotFit) {
+  EXPECT_TRUE(refuses(
+      [] {
+        optimized(module_of(compute(kSpecialized)), {.specializations = {{1, "-1"}}});
+      },
+      "constant 1 is a 32-bit unsigned integer"));
+}
+
+constexpr const char* kHlsl = R"(
+Texture2D first; Texture2D second; SamplerState linear_sampler; RWStructuredBuffer<float4> results;
+struct Material { Texture2D textures[2]; SamplerState how; float scale; };
+Texture2D pick(Material material, int which) { if (which == 0) return material.textures[0]; return material.textures[1]; }
+float4 shade(Material material, float2 at) {
+  float4 sum = 0;
+  for (int i = 0; i < 2; ++i) { Texture2D each = material.textures[i]; sum += each.SampleLevel(material.how, at, 0); }
+  Texture2D picked = pick(material, WHICH);
+  return sum + picked.SampleLevel(material.how, at, 0) * material.scale;
+}
+[numthreads(1, 1, 1)] void main(uint3 id : SV_DispatchThreadID) {
+  Material material;
+  material.textures[0] = first; material.textures[1] = second; material.how = linear_sampler; material.scale = 2;
+  results[id.x] = shade(material, id.xy);
+})";
+
+TEST(Legalization, TakesResourcesOutOfStructsLocalsAndArguments) {
+  const std::string text = optimized(module_of(std::string("#define WHICH 1") + kHlsl, "t.comp.hlsl"));
+  EXPECT_FALSE(contains(text, " Function\n"));
+  EXPECT_FALSE(contains(text, "OpFunctionCall"));
+}
+
+TEST(Legalization, RefusesAResourceThatIsChosenAtRunTime) {
+  EXPECT_TRUE(refuses([] { optimized(module_of(std::string("#define WHICH int(at.x)") + kHlsl, "t.comp.hlsl")); },
+                      "chosen by control flow"));
+}
+
+constexpr const char* kDebugged = R"(
+uint scale(uint a, inout uint calls) { ++calls; if (a > 9) return a; uint b = a * 3; return b + v[a]; }
+void main() {
+  uint calls = 0, sum = 0, unused = v[7];
+  for (uint i = 0; i < 2; ++i) sum += scale(v[i], calls);
+  if (sum > 4) { uint half_sum = sum / 2; sum = half_sum; }
+  v[0] = sum + calls;
+})";
+
+TEST(DebugInformation, SurvivesAndLeavesTheCodeAsItIs) {
+  const ir::Module debugged = module_of(compute(kDebugged), "t.comp", {.debug_info = true});
+  EXPECT_TRUE(contains(optimized(debugged), "Line"));
+  ir::Module stripped_late = debugged;
+  optimize(stripped_late, {});
+  optimize(stripped_late, {.level = Level::None, .strip_debug = true});
+  EXPECT_EQ(optimized(stripped_late), optimized(debugged, {.strip_debug = true}));
+}
+
+TEST(DeadGlobals, KeepOutputsAndWhatTurnsOnSampleShading) {
+  const std::string text = optimized(module_of(R"(#version 450
+layout(location = 0) sample in vec4 per_sample; layout(location = 1) in vec4 idle; layout(location = 0) out vec4 unwritten;
+layout(binding = 0) uniform sampler2D unread;
+void main() { vec4 dead = per_sample + idle + texture(unread, vec2(0)); })",
+                                               "t.frag"));
+  EXPECT_TRUE(contains(text, "%per_sample = "));
+  EXPECT_TRUE(contains(text, "%unwritten = "));
+  EXPECT_FALSE(contains(text, "idle"));
+  EXPECT_FALSE(contains(text, "unread"));
+}
+
+TEST(Text, ParsesBackWithDebugInformation) {
+  ir::Module module = module_of(compute(kDebugged), "t.comp", {.debug_info = true});
+  optimize(module, {});
+  const std::string text = ir::print(module);
+  EXPECT_EQ(ir::print(ir::parse(text)), text);
+}
+
+}  // namespace
+}  // namespace tepui::passes
