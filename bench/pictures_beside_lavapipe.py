@@ -2,12 +2,11 @@
 """Draws fragment shaders on the CPU and on the Vulkan device, and compares the pictures and the times.
 
 Uniforms get seeded values, and every texture one test picture. A pixel agrees if each channel, clamped to [0, 1], is
-within 4/255; a shader agrees if 99% of its pixels do. The Vulkan device gets the shader unoptimized, with no cache.
+within 4/255; a shader agrees if 99% of its pixels do. The Vulkan device gets the shader unoptimized.
 """
 import array
 import json
 import math
-import os
 import random
 import re
 import subprocess
@@ -20,6 +19,7 @@ import measure
 TOLERANCE = 4 / 255
 AGREEING_SHARE = 0.99
 TEXTURE_SIDE = 64
+MEMBER = re.compile(r"^ +\d+ +([a-z]+)(\d?) (\w+)(?:\[(\d+)\])?$", re.MULTILINE)
 DEVICES = {"cpu": ("--on", "cpu"), "vulkan": ("--on", "vulkan", "-O0")}
 
 
@@ -45,7 +45,7 @@ def inputs(tepui: Path, shader: Path, size: str, folder: Path) -> list[str]:
     for seed, name in enumerate(re.findall(r"^sampler2D '(\w+)'", interface, re.MULTILINE)):
         (folder / f"{seed}.bin").write_bytes(texture(seed))
         options += ["--image", f"{name}=rgba8,{TEXTURE_SIDE}x{TEXTURE_SIDE}", "--bind", f"{name}={folder}/{seed}.bin"]
-    for kind, length, name, elements in re.findall(r"^ +\d+ +([a-z]+)(\d?) (\w+)(?:\[(\d+)\])?$", interface, re.MULTILINE):
+    for kind, length, name, elements in MEMBER.findall(interface):
         count = int(length or 1) * int(elements or 1)
         options += ["--set", f"{name}={','.join(member_values(kind, name, count, size))}"]
     return options
@@ -65,7 +65,7 @@ def main() -> int:
     arguments = parser.parse_args()
 
     agreeing = 0
-    times: dict[str, list[tuple[float, float]]] = {"run_ms": [], "compile_ms": []}
+    times: list[tuple[float, float]] = []
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
         for shader in arguments.shaders:
@@ -73,19 +73,17 @@ def main() -> int:
             pictures, statistics = [], []
             for name, device in DEVICES.items():
                 picture = folder / f"{shader.name}.{name}.npy"
-                subprocess.run([arguments.tepui, "run", shader, *device, *options, "--size", arguments.size, "-o", picture,
-                                "--repeat", str(arguments.rounds), "--stats", folder / "stats.json"],
-                               env={**os.environ, "MESA_SHADER_CACHE_DISABLE": "true"}, check=True)
+                subprocess.run([arguments.tepui, "run", shader, *device, *options, "--size", arguments.size,
+                                "-o", picture, "--repeat", str(arguments.rounds), "--stats", folder / "stats.json"],
+                               check=True)
                 pictures.append(channels(picture))
                 statistics.append(json.loads((folder / "stats.json").read_text()))
             differing = {i // 4 for i, (ours, theirs) in enumerate(zip(*pictures)) if abs(ours - theirs) > TOLERANCE}
             share = 1 - len(differing) / (len(pictures[0]) / 4)
             agreeing += share >= AGREEING_SHARE
-            for key, pairs in times.items():
-                pairs.append((statistics[0][key], statistics[1][key]))
-            print(f"{shader.name:56} {share:8.2%}", *(f"{key} {pairs[-1][0]:7.2f} /{pairs[-1][1]:7.2f}" for key, pairs in times.items()))
-    print(f"{agreeing} of {len(arguments.shaders)} agree;",
-          *(f"{key} {measure.geometric_mean(pairs):.3f}x" for key, pairs in times.items()))
+            times.append((statistics[0]["run_ms"], statistics[1]["run_ms"]))
+            print(f"{shader.name:56} {share:8.2%} {times[-1][0]:8.2f} ms against {times[-1][1]:8.2f}")
+    print(f"{agreeing} of {len(arguments.shaders)} agree; run time {measure.geometric_mean(times):.2f}x")
     return 0 if agreeing == len(arguments.shaders) else 1
 
 

@@ -62,7 +62,7 @@ class ImageLowering {
       inst_ = &source_[at];
       if (const Form* form = std::ranges::find(kForms, inst_->op, &Form::op); form != std::end(kForms))
         context_.rewriter.bind(at, lower(*form));
-      else if (std::ranges::any_of(inst_->operands(), [&](Value operand) { return bool(handle_of(operand)); }))
+      else if (has_handle(inst_->operands()) || has_handle(context_.rewriter.edge_values(at)))
         lower_other_use(at);
       else
         context_.rewriter.copy(at);
@@ -172,6 +172,10 @@ class ImageLowering {
     return {whole, whole};
   }
 
+  bool has_handle(ir::Values old) {
+    return std::ranges::any_of(old, [&](Value value) { return bool(handle_of(value)); });
+  }
+
   Handle traced(Value old) {
     const Handle handle = handle_of(old);
     if (!handle) refuse("uses an image or a sampler that cannot be traced to one variable");
@@ -202,6 +206,8 @@ class ImageLowering {
         if (inst_->operand_count > 1) result.image.element = result.sampler.element = words(inst_->operand(1), 1)[0];
         return;
       default:
+        if (is(inst_->op, ir::Trait::Control))
+          refuse("carries an image or a sampler into a phi, which is not supported");
         if (!is_atomic(inst_->op)) refuse("is not supported on an image or a sampler");
         context_.rewriter.bind(at, lower_atomic());
     }
@@ -210,6 +216,7 @@ class ImageLowering {
   // Operands.
 
   Vector components(Value old, size_t at_least, ir::Type type) {
+    if (handle_of(old)) refuse("has an image where a number belongs");
     const Vector parts = context_.split(context_.rewriter.map(old));
     if (parts.size() < at_least || parts[0].type() != type) refuse("has an operand of the wrong type");
     return parts;
@@ -329,7 +336,9 @@ class ImageLowering {
 
   Value lower_atomic() {
     const Value old_pointer = inst_->operand(0);
-    if (!old_pointer.is_local() || source_[old_pointer].op != Op::ImageTexelPointer) refuse("needs a texel pointer");
+    if (!old_pointer.is_local() || source_[old_pointer].op != Op::ImageTexelPointer ||
+        has_handle(inst_->operands().subspan(1)))
+      refuse("needs a texel pointer");
     const ir::Type type = module_.pointee(source_[old_pointer].type);
     if (!type || module_.shape(type).bits != 32 || !bindings_[traced(old_pointer).image.variable].is_storage)
       refuse("needs a storage image with 32-bit texels");

@@ -1,5 +1,6 @@
 // Transcendental functions of floats, without branches or tables: reduce the argument, then evaluate a polynomial.
 // The coefficients are minimax fits of the relative error on the ranges named. docs/x86-64.md has the error bounds.
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -93,6 +94,17 @@ Scalar inverse_hyperbolic(Scalar x, double sign) {
   return log(select(is_large, x, x + sqrt(fma(x, x, sign)))) + select(is_large, x.like(ln2), 0);
 }
 
+/// A small whole exponent is multiplied out, as drivers do. Shaders count on that giving a result for a negative x.
+Scalar power(Scalar x, Scalar y) {
+  const auto exponent = std::bit_cast<float>(static_cast<uint32_t>(y.constant().value_or(0)));
+  if (!(exponent >= 1 && exponent <= 32) || exponent != std::floor(exponent)) return exp2(y * log2(x));
+  const auto bits = static_cast<uint32_t>(exponent);
+  Scalar product = x;
+  for (uint32_t bit = std::bit_floor(bits) / 2; bit != 0; bit /= 2)
+    product = (bits & bit) != 0 ? product * product * x : product * product;
+  return product;
+}
+
 }  // namespace
 
 Scalar transcendental(Op op, Scalar x, Scalar y) {
@@ -109,7 +121,7 @@ Scalar transcendental(Op op, Scalar x, Scalar y) {
     case Op::Exp2: return exp2(x);
     case Op::Log: return log(x);
     case Op::Log2: return log2(x);
-    case Op::Pow: return exp2(y * log2(x));
+    case Op::Pow: return power(x, y);
     case Op::Sinh: return select(abs(x) < 1, odd(x, kHyperbolicSine), with_sign_of(hyperbolic(x, -1), x));
     case Op::Cosh: return hyperbolic(x, 1);
     case Op::Tanh: {

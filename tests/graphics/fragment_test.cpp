@@ -44,6 +44,11 @@ TEST(Fragment, HasItsInputs) {
   expect_agreement("colour = gl_FragCoord + vec4(uv, gl_FrontFacing, gl_HelperInvocation) + others[int(at.x) % 2];");
 }
 
+TEST(Fragment, RaisesANegativeNumberToASmallWholePower) {
+  const runtime::Job job = draw("cpu", "colour = pow(vec4(at.x - 2.5), vec4(3, 4, 5, 18));");
+  EXPECT_EQ(job.target->pixels[0], (std::array<float, 4>{-8, 16, -32, 262144}));
+}
+
 TEST(Fragment, Differentiates) {
   expect_agreement(
       "float f = uv.x * uv.y * 9; colour = vec4(dFdxFine(f), dFdyFine(f), fwidthFine(-f), dFdyCoarse(uv.y));");
