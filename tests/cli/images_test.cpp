@@ -27,7 +27,7 @@ TEST_F(Program, AFragmentShaderWithATextureLinksIntoPlainC) {
       shade(&arguments, malloc(SHADE_WORKSPACE_SIZE), 0, 1);
       for (int x = 0; x < 4; ++x) printf("%g ", pixels[x][0]);
     })");
-  output_of("compile shade.frag -t x86-64 -o shade.o --header shade.h");
+  output_of("compile shade.frag -t x86-64 -o shade.o --header shade.h --symbol shade");
   const Ended run = shell("cc -Wall main.c shade.o -o main && ./main");
   EXPECT_EQ(run.messages, "");
   EXPECT_EQ(run.output, "0 0.25 0.75 1 ");
