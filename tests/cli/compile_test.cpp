@@ -119,6 +119,7 @@ TEST_F(Compile, ShowsAnalyses) {
     EXPECT_TRUE(contains(output_of(format("show {} a.comp", graph)), "graph ")) << graph;
   EXPECT_TRUE(contains(output_of("show frontiers a.comp"), ": {"));
   EXPECT_TRUE(contains(output_of("show loops a.comp"), "induction"));
+  EXPECT_FALSE(contains(output_of("show loops a.comp"), "Repeat"));
   EXPECT_NE(output_of("show merge-sets a.comp"), "");
 }
 
