@@ -2,7 +2,7 @@
 //
 //   tepui run examples/tepuis.frag --size 1280x720 --set iTime=0 -o tepuis.png
 
-const vec3 SUN = normalize(vec3(-0.72, 0.16, 0.66));
+const vec3 SUN = normalize(vec3(-0.86, 0.2, 0.42));
 const float FAR = 70.0;
 
 // Integer hashing gives the same picture on every device.
@@ -39,17 +39,17 @@ float mountain(vec3 p, vec4 place, float rough, float strata) {
 float scene(vec3 p, int octaves) {
   float rough = 2.6 * fractal(p.xz * 0.55, octaves);
   float strata = 0.05 * noise(vec2(p.y * 7.0, p.x * 0.4));
-  float d = mountain(p, vec4(5.2, 12.5, 3.6, 3.3), rough, strata);
-  d = min(d, mountain(p, vec4(-1.4, 15.0, 0.75, 2.9), 0.5 * rough, strata));
-  d = min(d, mountain(p, vec4(-9.5, 27.0, 3.6, 3.2), rough, strata));
-  return 0.6 * min(d, mountain(p, vec4(0.0, 46.0, 4.5, 3.6), rough, strata));
+  float d = mountain(p, vec4(6.2, 12.5, 3.6, 3.9), rough, strata);
+  d = min(d, mountain(p, vec4(-1.2, 15.0, 0.62, 3.5), 0.5 * rough, strata));
+  d = min(d, mountain(p, vec4(-10.5, 27.0, 3.6, 4.0), rough, strata));
+  return 0.6 * min(d, mountain(p, vec4(0.0, 46.0, 4.5, 4.2), rough, strata));
 }
 
 float march(vec3 from, vec3 ray) {
   float t = 4.0;
   for (int i = 0; i < 160 && t < FAR; ++i) {
     vec3 p = from + t * ray;
-    if (p.y > 4.0 || p.y < -0.6) break;
+    if (p.y > 4.5 || p.y < -0.6) break;
     float d = scene(p, 6);
     if (d < 0.0007 * t) return t;
     t += d;
@@ -69,7 +69,7 @@ float sunlight(vec3 p) {
 
 vec3 haze(vec3 ray) {
   float toward = max(dot(ray, SUN), 0.0), up = max(ray.y, 0.0);
-  vec3 horizon = mix(vec3(0.62, 0.46, 0.50), vec3(1.5, 0.72, 0.30), pow(toward, 3.0));
+  vec3 horizon = mix(vec3(0.62, 0.46, 0.50), vec3(1.5, 0.72, 0.30), pow(toward, 2.0));
   return mix(vec3(0.06, 0.17, 0.42), horizon, exp(-6.0 * up)) + vec3(1.6, 0.9, 0.4) * pow(toward, 40.0);
 }
 
