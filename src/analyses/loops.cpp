@@ -57,11 +57,11 @@ Loops::Loops(const ir::Module& module, const Code& code) : module_(module), code
       open.push_back(at);
       loops_.push_back({at, inst.link, static_cast<uint32_t>(open.size())});
     }
+    if (inst.op == Op::End && code[inst.link].op == Op::Loop) open.pop_back();
     if (open.empty()) continue;
     Value& home = varies_in_[at.index()];
     if (!ir::is_movable(module, code, inst)) {
       home = open.back();
-      if (inst.op == Op::Repeat) open.pop_back();
       continue;
     }
     for (const Value operand : inst.operands())

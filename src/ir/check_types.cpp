@@ -246,8 +246,13 @@ class Checker {
     require(callee.op == Op::Function && callee.type == type_, "it does not call a function of its result type");
     const Values parameters = module_[callee.operand(0)].operands();
     require(parameters.size() == operands_.size(), "the wrong number of arguments");
-    for (size_t index = 1; index < operands_.size(); ++index)
-      require(operand_type(index) == as_type(parameters[index]), "an argument has the wrong type");
+    for (size_t index = 1; index < operands_.size(); ++index) {
+      // Before legalization, HLSL passes any variable where a local one is declared.
+      const Type wanted = as_type(parameters[index]);
+      const Type pointee = module_.pointee(operand_type(index));
+      require(operand_type(index) == wanted || (pointee && pointee == module_.pointee(wanted)),
+              "an argument has the wrong type");
+    }
   }
 
   void require_shapes(uint32_t result_length, uint32_t result_bits, uint32_t length, uint32_t bits) const {

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "analyses/call_graph.hpp"
+#include "ir/memory.hpp"
 #include "ir/rewriter.hpp"
 #include "passes/passes.hpp"
 
@@ -30,7 +31,8 @@ class Inliner {
         options_(options),
         entries_(analyses::entry_functions(module)),
         order_(analyses::callees_first(module, entries_)),
-        facts_(module.functions.size()) {}
+        facts_(module.functions.size()),
+        inlines_all_(options.costs.flat) {}
 
   void run(const std::function<void(ir::Function&)>& clean) {
     for (const Value entry : entries_) facts(entry).stays = true;
@@ -39,9 +41,10 @@ class Inliner {
         analyses::for_each_callee(module_, inst, [&](Value callee) {
           ++facts(callee).calls;
           facts(callee).stays |= inst.op != Op::FunctionCall;
+          inlines_all_ |= inst.op == Op::FunctionCall && changes_storage_class(module_.function(function).code, inst);
         });
-    const uint64_t size = decide(options_.level == Level::Size && !options_.costs.flat ? kSmallSize : kMaxFlatSize);
-    if (size > kMaxFlatSize && options_.costs.flat)
+    const uint64_t size = decide(options_.level == Level::Size ? kSmallSize : kMaxFlatSize);
+    if (size > kMaxFlatSize && inlines_all_)
       fail("inlining all calls would give more than {} instructions", kMaxFlatSize);
     if (size > kMaxFlatSize) decide(kOverBudgetSize);
 
@@ -70,6 +73,7 @@ class Inliner {
     ir::Rewriter rewriter;
     Value call;  // in the frame before
     ir::Label scope;
+    Value result;  // a variable for one that has resources inside, so that it gets split
     Value inlined_at;
     std::map<ir::Location, ir::Location> locations;
     std::map<Value, Value> chains;  // of DebugInlinedAt
@@ -85,6 +89,14 @@ class Inliner {
       return module_.shape(pointee).holds_handle ||
              module_.storage_class(as_type(operand)) != spv::StorageClass::Function;
     });
+  }
+
+  /// Only inlining, all the way down, makes such a call valid.
+  bool changes_storage_class(const ir::Code& code, const Inst& call) const {
+    const ir::Values parameters = module_[module_[call.operand(0)].operand(0)].operands();
+    for (size_t index = 1; index < call.operand_count; ++index)
+      if (ir::definition(module_, code, call.operand(index)).type != as_type(parameters[index])) return true;
+    return false;
   }
 
   /// Inlines what has one call or at most `shared_limit` instructions. Returns the size of the whole.
@@ -109,7 +121,7 @@ class Inliner {
       const auto control = spv::FunctionControlMask(module_[id].literal(0));
       const bool is_forbidden = (control & spv::FunctionControlMask::DontInline) != spv::FunctionControlMask::MaskNone;
       const bool pays = !is_forbidden && own.depth < kMaxDepth / 2 && (own.calls == 1 || own.size <= shared_limit);
-      own.inlined = options_.costs.flat || pays || (is_illegal_to_call(id) && own.size <= kMaxFlatSize / 16);
+      own.inlined = inlines_all_ || pays || (is_illegal_to_call(id) && own.size <= kMaxFlatSize / 16);
       if (own.stays || !own.inlined) total += own.size;
     }
     return total;
@@ -173,6 +185,11 @@ class Inliner {
     Frame& frame = frames_.emplace_back(module_.function(call.operand(0)).code, builder);
     frame.call = at;
     frame.inlined_at = describe_call(builder.location);
+    if (const ir::Shape shape = module_.shape(call.type); shape.holds_handle && !shape.is_handle) {
+      constexpr auto kLocal = spv::StorageClass::Function;
+      frame.result =
+          builder.emit(Op::Variable, module_.pointer_type(kLocal, call.type), {}, {static_cast<uint32_t>(kLocal)});
+    }
     frame.scope = builder.begin_scope();
     for (uint32_t index = 1; index < call.operand_count; ++index)
       frame.rewriter.bind(Value::local(index - 1), caller.rewriter.map(call.operand(index)));
@@ -181,10 +198,13 @@ class Inliner {
 
   void leave(ir::Builder& builder) {
     const Value call = frames_.back().call;
+    const Value variable = frames_.back().result;
     frames_.pop_back();
     const ir::Values results = builder.end();
-    if (results.empty()) return;
     Frame& caller = frames_.back();
+    if (variable && builder.reachable())
+      caller.rewriter.bind(call, builder.emit(Op::Load, caller.code[call].type, {variable}));
+    if (results.empty()) return;
     const ir::Flags non_uniform = caller.code[call].flags & ir::Flags::NonUniform;
     caller.rewriter.bind(call, non_uniform == ir::Flags::None ? results[0]
                                                               : builder.emit(Op::CopyObject, caller.code[call].type,
@@ -193,8 +213,19 @@ class Inliner {
 
   void copy_from_callee(ir::Builder& builder, Frame& frame, Value at) {
     const Inst& inst = frame.code[at];
-    if (inst.op == Op::Return || inst.op == Op::ReturnValue)
-      return builder.exit(frame.scope, frame.rewriter.map(inst.operands()));
+    if (inst.op == Op::Return || inst.op == Op::ReturnValue) {
+      const ir::Values results = frame.rewriter.map(inst.operands());
+      if (frame.result) builder.emit(Op::Store, {}, {frame.result, results[0]});
+      return builder.exit(frame.scope, frame.result ? ir::Values() : results);
+    }
+    if ((ir::is_access_chain(inst.op) || inst.op == Op::CopyObject) && module_.is_pointer(inst.type)) {
+      const ir::Values operands = frame.rewriter.map(inst.operands());
+      const spv::StorageClass storage = module_.storage_class(builder.type_of(operands[0]));
+      const ir::Type type = storage == module_.storage_class(inst.type)
+                                ? inst.type
+                                : module_.pointer_type(storage, module_.pointee(inst.type));
+      return frame.rewriter.bind(at, builder.emit({inst.op, type, operands, {}, inst.flags}, inst.notes));
+    }
 
     if (is_debug(inst, ir::DebugOp::FunctionDefinition)) return;
 
@@ -234,6 +265,7 @@ class Inliner {
   std::vector<Value> entries_, order_;
   std::vector<Facts> facts_;
   std::deque<Frame> frames_;
+  bool inlines_all_;
 };
 
 }  // namespace

@@ -61,11 +61,12 @@ class Planner {
  private:
   struct Estimate {
     uint64_t rolled = kLoopOverhead, unrolled = 0;
-    bool indexes_array = false;  // a local one, by a value that becomes constant
+    bool indexes_array = false;      // a local one, by a value that becomes constant
+    bool indexes_resources = false;  // the same for an array that Vulkan does not allow to be local
   };
 
   bool pays(const Loop& loop, const Estimate& estimate) const {
-    if (loop.trips.count == 0) return true;
+    if (loop.trips.count == 0 || (estimate.indexes_resources && estimate.unrolled <= kMaxRequestedSize)) return true;
     if (has_hint(code_[loop.header], spv::LoopControlMask::DontUnroll)) return false;
     if (has_hint(code_[loop.header], spv::LoopControlMask::Unroll))
       return estimate.unrolled <= (costs_.flat ? kMaxRequestedSize : kMaxPassedOnSize);
@@ -94,6 +95,11 @@ class Planner {
            std::ranges::all_of(indices, [&](Value index) { return folds(loop, index); });
   }
 
+  void note_indexing(const Inst& chain, Estimate& estimate) const {
+    estimate.indexes_array = true;
+    estimate.indexes_resources |= module_.shape(module_.pointee(code_[chain.operand(0)].type)).holds_handle;
+  }
+
   Estimate estimated(const Loop& loop) {
     const ir::Range phis = code_.phis(loop.header);
     for (const Value phi : phis) {
@@ -111,7 +117,7 @@ class Planner {
       const uint64_t size = inst.op == Op::Loop ? sizes_[at.index()] : 1;
       const bool is_element = addresses_element(loop, inst);
       if (is_element || becomes_constant(loop, inst)) folds_in_[at.index()] = loop.header;
-      estimate.indexes_array |= is_element;
+      if (is_element) note_indexing(inst, estimate);
       const bool stays_address =
           ir::is_access_chain(inst.op) && inst.operand(0).is_global() && module_[inst.operand(0)].operand_count == 0;
       const bool is_decided = is(inst.op, ir::Trait::Control) && inst.op != Op::Loop &&
@@ -123,7 +129,7 @@ class Planner {
         estimate.unrolled += size * (loop.trips.count + (at < loop.limit.at ? 1 : 0));
       if (inst.op != Op::Loop) continue;
       for (const Value inner : ir::Range{at, inst.link})
-        estimate.indexes_array |= addresses_element(loop, code_[inner]);
+        if (addresses_element(loop, code_[inner])) note_indexing(code_[inner], estimate);
       at = inst.link;
     }
     return estimate;

@@ -62,20 +62,26 @@ VariableParts::Pointer VariableParts::descend(Pointer from, Value index) {
   const uint32_t count = module_.element_count(part.type);
   const std::optional<uint64_t> constant = module_.scalar_bits(index);
   if (module_.shape(part.type).length != 0 && constant.value_or(0) < count) return {from.part, true};
-  const bool splits = constant && *constant < count && module_[part.type].op != Op::TypeVector && !part.is_pinned &&
-                      (module_[part.type].op == Op::TypeStruct || count <= kMaxSplitLength) &&
-                      (part.child_count != 0 || parts_.size() < kMaxParts);
-  if (!splits) {
+  if (constant.value_or(count) >= count || part.is_pinned || !split(from.part)) {
     pin(from.part);
     return {from.part, true};
   }
-  if (part.child_count == 0) {
-    parts_[from.part].first_child = PartId(parts_.size());
-    parts_[from.part].child_count = count;
-    for (uint32_t child = 0; child < count; ++child)
-      parts_.add({module_.element_type(part.type, child), part.variable, from.part});
-  }
   return {parts_[from.part].child(static_cast<uint32_t>(*constant))};
+}
+
+bool VariableParts::split(PartId id) {
+  const Part part = parts_[id];
+  if (part.child_count != 0) return true;
+  const uint32_t count = module_.element_count(part.type);
+  const Op op = module_[part.type].op;
+  if (count == 0 || op == Op::TypeVector || (op != Op::TypeStruct && count > kMaxSplitLength) ||
+      parts_.size() > kMaxParts)
+    return false;
+  parts_[id].first_child = PartId(parts_.size());
+  parts_[id].child_count = count;
+  for (uint32_t child = 0; child < count; ++child)
+    parts_.add({module_.element_type(part.type, child), part.variable, id});
+  return true;
 }
 
 void VariableParts::visit(Value at, uint32_t loop) {
@@ -83,6 +89,9 @@ void VariableParts::visit(Value at, uint32_t loop) {
   switch (inst.op) {
     case Op::Variable:
       pointers_[at.index()] = {parts_.add({module_.pointee(inst.type), at})};
+      // Resources cannot be in a phi, so they must not share one with anything.
+      for (size_t part = whole(at).index(); part < parts_.size(); ++part)
+        if (module_.shape(parts_[PartId(part)].type).holds_handle) split(PartId(part));
       if (inst.operand_count != 0) access(at, at, loop, true);
       return;
     case Op::AccessChain:

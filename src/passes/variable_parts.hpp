@@ -66,6 +66,7 @@ class VariableParts {
   void visit(ir::Value at, uint32_t loop);
   Pointer descend(Pointer from, ir::Value index);
   void access(ir::Value at, ir::Value address, uint32_t loop, bool writes);
+  bool split(PartId id);
   void pin(PartId part);
   void find_lifetimes();
 

@@ -94,7 +94,7 @@ TEST(TripCount, SolvesWideWrappingLoops) {
 std::string report(const std::string& statements) {
   const std::string source =
       "#version 450\nlayout(binding = 0) buffer Data { int v[]; };\nlayout(push_constant) uniform P { int n; };\n"
-      "void bump(inout int k) { k += v[k]; }\nvoid main() {\n" +
+      "void bump(inout int k) { k += v[k + 9]; }\nvoid main() {\n" +
       statements + "}";
   ir::Module module = reader::read(frontend::compile_source(source, "t.comp", {.debug_info = true}).words);
   passes::optimize(module, {.disabled = {"unroll"}});

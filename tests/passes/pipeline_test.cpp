@@ -113,6 +113,53 @@ TEST(Legalization, RefusesAResourceThatIsChosenAtRunTime) {
                       "chosen by control flow"));
 }
 
+TEST(Legalization, TakesPointersAsDxcPassesThem) {
+  const std::string text = optimized(reader::read(frontend::assemble(R"(; Version: 1.3
+OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+OpDecorate %block BufferBlock
+OpMemberDecorate %block 0 Offset 0
+OpDecorate %buffer DescriptorSet 0
+OpDecorate %buffer Binding 0
+%void = OpTypeVoid
+%u = OpTypeInt 32 0
+%zero = OpConstant %u 0
+%pair = OpTypeVector %u 2
+%block = OpTypeStruct %u
+%to_block = OpTypePointer Uniform %block
+%to_word = OpTypePointer Uniform %u
+%to_alias = OpTypePointer Function %to_block
+%to_shared = OpTypePointer Workgroup %pair
+%to_pair = OpTypePointer Function %pair
+%to_local = OpTypePointer Function %u
+%buffer = OpVariable %to_block Uniform
+%shared = OpVariable %to_shared Workgroup
+%plain = OpTypeFunction %void
+%taking = OpTypeFunction %void %to_alias %to_pair
+%main = OpFunction %void None %plain
+%start = OpLabel
+%alias = OpVariable %to_alias Function
+OpStore %alias %buffer
+%call = OpFunctionCall %void %copy %alias %shared
+OpReturn
+OpFunctionEnd
+%copy = OpFunction %void DontInline %taking
+%target = OpFunctionParameter %to_alias
+%source = OpFunctionParameter %to_pair
+%body = OpLabel
+%x = OpAccessChain %to_local %source %zero
+%value = OpLoad %u %x
+%where = OpLoad %to_block %target
+%word = OpAccessChain %to_word %where %zero
+OpStore %word %value
+OpReturn
+OpFunctionEnd)",
+                                                                     "t.spvasm")));
+  EXPECT_TRUE(contains(text, "OpAccessChain %_ptr_Workgroup_uint"));
+}
+
 constexpr const char* kDebugged = R"(
 uint scale(uint a, inout uint calls) { ++calls; if (a > 9) return a; uint b = a * 3; return b + v[a]; }
 void main() {

@@ -6,6 +6,8 @@
 #include "ir/memory.hpp"
 #include "ir/numbers.hpp"
 #include "targets/spirv/exits.hpp"
+#include "targets/spirv/place_writer.hpp"
+#include "targets/spirv/value_plan.hpp"
 
 namespace tepui::spirv {
 namespace {
@@ -15,7 +17,8 @@ using ir::Op;
 using ir::Value;
 
 constexpr uint32_t kMaxNesting = 1023;  // SPIR-V's universal limit
-constexpr uint8_t kMaxHandleDepth = 8;
+
+bool is_variable(const Inst& inst) { return inst.op == Op::Variable || inst.op == Op::UntypedVariableKHR; }
 
 class FunctionWriter {
  public:
@@ -25,18 +28,20 @@ class FunctionWriter {
         code_(function.code),
         encoder_(encoder),
         out_(out),
+        plan_(module, code_),
+        places_(module, encoder, out),
         locals_(code_.size()) {}
 
   uint32_t write() {
-    survey();
     const Inst& header = module_[function_.id];
-    write_line(header.location);
+    places_.write_line(header.location);
     write(header, encoder_.id(function_.id));
     Value at = Value::local(0);
     for (; code_[at].op == Op::FunctionParameter; at = at.next()) write_value(at);
     begin_block(encoder_.fresh_id());
-    for (const Value variable : variables_) {
-      write_line(code_[variable].location);
+    for (const Value variable : code_.positions()) {
+      if (!is_variable(code_[variable])) continue;
+      places_.write_line(code_[variable].location);
       write_value(variable);
     }
     while (at.index() < code_.size()) at = write_next(at);
@@ -47,9 +52,7 @@ class FunctionWriter {
  private:
   struct Local {
     Id id = 0;
-    Id block = 0;              // where a handle was last computed
-    Value same;                // what stands for a phi that is left out
-    uint8_t handle_depth = 0;  // if not 0, it is computed in each block that uses it
+    Id block = 0;  // where a handle was last computed
   };
   /// The edges into a block: for each, the block it comes from, and the IDs for the phis.
   struct Join {
@@ -71,89 +74,11 @@ class FunctionWriter {
 
   // Values
 
-  Value canonical(Value value) const {
-    return value.is_local() && locals_[value.index()].same ? locals_[value.index()].same : value;
-  }
-  uint8_t handle_depth(Value value) const {
-    return value.is_local()
-               ? locals_[canonical(value).is_local() ? canonical(value).index() : value.index()].handle_depth
-               : 0;
-  }
-
-  bool is_same_handle(Value a, Value b, uint32_t depth = 0) const {
-    a = canonical(a);
-    b = canonical(b);
-    if (a == b) return true;
-    if (!a.is_local() || !b.is_local() || depth > kMaxHandleDepth || !is_repeatable_handle(code_[a])) return false;
-    return code_[a].op == code_[b].op && code_[a].type == code_[b].type &&
-           std::ranges::equal(code_[a].operands(), code_[b].operands(),
-                              [&](Value x, Value y) { return is_same_handle(x, y, depth + 1); });
-  }
-
-  bool is_repeatable_handle(const Inst& inst) const {
-    if (!inst.type || !module_.shape(inst.type).is_handle) return false;
-    return inst.op == Op::SampledImage || inst.op == Op::Image || inst.op == Op::CopyObject ||
-           ir::is_access_chain(inst.op) || (inst.op == Op::Load && ir::is_read_only(module_, code_, inst.operand(0)));
-  }
-
-  void survey_phi(Value at) {
-    const Inst& phi = code_[at];
-    const bool is_handle = module_.shape(phi.type).is_handle;
-    Value common;
-    bool needs_recomputing = false;
-    for (const Value operand : phi.operands()) {
-      if (operand == at || (is_handle && module_.is_undef(operand))) {
-        needs_recomputing |= operand != at;
-      } else if (!common) {
-        common = canonical(operand);
-      } else if (canonical(operand) != common) {
-        needs_recomputing = true;
-        if (!is_handle || operand > at || !is_same_handle(operand, common)) return check_mergeable(phi);
-      }
-    }
-    if (common && needs_recomputing && !recompute(common, 0)) return check_mergeable(phi);
-    locals_[at.index()].same = common ? common : phi.operand(0);
-  }
-
-  /// Has a handle computed at its uses, where its definition may not dominate them. That takes global operands.
-  bool recompute(Value value, uint8_t depth) {
-    value = canonical(value);
-    if (!value.is_local()) return true;
-    if (depth == kMaxHandleDepth || !is_repeatable_handle(code_[value]))
-      return limits()[value.index()].index() == code_.size();
-    locals_[value.index()].handle_depth = std::max<uint8_t>(locals_[value.index()].handle_depth, 1);
-    return std::ranges::all_of(code_[value].operands(), [&](Value operand) { return recompute(operand, depth + 1); });
-  }
-
-  const std::vector<Value>& limits() { return limits_.empty() ? limits_ = code_.visibility_limits() : limits_; }
-
-  void check_mergeable(const Inst& phi) const {
-    if (!module_.shape(phi.type).is_handle || module_.has_capability(spv::Capability::BindlessTextureNV)) return;
-    if (module_.is_pointer(phi.type) && (module_.has_capability(spv::Capability::VariablePointersStorageBuffer) ||
-                                         module_.has_capability(spv::Capability::VariablePointers)))
-      return;
-    fail("a resource or a pointer is chosen by control flow at run time, which Vulkan does not allow {}",
-         module_.describe(phi.location));
-  }
-
-  void survey() {
-    for (const Value at : code_.positions()) {
-      const Inst& inst = code_[at];
-      if (inst.op == Op::Variable || inst.op == Op::UntypedVariableKHR) variables_.push_back(at);
-      if (inst.op == Op::Phi) survey_phi(at);
-      // SPIR-V wants images and samplers to be loaded and combined in the block that uses them.
-      if (!is_repeatable_handle(inst) || module_.is_pointer(inst.type)) continue;
-      uint8_t depth = 0;
-      for (const Value operand : inst.operands()) depth = std::max(depth, handle_depth(operand));
-      if (depth < kMaxHandleDepth) locals_[at.index()].handle_depth = depth + 1;
-    }
-  }
-
   Id id(Value value) {
-    value = canonical(value);
+    value = plan_.canonical(value);
     if (!value.is_local()) return encoder_.id(value);
     Local& local = locals_[value.index()];
-    if (local.handle_depth != 0 && local.block != block_) {
+    if (plan_.is_recomputed(value) && local.block != block_) {
       local.block = block_;
       write_value(value);
     }
@@ -181,41 +106,12 @@ class FunctionWriter {
     ++count_;
   }
 
-  // Source locations, which last to the end of a block
-
-  void write_line(ir::Location location) {
-    const ir::Place place = location ? module_.places[location] : ir::Place();
-    if (place.file == place_.file && (!place.file || (place.line == place_.line && place.column == place_.column)))
-      return;
-    if (place.file)
-      spirv::put(out_, spv::Op::OpLine, {encoder_.id(place.file), place.line, place.column});
-    else
-      spirv::put(out_, spv::Op::OpNoLine, {});
-    place_.file = place.file;
-    place_.line = place.line;
-    place_.column = place.column;
-  }
-
-  void write_place(ir::Location location) {
-    if (!location || std::exchange(location_, location) == location) return;
-    write_line(location);
-    const ir::Place& place = module_.places[location];
-    if (place.scope != place_.scope || place.inlined_at != place_.inlined_at)
-      encoder_.put_debug(out_, place.scope ? place.scope : place_.scope,
-                         place.scope ? ir::DebugOp::Scope : ir::DebugOp::NoScope, {place.scope, place.inlined_at});
-    if (const Value source = place.debug_line[0]; place.debug_line != place_.debug_line)
-      encoder_.put_debug(out_, source ? source : place_.debug_line[0], source ? ir::DebugOp::Line : ir::DebugOp::NoLine,
-                         place.debug_line);
-    place_ = place;
-  }
-
   // Blocks. A loop's header block stays open for the instructions at the top of its body.
 
   void begin_block(Id label, bool is_merge = false) {
     put(spv::Op::OpLabel, {block_ = label});
     is_merge_block_ = is_merge;
-    place_ = {};
-    location_ = {};
+    places_.begin_block();
   }
 
   Construct* loop_in_header() {
@@ -230,7 +126,8 @@ class FunctionWriter {
     if (!loop) return;
     std::vector<uint32_t> words{loop->merge.label, 0};
     const ir::Words hints = code_[loop->header].literals();
-    hints.empty() ? words.push_back(0) : void(words.insert(words.end(), hints.begin(), hints.end()));
+    words.insert(words.end(), hints.begin(), hints.end());
+    if (hints.empty()) words.push_back(0);
     loop->continue_at = out_.size() + 2;
     put(spv::Op::OpLoopMerge, words);
   }
@@ -254,7 +151,7 @@ class FunctionWriter {
   void add_edge(Join& join, Value at) {
     const ir::Edge edge = code_.edge(at);
     for (const Value phi : edge.phis) {
-      const Id operand = locals_[phi.index()].same ? 0 : id(code_[phi].operand(edge.index));
+      const Id operand = plan_.is_omitted(phi) ? 0 : id(code_[phi].operand(edge.index));
       join.edges.push_back(operand);
     }
     join.edges.push_back(block_);
@@ -265,7 +162,7 @@ class FunctionWriter {
     const size_t stride = phis.size() + 1;
     std::vector<uint32_t> words;
     for (const Value phi : phis) {
-      if (locals_[phi.index()].same) continue;
+      if (plan_.is_omitted(phi)) continue;
       words = {encoder_.id(code_[phi].type), locals_[phi.index()].id = encoder_.fresh_id()};
       for (size_t edge = 0; edge < join.edges.size(); edge += stride)
         words.insert(words.end(), {join.edges[edge + phi.index() - phis.first.index()], join.edges[edge + stride - 1]});
@@ -415,7 +312,7 @@ class FunctionWriter {
     if (loop.continue_label == 0) loop.continue_label = block_;
     size_t word = loop.phis_at;
     for (const Value phi : code_.edge(repeat).phis) {
-      if (locals_[phi.index()].same) continue;
+      if (plan_.is_omitted(phi)) continue;
       const Id again = id(code_[phi].operand(1));
       word += kPhiWords;
       out_[word - 2] = again;
@@ -442,9 +339,8 @@ class FunctionWriter {
     const Inst& inst = code_[at];
     if (inst.op == Op::Else || inst.op == Op::Case) return enter_arm(open_.back(), at);
     if (inst.op == Op::End) return write_end(at);
-    if (inst.op == Op::Variable || inst.op == Op::UntypedVariableKHR || locals_[at.index()].handle_depth != 0)
-      return at.next();
-    write_place(inst.location);
+    if (is_variable(inst) || plan_.is_recomputed(at)) return at.next();
+    places_.write(inst.location);
     switch (inst.op) {
       case Op::If: return write_if(at);
       case Op::Switch: return write_switch(at);
@@ -465,14 +361,14 @@ class FunctionWriter {
   const ir::Code& code_;
   Encoder& encoder_;
   Section& out_;
+  ValuePlan plan_;
+  PlaceWriter places_;
   std::vector<Local> locals_;
-  std::vector<Value> variables_, limits_;
   std::vector<Construct> open_;
   std::vector<Id> ids_;
   Id block_ = 0;
   bool is_merge_block_ = false;
-  ir::Place place_;
-  ir::Location location_;
+
   uint32_t count_ = 0;
 };
 
