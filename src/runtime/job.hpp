@@ -10,6 +10,7 @@
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -119,6 +120,8 @@ struct Outcome {
   double compile_ms = 0;  ///< The device's own share: mapping the code, or the driver's pipeline creation.
   double run_ms = 0;      ///< The fastest run, without the restoring.
   std::string printed;    ///< The last run's debugPrintfEXT output.
+  std::map<std::string, uint64_t>
+      executed;  ///< From the emulator: how often waves ran each instruction in the last run.
 };
 
 }  // namespace tepui::runtime

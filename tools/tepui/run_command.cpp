@@ -4,6 +4,8 @@
 #include "commands.hpp"
 #include "compilation.hpp"
 #include "driver/data/workspace.hpp"
+#include "driver/emulator_device.hpp"
+#include "runtime/emulator/emulator.hpp"
 #include "statistics.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -89,7 +91,8 @@ std::string parse(Arguments arguments, Settings& settings) {
   Command command = {
       kUsage,
       kExamples,
-      {{0, "on", "DEVICE", "cpu (the default) or vulkan", [&](Text text) { settings.device = text; }},
+      {{0, "on", "DEVICE", "cpu (the default), vulkan, or gfx1030 (emulated; it also runs a .hsaco)",
+        [&](Text text) { settings.device = text; }},
        {0, "groups", "X[,Y[,Z]]", "how many workgroups (default 1)",
         [&](Text text) {
           settings.job.groups = parse_groups(text);
@@ -132,7 +135,8 @@ std::string parse(Arguments arguments, Settings& settings) {
         [&](Text text) { settings.job.repeat = parse_count(text); }},
        {0, "timeout", "SECONDS", "stop a run that takes longer",
         [&](Text text) { settings.job.timeout_seconds = parse_seconds(text); }},
-       {0, "stats", "FILE", "write compile_ms and run_ms as JSON", [&](Text text) { settings.statistics = text; }}}};
+       {0, "stats", "FILE", "write compile_ms, run_ms and the emulator's counts as JSON",
+        [&](Text text) { settings.statistics = text; }}}};
   settings.add_options(command);
   const std::vector<std::string> inputs = command.parse(arguments);
   if (inputs.size() != 1) usage_error("run takes one shader, and was given {}", inputs.size());
@@ -187,31 +191,57 @@ void check_outputs(Workspace& workspace, const Settings& settings) {
 
 struct Results {
   std::vector<std::pair<std::string, std::string>> files;  ///< Paths and contents.
-  std::string printed;
-  double compile_ms = 0;
-  double run_ms = 0;
+  runtime::Outcome outcome;
 };
 
-Results run(ir::Module& module, const driver::Options& options, const Settings& settings, Text path) {
-  const Stopwatch stopwatch;
-  const analyses::Reflection reflection = driver::specialize(module, options);
-  const double specialize_ms = stopwatch.milliseconds();
-
+Results run(const analyses::Reflection& reflection, const Settings& settings, Text path,
+            const std::function<runtime::Outcome(runtime::Job&)>& device) {
   Workspace workspace(reflection, job_for(reflection.stage, settings));
   fill(workspace, settings);
   runtime::Job& job = workspace.complete_job();
   check_outputs(workspace, settings);
   for (Text warning : workspace.warnings()) print_message(format("{}: warning: {}\n", path, warning));
-  const runtime::Outcome outcome = driver::device_named(settings.device).run(module, reflection, options, job);
 
-  Results results = {
-      .printed = outcome.printed, .compile_ms = specialize_ms + outcome.compile_ms, .run_ms = outcome.run_ms};
+  Results results = {.outcome = device(job)};
   for (const Assignment& save : settings.saves)
     results.files.emplace_back(save.value, workspace.save(save.name, extension_of(save.value)));
   if (!settings.picture.empty())
     results.files.emplace_back(settings.picture, workspace.save_target(extension_of(settings.picture)));
-  for (Text name : settings.prints) results.printed += workspace.print(name);
+  for (Text name : settings.prints) results.outcome.printed += workspace.print(name);
   return results;
+}
+
+std::optional<Results> run_shader(const Settings& settings, Text path) {
+  const driver::DeviceInfo& device = driver::device_named(settings.device);
+  // Vulkan has no way to ask for a number of threads. lavapipe takes it from here.
+  if (settings.job.threads != 0) setenv("LP_NUM_THREADS", std::to_string(settings.job.threads).c_str(), 1);
+
+  Results results;
+  const Compilation compilation(path, settings, [&](ir::Module& module, const driver::Options& options) {
+    const Stopwatch stopwatch;
+    const analyses::Reflection reflection = driver::specialize(module, options);
+    const double specialize_ms = stopwatch.milliseconds();
+    results = run(reflection, settings, path,
+                  [&](runtime::Job& job) { return device.run(module, reflection, options, job); });
+    results.outcome.compile_ms += specialize_ms;
+  });
+  print_message(compilation.messages);
+  if (compilation.error) return std::nullopt;
+  results.outcome.compile_ms += compilation.read_ms;
+  return results;
+}
+
+std::optional<Results> run_code_object(const Settings& settings, Text path) {
+  try {
+    if (settings.device != "gfx1030") fail("a code object runs only with --on gfx1030");
+    if (!settings.specializations.empty()) fail("--spec comes too late: a code object is compiled already");
+    const emulator::Kernel kernel =
+        emulator::load_kernel(read_file(path, emulator::kMaxCodeObjectBytes), settings.source.entry);
+    return run(driver::reflect(kernel), settings, path, [&](runtime::Job& job) { return emulator::run(kernel, job); });
+  } catch (...) {
+    print_message(driver::current_error(path).message + "\n");
+    return std::nullopt;
+  }
 }
 
 }  // namespace
@@ -219,24 +249,16 @@ Results run(ir::Module& module, const driver::Options& options, const Settings& 
 ExitStatus run_command(Arguments arguments) {
   Settings settings;
   const std::string path = parse(arguments, settings);
-  driver::device_named(settings.device);
-  // Vulkan has no way to ask for a number of threads. lavapipe takes it from here.
-  if (settings.job.threads != 0) setenv("LP_NUM_THREADS", std::to_string(settings.job.threads).c_str(), 1);
+  std::optional<Results> finished =
+      extension_of(path) == "hsaco" ? run_code_object(settings, path) : run_shader(settings, path);
+  if (!finished) return kBadInput;
 
-  Results results;
-  const Compilation compilation(path, settings, [&](ir::Module& module, const driver::Options& options) {
-    results = run(module, options, settings, path);
-  });
-  print_message(compilation.messages);
-  if (compilation.error) return kBadInput;
-
-  if (!settings.statistics.empty())
-    results.files.emplace_back(settings.statistics,
-                               run_statistics(compilation.read_ms + results.compile_ms, results.run_ms));
+  Results& results = *finished;
+  if (!settings.statistics.empty()) results.files.emplace_back(settings.statistics, run_statistics(results.outcome));
   std::vector<OutputFile> outputs;
   for (const auto& [name, contents] : results.files) outputs.push_back({name, contents});
   write_files(outputs);
-  print_output(results.printed);
+  print_output(results.outcome.printed);
   return kSuccess;
 }
 

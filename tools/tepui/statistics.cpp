@@ -21,8 +21,15 @@ std::string compile_statistics(const std::string& input, const std::optional<std
   return line_of(object);
 }
 
-std::string run_statistics(double compile_ms, double run_ms) {
-  return line_of({{"compile_ms", compile_ms}, {"run_ms", run_ms}});
+std::string run_statistics(const runtime::Outcome& outcome) {
+  Json object = {{"compile_ms", outcome.compile_ms}, {"run_ms", outcome.run_ms}};
+  if (!outcome.executed.empty()) {
+    uint64_t total = 0;
+    for (const auto& [name, count] : outcome.executed) total += count;
+    object["executed_instructions"] = total;
+    object["executed"] = outcome.executed;
+  }
+  return line_of(object);
 }
 
 }  // namespace tepui::cli

@@ -143,7 +143,7 @@ std::string describe(const Reflection& reflection, const Resource& resource) {
   const std::string name = name_of(reflection, resource);
   std::string details = is_push(reflection, resource) ? "" : format("binding {}", number_of(resource));
   if (resource.count != 1) details += resource.count == 0 ? ", an array" : format(", an array of {}", resource.count);
-  if (!resource.is_buffer()) return format("{} '{}' ({})", resource.type_name, name, details);
+  if (!resource.is_buffer() || !resource.layout) return format("{} '{}' ({})", resource.type_name, name, details);
 
   const auto& members = reflection.layouts[resource.layout].members;
   std::string list;

@@ -273,7 +273,7 @@ void Workspace::check_bound(const Resource& resource) {
   for (const runtime::Buffer& buffer : job_.buffers) {
     if (!in_binding(buffer.slot) || !resource.is_buffer()) continue;
     ++bound;
-    if (buffer.bytes.size() < reflection_.layouts[resource.layout].size)
+    if (resource.layout && buffer.bytes.size() < reflection_.layouts[resource.layout].size)
       warnings_.push_back(format("the {} is given only {} bytes", description(), buffer.bytes.size()));
   }
   if (bound < resource.count) warnings_.push_back(format("only {} elements of the {} are bound", bound, description()));

@@ -1,0 +1,12 @@
+// The gfx1030 device: Tepui's code, or a finished code object, on the emulator.
+#pragma once
+
+#include "driver/compile.hpp"
+#include "runtime/emulator/code_object.hpp"
+
+namespace tepui::driver {
+
+/// What a code object tells of its resources. It has no layouts, so buffers are plain bytes.
+analyses::Reflection reflect(const emulator::Kernel& kernel);
+
+}  // namespace tepui::driver

@@ -1,0 +1,66 @@
+#include "runtime/emulator/instruction.hpp"
+
+#include "support/error.hpp"
+
+namespace tepui::emulator {
+namespace {
+
+constexpr unsigned kFirstFloatConstant = 240;
+/// The last is 1 / 2 pi, which the hardware has one unit short of the nearest double.
+constexpr double kFloatConstants[] = {0.5, -0.5, 1, -1, 2, -2, 4, -4, 0x1.45f306dc9c882p-3};
+
+struct ConstantBits {
+  uint32_t half, single;
+};
+constexpr ConstantBits kNarrowConstants[] = {{0x3800, 0x3f000000}, {0xb800, 0xbf000000}, {0x3c00, 0x3f800000},
+                                             {0xbc00, 0xbf800000}, {0x4000, 0x40000000}, {0xc000, 0xc0000000},
+                                             {0x4400, 0x40800000}, {0xc400, 0xc0800000}, {0x3118, 0x3e22f983}};
+
+}  // namespace
+
+OperationTable::OperationTable() {
+  for (const auto add_subject : {add_scalar_arithmetic, add_program_control, add_vector_integers, add_vector_floats,
+                                 add_vector_conversions, add_vector_comparisons, add_cross_lane, add_lds,
+                                 add_device_memory, add_scalar_memory, add_images, add_pixel_operations})
+    add_subject(*this);
+}
+
+const Operation* OperationTable::find(Family family, unsigned opcode) const {
+  const std::vector<const Operation*>& row = by_opcode_[static_cast<unsigned>(family)];
+  return opcode < row.size() ? row[opcode] : nullptr;
+}
+
+void OperationTable::add(std::span<const Operation> operations) {
+  for (const Operation& operation : operations) {
+    std::vector<const Operation*>& row = by_opcode_[static_cast<unsigned>(operation.family)];
+    if (row.size() <= operation.opcode) row.resize(operation.opcode + 1);
+    TEPUI_ASSERT(row[operation.opcode] == nullptr);
+    row[operation.opcode] = &operations_.emplace_back(operation);
+  }
+}
+
+void OperationTable::add(Operation operation, std::string name) {
+  operation.name = names_.emplace_back(std::move(name));
+  add({&operation, 1});
+}
+
+const OperationTable& operation_table() {
+  static const OperationTable table;
+  return table;
+}
+
+uint64_t scalar_source(const Wave& wave, const Instruction& instruction, unsigned code, Type type) {
+  if (code == kLiteral) {
+    if (type == Type::F64) return join(0, instruction.literal);
+    if (type == Type::Int64) return static_cast<int64_t>(static_cast<int32_t>(instruction.literal));
+    return instruction.literal;
+  }
+  if (const unsigned index = code - kFirstFloatConstant; index < std::size(kFloatConstants)) {
+    if (is_wide(type)) return to_bits(kFloatConstants[index]);
+    return type == Type::F16 || type == Type::F16Pair ? kNarrowConstants[index].half : kNarrowConstants[index].single;
+  }
+  if (type == Type::Mask) return wave.mask(code);
+  return is_wide(type) ? wave.scalar_pair(code) : wave.scalar(code);
+}
+
+}  // namespace tepui::emulator

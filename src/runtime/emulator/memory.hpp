@@ -1,0 +1,45 @@
+// The emulated device's address space. Every access is checked against the region that it falls in, so no address that
+// a shader makes up reaches the host's memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tepui::emulator {
+
+class Memory {
+ public:
+  using Bytes = std::vector<std::byte>;
+  enum class Access : uint8_t { ReadOnly, ReadWrite };
+
+  /// Adds a region, and gives its address, a multiple of 256. `name` is for messages.
+  uint64_t map(std::string name, Bytes contents, Access access);
+
+  /// What a region holds before a dispatch, and what it holds now.
+  Bytes& initial(uint64_t address);
+  Bytes& current(uint64_t address);
+  /// Starts a dispatch from the initial contents.
+  void restore();
+
+  const std::byte* read(uint64_t address, uint64_t size);
+  std::byte* write(uint64_t address, uint64_t size);
+  /// The scalar cache is not coherent with vector stores. This is the stalest data that it may hold.
+  const std::byte* read_stale(uint64_t address, uint64_t size);
+
+ private:
+  struct Region {
+    std::string name;
+    Access access;
+    Bytes initial;
+    Bytes current;  ///< Unused if the region is read-only.
+  };
+
+  Region& region_of(uint64_t address, uint64_t size);
+
+  std::vector<Region> regions_;
+};
+
+}  // namespace tepui::emulator

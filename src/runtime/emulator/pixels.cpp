@@ -1,0 +1,139 @@
+#include "runtime/emulator/pixels.hpp"
+
+#include "runtime/emulator/instruction.hpp"
+#include "support/error.hpp"
+
+namespace tepui::emulator {
+namespace {
+
+using In = const Instruction&;
+
+PixelWave& pixels_of(const Wave& wave) {
+  if (wave.pixels == nullptr) fail("only a fragment shader can do this");
+  return *wave.pixels;
+}
+
+// VINTRP: an attribute is P0 + i * P10 + j * P20.
+
+constexpr Field kSource = {7, 0}, kChannel = {9, 8}, kAttribute = {15, 10}, kDestination = {25, 18};
+
+/// In the order in which v_interp_mov_f32 numbers them.
+struct Plane {
+  float p10, p20, p0;
+};
+
+Plane plane_of(const Wave& wave, In instruction) {
+  const std::vector<bool>& attributes = pixels_of(wave).kernel.float_attributes;
+  if (wave.scalar(kM0) != PixelWave::kPrimitiveMask) fail("m0 does not hold the primitive mask");
+  if (instruction[kAttribute] >= attributes.size()) fail("the shader declares only {} attributes", attributes.size());
+  constexpr Plane kChannels[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 0}, {0, 0, 1}};
+  return attributes[instruction[kAttribute]] ? kChannels[instruction[kChannel]] : Plane();
+}
+
+template <bool kSecondStep>
+void interpolate(Wave& wave, In instruction) {
+  const Plane plane = plane_of(wave, instruction);
+  const Lanes& weights = wave.vector(instruction[kSource]);
+  Lanes& values = wave.vector_to_write(instruction[kDestination]);
+  for (const unsigned lane : wave.active_lanes()) {
+    const auto weight = from_bits<float>(weights[lane]);
+    values[lane] =
+        to_bits(kSecondStep ? plane.p20 * weight + from_bits<float>(values[lane]) : plane.p10 * weight + plane.p0);
+  }
+}
+
+/// A target promises (u, v) to flat inputs too, so P0 is taken at the pixel.
+void move_parameter(Wave& wave, In instruction) {
+  const Plane plane = plane_of(wave, instruction);
+  Lanes& values = wave.vector_to_write(instruction[kDestination]);
+  for (const unsigned lane : wave.active_lanes()) {
+    const auto [i, j] = wave.pixels->barycentrics(lane);
+    const unsigned which = instruction[kSource];
+    values[lane] = to_bits(which == 0 ? plane.p10 : which == 1 ? plane.p20 : plane.p0 + i * plane.p10 + j * plane.p20);
+  }
+}
+
+void export_values(Wave& wave, In instruction) {
+  constexpr unsigned kNullTarget = 9;
+  PixelWave& pixels = pixels_of(wave);
+  const unsigned target = instruction[{9, 4}];
+  const bool compressed = instruction.flag(10), done = instruction.flag(11), valid_mask = instruction.flag(12);
+  if (target > kNullTarget) fail("a fragment shader cannot export to target {}", target);
+  if (pixels.done) fail("an earlier export was marked as the last");
+  if (done && !valid_mask) fail("the last export lacks vm");
+
+  wave.issue(Queue::Export);
+  for (unsigned word = 0; word < wave.size / 32; ++word) wave.hold(kExec + word, Queue::Export);
+  for (const unsigned channel : SetBits(instruction[{3, 0}])) {
+    const unsigned low = 32 + 8 * (compressed ? channel / 2 : channel), index = instruction[{low + 7, low}];
+    const Lanes& values = wave.vector(index);
+    wave.hold(kFirstVgpr + index, Queue::Export);
+    for (const unsigned lane : SetBits(target == 0 ? wave.exec() : 0))
+      pixels.colours[lane][channel] =
+          compressed ? half_to_float(values[lane] >> channel % 2 * 16) : from_bits<float>(values[lane]);
+  }
+  pixels.done = done;
+  for (const unsigned lane : SetBits(done ? wave.exec() : 0)) {
+    const auto [x, y] = pixels.position(lane);
+    if (pixels.covers(lane)) pixels.target.pixels[size_t{y} * pixels.target.width + x] = pixels.colours[lane];
+  }
+}
+
+constexpr Operation kOperations[] = {
+    {Family::Vintrp, 0, "v_interp_p1_f32", interpolate<false>},
+    {Family::Vintrp, 1, "v_interp_p2_f32", interpolate<true>},
+    {Family::Vintrp, 2, "v_interp_mov_f32", move_parameter},
+    {Family::Export, 0, "exp", export_values},
+};
+
+}  // namespace
+
+void add_pixel_operations(OperationTable& table) { table.add(kOperations); }
+
+std::array<uint32_t, 2> PixelWave::position(unsigned lane) const {
+  const unsigned quad = lane / 4;
+  return {left + quad % (kWidth / 2) * 2 + lane % 2, top + quad / (kWidth / 2) * 2 + lane / 2 % 2};
+}
+
+std::array<float, 2> PixelWave::barycentrics(unsigned lane) const {
+  const auto [x, y] = position(lane);
+  return {(static_cast<float>(x) + 0.5F) / static_cast<float>(target.width),
+          (static_cast<float>(y) + 0.5F) / static_cast<float>(target.height)};
+}
+
+bool PixelWave::covers(unsigned lane) const {
+  return position(lane)[0] < target.width && position(lane)[1] < target.height;
+}
+
+void PixelWave::start(Wave& wave) {
+  if (Field{6, 0}.of(kernel.pixel_inputs) == 0) fail("a fragment shader must enable a pair of barycentric coordinates");
+  uint64_t exec = 0;
+  for (unsigned lane = 0; lane < wave.size; ++lane) {
+    exec |= uint64_t{covers(lane)} << lane;
+    colours[lane] = {0, 0, 0, 1};
+    const auto [x, y] = position(lane);
+    const uint32_t i = to_bits(barycentrics(lane)[0]), j = to_bits(barycentrics(lane)[1]), one = to_bits(1.0F);
+    const auto centre = [](uint32_t pixel) { return to_bits(static_cast<float>(pixel) + 0.5F); };
+    struct Input {
+      unsigned count;
+      std::array<uint32_t, 3> words;
+    };
+    // By the bits of SPI_PS_INPUT_ADDR.
+    const Input inputs[] = {{2, {i, j}},       {2, {i, j}},      {2, {i, j}},
+                            {3, {i, j, one}},  // perspective, and the pull model
+                            {2, {i, j}},       {2, {i, j}},      {2, {i, j}},
+                            {1, {0}},  // linear, and stipple
+                            {1, {centre(x)}},  {1, {centre(y)}}, {1, {0}},
+                            {1, {one}},  // position
+                            {1, {one}},        {1, {0}},         {1, {covers(lane)}},
+                            {1, {y << 16 | x}}};  // facing, ancillary, coverage, pixel
+    unsigned next = 0;
+    for (const unsigned input : SetBits(kernel.pixel_inputs & 0xffff))
+      for (unsigned word = 0; word < inputs[input].count; ++word)
+        wave.initial_vector(next++)[lane] = inputs[input].words[word];
+  }
+  wave.set_mask(kExec, exec);
+  wave.pixels = this;
+}
+
+}  // namespace tepui::emulator
