@@ -48,6 +48,11 @@ install_dependencies() {
   apt_install "${packages[@]}"
 }
 
+# The independent checks on the gfx1030 target and its emulator.
+install_test_tools() {
+  need_commands clang-19:clang-19 ld.lld-19:lld-19 llvm-mc-19:llvm-19
+}
+
 # configure FOLDER [CMAKE_OPTION]...
 configure() {
   local generator=()
