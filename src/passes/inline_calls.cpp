@@ -228,6 +228,12 @@ class Inliner {
     }
 
     if (is_debug(inst, ir::DebugOp::FunctionDefinition)) return;
+    const auto is_by_value = [&](Value operand) {
+      return operand.is_local() && !module_.is_pointer(frame.code[operand].type);
+    };
+    if (is_debug(inst, ir::DebugOp::Declare) && std::ranges::any_of(inst.operands(), is_by_value))
+      return void(builder.emit(inst.op, inst.type, frame.rewriter.map(inst.operands()),
+                               {static_cast<uint32_t>(ir::DebugOp::Value)}));
 
     if (inst.op != Op::Variable || inst.operand_count == 0) return frame.rewriter.copy(at);
     // An initializer must take effect at every call.

@@ -178,6 +178,12 @@ TEST(DebugInformation, SurvivesAndLeavesTheCodeAsItIs) {
   EXPECT_EQ(optimized(stripped_late), optimized(debugged, {.strip_debug = true}));
 }
 
+TEST(DebugInformation, StaysValidForAParameterThatIsPassedByValue) {
+  const std::string source =
+      compute("uint twice(const uint a) { return a * 2; }\nvoid main() { v[0] = twice(v[1]) + twice(3); }");
+  EXPECT_FALSE(contains(optimized(module_of(source, "t.comp", {.debug_info = true})), "DebugDeclare"));
+}
+
 TEST(DeadGlobals, KeepOutputsAndWhatTurnsOnSampleShading) {
   const std::string text = optimized(module_of(R"(#version 450
 layout(location = 0) sample in vec4 per_sample; layout(location = 1) in vec4 idle; layout(location = 0) out vec4 unwritten;
