@@ -15,7 +15,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-
 # conda-forge libraries need a newer libstdc++ than the system may link against; theirs is found beside them at run time.
 add_link_options(-Wl,--allow-shlib-undefined)
 if(TEPUI_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(-Og -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
@@ -59,6 +59,14 @@ target_link_libraries(tepui_library
 target_include_directories(tepui_library SYSTEM PRIVATE ${PNG_INCLUDE_DIRS})
 target_precompile_headers(tepui_library PRIVATE src/support/precompiled.hpp)
 
+# In a unity build each folder is one translation unit, which halves a cold build. So a folder's local names must differ.
+set_target_properties(tepui_library PROPERTIES UNITY_BUILD_MODE GROUP)
+list(REMOVE_ITEM library_sources ${PROJECT_SOURCE_DIR}/src/ir/rules.cpp)  # its patterns have one-letter names
+foreach(source IN LISTS library_sources)
+  string(REGEX REPLACE ".*/([^/]+)/[^/]+$" "\\1" folder ${source})
+  set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${folder})
+endforeach()
+
 # Tells one source file where a library that it loads on first use was found.
 function(tepui_locate source macro path)
   set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS ${macro}="${path}")
@@ -69,6 +77,8 @@ tepui_locate(src/driver/data/png.cpp TEPUI_LIBPNG ${PNG_LIBRARY_RELEASE})
 
 file(GLOB program_sources CONFIGURE_DEPENDS tools/tepui/*.cpp)
 add_executable(tepui ${program_sources})
+set_target_properties(tepui PROPERTIES UNITY_BUILD OFF)
+target_precompile_headers(tepui PRIVATE src/support/precompiled.hpp)
 target_compile_definitions(tepui PRIVATE TEPUI_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tepui PRIVATE tepui_library nlohmann_json::nlohmann_json)
 if(TEPUI_SANITIZE)

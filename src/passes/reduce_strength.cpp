@@ -17,7 +17,7 @@ using ir::Op;
 using ir::Value;
 
 constexpr size_t kMaxNewPhis = 4;  // in one loop: each holds two registers
-constexpr uint32_t kMaxDepth = 4;
+constexpr uint32_t kMaxExpressionDepth = 4;
 
 class StrengthReducer {
  public:
@@ -79,7 +79,7 @@ class StrengthReducer {
   /// Whether it can be computed before the loop from `phi` and what is there already.
   bool is_ready(const Loop& loop, Value value, Value phi, uint32_t depth) const {
     if (!value.is_local() || value < loop.header || value == phi) return true;
-    return depth < kMaxDepth && is(code_[value].op, ir::Trait::Cheap) &&
+    return depth < kMaxExpressionDepth && is(code_[value].op, ir::Trait::Cheap) &&
            std::ranges::all_of(code_[value].operands(),
                                [&](Value operand) { return is_ready(loop, operand, phi, depth + 1); });
   }

@@ -17,8 +17,8 @@ using ir::Op;
 constexpr machine::Bank kBanks[] = {{"general", std::size(kScalarRegisters)}, {"ymm", kVectorRegisterCount}};
 
 std::string_view opcode_name(machine::Opcode opcode) {
-#define TEPUI_X86_NAME(name) #name,
-  static constexpr std::string_view kOperations[] = {TEPUI_X86_OPERATIONS(TEPUI_X86_NAME)};
+#define TEPUI_X86_OPERATION_NAME(name) #name,
+  static constexpr std::string_view kOperations[] = {TEPUI_X86_OPERATIONS(TEPUI_X86_OPERATION_NAME)};
   const auto number = static_cast<uint16_t>(opcode);
   return number < kFirstOperation ? name_of(Mnemonic(number - kFirstMnemonic)) : kOperations[number - kFirstOperation];
 }
