@@ -126,11 +126,31 @@ Fact Divergence::derive(const ir::Inst& inst) const {
     case Op::BitwiseAnd:
     case Op::BitwiseOr:
     case Op::BitwiseXor: return derive_integer(inst);
+    case Op::ULessThan:
+    case Op::SLessThan:
+    case Op::UGreaterThanEqual:
+    case Op::SGreaterThanEqual: return derive_less(inst.operand(0), inst.operand(1));
+    case Op::UGreaterThan:
+    case Op::SGreaterThan:
+    case Op::ULessThanEqual:
+    case Op::SLessThanEqual: return derive_less(inst.operand(1), inst.operand(0));
     default:
       // An operation that may do anything may do something else in each lane.
       return !is(inst.op, ir::Trait::Convergent) && std::ranges::all_of(inst.operands(), is_uniform) ? Fact()
                                                                                                      : kVarying;
   }
+}
+
+/// How many low bits the lanes' distances from lane 0 take. If lane 0 has zeros there, no carry leaves them.
+uint32_t Divergence::lane_bits(Fact fact) const {
+  return static_cast<uint32_t>(std::bit_width(uint64_t{fact.stride} * (lanes_ - 1)));
+}
+
+/// An aligned limit cannot fall among the lanes.
+Fact Divergence::derive_less(Value left, Value right) const {
+  const Fact value = (*this)[left], limit = (*this)[right];
+  const bool is_aligned = lane_bits(value) <= std::min({value.zeros, limit.zeros, uint8_t{31}});
+  return !value.varying && limit.is_uniform() && is_aligned ? Fact() : kVarying;
 }
 
 /// Whatever this calls affine, the same operation computes for lane 0 from the operands' values in lane 0.
@@ -147,8 +167,7 @@ Fact Divergence::derive_integer(const ir::Inst& inst) const {
   const bool shifts_by_constant = literal && constant < 32;
   if (a.stride == 0 && is(inst.op, ir::Trait::Commutative)) std::swap(a, b);
   if (b.stride != 0) return kVarying;
-  // The lanes differ in these low bits only, if lane 0 has zeros there: no carry leaves them.
-  const auto lane_bits = static_cast<uint32_t>(std::bit_width(uint64_t{a.stride} * (lanes_ - 1)));
+  const uint32_t lane_bits = this->lane_bits(a);
   const bool is_aligned = lane_bits <= a.zeros && lane_bits < 32;
 
   switch (inst.op) {

@@ -4,7 +4,8 @@
 // After Sampaio, de Souza, Collange and Pereira, "Divergence Analysis" (2013), with strides known at compile time.
 // Loop-closed form does the work of their gating functions: a value that is uniform in a loop leaves it through a phi,
 // which is varying if lanes leave at different times. The known low zero bits of lane 0's value let `id / 32` be
-// uniform and `id % 32` affine. One forward walk, which goes round each loop a bounded number of times.
+// uniform, `id % 32` affine and `id < 64` uniform. One forward walk, which goes round each loop a bounded number of
+// times.
 #pragma once
 
 #include <vector>
@@ -55,6 +56,8 @@ class Divergence {
   void join(ir::Value end);
   Fact derive(const ir::Inst& inst) const;
   Fact derive_integer(const ir::Inst& inst) const;
+  Fact derive_less(ir::Value left, ir::Value right) const;
+  uint32_t lane_bits(Fact fact) const;
 
   const ir::Module& module_;
   const ir::Code& code_;

@@ -356,6 +356,7 @@ class Spiller {
         if (step.kind == Step::Kind::Phi) continue;
         for (const Access& use : in_.uses(step)) {
           if (!is_constant(use.name) && liveness_.definition(use.name).node >= node_) continue;
+          if (is_constant(use.name) && use.constraint == Constraint::Anywhere) continue;  // As an immediate it is free.
           const bool needs_register = use.constraint == Constraint::Register || use.constraint == Constraint::Reused;
           Candidate& candidate = candidate_for(use.name);
           candidate.weight += cfg_[node].frequency * (needs_register ? 1 : kMemoryOperandCost);

@@ -209,7 +209,7 @@ void Lowering::bind_phis(Value marker, ir::Values words) {
 
 Parts Lowering::instruction(Value at) {
   const Inst& inst = source_[at];
-  if (inst.op == Op::Nop || inst.op == Op::DebugInfo) return {};
+  if (inst.op == Op::Nop || inst.op == Op::DebugInfo || inst.op == Op::AssumeTrueKHR) return {};
   Parts result;
   if (is(inst.op, ir::Trait::Elementwise)) {
     result = elementwise(inst);

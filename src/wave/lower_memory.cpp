@@ -27,23 +27,26 @@ constexpr AtomicInfo kAtomics[] = {
     {Op::AtomicUMax, AtomicOperation::UMax},         {Op::AtomicLoad, AtomicOperation::Or},
     {Op::AtomicStore, AtomicOperation::Exchange}};
 
+/// Whether multiplying out the sums, differences and constant multiples down to `depth` would leave a constant.
+bool has_constant_term(Scalar x, int depth) {
+  if (x.constant()) return true;
+  const ir::Inst& inst = x.definition();
+  const auto operand = [&](size_t i) { return Scalar(x.scalars(), inst.operand(i)); };
+  if (depth == 0 || (inst.op != Op::IAdd && inst.op != Op::ISub && inst.op != Op::IMul)) return false;
+  if (inst.op == Op::IMul) return operand(1).constant() && has_constant_term(operand(0), depth - 1);
+  return has_constant_term(operand(0), depth - 1) || has_constant_term(operand(1), depth - 1);
+}
+
 /// Constant terms go to the displacement, so that neighbouring accesses share an offset. Not from a 64-bit base, where
 /// the sum does not wrap.
-void advance(Pointer& pointer, Scalar index, uint32_t stride, int depth = 0) {
-  constexpr int kMaxDepth = 3;
+void advance(Pointer& pointer, Scalar index, uint32_t stride, int depth = 3) {
   const ir::Inst& inst = index.definition();
   const auto operand = [&](size_t i) { return Scalar(index.scalars(), inst.operand(i)); };
-  const auto has_constant_term = [&](Scalar sum) {
-    const ir::Inst& of = sum.definition();
-    return (of.op == Op::IAdd || of.op == Op::ISub) && sum.scalars().module().is_constant(of.operand(1));
-  };
   if (const auto constant = index.constant()) {
     pointer.displacement += static_cast<uint32_t>(*constant) * stride;
-  } else if (depth < kMaxDepth && !pointer.buffer.is_double() &&
-             (has_constant_term(index) ||
-              (inst.op == Op::IAdd && (has_constant_term(operand(0)) || has_constant_term(operand(1)))))) {
-    advance(pointer, operand(0), stride, depth + 1);
-    advance(pointer, operand(1), inst.op == Op::ISub ? -stride : stride, depth + 1);
+  } else if (!pointer.buffer.is_double() && has_constant_term(index, depth)) {
+    advance(pointer, operand(0), inst.op == Op::IMul ? stride * uint32_t(*operand(1).constant()) : stride, depth - 1);
+    if (inst.op != Op::IMul) advance(pointer, operand(1), inst.op == Op::ISub ? -stride : stride, depth - 1);
   } else {
     pointer.offset = pointer.offset + index * stride;
     pointer.offset_step = std::gcd(pointer.offset_step, std::min(stride, -stride));
@@ -79,6 +82,11 @@ std::optional<Parts> Lowering::memory(Value at) {
     case Op::PtrNotEqual:
       return list({integer(inst.op == Op::PtrEqual ? Op::IEqual : Op::INotEqual, 64, operand(inst, 0)[0],
                            operand(inst, 1)[0])});
+    case Op::PtrDiff: {
+      const Scalar distance = low(operand(inst, 0)[0]) - low(operand(inst, 1)[0]);
+      const Scalar elements = integer(Op::SDiv, 32, distance, distance.like(element_stride(inst.operand(0))));
+      return list({resize(elements, 32, format_of(inst.type).bits, true)});
+    }
     case Op::Load: return load(pointer(inst.operand(0)));
     case Op::Store: store(pointer(inst.operand(0)), operand(inst, 1)); return Parts();
     case Op::CopyMemory: store(pointer(inst.operand(0)), load(pointer(inst.operand(1)))); return Parts();
@@ -122,15 +130,20 @@ Scalar Lowering::pointer_bits(const Pointer& pointer) {
   return join(pointer.offset + pointer.displacement, pointer.buffer);
 }
 
+/// From what the pointer points to, to the next such thing.
+uint32_t Lowering::element_stride(Value source) {
+  if (const Pointer known = pointer(source); known.word_stride)
+    return static_cast<uint32_t>(measure(known.pointee).words) * known.word_stride;
+  const auto stride = module_.decoration(module_[type_of(source)], Decoration::ArrayStride);
+  if (!stride) fail("the pointer's type has no ArrayStride");
+  return stride->front();
+}
+
 Pointer Lowering::access_chain(const Inst& chain) {
   Pointer result = pointer(chain.operand(0));
   size_t next = 1;
-  if (chain.op == Op::PtrAccessChain || chain.op == Op::InBoundsPtrAccessChain) {
-    const auto stride = module_.decoration(module_[type_of(chain.operand(0))], Decoration::ArrayStride);
-    if (!result.word_stride && !stride) fail("the pointer's type has no ArrayStride");
-    advance(result, word_operand(chain, next++, true),
-            result.word_stride ? uint32_t(measure(result.pointee).words) * result.word_stride : stride->front());
-  }
+  if (chain.op == Op::PtrAccessChain || chain.op == Op::InBoundsPtrAccessChain)
+    advance(result, word_operand(chain, next++, true), element_stride(chain.operand(0)));
   for (; next < chain.operand_count; ++next) {
     const bool is_struct = module_[result.pointee].op == Op::TypeStruct;
     result = is_struct ? member(result, constant_operand(chain, next)) : step(result, word_operand(chain, next, true));
@@ -285,7 +298,10 @@ Parts Lowering::atomic(const Inst& inst) {
   Scalar value =
       inst.operand_count > 3 ? operand(inst, compares ? 4 : 3)[0] : integer_constant(scalars_, format.bits, implied);
   if (value.type() != carrier(format) && inst.op != Op::AtomicLoad) fail("the value does not fit the pointer's type");
-  if (format.bits == 32 && inst.op == Op::AtomicStore) return store(target, list({value})), Parts();
+  if (format.bits == 32 && inst.op == Op::AtomicStore) {
+    store(target, list({value}));
+    return {};
+  }
   if (inst.op == Op::AtomicISub) value = integer(Op::SNegate, format.bits, value);
 
   return in_each_buffer(target, target.pointee, [&](const Pointer& pointer) {

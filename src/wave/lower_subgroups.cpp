@@ -23,16 +23,23 @@ constexpr Reduction kReductions[] = {{Op::GroupNonUniformIAdd, Op::IAdd, Identit
                                      {Op::GroupNonUniformFMul, Op::FMul, Identity::One},
                                      {Op::GroupNonUniformSMin, Op::SMin, Identity::Greatest},
                                      {Op::GroupNonUniformUMin, Op::UMin, Identity::Ones},
-                                     {Op::GroupNonUniformFMin, Op::NMin, Identity::Greatest},
+                                     {Op::GroupNonUniformFMin, Op::FMin, Identity::Greatest},
                                      {Op::GroupNonUniformSMax, Op::SMax, Identity::Least},
                                      {Op::GroupNonUniformUMax, Op::UMax, Identity::Zero},
-                                     {Op::GroupNonUniformFMax, Op::NMax, Identity::Least},
+                                     {Op::GroupNonUniformFMax, Op::FMax, Identity::Least},
                                      {Op::GroupNonUniformBitwiseAnd, Op::BitwiseAnd, Identity::Ones},
                                      {Op::GroupNonUniformBitwiseOr, Op::BitwiseOr, Identity::Zero},
                                      {Op::GroupNonUniformBitwiseXor, Op::BitwiseXor, Identity::Zero},
                                      {Op::GroupNonUniformLogicalAnd, Op::LogicalAnd, Identity::One},
                                      {Op::GroupNonUniformLogicalOr, Op::LogicalOr, Identity::Zero},
                                      {Op::GroupNonUniformLogicalXor, Op::LogicalNotEqual, Identity::Zero}};
+
+constexpr Op kWithoutScope[] = {Op::SubgroupAllKHR,
+                                Op::SubgroupAnyKHR,
+                                Op::SubgroupAllEqualKHR,
+                                Op::SubgroupBallotKHR,
+                                Op::SubgroupFirstInvocationKHR,
+                                Op::SubgroupReadInvocationKHR};
 
 Scalar identity_like(Scalar x, Format format, Identity identity) {
   if (identity <= Identity::One && format.kind != ir::Kind::Int) return x.like(identity == Identity::One);
@@ -66,10 +73,11 @@ Scalar Lowering::across_lanes(Op op, Scalar x, Scalar y, ir::Words literals) {
   return join(first, across_lanes(op, high(x), y.is_double() ? high(y) : y, literals));
 }
 
-/// Empty for other operations. The first operand of each is its scope.
+/// Empty for other operations.
 Parts Lowering::subgroup(const Inst& inst) {
+  const size_t first = std::ranges::count(kWithoutScope, inst.op) ? 0 : 1;
   const auto from = [&](Scalar source) {
-    const Parts value = operand(inst, 1);
+    const Parts value = operand(inst, first);
     return generate(value.size(), [&](size_t i) { return across_lanes(Op::WaveShuffle, value[i], source); });
   };
   const auto none = [&](Scalar condition) {
@@ -78,21 +86,27 @@ Parts Lowering::subgroup(const Inst& inst) {
   const auto within = [&](uint32_t cluster, Scalar source) { return (lane() & -cluster) | (source & (cluster - 1)); };
   switch (inst.op) {
     case Op::GroupNonUniformElect: return list({equal(lane(), first_lane())});
-    case Op::GroupNonUniformAll: return list({none(~operand(inst, 1)[0])});
-    case Op::GroupNonUniformAny: return list({~none(operand(inst, 1)[0])});
+    case Op::SubgroupAllKHR:
+    case Op::GroupNonUniformAll: return list({none(~operand(inst, first)[0])});
+    case Op::SubgroupAnyKHR:
+    case Op::GroupNonUniformAny: return list({~none(operand(inst, first)[0])});
+    case Op::SubgroupAllEqualKHR:
     case Op::GroupNonUniformAllEqual: {
-      const Parts value = operand(inst, 1), first = from(first_lane());
-      const bool is_integer = format_of(type_of(inst.operand(1))).kind == ir::Kind::Int;
+      const Parts value = operand(inst, first), chosen = from(first_lane());
+      const bool is_integer = format_of(type_of(inst.operand(first))).kind == ir::Kind::Int;
       Scalar same = scalars_.truth(true);
       for (size_t i = 0; i < value.size(); ++i)
-        same = same & (is_integer && value[i].is_double() ? integer(Op::IEqual, 64, value[i], first[i])
-                                                          : equal(value[i], first[i]));
+        same = same & (is_integer && value[i].is_double() ? integer(Op::IEqual, 64, value[i], chosen[i])
+                                                          : equal(value[i], chosen[i]));
       return list({none(~same)});
     }
-    case Op::GroupNonUniformBallot: return ballot_vector(ballot(operand(inst, 1)[0]));
+    case Op::SubgroupBallotKHR:
+    case Op::GroupNonUniformBallot: return ballot_vector(ballot(operand(inst, first)[0]));
+    case Op::SubgroupFirstInvocationKHR:
     case Op::GroupNonUniformBroadcastFirst: return from(first_lane());
+    case Op::SubgroupReadInvocationKHR:
     case Op::GroupNonUniformBroadcast:
-    case Op::GroupNonUniformShuffle: return from(word_operand(inst, 2));
+    case Op::GroupNonUniformShuffle: return from(word_operand(inst, first + 1));
     case Op::GroupNonUniformShuffleXor: return from(lane() ^ word_operand(inst, 2));
     case Op::GroupNonUniformShuffleUp: return from(lane() - word_operand(inst, 2));
     case Op::GroupNonUniformShuffleDown: return from(lane() + word_operand(inst, 2));
@@ -150,7 +164,9 @@ Parts Lowering::scan(const Inst& inst) {
                       identity_like(values[i], format, reduction->identity)};
     if (values[i].type() != carrier(format) || !how.combine(how.identity, how.identity))
       fail("it does not fit its type");
-    const Scalar x = scan_lanes(how, values[i]);
+    const bool ignores_nan = format.is_float() && reduction->identity >= Identity::Least;
+    const Scalar x =
+        scan_lanes(how, ignores_nan ? select(real(Op::IsNan, values[i]), how.identity, values[i]) : values[i]);
     // Reading one lane says that the result is uniform.
     const bool is_uniform = how.reduces() && width == layout_.lanes;
     return rounded(is_uniform ? across_lanes(Op::WaveShuffle, x, scalars_.word(0)) : x, format);

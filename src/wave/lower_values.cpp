@@ -180,6 +180,7 @@ Parts Lowering::composite(const Inst& inst) {
     case Op::Undef:
       return generate(formats(inst.type).size(),
                       [&](size_t i) { return scalars_.constant(carrier(formats(inst.type)[i]), 0); });
+    case Op::ExpectKHR:
     case Op::CopyObject:
     case Op::CopyLogical: return operand(inst, 0);
     case Op::CompositeExtract: return element(operand(inst, 0), type_of(inst.operand(0)), inst.literals());

@@ -81,7 +81,9 @@ Pointer Lowering::declare(const Inst& variable, Value source) {
     case StorageClass::Private:
     case StorageClass::Function: break;
     case StorageClass::UniformConstant:
-      fail("'{}': this target does not support Op{}", module_.name(variable), name_of(module_[pointer.pointee].op));
+      while (const Type element = module_.element_type(pointer.pointee, 0)) pointer.pointee = element;
+      fail("this target does not support Op{}, which '{}' is", name_of(module_[pointer.pointee].op),
+           module_.name(variable));
     default:
       fail("this target does not support the storage class {}",
            name_of(ir::OperandKind::StorageClass, uint32_t(storage)));
@@ -208,8 +210,9 @@ Parts Lowering::built_in(const Inst& variable) {
     const uint32_t below = axis == 0 ? 1 : axis == 1 ? size[0] : size[0] * size[1];
     const auto digit = [&](Scalar index, uint32_t unit, uint32_t radix) {
       const Scalar quotient = integer(Op::UDiv, 32, index, index.like(unit));
-      return quotient.upper_bound() < radix ? quotient
-                                            : min(integer(Op::UMod, 32, quotient, index.like(radix)), radix - 1);
+      const Scalar rest =
+          quotient.upper_bound() < radix ? quotient : integer(Op::UMod, 32, quotient, index.like(radix));
+      return rest.upper_bound() < radix ? rest : min(rest, radix - 1);  // Only to make the bound known.
     };
     if (size[axis] == 1) return scalars_.word(0);
     if (size[axis] == interface_.invocations()) return local_index();

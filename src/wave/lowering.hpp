@@ -175,6 +175,7 @@ class Lowering {
   std::optional<Parts> memory(Value at);
   virtual Pointer pointer(Value source);
   virtual Scalar pointer_bits(const Pointer& pointer);
+  uint32_t element_stride(Value source);
   Pointer access_chain(const Inst& chain);
   Pointer step(Pointer pointer, Scalar index);
   Pointer member(Pointer pointer, uint32_t index);

@@ -36,14 +36,25 @@ bool works_across_lanes(const ir::Module& module) {
     return (is(inst.op, ir::Trait::Convergent) && inst.op != Op::ControlBarrier) ||
            (inst.type && module.is_pointer(inst.type) && inst.op != Op::Variable && !ir::is_access_chain(inst.op));
   };
-  return module.has_capability(GroupNonUniform) || std::ranges::any_of(module.globals, is_buffer_array) ||
+  return module.has_capability(GroupNonUniform) || module.has_capability(SubgroupBallotKHR) ||
+         std::ranges::any_of(module.globals, is_buffer_array) ||
          std::ranges::any_of(module.functions.front().code, needs_lanes);
 }
 
-uint32_t choose_lanes(const ir::Module& module, uint32_t wanted) {
+/// Two registers side by side hide latency, and halve the scalar work and the barriers. They do not pay where the
+/// compile is long already, or where they turn plain moves into gathers by covering two rows of the workgroup.
+uint32_t choose_lanes(const ir::Module& module, const passes::Options& pass_options, uint32_t wanted) {
+  constexpr size_t kMaxInstructions = 2000, kInstructionsForGather = 32;
   if (module.functions.size() != 1 || wanted == kLanes || works_across_lanes(module)) return kLanes;
   if (wanted) return 2 * kLanes;
-  return kLanes;
+  const ir::Code& code = module.functions.front().code;
+  const auto [x, y, z] = wave::workgroup_size(module);
+  if (pass_options.level != passes::Level::Speed || x * y * z % (2 * kLanes) != 0 || code.size() > kMaxInstructions)
+    return kLanes;
+  const size_t accesses = std::ranges::count_if(code, [&](const ir::Inst& inst) {
+    return (inst.op == Op::Load || inst.op == Op::Store) && !ir::is_read_only(module, code, inst.operand(0));
+  });
+  return x % (2 * kLanes) != kLanes || accesses * kInstructionsForGather <= code.size() ? 2 * kLanes : kLanes;
 }
 
 }  // namespace
@@ -58,7 +69,7 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
     if (pass_options.after_pass) pass_options.after_pass(stage, module, stopwatch.milliseconds() / 1000);
     stopwatch = {};
   };
-  const uint32_t lanes = choose_lanes(module, options.lanes);
+  const uint32_t lanes = choose_lanes(module, pass_options, options.lanes);
   Kernel kernel;
   kernel.interface = wave::lower(module, {.lanes = lanes, .private_word_stride = 4 * lanes, .shared_in_planes = true});
   if (kernel.interface.push_constant_size > kMaxPushConstantBytes)

@@ -52,7 +52,7 @@ Argument Emitter::locate(const Instruction& access, const Extent& extent, int32_
   if (!offset.is_register()) {
     emit(mov, ecx, offset + displacement);
   } else if (displacement || !offset.is(ecx)) {
-    emit(lea, ecx, at(offset, displacement));
+    displacement ? emit(lea, ecx, at(offset, displacement)) : emit(mov, ecx, offset);
   }
   if (!extent.is_fixed()) {
     emit(lea, rax, at(rcx, span));
@@ -66,19 +66,23 @@ Argument Emitter::locate(const Instruction& access, const Extent& extent, int32_
   return extent.start.indexed(rcx);
 }
 
-Argument Emitter::locate_load(const Instruction& load, int32_t first, uint32_t span) {
+/// The address of lane 0's element.
+Argument Emitter::locate_load(const Instruction& load, int32_t stride) {
   const Extent extent = extent_of(load);
-  if (load.modifiers & kInRange) return locate(load, extent, first, span, {});
-  const SlowPath slow = {code_.add_label(), code_.add_label(), routine({Routine::BounceSpan}), extent, span};
+  const uint32_t bytes = element_bytes(load), distance = std::abs(stride), span = distance * (kLanes - 1) + bytes;
+  const int32_t first = std::min(stride, 0) * int32_t{kLanes - 1};
+  if (load.modifiers & kInRange) return locate(load, extent, 0, span, {});
+  const SlowPath slow = {code_.add_label(), code_.add_label(), routine({Routine::BounceStrided}), extent, bytes,
+                         distance};
   const Argument address = locate(load, extent, first, span, slow.entry);
   code_.bind(slow.resume);
   slow_paths_.push_back(slow);
-  return address;
+  return address + -first;
 }
 
 void Emitter::load_uniform(const Instruction& load) {
   const uint32_t bytes = element_bytes(load);
-  Argument address = locate_load(load, 0, bytes);
+  Argument address = locate_load(load, 0);
   if (bytes < 4) return emit(movzx, place(definitions(load)[0]), address.sized(bytes));
   if (load.definition_count > 1 && address.has_index() && address.index != rcx.number) {
     emit(lea, rax, address);  // A result may be in the offset's register.
@@ -94,8 +98,7 @@ void Emitter::load_uniform(const Instruction& load) {
 void Emitter::load_strided(const Instruction& load) {
   const uint32_t bytes = element_bytes(load);
   const auto stride = static_cast<int32_t>(load.immediates[2]);
-  const int32_t first = std::min(stride, 0) * int32_t{kLanes - 1};
-  const Argument address = locate_load(load, first, std::abs(stride) * (kLanes - 1) + bytes) + -first;
+  const Argument address = locate_load(load, stride);
   const Operands rows = definitions(load);
   if (stride != static_cast<int32_t>(bytes) || bytes == 16)
     return load_rows(rows, bytes, [&](uint32_t lane) { return address + int64_t{stride} * lane; });
@@ -115,7 +118,7 @@ void Emitter::gather(const Instruction& load) {
   Argument start = extent.start;
   if (!extent.is_fixed()) {
     // min(offset, size) + bytes cannot wrap.
-    const SlowPath slow = {code_.add_label(), code_.add_label(), routine({Routine::BounceLanes}), extent, bytes};
+    const SlowPath slow = {code_.add_label(), code_.add_label(), routine({Routine::BounceGathered}), extent, bytes, 16};
     const Argument ends = place(definitions(load)[0]);
     emit(vbroadcastss, kScratch, extent.size.sized(4));
     emit(vpminud, ends, offsets, kScratch);
@@ -208,7 +211,7 @@ void Emitter::store_adjacent(const Instruction& store) {
   }
   code_.bind(done);
   if (!(store.modifiers & kInRange) || (masked && !blends))
-    slow_paths_.push_back({slow, done, routine({Routine::Scatter, uint8_t(bytes)}), extent, bytes, &store});
+    slow_paths_.push_back({slow, done, routine({Routine::Scatter, uint8_t(bytes)}), extent, bytes, bytes, &store});
 }
 
 void Emitter::scatter(const Instruction& store) {
@@ -243,7 +246,10 @@ void Emitter::atomic(const Instruction& instruction) {
   load_extent(extent);
   load_mask(instruction);
   const auto operation = wave::AtomicOperation(instruction.immediates[2]);
-  code_.call(routine({Routine::Atomic, uint8_t(bytes), operation, !extent.is_fixed()}));
+  const bool locked = !extent.is_fixed();
+  const bool counts =
+      locked && (instruction.modifiers & kOnePlace) && operation == wave::AtomicOperation::Add && bytes == 4;
+  code_.call(routine({counts ? Routine::Counter : Routine::Atomic, uint8_t(bytes), operation, locked}));
   if (instruction.definition_count)
     load_rows(definitions(instruction), bytes, [&](uint32_t lane) { return kElements + int64_t{bytes} * lane; });
 }
@@ -253,9 +259,9 @@ void Emitter::emit_slow_paths() {
   for (const SlowPath& slow : slow_paths_) {
     code_.bind(slow.entry);
     if (slow.store) {
-      uint32_t& pooled = steps[std::countr_zero(slow.span)];
+      uint32_t& pooled = steps[std::countr_zero(slow.bytes)];
       Row row;
-      for (uint32_t lane = 0; lane < kLanes; ++lane) row[lane] = lane * slow.span;
+      for (uint32_t lane = 0; lane < kLanes; ++lane) row[lane] = lane * slow.bytes;
       if (!pooled) pooled = 1 + code_.add_to_pool(row);
       emit(mov, ecx, place(uses(*slow.store)[1]));
       emit(add, ecx, immediate(slow.store->immediates[1]));
@@ -263,10 +269,11 @@ void Emitter::emit_slow_paths() {
       emit(vbroadcastss, kScratch, kScratch.sized(16));
       emit(vpaddd, kScratch, kScratch, in_pool(pooled - 1));
       emit(vmovups, kOffsets.sized(32), kScratch);
-      store_rows(kElements, uses(*slow.store).subspan(3), slow.span);
+      store_rows(kElements, uses(*slow.store).subspan(3), slow.bytes);
       load_mask(*slow.store);
     } else {
-      emit(mov, kSpan, immediate(slow.span));
+      emit(mov, kBounceBytes, immediate(slow.bytes));
+      emit(mov, kBounceStride, immediate(slow.stride));
     }
     load_extent(slow.extent);
     code_.call(slow.routine);

@@ -20,50 +20,91 @@ void Emitter::emit_routines() {
   for (const auto& [routine, label] : routines_) {
     code_.bind(label);
     for (const Argument borrowed : kBorrowed) emit(push, borrowed);
-    if (routine.kind == Routine::BounceSpan || routine.kind == Routine::BounceLanes) {
-      bounce_routine(routine.kind == Routine::BounceLanes);
-    } else {
-      lanes_routine(routine);
+    switch (routine.kind) {
+      case Routine::BounceStrided: bounce_routine(false); break;
+      case Routine::BounceGathered: bounce_routine(true); break;
+      case Routine::Counter: counter_routine(); break;
+      default: lanes_routine(routine);
     }
     for (size_t i = std::size(kBorrowed); i-- > 0;) emit(pop, kBorrowed[i]);
     emit(ret);
   }
 }
 
-/// Copies the span at offset ecx and sets rcx so that rax + rcx is the copy. Or copies the span at each of the
-/// workspace's offsets, and sets rax and those offsets to the copies.
-void Emitter::bounce_routine(bool each_lane) {
-  const Argument lane_offset = kOffsets.indexed(r9, 2), position = rsi, end = r8;
-  const Label next_lane = code_.add_label(), next_byte = code_.add_label(), outside = code_.add_label();
-  code_.comment(each_lane ? "gather, partly out of range" : "load, partly out of range");
-  emit(xor_, position, position);
-  emit(xor_, r9, r9);
+/// Copies each lane's element to the bounce buffer, a stride apart. For a strided load the first is at offset ecx, and
+/// rcx is set so that rax + rcx is its copy. For a gather they are at the workspace's offsets, and those and rax are
+/// set to the copies.
+void Emitter::bounce_routine(bool gathers) {
+  const Argument lane = r9, position = rsi, end = r8, lane_offset = kOffsets.indexed(lane, 2);
+  const Label next_lane = code_.add_label(), next = code_.add_label(), bytewise = code_.add_label();
+  const Label outside = code_.add_label(), copied = code_.add_label();
+  const auto advance = [&](int bytes) {
+    emit(add, ecx, immediate(bytes));  // Wraps, as offsets do.
+    emit(add, position, immediate(bytes));
+  };
+  code_.comment(gathers ? "gather, partly out of range" : "load, partly out of range");
+  if (!gathers) emit(mov, kOffsets, ecx);
+  emit(xor_, lane, lane);
   code_.bind(next_lane);
-  if (each_lane) {
-    emit(mov, ecx, lane_offset);
-    emit(mov, lane_offset, position.sized(4));
-  }
-  emit(mov, end.sized(4), kSpan);
+  emit(mov, position.sized(4), kBounceStride);
+  emit(imul, position, lane);
+  emit(mov, ecx, gathers ? lane_offset : kOffsets);
+  gathers ? emit(mov, lane_offset, position.sized(4)) : emit(add, ecx, position.sized(4));
+  emit(mov, end.sized(4), kBounceBytes);
   emit(add, end, position);
-  code_.bind(next_byte);
+
+  code_.bind(next);
+  emit(lea, rdi, at(rcx, 4));
+  emit(cmp, rdi, rdx);
+  code_.jump_if(Condition::Above, bytewise);
+  emit(mov, edi, at(rax).indexed(rcx));
+  emit(mov, kBounce.indexed(position), edi);
+  advance(4);
+  code_.jump(copied);
+  code_.bind(bytewise);
   emit(xor_, edi, edi);
   emit(cmp, rcx, rdx);
   code_.jump_if(Condition::AboveOrEqual, outside);
   emit(movzx, edi, at(rax, 0, 1).indexed(rcx));
   code_.bind(outside);
   emit(mov, kBounce.indexed(position).sized(1), edi.sized(1));
-  emit(add, ecx, immediate(1));  // Wraps, as the offsets of the lanes do.
-  emit(add, position, immediate(1));
+  advance(1);
+  code_.bind(copied);
   emit(cmp, position, end);
-  code_.jump_if(Condition::Below, next_byte);
-  if (each_lane) {
-    emit(add, r9, immediate(1));
-    emit(cmp, r9, immediate(kLanes));
-    code_.jump_if(Condition::Below, next_lane);
-    return emit(lea, rax, kBounce);
+  code_.jump_if(Condition::Below, next);
+
+  emit(add, lane, immediate(1));
+  emit(cmp, lane, immediate(kLanes));
+  code_.jump_if(Condition::Below, next_lane);
+  emit(lea, gathers ? rax : rcx, kBounce);
+  if (!gathers) emit(sub, rcx, rax);
+}
+
+/// An atomic addition of words whose offsets are all the same. One locked instruction adds their sum.
+void Emitter::counter_routine() {
+  const Argument sum = edi, element = r8.sized(4), offset = r9, zero = rsi.sized(4);
+  const Label outside = code_.add_label(), done = code_.add_label();
+  code_.comment("atomic addition to one word");
+  emit(xor_, sum, sum);
+  emit(xor_, zero, zero);
+  for (uint32_t lane = 0; lane < kLanes; ++lane) {
+    emit(mov, element, kElements + 4L * lane);
+    emit(mov, kElements + 4L * lane, sum);
+    emit(shr, ecx, immediate(1));
+    emit(cmovae, element, zero);
+    emit(add, sum, element);
   }
-  emit(lea, rcx, kBounce);
-  emit(sub, rcx, rax);
+  emit(mov, offset.sized(4), kOffsets);
+  emit(sub, rdx, immediate(4));
+  emit(cmp, offset, rdx);
+  code_.jump_if(Condition::Greater, outside);
+  emit(lock);
+  emit(xadd, at(rax).indexed(offset), sum);
+  for (uint32_t lane = 0; lane < kLanes; ++lane) emit(add, kElements + 4L * lane, sum);
+  code_.jump(done);
+  code_.bind(outside);
+  for (uint32_t lane = 0; lane < kLanes; ++lane) emit(mov, kElements + 4L * lane, zero);
+  code_.bind(done);
 }
 
 /// For each lane that has a bit in ecx, stores or combines the workspace's element at the workspace's offset, if that

@@ -20,11 +20,11 @@ struct alignas(kWorkspaceAlignment) Workspace {
   uint64_t groups_left;
   uint32_t group[3];
   uint32_t subgroups_left;
-  uint32_t span;  ///< An argument of the routines that copy to `bounce`.
+  uint32_t element_bytes, stride;  ///< Arguments of the routines that copy to `bounce`.
   alignas(32) uint32_t offsets[kLanes];
   std::byte elements[kLanes * 16];
   std::byte comparators[kLanes * 8];
-  std::byte bounce[kMaxSpan];  ///< Stands in for a span that is partly out of range, with zeros for that part.
+  std::byte bounce[kMaxSpan + 4];  ///< Stands in for elements that are partly out of range, with zeros for that part.
 };
 
 /// Followed by scalar spill slots, vector ones, and private memory. Only with barriers is there more than one.
@@ -56,12 +56,12 @@ class Emitter {
   struct SlowPath {
     Label entry, resume, routine;
     Extent extent;
-    uint32_t span = 0;
+    uint32_t bytes = 0, stride = 0;
     const Instruction* store = nullptr;
   };
   /// Code that several places call.
   struct Routine {
-    enum Kind : uint8_t { BounceSpan, BounceLanes, Scatter, Atomic };
+    enum Kind : uint8_t { BounceStrided, BounceGathered, Scatter, Atomic, Counter };
     Kind kind;
     uint8_t bytes = 0;
     wave::AtomicOperation operation = {};
@@ -109,7 +109,7 @@ class Emitter {
   void atomic(const Instruction& instruction);
   Extent extent_of(const Instruction& access);
   Argument locate(const Instruction& access, const Extent& extent, int32_t first, uint32_t span, Label outside);
-  Argument locate_load(const Instruction& load, int32_t first, uint32_t span);
+  Argument locate_load(const Instruction& load, int32_t stride);
   void load_rows(Operands rows, uint32_t bytes, const std::function<Argument(uint32_t lane)>& address);
   void store_rows(Argument address, Operands rows, uint32_t bytes);
   void load_extent(const Extent& extent);
@@ -119,7 +119,8 @@ class Emitter {
 
   // emit_routines.cpp
   void emit_routines();
-  void bounce_routine(bool each_lane);
+  void bounce_routine(bool gathers);
+  void counter_routine();
   void lanes_routine(const Routine& routine);
   void atomic_step(const Routine& routine, Argument target, Argument element);
 
@@ -144,6 +145,7 @@ inline constexpr Argument kScratch = ymm(kVectorRegisterCount);
 inline constexpr Argument kOffsets = at(r15, offsetof(Workspace, offsets));
 inline constexpr Argument kElements = at(r15, offsetof(Workspace, elements));
 inline constexpr Argument kComparators = at(r15, offsetof(Workspace, comparators));
-inline constexpr Argument kSpan = at(r15, offsetof(Workspace, span));
+inline constexpr Argument kBounceBytes = at(r15, offsetof(Workspace, element_bytes));
+inline constexpr Argument kBounceStride = at(r15, offsetof(Workspace, stride));
 
 }  // namespace tepui::x86

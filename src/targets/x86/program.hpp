@@ -62,7 +62,7 @@ enum class Operation : uint8_t {
 };
 
 /// Modifiers of a memory access.
-inline constexpr uint16_t kElementBytes = 0xff, kInRange = 0x100, kAllLanes = 0x200;
+inline constexpr uint16_t kElementBytes = 0xff, kInRange = 0x100, kAllLanes = 0x200, kOnePlace = 0x400;
 
 /// Modifiers of a plain instruction: one whose opcode is a Mnemonic, and whose operands are the definition, the uses,
 /// and then i0 if kHasImmediate.

@@ -58,7 +58,11 @@ void Selector::select(ir::Range instructions, Vector mask) {
       case Op::WaveLoadPrivate: load(at, instructions.last); continue;
       case Op::WaveStore: store(at); continue;
       case Op::WaveAtomic: atomic(at); continue;
-      case Op::WaveBarrier: function_.append(opcode(Operation::Barrier), {}, {}).clobbered_banks = 0b11; continue;
+      case Op::WaveBarrier:
+        function_.append(opcode(Operation::Barrier), {}, {}).clobbered_banks = 1 << kScalarBank | 1 << kVectorBank;
+        last_barrier_ = at;
+        respread_.clear();
+        continue;
       case Op::WaveSystemValue: define(at, Constant{inst.literal(1), Constant::System}); continue;
       case Op::WaveLane: define(at, scalar_constant(0)); continue;
       case Op::CopyObject:
@@ -155,7 +159,18 @@ machine::Value Selector::scalar(Value value) {
 }
 
 Selector::Vector Selector::vector(Value value) {
-  if (value.is_local()) return forms_[value.index()].vector;
+  if (value.is_local()) {
+    // Across a barrier it is cheaper to save one word than a vector.
+    const Forms& forms = forms_[value.index()];
+    if (value > last_barrier_ || !forms.scalar) return forms.vector;
+    constexpr size_t kRemembered = 32;
+    if (std::exchange(respread_block_, function_.layout.back()) != function_.layout.back() ||
+        respread_.size() > kRemembered)
+      respread_.clear();
+    const auto known = std::ranges::find(respread_, value, &std::pair<Value, Vector>::first);
+    if (known != respread_.end()) return known->second;
+    return respread_.emplace_back(value, spread(forms.scalar, divergence_[value].stride)).second;
+  }
   if (shape_of(value).bits != 64) return splat(*literal(value));
   const uint64_t bits = module_.scalar_bits(value).value_or(0);
   const auto low = static_cast<uint32_t>(bits), high = static_cast<uint32_t>(bits >> 32);
@@ -167,20 +182,19 @@ Selector::Vector Selector::second(Value value) {
   return shape_of(value).bits == 64 ? vector(value) : Vector();
 }
 
-void Selector::define(Value at, machine::Value scalar) {
-  const uint32_t stride = divergence_[at].stride;
+Selector::Vector Selector::spread(machine::Value scalar, uint32_t stride) {
   const machine::ValueInfo info = function_.values[scalar];
   const auto known = std::bit_cast<Constant>(info.payload);
-  Forms& forms = forms_[at.index()];
-  forms.scalar = scalar;
-  if (info.is_constant && known.kind == Constant::Literal) {
-    forms.vector = stride ? ramp(known.value, stride) : splat(known.value);
-    return;
-  }
-  forms.vector =
+  if (info.is_constant && known.kind == Constant::Literal)
+    return stride ? ramp(known.value, stride) : splat(known.value);
+  const Vector base =
       twice(info.is_constant ? constant(kVector, known)
                              : append(opcode(Operation::Broadcast), kVector, {{scalar, Constraint::Anywhere}}));
-  if (stride) forms.vector = binary(vpaddd, forms.vector, ramp(0, stride));
+  return stride ? binary(vpaddd, base, ramp(0, stride)) : base;
+}
+
+void Selector::define(Value at, machine::Value scalar) {
+  forms_[at.index()] = {scalar, spread(scalar, divergence_[at].stride)};
 }
 
 void Selector::define(Value at, Vector vector, Vector second) {

@@ -10,6 +10,16 @@ machine::Value Selector::ballot(Vector mask) {
   return mask == ones_ ? scalar_constant(0xff) : append(opcode(vmovmskps), kScalar, {mask[0]});
 }
 
+/// The steps of a reduction and the swaps within a quad have faster instructions than the general one.
+Selector::Vector Selector::shuffle(Vector x, Value lane) {
+  if (literal(lane) == 0) return unary(vbroadcastss, x, kHalfSource);
+  const Inst& inst = definition(lane);
+  const bool is_butterfly = inst.op == Op::BitwiseXor && definition(inst.operand(0)).op == Op::WaveLane;
+  const uint32_t distance = is_butterfly ? literal(inst.operand(1)).value_or(kLanes) : kLanes;
+  if (distance < 4) return with_immediate(vpshufd, x, 0b11'10'01'00 ^ distance * 0b01'01'01'01);
+  return distance == 4 ? with_immediate(vpermq, x, 0b01'00'11'10) : binary(vpermd, vector(lane), x);
+}
+
 /// False for other operations.
 bool Selector::across_lanes(Value at) {
   const Inst& inst = code_[at];
@@ -21,7 +31,7 @@ bool Selector::across_lanes(Value at) {
     case Op::WaveSetInactive: define(at, blend(vector(inst.operand(1)), vector(source), mask_)); break;
     case Op::WaveShuffle:
       if (!divergence_[source].is_uniform()) {
-        define(at, binary(vpermd, vector(inst.operand(1)), vector(source)));
+        define(at, shuffle(vector(source), inst.operand(1)));
       } else {
         has_scalar(at) ? define(at, scalar(source)) : define(at, vector(source));
       }

@@ -177,23 +177,31 @@ void Selector::store(Value at) {
   }
   const Value value = code_[at].operand(2);
   if (site.is_uniform()) {
-    // Any active lane may win.
-    machine::Value winner;
-    if (!divergence_[value].is_uniform() && mask_ != ones_ && is_wide_)
-      return store_lanes({access, site.region}, Rows({{vector(value)}}), access.bytes);
-    if (divergence_[value].is_uniform() || mask_ == ones_) {
-      winner = scalar(value);
-    } else {
-      const machine::Value lane = append(opcode(Operation::Broadcast), kVector, {on_scalars(tzcnt, ballot(mask_))});
-      winner = append(opcode(vmovd), kScalar, {binary(vpermd, twice(lane), vector(value))[0]}, kHalfSource);
-    }
-    append_access(Operation::StoreUniform, site, access.bytes, scalar(access.offset), {},
-                  {{winner, Constraint::Anywhere}});
+    store_uniform(site, value);
   } else if (site.region.space == Space::Buffer && access.bytes == 4 && !(site.is_strided && site.stride == 4)) {
     pending_stores_.push_back(at);
   } else {
     store_lanes(site, Rows({{vector(value)}}), access.bytes);
   }
+}
+
+/// All lanes store to one place, and any active one may win.
+void Selector::store_uniform(const Site& site, Value value) {
+  machine::Value winner;
+  if (divergence_[value].is_uniform() || mask_ == ones_) {
+    winner = scalar(value);
+  } else {
+    const auto first_active = [&](size_t half) {
+      const machine::Value lane = on_scalars(tzcnt, ballot(twice(mask_[half])));
+      const Vector picked = binary(vpermd, spread(lane, 0), twice(vector(value)[half]));
+      return append(opcode(vmovd), kScalar, {picked[0]}, kHalfSource);
+    };
+    winner = first_active(0);
+    if (is_wide_)
+      winner = choose({Condition::NotEqual, ballot(twice(mask_[0])), scalar_constant(0)}, winner, first_active(1));
+  }
+  append_access(Operation::StoreUniform, site, site.access.bytes, scalar(site.access.offset), {},
+                {{winner, Constraint::Anywhere}});
 }
 
 void Selector::flush_stores() {
@@ -231,6 +239,7 @@ void Selector::append_masked(Operation operation, const Site& site, uint32_t byt
     for (const Vector& each : results) definitions.push_back(each[half]);
     machine::Instruction& added = append_access(operation, site, bytes, offset[half], definitions, uses);
     if (mask_ == ones_) added.modifiers |= kAllLanes;
+    if (site.is_uniform()) added.modifiers |= kOnePlace;
     added.immediates[1] += half * kLanes * bytes;
     added.immediates[2] = immediate;
   }

@@ -79,6 +79,7 @@ class Selector final : wave::FlowTarget {
   machine::Value scalar(Value value);
   Vector vector(Value value);
   Vector second(Value value);
+  Vector spread(machine::Value scalar, uint32_t stride);
   void define(Value at, machine::Value scalar);
   void define(Value at, Vector vector, Vector second = {});
   void define(Value at, Constant constant);
@@ -126,6 +127,7 @@ class Selector final : wave::FlowTarget {
   void store(Value at);
   void flush_stores();
   void store_lanes(const Site& site, const Rows& rows, uint32_t bytes);
+  void store_uniform(const Site& site, Value value);
   void scatter_all(const Site& site, Mnemonic combine, Vector values);
   void atomic(Value at);
   Rows transposed(const Rows& rows, bool to_words);
@@ -139,6 +141,7 @@ class Selector final : wave::FlowTarget {
 
   // select_lanes.cpp
   bool across_lanes(Value at);
+  Vector shuffle(Vector x, Value lane);
   machine::Value ballot(Vector mask);
 
   const ir::Module& module_;
@@ -157,6 +160,10 @@ class Selector final : wave::FlowTarget {
   size_t constant_count_ = 0;
   std::map<Row, machine::Value> rows_;
   Vector zeros_, ones_, mask_;
+  Value last_barrier_ = Value::local(0);
+  /// Vectors made again from their scalars since the last barrier, in the block `respread_block_`.
+  std::vector<std::pair<Value, Vector>> respread_;
+  machine::Block respread_block_;
   FixedVector<Value, 4> pending_stores_;  ///< Of adjacent words, waiting for more.
 };
 
