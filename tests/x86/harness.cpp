@@ -1,0 +1,79 @@
+#include "x86/harness.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "frontend/frontend.hpp"
+#include "passes/pipeline.hpp"
+#include "reader/reader.hpp"
+#include "runtime/cpu_pages.hpp"
+
+namespace tepui::test {
+namespace {
+
+constexpr size_t kPage = 4096;
+constexpr std::byte kCanary{0xa5};
+
+class Guarded {
+ public:
+  explicit Guarded(size_t size) : room_((size / kPage + 2) * kPage), pages_(room_ + kPage), size_(size) {
+    std::fill_n(pages_.data(), room_, kCanary);
+    EXPECT_EQ(mprotect(pages_.data() + room_, kPage, PROT_NONE), 0);
+  }
+  std::byte* data() const { return pages_.data() + room_ - size_; }
+  bool is_intact() const { return std::count(pages_.data(), data(), kCanary) == data() - pages_.data(); }
+
+ private:
+  size_t room_;
+  runtime::Pages pages_;
+  size_t size_;
+};
+
+}  // namespace
+
+std::vector<uint32_t> spirv_of(const std::string& glsl) {
+  std::string source = "#version 460\n";
+  for (const char* extension :
+       {"EXT_shader_explicit_arithmetic_types", "EXT_scalar_block_layout", "EXT_nonuniform_qualifier",
+        "EXT_buffer_reference2", "EXT_shared_memory_block", "EXT_null_initializer", "EXT_shader_atomic_int64",
+        "EXT_shader_atomic_float", "KHR_shader_subgroup_arithmetic", "KHR_shader_subgroup_ballot",
+        "KHR_shader_subgroup_clustered", "KHR_shader_subgroup_quad", "KHR_shader_subgroup_shuffle_relative"})
+    source += format("#extension GL_{} : enable\n", extension);
+  return frontend::compile_source(source + glsl, "test.comp").words;
+}
+
+x86::Kernel compile(std::span<const uint32_t> spirv, const Mode& mode) {
+  ir::Module module = reader::read(spirv);
+  const passes::Options options = {.level = mode.level, .costs = x86::cost_model()};
+  passes::optimize(module, options);
+  return x86::compile(module, options, {mode.lanes, true, {.check = true, .max_registers = mode.max_registers}});
+}
+
+[[gnu::no_sanitize("undefined")]] void run(const x86::Kernel& kernel, uint32_t groups, List<Bytes> buffers) {
+  const wave::Interface& interface = kernel.interface;
+  const runtime::Pages storage(sizeof(x86::Arguments) +
+                               sizeof(x86::BufferEntry) * (interface.bound_buffer_count + 1 + buffers.size()));
+  auto* arguments =
+      new (storage.data()) x86::Arguments{.groups = {groups, 1, 1}, .address_count = uint32_t(buffers.size())};
+  auto* table = reinterpret_cast<x86::BufferEntry*>(arguments + 1);
+  std::vector<Guarded> copies;
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    const x86::BufferEntry entry = {copies.emplace_back(buffers[i].span.size()).data(), buffers[i].span.size()};
+    std::ranges::copy(buffers[i].span, copies.back().data());
+    table[interface.bound_buffer_count + 1 + i] = entry;
+    for (const wave::BufferBinding& binding : interface.buffers)
+      if (i - binding.binding < binding.count) table[binding.first + i - binding.binding] = entry;
+  }
+
+  const Guarded workspace(kernel.workspace_size);
+  const runtime::Pages code = runtime::Pages::executable(kernel.code);
+  reinterpret_cast<x86::EntryPoint>(code.data())(arguments, workspace.data(), 0, groups);
+  EXPECT_TRUE(workspace.is_intact());
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    EXPECT_TRUE(copies[i].is_intact()) << "buffer " << i;
+    std::copy_n(copies[i].data(), buffers[i].span.size(), buffers[i].span.begin());
+  }
+}
+
+}  // namespace tepui::test

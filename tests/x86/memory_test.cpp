@@ -1,0 +1,267 @@
+// Every way of addressing memory against a model, in range and out of it.
+#include <cstring>
+#include <numeric>
+#include <random>
+
+#include "x86/harness.hpp"
+
+namespace tepui::test {
+namespace {
+
+using Words = std::vector<uint32_t>;
+
+/// An index from the invocation's number `i`, the workgroup's `g`, and a random word `r`.
+struct Pattern {
+  const char* glsl;
+  uint32_t (*index)(uint32_t i, uint32_t g, uint32_t r);
+};
+#define PATTERN(expression)                                                       \
+  {                                                                               \
+#expression, []([[maybe_unused]] uint32_t i, [[maybe_unused]] uint32_t g,     \
+                    [[maybe_unused]] uint32_t r) { return uint32_t(expression); } \
+  }
+const Pattern kPatterns[] = {PATTERN(i),      PATTERN(i - 3), PATTERN(50 - i), PATTERN(2 * i + 1), PATTERN(5 * i),
+                             PATTERN(40 * g), PATTERN(i ^ 5), PATTERN(r % 90), PATTERN(r)};
+
+struct Element {
+  const char* glsl;
+  uint32_t bytes;
+};
+constexpr Element kElements[] = {{"uint8_t", 1}, {"uint16_t", 2}, {"u8vec3", 3}, {"uint", 4},
+                                 {"uvec2", 8},   {"uvec3", 12},   {"uvec4", 16}};
+
+constexpr uint32_t kGroups = 2, kGroup = 32, kInvocations = kGroups * kGroup;
+
+std::vector<uint8_t> random_bytes(size_t count, std::mt19937& random) {
+  std::vector<uint8_t> bytes(count);
+  for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(random() % 255 + 1);
+  return bytes;
+}
+
+/// Loads from `table` and stores to `target` by the pattern, in the lanes whose random word passes `condition`.
+void check_buffer_accesses(const Element& element, const Pattern& pattern) {
+  SCOPED_TRACE(format("{} at {}", element.glsl, pattern.glsl));
+  const std::string glsl = format(R"(
+    layout(local_size_x = {0}) in;
+    layout(binding = 0) buffer Random {{ uvec2 random[]; }};
+    layout(binding = 1, scalar) buffer Table {{ {1} table[]; }};
+    layout(binding = 2, scalar) buffer Loaded {{ {1} loaded[]; }};
+    layout(binding = 3, scalar) buffer Target {{ {1} target[]; }};
+    void main() {{
+      uint i = gl_GlobalInvocationID.x, g = gl_WorkGroupID.x, r = random[i].x;
+      if (random[i].y == 0) return;
+      {1} value = table[{2}];
+      loaded[i] = value;
+      target[{2}] = value;
+    }})",
+                                  kGroup, element.glsl, pattern.glsl);
+  in_every_mode(glsl, [&](const x86::Kernel& kernel) {
+    std::mt19937 random(element.bytes);
+    for (const uint32_t length : {0, 1, 45, 400}) {
+      for (const bool masked : {false, true}) {
+        std::vector<uint8_t> table = random_bytes(size_t{length} * element.bytes, random);
+        std::vector<uint8_t> loaded(size_t{kInvocations} * element.bytes), target(table.size());
+        std::vector<uint8_t> expected_loaded = loaded, expected_target = target;
+        Words words;
+        for (uint32_t i = 0; i < kInvocations; ++i) {
+          words.insert(words.end(), {uint32_t(random()), masked ? uint32_t(random() % 2) : 1});
+          const size_t offset = pattern.index(i, i / kGroup, words[2 * i]) * element.bytes;
+          if (!words.back() || offset >= table.size()) continue;
+          std::memcpy(&expected_loaded[size_t{i} * element.bytes], &table[offset], element.bytes);
+          std::memcpy(&expected_target[offset], &table[offset], element.bytes);
+        }
+        run(kernel, kGroups, {words, table, loaded, target});
+        ASSERT_EQ(loaded, expected_loaded) << length << " elements";
+        ASSERT_EQ(target, expected_target) << length << " elements";
+      }
+    }
+  });
+}
+
+TEST(X86Memory, BuffersGiveZeroAndDropStoresOutOfRange) {
+  for (const Element& element : kElements)
+    for (const Pattern& pattern : kPatterns) check_buffer_accesses(element, pattern);
+}
+
+TEST(X86Memory, VariablesConfineTheirAccesses) {
+  for (const Pattern& pattern : kPatterns) {
+    SCOPED_TRACE(pattern.glsl);
+    const std::string glsl = format(R"(
+      layout(local_size_x = 32) in;
+      layout(binding = 0) buffer Random {{ uint random[]; }};
+      layout(binding = 1) buffer Results {{ uvec4 results[]; }};
+      const uint TABLE[5] = uint[](100, 101, 102, 103, 104);
+      shared uint before[8], common_[21], after[8];
+      void main() {{
+        uint i = gl_GlobalInvocationID.x, g = gl_WorkGroupID.x, r = random[i], l = gl_LocalInvocationID.x, k = {};
+        uint own[21], other[4];
+        for (uint n = 0; n < 21; ++n) own[n] = 100 + n, other[(n + r) % 4] = 7;
+        if (l < 21) common_[l] = 100 + l;
+        before[l % 8] = after[l % 8] = 7;
+        barrier();
+        uvec3 seen = uvec3(TABLE[k], common_[k], own[k]);
+        barrier();
+        common_[k] = own[k] = 9;
+        atomicAdd(common_[k], 1);
+        seen.x += atomicMax(common_[k], 0) & 0x10000;
+        barrier();
+        results[i] = uvec4(seen, before[l % 8] + after[l % 8] + other[l % 4]);
+      }})",
+                                    pattern.glsl);
+    in_every_mode(glsl, [&](const x86::Kernel& kernel) {
+      std::mt19937 random(1);
+      Words words(kInvocations), results(size_t{4} * kInvocations);
+      for (uint32_t& word : words) word = random();
+      run(kernel, kGroups, {words, results});
+      for (size_t i = 0; i < kInvocations; ++i) {
+        const uint32_t index = pattern.index(i, i / kGroup, words[i]);
+        for (size_t which = 0; which < 3; ++which) {
+          const uint32_t seen = results[4 * i + which], length = which == 0 ? 5 : 21;
+          ASSERT_TRUE(index < length ? seen == 100 + index : seen == 0 || seen - 100 < length) << i << ": " << seen;
+        }
+        ASSERT_EQ(results[4 * i + 3], 21);
+      }
+    });
+  }
+}
+
+TEST(X86Memory, LanesCanNameDifferentBuffersOfAnArray) {
+  for (const char* length : {"3", ""}) {
+    const std::string glsl = format(R"(
+      layout(local_size_x = 8) in;
+      layout(binding = 0) buffer Results {{ uint results[]; }};
+      layout(binding = 1) buffer Each {{ uint words[]; }} all_[{}];
+      void main() {{
+        uint i = gl_LocalInvocationID.x, which = i < 6 ? i % 3 : i * 1000;
+        results[i] = all_[nonuniformEXT(which)].words[i / 3] + 100 * all_[nonuniformEXT(which)].words.length();
+        if (i < 6) atomicAdd(all_[nonuniformEXT(which)].words[0], 1);
+      }})",
+                                    length);
+    in_every_mode(glsl, [](const x86::Kernel& kernel) {
+      Words results(6), a = {10, 11}, b = {20, 21, 22}, c = {30};
+      run(kernel, 1, {results, a, b, c});
+      EXPECT_EQ(results, (Words{210, 320, 130, 211, 321, 100}));
+      EXPECT_EQ((Words{a[0], b[0], c[0]}), (Words{12, 22, 32}));
+    });
+  }
+}
+
+TEST(X86Memory, AddressesAreCheckedAgainstTheirBuffer) {
+  in_every_mode(R"(
+    layout(local_size_x = 8) in;
+    layout(buffer_reference, buffer_reference_align = 4) buffer Word { uint value; };
+    layout(binding = 0) buffer Addresses { uint64_t addresses[]; };
+    layout(binding = 1) buffer Results { uint results[]; };
+    void main() {
+      Word word = Word(addresses[gl_LocalInvocationID.x]) + 1;
+      results[gl_LocalInvocationID.x] = word.value++;
+    })",
+                [](const x86::Kernel& kernel) {
+                  constexpr uint64_t kA = 3ULL << 32, kB = 4ULL << 32;
+                  std::vector<uint64_t> addresses = {kA, kB, kA - 4, kB + 4, kA + 4, 0, 5ULL << 32, 0xdeadbeefdeadbee0};
+                  Words results(8, 1), a = {10, 11}, b = {20, 21, 22};
+                  run(kernel, 1, {addresses, results, a, b});
+                  EXPECT_EQ(results, (Words{11, 21, 10, 22, 0, 0, 0, 0}));
+                  EXPECT_EQ(a, (Words{11, 12}));
+                  EXPECT_EQ(b, (Words{20, 22, 23}));
+                });
+}
+
+TEST(X86Memory, SharedBlocksAlias) {
+  in_every_mode(R"(
+    layout(local_size_x = 16) in;
+    layout(binding = 0) buffer Results { uint results[]; };
+    shared Bytes { uint8_t bytes[16]; };
+    shared Wide { layout(offset = 4) uint words[3]; };
+    void main() {
+      uint i = gl_LocalInvocationID.x;
+      bytes[i] = uint8_t(i);
+      barrier();
+      if (i < 3) results[i] = words[i];
+    })",
+                [](const x86::Kernel& kernel) {
+                  Words results(3);
+                  run(kernel, 1, {results});
+                  EXPECT_EQ(results, (Words{0x07060504, 0x0b0a0908, 0x0f0e0d0c}));
+                });
+}
+
+TEST(X86Memory, SharedInitializersRunForEachWorkgroup) {
+  in_every_mode(R"(
+    layout(local_size_x = 20) in;
+    layout(binding = 0) buffer Results { uint results[]; };
+    shared uvec2 counts[50] = {};
+    void main() {
+      atomicAdd(counts[49].y, 1);
+      barrier();
+      results[gl_WorkGroupID.x] = counts[49].y;
+    })",
+                [](const x86::Kernel& kernel) {
+                  Words results(3);
+                  run(kernel, 3, {results});
+                  EXPECT_EQ(results, (Words{20, 20, 20}));
+                });
+}
+
+TEST(X86Memory, AtomicsOfEveryKind) {
+  in_every_mode(R"(
+    layout(local_size_x = 32) in;
+    layout(binding = 0) buffer Wide { uint64_t sum, swapped; int64_t least; double real; float reals[2]; };
+    layout(binding = 1) buffer Tickets { uint next, taken[]; };
+    void main() {
+      uint i = gl_GlobalInvocationID.x;
+      atomicAdd(sum, 0x80000000ul);
+      atomicCompSwap(swapped, 5ul << 32 | i, 77ul);
+      atomicMin(least, -int64_t(i) << 32);
+      atomicAdd(real, 0.5lf);
+      atomicAdd(reals[i % 4], 1.0);
+      if (i % 3 == 0) taken[atomicAdd(next, 1)] += 1;
+    })",
+                [](const x86::Kernel& kernel) {
+                  std::vector<uint64_t> wide = {1, 5ULL << 32 | 40, 0, 0, 0};
+                  Words tickets(23);
+                  run(kernel, 2, {wide, tickets});
+                  EXPECT_EQ(wide, (std::vector<uint64_t>{(32ULL << 32) + 1, 77, uint64_t(-63) << 32,
+                                                         std::bit_cast<uint64_t>(32.0), 0x4180000041800000}));
+                  Words expected(23, 1);
+                  expected[0] = 22;
+                  EXPECT_EQ(tickets, expected);
+                });
+}
+
+TEST(X86Memory, OnlyAnActiveLaneWinsAStoreToOnePlace) {
+  in_every_mode(R"(
+    layout(local_size_x = 16) in;
+    layout(binding = 0) buffer Results { uint results[]; };
+    void main() {
+      if (gl_LocalInvocationID.x == gl_WorkGroupID.x) results[gl_WorkGroupID.x] = gl_LocalInvocationID.x;
+    })",
+                [](const x86::Kernel& kernel) {
+                  Words results(16), expected(16);
+                  std::iota(expected.begin(), expected.end(), 0);
+                  run(kernel, 16, {results});
+                  EXPECT_EQ(results, expected);
+                });
+}
+
+TEST(X86Memory, SubgroupsThatReturnEarlyDoNotHoldUpABarrier) {
+  in_every_mode(R"(
+    layout(local_size_x = 64) in;
+    layout(binding = 0) buffer Results { uint results[]; };
+    shared uint passed[64];
+    void main() {
+      uint i = gl_LocalInvocationID.x;
+      if (i < 16 || i >= 50) return;
+      passed[i] = i;
+      barrier();
+      if (i == 16) results[gl_WorkGroupID.x] = passed[49];
+    })",
+                [](const x86::Kernel& kernel) {
+                  Words results(2);
+                  run(kernel, 2, {results});
+                  EXPECT_EQ(results, (Words{49, 49}));
+                });
+}
+
+}  // namespace
+}  // namespace tepui::test
