@@ -71,7 +71,8 @@ class Hoister {
       const Inst& inst = code_[at];
       if (leaves_[at.index()] || !loops_.is_invariant(loop, at) || !std::ranges::all_of(inst.operands(), is_outside))
         continue;
-      if (at > sure && !ir::is_speculable(module_, code_, inst)) continue;
+      const bool is_range_checked = inst.op == Op::WaveLoadConstant;
+      if (at > sure && !is_range_checked && !ir::is_speculable(module_, code_, inst)) continue;
       int added = components(at);
       for (const Value operand : inst.operands())
         if (operand.is_local() && uses_[operand.index()] == 1) added -= components(operand);

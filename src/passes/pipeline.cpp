@@ -61,6 +61,12 @@ class Pipeline {
     run(kDeadGlobals);
   }
 
+  void run_on_wave_code() {
+    ir::Code& code = module_.functions.front().code;
+    run(kDeadCode, code);
+    run(kHoist, code);
+  }
+
  private:
   /// What is worth doing once for a callee, before it is copied many times.
   void clean(ir::Code& code) {
@@ -123,6 +129,10 @@ class Pipeline {
 }  // namespace
 
 void optimize(ir::Module& module, const Options& options) { Pipeline(module, options).run(); }
+
+void optimize_wave_code(ir::Module& module, const Options& options) {
+  if (options.level != Level::None) Pipeline(module, options).run_on_wave_code();
+}
 
 std::span<const std::string_view> pass_names() { return kNames; }
 

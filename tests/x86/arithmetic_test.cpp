@@ -85,7 +85,7 @@ const IntegerCase kIntegerCases[] = {
     CASE("floatBitsToUint(float(a))", bits == 64 ? Expected() : std::bit_cast<uint32_t>(float(a))),
     CASE("doubleBitsToUint64(double(a))", std::bit_cast<uint64_t>(double(a))),
     CASE("double(a >> 11)", a >> 11),
-    CASE("float(a & T(0xffffff00))", bits == 64 ? a & 0xffffff00 : a & ~Wide{255}),
+    CASE("float(a & T(0xffffff00u))", bits == 64 ? a & 0xffffff00 : a & ~Wide{255}),
 };
 
 std::vector<uint64_t> integer_pairs(int bits) {

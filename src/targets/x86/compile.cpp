@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ir/memory.hpp"
-#include "passes/passes.hpp"
+#include "passes/pipeline.hpp"
 #include "support/stopwatch.hpp"
 #include "targets/x86/emitter.hpp"
 #include "targets/x86/selector.hpp"
@@ -60,7 +60,7 @@ uint32_t choose_lanes(const ir::Module& module, const passes::Options& pass_opti
 }  // namespace
 
 passes::CostModel cost_model() {
-  return {.flat = true, .unroll_size = 160, .unroll_indexing_size = 1024, .hoisted_components = 16, .select_size = 8};
+  return {.flat = true, .unroll_size = 160, .unroll_indexing_size = 1024, .select_size = 8};
 }
 
 Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options) {
@@ -76,9 +76,11 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
     fail("the push constants take {} bytes; the limit is {}", kernel.interface.push_constant_size,
          kMaxPushConstantBytes);
   report("lower");
-  if (pass_options.level != passes::Level::None)
-    passes::remove_dead_code(module, module.functions.front().code, pass_options.costs);
-  report("clean");
+  // An invariant that finds no register becomes a memory operand, which costs little.
+  passes::Options wave_options = pass_options;
+  wave_options.costs.hoisted_components = 32;
+  passes::optimize_wave_code(module, wave_options);
+  stopwatch = {};
 
   Program program = select_instructions(module, kernel.interface);
   report("select");
