@@ -71,6 +71,7 @@ class Hoister {
       const Inst& inst = code_[at];
       if (leaves_[at.index()] || !loops_.is_invariant(loop, at) || !std::ranges::all_of(inst.operands(), is_outside))
         continue;
+      if (!inst.type) continue;  // the Repeat
       const bool is_range_checked = inst.op == Op::WaveLoadConstant;
       if (at > sure && !is_range_checked && !ir::is_speculable(module_, code_, inst)) continue;
       int added = components(at);

@@ -115,6 +115,8 @@ class Lowering {
   // lower_values.cpp
   template <class T>
   std::span<T> allocate(size_t count) {
+    constexpr size_t kMaxArenaBytes = size_t{1} << 30;
+    if ((arena_bytes_ += count * sizeof(T)) > kMaxArenaBytes) fail("the shader's values have too many components");
     return {new (arena_.allocate(count * sizeof(T), alignof(T))) T[count], count};
   }
   template <class Make>
@@ -209,6 +211,7 @@ class Lowering {
   Interface interface_;
 
   std::pmr::monotonic_buffer_resource arena_;
+  size_t arena_bytes_ = 0;
   std::vector<Lowered> locals_, globals_;
   Table<Type, TypeFacts> types_;
   std::vector<Open> open_;

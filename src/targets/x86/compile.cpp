@@ -59,9 +59,8 @@ uint32_t choose_lanes(const ir::Module& module, const passes::Options& pass_opti
 
 }  // namespace
 
-passes::CostModel cost_model() {
-  return {.flat = true, .unroll_size = 160, .unroll_indexing_size = 1024, .select_size = 8};
-}
+/// More unrolling than this gains a few percent, and can triple the time to compile. Hoisting waits for wave code.
+passes::CostModel cost_model() { return {.flat = true, .unroll_size = 160, .unroll_indexing_size = 400}; }
 
 Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options) {
   Stopwatch stopwatch;

@@ -249,7 +249,8 @@ void Emitter::atomic(const Instruction& instruction) {
   const bool locked = !extent.is_fixed();
   const bool counts =
       locked && (instruction.modifiers & kOnePlace) && operation == wave::AtomicOperation::Add && bytes == 4;
-  code_.call(routine({counts ? Routine::Counter : Routine::Atomic, uint8_t(bytes), operation, locked}));
+  code_.call(routine({counts ? Routine::Counter : Routine::Atomic, uint8_t(bytes), operation, locked,
+                      instruction.definition_count != 0}));
   if (instruction.definition_count)
     load_rows(definitions(instruction), bytes, [&](uint32_t lane) { return kElements + int64_t{bytes} * lane; });
 }

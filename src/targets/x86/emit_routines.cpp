@@ -108,14 +108,14 @@ void Emitter::counter_routine() {
 }
 
 /// For each lane that has a bit in ecx, stores or combines the workspace's element at the workspace's offset, if that
-/// is in range. An atomic replaces the element with the old value, or with zero.
+/// is in range. An atomic that returns the old value replaces the element with that, or with zero.
 void Emitter::lanes_routine(const Routine& routine) {
   const uint32_t bytes = routine.bytes;
   const Argument start = rsi, lane = rdi, last = r8, offset = r9;
   const Argument target = at(start, 0, routine.bytes).indexed(offset);
   const Argument element = kElements.sized(bytes).indexed(lane, std::min(std::countr_zero(bytes), 3));
   const Label again = code_.add_label(), next = code_.add_label(), done = code_.add_label();
-  const Label outside = routine.kind == Routine::Atomic ? code_.add_label() : next;
+  const Label outside = routine.returns_old ? code_.add_label() : next;
 
   code_.comment(routine.kind == Routine::Atomic ? "atomic, lane by lane" : "store, lane by lane");
   emit(mov, start, rax);
@@ -129,9 +129,6 @@ void Emitter::lanes_routine(const Routine& routine) {
   code_.jump_if(Condition::Greater, outside);
   if (routine.kind == Routine::Atomic) {
     atomic_step(routine, target, element);
-    code_.jump(next);
-    code_.bind(outside);
-    emit(mov, element, immediate(0));
   } else if (bytes == 16) {
     emit(add, lane, lane);
     emit(vmovups, kScratch.sized(16), element);
@@ -143,43 +140,46 @@ void Emitter::lanes_routine(const Routine& routine) {
   code_.bind(next);
   emit(blsr, ecx, ecx);
   code_.jump_if(Condition::NotEqual, again);
+  if (routine.returns_old) {
+    code_.jump(done);
+    code_.bind(outside);
+    emit(mov, element, immediate(0));
+    code_.jump(next);
+  }
   code_.bind(done);
 }
 
 void Emitter::atomic_step(const Routine& routine, Argument target, Argument element) {
+  const AtomicOperation operation = routine.operation;
   const Argument old = rax.sized(routine.bytes), value = rdx.sized(routine.bytes);
   const auto update = [&](Mnemonic mnemonic, Argument with) {
     if (routine.locked) emit(lock);
     emit(mnemonic, target, with);
   };
-  const auto keep_old_if = [&](Condition condition) {
-    emit(cmp, old, value);
-    emit(conditional_move(condition), value, old);
-  };
+  const std::optional<Mnemonic> combine = combining(operation);
 
-  if (routine.operation == AtomicOperation::Add || routine.operation == AtomicOperation::Exchange) {
+  if (operation == AtomicOperation::CompareExchange) {
+    emit(mov, old, element + (kComparators.value - kElements.value));
+    emit(mov, value, element);
+    update(cmpxchg, value);
+  } else if (operation <= AtomicOperation::Add || (combine && !routine.returns_old)) {
     emit(mov, old, element);
-    update(routine.operation == AtomicOperation::Add ? xadd : xchg, old);
-    return emit(mov, element, old);
+    update(!combine ? xchg : routine.returns_old ? xadd : *combine, old);
+  } else {
+    // A minimum or a maximum seldom changes anything, and then it only reads.
+    constexpr Condition kStays[] = {Condition::LessOrEqual, Condition::GreaterOrEqual, Condition::BelowOrEqual,
+                                    Condition::AboveOrEqual};
+    const Label retry = code_.add_label(), done = code_.add_label();
+    emit(mov, old, target);
+    code_.bind(retry);
+    emit(mov, value, element);
+    combine ? emit(*combine, value, old) : emit(cmp, old, value);
+    if (!combine) code_.jump_if(kStays[size_t(operation) - size_t(AtomicOperation::SMin)], done);
+    update(cmpxchg, value);
+    code_.jump_if(Condition::NotEqual, retry);
+    code_.bind(done);
   }
-  const bool compares = routine.operation == AtomicOperation::CompareExchange;
-  const Label retry = code_.add_label();
-  emit(mov, old, compares ? element + (kComparators.value - kElements.value) : target);
-  code_.bind(retry);
-  emit(mov, value, element);
-  switch (routine.operation) {
-    case AtomicOperation::And: emit(and_, value, old); break;
-    case AtomicOperation::Or: emit(or_, value, old); break;
-    case AtomicOperation::Xor: emit(xor_, value, old); break;
-    case AtomicOperation::SMin: keep_old_if(Condition::Less); break;
-    case AtomicOperation::SMax: keep_old_if(Condition::Greater); break;
-    case AtomicOperation::UMin: keep_old_if(Condition::Below); break;
-    case AtomicOperation::UMax: keep_old_if(Condition::Above); break;
-    default: TEPUI_ASSERT(compares);
-  }
-  update(cmpxchg, value);
-  if (!compares) code_.jump_if(Condition::NotEqual, retry);
-  emit(mov, element, old);
+  if (routine.returns_old) emit(mov, element, old);
 }
 
 }  // namespace tepui::x86

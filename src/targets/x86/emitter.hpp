@@ -65,7 +65,7 @@ class Emitter {
     Kind kind;
     uint8_t bytes = 0;
     wave::AtomicOperation operation = {};
-    bool locked = false;
+    bool locked = false, returns_old = false;
     friend auto operator<=>(const Routine&, const Routine&) = default;
   };
 

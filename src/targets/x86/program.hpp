@@ -6,10 +6,12 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "machine/function.hpp"
 #include "targets/x86/mnemonics.hpp"
+#include "wave/interface.hpp"
 
 namespace tepui::x86 {
 
@@ -71,6 +73,17 @@ inline constexpr uint16_t kHasImmediate = 1, kCommutes = 2, kHalfResult = 4, kHa
 inline constexpr uint16_t kFirstMnemonic = uint16_t(machine::Opcode::FirstTarget), kFirstOperation = 512;
 constexpr machine::Opcode opcode(Mnemonic mnemonic) { return machine::Opcode(kFirstMnemonic + uint16_t(mnemonic)); }
 constexpr machine::Opcode opcode(Operation operation) { return machine::Opcode(kFirstOperation + uint16_t(operation)); }
+
+/// The instruction that applies an atomic operation to memory, if there is one.
+constexpr std::optional<Mnemonic> combining(wave::AtomicOperation operation) {
+  switch (operation) {
+    case wave::AtomicOperation::Add: return Mnemonic::add;
+    case wave::AtomicOperation::And: return Mnemonic::and_;
+    case wave::AtomicOperation::Or: return Mnemonic::or_;
+    case wave::AtomicOperation::Xor: return Mnemonic::xor_;
+    default: return std::nullopt;
+  }
+}
 
 /// The payload of a machine constant. A word stands in every lane of a vector.
 struct Constant {

@@ -253,12 +253,10 @@ void Selector::atomic(Value at) {
   const bool is_used = use_counts_[at.index()] != 0;
 
   // One thread runs a whole workgroup, so shared memory needs no lock.
-  if (!is_used && site.region.space == Space::Shared && bytes == 4 && operation >= AtomicOperation::Add &&
-      operation <= AtomicOperation::Xor) {
-    constexpr Mnemonic kCombine[] = {add, and_, or_, xor_};
+  if (const auto combine = combining(operation);
+      combine && !is_used && site.region.space == Space::Shared && bytes == 4) {
     const Value value = inst.operand(2);
-    return scatter_all(site, kCombine[size_t(operation) - size_t(AtomicOperation::Add)],
-                       divergence_[value].is_uniform() ? twice(scalar(value)) : vector(value));
+    return scatter_all(site, *combine, divergence_[value].is_uniform() ? twice(scalar(value)) : vector(value));
   }
   Rows rows, results;
   for (const Value operand : inst.operands().subspan(2)) {
