@@ -27,7 +27,7 @@ Emitter::Extent Emitter::extent_of(const Instruction& access) {
     case wave::Space::Shared: return {at(r15, sizeof(Workspace)) + region.offset, size};
     case wave::Space::Private: return {at(rbp, private_memory_) + region.offset, size};
     case wave::Space::Table: emit(lea, rdx, in_pool(tables_ + region.offset)); return {at(rdx), size};
-    case wave::Space::Buffer: break;
+    default: TEPUI_ASSERT(region.space == wave::Space::Buffer);
   }
   const Argument which = place(uses(access)[0]), table = at(rbx, sizeof(Arguments), 8);
   const Argument entry =
