@@ -160,28 +160,31 @@ OpFunctionEnd)",
   EXPECT_TRUE(contains(text, "OpAccessChain %_ptr_Workgroup_uint"));
 }
 
-constexpr const char* kDebugged = R"(
-uint scale(uint a, inout uint calls) { ++calls; if (a > 9) return a; uint b = a * 3; return b + v[a]; }
-void main() {
-  uint calls = 0, sum = 0, unused = v[7];
-  for (uint i = 0; i < 2; ++i) sum += scale(v[i], calls);
-  if (sum > 4) { uint half_sum = sum / 2; sum = half_sum; }
-  v[0] = sum + calls;
-})";
-
-TEST(DebugInformation, SurvivesAndLeavesTheCodeAsItIs) {
-  const ir::Module debugged = module_of(compute(kDebugged), "t.comp", {.debug_info = true});
-  EXPECT_TRUE(contains(optimized(debugged), "Line"));
-  ir::Module stripped_late = debugged;
-  optimize(stripped_late, {});
-  optimize(stripped_late, {.level = Level::None, .strip_debug = true});
-  EXPECT_EQ(optimized(stripped_late), optimized(debugged, {.strip_debug = true}));
+ir::Module debugged() {
+  const std::string text = read_file(TEPUI_SOURCE_DIR "/tests/passes/debugged.spvasm", frontend::kMaxShaderBytes);
+  return reader::read(frontend::assemble(text, "debugged.spvasm"));
 }
 
-TEST(DebugInformation, StaysValidForAParameterThatIsPassedByValue) {
-  const std::string source =
-      compute("uint twice(const uint a) { return a * 2; }\nvoid main() { v[0] = twice(v[1]) + twice(3); }");
-  EXPECT_FALSE(contains(optimized(module_of(source, "t.comp", {.debug_info = true})), "DebugDeclare"));
+TEST(DebugInformation, FollowsInliningAndPromotion) {
+  const std::string text = optimized(debugged());
+  for (const char* kept : {"DebugLine", "DebugScope", "DebugInlinedAt", "DebugValue"})
+    EXPECT_TRUE(contains(text, kept));
+  EXPECT_FALSE(contains(text, "DebugDeclare"));
+}
+
+TEST(DebugInformation, LeavesTheCodeAsItIs) {
+  const auto opcodes = [](const ir::Module& module) {
+    std::vector<ir::Op> ops;
+    for (const ir::Inst& inst : module.functions.at(0).code)
+      if (inst.op != ir::Op::DebugInfo) ops.push_back(inst.op);
+    return ops;
+  };
+  ir::Module with = debugged();
+  ir::Module without = debugged();
+  optimize(with, {});
+  optimize(without, {.strip_debug = true});
+  EXPECT_EQ(opcodes(with), opcodes(without));
+  EXPECT_FALSE(contains(optimized(without), "Debug"));
 }
 
 TEST(DeadGlobals, KeepOutputsAndWhatTurnsOnSampleShading) {
@@ -197,7 +200,7 @@ void main() { vec4 dead = per_sample + idle + texture(unread, vec2(0)); })",
 }
 
 TEST(Text, ParsesBackWithDebugInformation) {
-  ir::Module module = module_of(compute(kDebugged), "t.comp", {.debug_info = true});
+  ir::Module module = debugged();
   optimize(module, {});
   const std::string text = ir::print(module);
   EXPECT_EQ(ir::print(ir::parse(text)), text);
