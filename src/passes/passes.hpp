@@ -23,6 +23,7 @@ bool remove_dead_code(ir::Module& module, ir::Code& code, const CostModel& costs
 bool unroll_loops(ir::Module& module, ir::Code& code, const CostModel& costs);
 bool unroll_partially(ir::Module& module, ir::Code& code, const CostModel& costs);
 bool hoist_invariants(ir::Module& module, ir::Code& code, const CostModel& costs);
+bool merge_arrays(ir::Module& module, ir::Code& code, const CostModel& costs);
 bool reduce_strength(ir::Module& module, ir::Code& code, const CostModel& costs);
 
 }  // namespace tepui::passes

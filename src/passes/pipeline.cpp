@@ -33,12 +33,13 @@ constexpr FunctionPass kUnroll{"unroll", unroll_loops};
 constexpr FunctionPass kPartialUnroll{"partial-unroll", unroll_partially};
 constexpr FunctionPass kHoist{"hoist", hoist_invariants};
 constexpr FunctionPass kStrength{"strength", reduce_strength};
+constexpr FunctionPass kMergeArrays{"merge-arrays", merge_arrays};
 constexpr FunctionPass kDeadCode{"dead-code", remove_dead_code};
 
-constexpr std::array kNames{kStrip.name,      kSpecialize.name, kInline,      kLocalize.name, kPromote.name,
-                            kCopies.name,     kConstants.name,  kMemory.name, kControl.name,  kUnroll.name,
-                            kSimplify.name,   kDeadCode.name,   kHoist.name,  kStrength.name, kPartialUnroll.name,
-                            kDeadGlobals.name};
+constexpr std::array kNames{kStrip.name,       kSpecialize.name, kInline,      kLocalize.name, kPromote.name,
+                            kCopies.name,      kConstants.name,  kMemory.name, kControl.name,  kUnroll.name,
+                            kSimplify.name,    kDeadCode.name,   kHoist.name,  kStrength.name, kPartialUnroll.name,
+                            kMergeArrays.name, kDeadGlobals.name};
 
 constexpr int kMaxRounds = 6;
 
@@ -57,6 +58,7 @@ class Pipeline {
     for (ir::Function& function : module_.functions) {
       optimize(function.code);
       optimize_loops(function.code);
+      run(kMergeArrays, function.code);
     }
     run(kDeadGlobals);
   }
