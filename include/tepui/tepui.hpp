@@ -47,6 +47,9 @@ class [[nodiscard]] Result {
 struct Compiled {
   std::string output;                                             ///< The file's bytes, binary or text.
   std::vector<std::pair<std::string_view, uint64_t>> statistics;  ///< Such as `instructions`.
+  /// For TGSI, a line for each slot, such as `BUFFER[0] = 1:3 'lights'` for binding 3 of set 1.
+  std::string bindings;
+  std::vector<std::string> warnings;
 };
 
 enum class Device : uint8_t { Cpu, Vulkan };

@@ -1,5 +1,6 @@
 #include "driver/compile.hpp"
 
+#include "driver/tgsi_target.hpp"
 #include "driver/x86_target.hpp"
 #include "frontend/frontend.hpp"
 #include "passes/pipeline.hpp"
@@ -35,7 +36,8 @@ runtime::Outcome compile_and_run_on_vulkan(ir::Module& module, const analyses::R
 }
 
 constexpr TargetInfo kTargets[] = {{"spirv", "spv", "spvasm", compile_for_spirv},
-                                   {"x86-64", "o", "s", compile_for_x86}};
+                                   {"x86-64", "o", "s", compile_for_x86},
+                                   {"tgsi", "tgsi", "tgsi", compile_for_tgsi}};
 constexpr DeviceInfo kDevices[] = {{"cpu", compile_and_run_on_cpu}, {"vulkan", compile_and_run_on_vulkan}};
 
 template <class Info>

@@ -50,7 +50,7 @@ std::vector<std::string> parse(Arguments arguments, Settings& settings) {
   Command command = {
       kUsage,
       kExamples,
-      {{'t', "target", "TARGET", "spirv (the default) or x86-64", [&](Text text) { settings.target = text; }},
+      {{'t', "target", "TARGET", "spirv (the default), x86-64 or tgsi", [&](Text text) { settings.target = text; }},
        {'S', nullptr, "", "write assembly text", [&](Text) { settings.options.assembly = true; }},
        {'o', "output", "FILE", "write to FILE; - is standard output", [&](Text text) { settings.output = text; }},
        {0, "out-dir", "DIR", "write into DIR, naming each output after its input",
@@ -75,7 +75,7 @@ std::vector<std::string> parse(Arguments arguments, Settings& settings) {
 
 std::string output_for(const std::string& input, const driver::TargetInfo& target, const Settings& settings) {
   if (!settings.output.empty()) return settings.output;
-  const bool text = settings.options.assembly;
+  const bool text = settings.options.assembly || target.binary_extension == target.text_extension;
   if (settings.folder.empty() && (text || input == "-")) return "-";
   return format("{}{}{}.{}", settings.folder, settings.folder.empty() || settings.folder.ends_with('/') ? "" : "/",
                 stem_of(input), text ? target.text_extension : target.binary_extension);
@@ -111,6 +111,8 @@ void perform(Task& task, const driver::TargetInfo& target, const Settings& setti
   });
   task.succeeded = !compilation.error;
   task.messages = std::move(compilation.messages);
+  for (const std::string& warning : compiled.warnings)
+    task.messages += format("{}: warning: {}\n", task.input, warning);
   if (!settings.statistics.empty())
     task.statistics = compile_statistics(task.input, compilation.error, compilation.read_ms + work_ms, compiled);
 }

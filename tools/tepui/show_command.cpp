@@ -2,6 +2,7 @@
 
 #include "analyses/control_flow_graph.hpp"
 #include "analyses/loops.hpp"
+#include "analyses/variable_ranges.hpp"
 #include "commands.hpp"
 #include "compilation.hpp"
 #include "driver/data/places.hpp"
@@ -38,6 +39,18 @@ std::string show_loops(ir::Module& module, const driver::Options& options) {
   return show_optimized<analyses::report_loops>(module, rolled);
 }
 
+/// The variables as they were written, so with calls inlined but none of them promoted or merged.
+std::string show_live_ranges(ir::Module& module, const driver::Options& options) {
+  driver::Options inlined = options;
+  inlined.passes.level = passes::Level::None;
+  inlined.passes.costs.flat = true;
+  return show_optimized<analyses::chart_live_ranges>(module, inlined);
+}
+
+std::string show_bindings(ir::Module& module, const driver::Options& options) {
+  return driver::target_named("tgsi").compile(module, options).bindings;
+}
+
 template <std::string* machine::AllocationOptions::*Sink>
 std::string show_allocation(ir::Module& module, const driver::Options& options) {
   std::string text;
@@ -60,6 +73,8 @@ constexpr View kViews[] = {
     {"dominators", "their dominator tree, for Graphviz", show_optimized<analyses::draw_dominators>},
     {"frontiers", "their dominance frontiers", show_optimized<analyses::list_frontiers>},
     {"loops", "each loop's invariants, induction variables and trip count; -g adds lines", show_loops},
+    {"live-ranges", "a chart of where each local variable is live; -g adds lines", show_live_ranges},
+    {"bindings", "the slot that each resource has in TGSI", show_bindings},
     {"liveness", "live values and register demand in the x86-64 code",
      show_allocation<&machine::AllocationOptions::liveness>},
     {"merge-sets", "its merge sets, and the copies that remain",

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "support/text.hpp"
+
 namespace tepui::cli {
 namespace {
 
@@ -18,6 +20,7 @@ std::string compile_statistics(const std::string& input, const std::optional<std
   if (error) object["error"] = *error;
   object["compile_ms"] = compile_ms;
   for (const auto& [name, value] : compiled.statistics) object[std::string(name)] = value;
+  for (const std::string_view line : split(compiled.bindings, "\n")) object["bindings"].push_back(line);
   return line_of(object);
 }
 

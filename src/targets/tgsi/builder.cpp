@@ -1,0 +1,128 @@
+#include "targets/tgsi/builder.hpp"
+
+#include <algorithm>
+#include <optional>
+
+namespace tepui::tgsi {
+namespace {
+
+constexpr std::pair<Opcode, Opcode> kOpposites[] = {{USEQ, USNE}, {USLT, USGE}, {ISLT, ISGE}, {FSEQ, FSNE}};
+
+std::optional<Opcode> opposite_of(Opcode comparison) {
+  for (const auto& [a, b] : kOpposites)
+    if (comparison == a || comparison == b) return comparison == a ? b : a;
+  return std::nullopt;
+}
+
+}  // namespace
+
+Lanes Scalars::lanes() const {
+  if (size() > kChannels) fail("an operand has more than {} components", kChannels);
+  Lanes result;
+  std::ranges::copy(*this, result.begin());
+  return result;
+}
+
+Scalars Builder::emit(Instruction instruction, size_t count, size_t first) {
+  if (first + count > kChannels) fail("a result has more than {} components", kChannels);
+  Instruction::for_each_read(instruction, [&](Scalar& scalar) {
+    if (scalar.file == File::Undefined) scalar = Scalar::immediate(0);
+    if (!is(instruction.opcode, Trait::Float) || &scalar == &instruction.address) scalar = without_modifiers(scalar);
+  });
+  std::vector<Instruction>& code = program_.blocks.back().code;
+  const Scalars results = generate(count, [&](size_t i) {
+    definitions_.resize(program_.variable_count);
+    definitions_.push_back({block(), static_cast<uint32_t>(code.size()), static_cast<uint32_t>(first + i)});
+    return instruction.results[first + i] = program_.add_variable();
+  });
+  code.push_back(instruction);
+  return results;
+}
+
+Scalars Builder::lanewise(const Instruction& like, std::span<const Scalars> operands) {
+  const size_t count = std::ranges::max(operands, {}, &Scalars::size).size();
+  const size_t width = is(like.opcode, Trait::Scalar) ? 1 : kChannels;
+  Scalars latest;
+  return generate(count, [&](size_t first) {
+    if (first % width != 0) return latest[first % width];
+    Instruction instruction = like;
+    const size_t lanes = std::min(width, count - first);
+    for (size_t i = 0; i < operands.size() && !operands[i].empty(); ++i)
+      for (size_t lane = 0; lane < lanes; ++lane)
+        instruction.sources[i][lane] = operands[i][operands[i].size() == 1 ? 0 : first + lane];
+    return (latest = emit(instruction, lanes))[0];
+  });
+}
+
+Scalars Builder::op(Opcode opcode, Scalars a, Scalars b, Scalars c, Scalars d) {
+  return lanewise({.opcode = opcode, .is_precise = is_precise && is(opcode, Trait::Float)}, std::array{a, b, c, d});
+}
+
+Scalars Builder::saturate(Scalars x) { return lanewise({.opcode = MOV, .saturates = true}, {&x, 1}); }
+
+Scalars Builder::dot(Scalars a, Scalars b) {
+  if (a.size() <= 1) return op(MUL, a, b);
+  const Opcode opcode = a.size() == 2 ? DP2 : a.size() == 3 ? DP3 : DP4;
+  return emit({.opcode = opcode, .is_precise = is_precise, .sources = {a.lanes(), b.slice(0, a.size()).lanes()}}, 1);
+}
+
+Scalars Builder::subtract(Scalars a, Scalars b) {
+  const auto is_immediate = [](Scalar each) { return each.file == File::Immediate; };
+  if (a.size() != b.size() || !std::ranges::all_of(a, is_immediate) || !std::ranges::all_of(b, is_immediate))
+    return op(ADD, a, negate(b));
+  return generate(a.size(), [&](size_t i) {
+    return Scalar::immediate(
+        std::bit_cast<uint32_t>(std::bit_cast<float>(a[i].index) - std::bit_cast<float>(b[i].index)));
+  });
+}
+
+Scalars Builder::reduce(Opcode opcode, Scalars x) {
+  while (x.size() > 1) {
+    const size_t half = x.size() / 2;
+    x = join(op(opcode, x.slice(0, half), x.slice(half, half)), x.slice(2 * half, x.size() % 2));
+  }
+  return x;
+}
+
+// INEG and NOT are mistranslated under most masks, and a multiplication can be fused.
+Scalars Builder::negate_integer(Scalars x) {
+  if (std::ranges::any_of(x, [](Scalar each) { return each.file != File::Immediate; })) return op(UMUL, x, word(~0U));
+  return generate(x.size(), [&](size_t i) { return Scalar::immediate(0U - x[i].index); });
+}
+
+const Instruction* Builder::definition(Scalar scalar) const {
+  if (!scalar.is_variable() || scalar.index >= definitions_.size()) return nullptr;
+  const Definition at = definitions_[scalar.index];
+  return at.block == UINT32_MAX ? nullptr : &program_.blocks[at.block].code[at.index];
+}
+
+bool Builder::is_invertible(Scalar condition) const {
+  const Instruction* comparison = definition(condition);
+  return comparison && opposite_of(comparison->opcode) && definitions_[condition.index].block == block();
+}
+
+Scalars Builder::logical_not(Scalars x) {
+  if (x.size() != 1 || !is_invertible(x[0])) return op(XOR, x, word(~0U));
+  const Instruction comparison = *definition(x[0]);
+  const uint32_t lane = definitions_[x[0].index].lane;
+  return emit({.opcode = *opposite_of(comparison.opcode),
+               .is_precise = comparison.is_precise,
+               .sources = {Lanes{comparison.sources[0][lane]}, Lanes{comparison.sources[1][lane]}}},
+              1);
+}
+
+Scalars Builder::pick(Scalars choices, Scalar index) {
+  Scalars result = choices.slice(0, 1);
+  if (index.file == File::Immediate) return index.index < choices.size() ? choices.slice(index.index, 1) : result;
+  const Scalars is_chosen =
+      op(USEQ, one(index), generate(choices.size() - 1, [](size_t i) { return Scalar::immediate(uint32_t(i) + 1); }));
+  for (size_t i = 1; i < choices.size(); ++i) result = op(UCMP, is_chosen.slice(i - 1, 1), choices.slice(i, 1), result);
+  return result;
+}
+
+bool Builder::are_together(Scalars scalars) const {
+  return std::ranges::all_of(
+      scalars, [&](Scalar each) { return each.fits_with(scalars[0]) && definition(each) == definition(scalars[0]); });
+}
+
+}  // namespace tepui::tgsi

@@ -1,0 +1,213 @@
+// Removes the lanes that nothing needs, and fuses instructions: a multiplication into its addition, a clamp into the
+// instruction before it, and a move to an output into the instruction that computes the value. Needs SSA form, and
+// keeps it. Linear.
+#include <algorithm>
+#include <utility>
+
+#include "targets/tgsi/program.hpp"
+
+namespace tepui::tgsi {
+namespace {
+
+class Combiner {
+ public:
+  explicit Combiner(Program& program) : program_(program) {}
+
+  void run() {
+    remove_dead_lanes();
+    last_output_write_.resize(program_.outputs.size() * kChannels);
+    for (Block& block : program_.blocks) {
+      block_ = &block;
+      for (Instruction& instruction : block.code) {
+        if (instruction.opcode == ADD) fuse_product(instruction, MUL, MAD);
+        if (instruction.opcode == UADD) fuse_product(instruction, UMUL, UMAD);
+        if (instruction.opcode == MOV && instruction.saturates) fuse_clamp(instruction);
+        if (instruction.opcode == MOV) fuse_output(instruction);
+      }
+    }
+    remove_dead_lanes();
+  }
+
+ private:
+  struct Variable {
+    const Block* block = nullptr;
+    Instruction* definition = nullptr;
+    const Phi* phi = nullptr;
+    uint32_t lane = 0;
+    uint32_t uses = 0;  ///< By lanes that are needed.
+  };
+
+  void need(Scalar scalar) {
+    if (scalar.is_variable() && variables_[scalar.index].uses++ == 0) worklist_.push_back(scalar.index);
+  }
+
+  void need_sources(const Instruction& instruction, uint32_t lane) {
+    if (!is(instruction.opcode, Trait::Lanewise))
+      return Instruction::for_each_read(instruction, [&](Scalar scalar) { need(scalar); });
+    need(instruction.address);
+    for (const Lanes& source : instruction.sources) need(source[lane]);
+  }
+
+  void find_definitions() {
+    variables_.assign(program_.variable_count, {});
+    for (Block& block : program_.blocks) {
+      for (const Phi& phi : block.phis) variables_[phi.variable].phi = &phi;
+      for (Instruction& instruction : block.code)
+        for (uint32_t lane = 0; lane < kChannels; ++lane)
+          if (const Scalar result = instruction.results[lane]; result.is_variable())
+            variables_[result.index] = {&block, &instruction, nullptr, lane};
+    }
+  }
+
+  void count_uses() {
+    find_definitions();
+    for (const Block& block : program_.blocks) {
+      for (const Instruction& instruction : block.code) {
+        if (is(instruction.opcode, Trait::Effect)) need_sources(instruction, 0);
+        for (uint32_t lane = 0; lane < kChannels; ++lane)
+          if (instruction.results[lane] && !instruction.results[lane].is_variable()) need_sources(instruction, lane);
+      }
+    }
+    while (!worklist_.empty()) {
+      const Variable& variable = variables_[worklist_.back()];
+      worklist_.pop_back();
+      if (variable.definition) need_sources(*variable.definition, variable.lane);
+      if (variable.phi)
+        for (const Scalar operand : variable.phi->operands) need(operand);
+    }
+  }
+
+  void remove_dead_lanes() {
+    count_uses();
+    for (Block& block : program_.blocks) {
+      std::erase_if(block.phis, [&](const Phi& phi) { return variables_[phi.variable].uses == 0; });
+      for (Instruction& instruction : block.code)
+        for (uint32_t lane = 0; lane < kChannels; ++lane)
+          if (const Scalar result = instruction.results[lane];
+              result.is_variable() && variables_[result.index].uses == 0 && !is(instruction.opcode, Trait::Effect))
+            instruction.drop_lane(lane);
+      std::erase_if(block.code, [](const Instruction& instruction) {
+        return !instruction.has_results() && !is(instruction.opcode, Trait::Effect);
+      });
+    }
+    count_uses();
+  }
+
+  /// The one instruction of this block that defines all of `lanes`, and nothing else, for them alone.
+  Instruction* sole_definition(const Lanes& lanes) const {
+    const Scalar first = *std::ranges::find_if(lanes, [](Scalar scalar) { return bool(scalar); });
+    if (!first.is_variable() || variables_[first.index].block != block_) return nullptr;
+    Instruction* definition = variables_[first.index].definition;
+    const auto is_from_there = [&](Scalar scalar) {
+      return !scalar || (scalar.is_variable() && variables_[scalar.index].definition == definition);
+    };
+    return std::ranges::all_of(lanes, is_from_there) &&
+                   std::ranges::all_of(definition->results, [&](Scalar result) { return is_only_in(lanes, result); })
+               ? definition
+               : nullptr;
+  }
+
+  bool is_only_in(const Lanes& lanes, Scalar result) const {
+    const auto is_result = [&](Scalar scalar) { return scalar.unmodified() == result; };
+    return !result || (result.is_variable() &&
+                       std::cmp_equal(std::ranges::count_if(lanes, is_result), variables_[result.index].uses));
+  }
+
+  void fuse_product(Instruction& sum, Opcode multiply, Opcode fused) {
+    for (size_t side = 2; side-- > 0;) {
+      const Lanes terms = sum.sources[side];
+      const Instruction* product = sole_definition(terms);
+      if (!product || product->opcode != multiply || product->saturates || product->is_precise || sum.is_precise ||
+          std::ranges::any_of(terms, [](Scalar term) { return term.absolute; }))
+        continue;
+      sum.opcode = fused;
+      sum.sources[2] = sum.sources[1 - side];
+      for (uint32_t lane = 0; lane < kChannels; ++lane) {
+        if (!terms[lane]) continue;
+        const uint32_t from = variables_[terms[lane].index].lane;
+        sum.sources[0][lane] = terms[lane].negated ? negated(product->sources[0][from]) : product->sources[0][from];
+        sum.sources[1][lane] = product->sources[1][from];
+        if (variables_[terms[lane].index].uses == 1) continue;
+        // A product that is spread over several lanes has its factors read more often now.
+        need(sum.sources[0][lane]);
+        need(sum.sources[1][lane]);
+      }
+      return;
+    }
+  }
+
+  /// Whether the definition of what `move` reads could as well write what `move` does.
+  Instruction* redirectable_definition(const Instruction& move) const {
+    Instruction* definition = sole_definition(move.sources[0]);
+    if (!definition || (definition->opcode == MOV && !definition->saturates)) return nullptr;
+    for (uint32_t lane = 0; lane < kChannels; ++lane) {
+      const Scalar source = move.sources[0][lane];
+      if (source && (source.is_modified() || variables_[source.index].uses != 1)) return nullptr;
+    }
+    return definition;
+  }
+
+  void redirect(Instruction& definition, Instruction& move) {
+    for (uint32_t lane = 0; lane < kChannels; ++lane) {
+      const Scalar result = move.results[lane];
+      if (!result) continue;
+      const uint32_t from = variables_[move.sources[0][lane].index].lane;
+      definition.results[from] = result;
+      if (result.is_variable())
+        variables_[result.index] = {block_, &definition, nullptr, from, variables_[result.index].uses};
+      move.drop_lane(lane);
+    }
+    definition.saturates |= move.saturates;
+  }
+
+  void fuse_clamp(Instruction& move) {
+    Instruction* definition = redirectable_definition(move);
+    if (definition && is(definition->opcode, Trait::Saturates)) redirect(*definition, move);
+  }
+
+  /// Lane by lane, since a vector is often put together from several instructions.
+  void fuse_output(Instruction& move) {
+    const Lanes outputs = move.results;
+    for (uint32_t lane = 0; lane < kChannels; ++lane) {
+      const Scalar source = move.sources[0][lane];
+      if (move.results[lane].file != File::Output || !source.is_variable()) continue;
+      Instruction rest = move, part;
+      for (uint32_t other = 0; other < kChannels; ++other)
+        if (const Scalar each = move.sources[0][other];
+            each.is_variable() && variables_[each.index].definition == variables_[source.index].definition)
+          rest.move_lane(other, part);
+      Instruction* definition = redirectable_definition(part);
+      if (!definition || !can_write_output(*definition, part)) continue;
+      redirect(*definition, part);
+      move = rest;
+    }
+    for (const Scalar output : outputs)
+      if (output.file == File::Output) last_output_write_[output.index * kChannels + output.channel] = {block_, &move};
+  }
+
+  bool can_write_output(const Instruction& definition, const Instruction& move) const {
+    if (is(definition.opcode, Trait::Effect)) return false;
+    for (uint32_t lane = 0; lane < kChannels; ++lane) {
+      const Scalar output = move.results[lane];
+      if (!output) continue;
+      const auto& [block, write] = last_output_write_[output.index * kChannels + output.channel];
+      const bool fits = is(definition.opcode, Trait::Lanewise | Trait::Replicated) ||
+                        variables_[move.sources[0][lane].index].lane == output.channel;
+      if (!fits || !program_.outputs[output.index].takes_any_opcode || (block == block_ && write > &definition))
+        return false;
+    }
+    return true;
+  }
+
+  Program& program_;
+  std::vector<Variable> variables_;
+  std::vector<uint32_t> worklist_;
+  const Block* block_ = nullptr;
+  std::vector<std::pair<const Block*, const Instruction*>> last_output_write_;
+};
+
+}  // namespace
+
+void combine(Program& program) { Combiner(program).run(); }
+
+}  // namespace tepui::tgsi

@@ -1,0 +1,53 @@
+#include "targets/tgsi/compile.hpp"
+
+#include "passes/passes.hpp"
+#include "support/stopwatch.hpp"
+#include "targets/tgsi/selector.hpp"
+
+namespace tepui::tgsi {
+namespace {
+
+// virglrenderer's limits. A token has ten bits for the number of an ARRAY.
+constexpr uint32_t kMostImmediates = 1024, kMostTemporaries = 4096, kMostArrays = 1023;
+
+}  // namespace
+
+passes::CostModel cost_model() {
+  return {.flat = true, .unroll_size = 24, .unroll_indexing_size = 512, .nested_exits = 16, .nested_continues = 16};
+}
+
+Shader compile(ir::Module& module, const passes::Options& options, bool merges_arrays) {
+  Stopwatch stopwatch;
+  const auto report = [&](std::string_view stage) {
+    if (options.after_pass) options.after_pass(stage, module, stopwatch.milliseconds() / 1000);
+    stopwatch = {};
+  };
+  if (module.functions.size() != 1) fail("the module has no entry point");
+  ir::Code& code = module.functions.front().code;
+  if (prepare(module, code) && options.level != passes::Level::None)
+    for (const auto pass :
+         {passes::simplify, passes::remove_dead_code, passes::simplify_control, passes::remove_dead_code})
+      pass(module, code, options.costs);
+  report("prepare");
+
+  auto [program, bindings, warnings] = Selector(module).run();
+  report("select");
+  combine(program);
+  report("combine");
+  leave_ssa(program);
+  report("leave-ssa");
+  const Allocation allocation = allocate(program, group(program), merges_arrays);
+  report("allocate");
+  Text text = print(program, allocation);
+  report("print");
+
+  if (allocation.array_rows.size() > kMostArrays) fail("TGSI has no more than {} arrays", kMostArrays);
+  if (text.temporaries > kMostRegisters || text.immediates > kMostRegisters)
+    fail("the shader has {} temporaries and {} immediates; TGSI can address {} of each", text.temporaries,
+         text.immediates, kMostRegisters);
+  warn_past(kMostImmediates, text.immediates, "immediates", warnings);
+  warn_past(kMostTemporaries, text.temporaries, "temporaries", warnings);
+  return {std::move(text.text), std::move(bindings), std::move(warnings), text.instructions, text.temporaries};
+}
+
+}  // namespace tepui::tgsi

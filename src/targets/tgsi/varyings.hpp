@@ -1,0 +1,58 @@
+// A stage's inputs and outputs as IN, OUT and SV registers, which are declared as they are used. A variable is seen as
+// rows, one for each scalar or vector in it. Location N is GENERIC[N], a vertex shader's IN[N], or COLOR[N].
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ir/module.hpp"
+#include "targets/tgsi/builder.hpp"
+
+namespace tepui::tgsi {
+
+class Varyings {
+ public:
+  Varyings(const ir::Module& module, const ir::Code& code, Program& program, Builder& builder);
+
+  spv::ExecutionModel stage() const { return stage_; }
+
+  Scalars read(ir::Value variable, uint32_t row);
+  /// Writes the row's components from `first` on, but for those that are undefined.
+  void write(ir::Value variable, uint32_t row, uint32_t first, Scalars value);
+  /// Appends the declarations to the program.
+  void finish();
+
+ private:
+  struct Row {
+    std::optional<spv::BuiltIn> built_in;
+    uint32_t location = 0;  ///< In a built-in array, the index.
+    uint32_t component = 0, length = 0;
+    bool is_integer = false, is_invariant = false;
+    std::string_view interpolation = "PERSPECTIVE", sampling;
+  };
+
+  const Row& row_of(ir::Value variable, uint32_t row);
+  void count_distances(const ir::Code& code);
+  void add_rows(ir::Type type, Row& row, std::vector<Row>& rows) const;
+  template <class Find>
+  void apply_decorations(Row& row, Find find) const;
+  Scalars registers(File file, uint32_t index, uint32_t first, uint32_t count);
+  Scalars input(const std::string& semantic, uint32_t first, uint32_t count);
+  Scalars system_value(std::string_view semantic, uint32_t count);
+  Scalars read_built_in(const Row& row);
+  std::pair<std::string, uint32_t> output_of(const Row& row);
+
+  const ir::Module& module_;
+  Program& program_;
+  Builder& builder_;
+  spv::ExecutionModel stage_ = spv::ExecutionModel::Max;
+  std::map<ir::Value, std::vector<Row>> rows_;
+  std::map<std::string, uint32_t> inputs_, outputs_, system_values_;  ///< By semantic.
+  std::set<uint32_t> attributes_;
+  uint32_t clip_distances_ = 0, cull_distances_ = 0;  ///< Of the arrays that are used.
+};
+
+}  // namespace tepui::tgsi
