@@ -62,6 +62,10 @@ Varyings::Varyings(const ir::Module& module, const ir::Code& code, Program& prog
   for (const ir::Inst& inst : module.preamble)
     if (inst.op == Op::EntryPoint) stage_ = ExecutionModel(inst.literal(0));
   if (stage_ != ExecutionModel::GLCompute) count_distances(code);
+  if (stage_ != ExecutionModel::Vertex) return;
+  // virglrenderer refuses it as any other output than the first.
+  number_for(outputs_, "POSITION");
+  program.outputs.push_back({true});
 }
 
 /// Clip and cull distances share two registers. gl_PerVertex always declares both, so only what is accessed counts.
@@ -204,7 +208,8 @@ void Varyings::write(ir::Value variable, uint32_t index, uint32_t first, Scalars
   const Row& row = row_of(variable, index);
   if (first + value.size() > row.length) fail("an index into '{}' is out of range", module_.name(module_[variable]));
   const auto [semantic, channel] = output_of(row);
-  const uint32_t number = number_for(outputs_, semantic + (row.is_invariant ? ", INVARIANT" : ""));
+  const uint32_t number = number_for(outputs_, semantic);
+  if (row.is_invariant) invariant_outputs_.insert(semantic);
   if (number == program_.outputs.size())
     program_.outputs.push_back({!row.is_integer && (!row.built_in || row.built_in == BuiltIn::Position)});
   Instruction move = {.results = registers(File::Output, number, channel + first, uint32_t(value.size())).lanes(),
@@ -220,6 +225,10 @@ void Varyings::finish() {
     text += format("PROPERTY NUM_CLIPDIST_ENABLED {}\nPROPERTY NUM_CULLDIST_ENABLED {}\n", clip_distances_,
                    cull_distances_);
   for (const uint32_t location : attributes_) text += format("DCL IN[{}]\n", location);
+  for (const std::string& semantic : invariant_outputs_) {
+    outputs_[semantic + ", INVARIANT"] = outputs_.at(semantic);
+    outputs_.erase(semantic);
+  }
   text += declare("IN", inputs_) + declare("SV", system_values_) + declare("OUT", outputs_);
 }
 

@@ -52,6 +52,7 @@ class Varyings {
   std::map<ir::Value, std::vector<Row>> rows_;
   std::map<std::string, uint32_t> inputs_, outputs_, system_values_;  ///< By semantic.
   std::set<uint32_t> attributes_;
+  std::set<std::string> invariant_outputs_;
   uint32_t clip_distances_ = 0, cull_distances_ = 0;  ///< Of the arrays that are used.
 };
 
