@@ -51,8 +51,8 @@ VkColorComponentFlags written_components(const analyses::Reflection& reflection)
 
 class Run {
  public:
-  Run(std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job)
-      : spirv_(spirv), reflection_(reflection), job_(job), resources_(session_, reflection, job) {}
+  Run(std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job, const Geometry& geometry)
+      : spirv_(spirv), geometry_(geometry), reflection_(reflection), job_(job), resources_(session_, reflection, job) {}
 
   Outcome execute() {
     Outcome outcome = {.run_ms = std::numeric_limits<double>::infinity()};
@@ -172,7 +172,9 @@ class Run {
         target_.emplace(session_, image, analyses::Resource{}, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT);
     session_.submit_and_wait(session_.record([&](VkCommandBuffer commands) { target.upload(commands); }));
 
-    const std::vector<uint32_t> vertex_shader = covering_triangle(reflection_.inputs);
+    const std::vector<uint32_t> vertex_shader =
+        geometry_.vertex_shader.empty() ? covering_triangle(reflection_.inputs)
+                                        : std::vector(geometry_.vertex_shader.begin(), geometry_.vertex_shader.end());
     const Stopwatch stopwatch;
     VkPipeline pipeline = make_graphics_pipeline(area, vertex_shader);
     outcome.compile_ms = stopwatch.milliseconds();
@@ -192,7 +194,7 @@ class Run {
       device_.vkCmdBeginRendering(commands, &rendering);
       device_.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
       resources_.bind(commands, VK_PIPELINE_BIND_POINT_GRAPHICS);
-      device_.vkCmdDraw(commands, 3, 1, 0, 0);
+      device_.vkCmdDraw(commands, geometry_.vertex_count, 1, 0, 0);
       device_.vkCmdEndRendering(commands);
     });
   }
@@ -204,6 +206,7 @@ class Run {
   }
 
   std::span<const uint32_t> spirv_;
+  const Geometry& geometry_;
   const analyses::Reflection& reflection_;
   Job& job_;
   Device& device_ = system_device();
@@ -215,10 +218,11 @@ class Run {
 }  // namespace
 }  // namespace vulkan
 
-Outcome run_on_vulkan(std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job) {
+Outcome run_on_vulkan(std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job,
+                      const Geometry& geometry) {
   static std::mutex turns;
   const std::scoped_lock lock(turns);
-  return vulkan::Run(spirv, reflection, job).execute();
+  return vulkan::Run(spirv, reflection, job, geometry).execute();
 }
 
 }  // namespace tepui::runtime

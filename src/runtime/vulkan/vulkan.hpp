@@ -9,8 +9,16 @@
 
 namespace tepui::runtime {
 
+/// Triangles to draw in place of the one that covers a job's target. The shader has no attributes, its entry point is
+/// `main`, and the reflection must list its resources as used too.
+struct Geometry {
+  std::span<const uint32_t> vertex_shader;
+  uint32_t vertex_count = 3;
+};
+
 /// `reflection` describes `spirv`, or the module that it was optimized from. Calls from several threads take turns.
 /// After a time-out the device is still busy, and refuses further jobs.
-Outcome run_on_vulkan(std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job);
+Outcome run_on_vulkan(std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job,
+                      const Geometry& geometry = {});
 
 }  // namespace tepui::runtime
