@@ -20,6 +20,7 @@ using ir::Op;
 using ir::Value;
 
 constexpr uint64_t kMaxFlatSize = 1'000'000;
+constexpr uint64_t kHuge = UINT32_MAX;     // where sizes saturate
 constexpr uint64_t kSmallSize = 24;        // about what a call costs, with its arguments
 constexpr uint64_t kOverBudgetSize = 256;  // the most that is copied twice once the budget is passed
 constexpr uint32_t kMaxDepth = 1000;       // of constructs: SPIR-V allows 1023
@@ -35,6 +36,8 @@ class Inliner {
         inlines_all_(options.costs.flat) {}
 
   void run(const std::function<void(ir::Function&)>& clean) {
+    uint64_t original_size = 0;
+    for (const Value function : order_) original_size += module_.function(function).code.size();
     for (const Value entry : entries_) facts(entry).stays = true;
     for (const Value function : order_)
       for (const Inst& inst : module_.function(function).code)
@@ -43,10 +46,12 @@ class Inliner {
           facts(callee).stays |= inst.op != Op::FunctionCall;
           inlines_all_ |= inst.op == Op::FunctionCall && changes_storage_class(module_.function(function).code, inst);
         });
-    const uint64_t size = decide(options_.level == Level::Size ? kSmallSize : kMaxFlatSize);
-    if (size > kMaxFlatSize && inlines_all_)
-      fail("inlining all calls would give more than {} instructions", kMaxFlatSize);
-    if (size > kMaxFlatSize) decide(kOverBudgetSize);
+    uint64_t size = decide(options_.level == Level::Size ? kSmallSize : kMaxFlatSize);
+    for (const uint64_t limit : {kOverBudgetSize, uint64_t{0}})
+      if (size > kMaxFlatSize && !inlines_all_) size = decide(limit);
+    // What is left to inline by now has to be, or does not grow.
+    if (size > (inlines_all_ ? kMaxFlatSize : kMaxFlatSize + original_size))
+      fail("inlining the calls would give more than {} instructions", kMaxFlatSize);
 
     for (const Value id : order_) {
       if (facts(id).inlined && facts(id).calls == 1 && !facts(id).stays) continue;
@@ -114,7 +119,7 @@ class Inliner {
         const Facts* callee =
             inst.op == Op::FunctionCall && facts(inst.operand(0)).inlined ? &facts(inst.operand(0)) : nullptr;
         own.has_inlined_calls |= callee != nullptr;
-        own.size = std::min(own.size + (callee ? callee->size : inst.op != Op::DebugInfo), kMaxFlatSize + 1);
+        own.size = std::min(own.size + (callee ? callee->size : inst.op != Op::DebugInfo), kHuge);
         own.depth = std::max(own.depth, depth + (callee ? callee->depth : 0));
       }
       own.depth += returns > 1 ? 1 : 0;  // its Scope will stay
