@@ -64,6 +64,7 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, help="leave the pictures in this folder, as .npy")
     arguments = parser.parse_args()
 
+    rounds = max(arguments.rounds, 2)  # Lavapipe compiles during its first draw.
     agreeing = 0
     times: list[tuple[float, float]] = []
     with tempfile.TemporaryDirectory() as scratch:
@@ -74,7 +75,7 @@ def main() -> int:
             for name, device in DEVICES.items():
                 picture = folder / f"{shader.name}.{name}.npy"
                 subprocess.run([arguments.tepui, "run", shader, *device, *options, "--size", arguments.size,
-                                "-o", picture, "--repeat", str(arguments.rounds), "--stats", folder / "stats.json"],
+                                "-o", picture, "--repeat", str(rounds), "--stats", folder / "stats.json"],
                                check=True)
                 pictures.append(channels(picture))
                 statistics.append(json.loads((folder / "stats.json").read_text()))
