@@ -20,6 +20,12 @@ TEST_F(X86, AssemblyTextOfEveryKernelAssembles) {
   EXPECT_TRUE(has("kernels.so"));
 }
 
+TEST_F(X86, DebugInformationDoesNotChangeTheCode) {
+  output_of("compile $EXAMPLES/../tests/cases/kernels/*.comp -t x86-64 --out-dir plain");
+  output_of("compile $EXAMPLES/../tests/cases/kernels/*.comp -t x86-64 -g --out-dir debug");
+  EXPECT_EQ(shell("diff -r plain debug && ls plain/saxpy.o").output, "plain/saxpy.o\n");
+}
+
 TEST_F(X86, NamesBecomeIdentifiers) {
   write("a.comp", "#version 450\nvoid main() {}\n");
   output_of("compile a.comp -t x86-64 --symbol '2 */ x' --header a.h");

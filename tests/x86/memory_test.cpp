@@ -30,7 +30,7 @@ struct Element {
 constexpr Element kElements[] = {{"uint8_t", 1}, {"uint16_t", 2}, {"u8vec3", 3}, {"uint", 4},
                                  {"uvec2", 8},   {"uvec3", 12},   {"uvec4", 16}};
 
-constexpr uint32_t kGroups = 2, kGroup = 32, kInvocations = kGroups * kGroup;
+constexpr uint32_t kGroups = 2, kGroupSize = 32, kInvocations = kGroups * kGroupSize;
 
 std::vector<uint8_t> random_bytes(size_t count, std::mt19937& random) {
   std::vector<uint8_t> bytes(count);
@@ -54,7 +54,7 @@ void check_buffer_accesses(const Element& element, const Pattern& pattern) {
       loaded[i] = value;
       target[{2}] = value;
     }})",
-                                  kGroup, element.glsl, pattern.glsl);
+                                  kGroupSize, element.glsl, pattern.glsl);
   in_every_mode(glsl, [&](const x86::Kernel& kernel) {
     std::mt19937 random(element.bytes);
     for (const uint32_t length : {0, 1, 45, 400}) {
@@ -65,7 +65,7 @@ void check_buffer_accesses(const Element& element, const Pattern& pattern) {
         Words words;
         for (uint32_t i = 0; i < kInvocations; ++i) {
           words.insert(words.end(), {uint32_t(random()), masked ? uint32_t(random() % 2) : 1});
-          const size_t offset = pattern.index(i, i / kGroup, words[2 * i]) * element.bytes;
+          const size_t offset = pattern.index(i, i / kGroupSize, words[2 * i]) * element.bytes;
           if (!words.back() || offset >= table.size()) continue;
           std::memcpy(&expected_loaded[size_t{i} * element.bytes], &table[offset], element.bytes);
           std::memcpy(&expected_target[offset], &table[offset], element.bytes);
@@ -114,7 +114,7 @@ TEST(X86Memory, VariablesConfineTheirAccesses) {
       for (uint32_t& word : words) word = random();
       run(kernel, kGroups, {words, results});
       for (size_t i = 0; i < kInvocations; ++i) {
-        const uint32_t index = pattern.index(i, i / kGroup, words[i]);
+        const uint32_t index = pattern.index(i, i / kGroupSize, words[i]);
         for (size_t which = 0; which < 3; ++which) {
           const uint32_t seen = results[4 * i + which], length = which == 0 ? 5 : 21;
           ASSERT_TRUE(index < length ? seen == 100 + index : seen == 0 || seen - 100 < length) << i << ": " << seen;
@@ -242,6 +242,23 @@ TEST(X86Memory, OnlyAnActiveLaneWinsAStoreToOnePlace) {
                   run(kernel, 16, {results});
                   EXPECT_EQ(results, expected);
                 });
+}
+
+TEST(X86Memory, ALoadStaysBehindTheFlagThatGuardsIt) {
+  const std::string assembly = compile(spirv_of(R"(
+    layout(binding = 0) coherent buffer Data { uint early, guarded; };
+    layout(binding = 1) coherent buffer Flag { uint flag; };
+    layout(binding = 2) buffer Results { uvec3 results; };
+    void main() {
+      uint a = early, b = flag;
+      memoryBarrierBuffer();
+      results = uvec3(a, b, guarded);
+    })"))
+                                   .assembly;
+  const auto start_of = [](size_t buffer) {
+    return format("[rbx+{}]", sizeof(x86::Arguments) + buffer * sizeof(x86::BufferEntry));
+  };
+  EXPECT_LT(assembly.find(start_of(0), assembly.find(start_of(1))), assembly.find(start_of(2)));
 }
 
 TEST(X86Memory, SubgroupsThatReturnEarlyDoNotHoldUpABarrier) {

@@ -33,28 +33,28 @@ struct Case {
   const char* glsl;
   std::optional<uint64_t> (*compute)(const Lanes& s);
 };
-#define CASE(glsl, ...)                                                         \
+#define LANES(glsl, ...)                                                        \
   {                                                                             \
     glsl, [](const Lanes& s) -> std::optional<uint64_t> { return __VA_ARGS__; } \
   }
 const Case kCases[] = {
-    CASE("subgroupAdd(x)", uint32_t(s.sum(0, kLanes))),
-    CASE("subgroupAdd(uint64_t(x))", s.sum(0, kLanes)),
-    CASE("subgroupInclusiveAdd(double(x))", s.sum(0, s.lane + 1)),
-    CASE("subgroupExclusiveAdd(x)", uint32_t(s.sum(0, s.lane))),
-    CASE("subgroupClusteredAdd(x, 4)", uint32_t(s.sum(s.lane & 4, (s.lane & 4) + 4))),
-    CASE("subgroupMax(int(x))", s.greatest()),
-    CASE("int64_t(subgroupMax(float(int(x))))", int64_t(float(s.greatest()))),
-    CASE("subgroupXor(true)", std::popcount(s.mask) % 2),
-    CASE("subgroupBallot(true).x", s.mask),
-    CASE("subgroupBallotFindMSB(subgroupBallot(true))", std::bit_width(s.mask) - 1),
-    CASE("subgroupBallotInclusiveBitCount(subgroupBallot(true))", std::popcount(s.mask&((2U << s.lane) - 1))),
-    CASE("subgroupElect()", int(s.lane) == std::countr_zero(s.mask)),
-    CASE("subgroupBroadcastFirst(x)", s.of(std::countr_zero(s.mask))),
-    CASE("subgroupShuffleUp(x, 3)", s.of(s.lane - 3)),
-    CASE("subgroupQuadSwapDiagonal(x)", s.of(s.lane ^ 3)),
-    CASE("subgroupQuadBroadcast(x, 2)", s.of((s.lane & 4) + 2)),
-    CASE("gl_SubgroupGtMask.x", (0xfe << s.lane) & 0xff),
+    LANES("subgroupAdd(x)", uint32_t(s.sum(0, kLanes))),
+    LANES("subgroupAdd(uint64_t(x))", s.sum(0, kLanes)),
+    LANES("subgroupInclusiveAdd(double(x))", s.sum(0, s.lane + 1)),
+    LANES("subgroupExclusiveAdd(x)", uint32_t(s.sum(0, s.lane))),
+    LANES("subgroupClusteredAdd(x, 4)", uint32_t(s.sum(s.lane & 4, (s.lane & 4) + 4))),
+    LANES("subgroupMax(int(x))", s.greatest()),
+    LANES("int64_t(subgroupMax(float(int(x))))", int64_t(float(s.greatest()))),
+    LANES("subgroupXor(true)", std::popcount(s.mask) % 2),
+    LANES("subgroupBallot(true).x", s.mask),
+    LANES("subgroupBallotFindMSB(subgroupBallot(true))", std::bit_width(s.mask) - 1),
+    LANES("subgroupBallotInclusiveBitCount(subgroupBallot(true))", std::popcount(s.mask&((2U << s.lane) - 1))),
+    LANES("subgroupElect()", int(s.lane) == std::countr_zero(s.mask)),
+    LANES("subgroupBroadcastFirst(x)", s.of(std::countr_zero(s.mask))),
+    LANES("subgroupShuffleUp(x, 3)", s.of(s.lane - 3)),
+    LANES("subgroupQuadSwapDiagonal(x)", s.of(s.lane ^ 3)),
+    LANES("subgroupQuadBroadcast(x, 2)", s.of((s.lane & 4) + 2)),
+    LANES("gl_SubgroupGtMask.x", (0xfe << s.lane) & 0xff),
 };
 
 TEST(X86Subgroups, AgreeWithTheModelUnderEveryMask) {

@@ -41,6 +41,12 @@ bool works_across_lanes(const ir::Module& module) {
          std::ranges::any_of(module.functions.front().code, needs_lanes);
 }
 
+bool synchronizes(const ir::Module& module) {
+  return module.functions.size() == 1 && std::ranges::any_of(module.functions.front().code, [](const ir::Inst& inst) {
+           return inst.op == Op::MemoryBarrier || inst.op == Op::ControlBarrier || inst.op == Op::AtomicLoad;
+         });
+}
+
 /// Two registers side by side hide latency, and halve the scalar work and the barriers. They do not pay where the
 /// compile is long already, or where they turn plain moves into gathers by covering two rows of the workgroup.
 uint32_t choose_lanes(const ir::Module& module, const passes::Options& pass_options, uint32_t wanted) {
@@ -48,13 +54,14 @@ uint32_t choose_lanes(const ir::Module& module, const passes::Options& pass_opti
   if (module.functions.size() != 1 || wanted == kLanes || works_across_lanes(module)) return kLanes;
   if (wanted) return 2 * kLanes;
   const ir::Code& code = module.functions.front().code;
+  const size_t size = code.size() - std::ranges::count(code, Op::DebugInfo, &ir::Inst::op);
   const auto [x, y, z] = wave::workgroup_size(module);
-  if (pass_options.level != passes::Level::Speed || x * y * z % (2 * kLanes) != 0 || code.size() > kMaxInstructions)
+  if (pass_options.level != passes::Level::Speed || x * y * z % (2 * kLanes) != 0 || size > kMaxInstructions)
     return kLanes;
   const size_t accesses = std::ranges::count_if(code, [&](const ir::Inst& inst) {
     return (inst.op == Op::Load || inst.op == Op::Store) && !ir::is_read_only(module, code, inst.operand(0));
   });
-  return x % (2 * kLanes) != kLanes || accesses * kInstructionsForGather <= code.size() ? 2 * kLanes : kLanes;
+  return x % (2 * kLanes) != kLanes || accesses * kInstructionsForGather <= size ? 2 * kLanes : kLanes;
 }
 
 }  // namespace
@@ -69,6 +76,7 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
     stopwatch = {};
   };
   const uint32_t lanes = choose_lanes(module, pass_options, options.lanes);
+  const bool keeps_load_order = synchronizes(module);
   Kernel kernel;
   kernel.interface = wave::lower(module, {.lanes = lanes, .private_word_stride = 4 * lanes, .shared_in_planes = true});
   if (kernel.interface.push_constant_size > kMaxPushConstantBytes)
@@ -81,7 +89,7 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
   passes::optimize_wave_code(module, wave_options);
   stopwatch = {};
 
-  Program program = select_instructions(module, kernel.interface);
+  Program program = select_instructions(module, kernel.interface, keeps_load_order);
   report("select");
   const auto statistics = machine::allocate_registers(program.function, {kBanks, opcode_name}, options.allocation);
   report("allocate");

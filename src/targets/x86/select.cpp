@@ -17,15 +17,16 @@ constexpr Mnemonic kCommutative[] = {vpand,   vpor,    vpxor,   vpaddd,   vpmull
 
 }  // namespace
 
-Program select_instructions(const ir::Module& module, const wave::Interface& interface) {
-  return Selector(module, interface).run();
+Program select_instructions(const ir::Module& module, const wave::Interface& interface, bool keeps_load_order) {
+  return Selector(module, interface, keeps_load_order).run();
 }
 
-Selector::Selector(const ir::Module& module, const wave::Interface& interface)
+Selector::Selector(const ir::Module& module, const wave::Interface& interface, bool keeps_load_order)
     : module_(module),
       code_(module.functions.front().code),
       interface_(interface),
       is_wide_(interface.lanes > kLanes),
+      keeps_load_order_(keeps_load_order),
       divergence_(module, code_, interface.lanes),
       bounds_(module, code_),
       forms_(code_.size()),

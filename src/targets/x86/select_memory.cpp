@@ -88,42 +88,56 @@ Selector::Rows Selector::transposed(const Rows& rows, bool to_words) {
   return result;
 }
 
+/// The load at `at`, and later ones before `end` of the bytes just above it.
+Selector::Neighbours Selector::neighbours(const Site& site, Value at, Value end) {
+  // Where lanes' elements would overlap, separate loads are cheaper.
+  uint32_t window = site.region.space == Space::Buffer ? kMaxElementBytes : 0;
+  if (site.is_strided && site.stride != 0) window = std::min<uint32_t>(std::abs(site.stride), kMaxElementBytes);
+  if (site.is_uniform() && site.access.bytes < 4) window = 0;
+
+  Neighbours group = {.bytes = site.access.bytes};
+  group.loads.push_back(at);
+  uint32_t starts = 1;
+  const auto joins = [&](const ir::Access& other) {
+    const uint32_t first = other.displacement - site.access.displacement;
+    if (!site.access.has_base_of(other) || first >= window || first % 4 + other.bytes > 4 || (starts >> first & 1))
+      return false;
+    if (site.is_uniform() && (other.bytes < 4 || first < group.bytes)) return false;
+    starts |= 1U << first;
+    group.bytes = std::max(group.bytes, first + other.bytes);
+    return true;
+  };
+  end = std::min(end, Value::local(at.index() + kLookAhead));
+  for (Value next = at.next(); group.bytes < window && next < end; next = next.next()) {
+    const Inst& inst = code_[next];
+    if (is(inst.op, ir::Trait::Writes) && code_[at].op != Op::WaveLoadConstant) break;
+    if (inst.op != code_[at].op || forms_[next.index()].vector[0]) continue;
+    if (joins(ir::Access(inst))) {
+      group.loads.push_back(next);
+    } else if (keeps_load_order_ && inst.op == Op::WaveLoad) {
+      break;
+    }
+  }
+  return group;
+}
+
 void Selector::load(Value at, Value end) {
   if (forms_[at.index()].vector[0]) return;
   const Site site = site_of(code_[at]);
   const ir::Access& access = site.access;
-  const bool is_buffer = site.region.space == Space::Buffer;
   if (const auto offset = literal(access.offset);
       offset && site.region.space == Space::PushConstant && access.bytes == 4 && is_in_range(site, 4))
     return define(at, Constant{*offset + access.displacement, Constant::PushConstant});
 
-  // Where lanes' elements would overlap, separate loads are cheaper.
-  uint32_t window = is_buffer ? kMaxElementBytes : 0;
-  if (site.is_strided && site.stride != 0) window = std::min<uint32_t>(std::abs(site.stride), kMaxElementBytes);
-  if (site.is_uniform() && access.bytes < 4) window = 0;
-  FixedVector<Value, kMaxElementBytes> members({&at, 1});
-  uint32_t bytes = access.bytes, covered = (1U << bytes) - 1;
-  for (Value next = at.next(); bytes < window && next < end && next.index() - at.index() < kLookAhead;
-       next = next.next()) {
-    const Inst& inst = code_[next];
-    if (is(inst.op, ir::Trait::Writes) && code_[at].op != Op::WaveLoadConstant) break;
-    if (inst.op != code_[at].op || forms_[next.index()].vector[0]) continue;
-    const ir::Access other(inst);
-    const uint32_t first = other.displacement - access.displacement;
-    if (!access.has_base_of(other) || first >= window || first % 4 + other.bytes > 4 || (covered >> first & 1))
-      continue;
-    if (site.is_uniform() && (other.bytes < 4 || first < bytes)) continue;
-    members.push_back(next);
-    covered |= 1U << first;
-    bytes = std::max(bytes, first + other.bytes);
-  }
-  if (site.is_uniform()) return load_uniform(site, members, bytes);
+  const Neighbours group = neighbours(site, at, end);
+  if (site.is_uniform()) return load_uniform(site, group.loads, group.bytes);
 
   // Reading too much is harmless, and with no gaps between the elements it takes fewer moves.
-  const bool fills_gaps = is_buffer && site.is_strided && (site.stride == 4 || site.stride == 8);
-  bytes = std::max<uint32_t>(std::bit_ceil(bytes), fills_gaps ? site.stride : 1);
+  const bool fills_gaps =
+      site.region.space == Space::Buffer && site.is_strided && (site.stride == 4 || site.stride == 8);
+  const uint32_t bytes = std::max<uint32_t>(std::bit_ceil(group.bytes), fills_gaps ? site.stride : 1);
   const Rows words = transposed(load_lanes(site, bytes), true);
-  for (const Value member : members) {
+  for (const Value member : group.loads) {
     const ir::Access part(code_[member]);
     const uint32_t first = part.displacement - access.displacement;
     Vector word = words[first / 4];

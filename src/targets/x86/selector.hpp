@@ -20,11 +20,12 @@ namespace tepui::x86 {
 /// Immediates of vshufps and vroundps.
 inline constexpr uint32_t kEvenWords = 0b10'00'10'00, kOddWords = 0b11'01'11'01, kRoundToZero = 11;
 
-Program select_instructions(const ir::Module& module, const wave::Interface& interface);
+/// `keeps_load_order` is for a shader that synchronizes through buffers. The processor itself reorders no loads.
+Program select_instructions(const ir::Module& module, const wave::Interface& interface, bool keeps_load_order);
 
 class Selector final : wave::FlowTarget {
  public:
-  Selector(const ir::Module& module, const wave::Interface& interface);
+  Selector(const ir::Module& module, const wave::Interface& interface, bool keeps_load_order);
   Program run();
 
  private:
@@ -55,6 +56,12 @@ class Selector final : wave::FlowTarget {
     bool is_strided = false;
     int32_t stride = 0;  ///< Between lanes, in bytes.
     bool is_uniform() const { return is_strided && stride == 0; }
+  };
+
+  /// Loads that are made together, and how many bytes they span.
+  struct Neighbours {
+    FixedVector<Value, 16> loads;
+    uint32_t bytes = 0;
   };
 
   // select.cpp
@@ -121,6 +128,7 @@ class Selector final : wave::FlowTarget {
 
   // select_memory.cpp
   Site site_of(const Inst& inst);
+  Neighbours neighbours(const Site& site, Value at, Value end);
   void load(Value at, Value end);
   void load_uniform(const Site& site, List<Value> members, uint32_t bytes);
   Rows load_lanes(const Site& site, uint32_t bytes);
@@ -147,7 +155,7 @@ class Selector final : wave::FlowTarget {
   const ir::Module& module_;
   const ir::Code& code_;
   const wave::Interface& interface_;
-  const bool is_wide_;
+  const bool is_wide_, keeps_load_order_;
   const analyses::Divergence divergence_;
   analyses::UpperBounds bounds_;
   Program program_;
