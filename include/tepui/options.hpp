@@ -21,7 +21,7 @@ struct SourceOptions {
   bool validate = false;  ///< Checks a SPIR-V binary with SPIRV-Tools first. Assembly text is always checked.
 };
 
-enum class Target : uint8_t { Spirv, X86_64, Tgsi };
+enum class Target : uint8_t { Spirv, X86_64, Tgsi, Gfx1030 };
 enum class Optimization : uint8_t { None, Speed, Size };
 
 struct CompileOptions {

@@ -52,7 +52,7 @@ struct Compiled {
   std::vector<std::string> warnings;
 };
 
-enum class Device : uint8_t { Cpu, Vulkan };
+enum class Device : uint8_t { Cpu, Vulkan, Gfx1030 };
 
 /// One run of a compute shader.
 struct Dispatch {

@@ -1,5 +1,6 @@
 #include "driver/compile.hpp"
 
+#include "driver/rdna_target.hpp"
 #include "driver/tgsi_target.hpp"
 #include "driver/x86_target.hpp"
 #include "frontend/frontend.hpp"
@@ -37,8 +38,10 @@ runtime::Outcome compile_and_run_on_vulkan(ir::Module& module, const analyses::R
 
 constexpr TargetInfo kTargets[] = {{"spirv", "spv", "spvasm", compile_for_spirv},
                                    {"x86-64", "o", "s", compile_for_x86},
-                                   {"tgsi", "tgsi", "tgsi", compile_for_tgsi}};
-constexpr DeviceInfo kDevices[] = {{"cpu", compile_and_run_on_cpu}, {"vulkan", compile_and_run_on_vulkan}};
+                                   {"tgsi", "tgsi", "tgsi", compile_for_tgsi},
+                                   {"gfx1030", "hsaco", "s", compile_for_rdna}};
+constexpr DeviceInfo kDevices[] = {
+    {"cpu", compile_and_run_on_cpu}, {"vulkan", compile_and_run_on_vulkan}, {"gfx1030", compile_and_run_on_emulator}};
 
 template <class Info>
 const Info& find_named(std::span<const Info> table, std::string_view noun, std::string_view name) {

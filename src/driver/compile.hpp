@@ -22,6 +22,9 @@ struct Options {
   uint32_t lanes = 0;                   ///< 8 or 16, or 0 to choose.
   std::string symbol = "tepui_shader";  ///< The name of the object's function.
   std::string* c_header = nullptr;      ///< Where set, gets the declarations for the object.
+  // For gfx1030:
+  uint32_t wave_size = 32;
+  uint32_t max_vgprs = 0;  ///< 0 for as many as a workgroup can have.
 };
 
 struct TargetInfo {

@@ -114,14 +114,20 @@ void ShaderSettings::add_options(Command& command) {
       {0, "max-registers", "N", "use at most N registers of each bank, or as few more as will do",
        [&](Text text) { options.allocation.max_registers = parse_count(text); }},
       {0, "check-registers", "", "verify the register allocation", [&](Text) { options.allocation.check = true; }},
+      {0, "wave", "32|64", "the wave size of gfx1030 code (default 32)",
+       [&](Text text) {
+         if (text != "32" && text != "64") usage_error("the wave size is 32 or 64");
+         options.wave_size = parse_count(text);
+       }},
+      {0, "max-vgprs", "N", "give gfx1030 code at most N vector registers",
+       [&](Text text) {
+         options.max_vgprs = parse_count(text);
+         if (options.max_vgprs > 256) usage_error("there are only 256 VGPRs");
+       }},
       {0, "lanes", "8|16", "how many invocations x86-64 code runs at a time (default: by the shader)",
        [&](Text text) {
          if (text != "8" && text != "16") usage_error("the number of lanes is 8 or 16");
          options.lanes = parse_count(text);
-       }},
-      {0, "wave", "32|64", "the wave size of GPU targets; the others ignore it",
-       [](Text text) {
-         if (text != "32" && text != "64") usage_error("the wave size is 32 or 64");
        }},
   };
   command.options.insert(command.options.end(), std::begin(shared), std::end(shared));

@@ -50,7 +50,8 @@ std::vector<std::string> parse(Arguments arguments, Settings& settings) {
   Command command = {
       kUsage,
       kExamples,
-      {{'t', "target", "TARGET", "spirv (the default), x86-64 or tgsi", [&](Text text) { settings.target = text; }},
+      {{'t', "target", "TARGET", "spirv (the default), x86-64, gfx1030 or tgsi",
+        [&](Text text) { settings.target = text; }},
        {'S', nullptr, "", "write assembly text", [&](Text) { settings.options.assembly = true; }},
        {'o', "output", "FILE", "write to FILE; - is standard output", [&](Text text) { settings.output = text; }},
        {0, "out-dir", "DIR", "write into DIR, naming each output after its input",

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::string_view kHelp = R"(Tepui, an optimizing shader compiler.
 
-  tepui compile INPUT...   GLSL, HLSL or SPIR-V to optimized SPIR-V, x86-64 code or TGSI
+  tepui compile INPUT...   GLSL, HLSL or SPIR-V to optimized SPIR-V, x86-64, RDNA2 or TGSI
   tepui run SHADER         run a compute shader, or draw a fragment shader, on the CPU or on Vulkan
   tepui show WHAT SHADER   print a shader's interface, its IR or an analysis of it
   tepui opt INPUT -o FILE  optimize SPIR-V, with spirv-opt's command line

@@ -1,0 +1,44 @@
+#include "driver/rdna_target.hpp"
+
+#include "passes/pipeline.hpp"
+#include "runtime/emulator/emulator.hpp"
+#include "support/stopwatch.hpp"
+#include "targets/rdna/compile.hpp"
+
+namespace tepui::driver {
+namespace {
+
+rdna::Kernel kernel_of(ir::Module& module, const Options& options) {
+  passes::Options pass_options = options.passes;
+  pass_options.costs = rdna::cost_model();
+  passes::optimize(module, pass_options);
+  return rdna::compile(module, pass_options, {options.wave_size, options.max_vgprs, options.allocation});
+}
+
+}  // namespace
+
+Compiled compile_for_rdna(ir::Module& module, const Options& options) {
+  const rdna::Kernel kernel = kernel_of(module, options);
+  return {options.assembly ? rdna::assembly_file(kernel) : rdna::code_object(kernel),
+          {{"instructions", kernel.instruction_count},
+           {"code_bytes", 4 * kernel.code.size()},
+           {"spills", kernel.spills},
+           {"copies", kernel.copies},
+           {"vgprs", kernel.vgprs},
+           {"sgprs", kernel.sgprs},
+           {"scratch_bytes", kernel.scratch_bytes},
+           {"waves", kernel.waves},
+           {"wave_size", options.wave_size}}};
+}
+
+runtime::Outcome compile_and_run_on_emulator(ir::Module& module, const analyses::Reflection& /*reflection*/,
+                                             const Options& options, runtime::Job& job) {
+  const Stopwatch stopwatch;
+  const std::string object = rdna::code_object(kernel_of(module, options));
+  const double compile_ms = stopwatch.milliseconds();
+  runtime::Outcome outcome = emulator::run(emulator::load_kernel(object), job);
+  outcome.compile_ms += compile_ms;
+  return outcome;
+}
+
+}  // namespace tepui::driver

@@ -1,0 +1,128 @@
+#include "targets/rdna/compile.hpp"
+
+#include <algorithm>
+
+#include "graphics/context.hpp"
+#include "passes/passes.hpp"
+#include "support/stopwatch.hpp"
+#include "targets/rdna/lowering.hpp"
+#include "targets/rdna/program.hpp"
+
+namespace tepui::rdna {
+namespace {
+
+constexpr machine::Bank kBanks[] = {{"sgpr", kSgprs}, {"vgpr", kVgprs, true}};
+constexpr uint32_t kMaxWaves = 16, kLanesOfVgprsInSimd = 32 << 10, kSharedBytesOfUnit = 64 << 10;
+
+std::string_view opcode_name(machine::Opcode opcode) {
+  static constexpr std::string_view kMacros[] = {"start", "select",      "branch", "branch_if_lanes",
+                                                 "jump",  "interpolate", "scan",   "shuffle",
+                                                 "fence", "barrier",     "export"};
+  const Mnemonic mnemonic = mnemonic_of({opcode});
+  return mnemonic != Mnemonic::none ? info(mnemonic).name
+                                    : kMacros[static_cast<size_t>(opcode) - static_cast<size_t>(Macro::Start)];
+}
+
+/// How registers and shared memory limit the waves that a SIMD holds.
+class Occupancy {
+ public:
+  Occupancy(const Shader& shader, uint32_t max_vgprs)
+      : interface_(shader.interface),
+        simds_(shader.spans_processor() ? 4 : 2),
+        file_(kLanesOfVgprsInSimd / interface_.lanes),
+        granule_(file_ / 64) {
+    const uint32_t waves_of_one_workgroup = (interface_.subgroups() + simds_ - 1) / simds_;
+    limit_ = std::min({kVgprs, file_ / waves_of_one_workgroup / granule_ * granule_, max_vgprs ? max_vgprs : kVgprs});
+  }
+
+  uint32_t limit() const { return limit_; }
+  /// The most VGPRs that take no more of the file than `needed` do.
+  uint32_t budget(uint32_t needed) const { return std::min(allocated(needed), limit_); }
+
+  uint32_t waves(uint32_t vgprs) const {
+    const uint32_t shared = std::max((interface_.shared_size + 1023) / 1024 * 1024, 1U);
+    const uint32_t workgroups =
+        std::min(kSharedBytesOfUnit * simds_ / 2 / shared,
+                 std::min(kMaxWaves, file_ / allocated(vgprs)) * simds_ / interface_.subgroups());
+    return std::max((workgroups * interface_.subgroups() + simds_ - 1) / simds_, 1U);
+  }
+
+ private:
+  uint32_t allocated(uint32_t vgprs) const { return (std::max(vgprs, 1U) + granule_ - 1) / granule_ * granule_; }
+
+  const wave::Interface& interface_;
+  uint32_t simds_, file_, granule_, limit_;
+};
+
+std::vector<machine::BankStatistics> allocate(Program& program, const Occupancy& occupancy, uint32_t lanes,
+                                              machine::AllocationOptions options) {
+  options.limit = [&](std::span<const machine::BankStatistics> banks) -> uint32_t {
+    if (banks.size() == kScalarBank + 1) return 0;
+    // An instruction may need a constant or two in registers as well. Moves between slots need a temporary.
+    const uint32_t demand = banks[kVectorBank].demand + 1, lane_slots = (banks[kScalarBank].slots + lanes - 1) / lanes;
+    const uint32_t for_scans = program.has_scans ? kScanVgprs : 0;
+    const bool spills = demand + lane_slots + for_scans > occupancy.limit();
+    const uint32_t reserved = lane_slots + std::max<uint32_t>(for_scans, spills),
+                   budget = occupancy.budget(demand + reserved);
+    if (reserved >= budget) fail("the shader does not fit in {} VGPRs", budget);
+    return budget - reserved;
+  };
+  return machine::allocate_registers(program.function, {kBanks, opcode_name}, options);
+}
+
+}  // namespace
+
+passes::CostModel cost_model() {
+  return {.flat = true, .unroll_size = 120, .unroll_indexing_size = 1024, .select_size = 12};
+}
+
+Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options) {
+  Stopwatch stopwatch;
+  const auto report = [&](std::string_view stage) {
+    if (pass_options.after_pass) pass_options.after_pass(stage, module, stopwatch.milliseconds() / 1000);
+    stopwatch = {};
+  };
+  Kernel kernel;
+  const auto prints = [&](const ir::Inst& inst) { return graphics::is_printing(module, inst); };
+  if (!module.functions.empty() && std::ranges::any_of(module.functions.front().code, prints))
+    graphics::lower_printing(module, kernel.printing);
+  Shader& shader = kernel.shader = lower(module, options.wave_size);
+  report("lower");
+  // Selection relies on this to drop the inputs and components that are not used, so it runs at every level.
+  passes::remove_dead_code(module, module.functions.front().code, pass_options.costs);
+  report("clean");
+
+  Program program = select_instructions(module, shader);
+  report("select");
+  const Occupancy occupancy(shader, options.max_vgprs);
+  if (pass_options.level != passes::Level::None)
+    schedule(program.function,
+             [&](uint32_t needed) { return occupancy.budget(needed + 1) - 1 - (program.has_scans ? kScanVgprs : 0); });
+  report("schedule");
+  const std::vector<machine::BankStatistics> banks =
+      allocate(program, occupancy, options.wave_size, options.allocation);
+  report("allocate");
+
+  Expansion expansion = expand(program, shader, banks);
+  if (expansion.vgprs > occupancy.limit())
+    fail("the shader does not fit in {} VGPRs: it needs {}", occupancy.limit(), expansion.vgprs);
+  kernel.instructions = std::move(expansion.instructions);
+  tidy(kernel.instructions);
+  insert_waits(kernel.instructions);
+  kernel.code = assemble(kernel.instructions);
+  report("emit");
+
+  kernel.vgprs = expansion.vgprs;
+  kernel.sgprs = expansion.sgprs;
+  kernel.scratch_bytes = expansion.scratch_bytes;
+  kernel.waves = occupancy.waves(kernel.vgprs);
+  for (const Instruction& instruction : kernel.instructions)
+    kernel.instruction_count += instruction.mnemonic != Mnemonic::label;
+  for (const machine::BankStatistics& bank : banks) {
+    kernel.spills += bank.spills;
+    kernel.copies += bank.copies;
+  }
+  return kernel;
+}
+
+}  // namespace tepui::rdna

@@ -1,0 +1,37 @@
+// The gfx1030 target: from an optimized module to machine code. docs/gfx1030.md describes it.
+#pragma once
+
+#include "graphics/lower.hpp"
+#include "machine/allocate.hpp"
+#include "passes/options.hpp"
+#include "targets/rdna/isa.hpp"
+#include "targets/rdna/shader.hpp"
+
+namespace tepui::rdna {
+
+struct Options {
+  uint32_t wave_size = 32;
+  uint32_t max_vgprs = 0;  ///< 0 for as many as a workgroup can have.
+  machine::AllocationOptions allocation;
+};
+
+struct Kernel {
+  Shader shader;
+  graphics::Bindings printing;  ///< Only its messages and their records' size.
+  Instructions instructions;
+  std::vector<uint32_t> code;
+  uint32_t vgprs = 0, sgprs = 0, scratch_bytes = 0;
+  uint32_t waves = 0;  ///< That fit a SIMD at once.
+  uint32_t instruction_count = 0, spills = 0, copies = 0;
+};
+
+passes::CostModel cost_model();
+/// Needs a module that was optimized with cost_model().
+Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options);
+
+/// An HSA code object.
+std::string code_object(const Kernel& kernel);
+/// Text that llvm-mc assembles to the same code, descriptor and metadata.
+std::string assembly_file(const Kernel& kernel);
+
+}  // namespace tepui::rdna

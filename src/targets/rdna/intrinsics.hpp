@@ -1,0 +1,43 @@
+// RDNA2's own operations in wave code: TargetValue, TargetConvergent and TargetEffect. Their literals are the largest
+// value, an Intrinsic, and then its parameters, which are in brackets here. One that differs between lanes for no other
+// reason takes the lane as its last operand.
+#pragma once
+
+#include "ir/code.hpp"
+
+namespace tepui::rdna {
+
+// They borrow opcodes that have the right traits.
+inline constexpr ir::Op kTargetValue = ir::Op::WaveSystemValue, kTargetConvergent = ir::Op::WaveShiftUp,
+                        kTargetEffect = ir::Op::EmitVertex;
+
+enum class Intrinsic : uint8_t {
+  Instruction = 16,  ///< sources... [Mnemonic]: a vector ALU instruction.
+  LocalId,           ///< [axis]
+  PixelInput,        ///< [PixelInput, which of its VGPRs]
+  IsCovered,         ///< Whether the lane was active at the start.
+  Interpolate,       ///< i j [four times the attribute, plus the component]
+  FlatInput,         ///< [the same]
+  Difference,        ///< x [two DPP patterns]: x of the first, less x of the second.
+  Scan,              ///< x identity [Mnemonic, spv::GroupOperation, lanes in a cluster]
+  DescriptorWord,    ///< entry [index]
+  Fence,             ///< [FenceScope]
+  /// entry, sampler's entry, data..., addresses... [Mnemonic, modifiers, Dimension, how many data, a gather's
+  /// component] The result has four components, but for an atomic's. A texel buffer has a Mubuf mnemonic.
+  Image,
+  Export,  ///< whether the pixel is kept, components... [for each, four times its target plus its place]
+};
+
+/// How far the accesses to buffers and images before a fence must have come. Those to shared memory always complete.
+enum class FenceScope : uint8_t { Subgroup, SharedOnly, Workgroup, Device };
+
+inline bool is_intrinsic(const ir::Inst& inst) {
+  return (inst.op == kTargetValue && inst.literal(1) >= 16) || inst.op == kTargetConvergent || inst.op == kTargetEffect;
+}
+inline Intrinsic intrinsic_of(const ir::Inst& inst) { return Intrinsic(inst.literal(1)); }
+inline bool is_intrinsic(const ir::Inst& inst, Intrinsic which) {
+  return is_intrinsic(inst) && intrinsic_of(inst) == which;
+}
+inline uint32_t parameter(const ir::Inst& inst, size_t index) { return inst.literal(2 + index); }
+
+}  // namespace tepui::rdna

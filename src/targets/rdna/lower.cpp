@@ -1,0 +1,193 @@
+// Sends each instruction to the part of the lowering that handles it, and lowers fences, built-ins and scans.
+#include <algorithm>
+
+#include "targets/rdna/lowering.hpp"
+
+namespace tepui::rdna {
+namespace {
+
+using ir::Op;
+using spv::BuiltIn;
+using Semantics = spv::MemorySemanticsMask;
+using enum Mnemonic;
+
+constexpr uint32_t kMaxInvocations = 1024, kMaxSharedBytes = 64 << 10, kMaxPushConstantBytes = 4096;
+
+/// The operations that DPP can apply to.
+constexpr std::pair<Op, Mnemonic> kScanSteps[] = {
+    {Op::IAdd, v_add_nc_u32},    {Op::FAdd, v_add_f32},     {Op::FMul, v_mul_f32},
+    {Op::SMin, v_min_i32},       {Op::UMin, v_min_u32},     {Op::NMin, v_min_f32},
+    {Op::SMax, v_max_i32},       {Op::UMax, v_max_u32},     {Op::NMax, v_max_f32},
+    {Op::BitwiseAnd, v_and_b32}, {Op::BitwiseOr, v_or_b32}, {Op::BitwiseXor, v_xor_b32},
+    {Op::LogicalAnd, v_and_b32}, {Op::LogicalOr, v_or_b32}, {Op::LogicalNotEqual, v_xor_b32}};
+
+bool has_any(uint32_t semantics, Semantics mask) { return (semantics & static_cast<uint32_t>(mask)) != 0; }
+
+bool is_atomic(Op op) { return is(op, ir::Trait::Effect) && name_of(op).starts_with("Atomic"); }
+
+}  // namespace
+
+Shader lower(ir::Module& module, uint32_t wave_size) {
+  bool is_fragment = false;
+  for (const ir::Inst& inst : module.preamble)
+    is_fragment |= inst.op == Op::EntryPoint && spv::ExecutionModel(inst.literal(0)) == spv::ExecutionModel::Fragment;
+  wave::check_entry_point(module, is_fragment ? spv::ExecutionModel::Fragment : spv::ExecutionModel::GLCompute);
+  return Lowering(module, wave_size, is_fragment).finish();
+}
+
+Lowering::Lowering(ir::Module& module, uint32_t wave_size, bool is_fragment)
+    : wave::Lowering(module, {.lanes = wave_size, .shared_spare_bytes = 0}), shader_{.is_fragment = is_fragment} {
+  scalars_.native = native_arithmetic;
+  descriptors_may_diverge_ = module.has_capability(spv::Capability::ShaderNonUniform) ||
+                             module.has_capability(spv::Capability::VariablePointersStorageBuffer) ||
+                             module.has_capability(spv::Capability::VariablePointers);
+  if (interface_.invocations() > kMaxInvocations)
+    fail("the workgroup has {} invocations; the limit is {}", interface_.invocations(), kMaxInvocations);
+}
+
+Shader Lowering::finish() {
+  shader_.interface = run();
+  const wave::Interface& made = shader_.interface;
+  if (made.shared_size > kMaxSharedBytes)
+    fail("the shared variables take {} bytes; the limit is {}", made.shared_size, kMaxSharedBytes);
+  if (made.push_constant_size > kMaxPushConstantBytes)
+    fail("the push constants take {} bytes; the limit is {}", made.push_constant_size, kMaxPushConstantBytes);
+  return std::move(shader_);
+}
+
+uint32_t Lowering::decoration(const Inst& target, spv::Decoration which, uint32_t otherwise) const {
+  const std::optional<ir::Words> literals = module_.decoration(target, which);
+  return literals && !literals->empty() ? literals->front() : otherwise;
+}
+
+/// The hardware starts a wave with only the lanes that exist.
+void Lowering::enter() {
+  interface_.regions = {{wave::Space::Buffer},
+                        {wave::Space::Buffer, 0, 0, true},
+                        {wave::Space::Global},
+                        {wave::Space::Global, 0, 0, true}};
+  if (shader_.is_fragment) enter_fragment();
+  declare_variables();
+}
+
+ir::Value Lowering::control(Value at) {
+  const Op op = source_[at].op;
+  if (op == Op::Loop) find_carried_slots(at);
+  if (!shader_.is_fragment || (op != Op::Kill && op != Op::TerminateInvocation)) return wave::Lowering::control(at);
+  discard();
+  return at.next();
+}
+
+Parts Lowering::instruction(Value at) {
+  const Inst& inst = source_[at];
+  if (is(inst.op, ir::Trait::Elementwise)) return wave::Lowering::instruction(at);
+  if (shader_.is_fragment)
+    if (const std::optional<Parts> result = fragment_instruction(at)) return *result;
+  if (const std::optional<Parts> result = image_instruction(at)) return *result;
+  if (const std::optional<Parts> result = synchronization(inst)) return *result;
+  if (inst.op == Op::PtrAccessChain || inst.op == Op::InBoundsPtrAccessChain) {
+    if (pointer(inst.operand(0)).buffer.is_double()) return bind_pointer(at, offset_address(inst)), Parts();
+  }
+
+  constexpr auto kVisible =
+      static_cast<uint32_t>(spv::MemoryAccessMask::Volatile | spv::MemoryAccessMask::MakePointerVisible);
+  is_coherent_ =
+      inst.op == Op::AtomicLoad || (inst.op == Op::Load && inst.literal_count && (inst.literal(0) & kVisible));
+  const bool orders = is_atomic(inst.op);
+  const uint32_t semantics = orders ? constant_operand(inst, 2) : 0;
+  const Semantics both = Semantics::AcquireRelease | Semantics::SequentiallyConsistent;
+  if (has_any(semantics, Semantics::Release | both)) fence(constant_operand(inst, 1), semantics);
+  const Parts result = wave::Lowering::instruction(at);
+  if (has_any(semantics, Semantics::Acquire | both)) fence(constant_operand(inst, 1), semantics);
+  is_coherent_ = false;
+  return result;
+}
+
+std::optional<Parts> Lowering::synchronization(const Inst& inst) {
+  if (inst.op == Op::MemoryBarrier) return fence(constant_operand(inst, 0), constant_operand(inst, 1)), Parts();
+  if (inst.op != Op::ControlBarrier) return std::nullopt;
+  const uint32_t scope = constant_operand(inst, 1), semantics = constant_operand(inst, 2);
+  fence(scope, semantics);
+  if (spv::Scope(constant_operand(inst, 0)) == spv::Scope::Subgroup || interface_.subgroups() == 1) return Parts();
+  interface_.has_barriers = true;
+  scalars_.emit(Op::WaveBarrier, {}, {});
+  return Parts();
+}
+
+void Lowering::fence(uint32_t scope, uint32_t semantics) {
+  const bool is_local = spv::Scope(scope) == spv::Scope::Workgroup;
+  FenceScope reach = !has_any(semantics, Semantics::UniformMemory | Semantics::ImageMemory) ? FenceScope::SharedOnly
+                     : is_local                                                             ? FenceScope::Workgroup
+                                                                                            : FenceScope::Device;
+  if (spv::Scope(scope) == spv::Scope::Subgroup || spv::Scope(scope) == spv::Scope::Invocation ||
+      (reach != FenceScope::Device && interface_.subgroups() == 1))
+    reach = FenceScope::Subgroup;
+  intrinsic(scalars_, kTargetEffect, Intrinsic::Fence, {}, {}, {static_cast<uint32_t>(reach)});
+}
+
+Scalar Lowering::local_id(uint32_t axis) {
+  const uint32_t largest = interface_.workgroup_size[axis] - 1;
+  if (largest == 0) return scalars_.word(0);
+  return intrinsic(scalars_, kTargetValue, Intrinsic::LocalId, scalars_.word_type, {lane()}, {axis}, largest);
+}
+
+Scalar Lowering::local_index() {
+  const std::array<uint32_t, 3>& size = interface_.workgroup_size;
+  return (local_id(2) * size[1] + local_id(1)) * size[0] + local_id(0);
+}
+
+Parts Lowering::built_in(const Inst& variable) {
+  const auto which = BuiltIn(decoration(variable, spv::Decoration::BuiltIn, UINT32_MAX));
+  if (shader_.is_fragment)
+    if (const Parts value = fragment_built_in(which); value.size() != 0) return value;
+  if (which != BuiltIn::LocalInvocationId && which != BuiltIn::GlobalInvocationId)
+    return wave::Lowering::built_in(variable);
+  return generate(3, [&](uint32_t axis) {
+    if (which == BuiltIn::LocalInvocationId) return local_id(axis);
+    return system_value(wave::SystemValue(axis)) * interface_.workgroup_size[axis] + local_id(axis);
+  });
+}
+
+Scalar Lowering::scan_lanes(const wave::Scan& how, Scalar x) {
+  const auto* step = std::ranges::find(kScanSteps, how.op, &std::pair<Op, Mnemonic>::first);
+  if (step == std::end(kScanSteps) || x.is_double()) return scan_lane_by_lane(how, x);
+  const bool is_signed = how.op == Op::SMin || how.op == Op::SMax;
+  const auto widened = [&](Scalar value) {
+    if (how.format.kind == ir::Kind::Int) return resize(value, how.format.bits, 32, is_signed);
+    return how.format.is_float() ? value : count(value);
+  };
+  const Scalar wide = widened(x);
+  const Scalar result =
+      intrinsic(scalars_, kTargetConvergent, Intrinsic::Scan, wide.type(), {wide, widened(how.identity)},
+                {static_cast<uint32_t>(step->second), static_cast<uint32_t>(how.operation), how.width});
+  if (how.format.kind == ir::Kind::Int) return resize(result, 32, how.format.bits, false);
+  return how.format.is_float() ? result : from_bits(result, how.format);
+}
+
+/// For the operations that take more than one instruction. All lanes stay in the loop to its end.
+Scalar Lowering::scan_lane_by_lane(const wave::Scan& how, Scalar x) {
+  const auto words_of = [&](List<Scalar> values) {
+    std::vector<Value> words;
+    append_words(list(values), words);
+    return words;
+  };
+  const auto value_from = [&](ir::Values words) {
+    const Scalar first(scalars_, words[0]);
+    return x.is_double() ? join(first, {scalars_, words[1]}) : first;
+  };
+  const Scalar active = ballot(scalars_.truth(true)), me = lane();
+  const ir::Label loop = builder_.begin_loop(words_of({scalars_.word(0), how.identity}));
+  const Scalar other(scalars_, builder_.loop_parameters()[0]);
+  const Scalar so_far = value_from(builder_.loop_parameters().subspan(1));
+  guarded(equal(other, layout_.lanes), [&] { builder_.exit(loop, words_of({so_far})); });
+
+  const Scalar bit = resize(integer(Op::ShiftRightLogical, ballot_bits(), active, other), ballot_bits(), 32, false) & 1;
+  const Scalar is_included = how.reduces()                                         ? (other ^ me) < how.width
+                             : how.operation == spv::GroupOperation::InclusiveScan ? ~(other > me)
+                                                                                   : other < me;
+  const Scalar next = how.combine(so_far, across_lanes(Op::WaveShuffle, x, other));
+  builder_.repeat(words_of({other + 1, select(equal(bit, 1) & is_included, next, so_far)}));
+  return value_from(builder_.end());
+}
+
+}  // namespace tepui::rdna

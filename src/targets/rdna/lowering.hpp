@@ -1,0 +1,131 @@
+// Lowers a shader to wave code for RDNA2: wave::Lowering, and what this hardware has besides.
+#pragma once
+
+#include "targets/rdna/intrinsics.hpp"
+#include "targets/rdna/isa.hpp"
+#include "targets/rdna/shader.hpp"
+#include "wave/lowering.hpp"
+
+namespace tepui::rdna {
+
+using wave::Parts;
+using wave::Pointer;
+using wave::Scalar;
+
+/// Replaces the entry point's code. Needs what wave::lower() needs.
+Shader lower(ir::Module& module, uint32_t wave_size);
+
+/// `op` is TargetValue, TargetConvergent or TargetEffect.
+Scalar intrinsic(wave::Scalars& scalars, ir::Op op, Intrinsic which, ir::Type type, List<Scalar> operands,
+                 ir::Words parameters = {}, uint32_t largest = UINT32_MAX);
+/// Its result has the type of its first source.
+Scalar vector_instruction(Mnemonic mnemonic, List<Scalar> sources);
+/// For wave::Scalars::native.
+Scalar native_arithmetic(ir::Op op, Scalar a, Scalar b, Scalar c);
+
+class Lowering : public wave::Lowering {
+ public:
+  Lowering(ir::Module& module, uint32_t wave_size, bool is_fragment);
+  Shader finish();
+
+ private:
+  /// One word of a fragment shader's input or output.
+  struct Component {
+    uint32_t location = 0, index = 0;
+    wave::Format format;
+    bool is_built_in = false, is_flat = false;
+    PixelInput barycentrics = PixelInput::PerspectiveCentre;
+  };
+  /// What Pointer::target_variable names. Offsets into the first two kinds count words.
+  struct Variable {
+    enum class Kind : uint8_t { Slots, Input, Helper, Descriptors, Texel };
+
+    Kind kind;
+    std::vector<ir::Slot> slots;
+    std::vector<Component> components;  ///< Of an input, or of an output, which is in slots.
+    size_t first_binding = 0;           ///< Descriptors: the image's, and then any sampler's.
+    Type image_type;                    ///< Texel, like `coordinates`.
+    std::vector<Scalar> coordinates;
+  };
+  /// The operands of an image instruction, by meaning.
+  struct ImageOperands {
+    Scalar bias, level, sample, least_level;
+    Parts x_gradient, y_gradient, offset, offsets;
+  };
+  /// An Intrinsic::Image.
+  struct ImageAccess {
+    Mnemonic mnemonic;
+    Dimension dimension;
+    Scalar image, sampler;
+    uint32_t modifiers = 0, component = 0;
+    std::vector<Scalar> data, addresses;
+  };
+
+  // lower.cpp
+  void enter() override;
+  Value control(Value at) override;
+  Parts instruction(Value at) override;
+  std::optional<Parts> synchronization(const Inst& inst);
+  void fence(uint32_t scope, uint32_t semantics);
+  Parts built_in(const Inst& variable) override;
+  Scalar local_id(uint32_t axis);
+  Scalar local_index() override;
+  Scalar scan_lanes(const wave::Scan& how, Scalar x) override;
+  Scalar scan_lane_by_lane(const wave::Scan& how, Scalar x);
+  uint32_t decoration(const Inst& target, spv::Decoration which, uint32_t otherwise = 0) const;
+
+  // lower_variables.cpp
+  Pointer declare(const Inst& variable, Value source) override;
+  Pointer add_variable(Type pointee, Variable variable);
+  Variable& variable_of(const Pointer& pointer) { return variables_[pointer.target_variable - 1]; }
+  Pointer declare_slots(const Inst& variable);
+  Pointer declare_descriptors(const Inst& variable);
+  void find_carried_slots(Value loop);
+  Pointer pointer(Value source) override;
+  Scalar pointer_bits(const Pointer& pointer) override;
+  Pointer offset_address(const Inst& chain);
+  Parts in_each_buffer(Pointer pointer, Type result, const std::function<Parts(const Pointer&)>& access) override;
+  Parts load(const Pointer& pointer) override;
+  Parts load_words(const Pointer& pointer, size_t count, const std::function<Scalar(uint32_t word)>& read);
+  void store(const Pointer& pointer, Parts parts) override;
+
+  // lower_images.cpp
+  ImageShape shape_of_image(Type type) const;
+  std::optional<Parts> image_instruction(Value at);
+  ImageOperands image_operands(const Inst& inst, size_t first);
+  Parts emit_image(ir::Op op, Type type, ImageAccess access);
+  Parts texel_result(Type type, Parts texel);
+  Parts sample(const Inst& inst);
+  void project_onto_cube(std::vector<Scalar>& coordinates, std::vector<Scalar>& gradients);
+  ImageAccess texel_access(Type image_type, Scalar image, Parts coordinates, const ImageOperands& operands);
+  Parts read_texel(const Inst& inst);
+  void write_texel(const Inst& inst);
+  Parts query_image(const Inst& inst);
+  Scalar access(ir::Op op, Type type, const Pointer& pointer, uint32_t bytes, List<Scalar> values,
+                wave::AtomicOperation operation) override;
+
+  // lower_fragment.cpp
+  void enter_fragment();
+  std::optional<Pointer> declare_varying(const Inst& variable);
+  void place_components(Type type, Component& next, std::vector<Component>& components);
+  Parts fragment_built_in(spv::BuiltIn which);
+  Scalar pixel_input(PixelInput input, Type type, uint32_t index = 0);
+  Scalar read_input(const Component& component, std::optional<PixelInput> at, Parts offset);
+  std::optional<Parts> fragment_instruction(Value at);
+  Scalar derivative(Scalar x, bool along_y, bool is_fine);
+  Scalar is_helper();
+  Parts unless_helper(Value at);
+  void discard();
+  void leave() override;
+
+  Shader shader_;
+  std::vector<Variable> variables_;
+  uint32_t words_in_slots_ = 0;
+  bool descriptors_may_diverge_ = false;
+  bool is_coherent_ = false;          ///< Of the instruction being lowered.
+  bool has_coherent_images_ = false;  ///< An image does not say which variable it came from, so one counts for all.
+  bool has_helpers_ = false;
+  ir::Slot is_kept_;  ///< The pixel has been neither discarded nor demoted.
+};
+
+}  // namespace tepui::rdna
