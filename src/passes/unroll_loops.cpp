@@ -17,9 +17,10 @@ using ir::Inst;
 using ir::Op;
 using ir::Value;
 
-constexpr uint64_t kMaxRequestedSize = 100'000;  // of one loop with the Unroll hint
-constexpr uint64_t kMaxPassedOnSize = 1024;      // the same, where a driver will see the hint if the loop stays
-constexpr uint64_t kMaxGrowth = 400'000;         // of a function
+constexpr uint64_t kMaxRequestedSize = 100'000;  // of one loop with the Unroll hint that indexes a local array
+constexpr uint64_t kMaxHintedSize =
+    1024;  // of another with the hint, or where a driver will see the hint if the loop stays
+constexpr uint64_t kMaxGrowth = 400'000;  // of a function
 constexpr uint64_t kMaxTrips = 4096;
 constexpr uint32_t kMaxPartialCopies = 8;
 constexpr uint32_t kLoopOverhead = 3;  // what SPIR-V needs for a loop beyond the IR's markers
@@ -69,7 +70,7 @@ class Planner {
     if (loop.trips.count == 0 || (estimate.indexes_resources && estimate.unrolled <= kMaxRequestedSize)) return true;
     if (has_hint(code_[loop.header], spv::LoopControlMask::DontUnroll)) return false;
     if (has_hint(code_[loop.header], spv::LoopControlMask::Unroll))
-      return estimate.unrolled <= (costs_.flat ? kMaxRequestedSize : kMaxPassedOnSize);
+      return estimate.unrolled <= (costs_.flat && estimate.indexes_array ? kMaxRequestedSize : kMaxHintedSize);
     return estimate.unrolled <= std::max<uint64_t>({estimate.rolled, costs_.unroll_size,
                                                     estimate.indexes_array ? costs_.unroll_indexing_size : 0});
   }

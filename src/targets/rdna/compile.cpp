@@ -12,6 +12,8 @@ namespace tepui::rdna {
 namespace {
 
 constexpr machine::Bank kBanks[] = {{"sgpr", kSgprs}, {"vgpr", kVgprs, true}};
+/// Invariants are hoisted after lowering, when their addresses show. Each loop may hold this many.
+constexpr uint32_t kHoistedWords = 12;
 constexpr uint32_t kMaxWaves = 16, kLanesOfVgprsInSimd = 32 << 10, kSharedBytesOfUnit = 64 << 10;
 
 std::string_view opcode_name(machine::Opcode opcode) {
@@ -88,8 +90,13 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
     graphics::lower_printing(module, kernel.printing);
   Shader& shader = kernel.shader = lower(module, options.wave_size);
   report("lower");
+  ir::Code& code = module.functions.front().code;
+  if (pass_options.level != passes::Level::None && code.contains(ir::Op::Loop)) {
+    passes::remove_dead_code(module, code, pass_options.costs);
+    passes::hoist_invariants(module, code, {.flat = true, .hoisted_components = kHoistedWords});
+  }
   // Selection relies on this to drop the inputs and components that are not used, so it runs at every level.
-  passes::remove_dead_code(module, module.functions.front().code, pass_options.costs);
+  passes::remove_dead_code(module, code, pass_options.costs);
   report("clean");
 
   Program program = select_instructions(module, shader);

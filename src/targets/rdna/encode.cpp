@@ -46,11 +46,11 @@ void long_vector(const Instruction& in, uint32_t number, Words& words) {
 }
 
 void packed(const Instruction& in, uint32_t number, Words& words) {
-  const bool is_mixed = in.mnemonic == Mnemonic::v_fma_mix_f32 || in.mnemonic == Mnemonic::v_fma_mixlo_f16;
   const uint32_t half = per_source(in, modifier::kHalf) | (in.source_count < 3 ? 4 : 0);
   words.push_back(0xcc000000 | number << 16 | flag(in, modifier::kClamp) << 15 | half >> 2 << 14 |
                   per_source(in, modifier::kHigh) << 11 |
-                  per_source(in, is_mixed ? modifier::kAbsolute : modifier::kNegate) << 8 | byte(in.results[0]));
+                  per_source(in, is_mixed(in.mnemonic) ? modifier::kAbsolute : modifier::kNegate) << 8 |
+                  byte(in.results[0]));
   words.push_back(per_source(in, modifier::kNegate) << 29 | (half & 3) << 27 | all_sources(in));
 }
 

@@ -12,7 +12,7 @@ inline constexpr ir::Op kTargetValue = ir::Op::WaveSystemValue, kTargetConvergen
                         kTargetEffect = ir::Op::EmitVertex;
 
 enum class Intrinsic : uint8_t {
-  Instruction = 16,  ///< sources... [Mnemonic]: a vector ALU instruction.
+  Instruction = 16,  ///< sources... [Mnemonic, modifiers, whether it may be fused]: a vector ALU instruction.
   LocalId,           ///< [axis]
   PixelInput,        ///< [PixelInput, which of its VGPRs]
   IsCovered,         ///< Whether the lane was active at the start.

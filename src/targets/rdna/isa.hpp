@@ -51,6 +51,12 @@ inline Mnemonic opposite_branch(Mnemonic conditional) {
   const auto index = static_cast<uint32_t>(conditional) - static_cast<uint32_t>(Mnemonic::s_cbranch_scc0);
   return Mnemonic::s_cbranch_scc0 + (index ^ 1);
 }
+inline bool is_mixed(Mnemonic mnemonic) {
+  return mnemonic == Mnemonic::v_fma_mix_f32 || mnemonic == Mnemonic::v_fma_mixlo_f16;
+}
+inline bool is_packed(Mnemonic mnemonic) {
+  return mnemonic >= Mnemonic::v_pk_fma_f16 && mnemonic <= Mnemonic::v_pk_max_f16;
+}
 inline bool takes_sampler(Mnemonic mnemonic) {
   return mnemonic >= Mnemonic::image_get_lod && mnemonic <= Mnemonic::image_gather4;
 }

@@ -80,7 +80,10 @@ ir::Value Lowering::control(Value at) {
 
 Parts Lowering::instruction(Value at) {
   const Inst& inst = source_[at];
-  if (is(inst.op, ir::Trait::Elementwise)) return wave::Lowering::instruction(at);
+  if (is(inst.op, ir::Trait::Elementwise)) {
+    const std::optional<Parts> packed = packed_arithmetic(inst);
+    return packed ? *packed : wave::Lowering::instruction(at);
+  }
   if (shader_.is_fragment)
     if (const std::optional<Parts> result = fragment_instruction(at)) return *result;
   if (const std::optional<Parts> result = image_instruction(at)) return *result;

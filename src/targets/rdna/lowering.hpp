@@ -89,6 +89,12 @@ class Lowering : public wave::Lowering {
   Parts load_words(const Pointer& pointer, size_t count, const std::function<Scalar(uint32_t word)>& read);
   void store(const Pointer& pointer, Parts parts) override;
 
+  // lower_halves.cpp
+  std::optional<Parts> packed_arithmetic(const Inst& inst);
+  bool holds_halves(Type type) const;
+  ir::Values edge_values(Value marker, uint32_t edge) override;
+  void bind_phis(Value marker, ir::Values words) override;
+
   // lower_images.cpp
   ImageShape shape_of_image(Type type) const;
   std::optional<Parts> image_instruction(Value at);

@@ -205,6 +205,8 @@ TEPUI_MNEMONIC(v_fma_mixlo_f16, Vop3p, none, 0x21)
 TEPUI_MNEMONIC(v_pk_fma_f16, Vop3p, none, 0xe)
 TEPUI_MNEMONIC(v_pk_add_f16, Vop3p, none, 0xf)
 TEPUI_MNEMONIC(v_pk_mul_f16, Vop3p, none, 0x10)
+TEPUI_MNEMONIC(v_pk_min_f16, Vop3p, none, 0x11)
+TEPUI_MNEMONIC(v_pk_max_f16, Vop3p, none, 0x12)
 
 // Vector comparisons. Those of doubles are in the order of those of floats.
 TEPUI_MNEMONIC(v_cmp_eq_u32, Vopc, v_cmp_eq_u32, 0xc2)
@@ -399,7 +401,7 @@ TEPUI_MNEMONIC(image_sample, Mimg, none, 0x20)
 TEPUI_MNEMONIC(image_gather4, Mimg, none, 0x40)
 
 // Fragment shaders.
-TEPUI_MNEMONIC(v_interp_p1_f32, Vop3, none, 0x200)
-TEPUI_MNEMONIC(v_interp_p2_f32, Vop3, none, 0x201)
-TEPUI_MNEMONIC(v_interp_mov_f32, Vop3, none, 0x202)
+TEPUI_MNEMONIC(v_interp_p1_f32, Vintrp, none, 0x0)
+TEPUI_MNEMONIC(v_interp_p2_f32, Vintrp, none, 0x1)
+TEPUI_MNEMONIC(v_interp_mov_f32, Vintrp, none, 0x2)
 TEPUI_MNEMONIC(exp, Exp, none, 0x0)

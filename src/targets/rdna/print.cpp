@@ -80,23 +80,21 @@ class Printer {
   }
 
   void arithmetic() {
-    const Format kind = in_.format();
-    const bool is_packed = kind == Format::Vop3p && in_.mnemonic != v_fma_mix_f32 && in_.mnemonic != v_fma_mixlo_f16;
     if (has(modifier::kDpp)) text_ += "_dpp";
     if (in_.is_promoted()) text_ += "_e64";
     for (const Field result : in_.results) optional(result);
     for (uint32_t i = 0; i < in_.source_count; ++i) {
       std::string source = text_of(in_, in_.sources[i]);
       if (has(modifier::kAbsolute << i)) source = format("|{}|", source);
-      if (has(modifier::kNegate << i) && !is_packed)
+      if (has(modifier::kNegate << i) && !is_packed(in_.mnemonic))
         source = in_.sources[i].is_register() ? "-" + source : format("neg({})", source);
       operand(source);
     }
-    if (kind == Format::Vop3p && in_.mnemonic != v_dot4_i32_i8 && in_.mnemonic != v_dot4_u32_u8) {
+    if (is_packed(in_.mnemonic) || is_mixed(in_.mnemonic)) {
       per_source("op_sel", modifier::kHigh);
       per_source("op_sel_hi", modifier::kHalf);
     }
-    if (is_packed && has(7 * modifier::kNegate)) {
+    if (is_packed(in_.mnemonic) && has(7 * modifier::kNegate)) {
       per_source("neg_lo", modifier::kNegate);
       per_source("neg_hi", modifier::kNegate);
     }

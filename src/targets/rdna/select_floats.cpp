@@ -205,15 +205,19 @@ Source Selector::to_half(Value at) {
   return vector(v_and_b32, {facts(at).container, Source::constant(0xffff)});
 }
 
-/// low | high << 16, of two halves that have just been made.
+/// low | high << 16, of two halves that have just been made or were loaded together.
 std::optional<Source> Selector::pack_halves(const Inst& inst) {
   for (uint32_t i = 0; i < 2 && inst.op == Op::BitwiseOr; ++i) {
     const Value low = inst.operand(i);
     const Inst& shift = definition(inst.operand(1 - i));
-    if (definition(low).op != Op::WaveToHalf || shift.op != Op::ShiftLeftLogical || constant(shift.operand(1)) != 16 ||
-        definition(shift.operand(0)).op != Op::WaveToHalf)
+    if (shift.op != Op::ShiftLeftLogical || constant(shift.operand(1)) != 16 || bounds_.of(low) > 0xffff) continue;
+    const Value high = shift.operand(0);
+    if (!low.is_local() || !high.is_local() || facts(low).container.size == 0 || facts(high).container.size == 0)
       continue;
-    return vector(v_pack_b32_f16, {half(low), half(shift.operand(0))});
+    const Source first = half(low), second = half(high);
+    if (first.value == second.value && first.modifiers == 0 && second.modifiers != 0) return first;
+    if (code_[low].op == Op::WaveToHalf && code_[high].op == Op::WaveToHalf)
+      return vector(v_pack_b32_f16, {first, second});
   }
   return std::nullopt;
 }

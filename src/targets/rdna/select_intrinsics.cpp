@@ -21,7 +21,8 @@ Source Selector::intrinsic(Value at) {
       for (const Value operand : inst.operands())
         sources.push_back(module_.shape(definition(operand).type).kind == ir::Kind::Float ? real(operand)
                                                                                           : get(operand));
-      return vector(Mnemonic(parameter(inst, 0)), sources, fresh(kVectorBank, size_of(at)));
+      return vector(Mnemonic(parameter(inst, 0)), sources, fresh(kVectorBank, size_of(at)),
+                    static_cast<uint16_t>(parameter(inst, 1)));
     }
     case Intrinsic::LocalId: return local_ids_[parameter(inst, 0)];
     case Intrinsic::PixelInput: return pixel_inputs_[parameter(inst, 0)][parameter(inst, 1)];

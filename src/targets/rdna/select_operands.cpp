@@ -147,11 +147,13 @@ Source Selector::vector(Mnemonic mnemonic, List<Source> sources, Source result, 
   FixedVector<Source, 3> legal(sources);
   FixedVector<Source, kMaxScalarSources> scalars;
   bool has_literal = false;
+  // A literal is too narrow for a double, and the assembler takes it for a half where it may be one.
   // From the back, since a mask cannot go to a VGPR.
   for (size_t i = legal.size(); i-- > 0;) {
     Source& source = legal[i];
     const bool is_mask = i == 2 && takes_mask(mnemonic);
-    if (source.is_constant() && (is_mask || (source.size > 1 && needs_literal(source))))
+    if (source.is_constant() &&
+        (is_mask || is_packed(mnemonic) || ((source.size > 1 || is_mixed(mnemonic)) && needs_literal(source))))
       source.value = in_register(source, kScalarBank);
     if (is_vector(source) || (source.is_constant() && !needs_literal(source))) continue;
     if (std::ranges::any_of(scalars, [&](const Source& other) { return is_same(source, other); })) continue;
