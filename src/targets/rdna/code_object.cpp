@@ -69,9 +69,21 @@ std::string_view bytes_of(const std::vector<uint32_t>& words) {
   return {reinterpret_cast<const char*>(words.data()), 4 * words.size()};
 }
 
-enum Section : uint16_t { kNull, kNote, kDynamicSymbols, kHash, kStrings, kData, kText, kDynamic, kSymbols, kSections };
+enum Section : uint16_t {
+  kNull,
+  kNote,
+  kDynamicSymbols,
+  kHash,
+  kStrings,
+  kData,
+  kText,
+  kDynamic,
+  kSymbols,
+  kLocalStrings,
+  kSections
+};
 constexpr char kNames[] =
-    "\0.note\0.dynsym\0.hash\0.dynstr\0.rodata\0.text\0.dynamic\0.symtab\0main\0main.kd\0main.tables";
+    "\0.note\0.dynsym\0.hash\0.dynstr\0.rodata\0.text\0.dynamic\0.symtab\0.strtab\0main\0main.kd\0main.tables";
 constexpr uint32_t kSegments = 5, kSymbolCount = 4;
 
 uint32_t name_offset(std::string_view name) {
@@ -82,9 +94,10 @@ class ElfWriter {
  public:
   std::string write(const Kernel& kernel) {
     const std::string metadata = metadata_as_message_pack(kernel);
+    constexpr char kOwner[8] = "AMDGPU";
     const Elf64_Nhdr note = {7, static_cast<uint32_t>(metadata.size()), kMetadataNote};
     add(kNote, ".note", SHT_NOTE, SHF_ALLOC, 4,
-        {bytes_of(note), {"AMDGPU\0", 8}, metadata, {"\0\0\0", -metadata.size() % 4}});
+        {bytes_of(note), bytes_of(kOwner), metadata, std::string(-metadata.size() % 4, '\0')});
     std::array<Elf64_Sym, kSymbolCount> symbols = {};
     add(kDynamicSymbols, ".dynsym", SHT_DYNSYM, SHF_ALLOC, 8, {bytes_of(symbols)});
     // One bucket, and a chain through all the symbols.
@@ -118,6 +131,8 @@ class ElfWriter {
                symbol("main.kd", STT_OBJECT, kData, 0, sizeof(descriptor)),
                symbol("main.tables", STT_OBJECT, kData, sizeof(descriptor), tables.size())};
     add(kSymbols, ".symtab", SHT_SYMTAB, 0, 8, {bytes_of(symbols)});
+    add(kLocalStrings, ".strtab", SHT_STRTAB, 0, 1, {bytes_of(kNames)});
+    file_.resize((file_.size() + 7) / 8 * 8);
     descriptor.entry_offset = static_cast<int64_t>(address(kText) - address(kData));
     overwrite(sections_[kDynamicSymbols].sh_offset, bytes_of(symbols));
     overwrite(sections_[kData].sh_offset, bytes_of(descriptor));
@@ -135,7 +150,10 @@ class ElfWriter {
     file_.resize(start);
     for (const std::string_view bytes : contents) file_ += bytes;
     const bool has_symbols = type == SHT_SYMTAB || type == SHT_DYNSYM;
-    const Section link = has_symbols || type == SHT_DYNAMIC ? kStrings : type == SHT_HASH ? kDynamicSymbols : kNull;
+    const Section link = type == SHT_SYMTAB                          ? kLocalStrings
+                         : type == SHT_DYNSYM || type == SHT_DYNAMIC ? kStrings
+                         : type == SHT_HASH                          ? kDynamicSymbols
+                                                                     : kNull;
     const size_t entry_size = has_symbols           ? sizeof(Elf64_Sym)
                               : type == SHT_DYNAMIC ? sizeof(Elf64_Dyn)
                               : type == SHT_HASH    ? 4
@@ -171,7 +189,7 @@ class ElfWriter {
         kSegments,
         sizeof(Elf64_Shdr),
         kSections,
-        kStrings};
+        kLocalStrings};
     file_ += bytes_of(sections_);
     overwrite(0, bytes_of(header));
     overwrite(sizeof(header), bytes_of(segments));

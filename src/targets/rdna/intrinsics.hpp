@@ -1,6 +1,6 @@
-// RDNA2's own operations in wave code: TargetValue, TargetConvergent and TargetEffect. Their literals are the largest
-// value, an Intrinsic, and then its parameters, which are in brackets here. One that differs between lanes for no other
-// reason takes the lane as its last operand.
+// RDNA2's own operations in wave code: pure ones, those that depend on the active lanes, and effects. Their literals
+// are the largest value, an Intrinsic, and then its parameters, which are in brackets here. One that differs between
+// lanes for no other reason takes the lane as its last operand.
 #pragma once
 
 #include "ir/code.hpp"

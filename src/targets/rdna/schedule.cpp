@@ -11,9 +11,8 @@ namespace tepui::rdna {
 namespace {
 
 using machine::Operand;
-using machine::Value;
 
-constexpr uint32_t kVectorReach = 96, kSharedReach = 32, kScalarReach = 48, kMostFollowers = 6;
+constexpr uint32_t kVectorHoist = 96, kSharedHoist = 32, kScalarHoist = 48, kMostFollowers = 6;
 constexpr uint32_t kScalarBudget = 80;
 
 class Scheduler {
@@ -46,7 +45,7 @@ class Scheduler {
     for (const machine::Edge& edge : function_.edges)
       if (const uint32_t head = function_.blocks[edge.to].begin; head < function_.blocks[edge.from].end)
         loop_end[head] = function_.blocks[edge.from].end - 1;
-    Table<Value, std::pair<uint32_t, uint32_t>> spans(function_.values.size(), {UINT32_MAX, 0});
+    Table<machine::Value, std::pair<uint32_t, uint32_t>> spans(function_.values.size(), {UINT32_MAX, 0});
     std::vector<std::pair<uint32_t, uint32_t>> loops;
     for (uint32_t at = 0; at < all_.size(); ++at) {
       while (!loops.empty() && loops.back().second < at) loops.pop_back();
@@ -65,8 +64,8 @@ class Scheduler {
     }
     pressure_.resize(all_.size() + 1);
     for (uint32_t index = 0; index < spans.size(); ++index) {
-      const auto [first, last] = spans[Value(index)];
-      const machine::RegisterClass kind = function_.values[Value(index)].register_class;
+      const auto [first, last] = spans[machine::Value(index)];
+      const machine::RegisterClass kind = function_.values[machine::Value(index)].register_class;
       if (first >= last) continue;
       pressure_[first][kind.bank] += kind.size;
       pressure_[last][kind.bank] -= kind.size;
@@ -96,7 +95,7 @@ class Scheduler {
   void raise(uint32_t from, uint32_t first) {
     const machine::Instruction load = all_[from];
     const Format kind = counter_of(format_of(load));
-    const uint32_t reach = kind == Format::Smem ? kScalarReach : kind == Format::Ds ? kSharedReach : kVectorReach;
+    const uint32_t reach = kind == Format::Smem ? kScalarHoist : kind == Format::Ds ? kSharedHoist : kVectorHoist;
     const machine::RegisterClass result = function_.values[function_.definitions(load)[0].value].register_class;
     const auto need_operands = [&](const machine::Instruction& of) {
       for (const Operand& use : function_.uses(of))
@@ -131,7 +130,7 @@ class Scheduler {
   std::vector<machine::Instruction>& all_;
   std::vector<Pressure> pressure_;  ///< After each instruction.
   std::array<uint32_t, 2> budgets_ = {};
-  Table<Value, uint32_t> needed_by_;  ///< The last load that had to stay after the value's definition.
+  Table<machine::Value, uint32_t> needed_by_;  ///< The last load that had to stay after the value's definition.
   std::vector<uint32_t> moved_;
 };
 

@@ -107,7 +107,8 @@ class ControlFlow {
     ++join.edges;
   }
 
-  machine::Value add_phi(uint8_t bank, uint8_t size, size_t edges, const auto& incoming) {
+  machine::Value add_phi(uint8_t bank, uint8_t size, size_t edges,
+                         const std::function<machine::Value(size_t)>& incoming) {
     operands_.clear();
     for (size_t edge = 0; edge < edges; ++edge) operands_.emplace_back(incoming(edge));
     const machine::Operand phi = selector_.fresh(bank, size).value;

@@ -11,27 +11,27 @@ namespace {
 using ir::Op;
 using enum Mnemonic;
 
-struct Plain {
+struct FloatForm {
   Op op;
   Mnemonic of_floats, of_doubles = none, of_three = none;
 };
-constexpr Plain kPlain[] = {{Op::FAdd, v_add_f32, v_add_f64},
-                            {Op::FSub, v_sub_f32, v_add_f64},
-                            {Op::FMul, v_mul_f32, v_mul_f64},
-                            {Op::FMin, v_min_f32, v_min_f64, v_min3_f32},
-                            {Op::NMin, v_min_f32, v_min_f64, v_min3_f32},
-                            {Op::FMax, v_max_f32, v_max_f64, v_max3_f32},
-                            {Op::NMax, v_max_f32, v_max_f64, v_max3_f32},
-                            {Op::Floor, v_floor_f32, v_floor_f64},
-                            {Op::Ceil, v_ceil_f32, v_ceil_f64},
-                            {Op::Trunc, v_trunc_f32, v_trunc_f64},
-                            {Op::RoundEven, v_rndne_f32, v_rndne_f64},
-                            {Op::Sqrt, v_sqrt_f32, v_sqrt_f64},
-                            {Op::InverseSqrt, v_rsq_f32, v_rsq_f64},
-                            {Op::FDiv, v_rcp_f32, v_rcp_f64},
-                            {Op::Fract, v_fract_f32},
-                            {Op::Exp2, v_exp_f32},
-                            {Op::Log2, v_log_f32}};
+constexpr FloatForm kFloatForms[] = {{Op::FAdd, v_add_f32, v_add_f64},
+                                     {Op::FSub, v_sub_f32, v_add_f64},
+                                     {Op::FMul, v_mul_f32, v_mul_f64},
+                                     {Op::FMin, v_min_f32, v_min_f64, v_min3_f32},
+                                     {Op::NMin, v_min_f32, v_min_f64, v_min3_f32},
+                                     {Op::FMax, v_max_f32, v_max_f64, v_max3_f32},
+                                     {Op::NMax, v_max_f32, v_max_f64, v_max3_f32},
+                                     {Op::Floor, v_floor_f32, v_floor_f64},
+                                     {Op::Ceil, v_ceil_f32, v_ceil_f64},
+                                     {Op::Trunc, v_trunc_f32, v_trunc_f64},
+                                     {Op::RoundEven, v_rndne_f32, v_rndne_f64},
+                                     {Op::Sqrt, v_sqrt_f32, v_sqrt_f64},
+                                     {Op::InverseSqrt, v_rsq_f32, v_rsq_f64},
+                                     {Op::FDiv, v_rcp_f32, v_rcp_f64},
+                                     {Op::Fract, v_fract_f32},
+                                     {Op::Exp2, v_exp_f32},
+                                     {Op::Log2, v_log_f32}};
 
 constexpr uint32_t kSign = 0x80000000, kOne = 0x3f800000;
 /// A product with more uses is computed once.
@@ -124,7 +124,7 @@ std::optional<Source> Selector::clamped(const Inst& inst) {
   const Source source = real(x);
   if (*low != 0 || *high != kOne) return vector(v_med3_f32, {source, Source::constant(*low), Source::constant(*high)});
   const Op op = definition(x).op;
-  const bool is_arithmetic = op == Op::Fma || std::ranges::count(kPlain, op, &Plain::op) != 0;
+  const bool is_arithmetic = op == Op::Fma || std::ranges::count(kFloatForms, op, &FloatForm::op) != 0;
   if (!is_arithmetic || !sole(x, op) || op == Op::FMin || op == Op::NMin || op == Op::FMax)
     return vector(v_max_f32, {source, source}, Source::absent(), modifier::kClamp);
   function_.instructions[producers_[source.value]].modifiers |= modifier::kClamp;
@@ -146,8 +146,8 @@ Source Selector::floating(Value at) {
   if (const auto fused = as_fused(inst, false))
     return vector(size == 2 ? v_fma_f64 : has_half(*fused) ? v_fma_mix_f32 : v_fma_f32, *fused, result);
 
-  const Plain* form = std::ranges::find(kPlain, inst.op, &Plain::op);
-  if (form == std::end(kPlain)) fail("this target does not support Op{}", name_of(inst.op));
+  const FloatForm* form = std::ranges::find(kFloatForms, inst.op, &FloatForm::op);
+  if (form == std::end(kFloatForms)) fail("this target does not support Op{}", name_of(inst.op));
   const Mnemonic mnemonic = size == 1 ? form->of_floats : form->of_doubles;
   for (uint32_t i = 0; i < 2 && size == 1 && form->of_three != none; ++i)
     if (const Inst* inner = sole(inst.operand(i), inst.op); inner && made_by(get(inst.operand(i))) == mnemonic)

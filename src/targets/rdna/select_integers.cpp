@@ -10,33 +10,33 @@ namespace {
 using ir::Op;
 using enum Mnemonic;
 
-struct Plain {
+struct IntegerForm {
   Op op;
   Mnemonic scalar, vector;
   bool is_reversed = false;  ///< The vector form takes its sources the other way round.
 };
-constexpr Plain kPlain[] = {{Op::IAdd, s_add_u32, v_add_nc_u32},
-                            {Op::ISub, s_sub_u32, v_sub_nc_u32},
-                            {Op::IMul, s_mul_i32, v_mul_lo_u32},
-                            {Op::WaveMultiplyHigh, s_mul_hi_u32, v_mul_hi_u32},
-                            {Op::BitwiseAnd, s_and_b32, v_and_b32},
-                            {Op::BitwiseOr, s_or_b32, v_or_b32},
-                            {Op::BitwiseXor, s_xor_b32, v_xor_b32},
-                            {Op::Not, s_not_b32, v_not_b32},
-                            {Op::ShiftLeftLogical, s_lshl_b32, v_lshlrev_b32, true},
-                            {Op::ShiftRightLogical, s_lshr_b32, v_lshrrev_b32, true},
-                            {Op::ShiftRightArithmetic, s_ashr_i32, v_ashrrev_i32, true},
-                            {Op::SMin, s_min_i32, v_min_i32},
-                            {Op::UMin, s_min_u32, v_min_u32},
-                            {Op::SMax, s_max_i32, v_max_i32},
-                            {Op::UMax, s_max_u32, v_max_u32},
-                            {Op::BitReverse, s_brev_b32, v_bfrev_b32},
-                            {Op::FindILsb, s_ff1_i32_b32, v_ffbl_b32},
-                            {Op::WaveTrailingZeros, s_ff1_i32_b32, v_ffbl_b32},
-                            {Op::WaveLeadingZeros, s_flbit_i32_b32, v_ffbh_u32},
-                            {Op::BitCount, s_bcnt1_i32_b32, v_bcnt_u32_b32},
-                            {Op::SNegate, s_sub_u32, v_sub_nc_u32},
-                            {Op::SAbs, s_abs_i32, v_max_i32}};
+constexpr IntegerForm kIntegerForms[] = {{Op::IAdd, s_add_u32, v_add_nc_u32},
+                                         {Op::ISub, s_sub_u32, v_sub_nc_u32},
+                                         {Op::IMul, s_mul_i32, v_mul_lo_u32},
+                                         {Op::WaveMultiplyHigh, s_mul_hi_u32, v_mul_hi_u32},
+                                         {Op::BitwiseAnd, s_and_b32, v_and_b32},
+                                         {Op::BitwiseOr, s_or_b32, v_or_b32},
+                                         {Op::BitwiseXor, s_xor_b32, v_xor_b32},
+                                         {Op::Not, s_not_b32, v_not_b32},
+                                         {Op::ShiftLeftLogical, s_lshl_b32, v_lshlrev_b32, true},
+                                         {Op::ShiftRightLogical, s_lshr_b32, v_lshrrev_b32, true},
+                                         {Op::ShiftRightArithmetic, s_ashr_i32, v_ashrrev_i32, true},
+                                         {Op::SMin, s_min_i32, v_min_i32},
+                                         {Op::UMin, s_min_u32, v_min_u32},
+                                         {Op::SMax, s_max_i32, v_max_i32},
+                                         {Op::UMax, s_max_u32, v_max_u32},
+                                         {Op::BitReverse, s_brev_b32, v_bfrev_b32},
+                                         {Op::FindILsb, s_ff1_i32_b32, v_ffbl_b32},
+                                         {Op::WaveTrailingZeros, s_ff1_i32_b32, v_ffbl_b32},
+                                         {Op::WaveLeadingZeros, s_flbit_i32_b32, v_ffbh_u32},
+                                         {Op::BitCount, s_bcnt1_i32_b32, v_bcnt_u32_b32},
+                                         {Op::SNegate, s_sub_u32, v_sub_nc_u32},
+                                         {Op::SAbs, s_abs_i32, v_max_i32}};
 
 /// outer(inner(a, b), c), where outer is commutative.
 struct Nested {
@@ -55,9 +55,9 @@ constexpr Nested kNested[] = {{Op::IAdd, Op::IAdd, v_add3_u32},
 
 constexpr uint32_t kLargest24Bits = (1U << 24) - 1;
 
-const Plain& plain_form(Op op) {
-  const Plain* found = std::ranges::find(kPlain, op, &Plain::op);
-  if (found == std::end(kPlain)) fail("this target does not support Op{}", name_of(op));
+const IntegerForm& plain_form(Op op) {
+  const IntegerForm* found = std::ranges::find(kIntegerForms, op, &IntegerForm::op);
+  if (found == std::end(kIntegerForms)) fail("this target does not support Op{}", name_of(op));
   return *found;
 }
 
@@ -193,7 +193,7 @@ Source Selector::vector_integer(const Inst& inst) {
     return vector(v_lshlrev_b32, {shift->second, get(shift->first)});
   }
   if (const std::optional<Source> result = three_operand_form(inst)) return *result;
-  const Plain& form = plain_form(inst.op);
+  const IntegerForm& form = plain_form(inst.op);
   const Source a = get(inst.operand(0));
   switch (inst.op) {
     case Op::SNegate: return vector(form.vector, {Source(), a});
