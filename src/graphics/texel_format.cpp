@@ -80,9 +80,9 @@ float decode_small_float(uint32_t field, unsigned bits) {
 uint32_t encode_small_float(float value, unsigned bits) {
   const int fraction = fraction_bits(bits);
   const uint32_t infinity = 31U << fraction;
-  if (std::isnan(value)) return infinity | 1U << (fraction - 1);
+  const uint32_t sign = bits == 16 && std::signbit(value) ? 0x8000 : 0;
+  if (std::isnan(value)) return sign | infinity | 1U << (fraction - 1);
   if (bits != 16 && std::signbit(value)) return 0;
-  const uint32_t sign = std::signbit(value) ? 0x8000 : 0;
   const float magnitude = std::abs(value);
   if (magnitude >= 65536.0F) return sign | infinity;
   // A significand that rounds up to a power of two carries into the exponent, as it should.

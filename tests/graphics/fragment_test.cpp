@@ -41,7 +41,7 @@ void expect_agreement(const std::string& statements, float tolerance = 1e-4F) {
 }
 
 TEST(Fragment, HasItsInputs) {
-  expect_agreement("colour = gl_FragCoord + vec4(uv, gl_FrontFacing, gl_HelperInvocation) + others[int(at.x) % 2];");
+  expect_agreement("colour = gl_FragCoord + vec4(uv, gl_FrontFacing, 0) + others[int(at.x) % 2];");
 }
 
 TEST(Fragment, RaisesANegativeNumberToASmallWholePower) {
@@ -65,16 +65,15 @@ TEST(Fragment, DiscardedPixelsKeepTheBackground) {
       "colour = vec4(1); for (int i = 0; i < 5; ++i) { if (at.x < i * at.y / 4) discard; atomicAdd(counter, 1); }");
 }
 
+// Not compared, since older versions of lavapipe abort on questions about helpers.
 TEST(Fragment, HelpersGiveDerivativesButWriteNothing) {
-  expect_agreement(
-      "if (int(at.x + at.y) % 3 == 0) demote; atomicAdd(counter, 1); colour = vec4(dFdxFine(at.x * at.x), "
-      "0, 0, 0);");
-}
-
-// Not compared, since some versions of lavapipe cannot ask.
-TEST(Fragment, ADemotedLaneKnowsThatItIsAHelper) {
-  const runtime::Job job = draw("cpu", "if (at.x > 1) demote; colour = vec4(dFdxFine(float(helperInvocationEXT())));");
-  EXPECT_EQ(job.target->pixels[0][0], 1);
+  const runtime::Job job = draw("cpu", R"(
+    if (at.x > 1) demote;
+    atomicAdd(counter, 1);
+    colour = vec4(dFdxFine(vec2(at.x * at.x, helperInvocationEXT())), gl_HelperInvocation, 7);)");
+  EXPECT_EQ(elements_of<uint32_t>(job.buffers[0].bytes)[0], job.target->height);
+  EXPECT_EQ(job.target->pixels[0], (std::array<float, 4>{2, 1, 0, 7}));
+  EXPECT_EQ(job.target->pixels[1], (std::array<float, 4>{0, 0, 0, 1}));
 }
 
 }  // namespace

@@ -116,7 +116,7 @@ TEST(Sampler, ChoosesAndBlendsLevels) {
   for (const Filter mip_filter : {Filter::Nearest, Filter::Linear})
     expect_agreement({"sampler2D",
                       {"textureLod(t, p.xy, p.z * 3)", "textureProjLod(t, vec3(p.xy, q.x + 0.5), q.y)",
-                       "textureSize(t, int(q.x * 5)), textureQueryLevels(t), 0",
+                       "textureSize(t, int(gl_WorkGroupID.x)), textureQueryLevels(t), 0",
                        "texelFetch(t, ivec2(q.xy * vec2(4, 2)), int(q.z * 3))",
                        "texelFetchOffset(t, ivec2(q.xy * 4), 0, ivec2(2, 1))"},
                       floats(19, 10, 1, 1, 5),
