@@ -2,7 +2,8 @@
 """Draws fragment shaders on the CPU and on the Vulkan device, and compares the pictures and the times.
 
 Uniforms get seeded values, and every texture one test picture. A pixel agrees if each channel, clamped to [0, 1], is
-within 4/255; a shader agrees if 99% of its pixels do. The Vulkan device gets the shader unoptimized.
+within 4/255; a shader agrees if 99% of its pixels do. The Vulkan device gets the shader unoptimized. --against puts
+the gfx1030 emulator in its place.
 """
 import array
 import json
@@ -20,7 +21,8 @@ TOLERANCE = 4 / 255
 AGREEING_SHARE = 0.99
 TEXTURE_SIDE = 64
 MEMBER = re.compile(r"^ +\d+ +([a-z]+)(\d?) (\w+)(?:\[(\d+)\])?$", re.MULTILINE)
-DEVICES = {"cpu": ("--on", "cpu"), "vulkan": ("--on", "vulkan", "-O0")}
+DEVICES = {"cpu": ("--on", "cpu"), "vulkan": ("--on", "vulkan", "-O0"), "wave32": ("--on", "gfx1030"),
+           "wave64": ("--on", "gfx1030", "--wave", "64")}
 
 
 def texture(seed: int) -> bytes:
@@ -61,6 +63,7 @@ def main() -> int:
     parser = measure.parser(__doc__)
     parser.add_argument("shaders", type=Path, nargs="+")
     parser.add_argument("--size", default="256x144")
+    parser.add_argument("--against", choices=list(DEVICES)[1:], default="vulkan")
     parser.add_argument("--keep", type=Path, help="leave the pictures in this folder, as .npy")
     arguments = parser.parse_args()
 
@@ -72,9 +75,9 @@ def main() -> int:
         for shader in arguments.shaders:
             options = inputs(arguments.tepui, shader, arguments.size, folder)
             pictures, statistics = [], []
-            for name, device in DEVICES.items():
+            for name in ("cpu", arguments.against):
                 picture = folder / f"{shader.name}.{name}.npy"
-                subprocess.run([arguments.tepui, "run", shader, *device, *options, "--size", arguments.size,
+                subprocess.run([arguments.tepui, "run", shader, *DEVICES[name], *options, "--size", arguments.size,
                                 "-o", picture, "--repeat", str(rounds), "--stats", folder / "stats.json"],
                                check=True)
                 pictures.append(channels(picture))

@@ -142,7 +142,8 @@ TEST_F(Assembly, DrawsAPicture) {
   const auto draw = [&](const std::string& body) { run(assemble(body + "; s_endpgm", metadata)); };
   job.target = {5, 3};
   // Red is gl_FragCoord.x, green is v, and the column at x = 1.5 is discarded.
-  const std::string shade = "v_interp_p1_f32 v3, v0, attr0.y; v_interp_p2_f32 v3, v1, attr0.y; v_cmpx_neq_f32 1.5, v2;";
+  const std::string shade =
+      "v_interp_p1_f32 v3, v0, attr0.y; v_interp_p2_f32_e64 v3, v1, attr0.y; v_cmpx_neq_f32 1.5, v2;";
   const std::string finish = "exp mrt0 v2, v3, off, off done vm";
   draw(shade + finish);
   using Pixel = std::array<float, 4>;

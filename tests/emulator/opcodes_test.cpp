@@ -12,7 +12,7 @@ using emulator::Operation;
 std::vector<uint32_t> encode(const Operation& operation) {
   const uint32_t opcode = operation.opcode;
   const std::string_view name = operation.name;
-  const bool returns = name.ends_with("cmpswap");
+  const bool has_two_words = name.ends_with("cmpswap");
   switch (operation.family) {
     case Family::Sop1: return {0xbe800000 | opcode << 8};
     case Family::Sop2: return {0x80000000 | opcode << 23};
@@ -27,7 +27,7 @@ std::vector<uint32_t> encode(const Operation& operation) {
     case Family::Flat: return {0xdc000000 | opcode << 18, 0x7d0000};
     case Family::Scratch: return {0xdc004000 | opcode << 18, 0x7d0000};
     case Family::Global: return {0xdc008000 | opcode << 18, 0x7d0000};
-    case Family::Mimg: return {0xf0000000 | opcode << 18 | (returns ? 0x300 : 0x100), 0};
+    case Family::Mimg: return {0xf0000000 | opcode << 18 | (has_two_words ? 0x300 : 0x100), 0};
     case Family::Export: return {0xf8000000, 0};
     case Family::Vop: break;
   }
@@ -35,6 +35,7 @@ std::vector<uint32_t> encode(const Operation& operation) {
   if (opcode < emulator::kVop2) return {0x7c000000 | opcode << 17 | source};
   if (opcode < 0x140) return {(opcode - emulator::kVop2) << 25 | source};
   if (opcode >= emulator::kVop1 && opcode < 0x200) return {0x7e000000 | (opcode - emulator::kVop1) << 9 | source};
+  if (name.starts_with("v_interp")) return {0xd4000000 | opcode << 16, name == "v_interp_mov_f32" ? 0 : source << 9};
   return {0xd4000000 | opcode << 16, name == "v_writelane_b32" ? 0 : source};
 }
 
@@ -60,7 +61,7 @@ TEST_F(Opcodes, HaveTheNamesThatLlvmGivesThem) {
   ASSERT_EQ(lines.size(), emulator::operation_table().all().size()) << listing.substr(0, 2000);
   for (size_t i = 0; i < lines.size(); ++i) {
     std::string_view name = split(lines[i], " ")[0];
-    if (name.ends_with("_e32")) name.remove_suffix(4);
+    if (name.ends_with("_e32") || name.ends_with("_e64")) name.remove_suffix(4);
     EXPECT_EQ(name, emulator::operation_table().all()[i].name);
   }
 }

@@ -3,8 +3,8 @@
 
 #include "commands.hpp"
 #include "compilation.hpp"
+#include "driver/code_object_reflection.hpp"
 #include "driver/data/workspace.hpp"
-#include "driver/emulator_device.hpp"
 #include "runtime/emulator/emulator.hpp"
 #include "statistics.hpp"
 #include "support/error.hpp"

@@ -3,7 +3,7 @@
 
 #include "runtime/emulator/instruction.hpp"
 
-namespace tepui::emulator {
+namespace tepui::emulator::cross_lane {
 namespace {
 
 using In = const Instruction&;
@@ -103,6 +103,6 @@ constexpr Operation kOperations[] = {
 
 }  // namespace
 
-void add_cross_lane(OperationTable& table) { table.add(kOperations); }
+void add_operations(OperationTable& table) { table.add(kOperations); }
 
-}  // namespace tepui::emulator
+}  // namespace tepui::emulator::cross_lane

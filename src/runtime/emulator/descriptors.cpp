@@ -29,6 +29,8 @@ constexpr uint32_t kMaxSide = 16384, kMaxDepth = 8192, kMaxLevels = 16, kFirstTy
 namespace sampler {
 constexpr Field kWraps[] = {{2, 0}, {5, 3}, {8, 6}}, kCompare = {14, 12}, kMaxLod = {55, 44};  // first
 constexpr Field kMagnify = {21, 20}, kMinify = {23, 22}, kMip = {27, 26}, kBorder = {63, 62};  // second
+/// A bit of `second` that the hardware leaves unused. With it, a comparison that nobody chose is an error.
+constexpr Field kLacksComparison = {56, 56};
 }  // namespace sampler
 
 constexpr uint32_t kChannelsInOrder = 07654;
@@ -39,7 +41,7 @@ struct FormatNumber {
 };
 
 using enum TexelFormat;
-constexpr FormatNumber kFormats[] = {
+constexpr FormatNumber kFormatNumbers[] = {
     {R8Unorm, 1},     {R8Snorm, 2},      {R8Uint, 5},       {R8Sint, 6},        {R16Unorm, 7},      {R16Snorm, 8},
     {R16Uint, 11},    {R16Sint, 12},     {R16Float, 13},    {Rg8Unorm, 14},     {Rg8Snorm, 15},     {Rg8Uint, 18},
     {Rg8Sint, 19},    {R32Uint, 20},     {R32Sint, 21},     {R32Float, 22},     {Rg16Unorm, 23},    {Rg16Snorm, 24},
@@ -54,7 +56,9 @@ constexpr std::optional<Wrap> kWraps[8] = {
     Wrap::Repeat, Wrap::MirroredRepeat, Wrap::ClampToEdge, Wrap::MirrorClampToEdge, {}, {}, Wrap::ClampToBorder};
 constexpr Border kBorders[] = {Border::TransparentBlack, Border::OpaqueBlack, Border::OpaqueWhite};
 
-uint32_t number_of(TexelFormat format) { return std::ranges::find(kFormats, format, &FormatNumber::format)->number; }
+uint32_t number_of(TexelFormat format) {
+  return std::ranges::find(kFormatNumbers, format, &FormatNumber::format)->number;
+}
 
 std::array<uint32_t, 4> words_of(uint64_t first, uint64_t second) {
   return std::bit_cast<std::array<uint32_t, 4>>(std::array{first, second});
@@ -120,12 +124,14 @@ runtime::Sampler sampler_from(std::span<const uint32_t> words) {
           .mip_filter = sampler::kMip.of(second) == 2 ? Filter::Linear : Filter::Nearest,
           .wrap = *wrap,
           .border = kBorders[sampler::kBorder.of(second)],
-          .compare = static_cast<graphics::Compare>(sampler::kCompare.of(first))};
+          .compare = sampler::kLacksComparison.of(second) == 0
+                         ? std::optional(static_cast<graphics::Compare>(sampler::kCompare.of(first)))
+                         : std::nullopt};
 }
 
 TexelFormat texel_format_numbered(uint32_t number) {
-  const auto* found = std::ranges::find(kFormats, number, &FormatNumber::number);
-  if (found == std::end(kFormats)) fail("the descriptor's format, {}, is not supported", number);
+  const auto* found = std::ranges::find(kFormatNumbers, number, &FormatNumber::number);
+  if (found == std::end(kFormatNumbers)) fail("the descriptor's format, {}, is not supported", number);
   return found->format;
 }
 
@@ -162,7 +168,8 @@ std::array<uint32_t, 4> sampler_descriptor(const runtime::Sampler& state) {
   for (const Field axis : sampler::kWraps)
     first |= axis.with(std::ranges::find(kWraps, std::optional(state.wrap)) - kWraps);
   const uint32_t linear = state.filter == Filter::Linear ? 1 : 0;
-  return words_of(first, sampler::kMagnify.with(linear) | sampler::kMinify.with(linear) |
+  return words_of(first, sampler::kLacksComparison.with(state.compare ? 0 : 1) | sampler::kMagnify.with(linear) |
+                             sampler::kMinify.with(linear) |
                              sampler::kMip.with(state.mip_filter == Filter::Linear ? 2 : 1) |
                              sampler::kBorder.with(std::ranges::find(kBorders, state.border) - kBorders));
 }

@@ -4,7 +4,7 @@
 #include "runtime/emulator/transfer.hpp"
 #include "support/error.hpp"
 
-namespace tepui::emulator {
+namespace tepui::emulator::device_memory {
 namespace {
 
 using In = const Instruction&;
@@ -229,7 +229,7 @@ void add_family(OperationTable& table, Family family, std::string_view prefix) {
 
 }  // namespace
 
-void add_device_memory(OperationTable& table) {
+void add_operations(OperationTable& table) {
   table.add(kBufferOperations);
   add_family(table, Family::Mubuf, "buffer");
   add_family(table, Family::Flat, "flat");
@@ -237,4 +237,4 @@ void add_device_memory(OperationTable& table) {
   add_family(table, Family::Scratch, "scratch");
 }
 
-}  // namespace tepui::emulator
+}  // namespace tepui::emulator::device_memory

@@ -5,7 +5,7 @@
 #include "runtime/emulator/transfer.hpp"
 #include "support/error.hpp"
 
-namespace tepui::emulator {
+namespace tepui::emulator::images {
 namespace {
 
 using In = const Instruction&;
@@ -241,6 +241,7 @@ void sample(Wave& wave, In instruction) {
   if (gathers && std::popcount(channels) != 1) fail("dmask must name one channel");
   Access access(wave, instruction);
   const runtime::Sampler sampler = sampler_from(wave.scalars(4 * instruction[kSampler], 4));
+  if ((opcode & kCompares) != 0 && access.unit && !sampler.compare) fail("the sampler has no comparison");
   const Lookups lookups(access, opcode);
   access.deliver(Queue::Sample, gathers ? 15 : channels, [&](unsigned lane) {
     const Lookup lookup = lookups.of(lane);
@@ -259,7 +260,7 @@ constexpr Operation kOperations[] = {
 
 }  // namespace
 
-void add_images(OperationTable& table) {
+void add_operations(OperationTable& table) {
   table.add(kOperations);
   for (const Atomic& operation : atomics()) {
     if (operation.image_opcode == 0) continue;
@@ -278,4 +279,4 @@ void add_images(OperationTable& table) {
   }
 }
 
-}  // namespace tepui::emulator
+}  // namespace tepui::emulator::images

@@ -19,9 +19,11 @@ constexpr ConstantBits kNarrowConstants[] = {{0x3800, 0x3f000000}, {0xb800, 0xbf
 }  // namespace
 
 OperationTable::OperationTable() {
-  for (const auto add_subject : {add_scalar_arithmetic, add_program_control, add_vector_integers, add_vector_floats,
-                                 add_vector_conversions, add_vector_comparisons, add_cross_lane, add_lds,
-                                 add_device_memory, add_scalar_memory, add_images, add_pixel_operations})
+  for (const auto add_subject :
+       {scalar_arithmetic::add_operations, program_control::add_operations, scalar_memory::add_operations,
+        vector_integers::add_operations, vector_floats::add_operations, vector_conversions::add_operations,
+        vector_comparisons::add_operations, cross_lane::add_operations, lds::add_operations,
+        device_memory::add_operations, images::add_operations, pixels::add_operations})
     add_subject(*this);
 }
 

@@ -122,18 +122,20 @@ class OperationTable {
 /// Built on first use.
 const OperationTable& operation_table();
 
-void add_scalar_arithmetic(OperationTable& table);
-void add_program_control(OperationTable& table);
-void add_vector_integers(OperationTable& table);
-void add_vector_floats(OperationTable& table);
-void add_vector_conversions(OperationTable& table);
-void add_vector_comparisons(OperationTable& table);
-void add_cross_lane(OperationTable& table);
-void add_lds(OperationTable& table);
-void add_device_memory(OperationTable& table);
-void add_scalar_memory(OperationTable& table);
-void add_images(OperationTable& table);
-void add_pixel_operations(OperationTable& table);
+// clang-format off
+namespace scalar_arithmetic { void add_operations(OperationTable& table); }
+namespace program_control { void add_operations(OperationTable& table); }
+namespace scalar_memory { void add_operations(OperationTable& table); }
+namespace vector_integers { void add_operations(OperationTable& table); }
+namespace vector_floats { void add_operations(OperationTable& table); }
+namespace vector_conversions { void add_operations(OperationTable& table); }
+namespace vector_comparisons { void add_operations(OperationTable& table); }
+namespace cross_lane { void add_operations(OperationTable& table); }
+namespace lds { void add_operations(OperationTable& table); }
+namespace device_memory { void add_operations(OperationTable& table); }
+namespace images { void add_operations(OperationTable& table); }
+namespace pixels { void add_operations(OperationTable& table); }
+// clang-format on
 
 /// Decodes the instruction at the start of `code`, which is not empty. Fails on one that is unknown or illegal.
 Instruction decode(std::span<const uint32_t> code);

@@ -2,7 +2,7 @@
 #include "runtime/emulator/transfer.hpp"
 #include "support/error.hpp"
 
-namespace tepui::emulator {
+namespace tepui::emulator::lds {
 namespace {
 
 using In = const Instruction&;
@@ -179,7 +179,7 @@ constexpr Operation kOperations[] = {
 
 }  // namespace
 
-void add_lds(OperationTable& table) {
+void add_operations(OperationTable& table) {
   table.add(kOperations);
   for (const Atomic& operation : atomics()) {
     if (operation.lds_name.empty()) continue;
@@ -194,4 +194,4 @@ void add_lds(OperationTable& table) {
   }
 }
 
-}  // namespace tepui::emulator
+}  // namespace tepui::emulator::lds

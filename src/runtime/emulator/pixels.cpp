@@ -3,7 +3,7 @@
 #include "runtime/emulator/instruction.hpp"
 #include "support/error.hpp"
 
-namespace tepui::emulator {
+namespace tepui::emulator::pixels {
 namespace {
 
 using In = const Instruction&;
@@ -15,26 +15,37 @@ PixelWave& pixels_of(const Wave& wave) {
 
 // VINTRP: an attribute is P0 + i * P10 + j * P20.
 
-constexpr Field kSource = {7, 0}, kChannel = {9, 8}, kAttribute = {15, 10}, kDestination = {25, 18};
+struct Operands {
+  unsigned destination, source, attribute, channel;
+};
+
+Operands operands_of(In instruction) {
+  if (instruction.operation->family == Family::Vintrp)
+    return {instruction[{25, 18}], instruction[{7, 0}], instruction[{15, 10}], instruction[{9, 8}]};
+  const VectorFields& fields = instruction.vector;
+  if ((fields.negate | fields.absolute | fields.output_modifier) != 0) fail("modifiers are not supported");
+  return {fields.destination, instruction[{48, 41}], instruction[{37, 32}], instruction[{39, 38}]};
+}
 
 /// In the order in which v_interp_mov_f32 numbers them.
 struct Plane {
   float p10, p20, p0;
 };
 
-Plane plane_of(const Wave& wave, In instruction) {
+Plane plane_of(const Wave& wave, const Operands& operands) {
   const std::vector<bool>& attributes = pixels_of(wave).kernel.float_attributes;
   if (wave.scalar(kM0) != PixelWave::kPrimitiveMask) fail("m0 does not hold the primitive mask");
-  if (instruction[kAttribute] >= attributes.size()) fail("the shader declares only {} attributes", attributes.size());
+  if (operands.attribute >= attributes.size()) fail("the shader declares only {} attributes", attributes.size());
   constexpr Plane kChannels[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 0}, {0, 0, 1}};
-  return attributes[instruction[kAttribute]] ? kChannels[instruction[kChannel]] : Plane();
+  return attributes[operands.attribute] ? kChannels[operands.channel] : Plane();
 }
 
 template <bool kSecondStep>
 void interpolate(Wave& wave, In instruction) {
-  const Plane plane = plane_of(wave, instruction);
-  const Lanes& weights = wave.vector(instruction[kSource]);
-  Lanes& values = wave.vector_to_write(instruction[kDestination]);
+  const Operands operands = operands_of(instruction);
+  const Plane plane = plane_of(wave, operands);
+  const Lanes& weights = wave.vector(operands.source);
+  Lanes& values = wave.vector_to_write(operands.destination);
   for (const unsigned lane : wave.active_lanes()) {
     const auto weight = from_bits<float>(weights[lane]);
     values[lane] =
@@ -44,11 +55,12 @@ void interpolate(Wave& wave, In instruction) {
 
 /// A target promises (u, v) to flat inputs too, so P0 is taken at the pixel.
 void move_parameter(Wave& wave, In instruction) {
-  const Plane plane = plane_of(wave, instruction);
-  Lanes& values = wave.vector_to_write(instruction[kDestination]);
+  const Operands operands = operands_of(instruction);
+  const Plane plane = plane_of(wave, operands);
+  Lanes& values = wave.vector_to_write(operands.destination);
   for (const unsigned lane : wave.active_lanes()) {
     const auto [i, j] = wave.pixels->barycentrics(lane);
-    const unsigned which = instruction[kSource];
+    const unsigned which = operands.source;
     values[lane] = to_bits(which == 0 ? plane.p10 : which == 1 ? plane.p20 : plane.p0 + i * plane.p10 + j * plane.p20);
   }
 }
@@ -83,12 +95,19 @@ constexpr Operation kOperations[] = {
     {Family::Vintrp, 0, "v_interp_p1_f32", interpolate<false>},
     {Family::Vintrp, 1, "v_interp_p2_f32", interpolate<true>},
     {Family::Vintrp, 2, "v_interp_mov_f32", move_parameter},
+    {Family::Vop, 0x200, "v_interp_p1_f32", interpolate<false>},
+    {Family::Vop, 0x201, "v_interp_p2_f32", interpolate<true>},
+    {Family::Vop, 0x202, "v_interp_mov_f32", move_parameter},
     {Family::Export, 0, "exp", export_values},
 };
 
 }  // namespace
 
-void add_pixel_operations(OperationTable& table) { table.add(kOperations); }
+void add_operations(OperationTable& table) { table.add(kOperations); }
+
+}  // namespace tepui::emulator::pixels
+
+namespace tepui::emulator {
 
 std::array<uint32_t, 2> PixelWave::position(unsigned lane) const {
   const unsigned quad = lane / 4;

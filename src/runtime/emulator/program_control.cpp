@@ -2,7 +2,7 @@
 #include "runtime/emulator/instruction.hpp"
 #include "support/error.hpp"
 
-namespace tepui::emulator {
+namespace tepui::emulator::program_control {
 namespace {
 
 using enum Family;
@@ -112,6 +112,6 @@ constexpr Operation kOperations[] = {
 
 }  // namespace
 
-void add_program_control(OperationTable& table) { table.add(kOperations); }
+void add_operations(OperationTable& table) { table.add(kOperations); }
 
-}  // namespace tepui::emulator
+}  // namespace tepui::emulator::program_control

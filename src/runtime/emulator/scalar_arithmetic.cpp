@@ -5,7 +5,7 @@
 
 #include "runtime/emulator/instruction.hpp"
 
-namespace tepui::emulator {
+namespace tepui::emulator::scalar_arithmetic {
 namespace {
 
 using enum Family;
@@ -317,6 +317,6 @@ constexpr Operation kOperations[] = {
 
 }  // namespace
 
-void add_scalar_arithmetic(OperationTable& table) { table.add(kOperations); }
+void add_operations(OperationTable& table) { table.add(kOperations); }
 
-}  // namespace tepui::emulator
+}  // namespace tepui::emulator::scalar_arithmetic

@@ -5,7 +5,7 @@
 #include "runtime/emulator/instruction.hpp"
 #include "support/error.hpp"
 
-namespace tepui::emulator {
+namespace tepui::emulator::scalar_memory {
 namespace {
 
 using In = const Instruction&;
@@ -55,6 +55,6 @@ constexpr Operation kOperations[] = {
 
 }  // namespace
 
-void add_scalar_memory(OperationTable& table) { table.add(kOperations); }
+void add_operations(OperationTable& table) { table.add(kOperations); }
 
-}  // namespace tepui::emulator
+}  // namespace tepui::emulator::scalar_memory

@@ -4,6 +4,7 @@
 
 #include <cfenv>
 #include <cmath>
+#include <cstring>
 #include <optional>
 
 #include "support/error.hpp"
@@ -84,9 +85,16 @@ void map_floats(Values& values, Type type, Function function) {
   }
 }
 
+/// Loops over lanes use this in place of a shift, which would keep the host's compiler from vectorizing them.
+constexpr Words kLaneBits = [] {
+  Words bits = {};
+  for (unsigned lane = 0; lane < kLanes; ++lane) bits[lane] = 1U << lane;
+  return bits;
+}();
+
 uint32_t mask_of(const Words& flags) {
   uint32_t mask = 0;
-  for (unsigned lane = 0; lane < kLanes; ++lane) mask |= flags[lane] << lane;
+  for (unsigned lane = 0; lane < kLanes; ++lane) mask |= -flags[lane] & kLaneBits[lane];
   return mask;
 }
 
@@ -151,13 +159,14 @@ class Execution {
 
   void read(Values& values, unsigned code, Type type) const {
     if (code >= kFirstVgpr && type != Type::Mask) {
-      std::copy_n(&wave_.vector(code - kFirstVgpr)[first_lane_], kLanes, values.low.begin());
-      if (is_wide(type)) std::copy_n(&wave_.vector(code - kFirstVgpr + 1)[first_lane_], kLanes, values.high.begin());
+      std::memcpy(&values.low, &wave_.vector(code - kFirstVgpr)[first_lane_], sizeof(Words));
+      if (is_wide(type)) std::memcpy(&values.high, &wave_.vector(code - kFirstVgpr + 1)[first_lane_], sizeof(Words));
       return;
     }
     const uint64_t value = scalar_source(wave_, instruction_, code, type);
     if (type == Type::Mask) {
-      for (unsigned lane = 0; lane < kLanes; ++lane) values.low[lane] = value >> (first_lane_ + lane) & 1;
+      const auto mask = static_cast<uint32_t>(value >> first_lane_);
+      for (unsigned lane = 0; lane < kLanes; ++lane) values.low[lane] = (mask & kLaneBits[lane]) != 0 ? 1 : 0;
       return;
     }
     values.low.fill(static_cast<uint32_t>(value));
@@ -282,11 +291,12 @@ class Execution {
 
   void write(unsigned index, const Words& words, uint32_t written) {
     uint32_t* lanes = &wave_.vector_to_write(index)[first_lane_];
-    if ((enabled_ & written) == ~0U) {
-      std::ranges::copy(words, lanes);
-      return;
-    }
-    for (const unsigned lane : SetBits(enabled_)) lanes[lane] = (lanes[lane] & ~written) | (words[lane] & written);
+    Words merged;
+    std::memcpy(merged.data(), lanes, sizeof merged);
+    const uint32_t enabled = enabled_;
+    for (unsigned lane = 0; lane < kLanes; ++lane)
+      merged[lane] ^= (merged[lane] ^ words[lane]) & ((enabled & kLaneBits[lane]) != 0 ? written : 0);
+    std::memcpy(lanes, merged.data(), sizeof merged);
   }
 
   Wave& wave_;

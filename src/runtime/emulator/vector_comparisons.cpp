@@ -2,7 +2,7 @@
 #include "runtime/emulator/vector_alu.hpp"
 #include "support/format.hpp"
 
-namespace tepui::emulator {
+namespace tepui::emulator::vector_comparisons {
 namespace {
 
 constexpr uint16_t kToExec = 0x10;  ///< Added to an opcode, makes its v_cmpx.
@@ -66,7 +66,7 @@ constexpr Row kRows[] = {
 
 }  // namespace
 
-void add_vector_comparisons(OperationTable& table) {
+void add_operations(OperationTable& table) {
   for (const Row& comparisons : kRows) {
     // The class tests have the places of "never" and "always" for 16-bit integers.
     const unsigned skipped = comparisons.rule.sources[0] == Type::Int16 ? 1 : 0;
@@ -79,4 +79,4 @@ void add_vector_comparisons(OperationTable& table) {
   add_both_forms(table, 0xa8, "class_f64", {classify<64, 52>, Type::Mask, {Type::F64, Type::Int32}}, kKeepsDenormals);
 }
 
-}  // namespace tepui::emulator
+}  // namespace tepui::emulator::vector_comparisons

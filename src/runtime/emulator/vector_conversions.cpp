@@ -3,7 +3,7 @@
 
 #include "runtime/emulator/vector_alu.hpp"
 
-namespace tepui::emulator {
+namespace tepui::emulator::vector_conversions {
 namespace {
 
 /// Toward zero, saturating. A NaN gives 0.
@@ -96,6 +96,6 @@ constexpr Operation kOperations[] = {
 
 }  // namespace
 
-void add_vector_conversions(OperationTable& table) { table.add(kOperations); }
+void add_operations(OperationTable& table) { table.add(kOperations); }
 
-}  // namespace tepui::emulator
+}  // namespace tepui::emulator::vector_conversions

@@ -5,7 +5,7 @@
 
 #include "runtime/emulator/vector_alu.hpp"
 
-namespace tepui::emulator {
+namespace tepui::emulator::vector_floats {
 namespace {
 
 /// The host's type for arithmetic on a T.
@@ -32,7 +32,7 @@ template <class T, class Exponent = I32> T scale(T a, Exponent b) { return std::
 
 /// Of an angle in turns. It is exact at every quarter.
 double sine_of_turns(double turns) {
-  const double angle = std::remainder(turns, 1);
+  const double angle = turns == 0 ? turns : turns - ::roundeven(turns);
   const double folded = std::abs(angle) > 0.25 ? std::copysign(0.5, angle) - angle : angle;
   return std::sin(2 * std::numbers::pi * folded);
 }
@@ -44,7 +44,7 @@ T sine(T turns) {
 
 template <class T>
 T cosine(T turns) {
-  return static_cast<T>(sine_of_turns(0.25 - std::abs(std::remainder(double{turns}, 1))));
+  return static_cast<T>(sine_of_turns(0.25 - std::abs(turns - ::roundeven(turns))));
 }
 
 /// A NaN loses to a number, and -0 is less than +0.
@@ -262,6 +262,6 @@ constexpr Operation kOperations[] = {
 
 }  // namespace
 
-void add_vector_floats(OperationTable& table) { table.add(kOperations); }
+void add_operations(OperationTable& table) { table.add(kOperations); }
 
-}  // namespace tepui::emulator
+}  // namespace tepui::emulator::vector_floats

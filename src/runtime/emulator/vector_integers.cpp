@@ -3,7 +3,7 @@
 
 #include "runtime/emulator/vector_alu.hpp"
 
-namespace tepui::emulator {
+namespace tepui::emulator::vector_integers {
 namespace {
 
 // clang-format off
@@ -192,6 +192,6 @@ constexpr Operation kOperations[] = {
 
 }  // namespace
 
-void add_vector_integers(OperationTable& table) { table.add(kOperations); }
+void add_operations(OperationTable& table) { table.add(kOperations); }
 
-}  // namespace tepui::emulator
+}  // namespace tepui::emulator::vector_integers

@@ -1,6 +1,6 @@
-#include "driver/emulator_device.hpp"
+#include "driver/code_object_reflection.hpp"
 
-#include "runtime/emulator/emulator.hpp"
+#include "support/format.hpp"
 
 namespace tepui::driver {
 namespace {
@@ -10,9 +10,9 @@ using analyses::ResourceKind;
 using Kind = emulator::Argument::Kind;
 
 std::optional<Resource> resource_of(const emulator::Argument& argument) {
+  const std::string name = argument.name.empty() ? format("{}:{}", argument.set, argument.binding) : argument.name;
   const auto resource = [&](ResourceKind kind, const char* type_name) {
-    return Resource{kind,           argument.name, type_name, argument.set,  argument.binding,
-                    argument.count, true,          {},        argument.image};
+    return Resource{kind, name, type_name, argument.set, argument.binding, argument.count, true, {}, argument.image};
   };
   const bool storage = argument.is_storage;
   switch (argument.kind) {

@@ -1,4 +1,4 @@
-// The gfx1030 device: Tepui's code, or a finished code object, on the emulator.
+// Lets a finished code object be bound and run as a shader is.
 #pragma once
 
 #include "driver/compile.hpp"
