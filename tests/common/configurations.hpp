@@ -15,6 +15,7 @@ struct Configuration {
   std::string_view device;
   passes::Level level;
   uint32_t max_registers = 0;
+  uint32_t wave_size = 32, max_vgprs = 0;
 };
 
 constexpr Configuration kConfigurations[] = {
@@ -22,6 +23,9 @@ constexpr Configuration kConfigurations[] = {
     {"cpu -O", "cpu", passes::Level::Speed},
     {"cpu -O0", "cpu", passes::Level::None},
     {"cpu -O --max-registers 1", "cpu", passes::Level::Speed, 1},
+    {"gfx1030 -O", "gfx1030", passes::Level::Speed},
+    {"gfx1030 -O0 --wave 64 --max-vgprs 24", "gfx1030", passes::Level::None, 0, 64, 24},
+    {"gfx1030 -O --wave 64 --max-registers 1", "gfx1030", passes::Level::Speed, 1, 64},
 };
 
 /// With the IR verified after each pass, and the register allocation checked. Returns the job with its results.
@@ -33,6 +37,8 @@ inline runtime::Job run_with(const Configuration& configuration, std::span<const
   options.passes.verify_each = true;
   options.allocation.check = true;
   options.allocation.max_registers = configuration.max_registers;
+  options.wave_size = configuration.wave_size;
+  options.max_vgprs = configuration.max_vgprs;
   ir::Module module = reader::read(spirv);
   const analyses::Reflection reflection = driver::specialize(module, options);
   driver::device_named(configuration.device).run(module, reflection, options, job);

@@ -32,12 +32,16 @@ runtime::Job draw(std::string_view device, const std::string& statements) {
 }
 
 void expect_agreement(const std::string& statements, float tolerance = 1e-4F) {
-  const runtime::Job ours = draw("cpu", statements), theirs = draw("vulkan", statements);
-  EXPECT_EQ(elements_of<uint32_t>(ours.buffers[0].bytes), elements_of<uint32_t>(theirs.buffers[0].bytes));
-  for (size_t i = 0; i < theirs.target->pixels.size(); ++i)
-    for (size_t channel = 0; channel < 4; ++channel)
-      ASSERT_NEAR(ours.target->pixels[i][channel], theirs.target->pixels[i][channel], tolerance)
-          << "pixel " << i << ", channel " << channel;
+  const runtime::Job theirs = draw("vulkan", statements);
+  for (const char* device : {"cpu", "gfx1030"}) {
+    SCOPED_TRACE(device);
+    const runtime::Job ours = draw(device, statements);
+    EXPECT_EQ(elements_of<uint32_t>(ours.buffers[0].bytes), elements_of<uint32_t>(theirs.buffers[0].bytes));
+    for (size_t i = 0; i < theirs.target->pixels.size(); ++i)
+      for (size_t channel = 0; channel < 4; ++channel)
+        ASSERT_NEAR(ours.target->pixels[i][channel], theirs.target->pixels[i][channel], tolerance)
+            << "pixel " << i << ", channel " << channel;
+  }
 }
 
 TEST(Fragment, HasItsInputs) {

@@ -64,19 +64,24 @@ void expect_agreement(const Lookups& lookups) {
       look_up(unknown[1], p, q);
     }})",
                                     lookups.type, statements);
-  runtime::Job ours = job_for(lookups), theirs = ours;
-  run("cpu", "test.comp", source, ours);
+  const runtime::Job given = job_for(lookups);
+  runtime::Job theirs = given;
   run("vulkan", "test.comp", source, theirs);
-  const std::vector<float> got = elements_of<float>(ours.buffers[1].bytes),
-                           expected = elements_of<float>(theirs.buffers[1].bytes);
-  for (size_t first = 0; first < got.size(); first += kLookups * 4) {
-    const size_t statement = first / kLookups / 4;
-    for (size_t i = first; i < first + kLookups * 4; ++i) {
-      if (std::abs(got[i] - expected[i]) <= lookups.tolerance) continue;
-      ADD_FAILURE() << lookups.type << (statement < lookups.expressions.size() ? ", known: " : ", unknown: ")
-                    << lookups.expressions[statement % lookups.expressions.size()] << ": component " << i - first
-                    << " is " << got[i] << ", not " << expected[i];
-      break;
+  for (const char* device : {"cpu", "gfx1030"}) {
+    SCOPED_TRACE(device);
+    runtime::Job ours = given;
+    run(device, "test.comp", source, ours);
+    const std::vector<float> got = elements_of<float>(ours.buffers[1].bytes),
+                             expected = elements_of<float>(theirs.buffers[1].bytes);
+    for (size_t first = 0; first < got.size(); first += kLookups * 4) {
+      const size_t statement = first / kLookups / 4;
+      for (size_t i = first; i < first + kLookups * 4; ++i) {
+        if (std::abs(got[i] - expected[i]) <= lookups.tolerance) continue;
+        ADD_FAILURE() << lookups.type << (statement < lookups.expressions.size() ? ", known: " : ", unknown: ")
+                      << lookups.expressions[statement % lookups.expressions.size()] << ": component " << i - first
+                      << " is " << got[i] << ", not " << expected[i];
+        break;
+      }
     }
   }
 }

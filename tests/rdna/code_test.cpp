@@ -1,0 +1,89 @@
+// What the target makes of whole shaders: its instructions, its limits, and its text against LLVM's assembler.
+#include <gtest/gtest.h>
+
+#include "driver/compile.hpp"
+#include "driver/input.hpp"
+#include "emulator/llvm.hpp"
+
+namespace tepui::test {
+namespace {
+
+Compiled compile(const std::string& name, const std::string& source, driver::Options options = {.assembly = true}) {
+  ir::Module module = driver::read(driver::load(source, name, {}));
+  options.allocation.check = true;
+  return driver::target_named("gfx1030").compile(module, options);
+}
+
+std::string code_of(const std::string& statements) {
+  return compile("test.comp", R"(#version 460
+    #extension GL_KHR_shader_subgroup_arithmetic : require
+    layout(local_size_x = 64) in;
+    layout(binding = 0) buffer Data { vec4 v[64]; float f[64]; uint u[64]; };
+    layout(binding = 1) uniform Constants { vec4 a, b; uint n; };
+    shared vec4 tile[64];
+    void main() { uint i = gl_LocalInvocationID.x; )" +
+                                  statements + "}")
+      .output;
+}
+
+TEST(Selection, UniformValuesStayScalar) {
+  EXPECT_TRUE(contains(code_of("v[i] = a * b;"), "s_buffer_load_dwordx8"));
+  EXPECT_TRUE(contains(code_of("u[i] = n * n;"), "s_mul_i32"));
+  EXPECT_FALSE(contains(code_of("for (uint j = 0; j < n; ++j) f[i] *= f[j];"), "exec"));
+}
+
+TEST(Selection, NeighbouringAccessesMerge) {
+  const std::string code = code_of("tile[i] = v[i]; barrier(); v[i] = tile[63 - i];");
+  for (const char* wide : {"buffer_load_dwordx4", "ds_write_b128", "ds_read_b128", "buffer_store_dwordx4"})
+    EXPECT_TRUE(contains(code, wide));
+}
+
+TEST(Selection, ModifiersAndProductsAreAbsorbed) {
+  const std::string code = code_of("f[i] = clamp(v[i].x - abs(v[i].y) * v[i].z, 0, 1);");
+  for (const char* part : {"v_fma_f32", "-|v", " clamp"}) EXPECT_TRUE(contains(code, part));
+  EXPECT_FALSE(contains(code_of("precise float x = v[i].x + v[i].y * v[i].z; f[i] = x;"), "v_fma"));
+}
+
+TEST(Selection, ReductionsUseDpp) { EXPECT_TRUE(contains(code_of("f[i] = subgroupAdd(f[i]);"), "v_add_f32_dpp")); }
+
+TEST(Selection, OnlyLargeArraysGoToScratch) {
+  const auto with_length = [](int length) {
+    return code_of(format("float t[{}]; for (uint j = 0; j < n; ++j) t[u[j]] = f[j]; f[i] = t[i];", length));
+  };
+  EXPECT_FALSE(contains(with_length(8), "scratch_load"));
+  EXPECT_TRUE(contains(with_length(200), "scratch_load"));
+}
+
+TEST(Limits, AreRefusedByName) {
+  EXPECT_TRUE(refuses([] { compile("test.vert", "#version 460\nvoid main() {}"); }, "Vertex"));
+  EXPECT_TRUE(refuses(
+      [] { compile("test.comp", "#version 460\nlayout(local_size_x = 64, local_size_y = 32) in; void main() {}"); },
+      "limit is 1024"));
+}
+
+class Text : public WithLlvm {
+ protected:
+  void expect_same_bytes(const std::filesystem::path& path, uint32_t wave_size) {
+    SCOPED_TRACE(path.string());
+    const std::string source = read_file(path, 1 << 20);
+    scratch.write("ours.hsaco", compile(path, source, {.wave_size = wave_size}).output);
+    scratch.write("text.s", compile(path, source, {.assembly = true, .wave_size = wave_size}).output);
+    ASSERT_TRUE(succeeds(format("{} -mattr=+wavefrontsize{} -filetype=obj text.s -o text.o", kAssembler, wave_size)));
+    ASSERT_TRUE(succeeds(
+        "llvm-objcopy-19 -O binary -j .text text.o theirs && llvm-objcopy-19 -O binary -j .text ours.hsaco ours"));
+    EXPECT_EQ(scratch.read("ours"), scratch.read("theirs"));
+  }
+};
+
+TEST_F(Text, AssemblesToTheSameBytes) {
+  uint32_t count = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(TEPUI_SOURCE_DIR "/tests/cases/kernels")) {
+    if (entry.path().extension() != ".comp") continue;
+    for (const uint32_t wave_size : {32, 64}) expect_same_bytes(entry.path(), wave_size);
+    ++count;
+  }
+  EXPECT_GT(count, 0);
+}
+
+}  // namespace
+}  // namespace tepui::test
