@@ -168,8 +168,7 @@ Scalars Varyings::read_built_in(const Row& row) {
   }
   const auto size = [&] { return wave::workgroup_size(module_); };
   switch (*row.built_in) {
-    case BuiltIn::FrontFacing:
-      return builder_.op(FSLT, builder_.real(0), builder_.op(MOV, input("FACE, CONSTANT", 0, 1)));
+    case BuiltIn::FrontFacing: return builder_.op(FSLT, builder_.real(0), input("FACE, CONSTANT", 0, 1));
     case BuiltIn::ClipDistance:
     case BuiltIn::CullDistance: {
       const uint32_t index = row.location + (row.built_in == BuiltIn::CullDistance ? clip_distances_ : 0);
