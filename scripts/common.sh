@@ -48,9 +48,10 @@ install_dependencies() {
   apt_install "${packages[@]}"
 }
 
-# The independent checks on the gfx1030 target and its emulator.
+# The independent checks on the gfx1030 target and its emulator, and on the TGSI target.
 install_test_tools() {
   need_commands clang-19:clang-19 ld.lld-19:lld-19 llvm-mc-19:llvm-19
+  apt_install libvirglrenderer-dev libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri
 }
 
 # configure FOLDER [CMAKE_OPTION]...

@@ -1,6 +1,11 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_executable(virglrun tgsi/virglrun/virglrun.cpp)
+target_compile_options(virglrun PRIVATE -O0 -fno-sanitize=all)
+target_link_options(virglrun PRIVATE -fno-sanitize=all)
+target_link_libraries(virglrun PRIVATE virglrenderer)
+
 # One test program for each folder of tests: tests/support/*.cpp makes support_tests.
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 foreach(folder IN LISTS folders)
@@ -17,3 +22,8 @@ endforeach()
 
 add_dependencies(cli_tests tepui)
 target_compile_definitions(cli_tests PRIVATE TEPUI_PROGRAM="$<TARGET_FILE:tepui>")
+
+foreach(folder cases generated tgsi)
+  add_dependencies(${folder}_tests virglrun)
+  target_compile_definitions(${folder}_tests PRIVATE TEPUI_VIRGLRUN="$<TARGET_FILE:virglrun>")
+endforeach()

@@ -8,6 +8,7 @@
 #include <random>
 
 #include "common/configurations.hpp"
+#include "common/virgl.hpp"
 #include "driver/data/scalars.hpp"
 #include "driver/input.hpp"
 #include "support/files.hpp"
@@ -152,6 +153,16 @@ void check(const json& description, const std::filesystem::path& folder) {
     ASSERT_TRUE(specializations.empty()) << "a specialized case must list its values";
     if (!reference) reference = test::run_reference(spirv, job);
     expected[expectation.key()] = buffer_named(*reference, expectation.key());
+  }
+
+  // The kernels loop for longer than the 65535 iterations that llvmpipe allows behind virglrenderer.
+  if (folder.filename() != "kernels" && test::fits_tgsi(reader::read(spirv))) {
+    const auto is_right = [&](const runtime::Job& result) {
+      return std::ranges::all_of(expected, [&](const auto& buffer) {
+        return bool(agree(buffer_named(result, buffer.first), buffer.second, expectations[buffer.first]));
+      });
+    };
+    EXPECT_TRUE(test::is_right_on_virgl(reader::read(spirv), {{.specializations = specializations}}, job, is_right));
   }
 
   for (const test::Configuration& configuration : test::kConfigurations) {

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "common/configurations.hpp"
+#include "common/virgl.hpp"
 #include "driver/input.hpp"
 #include "frontend/frontend.hpp"
 #include "generated/program.hpp"
@@ -83,6 +84,15 @@ TEST_P(Generated, ProgramsAgreeWithTheVulkanDevice) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Shards, Generated, testing::Range(0U, kShards));
+
+/// Only a few, since each is compiled twice more on the way.
+TEST(GeneratedTgsi, ProgramsAgreeWithTheVulkanDevice) {
+  for (uint32_t seed = 1; seed <= 12; ++seed) {
+    const std::vector<uint32_t> spirv = compile(generate_program(seed), seed);
+    const runtime::Job job = generate_job(seed);
+    EXPECT_TRUE(agrees_on_virgl(reader::read(spirv), {}, job, run_reference(spirv, job))) << "seed " << seed;
+  }
+}
 
 TEST(Reduction, KeepsOnlyWhatTheFailureNeeds) {
   const std::string program = "#version 450\na;\nif (x) {\nb;\nfault;\n}\nfor (;;) {\nc;\n}\n";
