@@ -80,7 +80,11 @@ class Preparer {
         rewriter_.copy(at);
       } else if (is_derived_handle(module_, inst)) {
         choosers_[at.index()] = descriptor_choices(module_, inst) != 0 ? at : chooser_among(inst);
-        rewriter_.copy(at);
+        // Each use derives it anew.
+        if (choosers_[at.index()])
+          rewriter_.bind(at, module_.undef(inst.type));
+        else
+          rewriter_.copy(at);
       } else {
         for_each_descriptor(at);
       }
