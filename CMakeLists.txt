@@ -6,6 +6,7 @@ option(TEPUI_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
+option(CMAKE_UNITY_BUILD "Compile each folder at once: quicker from cold, slower after an edit" ${PROJECT_IS_TOP_LEVEL})
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -59,7 +60,7 @@ target_link_libraries(tepui_library
 target_include_directories(tepui_library SYSTEM PRIVATE ${PNG_INCLUDE_DIRS})
 target_precompile_headers(tepui_library PRIVATE src/support/precompiled.hpp)
 
-# In a unity build each folder is one translation unit, which halves a cold build. So a folder's local names must differ.
+# In a unity build each folder is one translation unit, so the local names of its files must differ.
 set_target_properties(tepui_library PROPERTIES UNITY_BUILD_MODE GROUP)
 list(REMOVE_ITEM library_sources ${PROJECT_SOURCE_DIR}/src/ir/rules.cpp)  # its patterns have one-letter names
 foreach(source IN LISTS library_sources)
