@@ -151,7 +151,7 @@ class Team {
   }
 
   // Generated code has no type signature before it for the sanitizer to read.
-  [[gnu::no_sanitize("undefined")]] void work(std::byte* workspace) {
+  __attribute__((no_sanitize("undefined"))) void work(std::byte* workspace) {
     while (!std::atomic_ref(arguments_.stop).load()) {
       const uint64_t first = next_.fetch_add(run_length_);
       if (first >= groups_) return;
