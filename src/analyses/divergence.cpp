@@ -112,6 +112,7 @@ Fact Divergence::derive(const ir::Inst& inst) const {
     case Op::WaveLoadPrivate:
     case Op::WaveAtomic:
     case Op::WaveSetInactive:
+    case Op::TargetConvergent:
     case Op::WaveShiftUp: return kVarying;
     case Op::CopyObject: return (*this)[inst.operand(0)];
     case Op::Select:

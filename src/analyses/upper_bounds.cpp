@@ -21,6 +21,7 @@ uint64_t UpperBounds::derive(const ir::Inst& inst) {
   const auto least = [&](size_t index) { return module_.scalar_bits(inst.operand(index)).value_or(0); };
   switch (inst.op) {
     case Op::WaveLane:
+    case Op::TargetValue:
     case Op::WaveSystemValue: return inst.literal(0);
     case Op::WaveLoad:
     case Op::WaveLoadConstant: return (uint64_t{1} << 8 * ir::Access(inst).bytes) - 1;

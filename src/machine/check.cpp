@@ -7,6 +7,7 @@
 #include "machine/cfg.hpp"
 #include "machine/print.hpp"
 #include "support/error.hpp"
+#include "support/list.hpp"
 
 namespace tepui::machine {
 namespace {
@@ -43,12 +44,12 @@ class Facts {
   }
   std::vector<Content> read(Place place) const {
     std::vector<Content> contents;
-    for (const Fact& fact : std::ranges::equal_range(facts_, place, {}, &Fact::first)) contents.push_back(fact.second);
+    for (const Fact& fact : with_key(facts_, place, &Fact::first)) contents.push_back(fact.second);
     return contents;
   }
   void write(Place place, const std::vector<Content>& contents) {
-    const auto old = std::ranges::equal_range(facts_, place, {}, &Fact::first);
-    auto at = facts_.erase(old.begin(), old.end());
+    auto at = facts_.erase(std::ranges::lower_bound(facts_, place, {}, &Fact::first),
+                           std::ranges::upper_bound(facts_, place, {}, &Fact::first));
     for (Content content : contents) at = facts_.insert(at, {place, content}) + 1;
   }
   void clobber_registers() { facts_.erase(facts_.begin(), std::ranges::lower_bound(facts_, Fact(kFirstSlot, 0))); }
@@ -152,7 +153,7 @@ class Checker {
     std::ranges::sort(phi_of_operand);
     for (const auto& [place, held] : exit.all()) {
       if (!std::ranges::binary_search(phis, held)) facts.emplace_back(place, held);
-      for (const auto& pair : std::ranges::equal_range(phi_of_operand, held, {}, &std::pair<Content, Content>::first))
+      for (const auto& pair : with_key(phi_of_operand, held, &std::pair<Content, Content>::first))
         facts.emplace_back(place, pair.second);
     }
     return Facts(std::move(facts));

@@ -81,7 +81,7 @@ enum class Constraint : uint8_t {
 };
 
 struct Operand {
-  Value value;  ///< None for an undefined operand of a Phi.
+  Value value;  ///< None for an undefined operand of a Phi, or a target's operand that allocation ignores.
   Constraint constraint = Constraint::Register;
   Location location;
 

@@ -17,7 +17,10 @@ void ParallelCopy::link() {
   std::ranges::sort(transfers_, {}, [](const Transfer& transfer) {
     return std::tuple(key(transfer.to), key(transfer.from), transfer.value);
   });
-  transfers_.erase(std::ranges::unique(transfers_, {}, destination_key).begin(), transfers_.end());
+  const auto same_destination = [](const Transfer& a, const Transfer& b) {
+    return destination_key(a) == destination_key(b);
+  };
+  transfers_.erase(std::unique(transfers_.begin(), transfers_.end(), same_destination), transfers_.end());
 
   nodes_.assign(transfers_.size(), {kNoTransfer, 0});
   for (size_t i = 0; i < transfers_.size(); ++i) {

@@ -74,7 +74,7 @@ class StrengthReducer {
     Value step;  // a new value
   };
 
-  std::span<Product> products_of(Value loop) { return {std::ranges::lower_bound(products_, loop, {}, &Product::loop), std::ranges::upper_bound(products_, loop, {}, &Product::loop)}; }
+  std::span<Product> products_of(Value loop) { return with_key(products_, loop, &Product::loop); }
 
   /// Whether it can be computed before the loop from `phi` and what is there already.
   bool is_ready(const Loop& loop, Value value, Value phi, uint32_t depth) const {

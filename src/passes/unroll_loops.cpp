@@ -18,9 +18,8 @@ using ir::Op;
 using ir::Value;
 
 constexpr uint64_t kMaxRequestedSize = 100'000;  // of one loop with the Unroll hint that indexes a local array
-constexpr uint64_t kMaxHintedSize =
-    1024;  // of another with the hint, or where a driver will see the hint if the loop stays
-constexpr uint64_t kMaxGrowth = 400'000;  // of a function
+constexpr uint64_t kMaxHintedSize = 1024;        // of another, or where a driver sees the hint if the loop stays
+constexpr uint64_t kMaxGrowth = 400'000;         // of a function
 constexpr uint64_t kMaxTrips = 4096;
 constexpr uint32_t kMaxPartialCopies = 8;
 constexpr uint32_t kLoopOverhead = 3;  // what SPIR-V needs for a loop beyond the IR's markers

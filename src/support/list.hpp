@@ -1,6 +1,7 @@
 // Short sequences without allocation.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <initializer_list>
@@ -18,6 +19,13 @@ class List : public std::span<const T> {
   constexpr List(std::span<const T> elements) : std::span<const T>(elements) {}
   constexpr List(std::initializer_list<T> elements) : std::span<const T>(elements.begin(), elements.size()) {}
 };
+
+/// The elements of a sorted vector that have this key. clang 14 cannot parse std::ranges::equal_range.
+template <class Vector, class Key, class Projection>
+auto with_key(Vector& sorted, const Key& key, Projection projection) {
+  return std::span(std::ranges::lower_bound(sorted, key, {}, projection),
+                   std::ranges::upper_bound(sorted, key, {}, projection));
+}
 
 /// A vector of at most N elements, stored in place.
 template <class T, size_t N>

@@ -18,7 +18,7 @@ class Generator {
   Function run() {
     function_.start_block(function_.add_block());
     for (const uint8_t bank : {kScalarBank, kVectorBank}) {
-      for (uint8_t size = 1; size <= (options_.tuples ? 4 : 1); ++size)
+      for (uint8_t size = 1, largest = options_.tuples ? 4 : 1; size <= largest; ++size)
         for (uint32_t i = 0; i < 2; ++i) visible_.push_back(function_.add_constant(class_of(bank, size), random_()));
     }
     while (left_ > 0) statements(0);

@@ -50,7 +50,7 @@ x86::Kernel compile(std::span<const uint32_t> spirv, const Mode& mode) {
   return x86::compile(module, options, {mode.lanes, true, {.check = true, .max_registers = mode.max_registers}});
 }
 
-[[gnu::no_sanitize("undefined")]] void run(const x86::Kernel& kernel, uint32_t groups, List<Bytes> buffers) {
+__attribute__((no_sanitize("undefined"))) void run(const x86::Kernel& kernel, uint32_t groups, List<Bytes> buffers) {
   const wave::Interface& interface = kernel.interface;
   const runtime::Pages storage(sizeof(x86::Arguments) +
                                sizeof(x86::BufferEntry) * (interface.bound_buffer_count + 1 + buffers.size()));

@@ -23,7 +23,7 @@ std::vector<const Resource*> all_resources(const Reflection& reflection) {
   std::vector<const Resource*> all;
   for (const Resource& resource : reflection.resources) all.push_back(&resource);
   if (reflection.push_constants) all.push_back(&*reflection.push_constants);
-  std::ranges::stable_partition(all, &Resource::used);
+  std::stable_partition(all.begin(), all.end(), [](const Resource* resource) { return resource->used; });
   return all;
 }
 

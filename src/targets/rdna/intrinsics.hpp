@@ -7,21 +7,17 @@
 
 namespace tepui::rdna {
 
-// They borrow opcodes that have the right traits.
-inline constexpr ir::Op kTargetValue = ir::Op::WaveSystemValue, kTargetConvergent = ir::Op::WaveShiftUp,
-                        kTargetEffect = ir::Op::EmitVertex;
-
 enum class Intrinsic : uint8_t {
-  Instruction = 16,  ///< sources... [Mnemonic, modifiers, whether it may be fused]: a vector ALU instruction.
-  LocalId,           ///< [axis]
-  PixelInput,        ///< [PixelInput, which of its VGPRs]
-  IsCovered,         ///< Whether the lane was active at the start.
-  Interpolate,       ///< i j [four times the attribute, plus the component]
-  FlatInput,         ///< [the same]
-  Difference,        ///< x [two DPP patterns]: x of the first, less x of the second.
-  Scan,              ///< x identity [Mnemonic, spv::GroupOperation, lanes in a cluster]
-  DescriptorWord,    ///< entry [index]
-  Fence,             ///< [FenceScope]
+  Instruction,     ///< sources... [Mnemonic, modifiers, whether it may be fused]: a vector ALU instruction.
+  LocalId,         ///< [axis]
+  PixelInput,      ///< [PixelInput, which of its VGPRs]
+  IsCovered,       ///< Whether the lane was active at the start.
+  Interpolate,     ///< i j [four times the attribute, plus the component]
+  FlatInput,       ///< [the same]
+  Difference,      ///< x [two DPP patterns]: x of the first, less x of the second.
+  Scan,            ///< x identity [Mnemonic, spv::GroupOperation, lanes in a cluster]
+  DescriptorWord,  ///< entry [index]
+  Fence,           ///< [FenceScope]
   /// entry, sampler's entry, data..., addresses... [Mnemonic, modifiers, Dimension, how many data, a gather's
   /// component] The result has four components, but for an atomic's. A texel buffer has a Mubuf mnemonic.
   Image,
@@ -32,7 +28,7 @@ enum class Intrinsic : uint8_t {
 enum class FenceScope : uint8_t { Subgroup, SharedOnly, Workgroup, Device };
 
 inline bool is_intrinsic(const ir::Inst& inst) {
-  return (inst.op == kTargetValue && inst.literal(1) >= 16) || inst.op == kTargetConvergent || inst.op == kTargetEffect;
+  return inst.op == ir::Op::TargetValue || inst.op == ir::Op::TargetConvergent || inst.op == ir::Op::TargetEffect;
 }
 inline Intrinsic intrinsic_of(const ir::Inst& inst) { return Intrinsic(inst.literal(1)); }
 inline bool is_intrinsic(const ir::Inst& inst, Intrinsic which) {

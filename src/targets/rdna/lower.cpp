@@ -125,13 +125,13 @@ void Lowering::fence(uint32_t scope, uint32_t semantics) {
   if (spv::Scope(scope) == spv::Scope::Subgroup || spv::Scope(scope) == spv::Scope::Invocation ||
       (reach != FenceScope::Device && interface_.subgroups() == 1))
     reach = FenceScope::Subgroup;
-  intrinsic(scalars_, kTargetEffect, Intrinsic::Fence, {}, {}, {static_cast<uint32_t>(reach)});
+  intrinsic(scalars_, Op::TargetEffect, Intrinsic::Fence, {}, {}, {static_cast<uint32_t>(reach)});
 }
 
 Scalar Lowering::local_id(uint32_t axis) {
   const uint32_t largest = interface_.workgroup_size[axis] - 1;
   if (largest == 0) return scalars_.word(0);
-  return intrinsic(scalars_, kTargetValue, Intrinsic::LocalId, scalars_.word_type, {lane()}, {axis}, largest);
+  return intrinsic(scalars_, Op::TargetValue, Intrinsic::LocalId, scalars_.word_type, {lane()}, {axis}, largest);
 }
 
 Scalar Lowering::local_index() {
@@ -161,7 +161,7 @@ Scalar Lowering::scan_lanes(const wave::Scan& how, Scalar x) {
   };
   const Scalar wide = widened(x);
   const Scalar result =
-      intrinsic(scalars_, kTargetConvergent, Intrinsic::Scan, wide.type(), {wide, widened(how.identity)},
+      intrinsic(scalars_, Op::TargetConvergent, Intrinsic::Scan, wide.type(), {wide, widened(how.identity)},
                 {static_cast<uint32_t>(step->second), static_cast<uint32_t>(how.operation), how.width});
   if (how.format.kind == ir::Kind::Int) return resize(result, 32, how.format.bits, false);
   return how.format.is_float() ? result : from_bits(result, how.format);

@@ -51,7 +51,7 @@ Scalar intrinsic(wave::Scalars& scalars, Op op, Intrinsic which, ir::Type type, 
 }
 
 Scalar vector_instruction(Mnemonic mnemonic, List<Scalar> sources) {
-  return intrinsic(sources[0].scalars(), kTargetValue, Intrinsic::Instruction, sources[0].type(), sources,
+  return intrinsic(sources[0].scalars(), Op::TargetValue, Intrinsic::Instruction, sources[0].type(), sources,
                    {static_cast<uint32_t>(mnemonic), 0, false});
 }
 

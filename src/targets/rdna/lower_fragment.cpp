@@ -135,7 +135,7 @@ void Lowering::place_components(Type type, Component& next, std::vector<Componen
 }
 
 Scalar Lowering::pixel_input(PixelInput input, Type type, uint32_t index) {
-  return intrinsic(scalars_, kTargetValue, Intrinsic::PixelInput, type, {lane()},
+  return intrinsic(scalars_, Op::TargetValue, Intrinsic::PixelInput, type, {lane()},
                    {static_cast<uint32_t>(input), index});
 }
 
@@ -179,7 +179,7 @@ Scalar Lowering::read_input(const Component& component, std::optional<PixelInput
 
   if (is_flat) {
     const Scalar value =
-        intrinsic(scalars_, kTargetValue, Intrinsic::FlatInput, carrier(component.format), {lane()}, {place});
+        intrinsic(scalars_, Op::TargetValue, Intrinsic::FlatInput, carrier(component.format), {lane()}, {place});
     return is_integer ? resize(value, 32, component.format.bits, false) : rounded(value, component.format);
   }
   const Parts weights = generate(2, [&](uint32_t i) {
@@ -188,22 +188,22 @@ Scalar Lowering::read_input(const Component& component, std::optional<PixelInput
     if (offset.size() == 0) return weight;
     return fma(derivative(weight, false, true), offset[0], fma(derivative(weight, true, true), offset[1], weight));
   });
-  return rounded(
-      intrinsic(scalars_, kTargetValue, Intrinsic::Interpolate, scalars_.float_type, {weights[0], weights[1]}, {place}),
-      component.format);
+  return rounded(intrinsic(scalars_, Op::TargetValue, Intrinsic::Interpolate, scalars_.float_type,
+                           {weights[0], weights[1]}, {place}),
+                 component.format);
 }
 
 Scalar Lowering::derivative(Scalar x, bool along_y, bool is_fine) {
   if (x.type() != scalars_.float_type) fail("its operand is not a float");
   const uint32_t from = !is_fine ? 0 : along_y ? dpp::quad(0, 1, 0, 1) : dpp::quad(0, 0, 2, 2);
   const uint32_t to = from + (along_y ? dpp::quad(2, 2, 2, 2) : dpp::quad(1, 1, 1, 1));
-  return intrinsic(scalars_, kTargetConvergent, Intrinsic::Difference, x.type(), {x}, {to, from});
+  return intrinsic(scalars_, Op::TargetConvergent, Intrinsic::Difference, x.type(), {x}, {to, from});
 }
 
 Scalar Lowering::is_helper() {
   const Scalar is_kept(scalars_, builder_.get(is_kept_));
   if (!shader_.needs_whole_quads) return ~is_kept;
-  return ~(is_kept & intrinsic(scalars_, kTargetValue, Intrinsic::IsCovered, scalars_.bool_type, {lane()}));
+  return ~(is_kept & intrinsic(scalars_, Op::TargetValue, Intrinsic::IsCovered, scalars_.bool_type, {lane()}));
 }
 
 std::optional<Parts> Lowering::fragment_instruction(Value at) {
@@ -287,7 +287,7 @@ void Lowering::leave() {
     operands.push_back(outputs[place]);
     places.push_back(place);
   }
-  intrinsic(scalars_, kTargetEffect, Intrinsic::Export, {}, operands, places);
+  intrinsic(scalars_, Op::TargetEffect, Intrinsic::Export, {}, operands, places);
 }
 
 }  // namespace tepui::rdna

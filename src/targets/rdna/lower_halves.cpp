@@ -62,7 +62,7 @@ Scalar emit(Mnemonic mnemonic, List<PackedSource> sources, bool may_fuse) {
     modifiers |= source.modifiers << words.size();
     words.push_back(source.word);
   }
-  return intrinsic(words[0].scalars(), kTargetValue, Intrinsic::Instruction, words[0].type(), words,
+  return intrinsic(words[0].scalars(), Op::TargetValue, Intrinsic::Instruction, words[0].type(), words,
                    {static_cast<uint32_t>(mnemonic), modifiers, may_fuse});
 }
 

@@ -185,7 +185,7 @@ Parts Lowering::sample(const Inst& inst) {
       access.addresses.insert(access.addresses.end(), more->begin(), more->end());
     if (sampling == Sampling::Level) access.addresses.push_back(extra.level);
     if (extra.least_level) access.addresses.push_back(extra.least_level);
-    return emit_image(kTargetConvergent, carrier(format_of(inst.type)), std::move(access));
+    return emit_image(Op::TargetConvergent, carrier(format_of(inst.type)), std::move(access));
   };
   if (extra.offsets.size() == 0) return texel_result(inst.type, emit(extra.offset));
   // A gather's last component is the texel at the offset itself.
@@ -235,7 +235,7 @@ Parts Lowering::read_texel(const Inst& inst) {
       static_cast<uint32_t>(spv::ImageOperandsMask::MakeTexelVisible | spv::ImageOperandsMask::VolatileTexel);
   if (is_storage && (has_coherent_images_ || (inst.literal_count != 0 && (inst.literal(0) & kVisible))))
     access.modifiers = modifier::kGlc | modifier::kDlc;
-  const Op op = is_storage ? kTargetEffect : kTargetConvergent;
+  const Op op = is_storage ? Op::TargetEffect : Op::TargetConvergent;
   return texel_result(inst.type, emit_image(op, carrier(format_of(inst.type)), std::move(access)));
 }
 
@@ -251,7 +251,7 @@ void Lowering::write_texel(const Inst& inst) {
   access.mnemonic = access.mnemonic == image_load
                         ? image_store
                         : buffer_store_format_x + static_cast<uint32_t>(access.data.size() - 1);
-  emit_image(kTargetEffect, {}, std::move(access));
+  emit_image(Op::TargetEffect, {}, std::move(access));
 }
 
 Parts Lowering::query_image(const Inst& inst) {
@@ -259,8 +259,8 @@ Parts Lowering::query_image(const Inst& inst) {
   const Scalar image = operand(inst, 0)[0];
   const auto word = [&](uint32_t index) {
     return in_each_buffer({.buffer = image}, scalars_.word_type, [&](const Pointer& chosen) {
-      return list(
-          {intrinsic(scalars_, kTargetValue, Intrinsic::DescriptorWord, scalars_.word_type, {chosen.buffer}, {index})});
+      return list({intrinsic(scalars_, Op::TargetValue, Intrinsic::DescriptorWord, scalars_.word_type, {chosen.buffer},
+                             {index})});
     })[0];
   };
   if (inst.op == Op::ImageQuerySamples) return texel_result(inst.type, list({image.like(1) << (word(3) >> 16 & 15)}));
@@ -268,7 +268,7 @@ Parts Lowering::query_image(const Inst& inst) {
 
   const Scalar level = inst.op == Op::ImageQuerySizeLod ? word_operand(inst, 1) : image.like(0);
   const Parts size = emit_image(
-      kTargetValue, scalars_.word_type,
+      Op::TargetValue, scalars_.word_type,
       {.mnemonic = image_get_resinfo, .dimension = dimension_of(shape, false), .image = image, .addresses = {level}});
   if (shape.cube) size[2] = integer(Op::UDiv, 32, size[2], image.like(6));
   return texel_result(inst.type, inst.op == Op::ImageQueryLevels ? size.slice(3, 1) : size);
@@ -288,7 +288,7 @@ Scalar Lowering::access(Op op, Type type, const Pointer& pointer, uint32_t bytes
   atomic.data.assign(values.begin(), values.end());
   if (values.empty()) atomic.data = {scalars_.word(0)};
   atomic.addresses = texel.coordinates;
-  return emit_image(kTargetEffect, type ? type : scalars_.word_type, std::move(atomic))[0];
+  return emit_image(Op::TargetEffect, type ? type : scalars_.word_type, std::move(atomic))[0];
 }
 
 }  // namespace tepui::rdna

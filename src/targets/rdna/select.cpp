@@ -68,7 +68,7 @@ void Selector::survey() {
 
     if (is_intrinsic(inst, Intrinsic::LocalId)) shader_.local_ids = std::max(shader_.local_ids, parameter(inst, 0) + 1);
     if (is_intrinsic(inst, Intrinsic::PixelInput)) shader_.pixel_inputs |= 1U << parameter(inst, 0);
-    if (inst.op != Op::WaveSystemValue || is_intrinsic(inst)) continue;
+    if (inst.op != Op::WaveSystemValue) continue;
     const uint32_t which = inst.literal(1);
     (which < 3 ? shader_.uses_group_id[which] : which < 6 ? shader_.uses_group_counts : shader_.uses_group_info) = true;
   }

@@ -145,7 +145,7 @@ Source Selector::image(Value at) {
   if (!inst.type) return append(opcode_of(mnemonic), {}, sources, extras), Source();
   if (!data.empty()) return atomic_in_place(at, mnemonic, sources, extras);
 
-  if (inst.op != kTargetEffect) extras.control |= kReadsConstants;
+  if (inst.op != Op::TargetEffect) extras.control |= kReadsConstants;
   const Source texel = fresh(kVectorBank, static_cast<uint32_t>(std::popcount(components)));
   append(opcode_of(mnemonic), {texel}, sources, extras);
   const FixedVector<Source, 16> words = split(texel);
