@@ -67,7 +67,13 @@ uint32_t choose_lanes(const ir::Module& module, const passes::Options& pass_opti
 }  // namespace
 
 /// More unrolling than this gains a few percent, and can triple the time to compile. Hoisting waits for wave code.
-passes::CostModel cost_model() { return {.flat = true, .unroll_size = 160, .unroll_indexing_size = 400}; }
+passes::CostModel cost_model() {
+  return {.flat = true,
+          .unroll_size = 160,
+          .unroll_indexing_size = 400,
+          .partial_unroll_size = 32,
+          .reduce_strength = true};
+}
 
 Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options) {
   Stopwatch stopwatch;
