@@ -13,8 +13,9 @@ class Liveness::WorkingSet {
   explicit WorkingSet(size_t bit_count) : words_(bit_count / 64 + 1) {}
 
   bool contains(uint32_t bit) const { return (words_[bit / 64] >> bit % 64 & 1) != 0; }
-  void insert(std::span<const Word> set) {
-    for (const Word& word : set) insert(word);
+  void insert(const Set& set) {
+    for (const std::span<const Word> part : set)
+      for (const Word& word : part) insert(word);
   }
   void insert(uint32_t first, uint32_t count) {
     for (uint32_t bit = first; bit < first + count; ++bit) insert({bit / 64, uint64_t{1} << bit % 64});
@@ -93,9 +94,22 @@ void Liveness::index_definitions_and_uses() {
 }
 
 void Liveness::store(uint32_t node, WorkingSet& live) {
-  nodes_[node].first_word = static_cast<uint32_t>(words_.size());
-  live.drain([&](Word word) { words_.push_back(word); });
-  nodes_[node].word_count = static_cast<uint32_t>(words_.size()) - nodes_[node].first_word;
+  constexpr uint32_t kMaxOwnWords = 4;
+  Run shared{base_.first, 0};
+  Run own{static_cast<uint32_t>(words_.size()), 0};
+  live.drain([&](Word word) {
+    const bool is_shared = own.count == 0 && shared.count < base_.count && words_[shared.first + shared.count] == word;
+    if (!is_shared) words_.push_back(word);
+    ++(is_shared ? shared : own).count;
+  });
+  if (own.count > kMaxOwnWords) {
+    words_.insert(words_.begin() + own.first, shared.count, Word());
+    std::copy_n(words_.begin() + shared.first, shared.count, words_.begin() + own.first);
+    shared = base_ = {own.first, shared.count + own.count};
+    own = {};
+  }
+  nodes_[node].shared = shared;
+  nodes_[node].own = own;
 }
 
 void Liveness::sweep_backward(WorkingSet& live) {
@@ -176,7 +190,8 @@ void Liveness::mark_last_uses(Program& program, WorkingSet& live_out) {
 bool Liveness::is_live_in(Name name, uint32_t node) const {
   const uint32_t bit = first_bit_[name];
   if (bit == kNone) return false;
-  const std::span<const Word> set = live_in(node);
+  const auto [shared, own] = live_in(node);
+  const std::span<const Word> set = own.empty() || bit / 64 < own[0].index ? shared : own;
   const auto word = std::ranges::lower_bound(set, bit / 64, {}, &Word::index);
   return word != set.end() && word->index == bit / 64 && (word->bits >> bit % 64 & 1) != 0;
 }
@@ -190,7 +205,8 @@ bool Liveness::is_live_after(Name name, uint32_t node, uint32_t step) const {
 
 uint32_t Liveness::live_in_size(uint32_t node) const {
   uint32_t size = 0;
-  for (const Word& word : live_in(node)) size += static_cast<uint32_t>(std::popcount(word.bits));
+  for (const std::span<const Word> part : live_in(node))
+    for (const Word& word : part) size += static_cast<uint32_t>(std::popcount(word.bits));
   return size;
 }
 

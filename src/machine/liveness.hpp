@@ -5,6 +5,7 @@
 // Only names that leave their block are in the sets, which keep just their non-zero words. Constants are never live.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <string>
 #include <vector>
@@ -33,10 +34,11 @@ class Liveness {
 
   template <class Visit>
   void for_each_live_in(uint32_t node, Visit visit) const {
-    for (const Word& word : live_in(node))
-      for (uint64_t bits = word.bits; bits != 0; bits &= bits - 1)
-        if (const Name name = name_at_bit_[word.index * 64 + static_cast<uint32_t>(std::countr_zero(bits))])
-          visit(name);
+    for (const std::span<const Word> part : live_in(node))
+      for (const Word& word : part)
+        for (uint64_t bits = word.bits; bits != 0; bits &= bits - 1)
+          if (const Name name = name_at_bit_[word.index * 64 + static_cast<uint32_t>(std::countr_zero(bits))])
+            visit(name);
   }
 
   /// In registers: those live into the node, the most wanted at once in it, and the most anywhere.
@@ -50,15 +52,21 @@ class Liveness {
   struct Word {
     uint32_t index;
     uint64_t bits;
+    bool operator==(const Word&) const = default;
   };
+  struct Run {
+    uint32_t first = 0, count = 0;
+  };
+  /// A set is a run of words that it shares with the sets stored before it, and then a short one of its own.
   struct NodeInfo {
-    uint32_t first_word = 0, word_count = 0, demand = 0;
+    Run shared, own;
+    uint32_t demand = 0;
   };
+  using Set = std::array<std::span<const Word>, 2>;
   class WorkingSet;
 
-  std::span<const Word> live_in(uint32_t node) const {
-    return {words_.data() + nodes_[node].first_word, nodes_[node].word_count};
-  }
+  std::span<const Word> words(Run run) const { return {words_.data() + run.first, run.count}; }
+  Set live_in(uint32_t node) const { return {words(nodes_[node].shared), words(nodes_[node].own)}; }
   void index_definitions_and_uses();
   void sweep_backward(WorkingSet& live);
   void extend_through_loops(WorkingSet& live);
@@ -73,6 +81,7 @@ class Liveness {
   Table<Name, uint32_t> first_bit_;
   std::vector<Name> name_at_bit_;
   std::vector<Word> words_;
+  Run base_;  // the last set that was stored whole
   std::vector<NodeInfo> nodes_;
   uint32_t demand_ = 0;
 };
