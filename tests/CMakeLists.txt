@@ -6,6 +6,16 @@ target_compile_options(virglrun PRIVATE -O0 -fno-sanitize=all)
 target_link_options(virglrun PRIVATE -fno-sanitize=all)
 target_link_libraries(virglrun PRIVATE virglrenderer)
 
+# The tests trust the Vulkan device, so they take the lavapipe that came with the dependencies. Debian 12's gets NaNs,
+# signed zeros and some divergent do-while loops wrong, so with a system's own driver those tests are left out.
+find_file(TEPUI_LAVAPIPE lvp_icd.x86_64.json PATHS ${CMAKE_PREFIX_PATH} PATH_SUFFIXES share/vulkan/icd.d NO_DEFAULT_PATH)
+if(TEPUI_LAVAPIPE)
+  set(discovery PROPERTIES ENVIRONMENT VK_DRIVER_FILES=${TEPUI_LAVAPIPE})
+else()
+  set(discovery TEST_FILTER -*float_nan_compare:*float_signed_zero:*live_write_after_continue:Shards/Generated*)
+  message(WARNING "No lavapipe among the dependencies: three cases and the generated programs are not tested.")
+endif()
+
 # One test program for each folder of tests: tests/support/*.cpp makes support_tests.
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 foreach(folder IN LISTS folders)
@@ -16,7 +26,7 @@ foreach(folder IN LISTS folders)
     target_compile_definitions(${folder}_tests PRIVATE TEPUI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     target_include_directories(${folder}_tests PRIVATE .)
     target_link_libraries(${folder}_tests PRIVATE tepui_library GTest::gtest_main nlohmann_json::nlohmann_json)
-    gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
+    gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 ${discovery})
   endif()
 endforeach()
 
