@@ -45,6 +45,7 @@ file(GLOB module_sources CONFIGURE_DEPENDS src/frontend/module/*.cpp)
 add_library(tepui_frontend MODULE ${module_sources})
 set_target_properties(tepui_frontend PROPERTIES OUTPUT_NAME tepui-frontend PREFIX "" CXX_VISIBILITY_PRESET hidden)
 target_include_directories(tepui_frontend PRIVATE src)
+target_compile_options(tepui_frontend PRIVATE $<$<BOOL:${TEPUI_SANITIZE}>:-fno-sanitize=vptr>)  # glslang has no RTTI
 target_link_libraries(tepui_frontend PRIVATE
   glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits ${SPIRV-Tools_LIBRARIES} Threads::Threads)
 
