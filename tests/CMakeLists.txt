@@ -10,7 +10,7 @@ target_link_libraries(virglrun PRIVATE virglrenderer)
 # signed zeros and some divergent do-while loops wrong, so with a system's own driver those tests are left out.
 find_file(TEPUI_LAVAPIPE lvp_icd.x86_64.json PATHS ${CMAKE_PREFIX_PATH} PATH_SUFFIXES share/vulkan/icd.d NO_DEFAULT_PATH)
 if(TEPUI_LAVAPIPE)
-  set(discovery PROPERTIES ENVIRONMENT VK_DRIVER_FILES=${TEPUI_LAVAPIPE})
+  set(discovery ENVIRONMENT VK_DRIVER_FILES=${TEPUI_LAVAPIPE})
 else()
   set(discovery TEST_FILTER -*float_nan_compare:*float_signed_zero:*live_write_after_continue:Shards/Generated*)
   message(WARNING "No lavapipe among the dependencies: three cases and the generated programs are not tested.")
@@ -26,7 +26,9 @@ foreach(folder IN LISTS folders)
     target_compile_definitions(${folder}_tests PRIVATE TEPUI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     target_include_directories(${folder}_tests PRIVATE .)
     target_link_libraries(${folder}_tests PRIVATE tepui_library GTest::gtest_main nlohmann_json::nlohmann_json)
-    gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 ${discovery})
+    gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+      PROPERTIES ENVIRONMENT_MODIFICATION LSAN_OPTIONS=set:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.txt:print_suppressions=0
+      ${discovery})
   endif()
 endforeach()
 
