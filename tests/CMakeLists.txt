@@ -16,6 +16,9 @@ else()
   message(WARNING "No lavapipe among the dependencies: three cases and the generated programs are not tested.")
 endif()
 
+# g++ 12's leak checker can crash on the thread-local storage of loaded libraries, if it tracks that.
+set(leak_options suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.txt:print_suppressions=0:intercept_tls_get_addr=0)
+
 # One test program for each folder of tests: tests/support/*.cpp makes support_tests.
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 foreach(folder IN LISTS folders)
@@ -27,7 +30,7 @@ foreach(folder IN LISTS folders)
     target_include_directories(${folder}_tests PRIVATE .)
     target_link_libraries(${folder}_tests PRIVATE tepui_library GTest::gtest_main nlohmann_json::nlohmann_json)
     gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-      PROPERTIES ENVIRONMENT_MODIFICATION LSAN_OPTIONS=set:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.txt:print_suppressions=0
+      PROPERTIES ENVIRONMENT_MODIFICATION LSAN_OPTIONS=set:${leak_options}
       ${discovery})
   endif()
 endforeach()

@@ -58,7 +58,7 @@ class Call {
 
   std::vector<uint32_t> words() const {
     std::vector<uint32_t> result(output_.size() / sizeof(uint32_t));
-    std::memcpy(result.data(), output_.data(), output_.size());
+    std::copy_n(output_.data(), result.size() * sizeof(uint32_t), reinterpret_cast<char*>(result.data()));
     return result;
   }
 

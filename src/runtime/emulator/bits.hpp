@@ -98,8 +98,8 @@ inline uint32_t to_bits(float value) { return std::bit_cast<uint32_t>(value); }
 inline uint64_t to_bits(double value) { return std::bit_cast<uint64_t>(value); }
 inline uint32_t to_bits(bool value) { return value ? 1 : 0; }
 template <std::integral T>
-std::make_unsigned_t<T> to_bits(T value) {
-  return value;
+auto to_bits(T value) {
+  return static_cast<std::make_unsigned_t<T>>(value);
 }
 
 }  // namespace tepui::emulator
