@@ -1,23 +1,60 @@
+// The program: its table of commands, and the exit status for each kind of error.
 #include <malloc.h>
 
+#include <array>
 #include <cstdlib>
 
 #include "commands.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace tepui::cli {
 namespace {
 
-constexpr std::string_view kHelp = R"(Tepui, an optimizing shader compiler.
+struct CommandInfo {
+  std::string_view name;
+  std::string_view operands;
+  std::string_view summary;
+  ExitStatus (*perform)(Arguments);
+};
 
-  tepui compile INPUT...   GLSL, HLSL or SPIR-V to optimized SPIR-V, x86-64, RDNA2 or TGSI
-  tepui run SHADER         run a compute shader, or draw a fragment shader, on the CPU or on Vulkan
-  tepui show WHAT SHADER   print a shader's interface, its IR or an analysis of it
-  tepui opt INPUT -o FILE  optimize SPIR-V, with spirv-opt's command line
-  tepui --version
+/// The help and the manual page list the commands in this order.
+constexpr CommandInfo kCommands[] = {
+    {"compile", "INPUT...", "GLSL, HLSL or SPIR-V to optimized SPIR-V, x86-64, RDNA2 or TGSI", compile_command},
+    {"run", "SHADER", "run a compute shader, or draw a fragment shader, with or without a GPU", run_command},
+    {"show", "WHAT SHADER", "print a shader's interface, its IR or an analysis of it", show_command},
+    {"opt", "INPUT -o FILE", "optimize SPIR-V, with spirv-opt's command line", opt_command},
+};
 
-`tepui COMMAND --help` lists a command's options.
+std::string help() {
+  std::string text = "Usage: tepui COMMAND [arguments]\n\nTepui is an optimizing shader compiler.\n\nCommands:\n";
+  for (const CommandInfo& command : kCommands)
+    text += format("  {:<26}{}\n", format("{} {}", command.name, command.operands), command.summary);
+  return text + R"(
+Options:
+  -h, --help                print this; after a command, print its options and examples
+  --version                 print the version
+
+Examples:
+  tepui compile blur.comp -o blur.spv
+  tepui run collatz.comp --set numbers=1,6,27 --zeros steps=3 --print steps
+  tepui compile --help
+
+Exit status:
+  0                         success, perhaps with warnings
+  1                         bad or unsupported input, or a check that failed
+  2                         a wrong command line
 )";
+}
+
+const CommandInfo& command_named(std::string_view name) {
+  std::string names;
+  for (const CommandInfo& command : kCommands) {
+    if (command.name == name) return command;
+    append_to_list(names, command.name);
+  }
+  usage_error("unknown command '{}': the commands are {}", name, names);
+}
 
 /// A compile frees and allocates again all the time. Keeping the memory saves system calls and page faults.
 void keep_freed_memory() {
@@ -29,21 +66,22 @@ void keep_freed_memory() {
 ExitStatus dispatch(Arguments arguments) {
   if (stem_of(arguments[0]) == "spirv-opt") return opt_command(arguments);
   if (arguments.size() < 2) {
-    print_message(kHelp);
+    print_message(help());
     return kBadUsage;
   }
   arguments = arguments.subspan(1);
-  const std::string_view command = arguments[0];
-  if (command == "compile") return compile_command(arguments);
-  if (command == "run") return run_command(arguments);
-  if (command == "show") return show_command(arguments);
-  if (command == "opt") return opt_command(arguments);
-  if (command == "--version")
+  const std::string_view first = arguments[0];
+  if (first == "help" && arguments.size() == 2) {
+    char flag[] = "--help";
+    std::array<char*, 2> asking = {arguments[1], flag};
+    return command_named(arguments[1]).perform(asking);
+  }
+  if (first == "--version")
     print_output("Tepui " TEPUI_VERSION "\n");
-  else if (command == "--help" || command == "-h" || command == "help")
-    print_output(kHelp);
+  else if (first == "--help" || first == "-h" || first == "help")
+    print_output(help());
   else
-    usage_error("unknown command '{}'", command);
+    return command_named(first).perform(arguments);
   return kSuccess;
 }
 
