@@ -53,13 +53,21 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(REMOVE_ITEM library_sources ${module_sources})
 add_library(tepui_library STATIC ${library_sources} ${generated}/ir/op.hpp)
 add_dependencies(tepui_library tepui_frontend)
-set_target_properties(tepui_library PROPERTIES OUTPUT_NAME tepui)
-target_include_directories(tepui_library PUBLIC include src ${generated})
-target_link_libraries(tepui_library
-  PUBLIC fmt::fmt-header-only SPIRV-Headers::SPIRV-Headers Threads::Threads
-  PRIVATE Vulkan::Headers xbyak::xbyak ${CMAKE_DL_LIBS})
+# It may end up in a user's shared library. With its symbols hidden, that costs no speed.
+set_target_properties(tepui_library PROPERTIES
+  OUTPUT_NAME tepui POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_compile_options(tepui_library PRIVATE -fno-semantic-interposition)
+target_include_directories(tepui_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src ${generated})
+target_link_libraries(tepui_library PRIVATE
+  fmt::fmt-header-only SPIRV-Headers::SPIRV-Headers Threads::Threads Vulkan::Headers xbyak::xbyak ${CMAKE_DL_LIBS})
 target_include_directories(tepui_library SYSTEM PRIVATE ${PNG_INCLUDE_DIRS})
 target_precompile_headers(tepui_library PRIVATE src/support/precompiled.hpp)
+
+# The library with the headers of src/, for the program and the tests.
+add_library(tepui_internals INTERFACE)
+target_include_directories(tepui_internals INTERFACE include src ${generated})
+target_link_libraries(tepui_internals INTERFACE
+  tepui_library fmt::fmt-header-only SPIRV-Headers::SPIRV-Headers Threads::Threads)
 
 # In a unity build each folder is one translation unit, so the local names of its files must differ.
 set_target_properties(tepui_library PROPERTIES UNITY_BUILD_MODE GROUP)
@@ -82,7 +90,7 @@ add_executable(tepui ${program_sources})
 set_target_properties(tepui PROPERTIES UNITY_BUILD OFF)
 target_precompile_headers(tepui PRIVATE src/support/precompiled.hpp)
 target_compile_definitions(tepui PRIVATE TEPUI_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tepui PRIVATE tepui_library nlohmann_json::nlohmann_json)
+target_link_libraries(tepui PRIVATE tepui_internals nlohmann_json::nlohmann_json)
 if(TEPUI_SANITIZE)
   # The sanitizers need the C++ runtime shared, and then it must be as new as the Vulkan driver's.
   cmake_path(GET Vulkan_LIBRARY PARENT_PATH vulkan_folder)

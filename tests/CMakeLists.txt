@@ -28,7 +28,7 @@ foreach(folder IN LISTS folders)
     target_compile_options(${folder}_tests PRIVATE -O0)
     target_compile_definitions(${folder}_tests PRIVATE TEPUI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     target_include_directories(${folder}_tests PRIVATE .)
-    target_link_libraries(${folder}_tests PRIVATE tepui_library GTest::gtest_main nlohmann_json::nlohmann_json)
+    target_link_libraries(${folder}_tests PRIVATE tepui_internals GTest::gtest_main nlohmann_json::nlohmann_json)
     gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
       PROPERTIES ENVIRONMENT_MODIFICATION LSAN_OPTIONS=set:${leak_options}
       ${discovery})
