@@ -20,6 +20,7 @@ if(TEPUI_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+include(GNUInstallDirs)
 find_package(fmt REQUIRED)
 find_package(SPIRV-Headers REQUIRED)
 find_package(SPIRV-Tools REQUIRED)
@@ -43,7 +44,8 @@ add_custom_command(
 # glslang and SPIRV-Tools are in a module that the library loads on first use.
 file(GLOB module_sources CONFIGURE_DEPENDS src/frontend/module/*.cpp)
 add_library(tepui_frontend MODULE ${module_sources})
-set_target_properties(tepui_frontend PROPERTIES OUTPUT_NAME tepui-frontend PREFIX "" CXX_VISIBILITY_PRESET hidden)
+set_target_properties(tepui_frontend PROPERTIES
+  OUTPUT_NAME tepui-frontend PREFIX "" CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
 target_include_directories(tepui_frontend PRIVATE src)
 target_compile_options(tepui_frontend PRIVATE $<$<BOOL:${TEPUI_SANITIZE}>:-fno-sanitize=vptr>)  # glslang has no RTTI
 target_link_libraries(tepui_frontend PRIVATE
@@ -58,8 +60,11 @@ set_target_properties(tepui_library PROPERTIES
   OUTPUT_NAME tepui POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(tepui_library PRIVATE -fno-semantic-interposition)
 target_include_directories(tepui_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src ${generated})
-target_link_libraries(tepui_library PRIVATE
-  fmt::fmt-header-only SPIRV-Headers::SPIRV-Headers Threads::Threads Vulkan::Headers xbyak::xbyak ${CMAKE_DL_LIBS})
+target_compile_features(tepui_library INTERFACE cxx_std_20)
+target_link_libraries(tepui_library
+  PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only> $<BUILD_INTERFACE:SPIRV-Headers::SPIRV-Headers> Threads::Threads
+          $<BUILD_INTERFACE:Vulkan::Headers> $<BUILD_INTERFACE:xbyak::xbyak> ${CMAKE_DL_LIBS}
+  INTERFACE "$<INSTALL_INTERFACE:$<$<LINK_LANGUAGE:C>:stdc++;m>>")
 target_include_directories(tepui_library SYSTEM PRIVATE ${PNG_INCLUDE_DIRS})
 target_precompile_headers(tepui_library PRIVATE src/support/precompiled.hpp)
 
@@ -76,18 +81,23 @@ foreach(source IN LISTS library_sources)
   string(REGEX REPLACE ".*/([^/]+)/[^/]+$" "\\1" folder ${source})
   set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${folder})
 endforeach()
+set_property(SOURCE src/driver/library.cpp PROPERTY COMPILE_DEFINITIONS TEPUI_VERSION="${PROJECT_VERSION}")
 
-# Tells one source file where a library that it loads on first use was found.
-function(tepui_locate source macro path)
-  set_property(SOURCE ${source} APPEND PROPERTY COMPILE_DEFINITIONS ${macro}="${path}")
-endfunction()
-tepui_locate(src/frontend/frontend.cpp TEPUI_FRONTEND_MODULE $<TARGET_FILE:tepui_frontend>)
-tepui_locate(src/runtime/vulkan/device.cpp TEPUI_VULKAN_LOADER ${Vulkan_LIBRARY})
-tepui_locate(src/driver/data/png.cpp TEPUI_LIBPNG ${PNG_LIBRARY_RELEASE})
+# No path of this machine is compiled in: src/support/shared_library.hpp says how modules are found. In the build tree
+# they lie beside the program, and whatever else links the library has that folder on its run path. The program has no
+# run path, which would be searched for the C library at every start.
+set(module_folder ${CMAKE_INSTALL_LIBDIR}/tepui)
+file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/tepui)
+set_property(SOURCE src/support/shared_library.cpp PROPERTY COMPILE_DEFINITIONS TEPUI_MODULE_FOLDER="${from_program}")
+target_link_options(tepui_library INTERFACE
+  "$<BUILD_INTERFACE:$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,tepui>>:LINKER:-rpath,${PROJECT_BINARY_DIR}>>"
+  "$<INSTALL_INTERFACE:LINKER:-rpath,$<INSTALL_PREFIX>/${module_folder}>")
+file(CREATE_LINK ${Vulkan_LIBRARY} ${PROJECT_BINARY_DIR}/tepui-vulkan.so SYMBOLIC)
+file(CREATE_LINK ${PNG_LIBRARY_RELEASE} ${PROJECT_BINARY_DIR}/tepui-png.so SYMBOLIC)
 
 file(GLOB program_sources CONFIGURE_DEPENDS tools/tepui/*.cpp)
 add_executable(tepui ${program_sources})
-set_target_properties(tepui PROPERTIES UNITY_BUILD OFF)
+set_target_properties(tepui PROPERTIES UNITY_BUILD OFF RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
 target_precompile_headers(tepui PRIVATE src/support/precompiled.hpp)
 target_compile_definitions(tepui PRIVATE TEPUI_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tepui PRIVATE tepui_internals nlohmann_json::nlohmann_json)

@@ -43,7 +43,7 @@ constexpr Environment kEnvironments[] = {
     {"spv1.4", 2, 4},    {"spv1.5", 2, 5},    {"spv1.6", 3, 6}};
 
 const SharedLibrary& frontend_module() {
-  static const SharedLibrary kModule("the front-end module", {"$ORIGIN/tepui-frontend.so", TEPUI_FRONTEND_MODULE});
+  static const SharedLibrary kModule("the front-end module", "tepui-frontend.so");
   return kModule;
 }
 
@@ -60,6 +60,12 @@ class Call {
     std::vector<uint32_t> result(output_.size() / sizeof(uint32_t));
     std::copy_n(output_.data(), result.size() * sizeof(uint32_t), reinterpret_cast<char*>(result.data()));
     return result;
+  }
+
+  std::vector<std::string> included_files() const {
+    std::vector<std::string> paths;
+    for (const auto& [path, text] : included_) paths.push_back(path);
+    return paths;
   }
 
   /// An exception cannot cross the module, so it waits here.
@@ -174,6 +180,10 @@ void validate(std::span<const uint32_t> words, const char* environment, bool bef
 
 }  // namespace
 
+bool names_a_stage(const std::string& name) {
+  return stage_named(extension_of(name)) || stage_named(extension_of(stem_of(name)));
+}
+
 std::string plain_text(std::string_view text, const std::string& name) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     fail("{}: error: the file is in UTF-16 or UTF-32: save it as UTF-8", name);
@@ -206,7 +216,7 @@ Translation compile_source(std::string_view contents, const std::string& name, c
   Call call(options.include_folders);
   const bool compiled = TEPUI_FUNCTION_OF(frontend_module(), tepui_compile_source)(&request, call.host());
   call.rethrow();
-  Translation translation = {call.words(), diagnostics(call.messages(), name)};
+  Translation translation = {call.words(), diagnostics(call.messages(), name), call.included_files()};
   if (hlsl && translation.warnings.find("Entry point not found") != std::string::npos)  // Only a warning to glslang.
     fail("there is no function '{}': name the entry point with --entry", request.entry);
   if (!compiled) fail("{}", trim(translation.warnings));

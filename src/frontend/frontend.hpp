@@ -16,8 +16,12 @@ constexpr size_t kMaxShaderBytes = size_t{256} << 20;
 
 struct Translation {
   std::vector<uint32_t> words;
-  std::string warnings;  ///< Lines of the form `file:line: warning: ...`.
+  std::string warnings;                     ///< Lines of the form `file:line: warning: ...`.
+  std::vector<std::string> included_files;  ///< Sorted, each by the path that found it.
 };
+
+/// Whether the file's extensions give a stage, as those of x.frag and x.frag.glsl do.
+bool names_a_stage(const std::string& name);
 
 /// `text` without its byte-order mark, and with each line ended by a line feed alone. Fails if it is not in UTF-8 or
 /// another superset of ASCII.

@@ -3,19 +3,24 @@
 #include <dlfcn.h>
 
 #include <string>
+#include <vector>
 
 #include "support/error.hpp"
 
 namespace tepui {
 
-SharedLibrary::SharedLibrary(std::string_view description, std::initializer_list<const char*> paths) {
+SharedLibrary::SharedLibrary(std::string_view description, const char* module, const char* system_library) {
+  std::vector<std::string> paths = {format("$ORIGIN/{}", module), format("$ORIGIN/{}/{}", TEPUI_MODULE_FOLDER, module),
+                                    module};
+  if (system_library != nullptr) paths.emplace_back(system_library);
   std::string reasons;
-  for (const char* path : paths) {
-    handle_ = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+  for (const std::string& path : paths) {
+    // This is dlopen, which the sanitizers wrap: it would then take $ORIGIN and the run path from their library.
+    handle_ = dlmopen(LM_ID_BASE, path.c_str(), RTLD_LAZY | RTLD_LOCAL);
     if (handle_ != nullptr) return;
-    reasons += format("{}{}", reasons.empty() ? "" : "; ", dlerror());
+    reasons += format("\n  {}", dlerror());
   }
-  fail("cannot load {}: {}", description, reasons);
+  fail("cannot load {}:{}", description, reasons);
 }
 
 void* SharedLibrary::symbol(const char* name) const {

@@ -1,7 +1,6 @@
 // Libraries that are loaded on first use, so that a process which does not need them does not pay for them.
 #pragma once
 
-#include <initializer_list>
 #include <string_view>
 
 namespace tepui {
@@ -9,8 +8,10 @@ namespace tepui {
 /// Stays loaded until the process ends.
 class SharedLibrary {
  public:
-  /// Loads the first of `paths` that can be. `description` names the library in errors.
-  SharedLibrary(std::string_view description, std::initializer_list<const char*> paths);
+  /// Looks for Tepui's own file, `module`, beside the program or shared library that holds this code, then where an
+  /// installation has it relative to that, then on the run path. Last comes the system's library, if one is named.
+  /// `description` names the library in errors.
+  SharedLibrary(std::string_view description, const char* module, const char* system_library = nullptr);
 
   template <class Function>
   Function* function(const char* name) const {

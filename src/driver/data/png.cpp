@@ -10,7 +10,7 @@ namespace {
 constexpr uint64_t kChannels = 4;
 
 const SharedLibrary& libpng() {
-  static const SharedLibrary kLibrary("libpng", {TEPUI_LIBPNG, "libpng16.so.16"});
+  static const SharedLibrary kLibrary("libpng", "tepui-png.so", "libpng16.so.16");
   return kLibrary;
 }
 

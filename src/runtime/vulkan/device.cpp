@@ -57,7 +57,7 @@ std::vector<T> enumerate(Function function) {
 }
 
 VkInstance create_instance(Device& device) {
-  static const SharedLibrary kLoader("the Vulkan loader", {TEPUI_VULKAN_LOADER, "libvulkan.so.1"});
+  static const SharedLibrary kLoader("the Vulkan loader", "tepui-vulkan.so", "libvulkan.so.1");
   const auto find = kLoader.function<std::remove_pointer_t<PFN_vkGetInstanceProcAddr>>("vkGetInstanceProcAddr");
   const VkApplicationInfo application = {
       .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pApplicationName = "tepui", .apiVersion = VK_API_VERSION_1_3};
