@@ -8,7 +8,7 @@
 
 namespace tepui {
 
-/// How a shader's text is read. Only `entry` and `validate` apply to SPIR-V.
+/// How a shader's text is read. Only `entry`, `validate` and its environment apply to SPIR-V.
 struct SourceOptions {
   std::string language;  ///< glsl, hlsl, spvasm or tir. If empty, the file's extension says.
   std::string stage;     ///< vert, frag, comp and so on. If empty, the file's extension says.
@@ -17,8 +17,10 @@ struct SourceOptions {
   std::vector<std::string> defines;  ///< NAME or NAME=VALUE.
   std::vector<std::string> include_folders;
   bool debug_info = false;
-  bool relaxed = false;   ///< Accepts OpenGL's loose uniforms, and assigns missing bindings and locations.
-  bool validate = false;  ///< Checks a SPIR-V binary with SPIRV-Tools first. Assembly text is always checked.
+  bool relaxed = false;  ///< Accepts OpenGL's loose uniforms, and assigns missing bindings and locations.
+  /// Has SPIRV-Tools check a binary input, and SPIR-V output against `target_environment`. Assembly text is always
+  /// checked.
+  bool validate = false;
 };
 
 enum class Target : uint8_t { Spirv, X86_64, Tgsi, Gfx1030 };
@@ -32,6 +34,10 @@ struct CompileOptions {
   /// Values such as "7", "1.5" or "true", by SpecId. The other constants stay open in SPIR-V, and take their defaults
   /// in machine code.
   std::map<uint32_t, std::string> specialization;
+  uint32_t wave_size = 32;              ///< For gfx1030: 32 or 64.
+  uint32_t max_vgprs = 0;               ///< For gfx1030: a limit on vector registers, or 0 for none.
+  uint32_t lanes = 0;                   ///< For x86-64: 8 or 16 invocations at a time, or 0 to choose by the shader.
+  std::string symbol = "tepui_shader";  ///< For x86-64: the name of the object's function.
 };
 
 }  // namespace tepui

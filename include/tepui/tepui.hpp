@@ -4,7 +4,7 @@
 //   if (!shader) return report(shader.error().message);
 //   Result<Compiled> wide = shader->compile({.specialization = {{0, "64"}}});
 //
-// Nothing here throws or prints.
+// Nothing here throws or prints. tepui.h offers the same to C.
 #pragma once
 
 #include <array>
@@ -22,6 +22,9 @@
 #include "tepui/options.hpp"
 
 namespace tepui {
+
+/// Such as "0.1.0".
+const char* version();
 
 struct Error {
   std::string message;    ///< Lines of the form `place: error: cause`.
@@ -50,6 +53,14 @@ struct Compiled {
   /// For TGSI, a line for each slot, such as `BUFFER[0] = 1:3 'lights'` for binding 3 of set 1.
   std::string bindings;
   std::vector<std::string> warnings;
+  std::string c_header;  ///< For x86-64, the declarations of the object's function and its arguments.
+};
+
+/// What a shader expects from whoever specializes and runs it.
+struct Description {
+  std::array<uint32_t, 3> workgroup_size = {1, 1, 1};
+  std::vector<std::pair<std::string, uint32_t>> constants;  ///< The name and SpecId of each specialization constant.
+  std::string text;                                         ///< The entry point and its resources, for people.
 };
 
 enum class Device : uint8_t { Cpu, Vulkan, Gfx1030 };
@@ -60,6 +71,9 @@ struct Dispatch {
     /// A block, a variable or a member of a block, by name; `[SET:]BINDING`; or `push` for the push constants.
     std::string name;
     std::span<std::byte> bytes;  ///< Read before the run, and written after it if the shader can write there.
+    /// For an image, whose `bytes` are its texels: its format and size, such as `rgba8,64x64`.
+    std::string image = {};
+    std::string sampler = {};  ///< Such as `nearest,clamp`. By default a sampler filters linearly and repeats.
   };
 
   Device device = Device::Cpu;
@@ -85,7 +99,11 @@ class Shader {
 
   /// The front end's, as lines of the form `file:line: warning: ...`.
   const std::string& warnings() const;
+  /// What `#include` read, sorted, each by the path that found it.
+  const std::vector<std::string>& included_files() const;
 
+  /// Sizes are those that follow from the specialization in `options`.
+  Result<Description> describe(const CompileOptions& options = {}) const;
   Result<Compiled> compile(const CompileOptions& options = {}) const;
   /// Compiles for the dispatch's device, whatever the target in `options`, and runs.
   Result<Finished> run(const Dispatch& dispatch, const CompileOptions& options = {}) const;

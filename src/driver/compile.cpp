@@ -17,7 +17,13 @@ namespace {
 
 spirv::Binary optimized_spirv(ir::Module& module, const Options& options) {
   passes::optimize(module, options.passes);
-  return spirv::write(module);
+  spirv::Binary binary = spirv::write(module);
+  try {
+    if (!options.validate_for.empty()) frontend::validate(binary.words, options.validate_for);
+  } catch (const InputError& error) {
+    fail("the output does not pass for {}: {}", options.validate_for, error.what());
+  }
+  return binary;
 }
 
 Compiled compile_for_spirv(ir::Module& module, const Options& options) {

@@ -18,6 +18,8 @@ struct Options {
   passes::Options passes;
   machine::AllocationOptions allocation;
   bool assembly = false;
+  /// For SPIR-V: where set, SPIRV-Tools checks the output against this environment.
+  std::string validate_for;
   // For x86-64:
   uint32_t lanes = 0;                   ///< 8 or 16, or 0 to choose.
   std::string symbol = "tepui_shader";  ///< The name of the object's function.

@@ -44,6 +44,7 @@ Input load(std::string_view contents, const std::string& name, const SourceOptio
     frontend::Translation translation = frontend::compile_source(contents, name, options);
     input.words = std::move(translation.words);
     input.warnings = std::move(translation.warnings);
+    input.included_files = std::move(translation.included_files);
   }
   return input;
 }

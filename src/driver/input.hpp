@@ -16,6 +16,7 @@ struct Input {
   std::vector<uint32_t> words;
   std::string ir_text;
   std::string warnings;
+  std::vector<std::string> included_files;
 };
 
 /// SPIR-V is known by its contents. For text, `name` gives the language unless the options do.

@@ -12,26 +12,74 @@
 namespace tepui {
 namespace {
 
-driver::Options driver_options(const CompileOptions& options, const std::string& entry) {
+/// A caller may have cast any number to an enumeration.
+template <class Row, class Enum>
+const Row& row_of(std::span<const Row> table, Enum value, std::string_view noun) {
+  const auto index = static_cast<size_t>(value);
+  if (index >= table.size()) fail("there is no {} {}", noun, index);
+  return table[index];
+}
+
+driver::Options driver_options(const CompileOptions& options, const SourceOptions& source) {
   constexpr passes::Level kLevels[] = {passes::Level::None, passes::Level::Speed, passes::Level::Size};
-  return {.passes = {.level = kLevels[static_cast<size_t>(options.optimization)],
-                     .entry = entry,
+  if (options.wave_size != 32 && options.wave_size != 64) fail("the wave size is 32 or 64");
+  if (options.lanes != 0 && options.lanes != 8 && options.lanes != 16) fail("the number of lanes is 8 or 16");
+  return {.passes = {.level = row_of<passes::Level>(kLevels, options.optimization, "optimization level"),
+                     .entry = source.entry,
                      .specializations = options.specialization,
                      .strip_debug = options.strip_debug_info},
-          .assembly = options.assembly};
+          .assembly = options.assembly,
+          .validate_for = source.validate ? source.target_environment : "",
+          .lanes = options.lanes,
+          .symbol = options.symbol,
+          .wave_size = options.wave_size,
+          .max_vgprs = options.max_vgprs};
+}
+
+std::vector<std::string> warn_of_unknown_constants(const ir::Module& module, const CompileOptions& options) {
+  std::vector<std::string> warnings;
+  if (options.specialization.empty()) return warnings;
+  const std::vector<analyses::SpecializationConstant> constants = analyses::specialization_constants(module);
+  for (const auto& [id, value] : options.specialization)
+    if (std::ranges::count(constants, id, &analyses::SpecializationConstant::id) == 0)
+      warnings.push_back(format("there is no specialization constant {}", id));
+  return warnings;
+}
+
+bool is_of_kind(const analyses::Reflection& reflection, const std::string& name, analyses::ResourceKind kind) {
+  const analyses::Resource* resource = driver::find_place(reflection, name).resource;
+  return resource != nullptr && resource->kind == kind;
+}
+
+void bind_memory(driver::Workspace& workspace, const analyses::Reflection& reflection, const Dispatch::Buffer& buffer) {
+  if (!buffer.image.empty()) workspace.configure_image(buffer.name, buffer.image);
+  if (!buffer.sampler.empty()) workspace.configure_sampler(buffer.name, buffer.sampler);
+  if (!is_of_kind(reflection, buffer.name, analyses::ResourceKind::Sampler))
+    workspace.bind_bytes(buffer.name, bytes_of(buffer.bytes));
+}
+
+void read_back(driver::Workspace& workspace, const analyses::Reflection& reflection, const Dispatch::Buffer& buffer) {
+  if (!is_of_kind(reflection, buffer.name, analyses::ResourceKind::StorageImage) &&
+      !is_of_kind(reflection, buffer.name, analyses::ResourceKind::StorageTexelBuffer))
+    return workspace.read_back(buffer.name, buffer.bytes);
+  const std::string texels = workspace.save(buffer.name, "");
+  TEPUI_ASSERT(texels.size() == buffer.bytes.size());
+  std::ranges::copy(std::as_bytes(std::span(texels)), buffer.bytes.begin());
 }
 
 }  // namespace
 
+const char* version() { return TEPUI_VERSION; }
+
 struct Shader::State {
   std::string name;
-  std::string entry;
+  SourceOptions source;
   driver::Input input;
   ir::Module module;
 };
 
 Result<Shader> Shader::from_memory(std::string_view contents, const std::string& name, const SourceOptions& options) {
-  const auto state = std::make_shared<State>(State{name, options.entry});
+  const auto state = std::make_shared<State>(State{name, options});
   try {
     state->input = driver::load(contents, name, options);
     state->module = driver::read(state->input);
@@ -51,11 +99,32 @@ Result<Shader> Shader::from_file(const std::string& path, const SourceOptions& o
 
 const std::string& Shader::warnings() const { return state_->input.warnings; }
 
+const std::vector<std::string>& Shader::included_files() const { return state_->input.included_files; }
+
+Result<Description> Shader::describe(const CompileOptions& options) const {
+  try {
+    ir::Module module = state_->module;
+    const analyses::Reflection reflection = driver::specialize(module, driver_options(options, state_->source));
+    Description description = {reflection.workgroup_size, {}, driver::describe(reflection)};
+    for (const analyses::SpecializationConstant& constant : analyses::specialization_constants(state_->module))
+      description.constants.emplace_back(constant.name, constant.id);
+    return description;
+  } catch (...) {
+    return driver::current_error(state_->name, state_->input);
+  }
+}
+
 Result<Compiled> Shader::compile(const CompileOptions& options) const {
   try {
     ir::Module module = state_->module;
-    return driver::targets()[static_cast<size_t>(options.target)].compile(module,
-                                                                          driver_options(options, state_->entry));
+    driver::Options settings = driver_options(options, state_->source);
+    std::string c_header;
+    settings.c_header = &c_header;
+    Compiled compiled = row_of(driver::targets(), options.target, "target").compile(module, settings);
+    compiled.c_header = std::move(c_header);
+    for (std::string& warning : warn_of_unknown_constants(state_->module, options))
+      compiled.warnings.push_back(std::move(warning));
+    return compiled;
   } catch (...) {
     return driver::current_error(state_->name, state_->input);
   }
@@ -64,20 +133,21 @@ Result<Compiled> Shader::compile(const CompileOptions& options) const {
 Result<Finished> Shader::run(const Dispatch& dispatch, const CompileOptions& options) const {
   try {
     ir::Module module = state_->module;
-    const driver::Options settings = driver_options(options, state_->entry);
+    const driver::Options settings = driver_options(options, state_->source);
     const analyses::Reflection reflection = driver::specialize(module, settings);
     if (reflection.stage != analyses::Stage::Compute) fail("a dispatch needs a compute shader");
     driver::Workspace workspace(
         reflection,
         {.groups = dispatch.groups, .threads = dispatch.threads, .timeout_seconds = dispatch.timeout_seconds});
-    for (const Dispatch::Buffer& buffer : dispatch.buffers) workspace.bind_bytes(buffer.name, bytes_of(buffer.bytes));
-    const runtime::Outcome outcome = driver::devices()[static_cast<size_t>(dispatch.device)].run(
-        module, reflection, settings, workspace.complete_job());
-    for (const Dispatch::Buffer& buffer : dispatch.buffers) workspace.read_back(buffer.name, buffer.bytes);
+    for (const Dispatch::Buffer& buffer : dispatch.buffers) bind_memory(workspace, reflection, buffer);
+    const runtime::Outcome outcome = row_of(driver::devices(), dispatch.device, "device")
+                                         .run(module, reflection, settings, workspace.complete_job());
+    for (const Dispatch::Buffer& buffer : dispatch.buffers) read_back(workspace, reflection, buffer);
 
     Finished finished = {outcome.run_ms, outcome.printed};
-    for (const std::string& warning : workspace.warnings())
-      finished.warnings += format("{}: warning: {}\n", state_->name, warning);
+    std::vector<std::string> warnings = warn_of_unknown_constants(state_->module, options);
+    warnings.insert(warnings.end(), workspace.warnings().begin(), workspace.warnings().end());
+    for (const std::string& warning : warnings) finished.warnings += format("{}: warning: {}\n", state_->name, warning);
     return finished;
   } catch (...) {
     return driver::current_error(state_->name, state_->input);

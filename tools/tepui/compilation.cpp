@@ -105,7 +105,7 @@ void ShaderSettings::add_options(Command& command) {
       {'g', nullptr, "", "give text input debug information", [&](Text) { source.debug_info = true; }},
       {0, "relaxed", "", "accept OpenGL's loose uniforms; assign missing bindings and locations",
        [&](Text) { source.relaxed = true; }},
-      {0, "validate", "", "check SPIR-V input with SPIRV-Tools first", [&](Text) { source.validate = true; }},
+      {0, "validate", "", "check SPIR-V input and output with SPIRV-Tools", [&](Text) { source.validate = true; }},
       {0, "print-after", "PASS", "print the IR after each run of PASS, or of `all`",
        [&](Text text) { print_after.push_back(text == "all" ? text : pass_named(text)); }},
       {0, "disable", "PASS", "leave PASS out", [&](Text text) { passes.disabled.push_back(pass_named(text)); }},
@@ -152,6 +152,7 @@ void Compilation::compile(Text path, const driver::Input& input, const ShaderSet
 
   driver::Options options = settings.options;
   options.passes.specializations = resolve(settings.specializations, module, path, messages);
+  if (settings.source.validate) options.validate_for = settings.source.target_environment;
   PassTimes times;
   if (settings.time_passes || !settings.print_after.empty()) {
     times.add("read", read_ms);

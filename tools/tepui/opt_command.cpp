@@ -172,13 +172,11 @@ ExitStatus opt_command(Arguments arguments) {
   }
   if (settings.output.empty()) usage_error("-o is required");
   settings.options.passes.verify_each = settings.validate_output;
+  if (settings.validate_output) settings.options.validate_for = settings.environment;
 
   const Compilation compilation(
       settings.input.empty() ? "-" : settings.input, settings, [&](ir::Module& module, const driver::Options& options) {
-        const Compiled compiled = driver::target_named("spirv").compile(module, options);
-        if (settings.validate_output)
-          frontend::validate(driver::load(compiled.output, settings.output, {}).words, settings.environment);
-        write_file(settings.output, compiled.output);
+        write_file(settings.output, driver::target_named("spirv").compile(module, options).output);
       });
   print_message(compilation.messages);
   return compilation.error ? kBadInput : kSuccess;
