@@ -69,7 +69,12 @@ class Matcher {
     if (node->role == PatternNode::Any) return bind(node, value);
     const std::optional<uint64_t> bits = module_.splat_bits(value);
     if (!bits) return false;
-    if (node->role == PatternNode::Number) return *bits == number_bits(builder_.shape_of(value), node->number);
+    if (node->role == PatternNode::Number) {
+      // Only Fast rules have a float zero, and they hold for either sign of it.
+      const Shape shape = builder_.shape_of(value);
+      return shape.kind == Kind::Float ? to_double(*bits, shape.bits) == node->number
+                                       : *bits == number_bits(shape, node->number);
+    }
     if (match_.values[node->number]) return match_.bits[node->number] == *bits;
     match_.bits[node->number] = *bits;
     return bind(node, value);
@@ -125,6 +130,15 @@ Value apply_rules(Builder& builder, const Expression& expression) {
     if (may_match(rule, operands))
       if (const Value value = matcher.apply(rule)) return value;
   return {};
+}
+
+bool are_opposites(const Inst& a, const Inst& b) {
+  if (a.operand_count != 2 || b.operand_count != 2 || a.operand(0) != b.operand(0) || a.operand(1) != b.operand(1) ||
+      (a.flags | b.flags) != Flags::None)
+    return false;
+  return std::ranges::any_of(rules_for(Op::LogicalNot), [&](const Rule& rule) {
+    return rule.from.nodes[1].op == a.op && rule.to.nodes[0].op == b.op;
+  });
 }
 
 }  // namespace tepui::ir

@@ -301,8 +301,11 @@ void Builder::learn(Value condition, bool holds) {
 std::optional<bool> Builder::known(Value condition) const {
   if (!simplifies()) return std::nullopt;
   if (const std::optional<uint64_t> bits = module_.splat_bits(condition)) return *bits != 0;
-  for (size_t index = facts_.size(); index-- > 0 && facts_.size() - index <= kFactsSearched;)
-    if (facts_[index].condition == condition) return facts_[index].holds;
+  for (size_t index = facts_.size(); index-- > 0 && facts_.size() - index <= kFactsSearched;) {
+    const Fact& fact = facts_[index];
+    if (fact.condition == condition) return fact.holds;
+    if (are_opposites((*this)[fact.condition], (*this)[condition])) return !fact.holds;
+  }
   return std::nullopt;
 }
 

@@ -50,6 +50,10 @@ Bits total_shift(const Match& m) {
 uint64_t left_by_shift(const Match& m) { return truncate(UINT64_MAX, m.shape.bits) >> (bits_a(m) & 63); }
 Bits low_bits_kept(const Match& m) { return when(is_shift(m, bits_a(m)), left_by_shift(m)); }
 Bits high_bits_kept(const Match& m) { return when(is_shift(m, bits_a(m)), UINT64_MAX << (bits_a(m) & 63)); }
+Bits high_bits_if_b_shifts_back(const Match& m) {
+  return bits_b(m) == uint64_t{1} << (bits_a(m) & 63) ? high_bits_kept(m) : std::nullopt;
+}
+Bits disjoint_union(const Match& m) { return when((bits_a(m) & bits_b(m)) == 0, bits_a(m) | bits_b(m)); }
 Bits b_keeps_all_after_shift(const Match& m) {
   return when(is_shift(m, bits_a(m)) && (left_by_shift(m) & ~bits_b(m)) == 0);
 }
@@ -84,6 +88,7 @@ constexpr Rule kRules[] = {
     {op(IAdd, op(ISub, a, x), b), op(ISub, op(IAdd, a, b), x)},
     {op(IAdd, op(ISub, x, y), y), x},
     {op(IAdd, x, op(SNegate, y)), op(ISub, x, y)},
+    {op(IAdd, op(BitwiseAnd, x, a), op(BitwiseAnd, x, b)), op(BitwiseAnd, x, k), kExact, disjoint_union},
     {op(ISub, x, zero), x},
     {op(ISub, x, x), zero},
     {op(ISub, zero, x), op(SNegate, x)},
@@ -100,6 +105,7 @@ constexpr Rule kRules[] = {
     {op(IMul, x, minus_one), op(SNegate, x)},
     {op(IMul, op(IMul, x, a), b), op(IMul, x, op(IMul, a, b))},
     {op(IMul, op(SNegate, x), a), op(IMul, x, op(SNegate, a))},
+    {op(IMul, op(ShiftRightLogical, x, a), b), op(BitwiseAnd, x, k), kExact, high_bits_if_b_shifts_back},
     {op(IMul, op(ShiftLeftLogical, x, a), b), op(IMul, x, k), kExact, b_shifted_by_a},
     {op(SNegate, op(SNegate, x)), x},
     {op(SNegate, op(ISub, x, y)), op(ISub, y, x)},
@@ -204,6 +210,7 @@ constexpr Rule kRules[] = {
     {op(FAdd, x, op(FNegate, y)), op(FSub, x, y)},
     {op(FSub, x, zero), x, kFast},
     {op(FSub, zero, x), op(FNegate, x), kFast},
+    {op(FSub, x, x), zero, kFast},
     {op(FSub, x, op(FNegate, y)), op(FAdd, x, y)},
     {op(FMul, x, one), x},
     {op(FMul, x, minus_one), op(FNegate, x)},
@@ -234,6 +241,8 @@ constexpr Rule kRules[] = {
     {op(Fma, x, y, zero), op(FMul, x, y), kFast},
     {op(Fma, x, one, y), op(FAdd, x, y)},
     {op(Fma, one, x, y), op(FAdd, x, y)},
+    {op(Fma, x, minus_one, y), op(FSub, y, x)},
+    {op(Fma, minus_one, x, y), op(FSub, y, x)},
     {op(Pow, x, one), x, kFast},
     {op(Pow, x, two), op(FMul, x, x), kFast},
 };

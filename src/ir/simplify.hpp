@@ -20,6 +20,8 @@ Value fold(Module& module, const Expression& expression);
 Value simplify_composite(Builder& builder, const Expression& expression);
 /// The table of algebraic rules (rules.cpp).
 Value apply_rules(Builder& builder, const Expression& expression);
+/// Whether, by the rules, one comparison is the negation of the other.
+bool are_opposites(const Inst& a, const Inst& b);
 
 /// Whether float arithmetic with these flags may be rewritten inexactly.
 inline bool is_fast_math(const Module& module, Flags flags) {

@@ -20,6 +20,7 @@ bool propagate_constants(ir::Module& module, ir::Code& code, const CostModel& co
 bool forward_memory(ir::Module& module, ir::Code& code, const CostModel& costs);
 bool simplify_control(ir::Module& module, ir::Code& code, const CostModel& costs);
 bool remove_dead_code(ir::Module& module, ir::Code& code, const CostModel& costs);
+bool guard_loops(ir::Module& module, ir::Code& code, const CostModel& costs);
 bool unroll_loops(ir::Module& module, ir::Code& code, const CostModel& costs);
 bool unroll_partially(ir::Module& module, ir::Code& code, const CostModel& costs);
 bool hoist_invariants(ir::Module& module, ir::Code& code, const CostModel& costs);

@@ -29,6 +29,7 @@ constexpr FunctionPass kCopies{"copies", propagate_copies};
 constexpr FunctionPass kConstants{"constants", propagate_constants};
 constexpr FunctionPass kMemory{"memory", forward_memory};
 constexpr FunctionPass kControl{"control", simplify_control};
+constexpr FunctionPass kGuard{"guard", guard_loops};
 constexpr FunctionPass kUnroll{"unroll", unroll_loops};
 constexpr FunctionPass kPartialUnroll{"partial-unroll", unroll_partially};
 constexpr FunctionPass kHoist{"hoist", hoist_invariants};
@@ -36,10 +37,10 @@ constexpr FunctionPass kStrength{"strength", reduce_strength};
 constexpr FunctionPass kMergeArrays{"merge-arrays", merge_arrays};
 constexpr FunctionPass kDeadCode{"dead-code", remove_dead_code};
 
-constexpr std::array kNames{kStrip.name,       kSpecialize.name, kInline,      kLocalize.name, kPromote.name,
-                            kCopies.name,      kConstants.name,  kMemory.name, kControl.name,  kUnroll.name,
-                            kSimplify.name,    kDeadCode.name,   kHoist.name,  kStrength.name, kPartialUnroll.name,
-                            kMergeArrays.name, kDeadGlobals.name};
+constexpr std::array kNames{kStrip.name,         kSpecialize.name,  kInline,          kLocalize.name, kPromote.name,
+                            kCopies.name,        kConstants.name,   kMemory.name,     kControl.name,  kGuard.name,
+                            kUnroll.name,        kSimplify.name,    kDeadCode.name,   kHoist.name,    kStrength.name,
+                            kPartialUnroll.name, kMergeArrays.name, kDeadGlobals.name};
 
 constexpr int kMaxRounds = 6;
 
@@ -85,6 +86,7 @@ class Pipeline {
       in_place |= run(kMemory, code);
       bool rebuilt = run(kCopies, code);
       rebuilt |= run(kControl, code);
+      rebuilt |= run(kGuard, code);
       rebuilt |= run(kUnroll, code);
       rebuilt |= run(kPromote, code);
       if (!rebuilt && !in_place && round != 0) break;

@@ -79,7 +79,8 @@ class Promoter {
     if (!result.part) return false;
     ir::Values indices = inst.operands().subspan(1);
     for (; !indices.empty() && parts_[result.part].child_count != 0; indices = indices.subspan(1))
-      result.part = parts_[result.part].child(static_cast<uint32_t>(*module_.scalar_bits(indices[0])));
+      result.part = parts_[result.part].child(
+          static_cast<uint32_t>(*VariableParts::known_index(module_, indices[0], parts_[result.part].child_count)));
     if (!parts_[result.part].is_pinned) {
       pointers_[at.index()] = {result.part, indices.empty() ? result.component : rewriter_.map(indices[0])};
       return true;

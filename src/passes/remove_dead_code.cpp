@@ -1,6 +1,7 @@
 // Removes instructions, vector components and whole constructs that no effect depends on (Cytron et al., 1991, with
-// control dependence read off the regions). A store to a local variable counts only once the variable is read. Debug
-// values keep nothing alive. Works in place, and is linear.
+// control dependence read off the regions). A store to a local variable counts only once the variable is read, and so
+// does one to shared memory in a module's only function. Debug values keep nothing alive. Works in place, and is
+// linear.
 #include <algorithm>
 #include <utility>
 
@@ -47,13 +48,22 @@ class DeadCodeRemover {
   bool is_live(Value value) { return !value.is_local() || state(value).live != 0; }
 
   void mark(Value value, Lanes lanes = kAllLanes) {
+    if (value.is_global() && !shared_stores_.empty()) mark_dependents(std::exchange(shared_stores_[value.index()], {}));
     if (!value.is_local() || (lanes & ~state(value).live) == 0) return;
     state(value).live |= lanes;
     pending_.push_back(value);
   }
 
-  void add_dependent(Value head, Value at) {
-    state(at).next_dependent = std::exchange(state(head).first_dependent, at);
+  void add_dependent(Value& first, Value at) { state(at).next_dependent = std::exchange(first, at); }
+  void mark_dependents(Value first) {
+    for (Value dependent = first; dependent; dependent = state(dependent).next_dependent) mark(dependent);
+  }
+
+  /// Whether all that reads the variable names it, in this function.
+  bool is_own_shared_memory(const Inst& variable) const {
+    return variable.op == Op::Variable && module_.storage_class(variable.type) == spv::StorageClass::Workgroup &&
+           module_.functions.size() == 1 && !module_.decoration(variable, spv::Decoration::Aliased) &&
+           !module_.has_capability(spv::Capability::VariablePointers);
   }
 
   void find_roots() {
@@ -68,15 +78,19 @@ class DeadCodeRemover {
           state(at).parent = before.op == Op::End ? before.link : state(at.previous()).parent;
       }
       if (opens_construct(inst.op)) parent = at;
-      if (inst.op == Op::Exit) add_dependent(inst.link, at);
+      if (inst.op == Op::Exit) add_dependent(state(inst.link).first_dependent, at);
       // A loop that never ends does not make what follows it reachable.
       if (inst.op == Op::End && code_[inst.link].op == Op::Loop && !state(inst.link).first_dependent) mark(inst.link);
       if (!ir::has_effect(inst) && inst.op != Op::FunctionParameter) continue;
       const Value target = inst.op == Op::Store ? ir::root_of(code_, inst.operand(0)) : Value();
-      if (target.is_local() && code_[target].op == Op::Variable)
-        add_dependent(target, at);
-      else
+      if (target.is_local() && code_[target].op == Op::Variable) {
+        add_dependent(state(target).first_dependent, at);
+      } else if (target.is_global() && is_own_shared_memory(module_[target])) {
+        shared_stores_.resize(module_.globals.size());
+        add_dependent(shared_stores_[target.index()], at);
+      } else {
         mark(at);
+      }
     }
   }
 
@@ -116,7 +130,7 @@ class DeadCodeRemover {
     const Inst& inst = code_[at];
     const State& own = state(at);
     mark(own.parent);
-    for (Value dependent = own.first_dependent; dependent; dependent = state(dependent).next_dependent) mark(dependent);
+    mark_dependents(own.first_dependent);
     if (!propagate_lanes(inst, own.live))
       for (const Value operand : inst.operands()) mark(operand);
   }
@@ -165,6 +179,7 @@ class DeadCodeRemover {
   ir::Code& code_;
   std::vector<State> states_;
   std::vector<Value> pending_;
+  std::vector<Value> shared_stores_;  // by global, the first of its stores; empty if there are none
 };
 
 }  // namespace

@@ -38,7 +38,12 @@ struct Plan {
 class Planner {
  public:
   Planner(const ir::Module& module, const ir::Code& code, const CostModel& costs)
-      : module_(module), code_(code), costs_(costs), folds_in_(code.size()), sizes_(code.size()) {}
+      : module_(module),
+        code_(code),
+        costs_(costs),
+        folds_in_(code.size()),
+        sizes_(code.size()),
+        leaves_no_loop_(code.size()) {}
 
   std::vector<Plan> plan(const analyses::Loops& loops) {
     std::vector<Plan> plans;
@@ -52,6 +57,7 @@ class Planner {
       if (growth + work > kMaxGrowth + code_.size() * 8) continue;
       growth += work;
       sizes_[loop->header.index()] = estimate.unrolled;
+      leaves_no_loop_[loop->header.index()] = !estimate.holds_loop;
       plans.push_back({&*loop, static_cast<uint32_t>(loop->trips.count + 1), true});
     }
     std::ranges::reverse(plans);
@@ -63,12 +69,14 @@ class Planner {
     uint64_t rolled = kLoopOverhead, unrolled = 0;
     bool indexes_array = false;      // a local one, by a value that becomes constant
     bool indexes_resources = false;  // the same for an array that Vulkan does not allow to be local
+    bool holds_loop = false;         // one that stays
   };
 
   bool pays(const Loop& loop, const Estimate& estimate) const {
     if (loop.trips.count == 0 || (estimate.indexes_resources && estimate.unrolled <= kMaxRequestedSize)) return true;
     if (has_hint(code_[loop.header], spv::LoopControlMask::DontUnroll)) return false;
-    if (has_hint(code_[loop.header], spv::LoopControlMask::Unroll))
+    // Copies of an inner loop save next to nothing, and each would then have the hint's allowance to itself.
+    if (has_hint(code_[loop.header], spv::LoopControlMask::Unroll) && (estimate.indexes_array || !estimate.holds_loop))
       return estimate.unrolled <= (costs_.flat && estimate.indexes_array ? kMaxRequestedSize : kMaxHintedSize);
     return estimate.unrolled <= std::max<uint64_t>({estimate.rolled, costs_.unroll_size,
                                                     estimate.indexes_array ? costs_.unroll_indexing_size : 0});
@@ -128,6 +136,7 @@ class Planner {
       if (!vanishes && loop.trips.count <= kMaxTrips)
         estimate.unrolled += size * (loop.trips.count + (at < loop.limit.at ? 1 : 0));
       if (inst.op != Op::Loop) continue;
+      estimate.holds_loop |= !leaves_no_loop_[at.index()];
       for (const Value inner : ir::Range{at, inst.link})
         if (addresses_element(loop, code_[inner])) note_indexing(code_[inner], estimate);
       at = inst.link;
@@ -140,6 +149,7 @@ class Planner {
   const CostModel& costs_;
   std::vector<Value> folds_in_;  // the loop whose unrolling makes it a constant
   std::vector<uint64_t> sizes_;  // of loops, as planned
+  std::vector<bool> leaves_no_loop_;
 };
 
 class Unroller {

@@ -60,7 +60,7 @@ VariableParts::Pointer VariableParts::descend(Pointer from, Value index) {
   if (from.is_inside) return from;
   const Part part = parts_[from.part];
   const uint32_t count = module_.element_count(part.type);
-  const std::optional<uint64_t> constant = module_.scalar_bits(index);
+  const std::optional<uint64_t> constant = known_index(module_, index, count);
   if (module_.shape(part.type).length != 0 && constant.value_or(0) < count) return {from.part, true};
   if (constant.value_or(count) >= count || part.is_pinned || !split(from.part)) {
     pin(from.part);

@@ -36,6 +36,10 @@ class VariableParts {
   PartId whole(ir::Value variable) const { return pointers_[variable.index()].part; }
   /// Whether any variable is split or needs no memory.
   bool gains() const;
+  /// The value of an index among `count` elements, if it is a constant or there is only one to choose.
+  static std::optional<uint64_t> known_index(const ir::Module& module, ir::Value index, uint32_t count) {
+    return count == 1 ? 0 : module.scalar_bits(index);
+  }
   /// The leaves whose values cross a loop's back edge, as (Loop, leaf) in program order.
   const std::vector<std::pair<ir::Value, PartId>>& carried() const { return carried_; }
 

@@ -24,13 +24,15 @@ void run_pass(std::string_view name, ir::Module& module) {
       {"simplify", simplify},        {"promote", promote_variables},       {"copies", propagate_copies},
       {"memory", forward_memory},    {"constants", propagate_constants},   {"control", simplify_control},
       {"unroll", unroll_loops},      {"partial-unroll", unroll_partially}, {"hoist", hoist_invariants},
-      {"strength", reduce_strength}, {"dead-code", remove_dead_code}};
+      {"strength", reduce_strength}, {"dead-code", remove_dead_code},      {"guard", guard_loops}};
   if (name == "all") return optimize(module, {.verify_each = true});
   ir::Code& code = module.functions[0].code;
   if (name == "exits")
     spirv::legalize_exits(module, code);
   else
-    kPasses.at(name)(module, code, {.partial_unroll_size = 40, .hoisted_components = 2, .reduce_strength = true});
+    kPasses.at(name)(
+        module, code,
+        {.flat = name == "guard", .partial_unroll_size = 40, .hoisted_components = 2, .reduce_strength = true});
   ir::verify(module);
 }
 

@@ -38,8 +38,12 @@ class Occupancy {
   }
 
   uint32_t limit() const { return limit_; }
-  /// The most VGPRs that take no more of the file than `needed` do.
-  uint32_t budget(uint32_t needed) const { return std::min(allocated(needed), limit_); }
+  /// The most VGPRs that leave as many waves as `needed` do.
+  uint32_t budget(uint32_t needed) const {
+    uint32_t most = allocated(needed);
+    while (most < limit_ && waves(most + granule_) == waves(needed)) most += granule_;
+    return std::min(most, limit_);
+  }
 
   uint32_t waves(uint32_t vgprs) const {
     const uint32_t shared = std::max((interface_.shared_size + 1023) / 1024 * 1024, 1U);
