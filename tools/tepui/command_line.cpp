@@ -24,10 +24,14 @@ std::string spelling_of(const Option& option) {
 std::string help_for(const Command& command) {
   std::string text = format("{}\n\nOptions:\n", command.usage);
   for (const Option& option : command.options) {
+    if (!option.take) {
+      text += format("\n{}:\n", option.help);
+      continue;
+    }
     const bool has_both = option.letter != 0 && option.name != nullptr;
     const std::string form = format("{}{}{}{}", has_both ? format("-{}, ", option.letter) : "", spelling_of(option),
                                     option.argument.starts_with('[') ? "" : " ", option.argument);
-    text += format("  {:<26}{}\n", form, option.help);
+    text += format("  {:<24}  {}\n", form, option.help);
   }
   return format("{}\nExamples:\n{}", text, command.examples);
 }

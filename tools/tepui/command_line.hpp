@@ -37,6 +37,9 @@ struct Option {
   std::function<void(const std::string&)> take;
 };
 
+/// A row that only begins a new part of the help.
+inline Option heading(std::string_view title) { return {0, nullptr, "", title, nullptr}; }
+
 struct Command {
   std::string_view usage;
   std::string_view examples;

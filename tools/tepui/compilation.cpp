@@ -88,6 +88,7 @@ class PassTimes {
 void ShaderSettings::add_options(Command& command) {
   passes::Options& passes = options.passes;
   const Option shared[] = {
+      heading("Reading and optimizing"),
       {'O', nullptr, "[0|s]", "optimize for speed (the default), not at all, or for size",
        [&](Text text) { passes.level = parse_level(text); }},
       {0, "spec", "ID=VALUE", "fix a specialization constant, given by ID or by name",
@@ -106,14 +107,7 @@ void ShaderSettings::add_options(Command& command) {
       {0, "relaxed", "", "accept OpenGL's loose uniforms; assign missing bindings and locations",
        [&](Text) { source.relaxed = true; }},
       {0, "validate", "", "check SPIR-V input and output with SPIRV-Tools", [&](Text) { source.validate = true; }},
-      {0, "print-after", "PASS", "print the IR after each run of PASS, or of `all`",
-       [&](Text text) { print_after.push_back(text == "all" ? text : pass_named(text)); }},
-      {0, "disable", "PASS", "leave PASS out", [&](Text text) { passes.disabled.push_back(pass_named(text)); }},
-      {0, "verify-each", "", "verify the IR after each pass", [&](Text) { passes.verify_each = true; }},
-      {0, "time-passes", "", "print the time that each pass takes", [&](Text) { time_passes = true; }},
-      {0, "max-registers", "N", "use at most N registers of each bank, or as few more as will do",
-       [&](Text text) { options.allocation.max_registers = parse_count(text); }},
-      {0, "check-registers", "", "verify the register allocation", [&](Text) { options.allocation.check = true; }},
+      heading("Machine code"),
       {0, "wave", "32|64", "the wave size of gfx1030 code (default 32)",
        [&](Text text) {
          if (text != "32" && text != "64") usage_error("the wave size is 32 or 64");
@@ -129,6 +123,15 @@ void ShaderSettings::add_options(Command& command) {
          if (text != "8" && text != "16") usage_error("the number of lanes is 8 or 16");
          options.lanes = parse_count(text);
        }},
+      heading("Looking into the compiler"),
+      {0, "print-after", "PASS", "print the IR after each run of PASS, or of `all`",
+       [&](Text text) { print_after.push_back(text == "all" ? text : pass_named(text)); }},
+      {0, "disable", "PASS", "leave PASS out", [&](Text text) { passes.disabled.push_back(pass_named(text)); }},
+      {0, "verify-each", "", "verify the IR after each pass", [&](Text) { passes.verify_each = true; }},
+      {0, "time-passes", "", "print the time that each pass takes", [&](Text) { time_passes = true; }},
+      {0, "max-registers", "N", "use at most N registers of each bank, or as few more as will do",
+       [&](Text text) { options.allocation.max_registers = parse_count(text); }},
+      {0, "check-registers", "", "verify the register allocation", [&](Text) { options.allocation.check = true; }},
   };
   command.options.insert(command.options.end(), std::begin(shared), std::end(shared));
 }
@@ -138,6 +141,7 @@ Compilation::Compilation(Text path, const ShaderSettings& settings, const Work& 
   try {
     input = driver::load_file(path, settings.source);
     messages = input.warnings;
+    included_files = input.included_files;
     compile(path, input, settings, work);
   } catch (...) {
     error = driver::current_error(path, input).message;

@@ -34,7 +34,8 @@ class Compilation {
 
   std::optional<std::string> error;
   std::string messages;  ///< For standard error: warnings, whatever was asked for, and the error.
-  double read_ms = 0;    ///< From SPIR-V words to the module.
+  std::vector<std::string> included_files;
+  double read_ms = 0;  ///< From SPIR-V words to the module.
 
  private:
   void compile(const std::string& path, const driver::Input& input, const ShaderSettings& settings, const Work& work);

@@ -29,7 +29,7 @@ constexpr CommandInfo kCommands[] = {
 std::string help() {
   std::string text = "Usage: tepui COMMAND [arguments]\n\nTepui is an optimizing shader compiler.\n\nCommands:\n";
   for (const CommandInfo& command : kCommands)
-    text += format("  {:<26}{}\n", format("{} {}", command.name, command.operands), command.summary);
+    text += format("  {:<24}  {}\n", format("{} {}", command.name, command.operands), command.summary);
   return text + R"(
 Options:
   -h, --help                print this; after a command, print its options and examples

@@ -24,6 +24,10 @@ INPUT is standard input if it is absent, and either file may be -.
   --target-env=ENV, --validate-after-all, --print-all, --time-report, -Oconfig=FILE
 
 A flag that would change the shader's interface or meaning, and that Tepui lacks, is refused by name.
+
+Examples:
+  tepui opt -O shader.spv -o shader.opt.spv
+  tepui opt -Os --strip-debug --validate-after-all --target-env=vulkan1.3 shader.spv -o small.spv
 )";
 
 // Each of these runs Tepui's pipeline, which does their work.

@@ -1,0 +1,19 @@
+// Text for the tools of a user's build.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace tepui::cli {
+
+/// A rule as Make and Ninja read it, and an empty one for each included file, so that removing such a file does not
+/// stop the build. Fails for a name that they cannot both be given.
+std::string dependency_rule(const std::string& output, const std::string& input, std::span<const std::string> included);
+
+enum class ArrayOf { Words, Bytes, Text };
+
+/// A C header that defines the array `name`, which is made an identifier. Text gets a final zero.
+std::string c_array(std::string_view name, std::string_view contents, ArrayOf elements);
+
+}  // namespace tepui::cli

@@ -1,0 +1,75 @@
+#include "shader_files.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "frontend/frontend.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+
+namespace tepui::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_translated(std::string_view extension) {
+  return extension == "spv" || extension == "spvasm" || extension == "tir";
+}
+
+bool is_language(std::string_view extension) { return extension == "glsl" || extension == "hlsl"; }
+
+bool is_shader(const std::string& path, const SourceOptions& options) {
+  const std::string extension = extension_of(path);
+  if (is_language(extension)) return !options.stage.empty() || frontend::names_a_stage(path);
+  return is_translated(extension) || frontend::names_a_stage("." + extension);
+}
+
+std::string without_language(const std::string& path) {
+  const std::string extension = extension_of(path);
+  return is_language(extension) || is_translated(extension) ? path.substr(0, path.rfind('.')) : path;
+}
+
+std::vector<ShaderFile> shaders_below(const std::string& folder, const SourceOptions& options,
+                                      const std::string& output_folder) {
+  std::vector<ShaderFile> files;
+  for (fs::recursive_directory_iterator entry(folder); entry != fs::end(entry); ++entry) {
+    const fs::path& path = entry->path();
+    std::error_code absent;
+    if (path.filename().native().starts_with('.') || fs::equivalent(path, output_folder, absent))
+      entry.disable_recursion_pending();
+    else if (is_shader(path, options) && (entry->is_regular_file() || !entry->exists()))  // A broken link is an error.
+      files.push_back({path, without_language(path.lexically_relative(folder)), true});
+  }
+  std::set<std::string> sources;
+  for (const ShaderFile& file : files)
+    if (!is_translated(extension_of(file.path))) sources.insert(file.name);
+  std::erase_if(files, [&](const ShaderFile& file) {
+    return is_translated(extension_of(file.path)) && sources.contains(file.name);
+  });
+  std::ranges::sort(files, {}, &ShaderFile::path);
+  return files;
+}
+
+}  // namespace
+
+std::vector<ShaderFile> find_shaders(std::span<const std::string> inputs, const SourceOptions& options,
+                                     const std::string& output_folder) {
+  std::vector<ShaderFile> files;
+  for (const std::string& input : inputs) {
+    if (std::error_code absent; input == "-" || !fs::is_directory(input, absent)) {
+      files.push_back({input, std::string(stem_of(input))});
+      continue;
+    }
+    try {
+      const std::vector<ShaderFile> found = shaders_below(input, options, output_folder);
+      if (found.empty()) fail("the folder {} has no shaders (a .glsl or .hlsl file needs a stage)", input);
+      files.insert(files.end(), found.begin(), found.end());
+    } catch (const fs::filesystem_error& error) {
+      fail("cannot search the folder {}: {}", input, error.code().message());
+    }
+  }
+  return files;
+}
+
+}  // namespace tepui::cli
