@@ -2,11 +2,16 @@ cmake_minimum_required(VERSION 3.25)
 project(Tepui VERSION 0.1.0 DESCRIPTION "An optimizing shader compiler" LANGUAGES C CXX)
 
 option(TEPUI_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TEPUI_INSTALL "Make the rules that install and package" ${PROJECT_IS_TOP_LEVEL})
 option(TEPUI_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-option(CMAKE_UNITY_BUILD "Compile each folder at once: quicker from cold, slower after an edit" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL)
+  option(CMAKE_UNITY_BUILD "Compile each folder at once: quicker from cold, slower after an edit" ON)
+elseif(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)  # Not in the cache, which is the enclosing project's.
+endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -108,6 +113,14 @@ if(TEPUI_SANITIZE)
 else()
   # Loading the C++ runtime and relocating the program would cost more than a small compile.
   target_link_options(tepui PRIVATE -static-libstdc++ -static-libgcc -no-pie)
+endif()
+
+# The names that the installed package has too.
+add_library(tepui::tepui ALIAS tepui_library)
+add_executable(tepui::program ALIAS tepui)
+include(cmake/add_shaders.cmake)
+if(TEPUI_INSTALL)
+  include(cmake/install.cmake)
 endif()
 
 if(TEPUI_TESTS)

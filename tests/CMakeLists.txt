@@ -42,3 +42,15 @@ foreach(folder cases generated tgsi)
   add_dependencies(${folder}_tests virglrun)
   target_compile_definitions(${folder}_tests PRIVATE TEPUI_VIRGLRUN="$<TARGET_FILE:virglrun>")
 endforeach()
+
+# Tepui as other projects take it. One makes a build of its own and the other wants the real package, so the sanitizers'
+# build has neither.
+if(TEPUI_INSTALL AND NOT TEPUI_SANITIZE)
+  add_test(NAME package.installed
+    COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/package/installed.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+  add_test(NAME package.fetched_under_thread_sanitizer
+    COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/package/fetched.sh ${PROJECT_SOURCE_DIR}
+            "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}" -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
+  set_tests_properties(package.installed PROPERTIES LABELS package SKIP_RETURN_CODE 77)
+  set_tests_properties(package.fetched_under_thread_sanitizer PROPERTIES LABELS package COST 1000 TIMEOUT 900)
+endif()

@@ -1,0 +1,93 @@
+# tepui_add_shaders(NAME SOURCES FILE...
+#                   [TARGET spirv|x86-64|gfx1030|tgsi] [C_ARRAY] [BASE_DIRECTORY DIR] [OUTPUT_DIRECTORY DIR]
+#                   [DEFINES NAME[=VALUE]...] [INCLUDE_DIRECTORIES DIR...] [OPTIONS FLAG...] [OUTPUTS_VARIABLE VARIABLE])
+#
+# Makes the target NAME, which compiles each source, and does so again when a file that it includes changes. Whatever
+# links NAME is built after it, can include its headers, and gets its x86-64 objects. docs/library.md has examples.
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.21...3.25)
+
+function(tepui_add_shaders name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg C_ARRAY "TARGET;BASE_DIRECTORY;OUTPUT_DIRECTORY;OUTPUTS_VARIABLE"
+                        "SOURCES;DEFINES;INCLUDE_DIRECTORIES;OPTIONS")
+  if(DEFINED arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "tepui_add_shaders: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+  elseif(NOT DEFINED arg_SOURCES)
+    message(FATAL_ERROR "tepui_add_shaders: ${name} has no SOURCES")
+  endif()
+  set(defaults TARGET BASE_DIRECTORY OUTPUT_DIRECTORY)
+  set(default_values spirv ${CMAKE_CURRENT_SOURCE_DIR} ${name})
+  foreach(keyword value IN ZIP_LISTS defaults default_values)
+    if(NOT DEFINED arg_${keyword})
+      set(arg_${keyword} ${value})
+    endif()
+  endforeach()
+  cmake_path(ABSOLUTE_PATH arg_BASE_DIRECTORY NORMALIZE)
+  cmake_path(ABSOLUTE_PATH arg_OUTPUT_DIRECTORY BASE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} NORMALIZE)
+
+  set(targets spirv x86-64 gfx1030 tgsi)
+  set(extensions spv o hsaco tgsi)
+  list(FIND targets ${arg_TARGET} index)
+  if(index EQUAL -1)
+    message(FATAL_ERROR "tepui_add_shaders: the TARGET ${arg_TARGET} is none of ${targets}")
+  endif()
+  list(GET extensions ${index} extension)
+
+  set(flags -t ${arg_TARGET})
+  if(arg_C_ARRAY)
+    string(APPEND extension .h)
+    list(APPEND flags --c-array)
+  endif()
+  foreach(define IN LISTS arg_DEFINES)
+    list(APPEND flags -D${define})
+  endforeach()
+  foreach(folder IN LISTS arg_INCLUDE_DIRECTORIES)
+    cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+    list(APPEND flags -I${folder})
+  endforeach()
+
+  set(outputs)
+  foreach(source IN LISTS arg_SOURCES)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${arg_BASE_DIRECTORY} OUTPUT_VARIABLE relative)
+    if(relative MATCHES "^\\.\\./")
+      cmake_path(GET source FILENAME relative)
+    endif()
+    string(REGEX REPLACE "\\.(glsl|hlsl|spv|spvasm|tir)$" "" stem ${relative})
+    string(MAKE_C_IDENTIFIER ${name}_${stem} symbol)
+    set(output ${arg_OUTPUT_DIRECTORY}/${stem}.${extension})
+    if(output IN_LIST outputs OR output STREQUAL source)
+      message(FATAL_ERROR "tepui_add_shaders: ${source} would overwrite ${output}")
+    endif()
+    list(APPEND outputs ${output})
+    cmake_path(GET output PARENT_PATH folder)
+    set(header)
+    set(header_flag)
+    if(extension STREQUAL "o")
+      set(header ${arg_OUTPUT_DIRECTORY}/${stem}.h)
+      set(header_flag --header ${header})
+    endif()
+    string(MD5 key ${output})
+    set(depfile ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}-${key}.d)
+    add_custom_command(
+      OUTPUT ${output} ${header}
+      COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
+      COMMAND tepui::program compile ${source} -o ${output} --depfile ${depfile} --symbol ${symbol} ${header_flag}
+              ${flags} ${arg_OPTIONS}
+      DEPENDS ${source} tepui::program
+      DEPFILE ${depfile}
+      COMMENT "Compiling the shader ${relative}"
+      VERBATIM COMMAND_EXPAND_LISTS)
+  endforeach()
+
+  add_library(${name} INTERFACE ${outputs})
+  target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${arg_OUTPUT_DIRECTORY}>)
+  if(extension STREQUAL "o")
+    target_link_libraries(${name} INTERFACE ${outputs})
+  endif()
+  if(DEFINED arg_OUTPUTS_VARIABLE)
+    set(${arg_OUTPUTS_VARIABLE} ${outputs} PARENT_SCOPE)
+  endif()
+endfunction()
+
+cmake_policy(POP)

@@ -1,0 +1,49 @@
+# What `cmake --install` and CPack put where. Every path in the result is relative, so it can be moved.
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tepui)
+
+set_target_properties(tepui PROPERTIES EXPORT_NAME program)
+set_target_properties(tepui_library PROPERTIES EXPORT_NAME tepui)
+install(TARGETS tepui tepui_library EXPORT tepui-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/tepui TYPE INCLUDE)
+install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/tepui)
+install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/tepui PATTERN CMakeLists.txt EXCLUDE)
+
+# The front end takes along the libraries that the system does not have. They get a folder of their own: the modules'
+# is on the run path of users' programs, which may have a glslang of their own. The C++ runtime is always the system's,
+# since a process has only one.
+set_target_properties(tepui_frontend PROPERTIES INSTALL_RPATH $ORIGIN/bundled)
+install(TARGETS tepui_frontend RUNTIME_DEPENDENCY_SET frontend_libraries LIBRARY DESTINATION ${module_folder})
+install(RUNTIME_DEPENDENCY_SET frontend_libraries
+  PRE_EXCLUDE_REGEXES "^lib(stdc\\+\\+|gcc_s)\\." POST_EXCLUDE_REGEXES "^(/usr)?/lib"
+  LIBRARY DESTINATION ${module_folder}/bundled)
+file(REAL_PATH ${PNG_LIBRARY_RELEASE} png_library)
+if(NOT png_library MATCHES "^(/usr)?/lib")
+  install(FILES ${png_library} DESTINATION ${module_folder} RENAME tepui-png.so)
+endif()
+
+install(EXPORT tepui-targets NAMESPACE tepui:: DESTINATION ${package_folder})
+write_basic_package_version_file(tepui-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/tepui-config.cmake cmake/add_shaders.cmake ${PROJECT_BINARY_DIR}/tepui-config-version.cmake
+  DESTINATION ${package_folder})
+
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
+  OUTPUT_VARIABLE prefix_from_pc_file)
+configure_file(cmake/tepui.pc.in tepui.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/tepui.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+add_custom_command(TARGET tepui POST_BUILD
+  COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/manual_page.py $<TARGET_FILE:tepui> tepui.1
+  BYPRODUCTS tepui.1 VERBATIM)
+set_property(TARGET tepui APPEND PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/tools/manual_page.py)
+install(FILES ${PROJECT_BINARY_DIR}/tepui.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_PACKAGE_NAME tepui)
+  set(CPACK_PACKAGE_FILE_NAME tepui-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+  set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_STRIP_FILES ON)
+  include(CPack)
+endif()

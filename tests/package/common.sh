@@ -1,0 +1,31 @@
+# What the tests of a user's project share. They work in a temporary folder, with the project copied to consumer/.
+
+# expect TEXT COMMAND...: the command succeeds, and prints the text.
+expect() {
+  local output
+  output=$("${@:2}")
+  [[ $output == *"$1"* ]] && return
+  printf 'No "%s" in the output of %s:\n%s\n' "$1" "${*:2}" "$output" >&2
+  return 1
+}
+
+# build_consumer FOLDER CMAKE_OPTION...: builds it, and again after each kind of change to an included file.
+build_consumer() {
+  local folder=$1 shaders=consumer/shaders
+  echo '#include "old #1.glsl"' > $shaders/include/factor.glsl
+  echo '#define FACTOR 2' > "$shaders/include/old #1.glsl"
+  cmake -S consumer -B "$folder" --log-level=WARNING "${@:2}"
+  cmake --build "$folder" -j "$(nproc)"
+  expect "21 201" "$folder/embedded"
+  [[ -s $folder/files/nested/flat.vert.spv && -s $folder/files/nested/flat.frag.spv ]]
+
+  echo '#define FACTOR 3' > "$shaders/include/old #1.glsl"
+  cmake --build "$folder" > log
+  expect "31 301" "$folder/embedded"
+  expect 0 awk '/Compiling the shader nested/ { ++count } END { print count + 0 }' log
+
+  rm "$shaders/include/old #1.glsl"
+  echo '#define FACTOR 4' > $shaders/include/factor.glsl
+  cmake --build "$folder"
+  expect "41 401" "$folder/embedded"
+}
