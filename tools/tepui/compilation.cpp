@@ -136,7 +136,12 @@ void ShaderSettings::add_options(Command& command) {
   command.options.insert(command.options.end(), std::begin(shared), std::end(shared));
 }
 
-Compilation::Compilation(Text path, const ShaderSettings& settings, const Work& work) {
+Compilation::Compilation(Text path, const ShaderSettings& settings, const Work& work)
+    : Compilation(path, settings, [&](const driver::Input&, ir::Module& module, const driver::Options& options) {
+        work(module, options);
+      }) {}
+
+Compilation::Compilation(Text path, const ShaderSettings& settings, const WorkWithInput& work) {
   driver::Input input;
   try {
     input = driver::load_file(path, settings.source);
@@ -149,7 +154,8 @@ Compilation::Compilation(Text path, const ShaderSettings& settings, const Work& 
   }
 }
 
-void Compilation::compile(Text path, const driver::Input& input, const ShaderSettings& settings, const Work& work) {
+void Compilation::compile(Text path, const driver::Input& input, const ShaderSettings& settings,
+                          const WorkWithInput& work) {
   const Stopwatch stopwatch;
   ir::Module module = driver::read(input);
   read_ms = stopwatch.milliseconds();
@@ -166,7 +172,7 @@ void Compilation::compile(Text path, const driver::Input& input, const ShaderSet
         messages += format("; after {}\n{}\n", pass, ir::print(result));
     };
   }
-  work(module, options);
+  work(input, module, options);
   if (settings.time_passes) messages += times.table(path, stopwatch.milliseconds());
 }
 

@@ -28,9 +28,11 @@ class Compilation {
  public:
   /// Gets the module that was read, and the options with the names of constants resolved.
   using Work = std::function<void(ir::Module&, const driver::Options&)>;
+  using WorkWithInput = std::function<void(const driver::Input&, ir::Module&, const driver::Options&)>;
 
   /// Loads and reads the file at `path`, then does `work`. Nothing is thrown or printed.
   Compilation(const std::string& path, const ShaderSettings& settings, const Work& work);
+  Compilation(const std::string& path, const ShaderSettings& settings, const WorkWithInput& work);
 
   std::optional<std::string> error;
   std::string messages;  ///< For standard error: warnings, whatever was asked for, and the error.
@@ -38,7 +40,8 @@ class Compilation {
   double read_ms = 0;  ///< From SPIR-V words to the module.
 
  private:
-  void compile(const std::string& path, const driver::Input& input, const ShaderSettings& settings, const Work& work);
+  void compile(const std::string& path, const driver::Input& input, const ShaderSettings& settings,
+               const WorkWithInput& work);
 };
 
 }  // namespace tepui::cli

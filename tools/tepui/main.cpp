@@ -22,6 +22,8 @@ struct CommandInfo {
 constexpr CommandInfo kCommands[] = {
     {"compile", "INPUT...", "GLSL, HLSL or SPIR-V to optimized SPIR-V, x86-64, RDNA2 or TGSI", compile_command},
     {"run", "SHADER", "run a compute shader, or draw a fragment shader, with or without a GPU", run_command},
+    {"verify", "SHADER...", "check that each target computes what the unoptimized shader does on Vulkan",
+     verify_command},
     {"show", "WHAT SHADER", "print a shader's interface, its IR or an analysis of it", show_command},
     {"opt", "INPUT -o FILE", "optimize SPIR-V, with spirv-opt's command line", opt_command},
 };

@@ -1,8 +1,8 @@
-#include <cmath>
 #include <cstdlib>
 
 #include "commands.hpp"
 #include "compilation.hpp"
+#include "dispatch_options.hpp"
 #include "driver/code_object_reflection.hpp"
 #include "driver/data/workspace.hpp"
 #include "runtime/emulator/emulator.hpp"
@@ -30,7 +30,6 @@ constexpr std::string_view kExamples = R"(  tepui run square.comp --set values=1
   tepui run clouds.frag --size 1280x720 --set iTime=4 -o clouds.png
 )";
 
-constexpr uint32_t kMaxPictureSide = 16384;
 constexpr uint32_t kDefaultWidth = 640;
 constexpr uint32_t kDefaultHeight = 360;
 
@@ -53,27 +52,6 @@ struct Settings : ShaderSettings {
   std::string picture;
   std::string statistics;
 };
-
-std::array<uint32_t, 3> parse_groups(Text text) {
-  const std::vector<std::string_view> counts = split(text, ",x");
-  std::array<uint32_t, 3> groups = {1, 1, 1};
-  if (counts.empty() || counts.size() > groups.size()) usage_error("'{}' is not of the form X[,Y[,Z]]", text);
-  for (size_t axis = 0; axis < counts.size(); ++axis) groups[axis] = parse_count(std::string(counts[axis]), 0);
-  return groups;
-}
-
-runtime::Target parse_size(Text text) {
-  const std::optional<driver::Extent> extent = driver::parse_extent(text);
-  if (!extent || split(text, "xX").size() != 2) usage_error("'{}' is not of the form WIDTHxHEIGHT", text);
-  if (std::ranges::max(*extent) > kMaxPictureSide) usage_error("a side is at most {}", kMaxPictureSide);
-  return {(*extent)[0], (*extent)[1]};
-}
-
-double parse_seconds(Text text) {
-  const double seconds = parse_number<double>(text).value_or(0);
-  if (!(seconds > 0 && std::isfinite(seconds))) usage_error("'{}' is not a positive number of seconds", text);
-  return seconds;
-}
 
 void check_bound_files_stay(const Settings& settings) {
   std::vector<std::string> outputs = {settings.picture, settings.statistics};

@@ -13,17 +13,6 @@
 namespace tepui::driver {
 namespace {
 
-std::string text_of(Scalar type, const std::byte* source) {
-  const Number value = load_number(type, source);
-  switch (type.kind) {
-    case ScalarKind::Sint: return format("{}", static_cast<int64_t>(value));
-    case ScalarKind::Address: return format("{:#x}", static_cast<uint64_t>(value));
-    case ScalarKind::Float:
-      return type.bytes == 8 ? format("{}", static_cast<double>(value)) : format("{}", static_cast<float>(value));
-    default: return format("{}", static_cast<uint64_t>(value));
-  }
-}
-
 class Printer {
  public:
   Printer(const Layouts& layouts, std::span<const std::byte> bytes) : layouts_(layouts), bytes_(bytes) {}
@@ -68,7 +57,8 @@ class Printer {
     const Layout& layout = layouts_[id];
     if (layout.shape == Layout::Shape::Sequence) return elements(layout, offset, 0, count_of(layout, offset));
     if (layout.shape == Layout::Shape::Scalar)
-      return offset + layout.size <= bytes_.size() ? text_of(layout.scalar, &bytes_[offset]) : "?";
+      return offset + layout.size <= bytes_.size() ? text_of(layout.scalar, load_number(layout.scalar, &bytes_[offset]))
+                                                   : "?";
     if (offset >= bytes_.size()) return "?";
     std::string list;
     for (const Layout::Member& member : layout.members)
@@ -102,6 +92,16 @@ void store_number(Scalar type, Number value, std::byte* destination) {
     bits = value < 0 ? static_cast<uint64_t>(static_cast<int64_t>(value)) : static_cast<uint64_t>(value);
   }
   std::memcpy(destination, &bits, type.bytes);
+}
+
+std::string text_of(Scalar type, Number value) {
+  switch (type.kind) {
+    case ScalarKind::Sint: return format("{}", static_cast<int64_t>(value));
+    case ScalarKind::Address: return format("{:#x}", static_cast<uint64_t>(value));
+    case ScalarKind::Float:
+      return type.bytes == 8 ? format("{}", static_cast<double>(value)) : format("{}", static_cast<float>(value));
+    default: return format("{}", static_cast<uint64_t>(value));
+  }
 }
 
 Number number_from_text(std::string_view text) {

@@ -24,6 +24,8 @@ using Number = long double;
 Number load_number(Scalar type, const std::byte* source);
 /// Rounds to a float type. Fails unless an integer type holds the value exactly.
 void store_number(Scalar type, Number value, std::byte* destination);
+/// With as many digits as tell it from its neighbours.
+std::string text_of(Scalar type, Number value);
 /// Decimal or hexadecimal, `true` or `false`.
 Number number_from_text(std::string_view text);
 

@@ -27,7 +27,7 @@ namespace tepui::runtime::vulkan {
   X(GetDeviceQueue) X(GetImageMemoryRequirements) X(GetPhysicalDeviceFeatures2) \
   X(GetPhysicalDeviceFormatProperties) X(GetPhysicalDeviceImageFormatProperties) \
   X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceQueueFamilyProperties) \
-  X(MapMemory) X(QueueSubmit) X(ResetFences) X(UpdateDescriptorSets) X(WaitForFences)
+  X(GetPhysicalDeviceProperties2) X(MapMemory) X(QueueSubmit) X(ResetFences) X(UpdateDescriptorSets) X(WaitForFences)
 // clang-format on
 
 /// Open with every shader feature that it has, and with robust access.

@@ -51,8 +51,16 @@ VkColorComponentFlags written_components(const analyses::Reflection& reflection)
 
 class Run {
  public:
-  Run(std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job, const Geometry& geometry)
-      : spirv_(spirv), geometry_(geometry), reflection_(reflection), job_(job), resources_(session_, reflection, job) {}
+  Run(std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job, const Geometry& geometry,
+      const Specializations& specializations)
+      : spirv_(spirv), geometry_(geometry), reflection_(reflection), job_(job), resources_(session_, reflection, job) {
+    for (const auto& [id, bytes] : specializations) {
+      constants_.push_back({id, static_cast<uint32_t>(constant_bytes_.size()), bytes.size()});
+      constant_bytes_.insert(constant_bytes_.end(), bytes.begin(), bytes.end());
+    }
+    specialization_ = {static_cast<uint32_t>(constants_.size()), constants_.data(), constant_bytes_.size(),
+                       constant_bytes_.data()};
+  }
 
   Outcome execute() {
     Outcome outcome = {.run_ms = std::numeric_limits<double>::infinity()};
@@ -77,7 +85,8 @@ class Run {
                                        .codeSize = words.size_bytes(),
                                        .pCode = words.data()},
                                       "take the shader"),
-            .pName = name};
+            .pName = name,
+            .pSpecializationInfo = &specialization_};
   }
 
   void check_limits() const {
@@ -213,16 +222,28 @@ class Run {
   Session session_{device_};
   Resources resources_;
   std::optional<DeviceImage> target_;
+  std::vector<VkSpecializationMapEntry> constants_;
+  Bytes constant_bytes_;
+  VkSpecializationInfo specialization_;
 };
 
 }  // namespace
 }  // namespace vulkan
 
 Outcome run_on_vulkan(std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job,
-                      const Geometry& geometry) {
+                      const Geometry& geometry, const Specializations& specializations) {
   static std::mutex turns;
   const std::scoped_lock lock(turns);
-  return vulkan::Run(spirv, reflection, job, geometry).execute();
+  return vulkan::Run(spirv, reflection, job, geometry, specializations).execute();
+}
+
+uint32_t vulkan_subgroup_size() {
+  const vulkan::Device& device = vulkan::system_device();
+  VkPhysicalDeviceSubgroupProperties subgroups = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
+  VkPhysicalDeviceProperties2 properties = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                            .pNext = &subgroups};
+  device.vkGetPhysicalDeviceProperties2(device.physical, &properties);
+  return subgroups.subgroupSize;
 }
 
 }  // namespace tepui::runtime

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 
 #include "analyses/reflection.hpp"
@@ -16,9 +17,14 @@ struct Geometry {
   uint32_t vertex_count = 3;
 };
 
+/// The bytes of specialization constants, by SpecId. A Boolean takes four.
+using Specializations = std::map<uint32_t, Bytes>;
+
 /// `reflection` describes `spirv`, or the module that it was optimized from. Calls from several threads take turns.
 /// After a time-out the device is still busy, and refuses further jobs.
 Outcome run_on_vulkan(std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job,
-                      const Geometry& geometry = {});
+                      const Geometry& geometry = {}, const Specializations& specializations = {});
+
+uint32_t vulkan_subgroup_size();
 
 }  // namespace tepui::runtime

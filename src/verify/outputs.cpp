@@ -1,0 +1,175 @@
+#include "verify/outputs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "driver/data/places.hpp"
+#include "support/error.hpp"
+
+namespace tepui::verify {
+
+using analyses::Layout;
+using analyses::LayoutId;
+using analyses::Resource;
+using analyses::ScalarKind;
+using driver::Number;
+
+Contents contents_of(runtime::Job job) {
+  for (const runtime::Address& address : job.addresses)
+    if (address.holder) std::fill_n(&job.buffers[*address.holder].bytes[address.offset], 8, std::byte{0});
+  Contents contents;
+  for (runtime::Buffer& buffer : job.buffers) contents.push_back(std::move(buffer.bytes));
+  for (runtime::Image& image : job.images) contents.push_back(std::move(image.texels));
+  if (job.target) {
+    job.target->pixels.resize(size_t{job.target->width} * job.target->height, {0, 0, 0, 1});
+    const auto bytes = std::as_bytes(std::span(job.target->pixels));
+    contents.emplace_back(bytes.begin(), bytes.end());
+  }
+  return contents;
+}
+
+const Resource& resource_at(const analyses::Reflection& reflection, runtime::Slot slot) {
+  const auto rank = [&](const Resource& each) {
+    if (!each.used || each.set != slot.set || each.binding != slot.binding) return 0;
+    bool has_floats = false;
+    if (each.is_buffer())
+      driver::for_each_scalar(reflection.layouts, each.layout, 0, 1024, [&](uint64_t, analyses::Scalar type) {
+        return !(has_floats |= type.kind == ScalarKind::Float);
+      });
+    return has_floats || each.has_image() ? 2 : 1;
+  };
+  return *std::ranges::max_element(reflection.resources, {}, rank);
+}
+
+Member scalar_at(const driver::Layouts& layouts, LayoutId id, uint64_t offset, std::string* path) {
+  for (uint64_t start = 0; id;) {
+    const Layout& layout = layouts[id];
+    if (layout.shape == Layout::Shape::Scalar) return offset - start < layout.size ? Member{start, id} : Member{offset};
+    if (layout.shape == Layout::Shape::Struct) {
+      const Layout::Member* last = nullptr;
+      for (const Layout::Member& member : layout.members)
+        if (member.offset <= offset - start && (last == nullptr || member.offset > last->offset)) last = &member;
+      if (last == nullptr) break;
+      if (path != nullptr) *path += "." + last->name;
+      start += last->offset;
+      id = last->layout;
+      continue;
+    }
+    // The columns of a row-major matrix are interleaved.
+    const uint32_t outer = layouts[layout.element].stride > layout.stride ? layouts[layout.element].stride : 0;
+    const uint64_t index = (outer != 0 ? (offset - start) % outer : offset - start) / std::max(layout.stride, 1U);
+    if (layout.count != 0 && index >= layout.count) break;
+    if (path != nullptr) *path += format("[{}]", index);
+    start += index * layout.stride;
+    id = layout.element;
+  }
+  return {offset};
+}
+
+Outputs::Outputs(const analyses::Reflection& reflection, const runtime::Job& job) : reflection_(reflection), job_(job) {
+  for (const runtime::Buffer& buffer : job.buffers)
+    layouts_.push_back(buffer.slot ? resource_at(reflection, *buffer.slot).layout : LayoutId());
+  for (const runtime::Address& address : job.addresses)
+    layouts_[address.pointee] =
+        reflection.layouts[scalar_at(reflection.layouts, layout_of(address.holder), address.offset).layout].element;
+  if (job.target)
+    picture_ = {.format = graphics::TexelFormat::Rgba32Float, .width = job.target->width, .height = job.target->height};
+}
+
+LayoutId Outputs::layout_of(std::optional<size_t> buffer) const {
+  return buffer ? layouts_[*buffer] : reflection_.push_constants->layout;
+}
+
+const runtime::Image* Outputs::image_of(size_t resource) const {
+  if (resource < job_.buffers.size()) return nullptr;
+  return resource - job_.buffers.size() < job_.images.size() ? &job_.images[resource - job_.buffers.size()] : &picture_;
+}
+
+size_t Outputs::index_of_image(runtime::Slot slot) const {
+  return job_.buffers.size() + (std::ranges::find(job_.images, slot, &runtime::Image::slot) - job_.images.begin());
+}
+
+Cell Outputs::cell_at(size_t resource, uint64_t offset) const {
+  if (const runtime::Image* image = image_of(resource)) {
+    const graphics::TexelLayout& texel = graphics::layout_of(image->format);
+    const ScalarKind kind = !texel.is_integer()                          ? ScalarKind::Float
+                            : texel.encoding == graphics::Encoding::Sint ? ScalarKind::Sint
+                                                                         : ScalarKind::Uint;
+    return {resource, offset - offset % texel.bytes(), {kind, 4}};
+  }
+  const Member member = scalar_at(reflection_.layouts, layouts_[resource], offset);
+  if (member.layout) return {resource, member.offset, reflection_.layouts[member.layout].scalar};
+  const uint32_t bytes = layouts_[resource] && offset < reflection_.layouts[layouts_[resource]].size ? 1 : 4;
+  const uint64_t word = offset - offset % bytes;
+  return word + bytes <= job_.buffers[resource].bytes.size() ? Cell{resource, word, {ScalarKind::Uint, bytes}}
+                                                             : Cell{resource, offset, {ScalarKind::Uint, 1}};
+}
+
+std::vector<Cell> Outputs::differences(const Contents& a, const Contents& b) const {
+  std::vector<Cell> cells;
+  for (size_t resource = 0; resource < a.size(); ++resource) {
+    const runtime::Bytes &first = a[resource], &second = b[resource];
+    const runtime::Image* image = image_of(resource);
+    if (first == second) continue;
+    for (uint64_t offset = 0; offset < first.size(); ++offset) {
+      if (first[offset] == second[offset]) continue;
+      Cell cell = cell_at(resource, offset);
+      for (; cell.channel < (image != nullptr ? graphics::layout_of(image->format).channels() : 1); ++cell.channel) {
+        const Number x = value_of(cell, first), y = value_of(cell, second);
+        if ((x != y || std::signbit(x) != std::signbit(y)) && !(std::isnan(x) && std::isnan(y))) cells.push_back(cell);
+      }
+      offset = cell.offset + (image != nullptr ? graphics::layout_of(image->format).bytes() : cell.type.bytes) - 1;
+    }
+  }
+  return cells;
+}
+
+Number Outputs::value_of(const Cell& cell, const runtime::Bytes& bytes) const {
+  const runtime::Image* image = image_of(cell.resource);
+  if (image == nullptr) return driver::load_number(cell.type, &bytes[cell.offset]);
+  const graphics::Texel texel = decode_texel(image->format, &bytes[cell.offset]);
+  return driver::load_number(cell.type, reinterpret_cast<const std::byte*>(&texel[cell.channel]));
+}
+
+Number Outputs::storage_step(const Cell& cell, Number value) const {
+  const runtime::Image* image = image_of(cell.resource);
+  if (image == nullptr) return 0;
+  const graphics::TexelLayout& texel = graphics::layout_of(image->format);
+  const int bits = texel.bits[cell.channel];
+  constexpr Number kDecoding = 1.01;  // A decoded value is itself rounded.
+  switch (texel.encoding) {
+    case graphics::Encoding::Unorm: return kDecoding / ((1U << bits) - 1);
+    case graphics::Encoding::Snorm: return kDecoding / ((1U << (bits - 1)) - 1);
+    case graphics::Encoding::Float:
+      return bits < 16 ? std::ldexp(1.0, std::max(std::ilogb(value), -14) - (bits - 5)) : 0;
+    default: return 0;
+  }
+}
+
+std::string Outputs::name_of(size_t resource) const {
+  const runtime::Image* image = image_of(resource);
+  if (image == &picture_) return "pixel";
+  if (const std::optional<runtime::Slot> slot = image != nullptr ? image->slot : job_.buffers[resource].slot) {
+    const Resource& declared = resource_at(reflection_, *slot);
+    return driver::name_of(reflection_, declared) + (declared.count == 1 ? "" : format("[{}]", slot->element));
+  }
+  const runtime::Address& address = *std::ranges::find(job_.addresses, resource, &runtime::Address::pointee);
+  std::string name = address.holder ? name_of(*address.holder) : "push";
+  scalar_at(reflection_.layouts, layout_of(address.holder), address.offset, &name);
+  return name;
+}
+
+std::string Outputs::name_of(const Cell& cell) const {
+  std::string name = name_of(cell.resource);
+  if (const runtime::Image* image = image_of(cell.resource)) {
+    const uint64_t texel = cell.offset / graphics::layout_of(image->format).bytes(), row = texel / image->width;
+    return format("{}({}{}{}).{}", name, texel % image->width,
+                  image->height > 1 ? format(",{}", row % image->height) : "",
+                  image->depth * image->layers > 1 ? format(",{}", row / image->height) : "", "rgba"[cell.channel]);
+  }
+  std::string path;
+  const bool is_member = bool(scalar_at(reflection_.layouts, layouts_[cell.resource], cell.offset, &path).layout);
+  return is_member ? name + path : format("byte {} of {}", cell.offset, name);
+}
+
+}  // namespace tepui::verify

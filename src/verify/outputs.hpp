@@ -1,0 +1,62 @@
+// A job's buffers, images and picture as numbers with names, such as `lights[2].colour[1]`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "driver/data/scalars.hpp"
+#include "runtime/job.hpp"
+
+namespace tepui::verify {
+
+/// The bytes of each buffer, then of each image, and then of the picture. Device addresses are zeros.
+using Contents = std::vector<runtime::Bytes>;
+Contents contents_of(runtime::Job job);
+
+/// Of the variables that share a binding, the one that says most of what is there.
+const analyses::Resource& resource_at(const analyses::Reflection& reflection, runtime::Slot slot);
+
+struct Member {
+  uint64_t offset = 0;
+  analyses::LayoutId layout;  ///< A scalar's; none for padding.
+};
+/// The scalar that covers a byte. `path` gets its name within the whole.
+Member scalar_at(const driver::Layouts& layouts, analyses::LayoutId layout, uint64_t offset,
+                 std::string* path = nullptr);
+
+/// One number: a scalar of a buffer, or a channel of a texel.
+struct Cell {
+  size_t resource = 0;  ///< An index into Contents.
+  uint64_t offset = 0;
+  analyses::Scalar type;
+  uint32_t channel = 0;
+};
+
+class Outputs {
+ public:
+  Outputs(const analyses::Reflection& reflection, const runtime::Job& job);
+
+  /// None for the buffer at an address with no type.
+  analyses::LayoutId layout_of(std::optional<size_t> buffer) const;
+  size_t index_of_image(runtime::Slot slot) const;
+  Cell cell_at(size_t resource, uint64_t offset) const;
+  /// In order. Two NaNs do not differ.
+  std::vector<Cell> differences(const Contents& a, const Contents& b) const;
+
+  driver::Number value_of(const Cell& cell, const runtime::Bytes& bytes) const;
+  /// From a value to the next that a texel's format has, where a device may store either neighbour. Otherwise 0.
+  driver::Number storage_step(const Cell& cell, driver::Number value) const;
+
+  std::string name_of(size_t resource) const;
+  std::string name_of(const Cell& cell) const;
+
+ private:
+  const runtime::Image* image_of(size_t resource) const;
+
+  const analyses::Reflection& reflection_;
+  const runtime::Job& job_;
+  std::vector<analyses::LayoutId> layouts_;  ///< For each buffer.
+  runtime::Image picture_;
+};
+
+}  // namespace tepui::verify

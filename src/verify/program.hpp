@@ -1,0 +1,65 @@
+// A shader as the interpreter runs it: wave code (ir/wave.hpp) that is not optimized, and that keeps what a target may
+// drop, such as barriers within a subgroup, the bounds of arrays and the places where a value is undefined.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "graphics/lower.hpp"
+#include "runtime/job.hpp"
+#include "wave/interface.hpp"
+
+namespace tepui::verify {
+
+/// The second literal of a TargetEffect.
+enum class Effect : uint8_t {
+  Undefined,  ///< Gives a value that nothing has set.
+  Declare,    ///< The private region in the third literal holds such values again.
+  Index,      ///< The operand indexes an array. The third literal is its length, and the fourth its variable's name.
+  SubgroupBarrier,
+  Fence,
+};
+
+/// An instruction, with its values in registers.
+struct Step {
+  const ir::Inst* inst = nullptr;
+  ir::Shape result, input;
+  uint32_t out = 0;
+  std::array<uint32_t, 4> in = {};
+  uint32_t depth = 0;       ///< Of the construct that a marker or an edge belongs to.
+  uint32_t region_end = 0;  ///< Of the region that follows a marker: where to go on if no lane is active.
+  std::vector<std::pair<uint32_t, uint32_t>> phis;  ///< The registers that an edge copies to and from.
+  std::optional<uint32_t> wanted;                   ///< The condition under which a load's result is used at all.
+};
+
+class Program {
+ public:
+  struct Options {
+    uint32_t lanes = 8;
+    bool coarse_derivatives = false;  ///< Where the shader leaves the choice open.
+  };
+
+  /// `flat` has no calls. The formats, sizes and samplers of the images in `job` are built in.
+  Program(ir::Module flat, const runtime::Job& job, Options options);
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+
+  /// " at file:line", or empty.
+  std::string place_of(uint32_t step) const;
+
+  ir::Module module;
+  wave::Interface interface;
+  std::optional<graphics::Bindings> graphics;
+  std::vector<std::string> names;
+  std::map<uint32_t, std::string> region_names;
+  bool preserves_specials = false;  ///< Infinities and NaNs must come out as IEEE 754 has them.
+  bool has_open_derivatives = false;
+  uint32_t smallest_store = 4;  ///< In bytes.
+
+  std::vector<Step> steps;
+  std::vector<std::pair<uint32_t, uint64_t>> constants;  ///< Registers and their bits.
+  uint32_t registers = 1;                                ///< The first stands for operands that a step lacks.
+  uint32_t depth = 0;
+};
+
+}  // namespace tepui::verify

@@ -1,0 +1,107 @@
+#include "verify/spread.hpp"
+
+#include <cmath>
+
+#include "support/files.hpp"
+
+namespace tepui::verify {
+namespace {
+
+struct Plan {
+  Freedom freedoms;
+  uint32_t first, count;  ///< The numbers of its variations.
+};
+
+/// The likeliest causes come first, with few runs each. A cell that is rarely moved needs the longer rounds.
+constexpr Plan kPlans[] = {{Freedom::Rounding, 0, 6},
+                           {Freedom::Undefined, 0, 4},
+                           {Freedom::Uninitialized, 0, 4},
+                           {Freedom::Order, 0, 8},
+                           {Freedom::Addresses, 0, 3},
+                           {Freedom::Derivatives, 0, 1},
+                           {Freedom::Rounding, 6, 26},
+                           {Freedom::Undefined, 4, 12},
+                           {Freedom::Uninitialized, 4, 12},
+                           {Freedom::Order, 8, 40},
+                           {Freedom::Rounding | Freedom::Undefined | Freedom::Uninitialized, 32, 24}};
+
+/// A few samples do not reach the ends of a range.
+constexpr driver::Number kMargin = 2;
+
+}  // namespace
+
+bool is_slight(analyses::Scalar type, driver::Number a, driver::Number b) {
+  if (type.kind != analyses::ScalarKind::Float) return std::abs(a - b) <= 1;
+  return std::abs(a - b) <= std::max<driver::Number>(std::min(std::abs(a), std::abs(b)), 1) / 250;
+}
+
+Spread::Spread(Programs programs, const analyses::Reflection& reflection, const runtime::Job& job, double seconds)
+    : programs_(std::move(programs)), reflection_(reflection), job_(job), outputs_(reflection, job) {
+  runtime::Job after = job;
+  trace_ = interpret(programs_(false), reflection, after, {.seconds = seconds});
+  usual_ = contents_of(std::move(after));
+}
+
+bool Spread::applies(Freedom freedom) const {
+  switch (freedom) {
+    case Freedom::Undefined: return trace_.undefined != 0;
+    case Freedom::Order: return trace_.has_atomics;
+    case Freedom::Addresses: return !job_.addresses.empty();
+    case Freedom::Derivatives: return programs_(false).has_open_derivatives;
+    default: return true;
+  }
+}
+
+const Spread::Round& Spread::round(size_t index) {
+  if (index < rounds_.size()) return rounds_[index];
+  const Plan& plan = kPlans[index];
+  Round& made = rounds_.emplace_back(Round{plan.freedoms});
+  for (uint32_t i = 0; i < plan.count && applies(plan.freedoms); ++i) {
+    runtime::Job after = job_;
+    const Trace trace = interpret(programs_(plan.freedoms == Freedom::Derivatives), reflection_, after,
+                                  {4 * trace_.work + 100'000}, {plan.freedoms, plan.first + i});
+    if (trace.fault && trace.fault->kind == Fault::Kind::Endless) continue;
+    Contents& result = made.results.emplace_back(contents_of(std::move(after)));
+    for (size_t resource = 0; resource < result.size(); ++resource)
+      if (bytes_of(result[resource]) == bytes_of(usual_[resource])) result[resource] = runtime::Bytes();
+  }
+  return made;
+}
+
+/// Over those of the first `rounds` that have just these freedoms.
+driver::Number Spread::width(const Cell& cell, size_t rounds, Freedom freedoms) const {
+  const driver::Number usual = outputs_.value_of(cell, usual_[cell.resource]);
+  driver::Number least = usual, greatest = usual;
+  for (const Round& each : std::span(rounds_).first(rounds)) {
+    for (size_t i = 0; each.freedoms == freedoms && i < each.results.size(); ++i) {
+      const runtime::Bytes& bytes = each.results[i][cell.resource];
+      const driver::Number value = bytes.empty() ? usual : outputs_.value_of(cell, bytes);
+      if (std::isnan(value) != std::isnan(usual)) return INFINITY;
+      least = std::min(least, value);
+      greatest = std::max(greatest, value);
+    }
+  }
+  return greatest > least ? greatest - least : 0;
+}
+
+driver::Number Spread::rounding_of(const Cell& cell) const { return width(cell, rounds_.size(), Freedom::Rounding); }
+
+std::optional<Freedom> Spread::explain(const Cell& cell, driver::Number a, driver::Number b) {
+  const driver::Number distance = std::isnan(a - b) ? INFINITY : std::abs(a - b);
+  const driver::Number step =
+      outputs_.storage_step(cell, std::isfinite(distance) ? std::max(std::abs(a), std::abs(b)) : 0);
+  if (distance <= step) return Freedom::Rounding;
+  for (size_t index = 0; index < std::size(kPlans); ++index) {
+    const Freedom freedoms = round(index).freedoms;
+    const driver::Number moved = width(cell, index + 1, freedoms);
+    if (moved == 0) continue;
+    // What is undefined may be anything, however little the samples moved. A sum of floats in another order may not.
+    const bool is_sum = freedoms == Freedom::Order && cell.type.kind == analyses::ScalarKind::Float &&
+                        is_slight(cell.type, a, a + moved);
+    const bool is_bounded = has(freedoms, Freedom::Rounding) || is_sum;
+    if (!is_bounded || distance <= kMargin * moved + step) return freedoms;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tepui::verify
