@@ -32,7 +32,8 @@ double error_bound(const Step& step, double value, double a, double b, double c)
     case Op::FAdd: return rounding(wide_a + b);
     case Op::FSub: return rounding(wide_a - b);
     case Op::FMul: return rounding(wide_a * b);
-    case Op::Fma: return rounding(wide_a * b) + rounding(wide_a * b + c);
+    // Filters are made of these, and another device may weigh their texels in another way.
+    case Op::Fma: return has(step.inst->flags, ir::Flags::NoContraction) ? ulp(a * b) : ulp(a * b) + ulp(value);
     case Op::FDiv: return std::abs(b) == std::ldexp(1.0, std::ilogb(b)) ? 0 : 2.5 * ulp(value);
     case Op::InverseSqrt: return 2 * ulp(value);
     case Op::Sqrt: return 4.5 * ulp(value);
@@ -160,7 +161,12 @@ uint64_t Arithmetic::evaluate(const Step& step, const Operands& x) {
   if (step.input.kind == ir::Kind::Float) return on_floats(step, x);
   const auto result = ir::evaluate(inst.op, step.result, step.input, {x.data(), inst.operand_count});
   const bool is_negative_remainder = (inst.op == Op::SMod || inst.op == Op::SRem) && (x[0] | x[1]) >> 31 != 0;
-  return result && !is_negative_remainder ? *result : undefined(step.result, result.value_or(0));
+  if (result) return is_negative_remainder ? undefined(step.result, *result) : *result;
+  // The usual value is that of most hardware, so that the races which would follow from it are seen.
+  const bool shifts =
+      inst.op == Op::ShiftLeftLogical || inst.op == Op::ShiftRightLogical || inst.op == Op::ShiftRightArithmetic;
+  return undefined(step.result,
+                   shifts ? *ir::evaluate(inst.op, step.result, step.input, {x[0], x[1] % 32}) : UINT32_MAX);
 }
 
 }  // namespace tepui::verify

@@ -19,7 +19,7 @@ enum class Freedom : uint8_t {
 };
 TEPUI_FLAG_OPERATORS(Freedom)
 
-/// One way to use those freedoms. With none, floats round to nearest and what is undefined is zero or a NaN.
+/// One way to use those freedoms. With none, floats round to nearest and what is undefined has some likely value.
 struct Variation {
   Freedom freedoms = Freedom::None;
   uint32_t number = 0;

@@ -240,7 +240,7 @@ std::vector<runtime::Job> make_inputs(const ir::Module& flat, const analyses::Re
 
 void mutate_scalar(analyses::Scalar type, std::byte* place, Random& random) {
   constexpr double kFloats[] = {0, 1, 0.5, -1, 2, 16, 32, 1.0 / 32};
-  constexpr uint64_t kIntegers[] = {0, 0, 0, 1, 1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 1024};
+  constexpr uint64_t kIntegers[] = {0, 0, 0, 1, 1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 1024, 0x10101010};
   if (type.kind == analyses::ScalarKind::Float)
     return driver::store_number(type, random.below(2) == 0 ? random.pick(kFloats) : random.between(-1, 2), place);
   uint64_t old = 0;

@@ -61,25 +61,43 @@ class Searcher {
     note_fault(trial);
   }
 
-  Trial attempt(runtime::Job job, Limit limit) {
-    runtime::Job after = job;
-    Trial trial = {.trace = interpret(program_, reflection_, after, limit)};
-    const Contents results = contents_of(std::move(after)), before = contents_of(job);
-    trial.job = std::move(job);
+  /// The words of `after` that are not as in `before`.
+  static std::vector<uint32_t> changed_words(const Contents& before, const Contents& after) {
     std::vector<uint32_t> words;
-    spent_ +=
-        trial.trace.work + program_.steps.size() + uint64_t{program_.registers} * program_.interface.invocations() / 8;
-    for (size_t index = 0; index < results.size(); ++index) {
-      const runtime::Bytes& bytes = results[index];
-      spent_ += bytes.size() / 16;
-      if (trial.trace.fault || bytes_of(bytes) == bytes_of(before[index])) continue;
+    for (size_t index = 0; index < after.size(); ++index) {
+      const runtime::Bytes& bytes = after[index];
+      if (bytes_of(bytes) == bytes_of(before[index])) continue;
       for (size_t offset = 0; offset + 4 <= bytes.size(); offset += 4)
         if (std::memcmp(&bytes[offset], &before[index][offset], 4) != 0)
           std::memcpy(&words.emplace_back(), &bytes[offset], 4);
     }
+    return words;
+  }
+
+  std::pair<Trace, Contents> run_once(runtime::Job job, Limit limit, Variation variation = {}) {
+    const Trace trace = interpret(program_, reflection_, job, limit, variation);
+    Contents results = contents_of(std::move(job));
+    spent_ += trace.work + program_.steps.size() + uint64_t{program_.registers} * program_.interface.invocations() / 8;
+    for (const runtime::Bytes& bytes : results) spent_ += bytes.size() / 16;
+    return {trace, std::move(results)};
+  }
+
+  /// A trial that cannot score `wanted` is spared its second run.
+  Trial attempt(runtime::Job job, Limit limit, double wanted = -INFINITY) {
+    auto [trace, results] = run_once(job, limit);
+    Trial trial = {std::move(job), std::move(trace)};
+    if (trial.trace.fault) return trial;
+    std::vector<uint32_t> words = changed_words(contents_of(trial.job), results);
     std::ranges::sort(words);
     trial.written = words.size();
     trial.distinct = static_cast<size_t>(std::unique(words.begin(), words.end()) - words.begin());
+    if (trial.written == 0 || score(trial) < wanted) return trial;
+
+    const auto [other, with_garbage] =
+        run_once(trial.job, {2 * trial.trace.work}, {Freedom::Undefined | Freedom::Uninitialized});
+    const size_t moved =
+        other.fault ? trial.written : std::min(changed_words(results, with_garbage).size(), trial.written);
+    trial.open = static_cast<double>(moved) / static_cast<double>(trial.written);
     return trial;
   }
 
@@ -89,10 +107,12 @@ class Searcher {
     for (size_t step = 0; step < covered_.size(); ++step)
       reach += !trial.trace.reached[step] ? 0 : covered_[step] ? 40 : 100;
     reach /= static_cast<double>(covered_.size());
-    if (trial.trace.fault) return reach - (is_long(trial) ? 1000 : 500);
+    const auto work = static_cast<double>(trial.trace.work);
+    if (is_long(trial)) return reach - 1000;
+    if (trial.trace.fault) return reach + std::log2(work + 1) - 500;
     if (trial.written == 0) return reach - 450;
-    return reach + 4 * std::log2(std::min<size_t>(trial.distinct, 1024)) - (trial.trace.undefined != 0 ? 8 : 0) -
-           5 * static_cast<double>(trial.trace.work) / kWorkOfTrial;
+    return reach + 4 * std::log2(std::min<size_t>(trial.distinct, 1024)) -
+           (trial.open == 0 ? 0 : 10 + 70 * trial.open) - 5 * work / kWorkOfTrial;
   }
 
   void mutate(runtime::Job& job, const std::vector<Parameter>& parameters) {
@@ -122,7 +142,7 @@ class Searcher {
     bool has_moved = false;
     double best_score = score(best);
     spent_ = 0;
-    const bool is_stuck = result_.chosen.empty() && best_score < -100;
+    const bool is_stuck = result_.chosen.empty() && best_score < -200;
     const unsigned effort = is_stuck ? 3 : 1;
     for (unsigned trial = 0; trial < effort * kTrialsOfClimb && spent_ < effort * kWorkOfClimb; ++trial) {
       const std::vector<Parameter> parameters(best.trace.parameters.begin(), best.trace.parameters.end());
@@ -130,7 +150,7 @@ class Searcher {
       runtime::Job job = best.job;
       for (uint64_t changes = 1 + random_.below(2 + parameters.size() / 8); changes > 0; --changes)
         mutate(job, parameters);
-      Trial next = attempt(std::move(job), {kWorkOfTrial});
+      Trial next = attempt(std::move(job), {kWorkOfTrial}, best_score);
       if (const double next_score = score(next); next_score >= best_score) {
         best = std::move(next);
         best_score = next_score;

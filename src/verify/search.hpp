@@ -12,6 +12,7 @@ struct Trial {
   Trace trace;
   size_t written = 0;  ///< How many words the run changed.
   size_t distinct = 0;
+  double open = 0;  ///< The share of those that undefined values decide; 1 if they lead to a fault.
 };
 
 struct Search {

@@ -60,6 +60,7 @@ const Spread::Round& Spread::round(size_t index) {
     runtime::Job after = job_;
     const Trace trace = interpret(programs_(plan.freedoms == Freedom::Derivatives), reflection_, after,
                                   {4 * trace_.work + 100'000}, {plan.freedoms, plan.first + i});
+    made.goes_astray |= trace.fault.has_value();
     if (trace.fault && trace.fault->kind == Fault::Kind::Endless) continue;
     Contents& result = made.results.emplace_back(contents_of(std::move(after)));
     for (size_t resource = 0; resource < result.size(); ++resource)
@@ -101,6 +102,10 @@ std::optional<Freedom> Spread::explain(const Cell& cell, driver::Number a, drive
     const bool is_bounded = has(freedoms, Freedom::Rounding) || is_sum;
     if (!is_bounded || distance <= kMargin * moved + step) return freedoms;
   }
+  // An undefined value that decides an address can reach any cell.
+  for (const Round& each : rounds_)
+    if (each.goes_astray && (each.freedoms == Freedom::Undefined || each.freedoms == Freedom::Uninitialized))
+      return each.freedoms;
   return std::nullopt;
 }
 

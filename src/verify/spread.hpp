@@ -30,6 +30,7 @@ class Spread {
   struct Round {
     Freedom freedoms;
     std::vector<Contents> results;
+    bool goes_astray = false;  ///< Some run went out of range or did not end.
   };
 
   bool applies(Freedom freedom) const;

@@ -303,7 +303,9 @@ class Verifier {
     all.insert(rounded.begin(), rounded.end());
     all.insert(open.begin(), open.end());
     if (all.empty())
-      throw Finding{Verdict::NoOutput, {"no input that was tried makes it write anything, so nothing is compared"}};
+      throw Finding{Verdict::NoOutput,
+                    {format("on no input does it write {}, so nothing is compared",
+                            sample_.target ? "a buffer, an image or the output at location 0" : "anything")}};
 
     std::string names;
     for (const Target& target : targets_) append_to_list(names, target.name);
