@@ -84,8 +84,6 @@ TEST_F(Compile, AWrongCommandLineHasStatusTwo) {
   EXPECT_TRUE(fails("compile a.comp -j 0", "--jobs", 2));
   EXPECT_TRUE(fails("compile a.comp a.comp -o x", "--out-dir", 2));
   EXPECT_TRUE(fails("compile a.comp --disable everything", "no pass", 2));
-  for (const char* command : {"compile", "run", "show", "opt"})
-    EXPECT_TRUE(contains(output_of(format("{} --help", command)), format("Usage: tepui {}", command)));
 }
 
 TEST_F(Compile, ConstantsAreFixedByNumberOrName) {
@@ -121,6 +119,124 @@ TEST_F(Compile, ShowsAnalyses) {
   EXPECT_TRUE(contains(output_of("show loops a.comp"), "induction"));
   EXPECT_FALSE(contains(output_of("show loops a.comp"), "Repeat"));
   EXPECT_NE(output_of("show merge-sets a.comp"), "");
+}
+
+// What a user's build asks for.
+
+constexpr std::string_view kEmptyShader = "#version 450\nvoid main() {}\n";
+constexpr std::string_view kBrokenShader = "#version 450\nvoid main() { missing(); }\n";
+
+class Build : public Program {
+ protected:
+  std::string files_in(const std::string& folder) const {
+    return shell(format("cd {} && find . -type f | LC_ALL=C sort | xargs", folder)).output;
+  }
+};
+
+TEST_F(Build, AFolderIsMirroredInOrder) {
+  for (const char* name : {"z.comp", "sky/x.vert", "sky/x.frag", "sky/deep/y.FRAG.glsl", ".git/hidden.frag"})
+    write(format("in/{}", name), kEmptyShader);
+  for (const char* name : {"common.glsl", "notes.frag.txt", "z.comp.spv", "out/old.spv"})
+    write(format("in/{}", name), "?");
+  output_of("compile in/z.comp -o in/binary.spv");
+
+  output_of("compile in/ --out-dir in/out -j 3 --stats stats");
+  EXPECT_EQ(files_in("in/out"),
+            "./binary.spv ./old.spv ./sky/deep/y.FRAG.spv ./sky/x.frag.spv ./sky/x.vert.spv ./z.comp.spv\n");
+  EXPECT_EQ(shell("grep -o 'in/[^\"]*' stats | xargs").output,
+            "in/binary.spv in/sky/deep/y.FRAG.glsl in/sky/x.frag in/sky/x.vert in/z.comp\n");
+  EXPECT_TRUE(contains(output_of("compile in/out/sky/x.vert.spv -S"), "OpEntryPoint Vertex"));
+
+  for (int time = 0; time < 2; ++time) output_of("compile in/sky --out-dir in/sky");
+  EXPECT_TRUE(has("in/sky/x.frag.spv"));
+}
+
+TEST_F(Build, FoldersAreRefusedWhereTheyMakeNoSense) {
+  write("a/x.frag", kEmptyShader);
+  write("b/x.frag", kEmptyShader);
+  write("headers/common.glsl", "");
+  EXPECT_TRUE(fails("compile a", "a folder needs --out-dir", 2));
+  EXPECT_TRUE(fails("compile a -o x.spv", "a folder needs --out-dir", 2));
+  EXPECT_TRUE(fails("compile headers --out-dir out", "has no shaders"));
+  EXPECT_TRUE(fails("compile a b --out-dir out", "is that of a/x.frag too"));
+  EXPECT_TRUE(fails("compile a --out-dir out --stats a/x.frag", "is an input or an output", 2));
+}
+
+TEST_F(Build, OnlyATerminalGetsAProgressBar) {
+  write("in/a.frag", kBrokenShader);
+  write("in/b.frag", kEmptyShader);
+  write("in/c.frag", kBrokenShader);
+  const std::string plain = shell("TERM=xterm \"$TEPUI\" compile in --out-dir out -j 3").messages;
+  EXPECT_TRUE(plain.starts_with("in/a.frag:2: error:")) << plain;
+  EXPECT_EQ(plain.find_first_of("\r\033"), std::string::npos);
+  EXPECT_EQ(plain, tepui("compile in --out-dir out -j 1").messages);
+
+  const std::string drawn = shell("TERM=xterm script -qc '\"$TEPUI\" compile in --out-dir out -j 1' /dev/null").output;
+  EXPECT_TRUE(contains(drawn, "] 2/3\r\033[Kin/c.frag:2: error:"));
+}
+
+TEST_F(Build, MakeAndNinjaReadTheDepfile) {
+  write("a.comp", "#version 450\n#include \"odd #1 $x:y.glsl\"\nvoid main() {}\n");
+  write("odd #1 $x:y.glsl", "#include <inner.glsl>\n");
+  write("lib/inner.glsl", "");
+  output_of("compile a.comp -I lib -o a.spv --depfile a.d");
+  EXPECT_TRUE(read("a.d").starts_with("a.spv: a.comp \\\n  lib/inner.glsl \\\n  odd\\ \\#1\\ $$x\\:y.glsl\n"));
+
+  write("Makefile", "a.spv:\n\t@echo stale\ninclude a.d\n");
+  write("build.ninja", "rule r\n  command = touch a.spv && echo stale\n  depfile = a.d\nbuild a.spv: r\n");
+  shell("ninja");  // Its log must know the command.
+  for (const char* tool : {"make", "ninja"}) {
+    EXPECT_FALSE(contains(shell(format("touch -d 2001-01-01 *.glsl && {}", tool)).output, "stale")) << tool;
+    EXPECT_TRUE(contains(shell(format("touch -d tomorrow *.glsl && {}", tool)).output, "stale")) << tool;
+  }
+}
+
+TEST_F(Build, ADepfileIsWholeOrUnchanged) {
+  write("a.comp", kEmptyShader);
+  write("b;c.comp", kEmptyShader);
+  write("d", "old");
+  EXPECT_TRUE(fails("compile a.comp 'b;c.comp' --depfile d", "a depfile cannot name b;c."));
+  EXPECT_FALSE(has("b;c.spv"));
+  EXPECT_EQ(read("d"), "old");
+  EXPECT_TRUE(fails("compile a.comp -S --depfile d", "needs an output file", 2));
+}
+
+TEST_F(Build, ACArrayHoldsTheSameBytes) {
+  write("in/sub/1 a.comp", kEmptyShader);
+  write("print.c", "#include <stdio.h>\nint main(void) { return !fwrite(A, sizeof A, 1, stdout); }\n");
+  const auto array_in = [&](const char* extension) {
+    return shell(format("cc -std=c99 -Wpedantic -Werror -DA=tepui_sub_1_a_comp -include 'out/sub/1 a.comp.{}.h' print.c"
+                        " && ./a.out",
+                        extension))
+        .output;
+  };
+  for (const char* flags : {"", "-t gfx1030", "-S"})
+    for (const char* form : {"", "--c-array"}) output_of(format("compile in --out-dir out {} {}", flags, form));
+  EXPECT_EQ(array_in("spv"), read("out/sub/1 a.comp.spv"));
+  EXPECT_EQ(array_in("hsaco"), read("out/sub/1 a.comp.hsaco"));
+  EXPECT_EQ(array_in("spvasm"), read("out/sub/1 a.comp.spvasm") + '\0');
+  EXPECT_TRUE(
+      contains(output_of("compile in/sub/*.comp --c-array --symbol code"), "uint32_t code[] = {\n    0x07230203,"));
+}
+
+TEST_F(Build, ValidationCoversTheOutput) {
+  write("a.comp", kEmptyShader);
+  output_of("compile a.comp --validate -o a.spv");
+  output_of("compile a.spv --target-env vulkan1.0 -o b.spv");
+  EXPECT_TRUE(
+      fails("compile a.spv --target-env vulkan1.0 --validate -o c.spv", "the output does not pass for vulkan1.0"));
+  EXPECT_FALSE(has("c.spv"));
+}
+
+TEST_F(Build, EveryCommandHasHelpWithExamples) {
+  EXPECT_TRUE(output_of("--version").starts_with("Tepui "));
+  const std::string names = output_of("--help | sed -n '/^Commands:/,/^$/s/^  \\([a-z]*\\) .*/\\1/p'");
+  EXPECT_TRUE(contains(names, "compile\n"));
+  for (const std::string_view name : split(names, "\n")) {
+    const std::string help = output_of(format("help {}", name));
+    EXPECT_TRUE(help.starts_with(format("Usage: tepui {} ", name))) << help;
+    EXPECT_TRUE(contains(help, "\nExamples:\n  tepui "));
+  }
 }
 
 class Opt : public Compile {
