@@ -43,6 +43,13 @@ foreach(folder cases generated tgsi)
   target_compile_definitions(${folder}_tests PRIVATE TEPUI_VIRGLRUN="$<TARGET_FILE:virglrun>")
 endforeach()
 
+add_test(NAME docs.commands
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/docs/run_commands.py $<TARGET_FILE:tepui> ${PROJECT_SOURCE_DIR})
+set_tests_properties(docs.commands PROPERTIES ENVIRONMENT_MODIFICATION LSAN_OPTIONS=set:${leak_options})
+if(TEPUI_LAVAPIPE)
+  set_tests_properties(docs.commands PROPERTIES ENVIRONMENT VK_DRIVER_FILES=${TEPUI_LAVAPIPE})
+endif()
+
 # Tepui as other projects take it. One makes a build of its own and the other wants the real package, so the sanitizers'
 # build has neither.
 if(TEPUI_INSTALL AND NOT TEPUI_SANITIZE)

@@ -27,7 +27,7 @@ A FILE is a NumPy array (.npy), a picture (.png), or else raw bytes.)";
 constexpr std::string_view kExamples = R"(  tepui run square.comp --set values=1,2,3,4 --print values
   tepui run saxpy.comp --groups 256 --set a=2 --bind x=x.npy --zeros y=16384 --save y=y.npy
   tepui run blur.comp --groups 40,30 --bind source=in.png --zeros result=640x480 --save result=out.png
-  tepui run clouds.frag --size 1280x720 --set iTime=4 -o clouds.png
+  tepui run tepuis.frag --size 1280x720 --set iTime=4 -o tepuis.png
 )";
 
 constexpr uint32_t kDefaultWidth = 640;
