@@ -6,19 +6,16 @@
 #include "targets/rdna/compile.hpp"
 
 namespace tepui::driver {
-namespace {
 
-rdna::Kernel kernel_of(ir::Module& module, const Options& options) {
+rdna::Kernel rdna_kernel(ir::Module& module, const Options& options) {
   passes::Options pass_options = options.passes;
   pass_options.costs = rdna::cost_model();
   passes::optimize(module, pass_options);
   return rdna::compile(module, pass_options, {options.wave_size, options.max_vgprs, options.allocation});
 }
 
-}  // namespace
-
 Compiled compile_for_rdna(ir::Module& module, const Options& options) {
-  const rdna::Kernel kernel = kernel_of(module, options);
+  const rdna::Kernel kernel = rdna_kernel(module, options);
   return {options.assembly ? rdna::assembly_file(kernel) : rdna::code_object(kernel),
           {{"instructions", kernel.instruction_count},
            {"code_bytes", 4 * kernel.code.size()},
@@ -34,7 +31,7 @@ Compiled compile_for_rdna(ir::Module& module, const Options& options) {
 runtime::Outcome compile_and_run_on_emulator(ir::Module& module, const analyses::Reflection& /*reflection*/,
                                              const Options& options, runtime::Job& job) {
   const Stopwatch stopwatch;
-  const std::string object = rdna::code_object(kernel_of(module, options));
+  const std::string object = rdna::code_object(rdna_kernel(module, options));
   const double compile_ms = stopwatch.milliseconds();
   runtime::Outcome outcome = emulator::run(emulator::load_kernel(object), job);
   outcome.compile_ms += compile_ms;

@@ -3,7 +3,14 @@
 
 #include "driver/compile.hpp"
 
+namespace tepui::rdna {
+struct Kernel;
+}
+
 namespace tepui::driver {
+
+/// Optimizes and compiles. The module is left as wave code.
+rdna::Kernel rdna_kernel(ir::Module& module, const Options& options);
 
 /// A code object or assembly text, with the statistics that docs/gfx1030.md lists.
 Compiled compile_for_rdna(ir::Module& module, const Options& options);

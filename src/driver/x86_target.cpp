@@ -30,6 +30,8 @@ Program program_of(ir::Module& module, const Options& options, const graphics::K
 
 }  // namespace
 
+x86::Kernel x86_kernel(ir::Module& module, const Options& options) { return program_of(module, options).kernel; }
+
 Compiled compile_for_x86(ir::Module& module, const Options& options) {
   const auto [kernel, bindings] = program_of(module, options);
   const std::string symbol = x86::symbol_from(options.symbol);

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "driver/compile.hpp"
+#include "targets/x86/kernel.hpp"
 
 namespace tepui::driver {
+
+/// Optimizes and compiles. The module is left as wave code.
+x86::Kernel x86_kernel(ir::Module& module, const Options& options);
 
 /// An ELF object or assembly text, with the statistics `instructions`, `code_bytes`, `spills` and `copies`.
 Compiled compile_for_x86(ir::Module& module, const Options& options);

@@ -11,6 +11,11 @@ namespace {
 constexpr uint32_t kMaxSimplifyNesting = 12;
 constexpr size_t kFactsSearched = 16;
 
+bool only_moves_operands(Op op) {
+  return op == Op::CompositeConstruct || op == Op::CompositeInsert || op == Op::CopyObject || op == Op::Bitcast ||
+         op == Op::WaveJoin || op == Op::WaveFromHalf;
+}
+
 }  // namespace
 
 Builder::Builder(Module& module, Mode mode, size_t expected_size) : module_(module), mode_(mode) {
@@ -42,6 +47,10 @@ Value Builder::emit(const Expression& expression, Note notes) {
     return added;
   }
 
+  const auto stand_in = [&](Value value) {
+    if (notes && module_.is_traced) name_like(value, {.notes = notes});
+    return value;
+  };
   std::array<Value, 2> operands;
   Expression canonical = expression;
   if (has(traits, Trait::Commutative | Trait::Signless))
@@ -50,11 +59,11 @@ Value Builder::emit(const Expression& expression, Note notes) {
     ++nesting_;
     const Value simpler = simplify(*this, canonical);
     --nesting_;
-    if (simpler) return simpler;
+    if (simpler) return stand_in(simpler);
   }
   const uint32_t hash = canonical.hash();
   const Value earlier = values_.find(code_, canonical, hash);
-  if (earlier && (!has(traits, Trait::Convergent) || earlier >= lanes_changed_)) return earlier;
+  if (earlier && (!has(traits, Trait::Convergent) || earlier >= lanes_changed_)) return stand_in(earlier);
   const Value added = add(canonical);
   values_.insert(added, hash);
   return added;
@@ -67,8 +76,18 @@ Value Builder::extract(Value composite, uint32_t index) {
 }
 
 void Builder::name_like(Value value, const Inst& like) {
-  if (!value.is_local() || code_[value].op != Op::Phi || code_[value].notes) return;
-  code_[value].notes = module_.name_note(like);
+  if (!value.is_local() || (code_[value].op != Op::Phi && !module_.is_traced) || code_[value].notes) return;
+  const Note name = code_[value].notes = module_.name_note(like);
+  if (!name || !only_moves_operands(code_[value].op)) return;
+  for (std::vector<Value> pending{value}; !pending.empty();) {
+    const Inst& inst = code_[pending.back()];
+    pending.pop_back();
+    for (const Value operand : inst.operands()) {
+      if (!operand.is_local() || code_[operand].notes) continue;
+      code_[operand].notes = name;
+      if (only_moves_operands(code_[operand].op)) pending.push_back(operand);
+    }
+  }
 }
 
 void Builder::describe_parameter(Value parameter, const Inst& like) {

@@ -40,8 +40,10 @@ class Builder {
   }
   Value extract(Value composite, uint32_t index);
   Value logical_not(Value condition) { return emit(Op::LogicalNot, type_of(condition), {condition}); }
-  /// Gives a phi that has no name the name of `like`.
+  /// Gives a phi that has no name the name of `like`. In a traced module, any such value and those it is a copy of.
   void name_like(Value value, const Inst& like);
+  /// Gives a construct's header the current location.
+  void relocate(Label label) { code_[constructs_[label].header].location = location; }
   /// Gives one of loop_parameters() the name and precision of `like`.
   void describe_parameter(Value parameter, const Inst& like);
 
@@ -76,7 +78,10 @@ class Builder {
 
   Slot add_slot(Slots::Traits traits) { return slots_.add(traits); }
   Value get(Slot slot);
-  void set(Slot slot, Value value) { slots_.set(slot, value); }
+  void set(Slot slot, Value value) {
+    if (module_.is_traced) name_like(value, {.notes = slots_.traits(slot).name});
+    slots_.set(slot, value);
+  }
   void release(Slot slot) { slots_.release(slot); }
 
  private:

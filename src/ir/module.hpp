@@ -41,6 +41,7 @@ struct Place {
   uint32_t line = 0, column = 0;
   std::array<Value, 5> debug_line;  ///< The operands of DebugLine.
   Value scope, inlined_at;          ///< The operands of DebugScope.
+  Location copy_of, call;           ///< For inlined code of a traced module: its place in the callee, and the call's.
 };
 
 /// Instruction numbers that the sets of debug information have in common. Op::DebugInfo has the set as its first
@@ -95,6 +96,9 @@ class Module {
   std::vector<Function> functions;
   Table<Location, Place> places;
   FloatMode float_mode = FloatMode::Fast;
+  /// For a report: values take the names of the variables that hold them, and inlined code remembers its call. This
+  /// changes notes and places, and never the code.
+  bool is_traced = false;
 
   const Inst& operator[](Value global) const { return globals[global]; }
   const Inst& operator[](Type type) const { return globals[as_value(type)]; }

@@ -78,12 +78,12 @@ void count(const Transfer& move, BankStatistics& statistics) {
   statistics.registers = std::max(statistics.registers, move.to.index + 1u);
 }
 
-Instruction make_move(const Transfer& move, uint32_t source_location, std::vector<Operand>& operands) {
+Instruction make_move(const Transfer& move, uint32_t origin, std::vector<Operand>& operands) {
   Instruction instruction{.opcode = move.is_swap ? Opcode::Swap : Opcode::Move,
                           .definition_count = static_cast<uint16_t>(move.is_swap ? 2 : 1),
                           .use_count = move.is_swap ? 0u : 1u,
                           .first_operand = static_cast<uint32_t>(operands.size()),
-                          .source_location = source_location};
+                          .origin = origin};
   operands.emplace_back(move.value).location = move.to;
   operands.emplace_back(move.value).location = move.from;
   return instruction;
@@ -97,17 +97,16 @@ void rewrite(Function& function, const Cfg& linear, std::span<const Transfer> mo
   std::vector<Instruction> instructions;
   instructions.reserve(function.instructions.size() + moves.size());
   function.operands.reserve(function.operands.size() + 2 * moves.size());
-  uint32_t node = 0, source_location = 0;
+  uint32_t node = 0, origin = 0;
   for (Block block : function.layout) {
     const auto begin = static_cast<uint32_t>(instructions.size());
     if (node < linear.size() && linear[node].block == block) {
       uint32_t gap = linear[node++].first_gap;
       auto fill_gap = [&] {
-        for (uint32_t move : moves_at[gap++])
-          instructions.push_back(make_move(moves[move], source_location, function.operands));
+        for (uint32_t move : moves_at[gap++]) instructions.push_back(make_move(moves[move], origin, function.operands));
       };
       for (const Instruction& instruction : function.instructions_of(block)) {
-        if (instruction.opcode >= Opcode::FirstTarget) source_location = instruction.source_location;
+        if (instruction.opcode >= Opcode::FirstTarget) origin = instruction.origin;
         fill_gap();
         if (instruction.opcode >= Opcode::FirstTarget) instructions.push_back(instruction);
       }
@@ -124,6 +123,10 @@ void rewrite(Function& function, const Cfg& linear, std::span<const Transfer> mo
 std::vector<BankStatistics> allocate_registers(Function& function, const Machine& machine,
                                                const AllocationOptions& options) {
   const Function original = options.check ? function : Function();
+  if (options.trace) {
+    options.trace->before = function;
+    for (uint32_t index = 0; index < function.instructions.size(); ++index) function.instructions[index].origin = index;
+  }
   const Cfg linear(function, Edge::Linear);
   std::optional<Cfg> logical;
   std::vector<BankStatistics> statistics(machine.banks.size());
@@ -144,6 +147,7 @@ std::vector<BankStatistics> allocate_registers(Function& function, const Machine
   }
   rewrite(function, linear, moves);
   if (options.check) check_allocation(original, function, machine);
+  if (options.trace) *options.trace = {machine.banks, std::move(options.trace->before), function, statistics};
   return statistics;
 }
 

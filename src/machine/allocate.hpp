@@ -10,6 +10,7 @@
 namespace tepui::machine {
 
 struct BankStatistics;
+struct Trace;
 
 struct AllocationOptions {
   bool check = false;  ///< Verify the input, and run the checker on the result.
@@ -21,6 +22,7 @@ struct AllocationOptions {
   std::string* liveness = nullptr;            ///< Live-in values and register demand of each block.
   std::string* merge_sets = nullptr;          ///< The merge sets, and the copies that remain.
   std::string* interference_graph = nullptr;  ///< Graphviz.
+  Trace* trace = nullptr;                     ///< Where set, is filled in.
 };
 
 struct BankStatistics {
@@ -28,6 +30,14 @@ struct BankStatistics {
   uint32_t registers = 0;  ///< One more than the highest register used.
   uint32_t slots = 0;      ///< Likewise for spill slots.
   uint32_t spills = 0, reloads = 0, copies = 0;
+};
+
+/// What a report needs of an allocation.
+struct Trace {
+  std::span<const Bank> banks;
+  Function before;
+  Function after;  ///< The origin of each instruction, or of the one that a move precedes, is its index in `before`.
+  std::vector<BankStatistics> statistics;
 };
 
 /// Gives every operand a location, and replaces the generic instructions with moves and swaps. Blocks keep their

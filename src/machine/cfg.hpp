@@ -9,8 +9,6 @@
 
 namespace tepui::machine {
 
-inline constexpr uint32_t kNone = UINT32_MAX;
-
 /// Its nodes are the blocks that the entry reaches, numbered in layout order. A loop is named by its header.
 class Cfg {
  public:

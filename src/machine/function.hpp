@@ -17,6 +17,8 @@
 
 namespace tepui::machine {
 
+inline constexpr uint32_t kNone = UINT32_MAX;
+
 using Value = Handle<struct ValueTag>;
 using Block = Handle<struct BlockTag>;
 
@@ -106,14 +108,16 @@ struct Instruction {
   /// Moves for an edge go before it, so it uses a bank only where its CFG has several successors, or none.
   bool terminator = false;
   uint16_t modifiers = 0;  ///< The target's own, like the rest.
-  uint32_t source_location = 0;
+  /// The position in wave code that it was selected for. See Trace for what it is after allocation.
+  uint32_t origin = kNone;
   uint32_t immediates[3] = {};
 };
 
 struct ValueInfo {
   RegisterClass register_class;
   bool is_constant = false;
-  uint64_t payload = 0;  ///< Tells the target which constant.
+  uint32_t origin = kNone;  ///< In a traced module, a position in wave code that has a name and whose value it holds.
+  uint64_t payload = 0;     ///< Tells the target which constant.
 };
 
 struct BlockInfo {
@@ -135,6 +139,7 @@ struct Function {
   std::vector<Edge> edges;
   std::vector<Instruction> instructions;  ///< In layout order.
   std::vector<Operand> operands;
+  uint32_t origin = kNone;  ///< Given to what is appended from here on.
 
   Value add_value(RegisterClass register_class) { return values.add({register_class}); }
 
@@ -142,7 +147,7 @@ struct Function {
   /// pool or of a kernel argument. It has no definition and is never spilled. The allocator rematerializes it with a
   /// Move where it is needed, or ahead of a loop that has room. Ask once for each constant, so that uses share it.
   Value add_constant(RegisterClass register_class, uint64_t payload) {
-    return values.add({register_class, true, payload});
+    return values.add({register_class, true, kNone, payload});
   }
 
   /// A block can be named by edges and branches before it is started.

@@ -34,9 +34,13 @@ class Hoister {
     ir::Builder builder(module_, ir::Builder::Mode::Simplify, code_.size());
     ir::Rewriter rewriter(code_, builder);
     while (const Value at = rewriter.next()) {
-      if (code_[at].op == Op::Loop)
-        for (const Value inside : ir::Range{at, code_[at].link})
+      if (code_[at].op == Op::Loop) {
+        for (const Value inside : ir::Range{at, code_[at].link}) {
+          builder.location = code_[inside].location;
           if (leaves_[inside.index()] == at) rewriter.copy(inside);
+        }
+        builder.location = code_[at].location;
+      }
       if (!leaves_[at.index()]) rewriter.copy(at);
     }
     return builder.finish();

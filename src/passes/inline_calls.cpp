@@ -80,6 +80,7 @@ class Inliner {
     ir::Label scope;
     Value result;  // a variable for one that has resources inside, so that it gets split
     Value inlined_at;
+    ir::Location call_location;  // only in a traced module
     std::map<ir::Location, ir::Location> locations;
     std::map<Value, Value> chains;  // of DebugInlinedAt
   };
@@ -172,11 +173,14 @@ class Inliner {
   }
 
   ir::Location inlined_location(Frame& frame, ir::Location location) {
-    if (!frame.inlined_at || !location || !module_.places[location].scope) return location;
+    if (!location) return frame.call_location;
+    const bool has_scope = frame.inlined_at && module_.places[location].scope;
+    if (!has_scope && !frame.call_location) return location;
     const auto [entry, is_new] = frame.locations.try_emplace(location);
     if (is_new) {
       ir::Place place = module_.places[location];
-      place.inlined_at = extend_chain(frame, place.inlined_at);
+      if (has_scope) place.inlined_at = extend_chain(frame, place.inlined_at);
+      if (frame.call_location) place.copy_of = location, place.call = frame.call_location;
       entry->second = module_.places.add(place);
     }
     return entry->second;
@@ -190,6 +194,7 @@ class Inliner {
     Frame& frame = frames_.emplace_back(module_.function(call.operand(0)).code, builder);
     frame.call = at;
     frame.inlined_at = describe_call(builder.location);
+    if (module_.is_traced) frame.call_location = builder.location;
     if (const ir::Shape shape = module_.shape(call.type); shape.holds_handle && !shape.is_handle) {
       constexpr auto kLocal = spv::StorageClass::Function;
       frame.result =

@@ -36,6 +36,17 @@ struct CostModel {
   bool reduce_strength = false;
 };
 
+/// What an unrolling pass made of a loop, on one of its runs.
+struct LoopDecision {
+  enum class Outcome : uint8_t { Kept, Unrolled, PartlyUnrolled };
+
+  ir::Location loop;
+  uint64_t trips = 0;  ///< As analyses::TripCount has them.
+  bool is_exact = false;
+  Outcome outcome = Outcome::Kept;
+  std::string reason;  ///< For people.
+};
+
 struct Options {
   Level level = Level::Speed;
   CostModel costs;
@@ -56,6 +67,7 @@ struct Options {
   bool verify_each = false;
   /// Called after each run of a pass, with the seconds that it took.
   std::function<void(std::string_view pass, const ir::Module&, double seconds)> after_pass;
+  std::function<void(const LoopDecision&)> on_loop_decision;
 };
 
 }  // namespace tepui::passes

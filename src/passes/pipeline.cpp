@@ -17,6 +17,7 @@ struct Pass {
 };
 using ModulePass = Pass<void(ir::Module&, const Options&)>;
 using FunctionPass = Pass<bool(ir::Module&, ir::Code&, const CostModel&)>;
+using UnrollingPass = Pass<bool(ir::Module&, ir::Code&, const Options&)>;  // It tells of its decisions.
 
 constexpr std::string_view kInline = "inline";
 constexpr ModulePass kSpecialize{"specialize", specialize};
@@ -30,8 +31,8 @@ constexpr FunctionPass kConstants{"constants", propagate_constants};
 constexpr FunctionPass kMemory{"memory", forward_memory};
 constexpr FunctionPass kControl{"control", simplify_control};
 constexpr FunctionPass kGuard{"guard", guard_loops};
-constexpr FunctionPass kUnroll{"unroll", unroll_loops};
-constexpr FunctionPass kPartialUnroll{"partial-unroll", unroll_partially};
+constexpr UnrollingPass kUnroll{"unroll", unroll_loops};
+constexpr UnrollingPass kPartialUnroll{"partial-unroll", unroll_partially};
 constexpr FunctionPass kHoist{"hoist", hoist_invariants};
 constexpr FunctionPass kStrength{"strength", reduce_strength};
 constexpr FunctionPass kMergeArrays{"merge-arrays", merge_arrays};
@@ -123,6 +124,12 @@ class Pipeline {
   bool run(const FunctionPass& pass, ir::Code& code) {
     bool changed = false;
     observe(pass.name, [&] { changed = pass.run(module_, code, options_.costs); });
+    return changed;
+  }
+
+  bool run(const UnrollingPass& pass, ir::Code& code) {
+    bool changed = false;
+    observe(pass.name, [&] { changed = pass.run(module_, code, options_); });
     return changed;
   }
 

@@ -51,6 +51,7 @@ class Specializer {
     new_.annotations = old_.annotations;
     for (const Inst& inst : old_.preamble) new_.declare(inst.op, inst.operands(), inst.literals());
     new_.float_mode = old_.float_mode;
+    new_.is_traced = old_.is_traced;
     for (const Value global : old_.global_values()) mapped_[global.index()] = copy(global);
     for (const auto& [operand, target] : forward_) *operand = map(target);
 

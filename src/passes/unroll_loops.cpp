@@ -8,6 +8,7 @@
 #include "ir/memory.hpp"
 #include "ir/rewriter.hpp"
 #include "passes/passes.hpp"
+#include "support/format.hpp"
 
 namespace tepui::passes {
 namespace {
@@ -34,13 +35,29 @@ struct Plan {
   bool is_full = false;
 };
 
+struct Verdict {
+  bool unrolls = false;
+  const char* reason = "";  // a pattern for the size, the limit, and how they compare
+  uint64_t size = 0, limit = 0;
+};
+
+void announce(const Options& options, const ir::Code& code, const Loop& loop, LoopDecision::Outcome outcome,
+              const Verdict& verdict) {
+  if (!options.on_loop_decision) return;
+  const std::string_view comparison = verdict.size <= verdict.limit ? "is within" : "is over";
+  options.on_loop_decision(
+      {code[loop.header].location, loop.trips.count, loop.trips.is_exact, outcome,
+       tepui::vformat(verdict.reason, fmt::make_format_args(verdict.size, verdict.limit, comparison))});
+}
+
 /// Decides which loops to unroll fully, inner ones first.
 class Planner {
  public:
-  Planner(const ir::Module& module, const ir::Code& code, const CostModel& costs)
+  Planner(const ir::Module& module, const ir::Code& code, const Options& options)
       : module_(module),
         code_(code),
-        costs_(costs),
+        options_(options),
+        costs_(options.costs),
         folds_in_(code.size()),
         sizes_(code.size()),
         leaves_no_loop_(code.size()) {}
@@ -51,10 +68,14 @@ class Planner {
     for (auto loop = loops.all().rbegin(); loop != loops.all().rend(); ++loop) {
       const Estimate estimate = estimated(*loop);
       sizes_[loop->header.index()] = estimate.rolled;
-      if (loop->trips.count > kMaxTrips || !pays(*loop, estimate)) continue;
+      Verdict verdict = judge(*loop, estimate);
       // Copying costs what is folded away too.
       const uint64_t work = (estimate.rolled + loop->body().size()) * loop->trips.count;
-      if (growth + work > kMaxGrowth + code_.size() * 8) continue;
+      if (verdict.unrolls && growth + work > kMaxGrowth + code_.size() * 8)
+        verdict = {false, "unrolling other loops has used up the room that the function has to grow"};
+      announce(options_, code_, *loop, verdict.unrolls ? LoopDecision::Outcome::Unrolled : LoopDecision::Outcome::Kept,
+               verdict);
+      if (!verdict.unrolls) continue;
       growth += work;
       sizes_[loop->header.index()] = estimate.unrolled;
       leaves_no_loop_[loop->header.index()] = !estimate.holds_loop;
@@ -72,14 +93,27 @@ class Planner {
     bool holds_loop = false;         // one that stays
   };
 
-  bool pays(const Loop& loop, const Estimate& estimate) const {
-    if (loop.trips.count == 0 || (estimate.indexes_resources && estimate.unrolled <= kMaxRequestedSize)) return true;
-    if (has_hint(code_[loop.header], spv::LoopControlMask::DontUnroll)) return false;
+  Verdict judge(const Loop& loop, const Estimate& estimate) const {
+    const uint64_t size = estimate.unrolled;
+    if (!loop.trips.is_bounded()) return {false, "none of its exits depends only on constants and a counter"};
+    if (loop.trips.count > kMaxTrips) return {false, "no loop of more than {1} trips is unrolled", size, kMaxTrips};
+    if (loop.trips.count == 0) return {true, "it never repeats"};
+    if (estimate.indexes_resources && size <= kMaxRequestedSize) return {true, "it indexes a local array of resources"};
+    if (has_hint(code_[loop.header], spv::LoopControlMask::DontUnroll))
+      return {false, "it is marked not to be unrolled"};
+    const auto within = [&](uint64_t limit, const char* reason) { return Verdict{size <= limit, reason, size, limit}; };
+    const bool is_hinted = has_hint(code_[loop.header], spv::LoopControlMask::Unroll);
     // Copies of an inner loop save next to nothing, and each would then have the hint's allowance to itself.
-    if (has_hint(code_[loop.header], spv::LoopControlMask::Unroll) && (estimate.indexes_array || !estimate.holds_loop))
-      return estimate.unrolled <= (costs_.flat && estimate.indexes_array ? kMaxRequestedSize : kMaxHintedSize);
-    return estimate.unrolled <= std::max<uint64_t>({estimate.rolled, costs_.unroll_size,
-                                                    estimate.indexes_array ? costs_.unroll_indexing_size : 0});
+    if (is_hinted && (estimate.indexes_array || !estimate.holds_loop))
+      return within(costs_.flat && estimate.indexes_array ? kMaxRequestedSize : kMaxHintedSize,
+                    "unrolled size {0} {2} the limit of {1} for a loop that is marked to be unrolled");
+    const uint64_t limit = std::max(costs_.unroll_size, estimate.indexes_array ? costs_.unroll_indexing_size : 0);
+    if (estimate.rolled > limit) return within(estimate.rolled, "unrolled size {0} {2} the loop's own of {1}");
+    if (limit > costs_.unroll_size)
+      return within(limit, "unrolled size {0} {2} the limit of {1} for a loop that indexes a local array");
+    return within(limit, is_hinted
+                             ? "unrolled size {0} {2} the limit of {1}; a hint does not count around a loop that stays"
+                             : "unrolled size {0} {2} the limit of {1}");
   }
 
   bool folds(const Loop& loop, Value value) const {
@@ -146,6 +180,7 @@ class Planner {
 
   const ir::Module& module_;
   const ir::Code& code_;
+  const Options& options_;
   const CostModel& costs_;
   std::vector<Value> folds_in_;  // the loop whose unrolling makes it a constant
   std::vector<uint64_t> sizes_;  // of loops, as planned
@@ -235,18 +270,20 @@ bool remove_idle_exits(ir::Module& module, ir::Code& code, const analyses::Loops
 
 }  // namespace
 
-bool unroll_loops(ir::Module& module, ir::Code& code, const CostModel& costs) {
+bool unroll_loops(ir::Module& module, ir::Code& code, const Options& options) {
   if (!code.contains(Op::Loop)) return false;
   const analyses::Loops loops(module, code);
   const bool had_idle_exits = remove_idle_exits(module, code, loops);
-  if (std::ranges::none_of(loops.all(), [](const Loop& loop) { return loop.trips.count <= kMaxTrips; }))
+  if (!options.on_loop_decision &&
+      std::ranges::none_of(loops.all(), [](const Loop& loop) { return loop.trips.count <= kMaxTrips; }))
     return had_idle_exits;
-  const std::vector<Plan> plans = Planner(module, code, costs).plan(loops);
+  const std::vector<Plan> plans = Planner(module, code, options).plan(loops);
   if (!plans.empty()) code = Unroller(module, code, plans).run();
   return had_idle_exits || !plans.empty();
 }
 
-bool unroll_partially(ir::Module& module, ir::Code& code, const CostModel& costs) {
+bool unroll_partially(ir::Module& module, ir::Code& code, const Options& options) {
+  const CostModel& costs = options.costs;
   if (costs.partial_unroll_size == 0 || !code.contains(Op::Loop)) return false;
   const analyses::Loops loops(module, code);
   std::vector<Plan> plans;
@@ -259,7 +296,10 @@ bool unroll_partially(ir::Module& module, ir::Code& code, const CostModel& costs
       size += code[at].op == Op::Loop ? costs.partial_unroll_size : code[at].op != Op::DebugInfo;
     const uint64_t copies =
         std::bit_floor(std::min<uint64_t>({costs.partial_unroll_size / size, kMaxPartialCopies, loop.trips.count / 2}));
-    if (copies > 1) plans.push_back({&loop, static_cast<uint32_t>(copies), false});
+    if (copies <= 1) continue;
+    plans.push_back({&loop, static_cast<uint32_t>(copies), false});
+    announce(options, code, loop, LoopDecision::Outcome::PartlyUnrolled,
+             {true, "each round has {0} copies of its small body", copies});
   }
   if (!plans.empty()) code = Unroller(module, code, plans).run();
   return !plans.empty();

@@ -217,6 +217,7 @@ class FunctionReader {
   BlockId read_block(BlockId id) {
     read_body(id);
     const Block& block = blocks_[id];
+    if (block.continue_target && builder_.location) builder_.relocate(states_[block.merge].label);
     if (block.joins.empty()) return read_terminator(id);
     if (block.joins.size() > kMaxNesting) fail("control flow is nested more than {} deep", kMaxNesting);
     if (!block.merge || block.continue_target) return read_joins(id, block.joins.size());

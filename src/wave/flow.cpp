@@ -63,6 +63,7 @@ class Flow {
   /// Returns where to go on.
   Value control(Value at) {
     const ir::Inst& inst = code_[at];
+    function_.origin = at.index();
     switch (inst.op) {
       case Op::Scope: open(at); break;
       case Op::If: return begin_if(at);

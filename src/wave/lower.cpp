@@ -81,6 +81,8 @@ Interface Lowering::run() {
       }
       scalars_.precise = has(inst.flags, ir::Flags::NoContraction);
       if (inst.op != Op::Phi) locals_[at.index()].parts = instruction(at);
+      if (module_.is_traced)
+        for (const Scalar part : locals_[at.index()].parts) builder_.name_like(part.value(), inst);
       if (builder_.code().size() > kMaxInstructions)
         fail("the shader has more than {} scalar operations", kMaxInstructions);
       at = at.next();

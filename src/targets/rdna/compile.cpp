@@ -6,6 +6,7 @@
 #include "passes/passes.hpp"
 #include "support/stopwatch.hpp"
 #include "targets/rdna/lowering.hpp"
+#include "targets/rdna/occupancy.hpp"
 #include "targets/rdna/program.hpp"
 
 namespace tepui::rdna {
@@ -14,7 +15,6 @@ namespace {
 constexpr machine::Bank kBanks[] = {{"sgpr", kSgprs}, {"vgpr", kVgprs, true}};
 /// Invariants are hoisted after lowering, when their addresses show. Each loop may hold this many.
 constexpr uint32_t kHoistedWords = 12;
-constexpr uint32_t kMaxWaves = 16, kLanesOfVgprsInSimd = 32 << 10, kSharedBytesOfUnit = 64 << 10;
 
 std::string_view opcode_name(machine::Opcode opcode) {
   static constexpr std::string_view kMacros[] = {"start", "select",      "branch", "branch_if_lanes",
@@ -24,41 +24,6 @@ std::string_view opcode_name(machine::Opcode opcode) {
   return mnemonic != Mnemonic::none ? info(mnemonic).name
                                     : kMacros[static_cast<size_t>(opcode) - static_cast<size_t>(Macro::Start)];
 }
-
-/// How registers and shared memory limit the waves that a SIMD holds.
-class Occupancy {
- public:
-  Occupancy(const Shader& shader, uint32_t max_vgprs)
-      : interface_(shader.interface),
-        simds_(shader.spans_processor() ? 4 : 2),
-        file_(kLanesOfVgprsInSimd / interface_.lanes),
-        granule_(file_ / 64) {
-    const uint32_t waves_of_one_workgroup = (interface_.subgroups() + simds_ - 1) / simds_;
-    limit_ = std::min({kVgprs, file_ / waves_of_one_workgroup / granule_ * granule_, max_vgprs ? max_vgprs : kVgprs});
-  }
-
-  uint32_t limit() const { return limit_; }
-  /// The most VGPRs that leave as many waves as `needed` do.
-  uint32_t budget(uint32_t needed) const {
-    uint32_t most = allocated(needed);
-    while (most < limit_ && waves(most + granule_) == waves(needed)) most += granule_;
-    return std::min(most, limit_);
-  }
-
-  uint32_t waves(uint32_t vgprs) const {
-    const uint32_t shared = std::max((interface_.shared_size + 1023) / 1024 * 1024, 1U);
-    const uint32_t workgroups =
-        std::min(kSharedBytesOfUnit * simds_ / 2 / shared,
-                 std::min(kMaxWaves, file_ / allocated(vgprs)) * simds_ / interface_.subgroups());
-    return std::max((workgroups * interface_.subgroups() + simds_ - 1) / simds_, 1U);
-  }
-
- private:
-  uint32_t allocated(uint32_t vgprs) const { return (std::max(vgprs, 1U) + granule_ - 1) / granule_ * granule_; }
-
-  const wave::Interface& interface_;
-  uint32_t simds_, file_, granule_, limit_;
-};
 
 std::vector<machine::BankStatistics> allocate(Program& program, const Occupancy& occupancy, uint32_t lanes,
                                               machine::AllocationOptions options) {

@@ -40,14 +40,20 @@ class Expander {
 
   Expansion run() {
     for (const machine::Block block : function_.layout) {
+      origin_ = {};
       add({label, {}, {}, block.index()});
-      for (const machine::Instruction& instruction : function_.instructions_of(block)) expand(instruction);
+      for (origin_.index = function_.blocks[block].begin; origin_.index < function_.blocks[block].end; ++origin_.index)
+        expand(function_.instructions[origin_.index]);
     }
     return std::move(result_);
   }
 
  private:
-  Instruction& add(const Instruction& instruction) { return result_.instructions.emplace_back(instruction); }
+  Instruction& add(const Instruction& instruction) {
+    Instruction& added = result_.instructions.emplace_back(instruction);
+    added.origin = origin_;
+    return added;
+  }
   Mnemonic wide(Mnemonic mnemonic) const { return mnemonic + (lanes_ / 32 - 1); }
   bool is_vector(const Operand& operand) const {
     return function_.values[operand.value].register_class.bank == kVectorBank;
@@ -300,6 +306,7 @@ class Expander {
   const Field exec_, vcc_;
   const uint32_t first_lane_slots_, first_temporary_;
   uint32_t next_label_;
+  Origin origin_;
   Expansion result_;
 };
 

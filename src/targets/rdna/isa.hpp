@@ -111,6 +111,12 @@ inline constexpr uint16_t kRowShiftRight = 0x110, kRowXor = 0x160;
 inline constexpr uint32_t kMaxScatteredAddresses = 5;
 inline constexpr uint32_t kDepthTarget = 8, kNullTarget = 9;
 
+/// The index of the machine instruction that was expanded, if one was. It is no part of an instruction's identity.
+struct Origin {
+  uint32_t index = UINT32_MAX;
+  friend bool operator==(Origin /*a*/, Origin /*b*/) { return true; }
+};
+
 /// The sources of each format, of which any may be left out where the hardware allows:
 ///
 ///   Smem             base, offset
@@ -130,6 +136,7 @@ struct Instruction {
   uint8_t source_count = 0;
   uint32_t literal = 0;
   uint32_t immediate = 0;
+  Origin origin;
   std::array<Field, 2> results;
   std::array<Field, 3 + kMaxScatteredAddresses> sources;
 

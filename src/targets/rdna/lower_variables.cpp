@@ -88,8 +88,10 @@ Pointer Lowering::declare_slots(const Inst& variable) {
   Variable added = {Variable::Kind::Slots};
   const Type pointee = module_.pointee(variable.type);
   for (const wave::Format format : formats(pointee)) {
-    if (format.bits == 64) added.slots.push_back(builder_.add_slot({scalars_.word_type}));
-    added.slots.push_back(builder_.add_slot({format.bits == 64 ? scalars_.word_type : carrier(format)}));
+    const ir::Slots::Traits traits = {.type = format.bits == 64 ? scalars_.word_type : carrier(format),
+                                      .name = module_.is_traced ? module_.name_note(variable) : ir::Note()};
+    if (format.bits == 64) added.slots.push_back(builder_.add_slot(traits));
+    added.slots.push_back(builder_.add_slot(traits));
   }
   const Pointer pointer = add_variable(pointee, std::move(added));
   if (variable.operand_count != 0) store(pointer, operand(variable, 0));

@@ -40,6 +40,9 @@ Program Selector::run() {
   survey();
   select_control_flow(*this);
   wave::sweep(function_, has_effect);
+  for (uint32_t at = 0; module_.is_traced && at < code_.size(); ++at)
+    if (const machine::Value held = facts_[at].source.value; held && code_[Value::local(at)].notes)
+      function_.values[held].origin = std::min(function_.values[held].origin, at);
   return std::move(program_);
 }
 
@@ -128,6 +131,7 @@ void Selector::select(ir::Range instructions) {
   merge_accesses(instructions);
   for (const Value at : instructions) {
     const Inst& inst = code_[at_ = at];
+    function_.origin = at.index();
     Facts& own = facts(at);
     if (own.piece) (inst.op == Op::WaveStore ? store(pieces_[own.piece - 1]) : load(pieces_[own.piece - 1]));
     if (own.is_selected || is_access(inst.op) || strip(at) != at || inst.op == Op::Nop) continue;

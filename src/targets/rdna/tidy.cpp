@@ -97,7 +97,8 @@ class Tidier {
       size_t next = at + 1;
       while (next < all_.size() && all_[next].mnemonic == none) ++next;
       if (branch.mnemonic != s_branch && all_[next].mnemonic == s_branch && leads_to(next + 1, branch.immediate)) {
-        branch = {opposite_branch(branch.mnemonic), {}, {}, all_[next].immediate};
+        branch.mnemonic = opposite_branch(branch.mnemonic);
+        branch.immediate = all_[next].immediate;
         all_[next].mnemonic = none;
       }
       if (leads_to(at + 1, branch.immediate) ||
@@ -133,10 +134,12 @@ class Tidier {
     if (other_arm.mnemonic != opposite || !sets_only_exec(other_arm) || other_arm.sources[0] != save.results[0] ||
         other_arm.sources[1] != save.sources[0])
       return false;
+    const Origin origin = save.origin;
     if (save.control == kOnlyOtherArmReads)
       save = {opposite, other_arm.results[0], {other_arm.results[0], save.sources[0]}};
     else
       save.mnemonic = (is_negated ? s_and_saveexec_b32 : s_andn1_saveexec_b32) + is_wide;
+    save.origin = origin;
     other_arm.mnemonic = none;
     return true;
   }

@@ -86,6 +86,8 @@ class Assembler {
   uint32_t add_to_pool(std::span<const uint32_t> words);
 
   uint32_t instruction_count() const { return instruction_count_; }
+  bool has_text() const { return with_text_; }
+  size_t text_size() const { return text_.size(); }
   /// Ends the assembly. The bytes must be loaded at a multiple of 32.
   std::vector<uint8_t> take_bytes();
   /// After take_bytes().

@@ -166,6 +166,7 @@ machine::Block Emitter::skip_empty(machine::Block block) const {
 }
 
 void Emitter::emit_blocks() {
+  if (code_.has_text()) kernel_.texts.resize(function_.instructions.size());
   std::vector<machine::Block> blocks = {function_.layout.front()};
   for (const machine::Block block : std::span(function_.layout).subspan(1)) {
     const auto instructions = function_.instructions_of(block);
@@ -175,7 +176,11 @@ void Emitter::emit_blocks() {
   for (size_t i = 0; i < blocks.size(); ++i) {
     next_block_ = i + 1 < blocks.size() ? blocks[i + 1] : machine::Block();
     code_.bind(labels_[blocks[i]]);
-    for (const Instruction& instruction : function_.instructions_of(blocks[i])) emit_instruction(instruction);
+    for (const Instruction& instruction : function_.instructions_of(blocks[i])) {
+      const size_t begin = code_.text_size();
+      emit_instruction(instruction);
+      if (code_.has_text()) kernel_.texts[&instruction - function_.instructions.data()] = {begin, code_.text_size()};
+    }
   }
 }
 

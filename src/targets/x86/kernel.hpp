@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "wave/interface.hpp"
@@ -34,6 +35,7 @@ using EntryPoint = void (*)(const Arguments* arguments, void* workspace, uint64_
 struct Kernel {
   std::vector<uint8_t> code;  ///< Position-independent, with the entry point first and the constants last.
   std::string assembly;       ///< If it was asked for.
+  std::vector<std::pair<size_t, size_t>> texts;  ///< Where in the assembly each machine instruction begins and ends.
   wave::Interface interface;
   size_t workspace_size = 0;
   uint32_t instructions = 0, spills = 0, copies = 0;

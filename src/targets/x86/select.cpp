@@ -45,6 +45,12 @@ Program Selector::run() {
 
   wave::lower_flow(code_, divergence_, *this, function_);
   wave::sweep(function_, [](const machine::Instruction& each) { return each.opcode == opcode(Operation::Atomic); });
+  for (uint32_t at = 0; module_.is_traced && at < code_.size(); ++at) {
+    const Forms& forms = forms_[at];
+    for (const machine::Value held : {forms.scalar, forms.vector[0], forms.vector[1], forms.second[0], forms.second[1]})
+      if (held && code_[Value::local(at)].notes)
+        function_.values[held].origin = std::min(function_.values[held].origin, at);
+  }
   return std::move(program_);
 }
 
@@ -52,6 +58,7 @@ void Selector::select(ir::Range instructions, Vector mask) {
   mask_ = mask;
   for (const Value at : instructions) {
     const Inst& inst = code_[at];
+    function_.origin = at.index();
     if (inst.op != Op::WaveStore && is(inst.op, ir::Trait::Reads | ir::Trait::Writes)) flush_stores();
     switch (inst.op) {
       case Op::WaveLoad:

@@ -219,7 +219,9 @@ void Selector::store_uniform(const Site& site, Value value) {
 }
 
 void Selector::flush_stores() {
+  const uint32_t origin = function_.origin;
   for (size_t first = 0; first < pending_stores_.size();) {
+    function_.origin = pending_stores_[first].index();
     const Site site = site_of(code_[pending_stores_[first]]);
     Rows words;
     for (size_t count = std::bit_floor(pending_stores_.size() - first); count > 0; --count)
@@ -227,6 +229,7 @@ void Selector::flush_stores() {
     store_lanes(site, transposed(words, false), static_cast<uint32_t>(4 * words.size()));
   }
   pending_stores_ = {};
+  function_.origin = origin;
 }
 
 void Selector::store_lanes(const Site& site, const Rows& rows, uint32_t bytes) {
