@@ -68,7 +68,8 @@ target_include_directories(tepui_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOUR
 target_compile_features(tepui_library INTERFACE cxx_std_20)
 target_link_libraries(tepui_library
   PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only> $<BUILD_INTERFACE:SPIRV-Headers::SPIRV-Headers> Threads::Threads
-          $<BUILD_INTERFACE:Vulkan::Headers> $<BUILD_INTERFACE:xbyak::xbyak> ${CMAKE_DL_LIBS}
+          $<BUILD_INTERFACE:Vulkan::Headers> $<BUILD_INTERFACE:xbyak::xbyak>
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ${CMAKE_DL_LIBS}
   INTERFACE "$<INSTALL_INTERFACE:$<$<LINK_LANGUAGE:C>:stdc++;m>>")
 target_include_directories(tepui_library SYSTEM PRIVATE ${PNG_INCLUDE_DIRS})
 target_precompile_headers(tepui_library PRIVATE src/support/precompiled.hpp)

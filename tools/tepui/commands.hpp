@@ -8,6 +8,7 @@ namespace tepui::cli {
 ExitStatus compile_command(Arguments arguments);
 ExitStatus run_command(Arguments arguments);
 ExitStatus verify_command(Arguments arguments);
+ExitStatus report_command(Arguments arguments);
 ExitStatus show_command(Arguments arguments);
 ExitStatus opt_command(Arguments arguments);
 

@@ -24,6 +24,7 @@ constexpr CommandInfo kCommands[] = {
     {"run", "SHADER", "run a compute shader, or draw a fragment shader, with or without a GPU", run_command},
     {"verify", "SHADER...", "check that each target computes what the unoptimized shader does on Vulkan",
      verify_command},
+    {"report", "SHADER", "explain a shader's registers, occupancy and loops on its source lines", report_command},
     {"show", "WHAT SHADER", "print a shader's interface, its IR or an analysis of it", show_command},
     {"opt", "INPUT -o FILE", "optimize SPIR-V, with spirv-opt's command line", opt_command},
 };
