@@ -20,7 +20,7 @@ SharedLibrary::SharedLibrary(std::string_view description, const char* module, c
     if (handle_ != nullptr) return;
     reasons += format("\n  {}", dlerror());
   }
-  fail("cannot load {}:{}", description, reasons);
+  fail("cannot load {} ($ORIGIN is the folder of the program or library that holds Tepui):{}", description, reasons);
 }
 
 void* SharedLibrary::symbol(const char* name) const {
