@@ -61,6 +61,7 @@ class RegisterSet {
   static void keep_unblocked_members(Bits& blocked, const ClassInfo& of);
 
   std::vector<std::vector<Register>> conflicts_;
+  bool has_conflicts_;
   std::vector<ClassInfo> classes_;
 };
 

@@ -109,25 +109,17 @@ class Matcher {
   std::optional<uint64_t> computed_;
 };
 
-/// A quick test that turns most rules away: each operation or constant just under the root must be among the operands.
-bool may_match(const Rule& rule, List<Op> operands) {
-  Node node = &rule.from.nodes[1];
-  for (size_t index = 0; index < operands.size(); ++index, node = skip(node))
-    if (node->role != PatternNode::Any && std::ranges::find(operands, node->op) == operands.end()) return false;
-  return true;
-}
-
 }  // namespace
 
 Value apply_rules(Builder& builder, const Expression& expression) {
   const std::span<const Rule> rules = rules_for(expression.op);
   if (rules.empty() || builder.module().shape(expression.type).length == 0) return {};
-  FixedVector<Op, 3> operands;  // Nop for a constant, as in a pattern
+  uint64_t operands = 0;
   for (const Value operand : expression.operands)
-    operands.push_back(builder.module().is_constant(operand) ? Op::Nop : builder[operand].op);
+    operands |= opcode_bit(builder.module().is_constant(operand) ? Op::Nop : builder[operand].op);
   Matcher matcher(builder, expression);
   for (const Rule& rule : rules)
-    if (may_match(rule, operands))
+    if ((rule.from.under_root & ~operands) == 0)
       if (const Value value = matcher.apply(rule)) return value;
   return {};
 }

@@ -35,9 +35,9 @@ Value Rewriter::next() {
 }
 
 Values Rewriter::map(Values old) {
-  mapped_.resize(old.size());
+  if (mapped_.size() < old.size()) mapped_.resize(old.size());
   std::ranges::transform(old, mapped_.begin(), [&](Value value) { return map(value); });
-  return mapped_;
+  return {mapped_.data(), old.size()};
 }
 
 void Rewriter::copy(Value at) {

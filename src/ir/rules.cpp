@@ -20,8 +20,10 @@ constexpr Pattern leaf(PatternNode::Role role, int number) { return {{{{role, st
 template <class... Patterns>
 constexpr Pattern op(Op opcode, const Patterns&... operands) {
   Pattern pattern{{{{PatternNode::Operation, sizeof...(operands), opcode}}}, 1};
-  for (const Pattern& operand : {operands...})
+  for (const Pattern& operand : {operands...}) {
+    if (operand.nodes[0].role != PatternNode::Any) pattern.under_root |= opcode_bit(operand.nodes[0].op);
     for (size_t index = 0; index < operand.size; ++index) pattern.nodes[pattern.size++] = operand.nodes[index];
+  }
   return pattern;
 }
 

@@ -22,10 +22,14 @@ struct PatternNode {
   Op op = Op::Nop;
 };
 
+/// A summary of some operands, with a bit for each one's opcode. A constant counts as Nop.
+constexpr uint64_t opcode_bit(Op op) { return uint64_t{1} << static_cast<uint32_t>(op) % 61; }
+
 /// A tree in prefix order.
 struct Pattern {
   std::array<PatternNode, 8> nodes{};
   uint8_t size = 0;
+  uint64_t under_root = 0;  ///< The opcode bits that the root's operands must have. This turns most rules away.
 };
 
 /// What a match found: the bits of the Constant variables, and the shapes of the root and its first operand.

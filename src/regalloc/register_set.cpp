@@ -12,6 +12,20 @@ namespace {
 size_t word_count(size_t bits) { return (bits + 63) / 64; }
 void set(std::vector<uint64_t>& bits, Register index) { bits[index / 64] |= uint64_t{1} << index % 64; }
 
+bool contains(const std::vector<uint64_t>& bits, Register index) { return (bits[index / 64] >> index % 64 & 1) != 0; }
+
+/// The most bits of `counted` that lie from `before` below a bit of `at` to `after` above it.
+uint32_t most_near(const std::vector<uint64_t>& counted, const std::vector<uint64_t>& at, uint32_t before,
+                   uint32_t after, uint32_t count) {
+  uint32_t most = 0, in_window = 0;
+  for (Register last = 0; last < count && most <= before + after; ++last) {
+    in_window += contains(counted, last);
+    if (last > before + after) in_window -= contains(counted, last - before - after - 1);
+    if (last >= after && contains(at, last - after)) most = std::max(most, in_window);
+  }
+  return most;
+}
+
 uint32_t count_set(const std::vector<uint64_t>& bits) {
   uint32_t count = 0;
   for (uint64_t word : bits) count += static_cast<uint32_t>(std::popcount(word));
@@ -20,7 +34,7 @@ uint32_t count_set(const std::vector<uint64_t>& bits) {
 
 }  // namespace
 
-RegisterSet::RegisterSet(uint32_t count, std::span<const std::pair<Register, Register>> conflicts) : conflicts_(count) {
+RegisterSet::RegisterSet(uint32_t count, std::span<const std::pair<Register, Register>> conflicts) : conflicts_(count), has_conflicts_(!conflicts.empty()) {
   for (const auto& [a, b] : conflicts) {
     conflicts_.at(a).push_back(b);
     conflicts_.at(b).push_back(a);
@@ -55,10 +69,11 @@ Class RegisterSet::add(uint32_t size, Bits members) {
 }
 
 uint32_t RegisterSet::most_blocked(const ClassInfo& of, const ClassInfo& by) const {
+  if (!has_conflicts_) return most_near(of.members, by.members, of.size - 1, by.size - 1, count());
   uint32_t most = 0;
   Bits bits(by.members.size());
   for (Register member = 0; member < conflicts_.size(); ++member) {
-    if ((by.members[member / 64] >> member % 64 & 1) == 0) continue;
+    if (!contains(by.members, member)) continue;
     std::ranges::fill(bits, 0);
     block(bits, member, by.size);
     keep_unblocked_members(bits, of);

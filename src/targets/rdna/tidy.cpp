@@ -28,7 +28,9 @@ class Tidier {
       remove_unreachable();
       shorten_branches();
       remove_dead_exec_writes();
-      std::erase_if(all_, [](const Instruction& in) { return in.mnemonic == none; });
+      if (std::erase_if(all_, [](const Instruction& in) { return in.mnemonic == none; }) == 0 || positions_.empty())
+        break;
+      positions_.clear();
     }
     remove_repeated_tests();
   }
