@@ -10,6 +10,7 @@ ExitStatus run_command(Arguments arguments);
 ExitStatus verify_command(Arguments arguments);
 ExitStatus report_command(Arguments arguments);
 ExitStatus show_command(Arguments arguments);
+ExitStatus diff_command(Arguments arguments);
 ExitStatus opt_command(Arguments arguments);
 
 }  // namespace tepui::cli

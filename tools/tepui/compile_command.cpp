@@ -171,7 +171,8 @@ std::string perform(Task& task, const driver::TargetInfo& target, const Settings
   for (const std::string& warning : compiled.warnings)
     compilation.messages += format("{}: warning: {}\n", path, warning);
   if (!settings.statistics.empty())
-    task.statistics = compile_statistics(path, compilation.error, compilation.read_ms + work_ms, compiled);
+    task.statistics =
+        compile_statistics(path, settings.target, compilation.error, compilation.read_ms + work_ms, compiled);
   return std::move(compilation.messages);
 }
 

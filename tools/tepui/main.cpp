@@ -25,6 +25,7 @@ constexpr CommandInfo kCommands[] = {
     {"verify", "SHADER...", "check that each target computes what the unoptimized shader does on Vulkan",
      verify_command},
     {"report", "SHADER", "explain a shader's registers, occupancy and loops on its source lines", report_command},
+    {"diff", "OLD NEW", "compare the statistics of two compiles", diff_command},
     {"show", "WHAT SHADER", "print a shader's interface, its IR or an analysis of it", show_command},
     {"opt", "INPUT -o FILE", "optimize SPIR-V, with spirv-opt's command line", opt_command},
 };

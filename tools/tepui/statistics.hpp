@@ -1,16 +1,31 @@
-// The JSON that --stats writes: one object on one line.
+// The JSON that --stats writes and `diff` reads: one object on one line.
 #pragma once
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "runtime/job.hpp"
 #include "tepui/tepui.hpp"
 
 namespace tepui::cli {
 
-std::string compile_statistics(const std::string& input, const std::optional<std::string>& error, double compile_ms,
-                               const Compiled& compiled);
+std::string compile_statistics(const std::string& input, std::string_view target,
+                               const std::optional<std::string>& error, double compile_ms, const Compiled& compiled);
 std::string run_statistics(const runtime::Outcome& outcome);
+
+/// A line from compile_statistics(), of this or any earlier version.
+struct ShaderStatistics {
+  struct Figure {
+    std::string name;
+    double value;
+  };
+
+  size_t line = 0;
+  std::string input, target, error;  ///< Version 0 has no target.
+  bool ok = false;
+  std::vector<Figure> figures;
+};
+std::vector<ShaderStatistics> read_statistics(const std::string& path);
 
 }  // namespace tepui::cli
