@@ -13,6 +13,7 @@ Code& Code::operator=(Code other) {
   insts_.swap(other.insts_);
   outgrown_.swap(other.outgrown_);
   chunks_.swap(other.chunks_);
+  used_ = other.used_;
   return *this;
 }
 
@@ -29,7 +30,9 @@ void Code::reserve(size_t count) {
 
 void Code::add_chunk(size_t words) {
   if (words > kMaxOperands) fail("an instruction has {} operands; the limit is {}", words, kMaxOperands);
-  chunks_.emplace_back().reserve(std::max(words, insts_.capacity() + 64));
+  const size_t size = std::max(words, insts_.capacity() + 64);
+  chunks_.push_back({{static_cast<Value*>(::operator new(size * sizeof(Value))), {}}, size});
+  used_ = 0;
 }
 
 void Code::compact() {

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ir/grammar.hpp"
@@ -143,25 +144,34 @@ class Code {
   std::vector<Value> visibility_limits() const;
 
  private:
+  struct FreeWords {
+    void operator()(Value* words) const { ::operator delete(words); }
+  };
+  /// Not initialized, so that the pages which stay unused are never touched.
+  struct Chunk {
+    std::unique_ptr<Value, FreeWords> words;
+    size_t size;
+  };
+
   void add_chunk(size_t words);
 
   std::vector<Inst> insts_;
   std::vector<std::vector<Inst>> outgrown_;
-  std::vector<std::vector<Value>> chunks_;
+  std::vector<Chunk> chunks_;
+  size_t used_ = 0;  // of the last chunk
 };
 
 inline Value Code::add(const Inst& inst, Values operands, Words literals) {
   const size_t count = operands.size() + literals.size();
-  if (chunks_.empty() || chunks_.back().capacity() - chunks_.back().size() < count || count > kMaxOperands)
-    add_chunk(count);
+  if (chunks_.empty() || chunks_.back().size - used_ < count || count > kMaxOperands) add_chunk(count);
   if (insts_.size() == insts_.capacity()) reserve(2 * insts_.size() + 32);
-  std::vector<Value>& chunk = chunks_.back();
+  Value* word = chunks_.back().words.get() + std::exchange(used_, used_ + count);
   Inst& added = insts_.emplace_back(inst);
   added.operand_count = static_cast<uint16_t>(operands.size());
   added.literal_count = static_cast<uint16_t>(literals.size());
-  added.words = chunk.data() + chunk.size();
-  for (const Value operand : operands) chunk.push_back(operand);
-  for (const uint32_t literal : literals) chunk.push_back(Value::local(literal));
+  added.words = word;
+  for (const Value operand : operands) *word++ = operand;
+  for (const uint32_t literal : literals) *word++ = Value::local(literal);
   return Value::local(insts_.size() - 1);
 }
 

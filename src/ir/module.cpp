@@ -293,8 +293,7 @@ Type Module::element_type(Type type, uint32_t index) const {
   }
 }
 
-std::optional<uint64_t> Module::scalar_bits(Value value) const {
-  if (!is_constant(value)) return std::nullopt;
+std::optional<uint64_t> Module::bits_of_constant(Value value) const {
   const Inst& inst = globals[value];
   if (inst.op == Op::ConstantTrue || inst.op == Op::ConstantFalse) return inst.op == Op::ConstantTrue;
   const Shape type = shape(inst.type);

@@ -162,7 +162,9 @@ class Module {
   bool is_constant(Value value) const { return value.is_global() && facts_[value.index()].is_constant; }
   bool is_undef(Value value) const { return value.is_global() && globals[value].op == Op::Undef; }
   /// The bits of a constant scalar, zero-extended.
-  std::optional<uint64_t> scalar_bits(Value value) const;
+  std::optional<uint64_t> scalar_bits(Value value) const {
+    return is_constant(value) ? bits_of_constant(value) : std::nullopt;
+  }
   /// The same for a vector whose components are all equal, too.
   std::optional<uint64_t> splat_bits(Value value) const;
   /// A scalar, or a vector with `bits` in each component. Excess bits are dropped.
@@ -190,6 +192,8 @@ class Module {
   bool is_volatile(Type type) const { return facts_[type.index()].is_volatile; }
 
  private:
+  std::optional<uint64_t> bits_of_constant(Value value) const;
+
   struct Facts {
     Shape shape;
     uint32_t function = 0;

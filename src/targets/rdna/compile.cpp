@@ -64,6 +64,7 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
     passes::remove_dead_code(module, code, pass_options.costs);
     passes::hoist_invariants(module, code, {.flat = true, .hoisted_components = kHoistedWords});
   }
+  if (pass_options.level != passes::Level::None) share_negations(module, code);
   // Selection relies on this to drop the inputs and components that are not used, so it runs at every level.
   passes::remove_dead_code(module, code, pass_options.costs);
   report("clean");

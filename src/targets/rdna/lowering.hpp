@@ -134,4 +134,7 @@ class Lowering : public wave::Lowering {
   ir::Slot is_kept_;  ///< The pixel has been neither discarded nor demoted.
 };
 
+/// On lowered code.
+void share_negations(const ir::Module& module, ir::Code& code);
+
 }  // namespace tepui::rdna
