@@ -7,6 +7,7 @@
 #include <map>
 
 #include "graphics/context.hpp"
+#include "graphics/derivatives.hpp"
 #include "ir/memory.hpp"
 
 namespace tepui::graphics {
@@ -19,18 +20,6 @@ using spv::StorageClass;
 
 /// Bounds the work on an input's type. Devices allow about 32.
 constexpr uint32_t kMaxInputLocations = 4096;
-
-struct Derivative {
-  Op op;
-  bool along_x, along_y, is_fine;
-};
-
-// Where the shader leaves the choice open they are fine, as on lavapipe.
-constexpr Derivative kDerivatives[] = {
-    {Op::DPdx, true, false, true},  {Op::DPdxFine, true, false, true},  {Op::DPdxCoarse, true, false, false},
-    {Op::DPdy, false, true, true},  {Op::DPdyFine, false, true, true},  {Op::DPdyCoarse, false, true, false},
-    {Op::Fwidth, true, true, true}, {Op::FwidthFine, true, true, true}, {Op::FwidthCoarse, true, true, false},
-};
 
 class FragmentLowering {
  public:
@@ -233,9 +222,7 @@ class FragmentLowering {
     const ir::Inst& inst = source_[at];
     auto bind = [&](Value value) { context_.rewriter.bind(at, value); };
     if (is(inst.op, ir::Trait::Control)) return context_.rewriter.copy(at);
-    if (const Derivative* kind = std::ranges::find(kDerivatives, inst.op, &Derivative::op);
-        kind != std::end(kDerivatives))
-      return bind(differentiate(inst, *kind));
+    if (const Derivative* kind = derivative_of(inst.op)) return bind(differentiate(inst, *kind));
     switch (inst.op) {
       case Op::Kill:
       case Op::TerminateInvocation: context_.store(helper_, module_.bool_constant(true)); [[fallthrough]];

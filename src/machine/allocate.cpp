@@ -5,6 +5,7 @@
 
 #include "machine/assign.hpp"
 #include "machine/check.hpp"
+#include "machine/spill.hpp"
 #include "support/error.hpp"
 
 namespace tepui::machine {
@@ -47,13 +48,15 @@ std::vector<Transfer> allocate_bank(Function& function, const Bank& bank, Progra
   if (cut == 0 || (options.max_registers != 0 && options.max_registers < cut)) cut = options.max_registers;
   Budget budget = initial_budget(program, bank.size, cut);
   while (true) {
-    SpilledProgram spilled = spill(program, liveness, budget.limit);
-    const Liveness ranges(spilled.program);
-    MergeSets sets(spilled.program, ranges);
+    const bool fits = fits_without_spilling(program, liveness, budget.limit);
+    SpilledProgram spilled = fits ? SpilledProgram() : spill(program, liveness, budget.limit);
+    const Program& fitting = fits ? program : spilled.program;
+    std::optional<Liveness> after_spilling;
+    const Liveness& ranges = fits ? liveness : after_spilling.emplace(spilled.program);
+    MergeSets sets(fitting, ranges);
     std::string graph;
-    const Plan plan =
-        colour(spilled.program, ranges, sets, budget.registers, options.interference_graph ? &graph : nullptr);
-    if (auto moves = assign(spilled, ranges, plan, budget.registers, function.operands)) {
+    const Plan plan = colour(fitting, ranges, sets, budget.registers, options.interference_graph ? &graph : nullptr);
+    if (auto moves = assign(fitting, spilled.slots, ranges, plan, budget.registers, function.operands)) {
       report(options.merge_sets, bank, sets);
       if (options.interference_graph) *options.interference_graph += graph;
       statistics.slots = spilled.slots.count;

@@ -12,10 +12,10 @@ Location operator+(Location location, uint32_t offset) { return {location.kind, 
 
 class Assigner {
  public:
-  Assigner(const SpilledProgram& spilled, const Liveness& liveness, const Plan& plan, uint32_t register_count,
-           std::span<Operand> operands)
-      : program_(spilled.program),
-        slots_(spilled.slots),
+  Assigner(const Program& program, const Slots& slots, const Liveness& liveness, const Plan& plan,
+           uint32_t register_count, std::span<Operand> operands)
+      : program_(program),
+        slots_(slots),
         liveness_(liveness),
         cfg_(*program_.cfg),
         plan_(plan),
@@ -343,9 +343,9 @@ class Assigner {
 
 }  // namespace
 
-std::optional<std::vector<Transfer>> assign(const SpilledProgram& spilled, const Liveness& liveness, const Plan& plan,
-                                            uint32_t register_count, std::span<Operand> operands) {
-  return Assigner(spilled, liveness, plan, register_count, operands).run();
+std::optional<std::vector<Transfer>> assign(const Program& program, const Slots& slots, const Liveness& liveness,
+                                            const Plan& plan, uint32_t register_count, std::span<Operand> operands) {
+  return Assigner(program, slots, liveness, plan, register_count, operands).run();
 }
 
 }  // namespace tepui::machine

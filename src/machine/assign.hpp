@@ -11,13 +11,13 @@
 
 #include "machine/colour.hpp"
 #include "machine/parallel_copy.hpp"
-#include "machine/spill.hpp"
+#include "machine/slots.hpp"
 
 namespace tepui::machine {
 
 /// Writes the locations into `operands`, and returns the moves, in order within each gap. Returns nothing if the
 /// tuples at some instruction cannot be packed; see packing.hpp.
-std::optional<std::vector<Transfer>> assign(const SpilledProgram& spilled, const Liveness& liveness, const Plan& plan,
-                                            uint32_t register_count, std::span<Operand> operands);
+std::optional<std::vector<Transfer>> assign(const Program& program, const Slots& slots, const Liveness& liveness,
+                                            const Plan& plan, uint32_t register_count, std::span<Operand> operands);
 
 }  // namespace tepui::machine

@@ -247,10 +247,8 @@ class Spiller {
     for (const Access& definition : definitions) out_.accesses.push_back(definition);
     for (const Access& use : uses) {
       Access& renamed = out_.accesses.emplace_back(use);
-      if (residents_.contains(use.name))
-        renamed.name = states_[use.name].name;
-      else
-        renamed.in_memory = true;
+      renamed.in_memory = !residents_.contains(use.name);
+      if (!renamed.in_memory) renamed.name = states_[use.name].name;
       states_[use.name].next_use = 0;
     }
 
@@ -489,6 +487,19 @@ class Spiller {
 };
 
 }  // namespace
+
+bool fits_without_spilling(Program& program, const Liveness& liveness, uint32_t limit) {
+  const auto is_constant = [&](const Access& access) { return access.name && program.names[access.name].is_constant; };
+  const auto needs_reload = [&](const Access& access) {
+    return access.operand != kNone && !access.is_copied() && access.constraint != Constraint::Anywhere &&
+           is_constant(access);
+  };
+  if (liveness.demand() > limit || std::ranges::any_of(program.steps, [](const Step& step) { return step.clobbers; }) ||
+      std::ranges::any_of(program.accesses, needs_reload))
+    return false;
+  for (Access& access : program.accesses) access.in_memory = is_constant(access);
+  return true;
+}
 
 SpilledProgram spill(const Program& program, const Liveness& liveness, uint32_t limit) {
   return Spiller(program, liveness, limit).run();

@@ -18,6 +18,10 @@ struct SpilledProgram {
   Slots slots;
 };
 
+/// The usual case: if everything fits and no constant needs a register, marks the uses of constants as spill() would,
+/// and returns true. The program and its liveness then serve as they are.
+bool fits_without_spilling(Program& program, const Liveness& liveness, uint32_t limit);
+
 SpilledProgram spill(const Program& program, const Liveness& liveness, uint32_t limit);
 
 }  // namespace tepui::machine

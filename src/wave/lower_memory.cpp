@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ir/block_layout.hpp"
 #include "wave/lowering.hpp"
 
 namespace tepui::wave {
@@ -170,9 +171,7 @@ Pointer Lowering::step(Pointer pointer, Scalar index) {
     stride = module_[outer].op == Op::TypeMatrix ? pointer.column_stride : pointer.row_stride;
     if (stride == 0) stride = std::max(format_of(outer).bits / 8, 1);
   } else {
-    const auto decorated = module_.decoration(module_[outer], Decoration::ArrayStride);
-    if (!decorated) fail("an array in a block has no ArrayStride");
-    stride = decorated->front();
+    stride = ir::array_stride(module_, outer);
   }
   advance(pointer, index, stride);
   return pointer;
@@ -188,15 +187,10 @@ Pointer Lowering::member(Pointer pointer, uint32_t index) {
           static_cast<uint32_t>(measure(module_.element_type(structure, i)).words) * pointer.word_stride;
     return pointer;
   }
-  const auto offset = module_.member_decoration(structure, index, Decoration::Offset);
-  if (!offset) fail("a member of a block has no Offset");
-  pointer.displacement += offset->front();
-  pointer.column_stride = pointer.row_stride = 0;
-  if (module_.shape(pointer.pointee).length != 0) return pointer;
-  if (const auto stride = module_.member_decoration(structure, index, Decoration::MatrixStride)) {
-    const bool by_rows = module_.member_decoration(structure, index, Decoration::RowMajor).has_value();
-    (by_rows ? pointer.row_stride : pointer.column_stride) = stride->front();
-  }
+  const ir::MemberLayout layout = ir::member_layout(module_, structure, index);
+  pointer.displacement += layout.offset;
+  pointer.column_stride = layout.column_stride;
+  pointer.row_stride = layout.row_stride;
   return pointer;
 }
 

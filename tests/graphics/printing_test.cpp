@@ -5,9 +5,9 @@
 namespace tepui::graphics {
 namespace {
 
-std::string printed_by(const std::string& statements, uint32_t groups = 1) {
+std::string printed_by(const std::string& statements, uint32_t groups = 1, std::string_view device = "cpu") {
   runtime::Job job{.groups = {groups, 1, 1}};
-  return run("cpu", "test.comp",
+  return run(device, "test.comp",
              R"(
     #extension GL_EXT_debug_printf : require
     #extension GL_ARB_gpu_shader_int64 : require
@@ -28,6 +28,10 @@ TEST(Printing, FormatsEveryType) {
 TEST(Printing, OrdersLinesByInvocation) {
   EXPECT_EQ(printed_by(R"(debugPrintfEXT("a%d", i); if (i % 2 == 0) debugPrintfEXT("b\n");)", 2),
             "a0\nb\na1\na2\nb\na3\n");
+}
+
+TEST(Printing, WorksOnTheEmulator) {
+  EXPECT_EQ(printed_by(R"(debugPrintfEXT("%d %.1f", i, i * 0.5);)", 2, "gfx1030"), "0 0.0\n1 0.5\n2 1.0\n3 1.5\n");
 }
 
 TEST(Printing, LeavesWhatItCannotFormatAsText) {

@@ -44,6 +44,16 @@ TEST(Selection, ModifiersAndProductsAreAbsorbed) {
   EXPECT_FALSE(contains(code_of("precise float x = v[i].x + v[i].y * v[i].z; f[i] = x;"), "v_fma"));
 }
 
+TEST(Selection, DoublesThatDifferInSignAreComputedOnce) {
+  const auto sums = [](std::string_view qualifier) {
+    const std::string code = code_of(format(
+        "double x = v[i].x, y = v[i].y; {} double p = x - y, q = y - x; v[i].xy = vec2(p, max(q, 1.0));", qualifier));
+    return code.find("v_add_f64") == code.rfind("v_add_f64") ? 1 : 2;
+  };
+  EXPECT_EQ(sums(""), 1);
+  EXPECT_EQ(sums("precise"), 2);
+}
+
 TEST(Selection, ReductionsUseDpp) { EXPECT_TRUE(contains(code_of("f[i] = subgroupAdd(f[i]);"), "v_add_f32_dpp")); }
 
 TEST(Selection, OnlyLargeArraysGoToScratch) {

@@ -4,6 +4,7 @@
 // from start to end, and its helper lanes are kept from writing memory by an If around each write.
 #include <algorithm>
 
+#include "graphics/derivatives.hpp"
 #include "ir/memory.hpp"
 #include "targets/rdna/lowering.hpp"
 
@@ -16,16 +17,6 @@ using spv::Decoration;
 using spv::StorageClass;
 
 constexpr uint32_t kMaxAttributes = 32, kMaxColourTargets = 8, kMaxLocation = 1024;
-
-struct Derivative {
-  Op op;
-  bool along_x, along_y, is_fine;
-};
-// Where the shader leaves the choice open they are fine, as on the CPU.
-constexpr Derivative kDerivatives[] = {
-    {Op::DPdx, true, false, true},  {Op::DPdxFine, true, false, true},  {Op::DPdxCoarse, true, false, false},
-    {Op::DPdy, false, true, true},  {Op::DPdyFine, false, true, true},  {Op::DPdyCoarse, false, true, false},
-    {Op::Fwidth, true, true, true}, {Op::FwidthFine, true, true, true}, {Op::FwidthCoarse, true, true, false}};
 
 constexpr Op kOtherQuadOperations[] = {Op::ImageSampleImplicitLod,
                                        Op::ImageSampleDrefImplicitLod,
@@ -55,8 +46,8 @@ void Lowering::enter_fragment() {
   for (const Inst& inst : source_) {
     has_helpers_ |= inst.op == Op::DemoteToHelperInvocation;
     shader_.needs_whole_quads |=
-        is(inst.op, ir::Trait::Convergent) && (std::ranges::count(kDerivatives, inst.op, &Derivative::op) != 0 ||
-                                               std::ranges::count(kOtherQuadOperations, inst.op) != 0);
+        is(inst.op, ir::Trait::Convergent) &&
+        (graphics::derivative_of(inst.op) || std::ranges::count(kOtherQuadOperations, inst.op) != 0);
   }
   has_helpers_ |= shader_.needs_whole_quads;
   is_kept_ = builder_.add_slot({.type = scalars_.bool_type, .unset = scalars_.truth(true).value()});
@@ -233,8 +224,8 @@ std::optional<Parts> Lowering::fragment_instruction(Value at) {
     if (inst.op == Op::ImageWrite || (!ir::is_private(storage) && storage != StorageClass::Output))
       return unless_helper(at);
   }
-  const Derivative* kind = std::ranges::find(kDerivatives, inst.op, &Derivative::op);
-  if (kind == std::end(kDerivatives)) return std::nullopt;
+  const graphics::Derivative* kind = graphics::derivative_of(inst.op);
+  if (!kind) return std::nullopt;
   const Parts x = operand(inst, 0);
   return generate(x.size(), [&](size_t i) {
     if (kind->along_x != kind->along_y)

@@ -63,8 +63,8 @@ class NegationSharer {
     Value& earlier = first_[form];
     if (!earlier || limits_[earlier.index()] <= at) earlier = at;
     terms_[at.index()] = {{false, earlier.index()}, negative};
-    if (terms_[earlier.index()].negative == negative) return;
-    code_[at].op = Op::FNegate;
+    if (earlier == at) return;
+    code_[at].op = terms_[earlier.index()].negative == negative ? Op::CopyObject : Op::FNegate;
     code_[at].operand_count = 1;
     code_[at].operands()[0] = earlier;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ir/block_layout.hpp"
 #include "ir/memory.hpp"
 #include "targets/tgsi/selector.hpp"
 
@@ -140,10 +141,8 @@ Selector::Pointer Selector::step(Pointer pointer, Scalar index, uint32_t addend)
     stride = uint32_t(pointer.layout == Layout::Words || is_vector ? size.scalars * kWordBytes : size.rows * kRowBytes);
   } else if (is_vector || module_[outer].op == Op::TypeMatrix) {
     stride = std::max(is_vector ? pointer.row_stride : pointer.column_stride, kWordBytes);
-  } else if (const auto decorated = module_.decoration(module_[outer], Decoration::ArrayStride)) {
-    stride = decorated->front();
   } else {
-    fail("an array in a block has no ArrayStride");
+    stride = ir::array_stride(module_, outer);
   }
   // Registers past the end may not even be named.
   const bool is_memory = pointer.space == Space::Buffer || pointer.space == Space::Shared;
@@ -167,15 +166,10 @@ Selector::Pointer Selector::member(Pointer pointer, uint32_t index) {
         uint32_t(pointer.layout == Layout::Words ? start.scalars * kWordBytes : start.rows * kRowBytes);
     return pointer;
   }
-  const auto offset = module_.member_decoration(structure, index, Decoration::Offset);
-  if (!offset) fail("a member of a block has no Offset");
-  pointer.displacement += offset->front();
-  pointer.column_stride = pointer.row_stride = 0;
-  if (module_.shape(pointer.pointee).length != 0) return pointer;
-  if (const auto stride = module_.member_decoration(structure, index, Decoration::MatrixStride)) {
-    const bool by_rows = module_.member_decoration(structure, index, Decoration::RowMajor).has_value();
-    (by_rows ? pointer.row_stride : pointer.column_stride) = stride->front();
-  }
+  const ir::MemberLayout layout = ir::member_layout(module_, structure, index);
+  pointer.displacement += layout.offset;
+  pointer.column_stride = layout.column_stride;
+  pointer.row_stride = layout.row_stride;
   return pointer;
 }
 
