@@ -178,5 +178,19 @@ TEST_P(Run, AnInterruptEndsIt) {
   EXPECT_EQ(shell("timeout --preserve-status -s INT -k 20 0.7 \"$TEPUI\" " + command).status, kInterrupted);
 }
 
+class CodeObject : public Program {};
+
+TEST_F(CodeObject, RunsWithoutItsSource) {
+  write("a.comp", format("#version 460\n{}", kScale));
+  write_numbers<float>("data", {1, 2, 3, 4});
+  write_numbers<float>("push", {3});
+  for (const char* wave : {"32", "64"}) {
+    output_of(format("compile a.comp -t gfx1030 --wave {} -o a.hsaco", wave));
+    output_of("run a.hsaco --on gfx1030 --bind 1:2=data --push push --save 1:2=result --stats stats");
+    EXPECT_EQ(read_numbers<float>("result"), (std::vector<float>{3, 6, 9, 12}));
+    EXPECT_TRUE(contains(read("stats"), "executed_instructions"));
+  }
+}
+
 }  // namespace
 }  // namespace tepui::test
