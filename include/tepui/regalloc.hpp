@@ -90,11 +90,26 @@ class InterferenceGraph {
   void precolour(Node node, Register first);
   /// The nodes may not have conflicting registers. Repeats, and an edge from a node to itself, are harmless.
   void add_edge(Node a, Node b) { edges_.push_back({checked(a), checked(b)}); }
+  /// An edge from `a` to each of `others`, in half the memory.
+  void add_edges(Node a, std::span<const Node> others);
   /// Asks for `a`'s register to be `b`'s plus `offset`. A node tries its preferences in the order they were given.
   void prefer(Node a, Node b, int32_t offset = 0) { preferences_.push_back({checked(a), checked(b), offset}); }
 
-  void reserve_edges(size_t count) { edges_.reserve(count); }
+  /// Makes room for so many edges from add_edge(), and from add_edges().
+  void reserve_edges(size_t single, size_t together = 0) {
+    edges_.reserve(single);
+    fan_others_.reserve(together);
+  }
+  /// Those from add_edge().
   std::span<const Edge> edges() const { return edges_; }
+  /// Calls `visit(a, b)` for those, and for those from add_edges().
+  template <class Visit>
+  void for_each_edge(Visit visit) const {
+    for (const Edge edge : edges_) visit(edge.a, edge.b);
+    size_t next = 0;
+    for (const Fan& fan : fans_)
+      for (; next < fan.end; ++next) visit(fan.node, fan_others_[next]);
+  }
 
   Colouring colour() const;
 
@@ -113,6 +128,11 @@ class InterferenceGraph {
     int32_t offset;
   };
 
+  struct Fan {
+    Node node;
+    size_t end;  ///< In fan_others_.
+  };
+
   Node checked(Node node) const {
     (void)nodes_.at(static_cast<size_t>(node));
     return node;
@@ -121,6 +141,8 @@ class InterferenceGraph {
   const RegisterSet* registers_;
   std::vector<NodeInfo> nodes_;
   std::vector<Edge> edges_;
+  std::vector<Fan> fans_;
+  std::vector<Node> fan_others_;
   std::vector<Preference> preferences_;
 };
 

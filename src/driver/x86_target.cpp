@@ -41,7 +41,8 @@ Compiled compile_for_x86(ir::Module& module, const Options& options) {
           {{"instructions", kernel.instructions},
            {"code_bytes", kernel.code.size()},
            {"spills", kernel.spills},
-           {"copies", kernel.copies}}};
+           {"copies", kernel.copies},
+           {"workspace_bytes", kernel.workspace_size}}};
 }
 
 runtime::Outcome compile_and_run_on_cpu(ir::Module& module, const analyses::Reflection& /*reflection*/,

@@ -23,7 +23,7 @@ class Round {
         live_(program.names.size()) {
     add_nodes();
     for (const Affinity& affinity : sets.affinities()) prefer(affinity.a, affinity.b, affinity.offset);
-    graph_.reserve_edges(leaders_.size() * liveness.demand());
+    graph_.reserve_edges(0, leaders_.size() * liveness.demand());
     for (uint32_t node = 0; node < program.cfg->size(); ++node) add_edges(node);
     colouring_ = graph_.colour();
   }
@@ -39,10 +39,10 @@ class Round {
       if (!best || saved_by_merging_[leader] < saved_by_merging_[best]) best = leader;
     };
     for (Node failed : colouring_.uncoloured) offer(failed, failed);
-    for (const regalloc::InterferenceGraph::Edge& edge : graph_.edges()) {
-      offer(edge.a, edge.b);
-      offer(edge.b, edge.a);
-    }
+    graph_.for_each_edge([&](Node a, Node b) {
+      offer(a, b);
+      offer(b, a);
+    });
     std::erase(cheapest, Name());
     return cheapest;
   }
@@ -100,7 +100,9 @@ class Round {
   }
 
   void interfere_with_live(Node node) {
-    for (Name other : live_) graph_.add_edge(node, node_of_[other]);
+    others_.resize(static_cast<size_t>(live_.end() - live_.begin()));
+    std::transform(live_.begin(), live_.end(), others_.begin(), [&](Name other) { return node_of_[other]; });
+    graph_.add_edges(node, others_);
   }
 
   void define(const Access& definition) {
@@ -163,6 +165,7 @@ class Round {
   std::vector<Name> leaders_;  ///< For each node; none for a fixed use.
   Table<Name, float> saved_by_merging_;
   NameSet live_;
+  std::vector<Node> others_;
 };
 
 }  // namespace

@@ -32,10 +32,20 @@ struct Storage {
   Value variable;  ///< In the new code.
 };
 
-bool is_mergeable_array(const ir::Module& module, const Inst& inst) {
+/// Counts no further than it takes to pass `enough`.
+uint64_t words_in(const ir::Module& module, Type type, uint64_t enough) {
+  if (const ir::Shape shape = module.shape(type); shape.length != 0) return shape.length * (shape.bits > 32 ? 2 : 1);
+  uint64_t words = 0;
+  for (uint32_t i = 0; i < module.element_count(type) && words <= enough; ++i)
+    words += words_in(module, module.element_type(type, i), enough - words);
+  return std::max<uint64_t>(words, 1);
+}
+
+bool is_mergeable_array(const ir::Module& module, const Inst& inst, const CostModel& costs) {
   if (inst.op != Op::Variable || has(inst.flags, ir::Flags::Decorated)) return false;
   const Type type = module.pointee(inst.type);
-  return module[type].op == Op::TypeArray && !module.shape(type).holds_handle && module.element_count(type) != 0;
+  return module[type].op == Op::TypeArray && !module.shape(type).holds_handle && module.element_count(type) != 0 &&
+         words_in(module, type, costs.unmerged_array_words) > costs.unmerged_array_words;
 }
 
 class ArrayMerger {
@@ -47,7 +57,7 @@ class ArrayMerger {
   bool assign_storage() {
     std::vector<std::pair<analyses::LiveRange, Value>> arrays;
     for (const analyses::VariableRange& range : analyses::find_variable_ranges(module_, code_))
-      if (!range.escapes && !range.whole().empty() && is_mergeable_array(module_, code_[range.variable]))
+      if (!range.escapes && !range.whole().empty() && is_mergeable_array(module_, code_[range.variable], costs_))
         arrays.emplace_back(range.whole(), range.variable);
     std::ranges::stable_sort(arrays, {}, [](const auto& array) { return array.first.first; });
 
@@ -159,7 +169,8 @@ class ArrayMerger {
 }  // namespace
 
 bool merge_arrays(ir::Module& module, ir::Code& code, const CostModel& costs) {
-  if (std::ranges::count_if(code, [&](const Inst& inst) { return is_mergeable_array(module, inst); }) < 2) return false;
+  if (std::ranges::count_if(code, [&](const Inst& inst) { return is_mergeable_array(module, inst, costs); }) < 2)
+    return false;
   ArrayMerger merger(module, code, costs);
   if (!merger.assign_storage()) return false;
   code = merger.rewrite();

@@ -34,6 +34,8 @@ struct CostModel {
   uint32_t nested_exits = 8, nested_continues = 0;
   /// A product of an induction variable becomes an induction variable of its own.
   bool reduce_strength = false;
+  /// Arrays up to this size become SSA values, which share registers anyway. Merged, they would only live longer.
+  uint32_t unmerged_array_words = 0;
 };
 
 /// What an unrolling pass made of a loop, on one of its runs.

@@ -44,10 +44,10 @@ class Colourer {
 
   void build_adjacency() {
     adjacency_ = Adjacency(count_, [&](auto add) {
-      for (InterferenceGraph::Edge edge : graph_.edges_) {
-        add(index(edge.a), index(edge.b));
-        add(index(edge.b), index(edge.a));
-      }
+      graph_.for_each_edge([&](Node a, Node b) {
+        add(index(a), index(b));
+        add(index(b), index(a));
+      });
     });
     preferences_ = Adjacency(count_, [&](auto add) {
       for (uint32_t i = 0; i < graph_.preferences_.size(); ++i) {

@@ -21,6 +21,13 @@ void InterferenceGraph::precolour(Node node, Register first) {
   info.precolour = first;
 }
 
+void InterferenceGraph::add_edges(Node a, std::span<const Node> others) {
+  if (others.empty()) return;
+  checked(std::max(a, std::ranges::max(others)));
+  fan_others_.insert(fan_others_.end(), others.begin(), others.end());
+  fans_.push_back({a, fan_others_.size()});
+}
+
 std::string InterferenceGraph::to_graphviz(const std::function<std::string(Node)>& label,
                                            const Colouring* colouring) const {
   std::string text = "graph interference {\n";
@@ -32,8 +39,9 @@ std::string InterferenceGraph::to_graphviz(const std::function<std::string(Node)
   }
 
   std::vector<std::pair<Node, Node>> pairs;
-  for (Edge edge : edges_)
-    if (edge.a != edge.b) pairs.emplace_back(std::minmax(edge.a, edge.b));
+  for_each_edge([&](Node a, Node b) {
+    if (a != b) pairs.emplace_back(std::minmax(a, b));
+  });
   std::ranges::sort(pairs);
   pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
 

@@ -56,6 +56,22 @@ TEST(Selection, DoublesThatDifferInSignAreComputedOnce) {
 
 TEST(Selection, ReductionsUseDpp) { EXPECT_TRUE(contains(code_of("f[i] = subgroupAdd(f[i]);"), "v_add_f32_dpp")); }
 
+TEST(Selection, ArraysUsedInTurnCostWhatOneCosts) {
+  const auto cost = [](int count, int length, std::string_view statistic) {
+    std::string body;
+    for (int i = 0; i < count; ++i)
+      body += format("{{ uint t[{}]; for (uint j = 0; j < x; ++j) t[u[j]] = j; x = t[u[x]]; }}", length);
+    const Compiled compiled = compile("test.comp",
+                                      "#version 460\nlayout(binding = 0) buffer Data { uint u[]; };"
+                                      "void main() { uint x = u[gl_GlobalInvocationID.x];" +
+                                          body + "u[0] = x; } layout(local_size_x = 64) in;");
+    return std::ranges::find(compiled.statistics, statistic, [](const auto& each) { return each.first; })->second;
+  };
+  EXPECT_LE(cost(8, 32, "vgprs"), cost(1, 32, "vgprs") + 2);
+  EXPECT_EQ(cost(8, 32, "scratch_bytes"), 0U);
+  EXPECT_EQ(cost(8, 100, "scratch_bytes"), cost(1, 100, "scratch_bytes"));
+}
+
 TEST(Selection, OnlyLargeArraysGoToScratch) {
   const auto with_length = [](int length) {
     return code_of(format("float t[{}]; for (uint j = 0; j < n; ++j) t[u[j]] = f[j]; f[i] = t[i];", length));

@@ -24,7 +24,8 @@ struct Problem {
       class_of.push_back(below(classes.size()));
       graph.add_node(static_cast<Class>(class_of.back()));
     }
-    for (uint32_t i = below(16); i > 0; --i) graph.add_edge(any_node(), any_node());
+    for (uint32_t i = below(12); i > 0; --i) graph.add_edge(any_node(), any_node());
+    for (uint32_t i = below(3); i > 0; --i) graph.add_edges(any_node(), std::vector{any_node(), any_node()});
     for (uint32_t i = below(4); i > 0; --i) graph.prefer(any_node(), any_node(), static_cast<int32_t>(below(5)) - 2);
   }
 
@@ -55,7 +56,9 @@ struct Problem {
 
   std::vector<Node> neighbours(Node node) const {
     std::vector<Node> found;
-    for (InterferenceGraph::Edge edge : graph.edges()) {
+    std::vector<InterferenceGraph::Edge> edges;
+    graph.for_each_edge([&](Node a, Node b) { edges.push_back({a, b}); });
+    for (InterferenceGraph::Edge edge : edges) {
       const Node other = edge.a == node ? edge.b : edge.b == node ? edge.a : node;
       if (other != node && std::ranges::count(found, other) == 0) found.push_back(other);
     }

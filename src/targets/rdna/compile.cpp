@@ -44,7 +44,11 @@ std::vector<machine::BankStatistics> allocate(Program& program, const Occupancy&
 }  // namespace
 
 passes::CostModel cost_model() {
-  return {.flat = true, .unroll_size = 120, .unroll_indexing_size = 1024, .select_size = 12};
+  return {.flat = true,
+          .unroll_size = 120,
+          .unroll_indexing_size = 1024,
+          .select_size = 12,
+          .unmerged_array_words = kMaxWordsOfVariable};
 }
 
 Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options) {

@@ -68,6 +68,7 @@ void Lowering::enter() {
                         {wave::Space::Global, 0, 0, true}};
   if (shader_.is_fragment) enter_fragment();
   declare_variables();
+  ration_registers();
 }
 
 ir::Value Lowering::control(Value at) {

@@ -1,7 +1,9 @@
 // The variables and pointers that RDNA2 treats in its own way: small local arrays, which stay in registers and are
 // indexed by selects; descriptors; and device addresses, which are real ones.
 #include <algorithm>
+#include <queue>
 
+#include "analyses/variable_ranges.hpp"
 #include "ir/memory.hpp"
 #include "targets/rdna/lowering.hpp"
 
@@ -15,8 +17,8 @@ using spv::StorageClass;
 // Each of these regions is followed by its coherent twin.
 constexpr uint32_t kBufferRegion = 0, kGlobalRegion = 2;
 
-/// An indexed access costs two instructions for each element, and every word holds a register.
-constexpr uint32_t kMaxWordsOfVariable = 64, kMaxWordsInSlots = 192;
+/// At one time. Each holds a register.
+constexpr uint32_t kMaxWordsInSlots = 192;
 constexpr uint32_t kUnsizedArrayDescriptors = 1024, kMaxEntries = 60'000;
 /// An access out of range is sent just past its variable, and may be this wide.
 constexpr uint32_t kWidestAccess = 16;
@@ -52,6 +54,33 @@ Pointer Lowering::add_variable(Type pointee, Variable variable) {
           .target_variable = static_cast<uint32_t>(variables_.size())};
 }
 
+/// A sweep over the live ranges of the small local variables, of which the earlier ones get the registers.
+void Lowering::ration_registers() {
+  const auto words_of = [&](const Inst& inst) {
+    const uint64_t words = inst.op == Op::Variable ? measure(module_.pointee(inst.type)).words : 0;
+    return words <= kMaxWordsOfVariable ? words : 0;
+  };
+  uint64_t wanted = words_in_slots_;
+  for (const Inst& inst : source_) wanted += words_of(inst);
+  if (wanted <= kMaxWordsInSlots) return;
+
+  std::vector<analyses::VariableRange> variables = analyses::find_variable_ranges(module_, source_);
+  std::ranges::stable_sort(variables, {}, [](const analyses::VariableRange& each) { return each.whole().first; });
+  using Ending = std::pair<uint32_t, uint64_t>;  // a position, and the words that are free after it
+  std::priority_queue<Ending, std::vector<Ending>, std::greater<>> live;
+  uint64_t used = words_in_slots_;
+  for (const analyses::VariableRange& each : variables) {
+    for (; !live.empty() && live.top().first < each.whole().first; live.pop()) used -= live.top().second;
+    const uint64_t words = words_of(source_[each.variable]);
+    if (used + words > kMaxWordsInSlots) {
+      crowded_out_.insert(each.variable);
+      continue;
+    }
+    used += words;
+    live.emplace(each.whole().last, words);
+  }
+}
+
 Pointer Lowering::declare(const Inst& variable, Value source) {
   const StorageClass storage = module_.storage_class(variable.type);
   if (storage == StorageClass::UniformConstant) {
@@ -62,7 +91,9 @@ Pointer Lowering::declare(const Inst& variable, Value source) {
     if (const std::optional<Pointer> varying = declare_varying(variable)) return *varying;
   if (ir::is_private(storage) && !(source.is_global() && module_.is_read_only(source) && variable.operand_count != 0)) {
     const uint64_t words = measure(module_.pointee(variable.type)).words;
-    if (words <= kMaxWordsOfVariable && words_in_slots_ + words <= kMaxWordsInSlots) {
+    const bool has_room =
+        source.is_global() ? words_in_slots_ + words <= kMaxWordsInSlots : !crowded_out_.contains(source);
+    if (words <= kMaxWordsOfVariable && has_room) {
       words_in_slots_ += static_cast<uint32_t>(words);
       return declare_slots(variable);
     }

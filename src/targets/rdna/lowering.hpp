@@ -1,12 +1,17 @@
 // Lowers a shader to wave code for RDNA2: wave::Lowering, and what this hardware has besides.
 #pragma once
 
+#include <set>
+
 #include "targets/rdna/intrinsics.hpp"
 #include "targets/rdna/isa.hpp"
 #include "targets/rdna/shader.hpp"
 #include "wave/lowering.hpp"
 
 namespace tepui::rdna {
+
+/// A larger local variable goes to scratch: in registers, an indexed access costs two instructions for each element.
+inline constexpr uint32_t kMaxWordsOfVariable = 64;
 
 using wave::Parts;
 using wave::Pointer;
@@ -81,6 +86,7 @@ class Lowering : public wave::Lowering {
   Pointer declare_slots(const Inst& variable);
   Pointer declare_descriptors(const Inst& variable);
   void find_carried_slots(Value loop);
+  void ration_registers();
   Pointer pointer(Value source) override;
   Scalar pointer_bits(const Pointer& pointer) override;
   Pointer offset_address(const Inst& chain);
@@ -127,6 +133,7 @@ class Lowering : public wave::Lowering {
   Shader shader_;
   std::vector<Variable> variables_;
   uint32_t words_in_slots_ = 0;
+  std::set<Value> crowded_out_;  ///< Small local variables that go to scratch.
   bool descriptors_may_diverge_ = false;
   bool is_coherent_ = false;          ///< Of the instruction being lowered.
   bool has_coherent_images_ = false;  ///< An image does not say which variable it came from, so one counts for all.

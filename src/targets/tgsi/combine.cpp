@@ -14,7 +14,7 @@ class Combiner {
   explicit Combiner(Program& program) : program_(program) {}
 
   void run() {
-    remove_dead_lanes();
+    if (remove_dead_lanes()) count_uses();
     last_output_write_.resize(program_.outputs.size() * kChannels);
     for (Block& block : program_.blocks) {
       block_ = &block;
@@ -77,20 +77,22 @@ class Combiner {
     }
   }
 
-  void remove_dead_lanes() {
+  /// Returns whether anything has moved since the uses were counted.
+  bool remove_dead_lanes() {
     count_uses();
+    size_t erased = 0;
     for (Block& block : program_.blocks) {
-      std::erase_if(block.phis, [&](const Phi& phi) { return variables_[phi.variable].uses == 0; });
+      erased += std::erase_if(block.phis, [&](const Phi& phi) { return variables_[phi.variable].uses == 0; });
       for (Instruction& instruction : block.code)
         for (uint32_t lane = 0; lane < kChannels; ++lane)
           if (const Scalar result = instruction.results[lane];
               result.is_variable() && variables_[result.index].uses == 0 && !is(instruction.opcode, Trait::Effect))
             instruction.drop_lane(lane);
-      std::erase_if(block.code, [](const Instruction& instruction) {
+      erased += std::erase_if(block.code, [](const Instruction& instruction) {
         return !instruction.has_results() && !is(instruction.opcode, Trait::Effect);
       });
     }
-    count_uses();
+    return erased != 0;
   }
 
   /// The one instruction of this block that defines all of `lanes`, and nothing else, for them alone.
