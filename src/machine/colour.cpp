@@ -100,7 +100,7 @@ class Round {
   }
 
   void interfere_with_live(Node node) {
-    others_.resize(static_cast<size_t>(live_.end() - live_.begin()));
+    others_.resize(live_.size());
     std::transform(live_.begin(), live_.end(), others_.begin(), [&](Name other) { return node_of_[other]; });
     graph_.add_edges(node, others_);
   }

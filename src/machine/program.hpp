@@ -160,6 +160,7 @@ class NameSet {
     for (Name name : members_) index_[name] = kNone;
     members_.clear();
   }
+  size_t size() const { return members_.size(); }
   auto begin() const { return members_.begin(); }
   auto end() const { return members_.end(); }
 

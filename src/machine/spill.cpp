@@ -20,7 +20,8 @@ class Spiller {
         cfg_(*program.cfg),
         limit_(limit),
         states_(program.names.size()),
-        residents_(program.names.size()) {
+        residents_(program.names.size()),
+        exits_(cfg_.size()) {
     out_.cfg = program.cfg;
     out_.names.reserve(program.names.size() * 3 / 2);
     out_.names.assign(program.names.begin(), program.names.end());
@@ -33,6 +34,7 @@ class Spiller {
       out_.block_starts.push_back(static_cast<uint32_t>(out_.steps.size()));
       step_ = in_.block_starts[node_];
       enter_block();
+      forget_predecessors();
       for (; step_ <= in_.end_step(node_); ++step_) {
         const Step& step = in_.steps[step_];
         if (step.kind != Step::Kind::Phi && step.kind != Step::Kind::Removed) copy_step(step);
@@ -62,6 +64,7 @@ class Spiller {
     uint64_t next_use = 0;       ///< Cached until its next use or the next block; 0 if unknown.
     float store_cost = 0;        ///< Of the stores at its evictions.
     uint32_t candidate = kNone;
+    uint32_t leaves_for_phi = kNone;  ///< The last node at whose end a phi was seen to read it.
   };
 
   /// A value that may be in a register when a join or a loop starts.
@@ -100,13 +103,25 @@ class Spiller {
     used_ = 0;
   }
 
-  std::span<const Resident> residents_after(uint32_t node) const {
-    return {exits_.data() + exit_starts_[node], exits_.data() + exit_starts_[node + 1]};
+  std::span<const Resident> residents_after(uint32_t node) const { return exits_[node]; }
+
+  /// Keeps of the predecessors' residents only what connect_to_successor() will ask for: the operands of phis.
+  void forget_predecessors() {
+    for (uint32_t predecessor : cfg_.predecessors(node_)) {
+      if (predecessor >= node_ || std::ranges::max(cfg_.successors(predecessor)) != node_) continue;
+      for (const Step& phi : std::span(out_.steps).subspan(out_.block_starts.back()))
+        if (const Name value = out_.uses(phi)[cfg_[predecessor].index_in_successor].name)
+          states_[value].leaves_for_phi = predecessor;
+      std::erase_if(exits_[predecessor],
+                    [&](const Resident& resident) { return states_[resident.value].leaves_for_phi != predecessor; });
+      exits_[predecessor].shrink_to_fit();
+    }
   }
 
   void leave_block() {
-    for (Name value : residents_) exits_.push_back({value, states_[value].name, states_[value].in_slot});
-    exit_starts_.push_back(static_cast<uint32_t>(exits_.size()));
+    std::vector<Resident>& exit = exits_[node_];
+    exit.reserve(residents_.size());
+    for (Name value : residents_) exit.push_back({value, states_[value].name, states_[value].in_slot});
     drop_all();
   }
 
@@ -479,8 +494,7 @@ class Spiller {
   Table<Name, State> states_;
   NameSet residents_;
   uint32_t used_ = 0;
-  std::vector<Resident> exits_;
-  std::vector<uint32_t> exit_starts_{0};
+  std::vector<std::vector<Resident>> exits_;
   std::vector<Name> spilled_;
   std::vector<Candidate> candidates_;
   std::vector<std::pair<double, uint32_t>> order_;  ///< Rank and index of candidates.
