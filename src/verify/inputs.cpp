@@ -17,7 +17,7 @@
 namespace tepui::verify {
 namespace {
 
-constexpr uint64_t kMaxArrayBytes = 1 << 20, kMaxBlockBytes = 64 << 20;
+constexpr uint64_t kMaxArrayBytes = 1 << 20, kMaxBlockBytes = 4 << 20;
 constexpr uint32_t kMaxElementsBound = 64, kUnsizedElementsBound = 8;
 constexpr size_t kMaxAddresses = 32;
 
@@ -110,9 +110,10 @@ class InputMaker {
     if (resource.has_sampler()) job_.samplers.push_back(make_sampler(resource, slot));
   }
 
+  /// Of a huge block, only the start is bound.
   uint64_t size_of(analyses::LayoutId layout) const {
     const uint64_t fixed = reflection_.layouts[layout].size;
-    if (fixed > kMaxBlockBytes) fail("a block of {} bytes is past the limit of {} MiB", fixed, kMaxBlockBytes >> 20);
+    if (fixed >= kMaxBlockBytes) return kMaxBlockBytes;
     const auto array = driver::runtime_array_of(reflection_.layouts, layout);
     if (!array) return (fixed + 15) / 16 * 16;
     const uint64_t stride = std::max(reflection_.layouts[array->first].stride, 1U);
@@ -135,7 +136,7 @@ class InputMaker {
 
   runtime::Bytes make_block(analyses::LayoutId layout, std::optional<size_t> holder, uint64_t size) {
     constexpr uint64_t kMaxParameterBytes = 16 << 10;
-    runtime::Bytes bytes(holder ? size : reflection_.layouts[layout].size);
+    runtime::Bytes bytes(holder ? size : std::min(reflection_.layouts[layout].size, kMaxBlockBytes));
     const auto array = driver::runtime_array_of(reflection_.layouts, layout);
     counter_ = 0;
     driver::for_each_scalar(reflection_.layouts, layout, 0, bytes.size(), [&](uint64_t offset, analyses::Scalar type) {

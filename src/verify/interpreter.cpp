@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "runtime/graphics_job.hpp"
@@ -113,10 +114,9 @@ class Interpreter {
       each.state = State::Running;
       if (first == nullptr) first = &each;
       if (each.next != first->next)
-        memory_.report(Fault::Kind::Race,
-                       format("{} waits at a barrier{}, and {} at another{}", memory_.describe(first->index * lanes_),
-                              program_.place_of(first->next - 1), memory_.describe(each.index * lanes_),
-                              program_.place_of(each.next - 1)));
+        memory_.report(Fault::Kind::Race, format("{} waits at one barrier, and {} at another",
+                                                 memory_.describe({first->next - 1, first->index * lanes_}),
+                                                 memory_.describe({each.next - 1, each.index * lanes_})));
     }
     memory_.races().barrier();
     return first != nullptr;
@@ -137,9 +137,8 @@ class Interpreter {
     }
     const bool is_late = limit_.seconds && stopwatch_.milliseconds() > *limit_.seconds * 1000;
     if (trace_.work > limit_.work || is_late)
-      memory_.report(Fault::Kind::Endless, format("{} is still running{}",
-                                                  memory_.describe(agent(std::countr_zero(now.mask) % 64).invocation),
-                                                  program_.place_of(at_)));
+      memory_.report(Fault::Kind::Endless,
+                     memory_.describe(agent(std::countr_zero(now.mask) % 64)) + " is still running");
   }
 
   uint64_t* lanes_of(uint32_t number) { return &current_->registers[size_t{number} * lanes_]; }
@@ -252,9 +251,8 @@ class Interpreter {
           const uint64_t index = lanes_of(step.in[0])[lane];
           if (index < number || trace_.fault) return;
           memory_.report(Fault::Kind::OutOfRange,
-                         format("{} uses index {} where '{}' has {} elements{}",
-                                memory_.describe(agent(lane).invocation), static_cast<int32_t>(index),
-                                program_.names[step.inst->literal(3)], number, program_.place_of(at_)));
+                         format("{} uses index {} where '{}' has {} elements", memory_.describe(agent(lane)),
+                                static_cast<int32_t>(index), program_.names[step.inst->literal(3)], number));
         });
       case Effect::SubgroupBarrier: return memory_.races().subgroup_barrier(current_->index);
       case Effect::Fence: return each_lane([&](uint32_t lane) { memory_.races().fence(agent(lane).invocation); });
@@ -276,6 +274,19 @@ class Interpreter {
       const uint64_t source = is_everywhere ? lane : sources[lane];
       if (source < lanes_ && (current_->mask >> source & 1) != 0) return values[source];
       return arithmetic_.undefined(step.result);
+    });
+  }
+
+  /// A short cut for ordinary floats that are rounded as usual.
+  template <class Operation>
+  void with_floats(const Step& step, Operation operation) {
+    const uint64_t *a = lanes_of(step.in[0]), *b = lanes_of(step.in[1]);
+    const bool is_usual = step.result.bits == 32 && !varies(Freedom::Rounding);
+    const auto number = [](uint64_t bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits)); };
+    define(step, [&](uint32_t lane) -> uint64_t {
+      const float result = operation(number(a[lane]), number(b[lane]));
+      return is_usual && std::isfinite(result) ? std::bit_cast<uint32_t>(result)
+                                               : arithmetic_.evaluate(step, {a[lane], b[lane]});
     });
   }
 
@@ -309,6 +320,10 @@ class Interpreter {
       // Most of the arithmetic is for addresses.
       case Op::IAdd: return define(step, [&](uint32_t lane) { return (a[lane] + b[lane]) & UINT32_MAX; });
       case Op::IMul: return define(step, [&](uint32_t lane) { return a[lane] * b[lane] & UINT32_MAX; });
+      case Op::Bitcast: return define(step, [&](uint32_t lane) { return a[lane]; });
+      case Op::FAdd: return with_floats(step, std::plus());
+      case Op::FSub: return with_floats(step, std::minus());
+      case Op::FMul: return with_floats(step, std::multiplies());
       default: break;
     }
     const uint64_t *c = lanes_of(step.in[2]), *d = lanes_of(step.in[3]);

@@ -113,18 +113,21 @@ std::string WatchedMemory::name_at(const Target& target, const ir::Access& acces
   const Outputs outputs(reflection_, original_);
   const size_t index = is_image(target) ? outputs.index_of_image(*job_.buffers[*target.buffer].slot) : *target.buffer;
   if (offset < target.bytes.size()) return outputs.name_of(outputs.cell_at(index, offset));
-  return format("byte {} of '{}', which has {}", static_cast<int32_t>(offset), outputs.name_of(index),
+  return format("byte {} of '{}', which has {} bytes", static_cast<int32_t>(offset), outputs.name_of(index),
                 target.bytes.size());
 }
 
-std::string WatchedMemory::describe(size_t group, uint32_t invocation) const {
+std::string WatchedMemory::describe(size_t group, Agent agent) const {
+  const std::string line = program_.module.describe(program_.steps[agent.step].inst->location);
+  const std::string place = line.empty() ? "" : format(" ({})", line);
   const std::array<uint32_t, 3>& id = groups_[group];
-  if (!original_.target) return format("invocation {} of workgroup {},{},{}", invocation, id[0], id[1], id[2]);
+  if (!original_.target)
+    return format("invocation {} of workgroup {},{},{}{}", agent.invocation, id[0], id[1], id[2], place);
   const auto along = [&](uint32_t axis) {  // A tile is in Morton order.
-    const uint32_t bits = invocation >> axis;
+    const uint32_t bits = agent.invocation >> axis;
     return id[axis] * graphics::kTileSide + ((bits & 1) | (bits >> 1 & 2) | (bits >> 2 & 4));
   };
-  return format("pixel {},{}", along(0), along(1));
+  return format("pixel {},{}{}", along(0), along(1), place);
 }
 
 void WatchedMemory::report(Fault::Kind kind, std::string text) {
@@ -136,8 +139,7 @@ std::byte* WatchedMemory::locate(const Target& target, const ir::Access& access,
                                  Agent agent) {
   if (uint64_t{offset} + access.bytes <= target.bytes.size()) return &target.bytes[offset];
   if (!trace_.fault && !is_image(target))
-    report(Fault::Kind::OutOfRange, format("{} {} {}{}", describe(agent.invocation), verb,
-                                           name_at(target, access, offset), program_.place_of(agent.step)));
+    report(Fault::Kind::OutOfRange, format("{} {} {}", describe(agent), verb, name_at(target, access, offset)));
   return nullptr;
 }
 
@@ -150,10 +152,9 @@ void WatchedMemory::watch(const Target& target, const ir::Access& access, uint32
     const std::optional<Touch> other = races_.touch(place, kind, agent.invocation, agent.step);
     if (!other || trace_.fault) continue;
     report(Fault::Kind::Race,
-           format("{} {} {}{}, which {} {}{}, and nothing orders the two", describe(agent.invocation),
-                  Touch{kind}.reads() ? "reads" : "writes", name_at(target, access, offset),
-                  program_.place_of(agent.step), describe(other->group, other->invocation),
-                  other->reads() ? "reads" : "writes", program_.place_of(other->step)));
+           format("{} {} {}, which {} {}", describe(agent), Touch{kind}.reads() ? "reads" : "writes",
+                  name_at(target, access, offset), describe(other->group, {other->step, other->invocation}),
+                  other->reads() ? "reads" : "writes"));
   }
 }
 

@@ -31,8 +31,8 @@ class WatchedMemory {
   /// Notes a load whose place is the same for all invocations.
   void note_parameter(const ir::Access& access, uint64_t buffer, uint32_t offset);
 
-  /// Such as "invocation 3 of workgroup 1,0,0", or "pixel 4,5".
-  std::string describe(uint32_t invocation) const { return describe(groups_.size() - 1, invocation); }
+  /// Such as "invocation 3 of workgroup 1,0,0 (sum.comp:9)", or "pixel 4,5".
+  std::string describe(Agent agent) const { return describe(groups_.size() - 1, agent); }
   void report(Fault::Kind kind, std::string text);
 
  private:
@@ -50,7 +50,7 @@ class WatchedMemory {
   std::byte* locate(const Target& target, const ir::Access& access, uint32_t offset, const char* verb, Agent agent);
   void watch(const Target& target, const ir::Access& access, uint32_t offset, Touch::Kind kind, Agent agent);
   std::string name_at(const Target& target, const ir::Access& access, uint32_t offset) const;
-  std::string describe(size_t group, uint32_t invocation) const;
+  std::string describe(size_t group, Agent agent) const;
 
   const Program& program_;
   const analyses::Reflection& reflection_;

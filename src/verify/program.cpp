@@ -307,9 +307,4 @@ Program::Program(ir::Module flat, const runtime::Job& job, Options options) : mo
   StepBuilder(*this).run();
 }
 
-std::string Program::place_of(uint32_t step) const {
-  const std::string place = module.describe(steps[step].inst->location);
-  return place.empty() ? "" : " at " + place;
-}
-
 }  // namespace tepui::verify

@@ -44,9 +44,6 @@ class Program {
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
-  /// " at file:line", or empty.
-  std::string place_of(uint32_t step) const;
-
   ir::Module module;
   wave::Interface interface;
   std::optional<graphics::Bindings> graphics;

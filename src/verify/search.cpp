@@ -111,8 +111,16 @@ class Searcher {
     if (is_long(trial)) return reach - 1000;
     if (trial.trace.fault) return reach + std::log2(work + 1) - 500;
     if (trial.written == 0) return reach - 450;
-    return reach + 4 * std::log2(std::min<size_t>(trial.distinct, 1024)) -
-           (trial.open == 0 ? 0 : 10 + 70 * trial.open) - 5 * work / kWorkOfTrial;
+    return reach + 3 * std::log2(std::min<size_t>(trial.distinct, 1024)) +
+           2 * std::log2(std::min<size_t>(trial.written, 1024)) - (trial.open == 0 ? 0 : 10 + 70 * trial.open) -
+           5 * work / kWorkOfTrial;
+  }
+
+  /// Whether little is left to gain.
+  bool is_thorough(const Trial& trial) const {
+    size_t missed = 0;
+    for (size_t step = 0; step < covered_.size(); ++step) missed += trial.trace.reached[step] || covered_[step] ? 0 : 1;
+    return trial.distinct >= 64 && trial.open == 0 && missed * 50 <= covered_.size();
   }
 
   void mutate(runtime::Job& job, const std::vector<Parameter>& parameters) {
@@ -144,7 +152,8 @@ class Searcher {
     spent_ = 0;
     const bool is_stuck = result_.chosen.empty() && best_score < -200;
     const unsigned effort = is_stuck ? 3 : 1;
-    for (unsigned trial = 0; trial < effort * kTrialsOfClimb && spent_ < effort * kWorkOfClimb; ++trial) {
+    for (unsigned trial = 0; trial < effort * kTrialsOfClimb && spent_ < effort * kWorkOfClimb && !is_thorough(best);
+         ++trial) {
       const std::vector<Parameter> parameters(best.trace.parameters.begin(), best.trace.parameters.end());
       if (parameters.empty() && trial >= 4) break;
       runtime::Job job = best.job;

@@ -1,11 +1,10 @@
 #include "verify/verify.hpp"
 
 #include <algorithm>
-#include <cstring>
 
+#include "driver/input.hpp"
 #include "passes/pipeline.hpp"
 #include "runtime/vulkan/vulkan.hpp"
-#include "support/stopwatch.hpp"
 #include "support/text.hpp"
 #include "verify/inputs.hpp"
 #include "verify/search.hpp"
@@ -161,22 +160,26 @@ class Verifier {
     if (inputs_.empty()) inputs_.push_back(sample_);
   }
 
-  Contents run_reference(runtime::Job job) {
-    settings_.begin("running the unoptimized shader on Vulkan", Verdict::DriverFault);
-    const Stopwatch stopwatch;
-    try {
-      runtime::run_on_vulkan(words_, reflection_, job, {}, specializations_of(module_, options_));
-    } catch (const InputError& error) {
-      const bool is_late = stopwatch.milliseconds() >= 1000 * settings_.timeout_seconds;
-      throw Finding{is_late ? Verdict::TimeOut : Verdict::Unsupported,
-                    {format("unoptimized on Vulkan: {}", error.what())}};
-    }
+  /// A driver may compile as it runs, and cannot be stopped, so only the process's own limit applies.
+  Contents run_on_vulkan(std::span<const uint32_t> words, std::string_view kind, runtime::Job job,
+                         const runtime::Specializations& constants = {}) {
+    settings_.begin(format("running the {} shader on Vulkan", kind), Verdict::DriverFault);
+    job.timeout_seconds.reset();
+    runtime::run_on_vulkan(words, reflection_, job, {}, constants);
     return contents_of(std::move(job));
+  }
+
+  Contents run_reference(const runtime::Job& job) {
+    try {
+      return run_on_vulkan(words_, "unoptimized", job, specializations_of(module_, options_));
+    } catch (const InputError& error) {
+      throw Finding{Verdict::Unsupported, {format("unoptimized on Vulkan: {}", error.what())}};
+    }
   }
 
   /// None if the target refuses the shader. SPIR-V keeps its open specialization constants, as `compile` leaves them.
   std::optional<Contents> run_target(const Target& target, runtime::Job job) {
-    settings_.begin(format("running the target {}", target.name), Verdict::Differs);
+    settings_.begin(format("compiling and running for {}", target.name), Verdict::Differs);
     driver::Options options = options_;
     if (target.device == "gfx1030") options.wave_size = target.subgroup_size;
     const auto compile = [&] {
@@ -184,15 +187,9 @@ class Verifier {
       return driver::target_named(target.compiler).compile(copy, options).output;
     };
     try {
-      if (target.device == "vulkan") {
-        const std::string bytes = compile();
-        std::vector<uint32_t> words(bytes.size() / 4);
-        std::memcpy(words.data(), bytes.data(), bytes.size());
-        runtime::run_on_vulkan(words, reflection_, job);
-      } else {
-        ir::Module copy = specialized_;
-        driver::device_named(target.device).run(copy, reflection_, options, job);
-      }
+      if (target.device == "vulkan") return run_on_vulkan(driver::load(compile(), "", {}).words, "optimized", job);
+      ir::Module copy = specialized_;
+      driver::device_named(target.device).run(copy, reflection_, options, job);
       return contents_of(std::move(job));
     } catch (const InputError& error) {
       try {
@@ -269,6 +266,7 @@ class Verifier {
       if (lanes != lanes_ && text(value(spread(lanes).usual())) != text(value(spread(lanes_).usual()))) {
         if (!is_slight(cell.type, expected, got)) depends_on_subgroups_ = true;
         expected = value(spread(lanes).usual());
+        if (text(expected) == text(got)) continue;
         cause = spread(lanes).explain(cell, expected, got);
       } else {
         cause = spread(lanes_).explain(cell, expected, got);

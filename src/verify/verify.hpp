@@ -42,7 +42,7 @@ struct Settings {
   runtime::Target picture = {16, 16};
   double timeout_seconds = 20;
   std::string folder;  ///< Where set, gets the inputs of the run that the verdict is about.
-  /// Told of each stage as it begins, and of the verdict if that stage should crash.
+  /// Told of each stage as it begins, and of the verdict if that stage should crash or hang.
   std::function<void(const std::string& stage, Verdict if_crashed)> begin = [](const std::string&, Verdict) {};
 };
 

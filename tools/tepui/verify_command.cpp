@@ -153,7 +153,8 @@ ExitStatus verify_command(Arguments arguments) {
     using enum verify::Ending::Kind;
     const std::string message =
         ending.last_message.empty() ? message_of(Verdict::Error, "starting") : ending.last_message;
-    const Verdict verdict = ending.kind == TimedOut ? Verdict::TimeOut : Verdict(message[0] - 'a');
+    const auto told = Verdict(message[0] - 'a');
+    const Verdict verdict = ending.kind == TimedOut && told == Verdict::Error ? Verdict::TimeOut : told;
     const std::string how = ending.kind == Returned   ? ""
                             : ending.kind == TimedOut ? "no end to "
                                                       : ending.cause + " while ";

@@ -1,0 +1,131 @@
+// `tepui verify`: each verdict from a shader that earns it. A miscompile is staged by giving Tepui another shader than
+// the Vulkan device gets.
+#include "verify/verify.hpp"
+
+#include <csignal>
+
+#include "cli/program.hpp"
+#include "driver/input.hpp"
+#include "verify/children.hpp"
+
+namespace tepui::test {
+namespace {
+
+/// The body is on line 8.
+std::string compute_shader(std::string_view body) {
+  return format(R"(#version 450
+#extension GL_KHR_shader_subgroup_arithmetic : require
+layout(local_size_x = 64) in; layout(constant_id = 3) const uint K = 1; shared float tile[64];
+struct Item {{ uint key; vec2 value; }};
+layout(binding = 0) buffer Data {{ uint count; Item items[]; }} data;
+layout(binding = 1) readonly buffer Source {{ float x[]; }};
+void main() {{ uint i = gl_GlobalInvocationID.x, l = gl_LocalInvocationIndex;
+{}
+}})",
+                body);
+}
+
+class Verify : public Program {
+ protected:
+  std::string verdict_on(std::string_view body, const std::string& options = "") const {
+    write("a.comp", compute_shader(body));
+    return output_of("verify a.comp --runs 1 " + options);
+  }
+
+  static verify::Report compare(std::string_view on_vulkan, std::string_view in_tepui, size_t target = 1) {
+    return verify::verify(driver::load(compute_shader(on_vulkan), "a.comp", {}).words,
+                          driver::read(driver::load(compute_shader(in_tepui), "a.comp", {})), {},
+                          {.targets = {verify::kTargets[target]}, .runs = 1});
+  }
+};
+
+TEST_F(Verify, AgreesOnEveryTargetWithBarriersAndConstants) {
+  EXPECT_TRUE(
+      contains(verdict_on("tile[l] = x[i]; barrier(); data.items[i] = Item(i * K, vec2(tile[63 - l]));", "--spec K=5"),
+               "a.comp: agrees: 384 values on vulkan, cpu, wave32, wave64"));
+}
+
+TEST_F(Verify, DrawsAFragmentShaderAndSavesItsInputsForRun) {
+  write("it's.frag", R"(#version 450
+layout(binding = 0) uniform sampler2D picture; layout(push_constant) uniform Push { float gain; };
+layout(location = 0) in vec2 uv; layout(location = 0) out vec4 colour;
+void main() { colour = texture(picture, uv * 1.3) * exp(gain); })");
+  const std::string output = output_of("verify it*.frag --runs 1 --size 8x6 --save-inputs kept");
+  EXPECT_TRUE(contains(output, "frag: rounding: 192 values"));
+  const Ended run = shell("\"$TEPUI\"" + output.substr(output.find(" run 'it")));
+  EXPECT_EQ(run.status, 0) << run.messages;
+  EXPECT_TRUE(has("kept/it's.1/picture.npy"));
+}
+
+TEST_F(Verify, FindsRaces) {
+  EXPECT_TRUE(contains(verdict_on("tile[l] = x[i]; data.items[i].value.x = tile[l ^ 1];"),
+                       "race: invocation 0 of workgroup 0,0,0 (a.comp:8) reads byte 4 of 'tile', which invocation 1"));
+  EXPECT_TRUE(contains(verdict_on("if (l == 0) data.count += 1;"),
+                       "race: invocation 0 of workgroup 1,0,0 (a.comp:8) reads data.count"));
+}
+
+TEST_F(Verify, FindsAccessesOutOfRange) {
+  EXPECT_TRUE(contains(verdict_on("data.items[i].value.x = x[i - 1];"),
+                       "out-of-range: invocation 0 of workgroup 0,0,0 (a.comp:8) reads byte -4 of 'Source'"));
+  EXPECT_TRUE(contains(verdict_on("uint a[2][4]; a[0][l] = 1; data.items[i].key = a[0][0];"),
+                       "uses index 4 where 'a' has 4 elements"));
+}
+
+TEST_F(Verify, GoesOnAfterShadersThatGiveNothingToCompare) {
+  write("endless.comp", compute_shader("while (l != 99) atomicAdd(data.count, 1);"));
+  write("idle.comp", compute_shader("if (l == 99) data.count = 1;"));
+  write("bad.comp", compute_shader("syntax error"));
+  const Ended run = tepui("verify endless.comp bad.comp idle.comp --timeout 2 --runs 1 --on cpu");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_TRUE(run.output.starts_with("endless.comp: time-out: after 2 s, invocation")) << run.output;
+  EXPECT_TRUE(contains(run.output, "3 shaders: 1 no-output, 1 time-out, 1 error\n"));
+  EXPECT_TRUE(contains(run.messages, "bad.comp:8: error"));
+  EXPECT_TRUE(fails("verify idle.comp --on gpu", "'gpu' is not", 2));
+}
+
+TEST_F(Verify, NamesWhatTheShaderLeavesOpen) {
+  const std::string output =
+      verdict_on("data.items[i] = Item(atomicAdd(data.count, 1), vec2(tile[l], fract(sin(x[i]) * 4375853.5)));",
+                 "--on cpu,wave64");
+  EXPECT_TRUE(contains(output, "a.comp: open: "));
+  EXPECT_TRUE(contains(output, "left open by floats that magnify their rounding: data.items["));
+  EXPECT_TRUE(contains(output, "left open by a variable or an output that is not initialized: data.items["));
+  EXPECT_TRUE(contains(verdict_on("data.items[i].key = subgroupInclusiveAdd(i);"), "depends on the size of subgroups"));
+}
+
+TEST_F(Verify, ReportsTheFirstDifferenceByName) {
+  const verify::Report report = compare("data.items[i].key = i;", "data.items[i].key = i == 70 ? 71 : i;");
+  EXPECT_EQ(report.verdict, verify::Verdict::Differs);
+  EXPECT_EQ(report.lines.at(0), "data.items[70].key is 71 on cpu, and 70 unoptimized on Vulkan");
+}
+
+TEST_F(Verify, ExcusesNoMoreThanTheEvidenceShows) {
+  using enum verify::Verdict;
+  const auto storing = [](std::string_view y) {
+    return format("data.items[i] = Item(atomicAdd(data.count, 1), vec2(tile[l], {}));", y);
+  };
+  EXPECT_EQ(compare(storing("x[i] * 1.1"), storing("x[i] * 1.100002")).verdict, Differs);
+  EXPECT_EQ(compare(storing("x[i]"), storing("uintBitsToFloat(floatBitsToUint(x[i]) + 1)"), 0).verdict, Differs);
+  EXPECT_EQ(compare("data.items[i].key = i;", "").verdict, Differs);
+  EXPECT_EQ(compare("data.items[i].key = subgroupAdd(i);", "data.items[i].key = i;", 3).verdict, Differs);
+}
+
+TEST(Children, OutliveNeitherACrashNorAHang) {
+  using enum verify::Ending::Kind;
+  std::vector<verify::Ending> endings;
+  const auto task = [](size_t index, const verify::Send& send) {
+    send("first");
+    send(format("task {}", index));
+    if (index == 0) pause();
+    if (index == 1) raise(SIGTERM);
+  };
+  verify::run_in_children(3, 2, 2, task, [&](size_t, const verify::Ending& ending) { endings.push_back(ending); });
+  ASSERT_EQ(endings.size(), 3);
+  for (const auto& [index, kind] : {std::pair(0, TimedOut), {1, Crashed}, {2, Returned}}) {
+    EXPECT_EQ(endings[index].kind, kind);
+    EXPECT_EQ(endings[index].last_message, format("task {}", index));
+  }
+}
+
+}  // namespace
+}  // namespace tepui::test
