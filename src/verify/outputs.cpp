@@ -66,6 +66,10 @@ Member scalar_at(const driver::Layouts& layouts, LayoutId id, uint64_t offset, s
   return {offset};
 }
 
+bool is_same(Number a, Number b) {
+  return (a == b && std::signbit(a) == std::signbit(b)) || (std::isnan(a) && std::isnan(b));
+}
+
 Outputs::Outputs(const analyses::Reflection& reflection, const runtime::Job& job) : reflection_(reflection), job_(job) {
   for (const runtime::Buffer& buffer : job.buffers)
     layouts_.push_back(buffer.slot ? resource_at(reflection, *buffer.slot).layout : LayoutId());
@@ -114,10 +118,8 @@ std::vector<Cell> Outputs::differences(const Contents& a, const Contents& b) con
     for (uint64_t offset = 0; offset < first.size(); ++offset) {
       if (first[offset] == second[offset]) continue;
       Cell cell = cell_at(resource, offset);
-      for (; cell.channel < (image != nullptr ? graphics::layout_of(image->format).channels() : 1); ++cell.channel) {
-        const Number x = value_of(cell, first), y = value_of(cell, second);
-        if ((x != y || std::signbit(x) != std::signbit(y)) && !(std::isnan(x) && std::isnan(y))) cells.push_back(cell);
-      }
+      for (; cell.channel < (image != nullptr ? graphics::layout_of(image->format).channels() : 1); ++cell.channel)
+        if (!is_same(value_of(cell, first), value_of(cell, second))) cells.push_back(cell);
       offset = cell.offset + (image != nullptr ? graphics::layout_of(image->format).bytes() : cell.type.bytes) - 1;
     }
   }

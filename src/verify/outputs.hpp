@@ -32,6 +32,9 @@ struct Cell {
   uint32_t channel = 0;
 };
 
+/// Zeros of different signs are not the same, and all NaNs are.
+bool is_same(driver::Number a, driver::Number b);
+
 class Outputs {
  public:
   Outputs(const analyses::Reflection& reflection, const runtime::Job& job);
@@ -40,7 +43,7 @@ class Outputs {
   analyses::LayoutId layout_of(std::optional<size_t> buffer) const;
   size_t index_of_image(runtime::Slot slot) const;
   Cell cell_at(size_t resource, uint64_t offset) const;
-  /// In order. Two NaNs do not differ.
+  /// In order.
   std::vector<Cell> differences(const Contents& a, const Contents& b) const;
 
   driver::Number value_of(const Cell& cell, const runtime::Bytes& bytes) const;

@@ -13,6 +13,8 @@ namespace {
 
 using ir::Op;
 
+constexpr uint64_t kMaxStateBytes = 256 << 20;
+
 /// These stay whole, since Vulkan states their precision, or where they are undefined, for the whole.
 constexpr Op kWholeOperations[] = {Op::FDiv,
                                    Op::Sin,
@@ -305,6 +307,8 @@ Program::Program(ir::Module flat, const runtime::Job& job, Options options) : mo
   }
   interface = CheckedLowering(*this, options.lanes).run();
   StepBuilder(*this).run();
+  if ((interface.private_size + uint64_t{8} * registers) * interface.subgroups() * options.lanes > kMaxStateBytes)
+    fail("a workgroup's variables take more than {} MiB", kMaxStateBytes >> 20);
 }
 
 }  // namespace tepui::verify

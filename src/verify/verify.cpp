@@ -6,9 +6,9 @@
 #include "passes/pipeline.hpp"
 #include "runtime/vulkan/vulkan.hpp"
 #include "support/text.hpp"
+#include "verify/comparison.hpp"
 #include "verify/inputs.hpp"
 #include "verify/search.hpp"
-#include "verify/spread.hpp"
 
 namespace tepui::verify {
 namespace {
@@ -19,18 +19,6 @@ constexpr std::string_view kVerdictNames[] = {"agrees",       "rounding",     "o
 
 /// A shader that writes no more than this where it has no fault has only found inputs that switch it off.
 constexpr size_t kTokenWords = 4;
-
-std::string_view cause_of(Freedom freedoms) {
-  switch (freedoms) {
-    case Freedom::Rounding: return "floats that magnify their rounding";
-    case Freedom::Uninitialized: return "a variable or an output that is not initialized";
-    case Freedom::Undefined: return "an operation with no defined result";
-    case Freedom::Order: return "the order of atomics";
-    case Freedom::Addresses: return "the addresses of buffers";
-    case Freedom::Derivatives: return "fine or coarse derivatives";
-    default: return "rounding together with undefined values";
-  }
-}
 
 Verdict verdict_of(const Fault& fault) {
   return fault.kind == Fault::Kind::Race         ? Verdict::Race
@@ -54,12 +42,7 @@ runtime::Specializations specializations_of(ir::Module module, const driver::Opt
   return values;
 }
 
-/// Ends the work on a shader.
-struct Finding {
-  Verdict verdict;
-  std::vector<std::string> lines;
-};
-
+/// A Report is thrown where it ends the work early.
 class Verifier {
  public:
   Verifier(std::span<const uint32_t> words, const ir::Module& module, const driver::Options& options,
@@ -72,27 +55,24 @@ class Verifier {
         targets_(settings.targets) {}
 
   Report run() {
+    Report report;
     try {
       prepare();
-      for (const runtime::Job& job : inputs_) compare_on(job);
-      conclude();
-    } catch (const Finding& finding) {
-      report_.verdict = finding.verdict;
-      report_.lines.insert(report_.lines.begin(), finding.lines.begin(), finding.lines.end());
+      for (size_t run = 0; run < inputs_.size(); ++run) compare_on(run);
+      report = conclusion();
+    } catch (const Report& early) {
+      report = early;
     }
     if (!settings_.folder.empty() && subject_ != nullptr) {
-      report_.run_options = save_inputs(reflection_, *subject_, settings_.folder);
-      if (culprit_) report_.run_options.insert(report_.run_options.end(), {"--on", std::string(culprit_->device)});
+      report.run_options = save_inputs(reflection_, *subject_, settings_.folder);
+      if (culprit_) report.run_options.insert(report.run_options.end(), {"--on", std::string(culprit_->device)});
       if (culprit_ && culprit_->subgroup_size == 64)
-        report_.run_options.insert(report_.run_options.end(), {"--wave", "64"});
+        report.run_options.insert(report.run_options.end(), {"--wave", "64"});
     }
-    return std::move(report_);
+    return report;
   }
 
  private:
-  /// Cells that differ from the reference for a reason, counted once however many targets have them.
-  using Cells = std::set<std::tuple<const runtime::Job*, size_t, uint64_t, uint32_t>>;
-
   runtime::Job shape() const {
     runtime::Job job = {.threads = 1, .timeout_seconds = settings_.timeout_seconds};
     if (reflection_.stage == analyses::Stage::Fragment)
@@ -110,7 +90,7 @@ class Verifier {
   void prepare() {
     reflection_ = driver::specialize(specialized_, options_);
     if (reflection_.stage == analyses::Stage::Other)
-      throw Finding{Verdict::Unsupported, {"only compute and fragment shaders can be run"}};
+      throw Report{Verdict::Unsupported, {"only compute and fragment shaders can be run"}};
     settings_.begin("opening the Vulkan device", Verdict::DriverFault);
     lanes_ = runtime::vulkan_subgroup_size();
 
@@ -120,7 +100,7 @@ class Verifier {
       passes::optimize(flat_, {.level = passes::Level::None, .costs = {.flat = true}, .entry = options_.passes.entry});
       inputs_ = make_inputs(flat_, reflection_, shape(), settings_.seed);
     } catch (const InputError& error) {
-      throw Finding{Verdict::Unsupported, {error.what()}};
+      throw Report{Verdict::Unsupported, {error.what()}};
     }
     sample_ = inputs_.front();
     try {
@@ -148,10 +128,9 @@ class Verifier {
     if (is_faulty && !search_.faulty.empty()) {
       subject_ = &search_.faulty.front().job;
       const Fault& fault = *search_.faulty.front().trace.fault;
-      throw Finding{
-          verdict_of(fault),
-          {fault.kind == Fault::Kind::Endless ? format("after {} s, {}", settings_.timeout_seconds, fault.text)
-                                              : fault.text}};
+      throw Report{verdict_of(fault),
+                   {fault.kind == Fault::Kind::Endless ? format("after {} s, {}", settings_.timeout_seconds, fault.text)
+                                                       : fault.text}};
     }
     for (const Trial& trial : search_.faulty)
       notes_.push_back(format("other inputs were set aside ({}): {}", name_of(verdict_of(*trial.trace.fault)),
@@ -173,7 +152,7 @@ class Verifier {
     try {
       return run_on_vulkan(words_, "unoptimized", job, specializations_of(module_, options_));
     } catch (const InputError& error) {
-      throw Finding{Verdict::Unsupported, {format("unoptimized on Vulkan: {}", error.what())}};
+      throw Report{Verdict::Unsupported, {format("unoptimized on Vulkan: {}", error.what())}};
     }
   }
 
@@ -199,18 +178,24 @@ class Verifier {
         return std::nullopt;
       }
       culprit_ = target;
-      throw Finding{unchecked_.empty() ? Verdict::Differs : Verdict::Unsupported,
-                    {format("{} fails where the unoptimized shader does not: {}", target.name, error.what())}};
+      throw Report{unchecked_.empty() ? Verdict::Differs : Verdict::Unsupported,
+                   {format("{} fails where the unoptimized shader does not: {}", target.name, error.what())}};
     }
   }
 
-  void compare_on(const runtime::Job& job) {
-    subject_ = &job;
+  bool sees_subgroups() const {
+    return std::ranges::any_of(flat_.preamble, [](const ir::Inst& inst) {
+      if (inst.op != ir::Op::Capability) return false;
+      const std::string name = name_of(ir::OperandKind::Capability, inst.literal(0));
+      return name.starts_with("GroupNonUniform") || name.starts_with("Subgroup");
+    });
+  }
+
+  void compare_on(size_t run) {
+    const runtime::Job& job = *(subject_ = &inputs_[run]);
     const Outputs outputs(reflection_, job);
     const Contents reference = run_reference(job);
-    Cells& written = cells_[Verdict::Agrees];
-    for (const Cell& cell : outputs.differences(contents_of(job), reference))
-      written.emplace(&job, cell.resource, cell.offset, cell.channel);
+    comparison_.add_reference(outputs, run, contents_of(job), reference);
 
     std::map<uint32_t, Spread> spreads;
     const auto spread = [&](uint32_t lanes) -> Spread& {
@@ -220,105 +205,51 @@ class Verifier {
       };
       return spreads.try_emplace(lanes, programs, reflection_, job, settings_.timeout_seconds).first->second;
     };
-    const bool sees_subgroups = std::ranges::any_of(flat_.preamble, [](const ir::Inst& inst) {
-      if (inst.op != ir::Op::Capability) return false;
-      const std::string name = name_of(ir::OperandKind::Capability, inst.literal(0));
-      return name.starts_with("GroupNonUniform") || name.starts_with("Subgroup");
-    });
-
-    std::vector<Target> remaining;
-    for (const Target& target : targets_) {
-      const uint32_t lanes = sees_subgroups && target.subgroup_size != 0 ? target.subgroup_size : lanes_;
+    for (const Target& target : std::exchange(targets_, {})) {
+      const uint32_t lanes = target.subgroup_size != 0 && sees_subgroups() ? target.subgroup_size : lanes_;
       if (lanes != lanes_ && unchecked_.empty() && spread(lanes).trace().fault) {
         notes_.push_back(
             format("{} is left out: with subgroups of {}, {}", target.name, lanes, spread(lanes).trace().fault->text));
         continue;
       }
-      const std::optional<Contents> result = run_target(target, job);
-      if (!result) continue;
-      remaining.push_back(target);
+      const std::optional<Contents> got = run_target(target, job);
+      if (!got) continue;
+      targets_.push_back(target);
+      culprit_ = target;
       settings_.begin("comparing results", Verdict::Error);
-      judge(target, job, reference, *result, lanes, spread);
-    }
-    targets_ = remaining;
-  }
-
-  /// A cell that depends on the size of subgroups is held to the interpreter's value for the target's size.
-  void judge(const Target& target, const runtime::Job& job, const Contents& reference, const Contents& result,
-             uint32_t lanes, const std::function<Spread&(uint32_t)>& spread) {
-    const Outputs outputs(reflection_, job);
-    const std::vector<Cell> cells = outputs.differences(reference, result);
-    std::vector<std::string> lines;
-    size_t unexplained = 0;
-    for (const Cell& cell : cells) {
-      const auto value = [&](const Contents& contents) { return outputs.value_of(cell, contents[cell.resource]); };
-      const auto text = [&](driver::Number number) { return driver::text_of(cell.type, number); };
-      const driver::Number got = value(result);
-      driver::Number expected = value(reference);
-      const auto statement = [&] {
-        return format("{} is {} on {}, and {} unoptimized on Vulkan", outputs.name_of(cell), text(got), target.name,
-                      text(value(reference)));
-      };
-      if (!unchecked_.empty())
-        throw Finding{Verdict::Unsupported, {unchecked_, "so this is not explained: " + statement()}};
-
-      std::optional<Freedom> cause;
-      if (lanes != lanes_ && text(value(spread(lanes).usual())) != text(value(spread(lanes_).usual()))) {
-        if (!is_slight(cell.type, expected, got)) depends_on_subgroups_ = true;
-        expected = value(spread(lanes).usual());
-        if (text(expected) == text(got)) continue;
-        cause = spread(lanes).explain(cell, expected, got);
-      } else {
-        cause = spread(lanes_).explain(cell, expected, got);
-        if (!cause && lanes != lanes_) cause = spread(lanes).explain(cell, expected, got);
-      }
-      if (!cause) {
-        if (unexplained++ != 0) continue;
-        lines = {statement(),
-                 format("Tepui's interpreter gives {}, which rounding moves by {:.2g}",
-                        text(value(spread(lanes).usual())), static_cast<double>(spread(lanes).rounding_of(cell)))};
+      const Results results = {outputs, run, target, reference, *got};
+      if (!unchecked_.empty()) {
+        if (const std::vector<Cell> cells = outputs.differences(reference, *got); !cells.empty())
+          throw Report{Verdict::Unsupported,
+                       {unchecked_, "so nothing explains why " + describe_difference(results, cells[0])}};
         continue;
       }
-      const bool is_rounding = *cause == Freedom::Rounding && is_slight(cell.type, expected, got);
-      cells_[is_rounding ? Verdict::Rounding : Verdict::Open].emplace(&job, cell.resource, cell.offset, cell.channel);
-      if (!is_rounding && !examples_.contains(*cause)) {
-        if (examples_.empty()) first_open_ = {&job, target};
-        examples_[*cause] = statement();
-      }
+      std::vector<std::string> lines = comparison_.add(
+          results, {[&]() -> Spread& { return spread(lanes_); }, [&]() -> Spread& { return spread(lanes); }});
+      if (lines.empty()) continue;
+      lines.push_back(format("this is run {} of --seed {}", run + 1, settings_.seed));
+      throw Report{Verdict::Differs, lines};
     }
-    if (unexplained == 0) return;
-    culprit_ = target;
-    lines.push_back(
-        format("{} values differ so, in run {} of seed {}", unexplained, &job - inputs_.data() + 1, settings_.seed));
-    throw Finding{Verdict::Differs, lines};
   }
 
-  void conclude() {
-    if (targets_.empty()) throw Finding{Verdict::Unsupported, notes_};
-    Cells &all = cells_[Verdict::Agrees], &rounded = cells_[Verdict::Rounding];
-    const Cells& open = cells_[Verdict::Open];
-    for (const auto& cell : open) rounded.erase(cell);
-    all.insert(rounded.begin(), rounded.end());
-    all.insert(open.begin(), open.end());
-    if (all.empty())
-      throw Finding{Verdict::NoOutput,
-                    {format("on no input does it write {}, so nothing is compared",
-                            sample_.target ? "a buffer, an image or the output at location 0" : "anything")}};
+  Report conclusion() {
+    if (targets_.empty()) return {Verdict::Unsupported, notes_};
+    if (comparison_.verdict() == Verdict::NoOutput)
+      return {Verdict::NoOutput,
+              {format("on no input does it write {}, so nothing is compared",
+                      sample_.target ? "a buffer, an image or the output at location 0" : "anything")}};
+    const auto [run, target] = comparison_.first_open.value_or(std::pair(size_t{0}, targets_.front()));
+    subject_ = &inputs_[run];
+    culprit_ = target;
 
     std::string names;
-    for (const Target& target : targets_) append_to_list(names, target.name);
-    report_.verdict = !open.empty() ? Verdict::Open : !rounded.empty() ? Verdict::Rounding : Verdict::Agrees;
-    report_.lines = {format("{} values{}{} on {}{}", all.size(),
-                            rounded.empty() ? "" : format(", {} within rounding", rounded.size()),
-                            open.empty() ? "" : format(", {} left open", open.size()), names,
-                            unchecked_.empty() ? format("; {:.0f}% of the code ran", 100 * search_.coverage) : "")};
-    for (const auto& [cause, example] : examples_)
-      report_.lines.push_back(format("left open by {}: {}", cause_of(cause), example));
-    if (depends_on_subgroups_)
-      report_.lines.emplace_back("what depends on the size of subgroups is compared with Tepui's interpreter");
-    if (!unchecked_.empty()) report_.lines.push_back(unchecked_);
-    report_.lines.insert(report_.lines.end(), notes_.begin(), notes_.end());
-    std::tie(subject_, culprit_) = first_open_.value_or(std::pair(inputs_.data(), targets_.front()));
+    for (const Target& each : targets_) append_to_list(names, each.name);
+    std::vector<std::string> lines = comparison_.remarks();
+    lines.insert(lines.begin(),
+                 format("{}; on {}; {}", comparison_.counts(), names,
+                        unchecked_.empty() ? format("{:.0f}% of the code ran", 100 * search_.coverage) : unchecked_));
+    lines.insert(lines.end(), notes_.begin(), notes_.end());
+    return {comparison_.verdict(), lines};
   }
 
   std::span<const uint32_t> words_;
@@ -336,14 +267,10 @@ class Verifier {
   Search search_;
   std::vector<runtime::Job> inputs_;
 
-  std::map<Verdict, Cells> cells_;
-  std::map<Freedom, std::string> examples_;
-  std::optional<std::pair<const runtime::Job*, Target>> first_open_;
-  bool depends_on_subgroups_ = false;
+  Comparison comparison_;
   std::vector<std::string> notes_;
   const runtime::Job* subject_ = nullptr;  ///< What the verdict is about.
   std::optional<Target> culprit_;
-  Report report_;
 };
 
 }  // namespace

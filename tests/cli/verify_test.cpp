@@ -42,7 +42,7 @@ class Verify : public Program {
 TEST_F(Verify, AgreesOnEveryTargetWithBarriersAndConstants) {
   EXPECT_TRUE(
       contains(verdict_on("tile[l] = x[i]; barrier(); data.items[i] = Item(i * K, vec2(tile[63 - l]));", "--spec K=5"),
-               "a.comp: agrees: 384 values on vulkan, cpu, wave32, wave64"));
+               "a.comp: agrees: 384 values; on vulkan, cpu, wave32, wave64"));
 }
 
 TEST_F(Verify, DrawsAFragmentShaderAndSavesItsInputsForRun) {
@@ -106,7 +106,7 @@ TEST_F(Verify, ExcusesNoMoreThanTheEvidenceShows) {
   };
   EXPECT_EQ(compare(storing("x[i] * 1.1"), storing("x[i] * 1.100002")).verdict, Differs);
   EXPECT_EQ(compare(storing("x[i]"), storing("uintBitsToFloat(floatBitsToUint(x[i]) + 1)"), 0).verdict, Differs);
-  EXPECT_EQ(compare("data.items[i].key = i;", "").verdict, Differs);
+  EXPECT_EQ(compare("data.items[i].key = i;", "if (l < 63) data.items[i].key = i;").verdict, Differs);
   EXPECT_EQ(compare("data.items[i].key = subgroupAdd(i);", "data.items[i].key = i;", 3).verdict, Differs);
 }
 

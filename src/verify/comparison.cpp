@@ -1,0 +1,101 @@
+#include "verify/comparison.hpp"
+
+#include <algorithm>
+
+namespace tepui::verify {
+namespace {
+
+std::string_view cause_of(Freedom freedoms) {
+  switch (freedoms) {
+    case Freedom::Rounding: return "floats that magnify their rounding";
+    case Freedom::Uninitialized: return "a variable or an output that is not initialized";
+    case Freedom::Undefined: return "an operation with no defined result";
+    case Freedom::Order: return "the order of atomics";
+    case Freedom::Addresses: return "the addresses of buffers";
+    case Freedom::Derivatives: return "fine or coarse derivatives";
+    default: return "rounding together with undefined values";
+  }
+}
+
+}  // namespace
+
+std::string describe_difference(const Results& results, const Cell& cell) {
+  const auto text = [&](const Contents& contents) {
+    return driver::text_of(cell.type, results.outputs.value_of(cell, contents[cell.resource]));
+  };
+  return format("{} is {} on {}, and {} unoptimized on Vulkan", results.outputs.name_of(cell), text(results.got),
+                results.target.name, text(results.reference));
+}
+
+void Comparison::count(size_t run, const Cell& cell, Verdict verdict) {
+  Verdict& worst = cells_[{run, cell.resource, cell.offset, cell.channel}];
+  worst = std::max(worst, verdict);
+}
+
+void Comparison::add_reference(const Outputs& outputs, size_t run, const Contents& before, const Contents& after) {
+  for (const Cell& cell : outputs.differences(before, after)) count(run, cell, Verdict::Agrees);
+}
+
+std::vector<std::string> Comparison::add(const Results& results, const Evidence& evidence) {
+  std::vector<std::string> lines;
+  size_t unexplained = 0;
+  for (const Cell& cell : results.outputs.differences(results.reference, results.got)) {
+    const auto value = [&](const Contents& contents) {
+      return results.outputs.value_of(cell, contents[cell.resource]);
+    };
+    Spread &theirs = evidence.for_reference(), &own = evidence.for_target();
+    const driver::Number got = value(results.got), interpreted = value(own.usual());
+    driver::Number expected = value(results.reference);
+
+    // What depends on the size of subgroups has no reference but the interpreter.
+    const bool has_reference = is_same(value(theirs.usual()), interpreted);
+    if (!has_reference) {
+      depends_on_subgroups_ |= !is_slight(cell.type, expected, got);
+      expected = interpreted;
+      if (is_same(expected, got)) continue;
+    }
+    std::optional<Freedom> cause = has_reference ? theirs.explain(cell, expected, got) : std::nullopt;
+    if (!cause) cause = own.explain(cell, expected, got);
+
+    if (!cause) {
+      if (unexplained++ == 0)
+        lines = {describe_difference(results, cell),
+                 format("Tepui's interpreter gives {}, which rounding moves by {:.2g}",
+                        driver::text_of(cell.type, interpreted), static_cast<double>(own.rounding_of(cell)))};
+    } else if (*cause == Freedom::Rounding && is_slight(cell.type, expected, got)) {
+      count(results.run, cell, Verdict::Rounding);
+    } else {
+      count(results.run, cell, Verdict::Open);
+      if (!first_open) first_open = {results.run, results.target};
+      if (!examples_.contains(*cause)) examples_[*cause] = describe_difference(results, cell);
+    }
+  }
+  if (unexplained > 1) lines.push_back(format("{} values differ in all", unexplained));
+  return lines;
+}
+
+Verdict Comparison::verdict() const {
+  Verdict worst = Verdict::Agrees;
+  for (const auto& [cell, each] : cells_) worst = std::max(worst, each);
+  return cells_.empty() ? Verdict::NoOutput : worst;
+}
+
+std::string Comparison::counts() const {
+  const auto part = [&](Verdict verdict, std::string_view words) {
+    const auto number = std::ranges::count_if(cells_, [&](const auto& cell) { return cell.second == verdict; });
+    return number == 0 ? "" : format(", {} {}", number, words);
+  };
+  return format("{} value{}{}{}", cells_.size(), cells_.size() == 1 ? "" : "s",
+                part(Verdict::Rounding, "within rounding"), part(Verdict::Open, "left open"));
+}
+
+std::vector<std::string> Comparison::remarks() const {
+  std::vector<std::string> lines;
+  for (const auto& [cause, example] : examples_)
+    lines.push_back(format("left open by {}: {}", cause_of(cause), example));
+  if (depends_on_subgroups_)
+    lines.emplace_back("what depends on the size of subgroups is compared with Tepui's interpreter");
+  return lines;
+}
+
+}  // namespace tepui::verify
