@@ -71,6 +71,11 @@ class FragmentLowering {
 
   // Inputs and outputs.
 
+  /// What a flat input holds.
+  Vector at_first_vertex() {
+    return vector_of({context_.real(0), context_.real(0), context_.real(0), context_.real(1)});
+  }
+
   /// A value of `type` in which each location holds `floats` or `integer`, starting from `first_component`.
   Value fill(ir::Type type, const Vector& floats, uint32_t integer, uint32_t first_component) {
     if (++locations_ > kMaxInputLocations) fail("the inputs take more than {} locations", kMaxInputLocations);
@@ -80,8 +85,11 @@ class FragmentLowering {
                            make_vector(shape.length, [&](size_t i) { return floats[(first_component + i) % 4]; }));
     if (shape.length > 0) return module_.constant(type, integer);
     std::vector<Value> elements;
-    for (uint32_t i = 0; i < module_.element_count(type); ++i)
-      elements.push_back(fill(module_.element_type(type, i), floats, integer, first_component));
+    for (uint32_t i = 0; i < module_.element_count(type); ++i) {
+      const bool is_flat = module_.member_decoration(type, i, spv::Decoration::Flat).has_value();
+      elements.push_back(
+          fill(module_.element_type(type, i), is_flat ? at_first_vertex() : floats, integer, first_component));
+    }
     if (elements.empty()) fail("an input has a type that is not supported");
     return builder_.emit(Op::CompositeConstruct, type, elements);
   }
@@ -93,8 +101,11 @@ class FragmentLowering {
     const Scalar x = to_float(pixel_[0]) + half, y = to_float(pixel_[1]) + half;
     switch (BuiltIn(decoration(variable, spv::Decoration::BuiltIn, static_cast<uint32_t>(BuiltIn::Max)))) {
       case BuiltIn::Max:
-        return fill(type, vector_of({x / to_float(size_[0]), y / to_float(size_[1]), zero, one}), 0,
-                    decoration(variable, spv::Decoration::Component, 0));
+        return fill(type,
+                    module_.decoration(module_[variable], spv::Decoration::Flat)
+                        ? at_first_vertex()
+                        : vector_of({x / to_float(size_[0]), y / to_float(size_[1]), zero, one}),
+                    0, decoration(variable, spv::Decoration::Component, 0));
       case BuiltIn::FragCoord: return fill(type, vector_of({x, y, zero, one}), 0, 0);
       case BuiltIn::FrontFacing:
       case BuiltIn::SampleMask:

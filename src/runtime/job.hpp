@@ -91,7 +91,7 @@ struct Sampler {
 
 /// What a fragment shader draws into: one front-facing primitive covers every pixel, at depth 0 with w = 1, and row 0
 /// is the top one. Every float input, at any location, holds the leading components of (u, v, 0, 1), where
-/// (u, v) = gl_FragCoord.xy / (width, height); integer inputs hold 0.
+/// (u, v) = gl_FragCoord.xy / (width, height), or (0, 0) if it is flat; integer inputs hold 0.
 struct Target {
   uint32_t width = 0;
   uint32_t height = 0;

@@ -53,16 +53,13 @@ void interpolate(Wave& wave, In instruction) {
   }
 }
 
-/// A target promises (u, v) to flat inputs too, so P0 is taken at the pixel.
 void move_parameter(Wave& wave, In instruction) {
   const Operands operands = operands_of(instruction);
   const Plane plane = plane_of(wave, operands);
   Lanes& values = wave.vector_to_write(operands.destination);
-  for (const unsigned lane : wave.active_lanes()) {
-    const auto [i, j] = wave.pixels->barycentrics(lane);
-    const unsigned which = operands.source;
-    values[lane] = to_bits(which == 0 ? plane.p10 : which == 1 ? plane.p20 : plane.p0 + i * plane.p10 + j * plane.p20);
-  }
+  const unsigned which = operands.source;
+  for (const unsigned lane : wave.active_lanes())
+    values[lane] = to_bits(which == 0 ? plane.p10 : which == 1 ? plane.p20 : plane.p0);
 }
 
 void export_values(Wave& wave, In instruction) {
