@@ -16,6 +16,7 @@ enum class Freedom : uint8_t {
   Order = 1 << 3,          ///< Of workgroups, of subgroups, and of the lanes of an atomic.
   Addresses = 1 << 4,      ///< Of buffers.
   Derivatives = 1 << 5,    ///< Fine or coarse.
+  Grouping = 1 << 6,       ///< Which pixels share a subgroup.
 };
 TEPUI_FLAG_OPERATORS(Freedom)
 

@@ -13,6 +13,7 @@ std::string_view cause_of(Freedom freedoms) {
     case Freedom::Order: return "the order of atomics";
     case Freedom::Addresses: return "the addresses of buffers";
     case Freedom::Derivatives: return "fine or coarse derivatives";
+    case Freedom::Grouping: return "which pixels share a subgroup";
     default: return "rounding together with undefined values";
   }
 }

@@ -157,8 +157,9 @@ class InputMaker {
   /// Shaders index a reference as if more of its kind followed, so words do.
   runtime::Bytes make_pointee(analyses::LayoutId layout) {
     const uint64_t typed = layout ? size_of(layout) : 0;
-    runtime::Bytes bytes(
-        std::max(typed, std::min(invocations_ * scheme_.elements_per_invocation * 16, kMaxArrayBytes / 4)));
+    runtime::Bytes bytes(std::max(
+        typed,
+        std::min(std::max<uint64_t>(invocations_, 64) * scheme_.elements_per_invocation * 16, kMaxArrayBytes / 4)));
     counter_ = 0;
     for (uint64_t offset = (typed + 3) / 4 * 4; offset + 4 <= bytes.size(); offset += 4)
       fill_scalar({}, true, &bytes[offset]);

@@ -294,6 +294,11 @@ class StepBuilder {
 Program::Program(ir::Module flat, const runtime::Job& job, Options options) : module(std::move(flat)) {
   wave::check_entry_point(module, job.target ? spv::ExecutionModel::Fragment : spv::ExecutionModel::GLCompute);
   module.float_mode = ir::FloatMode::Exact;
+  sees_subgroups = std::ranges::any_of(module.preamble, [](const ir::Inst& inst) {
+    if (inst.op != ir::Op::Capability) return false;
+    const std::string name = name_of(ir::OperandKind::Capability, inst.literal(0));
+    return name.starts_with("GroupNonUniform") || name.starts_with("Subgroup");
+  });
   preserves_specials = module.has_capability(spv::Capability::SignedZeroInfNanPreserve);
   for (ir::Inst& inst : module.functions.front().code) {
     for (const auto& [open, coarse] : kOpenDerivatives) {

@@ -37,6 +37,8 @@ class Program {
   struct Options {
     uint32_t lanes = 8;
     bool coarse_derivatives = false;  ///< Where the shader leaves the choice open.
+
+    friend auto operator<=>(const Options&, const Options&) = default;
   };
 
   /// `flat` has no calls. The formats, sizes and samplers of the images in `job` are built in.
@@ -50,7 +52,7 @@ class Program {
   std::vector<std::string> names;
   std::map<uint32_t, std::string> region_names;
   bool preserves_specials = false;  ///< Infinities and NaNs must come out as IEEE 754 has them.
-  bool has_open_derivatives = false;
+  bool has_open_derivatives = false, sees_subgroups = false;
   uint32_t smallest_store = 4;  ///< In bytes.
 
   std::vector<Step> steps;

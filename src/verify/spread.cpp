@@ -13,17 +13,17 @@ struct Plan {
 };
 
 /// The likeliest causes come first, with few runs each. A cell that is rarely moved needs the longer rounds.
-constexpr Plan kPlans[] = {{Freedom::Rounding, 0, 6},
-                           {Freedom::Undefined, 0, 4},
-                           {Freedom::Uninitialized, 0, 4},
-                           {Freedom::Order, 0, 8},
-                           {Freedom::Addresses, 0, 3},
-                           {Freedom::Derivatives, 0, 1},
-                           {Freedom::Rounding, 6, 26},
-                           {Freedom::Undefined, 4, 12},
-                           {Freedom::Uninitialized, 4, 12},
-                           {Freedom::Order, 8, 40},
-                           {Freedom::Rounding | Freedom::Undefined | Freedom::Uninitialized, 32, 24}};
+constexpr Plan kPlans[] = {
+    {Freedom::Rounding, 0, 6},      {Freedom::Undefined, 0, 4},
+    {Freedom::Uninitialized, 0, 4}, {Freedom::Order, 0, 8},
+    {Freedom::Addresses, 0, 3},     {Freedom::Derivatives, 0, 1},
+    {Freedom::Grouping, 0, 3},      {Freedom::Rounding, 6, 26},
+    {Freedom::Undefined, 4, 12},    {Freedom::Uninitialized, 4, 12},
+    {Freedom::Order, 8, 40},        {Freedom::Rounding | Freedom::Undefined | Freedom::Uninitialized, 32, 24},
+    {Freedom::Rounding, 56, 200}};
+
+/// A long round is cut short for a slow shader.
+constexpr uint64_t kWorkOfRound = 400'000'000, kFewestRuns = 8;
 
 /// A few samples do not reach the ends of a range.
 constexpr driver::Number kMargin = 2;
@@ -35,10 +35,11 @@ bool is_slight(analyses::Scalar type, driver::Number a, driver::Number b) {
   return std::abs(a - b) <= std::max<driver::Number>(std::min(std::abs(a), std::abs(b)), 1) / 250;
 }
 
-Spread::Spread(Programs programs, const analyses::Reflection& reflection, const runtime::Job& job, double seconds)
-    : programs_(std::move(programs)), reflection_(reflection), job_(job), outputs_(reflection, job) {
+Spread::Spread(Programs programs, uint32_t lanes, const analyses::Reflection& reflection, const runtime::Job& job,
+               double seconds)
+    : programs_(std::move(programs)), lanes_(lanes), reflection_(reflection), job_(job), outputs_(reflection, job) {
   runtime::Job after = job;
-  trace_ = interpret(programs_(false), reflection, after, {.seconds = seconds});
+  trace_ = interpret(programs_({lanes_}), reflection, after, {.seconds = seconds});
   usual_ = contents_of(std::move(after));
 }
 
@@ -47,7 +48,8 @@ bool Spread::applies(Freedom freedom) const {
     case Freedom::Undefined: return trace_.undefined != 0;
     case Freedom::Order: return trace_.has_atomics;
     case Freedom::Addresses: return !job_.addresses.empty();
-    case Freedom::Derivatives: return programs_(false).has_open_derivatives;
+    case Freedom::Derivatives: return programs_({lanes_}).has_open_derivatives;
+    case Freedom::Grouping: return job_.target && programs_({lanes_}).sees_subgroups;
     default: return true;
   }
 }
@@ -56,10 +58,13 @@ const Spread::Round& Spread::round(size_t index) {
   if (index < rounds_.size()) return rounds_[index];
   const Plan& plan = kPlans[index];
   Round& made = rounds_.emplace_back(Round{plan.freedoms});
-  for (uint32_t i = 0; i < plan.count && applies(plan.freedoms); ++i) {
+  const uint64_t count = std::min<uint64_t>(plan.count, std::max(kWorkOfRound / (trace_.work + 1), kFewestRuns));
+  for (uint32_t i = 0; i < count && applies(plan.freedoms); ++i) {
     runtime::Job after = job_;
-    const Trace trace = interpret(programs_(plan.freedoms == Freedom::Derivatives), reflection_, after,
-                                  {4 * trace_.work + 100'000}, {plan.freedoms, plan.first + i});
+    const Program& program =
+        programs_({plan.freedoms == Freedom::Grouping ? 4U << 2 * i : lanes_, plan.freedoms == Freedom::Derivatives});
+    const Trace trace =
+        interpret(program, reflection_, after, {4 * trace_.work + 100'000}, {plan.freedoms, plan.first + i});
     made.goes_astray |= trace.fault.has_value();
     if (trace.fault && trace.fault->kind == Fault::Kind::Endless) continue;
     Contents& result = made.results.emplace_back(contents_of(std::move(after)));
@@ -102,6 +107,9 @@ std::optional<Freedom> Spread::explain(const Cell& cell, driver::Number a, drive
     const bool is_bounded = has(freedoms, Freedom::Rounding) || is_sum;
     if (!is_bounded || distance <= kMargin * moved + step) return freedoms;
   }
+  // Where rounding leaves a float no digit, as in a hash, samples say nothing of how far it can go.
+  const driver::Number size = std::max<driver::Number>(std::abs(outputs_.value_of(cell, usual_[cell.resource])), 1);
+  if (cell.type.kind == analyses::ScalarKind::Float && rounding_of(cell) > size / 4) return Freedom::Rounding;
   // An undefined value that decides an address can reach any cell.
   for (const Round& each : rounds_)
     if (each.goes_astray && (each.freedoms == Freedom::Undefined || each.freedoms == Freedom::Uninitialized))

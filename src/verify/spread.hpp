@@ -11,10 +11,11 @@ namespace tepui::verify {
 
 class Spread {
  public:
-  /// Asked before each run, for the program with fine or with coarse derivatives.
-  using Programs = std::function<const Program&(bool coarse)>;
+  /// Asked before each run, since derivatives and the size of subgroups are built into a program.
+  using Programs = std::function<const Program&(Program::Options)>;
 
-  Spread(Programs programs, const analyses::Reflection& reflection, const runtime::Job& job, double seconds);
+  Spread(Programs programs, uint32_t lanes, const analyses::Reflection& reflection, const runtime::Job& job,
+         double seconds);
 
   const Trace& trace() const { return trace_; }
   /// With no freedom used.
@@ -38,6 +39,7 @@ class Spread {
   driver::Number width(const Cell& cell, size_t rounds, Freedom freedoms) const;
 
   Programs programs_;
+  uint32_t lanes_;
   const analyses::Reflection& reflection_;
   const runtime::Job& job_;
   Outputs outputs_;

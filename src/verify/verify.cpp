@@ -83,8 +83,8 @@ class Verifier {
     return job;
   }
 
-  const Program& program(uint32_t lanes, bool coarse = false) {
-    return programs_.try_emplace({lanes, coarse}, flat_, sample_, Program::Options{lanes, coarse}).first->second;
+  const Program& program(Program::Options options) {
+    return programs_.try_emplace(options, flat_, sample_, options).first->second;
   }
 
   void prepare() {
@@ -105,7 +105,7 @@ class Verifier {
     sample_ = inputs_.front();
     try {
       if (lanes_ < 4 || lanes_ > 64) fail("it has no subgroups of {}", lanes_);
-      program(lanes_);
+      program({lanes_});
     } catch (const InputError& error) {
       unchecked_ = format("the interpreter cannot check this shader: {}", error.what());
       inputs_.resize(std::min<size_t>(inputs_.size(), settings_.runs));
@@ -115,7 +115,7 @@ class Verifier {
   }
 
   void choose_inputs() {
-    search_ = search_inputs(program(lanes_), reflection_, std::move(inputs_), settings_.runs, settings_.seed,
+    search_ = search_inputs(program({lanes_}), reflection_, std::move(inputs_), settings_.runs, settings_.seed,
                             settings_.timeout_seconds);
     inputs_.clear();
     size_t most_written = 0;
@@ -183,14 +183,6 @@ class Verifier {
     }
   }
 
-  bool sees_subgroups() const {
-    return std::ranges::any_of(flat_.preamble, [](const ir::Inst& inst) {
-      if (inst.op != ir::Op::Capability) return false;
-      const std::string name = name_of(ir::OperandKind::Capability, inst.literal(0));
-      return name.starts_with("GroupNonUniform") || name.starts_with("Subgroup");
-    });
-  }
-
   void compare_on(size_t run) {
     const runtime::Job& job = *(subject_ = &inputs_[run]);
     const Outputs outputs(reflection_, job);
@@ -199,15 +191,16 @@ class Verifier {
 
     std::map<uint32_t, Spread> spreads;
     const auto spread = [&](uint32_t lanes) -> Spread& {
-      const auto programs = [this, lanes](bool coarse) -> const Program& {
+      const auto programs = [this](Program::Options options) -> const Program& {
         settings_.begin("interpreting the shader", Verdict::Error);
-        return program(lanes, coarse);
+        return program(options);
       };
-      return spreads.try_emplace(lanes, programs, reflection_, job, settings_.timeout_seconds).first->second;
+      return spreads.try_emplace(lanes, programs, lanes, reflection_, job, settings_.timeout_seconds).first->second;
     };
     for (const Target& target : std::exchange(targets_, {})) {
-      const uint32_t lanes = target.subgroup_size != 0 && sees_subgroups() ? target.subgroup_size : lanes_;
-      if (lanes != lanes_ && unchecked_.empty() && spread(lanes).trace().fault) {
+      const bool size_matters = target.subgroup_size != 0 && unchecked_.empty() && program({lanes_}).sees_subgroups;
+      const uint32_t lanes = size_matters ? target.subgroup_size : lanes_;
+      if (lanes != lanes_ && spread(lanes).trace().fault) {
         notes_.push_back(
             format("{} is left out: with subgroups of {}, {}", target.name, lanes, spread(lanes).trace().fault->text));
         continue;
@@ -262,7 +255,7 @@ class Verifier {
   uint32_t lanes_ = 0;           ///< Of the Vulkan device's subgroups.
 
   runtime::Job sample_;
-  std::map<std::pair<uint32_t, bool>, Program> programs_;
+  std::map<Program::Options, Program> programs_;
   std::string unchecked_;  ///< Why there is no program.
   Search search_;
   std::vector<runtime::Job> inputs_;

@@ -49,7 +49,8 @@ TEST_F(Verify, DrawsAFragmentShaderAndSavesItsInputsForRun) {
   write("it's.frag", R"(#version 450
 layout(binding = 0) uniform sampler2D picture; layout(push_constant) uniform Push { float gain; };
 layout(location = 0) in vec2 uv; layout(location = 0) out vec4 colour;
-void main() { colour = texture(picture, uv * 1.3) * exp(gain); })");
+layout(location = 1) flat in vec4 tint; layout(location = 2) in Block { vec4 smooth_one; flat vec4 flat_one; };
+void main() { colour = texture(picture, uv * 1.3) * exp(gain) + tint + smooth_one + flat_one; })");
   const std::string output = output_of("verify it*.frag --runs 1 --size 8x6 --save-inputs kept");
   EXPECT_TRUE(contains(output, "frag: rounding: 192 values"));
   const Ended run = shell("\"$TEPUI\"" + output.substr(output.find(" run 'it")));
@@ -91,6 +92,14 @@ TEST_F(Verify, NamesWhatTheShaderLeavesOpen) {
   EXPECT_TRUE(contains(output, "left open by floats that magnify their rounding: data.items["));
   EXPECT_TRUE(contains(output, "left open by a variable or an output that is not initialized: data.items["));
   EXPECT_TRUE(contains(verdict_on("data.items[i].key = subgroupInclusiveAdd(i);"), "depends on the size of subgroups"));
+}
+
+TEST_F(Verify, ExcusesAnotherOrderOfAtomics) {
+  // Each invocation gets a ticket that it could have got, had the lanes gone from the top.
+  const verify::Report report =
+      compare("data.items[i].key = atomicAdd(data.count, 1);", "data.items[i ^ 7].key = atomicAdd(data.count, 1);");
+  EXPECT_EQ(report.verdict, verify::Verdict::Open);
+  EXPECT_TRUE(contains(report.lines.at(1), "left open by the order of atomics: data.items["));
 }
 
 TEST_F(Verify, ReportsTheFirstDifferenceByName) {
