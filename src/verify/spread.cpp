@@ -65,9 +65,12 @@ const Spread::Round& Spread::round(size_t index) {
         programs_({plan.freedoms == Freedom::Grouping ? 4U << 2 * i : lanes_, plan.freedoms == Freedom::Derivatives});
     const Trace trace =
         interpret(program, reflection_, after, {4 * trace_.work + 100'000}, {plan.freedoms, plan.first + i});
-    made.goes_astray |= trace.fault.has_value();
+    // An undefined value that decides an address can reach any cell.
+    made.opens_all |= trace.fault && (plan.freedoms == Freedom::Undefined || plan.freedoms == Freedom::Uninitialized);
     if (trace.fault && trace.fault->kind == Fault::Kind::Endless) continue;
     Contents& result = made.results.emplace_back(contents_of(std::move(after)));
+    // Three sizes are too few to stand for all the ways of putting pixels in lanes.
+    made.opens_all |= plan.freedoms == Freedom::Grouping && result != usual_;
     for (size_t resource = 0; resource < result.size(); ++resource)
       if (bytes_of(result[resource]) == bytes_of(usual_[resource])) result[resource] = runtime::Bytes();
   }
@@ -110,10 +113,8 @@ std::optional<Freedom> Spread::explain(const Cell& cell, driver::Number a, drive
   // Where rounding leaves a float no digit, as in a hash, samples say nothing of how far it can go.
   const driver::Number size = std::max<driver::Number>(std::abs(outputs_.value_of(cell, usual_[cell.resource])), 1);
   if (cell.type.kind == analyses::ScalarKind::Float && rounding_of(cell) > size / 4) return Freedom::Rounding;
-  // An undefined value that decides an address can reach any cell.
   for (const Round& each : rounds_)
-    if (each.goes_astray && (each.freedoms == Freedom::Undefined || each.freedoms == Freedom::Uninitialized))
-      return each.freedoms;
+    if (each.opens_all) return each.freedoms;
   return std::nullopt;
 }
 

@@ -31,7 +31,7 @@ class Spread {
   struct Round {
     Freedom freedoms;
     std::vector<Contents> results;
-    bool goes_astray = false;  ///< Some run went out of range or did not end.
+    bool opens_all = false;  ///< Even the cells that it did not move.
   };
 
   bool applies(Freedom freedom) const;
