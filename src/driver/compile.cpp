@@ -1,13 +1,16 @@
 #include "driver/compile.hpp"
 
+#include "analyses/call_graph.hpp"
 #include "driver/rdna_target.hpp"
 #include "driver/tgsi_target.hpp"
 #include "driver/x86_target.hpp"
 #include "frontend/frontend.hpp"
+#include "ir/check_module.hpp"
 #include "passes/pipeline.hpp"
 #include "runtime/vulkan/vulkan.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/limits.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
 #include "targets/spirv/writer.hpp"
@@ -32,10 +35,25 @@ Compiled compile_for_spirv(ir::Module& module, const Options& options) {
           {{"instructions", binary.instructions}}};
 }
 
+/// A driver inlines all calls and splits variables, and nothing can stop it while it does.
+void check_fits_a_driver(const ir::Module& module) {
+  ir::check_sizes(module, limits::kScalarsInRegisters);
+  std::vector<uint64_t> sizes(module.functions.size());
+  for (const ir::Value function : analyses::callees_first(module, analyses::entry_functions(module))) {
+    uint64_t& size = sizes[module.function_index(function)];
+    for (const ir::Inst& inst : module.function(function).code)
+      size += inst.op == ir::Op::FunctionCall ? sizes[module.function_index(inst.operand(0))]
+                                              : inst.op != ir::Op::DebugInfo;
+    if (size > limits::kInlinedInstructions)
+      fail("inlining the calls would give more than the limit of {} instructions", limits::kInlinedInstructions);
+  }
+}
+
 runtime::Outcome compile_and_run_on_vulkan(ir::Module& module, const analyses::Reflection& reflection,
                                            const Options& options, runtime::Job& job) {
   const Stopwatch stopwatch;
   const spirv::Binary binary = optimized_spirv(module, options);
+  check_fits_a_driver(module);
   const double compile_ms = stopwatch.milliseconds();
   runtime::Outcome outcome = runtime::run_on_vulkan(binary.words, reflection, job);
   outcome.compile_ms += compile_ms;

@@ -1,6 +1,8 @@
 // The typing rules that keep a malformed module from misleading the passes. This is not all of SPIR-V's validation.
+#include <algorithm>
 #include <bit>
 
+#include "ir/check_images.hpp"
 #include "ir/memory.hpp"
 #include "ir/verify.hpp"
 
@@ -22,6 +24,7 @@ class Checker {
     require(bool(type_) == is(op_, Trait::HasType) || info(op_).origin == Origin::Tepui,
             "a missing or needless result type");
     if (is(op_, Trait::DeclaresType)) return check_declaration();
+    if (type_ && module_.shape(type_).length == 0) check_result_type();
     if (takes_only_values())
       for (size_t index = 0; index < operands_.size(); ++index) operand_type(index);
     if (info(op_).signature[0] != '\0') check_signature();
@@ -33,9 +36,17 @@ class Checker {
     if (!holds) fail("{}: {}", name_of(op_), otherwise);
   }
 
+  /// Whether an opcode is one that nothing is known of, or a call or the like.
+  bool is_unknown() const { return is(op_, Trait::Convergent) && is(op_, Trait::Writes); }
+
+  void check_result_type() const {
+    const Op kind = module_[type_].op;
+    const bool may_be_void = op_ == Op::DebugInfo || op_ == Op::Undef || (is_unknown() && op_ != Op::ConstantNull);
+    require(kind != Op::TypeFunction && (kind != Op::TypeVoid || may_be_void), "no value has its result type");
+  }
+
   bool takes_only_values() const {
-    const bool is_unknown = is(op_, Trait::Convergent) && is(op_, Trait::Writes);
-    return !is_unknown && op_ != Op::DebugInfo && op_ != Op::CooperativeMatrixLengthKHR &&
+    return !is_unknown() && op_ != Op::DebugInfo && op_ != Op::CooperativeMatrixLengthKHR &&
            op_ != Op::CooperativeMatrixLengthNV &&
            !(info(op_).number >= info(Op::UntypedVariableKHR).number &&
              info(op_).number <= info(Op::UntypedArrayLengthKHR).number);
@@ -79,35 +90,53 @@ class Checker {
     }
   }
 
-  bool fits(char letter, size_t index) const {
-    const Shape result = module_.shape(type_);
-    const Shape shape = operand_shape(index);
-    const Shape first = operand_shape(0);
+  static bool is_like(Shape a, Shape b) { return a.kind == b.kind && a.length == b.length && a.bits == b.bits; }
+
+  /// For the letters that say all of a type by themselves.
+  static bool fits_alone(char letter, Shape shape) {
     switch (letter) {
       case '*': return true;
+      case 'N': return shape.length != 0;
+      case '1':
+      case 'c': return shape.kind == kind_of(letter) && shape.length == 1;
+      case 'v': return shape.kind == Kind::Int && shape.length == 4 && shape.bits == 32;
+      default: return shape.kind == kind_of(letter);
+    }
+  }
+
+  bool fits(char letter, size_t index) const {
+    const Shape shape = operand_shape(index);
+    switch (letter) {
       case 'R': return operand_type(index) == type_;
       case 'e': return operand_type(index) == module_.element_type(type_, 0);
-      case '=': return shape.kind == first.kind && shape.length == first.length && shape.bits == first.bits;
-      case '1': return shape.kind == Kind::Int && shape.length == 1;
-      case 'I':
-      case 'F':
-      case 'B': return shape.kind == kind_of(letter);
-      default:
+      case '=': return is_like(shape, operand_shape(0));
+      case 'i':
+      case 's':
+      case 'f':
+      case 'b': {
+        const Shape result = module_.shape(type_);
         return shape.kind == kind_of(letter) && shape.length == result.length &&
                (letter != 'i' || shape.bits == result.bits);
+      }
+      default: return fits_alone(letter, shape);
     }
   }
 
   void check_signature() const {
     const std::string_view signature = info(op_).signature;
-    require(operands_.size() + 2 == signature.size(), "the wrong number of operands");
-    bool well_typed = signature[0] == '*' || module_.shape(type_).kind == kind_of(signature[0]);
-    bool exotic = is_exotic(type_);
-    for (size_t index = 0; index < operands_.size(); ++index) {
+    require(operands_.size() + 2 <= signature.size(), "too many operands");
+    bool well_typed = fits_alone(signature[0], module_.shape(type_));
+    for (size_t index = 0; index < operands_.size(); ++index)
       well_typed = well_typed && fits(signature[index + 2], index);
-      exotic = exotic || is_exotic(operand_type(index));
-    }
-    require(well_typed || exotic, "the types of its result and operands do not fit");
+    require(well_typed || is_exotic(type_) || reduces_exotic(), "the types of its result and operands do not fit");
+  }
+
+  /// Only these make an ordinary value of an exotic one.
+  bool reduces_exotic() const {
+    constexpr Op kReducers[] = {Op::FConvert, Op::ConvertFToU, Op::ConvertFToS, Op::Dot,  Op::Length,
+                                Op::Distance, Op::Any,         Op::All,         Op::SDot, Op::UDot,
+                                Op::SUDot,    Op::IsNan,       Op::IsInf};
+    return std::ranges::count(kReducers, op_) != 0 && is_exotic(operand_type(0)) && module_.shape(type_).length != 0;
   }
 
   void check_declaration() const {
@@ -139,8 +168,10 @@ class Checker {
         for (size_t index = 0; index < operands_.size(); ++index) index == 0 ? type_operand(0) : element(index);
         return;
       case Op::TypeSampledImage: return require(module_[type_operand(0)].op == Op::TypeImage, "it needs an image type");
-      case Op::TypePointer:
       case Op::TypeImage:
+        return require(module_.shape(type_operand(0)).length == 1 && module_.shape(type_operand(0)).bits > 1,
+                       "its sampled type is not a number's");
+      case Op::TypePointer:
       case Op::TypeCooperativeMatrixKHR:
       case Op::TypeCooperativeMatrixNV:
       case Op::TypeVectorIdEXT: type_operand(0); return;
@@ -149,8 +180,7 @@ class Checker {
   }
 
   bool fits_length(size_t index) const {
-    return operand_shape(index).kind == Kind::Int && operand_shape(index).length == 1 &&
-           module_.scalar_bits(operands_[index]) != 0;
+    return fits('1', index) && module_.scalar_bits(operands_[index]) != 0 && !module_.is_undef(operands_[index]);
   }
 
   Type element_at(Type composite, uint64_t index) const {
@@ -189,7 +219,11 @@ class Checker {
       }
       return require(length == result.length, "the wrong number of components");
     }
-    if (is_exotic(type_)) return;
+    if (is_exotic(type_)) {
+      for (size_t index = 0; index < operands_.size(); ++index)
+        require(operand_shape(index).length != 0 || is_exotic(operand_type(index)), "a component has the wrong type");
+      if (op_ == Op::CompositeConstruct || module_[type_].op != Op::TypeVector) return;
+    }
     const uint32_t count = module_.element_count(type_);
     const Op kind = module_[type_].op;
     require(count == 0 && kind != Op::TypeStruct ? kind == Op::TypeArray : count == operands_.size(),
@@ -262,6 +296,44 @@ class Checker {
             "the types of its result and operand do not fit");
   }
 
+  /// In the order of opcodes.txt.
+  bool is_between(Op first, Op last) const { return first <= op_ && op_ <= last; }
+
+  void require_integers(size_t first, size_t end) const {
+    for (size_t index = first; index < end; ++index) require(fits('1', index), "an operand is not an integer");
+  }
+
+  void require_constant_operands(size_t first = 0) const {
+    for (const Value operand : operands_.subspan(first))
+      require(operand.is_global() && module_[operand].op != Op::Variable && module_[operand].op != Op::ExtInst,
+              "an operand is not a constant");
+  }
+
+  /// 0 where the IR does not know the size.
+  uint32_t castable_bits(Type type) const {
+    if (is_exotic(type)) return 0;
+    if (module_.is_pointer(type)) return 64;
+    const Shape shape = module_.shape(type);
+    require(shape.bits > 1, "it needs numbers or pointers");
+    return shape.bits * shape.length;
+  }
+
+  void check_atomic() const {
+    const size_t first_value = op_ == Op::AtomicCompareExchange ? 4 : 3;
+    const Type type = type_ ? type_ : operand_type(first_value);
+    const Type pointee = pointee_of(operand_type(0));
+    const Shape shape = module_.shape(type);
+    const bool is_float = is_between(Op::AtomicFMinEXT, Op::AtomicFAddEXT) ||
+                          (is_between(Op::AtomicLoad, Op::AtomicExchange) && shape.kind == Kind::Float);
+    // For HLSL, glslang mixes signed and unsigned integers here.
+    const auto is_alike = [&](Type other) { return is_like(module_.shape(other), shape); };
+    require((!pointee || is_alike(pointee)) && fits_alone(is_float ? 'F' : '1', shape),
+            "its pointer has the wrong type");
+    require_integers(1, first_value);
+    for (size_t index = first_value; index < operands_.size(); ++index)
+      require(is_alike(operand_type(index)), "its value has the wrong type");
+  }
+
   void check_by_opcode() const {
     const Shape result = type_ ? module_.shape(type_) : Shape();
     switch (op_) {
@@ -274,11 +346,13 @@ class Checker {
         require(module_[type_].op == Op::TypeInt || module_[type_].op == Op::TypeFloat, "its type is not a number's");
         return require(literals_.size() == (module_[type_].literal(0) + 31) / 32, "the wrong number of words");
       case Op::ConstantComposite:
-      case Op::SpecConstantComposite:
+      case Op::SpecConstantComposite: require_constant_operands(); return check_construction();
       case Op::CompositeConstruct: return check_construction();
       case Op::SpecConstantOp: {
         const Op nested = core_op(literals_[0]);
-        require(is(nested, Trait::Pure) || !is(nested, Trait::Convergent), "its operation is not allowed");
+        require(is(nested, Trait::Pure) && !is(nested, Trait::Convergent) && nested != Op::Undef,
+                "its operation is not allowed");
+        require_constant_operands();
         require(operands_.size() + literals_.size() > info(nested).required_words, "too few operands");
         return check_types(module_, code_, {nested, type_, operands_, literals_.subspan(1)});
       }
@@ -291,15 +365,56 @@ class Checker {
                 "its type is not a pointer of its storage class");
         return require(operands_.empty() || operand_type(0) == module_.pointee(type_),
                        "its initializer has the wrong type");
-      case Op::UntypedVariableKHR: pointee_of(type_); return;
+      case Op::UntypedVariableKHR:
+        pointee_of(type_);
+        if (!operands_.empty()) type_operand(0);
+        return;
+      case Op::ArrayLength: {
+        const Type block = pointee_of(operand_type(0));
+        return require(fits_alone('1', result) && block && module_[block].op == Op::TypeStruct &&
+                           module_[element_at(block, literals_[0])].op == Op::TypeRuntimeArray,
+                       "it needs a struct's runtime array, and gives an integer");
+      }
+      case Op::ConvertPtrToU:
+        pointee_of(operand_type(0));
+        return require(fits_alone('1', result), "its result is not an integer");
+      case Op::ConvertUToPtr: pointee_of(type_); return require(fits('1', 0), "its operand is not an integer");
+      case Op::PtrEqual:
+      case Op::PtrNotEqual:
+      case Op::PtrDiff:
+        pointee_of(operand_type(0));
+        pointee_of(operand_type(1));
+        return require(fits_alone(op_ == Op::PtrDiff ? '1' : 'c', result), "its result has the wrong type");
+      case Op::ControlBarrier:
+      case Op::MemoryBarrier: return require_integers(0, operands_.size());
+      case Op::IsHelperInvocationEXT: return require(fits_alone('c', result), "its result is not a Boolean");
+      case Op::InterpolateAtCentroid:
+      case Op::InterpolateAtSample:
+      case Op::InterpolateAtOffset:
+        // Before legalization, HLSL passes a value in place of the pointer.
+        require(result.kind == Kind::Float && (operand_type(0) == type_ || pointee_of(operand_type(0)) == type_),
+                "its result is not its interpolant's type");
+        return require(op_ != Op::InterpolateAtOffset || (fits('F', 1) && operand_shape(1).length == 2),
+                       "its offset is not two floats");
+      case Op::SampledImage:
+        return require(module_[type_].op == Op::TypeSampledImage && module_[operand_type(0)].op == Op::TypeImage &&
+                           module_[operand_type(1)].op == Op::TypeSampler,
+                       "it needs an image and a sampler");
+      case Op::Image:
+        return require(module_[type_].op == Op::TypeImage && module_[operand_type(0)].op == Op::TypeSampledImage,
+                       "it needs a sampled image");
+      case Op::ImageSparseTexelsResident: return;
       case Op::FunctionCall: return check_call();
       case Op::Load:
+        require_constant_operands(1);
         return require(!pointee_of(operand_type(0)) || pointee_of(operand_type(0)) == type_,
                        "its pointer has the wrong type");
       case Op::Store:
+        require_constant_operands(2);
         return require(!pointee_of(operand_type(0)) || pointee_of(operand_type(0)) == operand_type(1),
                        "its pointer has the wrong type");
       case Op::CopyMemory: {
+        require_constant_operands(2);
         const Type target = pointee_of(operand_type(0));
         const Type source = pointee_of(operand_type(1));
         return require(!target || !source || target == source, "its pointers differ in type");
@@ -321,10 +436,8 @@ class Checker {
         return require(match_logically(type_, operand_type(0), budget), "the types do not match");
       }
       case Op::Bitcast: {
-        const Shape source = operand_shape(0);
-        return require(source.length == 0 || result.length == 0 ||
-                           (source.bits > 1 && source.bits * source.length == result.bits * result.length),
-                       "the sizes differ");
+        const uint32_t from = castable_bits(operand_type(0)), to = castable_bits(type_);
+        return require(from == to || from == 0 || to == 0, "the sizes differ");
       }
       case Op::Select:
         return require(operand_shape(0).length <= 1 || operand_shape(0).length == result.length,
@@ -386,7 +499,10 @@ class Checker {
                            module_.element_type(type_, 0) == operand_type(0) &&
                            module_.shape(module_.element_type(type_, 1)).length == operand_shape(0).length,
                        "its result is not a pair like its operand");
-      default: return;
+      default:
+        if (is_between(Op::AtomicLoad, Op::AtomicFAddEXT)) check_atomic();
+        if (is_between(Op::ImageSampleExplicitLod, Op::ImageWrite) || op_ == Op::ImageTexelPointer)
+          check_image_use(module_, code_, {op_, type_, operands_, literals_});
     }
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/numbers.hpp"
+#include "support/limits.hpp"
 
 namespace tepui::ir {
 namespace {
@@ -10,7 +11,6 @@ namespace {
 using spv::Decoration;
 using spv::StorageClass;
 
-constexpr uint32_t kMaxTypeDepth = 255;
 constexpr auto kFastMathDefault = spv::ExecutionMode(6028);  // newer than some headers
 
 FloatMode float_mode_of(spv::ExecutionMode mode) {
@@ -159,7 +159,8 @@ Shape Module::derive_shape(Type type) const {
     case Op::TypeStruct:
       for (const Value operand : inst.operands()) {
         const Shape element = shape(as_type(operand));
-        if (element.depth == kMaxTypeDepth) fail("types are nested more than {} deep", kMaxTypeDepth);
+        if (element.depth == limits::kTypeDepth)
+          fail("types are nested deeper than the limit of {}", limits::kTypeDepth);
         result.storage_only |= element.storage_only;
         result.holds_handle |= element.holds_handle;
         result.depth = std::max<uint8_t>(result.depth, element.depth + 1);

@@ -2,9 +2,11 @@
 #include <map>
 #include <utility>
 
+#include "ir/check_module.hpp"
 #include "ir/numbers.hpp"
 #include "ir/text.hpp"
 #include "ir/verify.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace tepui::ir {
@@ -50,10 +52,9 @@ class Parser {
       fail("{}: {}", line_number_, error.what());
     }
     for (const Value global : module_.global_values())
-      if (module_[global].op == Op::Function &&
-          (module_.function_index(global) >= module_.functions.size() || module_.function(global).id != global))
-        fail("{}: a function has no body", line_number_);
+      if (module_[global].op == Op::Function && !has_body(global)) fail("{}: a function has no body", line_number_);
     verify(module_);
+    check_module(module_);
     return std::move(module_);
   }
 
@@ -255,6 +256,7 @@ class Parser {
       module_.declare(op, parsed.operands, parsed.literals);
       return defer(parsed, module_.preamble);
     }
+    if (!may_be_global(op)) fail("{} is outside a function", name_of(op));
     const Expression expression{op, parsed.inst.type, parsed.operands, parsed.literals};
     if (parsed.forward.empty())
       check_types(module_, {}, expression);
@@ -274,6 +276,7 @@ class Parser {
   void add_local(Text name, Parsed parsed) {
     Inst& inst = parsed.inst;
     const Value at = Value::local(code_.size());
+    if (!may_be_local(inst.op)) fail("{} is out of place", name_of(inst.op));
     if (inst.op == Op::Exit) {
       if (parsed.operands.size() != 1 || !parsed.operands[0].is_local()) fail("Exit needs a construct");
       inst.link = parsed.operands[0];
@@ -284,6 +287,8 @@ class Parser {
       inst.link = open_.back();
     }
     if (opens_construct(inst.op)) open_.push_back(at);
+    if (open_.size() > limits::kConstructDepth)
+      fail("constructs are nested deeper than the limit of {}", limits::kConstructDepth);
     if (inst.op == Op::End) {
       code_[inst.link].link = at;
       open_.pop_back();
@@ -291,6 +296,10 @@ class Parser {
     code_.add(inst, parsed.operands, parsed.literals);
     defer(parsed, code_);
     if (!name.empty()) define(local_names_, name, at);
+  }
+
+  bool has_body(Value function) const {
+    return module_.function_index(function) < module_.functions.size() && module_.function(function).id == function;
   }
 
   void finish_function() {
@@ -314,7 +323,8 @@ class Parser {
       take();
       finish_function();
       function_ = named(take());
-      if (!function_ || module_[function_].op != Op::Function) fail("a Function's name is expected");
+      if (!function_.is_global() || module_[function_].op != Op::Function) fail("a Function's name is expected");
+      if (has_body(function_)) fail("a function has two bodies");
       return;
     }
     const Text name = peek()[0] == '@' || peek()[0] == '%' ? take() : Text();

@@ -11,6 +11,7 @@
 #include "ir/memory.hpp"
 #include "ir/rewriter.hpp"
 #include "passes/passes.hpp"
+#include "support/limits.hpp"
 
 namespace tepui::passes {
 namespace {
@@ -19,7 +20,7 @@ using ir::Inst;
 using ir::Op;
 using ir::Value;
 
-constexpr uint64_t kMaxFlatSize = 1'000'000;
+constexpr uint64_t kMaxFlatSize = limits::kInlinedInstructions;
 constexpr uint64_t kHuge = UINT32_MAX;     // where sizes saturate
 constexpr uint64_t kSmallSize = 24;        // about what a call costs, with its arguments
 constexpr uint64_t kOverBudgetSize = 256;  // the most that is copied twice once the budget is passed
@@ -42,6 +43,8 @@ class Inliner {
     for (const Value function : order_)
       for (const Inst& inst : module_.function(function).code)
         analyses::for_each_callee(module_, inst, [&](Value callee) {
+          if (options_.costs.flat && inst.op != Op::FunctionCall)
+            fail("this target does not support Op{}, which takes a function", name_of(inst.op));
           ++facts(callee).calls;
           facts(callee).stays |= inst.op != Op::FunctionCall;
           inlines_all_ |= inst.op == Op::FunctionCall && changes_storage_class(module_.function(function).code, inst);
@@ -51,7 +54,7 @@ class Inliner {
       if (size > kMaxFlatSize && !inlines_all_) size = decide(limit);
     // What is left to inline by now has to be, or does not grow.
     if (size > (inlines_all_ ? kMaxFlatSize : kMaxFlatSize + original_size))
-      fail("inlining the calls would give more than {} instructions", kMaxFlatSize);
+      fail("inlining the calls would give more than the limit of {} instructions", kMaxFlatSize);
 
     for (const Value id : order_) {
       if (facts(id).inlined && facts(id).calls == 1 && !facts(id).stays) continue;

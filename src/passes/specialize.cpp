@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/builder.hpp"
+#include "ir/check_module.hpp"
 #include "ir/numbers.hpp"
 #include "ir/verify.hpp"
 #include "passes/passes.hpp"
@@ -183,6 +184,7 @@ void specialize(ir::Module& module, const Options& options) {
   if (!is_asked || std::ranges::none_of(module.globals, is_open)) return;
   module = Specializer(module, options).run();
   // Lengths that were open could not be checked before.
+  ir::check_sizes(module);
   for (const ir::Function& function : module.functions)
     for (const Inst& inst : function.code)
       if (inst.op == Op::CompositeExtract || inst.op == Op::CompositeInsert || inst.op == Op::CompositeConstruct)

@@ -1,6 +1,7 @@
 #include "reader/decoder.hpp"
 
 #include <algorithm>
+#include "support/limits.hpp"
 
 namespace tepui::reader {
 namespace {
@@ -8,7 +9,6 @@ namespace {
 using ir::Op;
 using ir::Trait;
 
-constexpr uint32_t kMaxIdBound = 0x3fffff;  // SPIR-V's universal limit
 constexpr uint32_t kOldestVersion = 0x10000, kNewestVersion = 0x10600;
 
 bool is_debug_set(std::string_view name) {
@@ -33,7 +33,7 @@ Decoder::Decoder(std::span<const uint32_t> words, ir::Module& module) : words_(w
   module.version = words[1];
   if (module.version < kOldestVersion || module.version > kNewestVersion || (module.version & 0xff) != 0)
     fail("unsupported SPIR-V version {}.{}", module.version >> 16, module.version >> 8 & 0xff);
-  if (words[3] > kMaxIdBound) fail("the ID bound is {}; the limit is {}", words[3], kMaxIdBound);
+  if (words[3] > limits::kIdBound) fail("the ID bound is {}; the limit is {}", words[3], limits::kIdBound);
   entries_.resize(words[3]);
   for (current = begin(); current != end(); current = current.next()) {
     if (current.size() == 0) fail("malformed SPIR-V at word {}: an instruction has no length", current_offset());

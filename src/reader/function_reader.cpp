@@ -7,10 +7,12 @@
 #include <utility>
 
 #include "ir/builder.hpp"
+#include "ir/check_module.hpp"
 #include "ir/close_regions.hpp"
 #include "ir/numbers.hpp"
 #include "ir/verify.hpp"
 #include "reader/blocks.hpp"
+#include "support/limits.hpp"
 
 namespace tepui::reader {
 namespace {
@@ -21,7 +23,6 @@ using ir::Op;
 using ir::Value;
 using ir::Values;
 
-constexpr uint32_t kMaxNesting = 1023;  // SPIR-V's universal limit
 constexpr uint32_t kMaxReplication = 4096;
 
 class FunctionReader {
@@ -77,6 +78,7 @@ class FunctionReader {
     };
     if (inst.op == Op::Line) {
       place_.file = global(0);
+      if (module_[place_.file].op != Op::String) fail("Line needs a String");
       place_.line = inst.literals[0];
       place_.column = inst.literals[1];
     } else if (inst.op == Op::NoLine) {
@@ -100,14 +102,12 @@ class FunctionReader {
   void read_instruction(Encoded encoded) {
     Decoded& inst = decoder_.decode(encoded);
     if (inst.op == Op::Nop || read_place(inst)) return;
-    if (inst.op == Op::Undef) return define(inst.result, module_.undef(inst.type));
+    if (inst.op == Op::Undef) {
+      check_types(module_, {}, inst.expression());
+      return define(inst.result, module_.undef(inst.type));
+    }
     expand_replication(module_, inst);
-    const uint32_t number = info(inst.op).number;
-    const bool is_module_level =
-        info(inst.op).origin == ir::Origin::Core && number <= info(Op::Function).number && inst.op != Op::ExtInst;
-    if (is_module_level || is(inst.op, ir::Trait::DeclaresType | ir::Trait::Preamble | ir::Trait::Note) ||
-        (inst.op == Op::FunctionParameter && in_body_) || inst.op == Op::Phi || inst.op == Op::SelectionMerge ||
-        inst.op == Op::LoopMerge)
+    if (!may_be_local(inst.op) || (inst.op == Op::FunctionParameter && in_body_) || inst.op == Op::Phi)
       fail("{} is out of place", name_of(inst.op));
     if (inst.op == Op::Variable && spv::StorageClass(inst.literals[0]) != spv::StorageClass::Function)
       fail("a variable in a function needs the Function storage class");
@@ -185,7 +185,8 @@ class FunctionReader {
   }
 
   void follow(BlockId block) {
-    if (++depth_ > 4 * kMaxNesting) fail("control flow is nested more than {} deep", kMaxNesting);
+    if (++depth_ > limits::kConstructDepth)
+      fail("control flow is nested deeper than the limit of {}", limits::kConstructDepth);
     while (block && !states_[block].label) {
       if (std::exchange(states_[block].visited, true))
         fail("block {} is reached by control flow that is not structured", blocks_[block].label);
@@ -219,7 +220,8 @@ class FunctionReader {
     const Block& block = blocks_[id];
     if (block.continue_target && builder_.location) builder_.relocate(states_[block.merge].label);
     if (block.joins.empty()) return read_terminator(id);
-    if (block.joins.size() > kMaxNesting) fail("control flow is nested more than {} deep", kMaxNesting);
+    if (block.joins.size() > limits::kControlDepth)
+      fail("control flow is nested deeper than the limit of {}", limits::kControlDepth);
     if (!block.merge || block.continue_target) return read_joins(id, block.joins.size());
     return within(builder_.begin_scope(), block.merge, [&] { follow(read_joins(id, block.joins.size())); });
   }

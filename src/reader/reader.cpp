@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "analyses/call_graph.hpp"
+#include "ir/check_module.hpp"
 #include "ir/verify.hpp"
 #include "reader/function_reader.hpp"
+#include "support/limits.hpp"
 
 namespace tepui::reader {
 namespace {
@@ -29,7 +31,8 @@ class ModuleReader {
     } catch (const InputError& error) {
       fail("SPIR-V word {}: {}", decoder_.current_offset(), error.what());
     }
-    check_whole();
+    ir::check_module(module_);
+    analyses::callees_first(module_);  // refuses recursion
   }
 
  private:
@@ -62,12 +65,15 @@ class ModuleReader {
       case Op::GroupMemberDecorate: apply_group(inst, op == Op::GroupMemberDecorate); break;
       case Op::Line: {
         const Decoded& line = decoder_.decode(inst);
+        if (module_[line.operands[0]].op != Op::String) fail("Line needs a String");
         location_ = module_.places.add({line.operands[0], line.literals[0], line.literals[1]});
         break;
       }
       case Op::NoLine: location_ = {}; break;
       case Op::TypeForwardPointer: {
         const Id id = decoder_.id(inst[0]);
+        if (spv::StorageClass(inst[1]) != spv::StorageClass::PhysicalStorageBuffer)
+          fail("a forward pointer must be the address of a struct");
         decoder_.define(id, module_.add_global({.op = Op::TypePointer, .flags = Flags::Decorated}, {}, {inst[1]}));
         break;
       }
@@ -117,7 +123,8 @@ class ModuleReader {
         if (module_[note].op == Op::Decorate || module_[note].op == Op::DecorateString)
           apply(module_[note].op, module_[note].literals());
       }
-      if (module_.annotations.size() > kMaxNotes) fail("the module has more than {} decorations", kMaxNotes);
+      if (module_.annotations.size() > limits::kDecorations)
+        fail("the module has more than the limit of {} decorations", limits::kDecorations);
     }
   }
 
@@ -130,10 +137,7 @@ class ModuleReader {
     const bool is_extended = inst.opcode() == spv::Op::OpExtInst || decoder_.op(inst) == Op::ExtInstWithForwardRefsKHR;
     Decoded& decoded = decoder_.decode(inst, is_extended);
     const Op op = decoded.op;
-    const bool computes = is(op, ir::Trait::Pure | ir::Trait::Reads) && !is(op, ir::Trait::Convergent);
-    if (!decoded.result || op == Op::Label || op == Op::Phi || op == Op::FunctionParameter || op == Op::FunctionCall ||
-        (computes && op != Op::Undef))
-      fail("{} is outside a function", name_of(op));
+    if (!may_be_global(op)) fail("{} is outside a function", name_of(op));
     expand_replication(module_, decoded);
     check_types(module_, {}, decoded.expression());
     // Scalars and vectors of zeros are spelt out everywhere else, but shared memory takes only this form.
@@ -144,8 +148,11 @@ class ModuleReader {
     const ir::Inst header{
         .op = decoded.op, .flags = entry.flags, .type = decoded.type, .location = location_, .notes = entry.notes};
 
-    if (op == Op::TypePointer && entry.value && module_[entry.value].op == op && !module_.pointee(as_type(entry.value)))
+    if (op == Op::TypePointer && entry.value && module_[entry.value].op == op &&
+        !module_.pointee(as_type(entry.value))) {
+      if (decoded.literals[0] != module_[entry.value].literal(0)) fail("a forward pointer changes its storage class");
       return module_.define_type(as_type(entry.value), header, decoded.operands, decoded.literals);
+    }
     if (!is_shared(decoded.op) || has(entry.flags, Flags::Decorated)) {
       decoder_.define(decoded.result, module_.add_global(header, decoded.operands, decoded.literals));
       return defer(decoded, module_.globals);
@@ -153,35 +160,6 @@ class ModuleReader {
     decoder_.define(decoded.result, op == Op::ConstantNull ? module_.null_constant(decoded.type)
                                                            : module_.intern(decoded.expression(), entry.notes));
   }
-
-  void check_whole() const {
-    bool has_memory_model = false;
-    bool has_entry_point = false;
-    for (const ir::Inst& inst : module_.preamble) {
-      has_memory_model |= inst.op == Op::MemoryModel;
-      has_entry_point |= inst.op == Op::EntryPoint;
-      if (inst.op == Op::Capability && spv::Capability(inst.literal(0)) == spv::Capability::Kernel)
-        fail("the Kernel capability (OpenCL) is not supported");
-      if (inst.op != Op::EntryPoint && inst.op != Op::ExecutionMode && inst.op != Op::ExecutionModeId) continue;
-      const ir::Inst& function = module_[inst.operand(0)];
-      if (function.op != Op::Function || module_[function.type].op != Op::TypeVoid ||
-          module_[function.operand(0)].operand_count != 1)
-        fail("{} does not name a function without parameters and result", name_of(inst.op));
-      for (const Value operand : inst.operands().subspan(1)) {
-        const Op op = module_[operand].op;
-        if (inst.op == Op::EntryPoint ? op != Op::Variable && op != Op::UntypedVariableKHR
-                                      : !module_[operand].type && !is(op, ir::Trait::DeclaresType))
-          fail("{} has an operand of the wrong kind", name_of(inst.op));
-      }
-    }
-    if (!has_memory_model || !has_entry_point)
-      fail("the module has no {}", has_memory_model ? "entry point" : "memory model");
-    for (const ir::Inst& inst : module_.globals)
-      if (inst.op == Op::TypePointer && inst.operand_count == 0) fail("a forward pointer is never defined");
-    analyses::callees_first(module_);  // refuses recursion
-  }
-
-  static constexpr size_t kMaxNotes = size_t{1} << 22;
 
   ir::Module& module_;
   Decoder decoder_;

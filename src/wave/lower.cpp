@@ -3,17 +3,11 @@
 
 #include <algorithm>
 
+#include "support/limits.hpp"
 #include "wave/lowering.hpp"
 
 namespace tepui::wave {
-namespace {
-
 using ir::Op;
-
-constexpr uint64_t kMaxInvocations = 16384;
-constexpr size_t kMaxInstructions = 8'000'000;
-
-}  // namespace
 
 void check_entry_point(const ir::Module& module, spv::ExecutionModel stage) {
   for (const ir::Inst& inst : module.preamble) {
@@ -42,9 +36,10 @@ std::array<uint32_t, 3> workgroup_size(const ir::Module& module) {
     const auto built_in = module.decoration(inst, spv::Decoration::BuiltIn);
     if (built_in && spv::BuiltIn(built_in->front()) == spv::BuiltIn::WorkgroupSize) take(inst.operands());
   }
-  const uint64_t invocations = std::min(uint64_t{size[0]} * size[1], kMaxInvocations + 1) * size[2];
-  if (invocations == 0 || invocations > kMaxInvocations)
-    fail("the workgroup size is {}x{}x{}; it must total 1 to {}", size[0], size[1], size[2], kMaxInvocations);
+  const uint64_t invocations = std::min(uint64_t{size[0]} * size[1], uint64_t{limits::kInvocations} + 1) * size[2];
+  if (invocations == 0 || invocations > limits::kInvocations)
+    fail("the workgroup size is {}x{}x{}; it must total from 1 to the limit of {}", size[0], size[1], size[2],
+         limits::kInvocations);
   return size;
 }
 
@@ -83,8 +78,8 @@ Interface Lowering::run() {
       if (inst.op != Op::Phi) locals_[at.index()].parts = instruction(at);
       if (module_.is_traced)
         for (const Scalar part : locals_[at.index()].parts) builder_.name_like(part.value(), inst);
-      if (builder_.code().size() > kMaxInstructions)
-        fail("the shader has more than {} scalar operations", kMaxInstructions);
+      if (builder_.code().size() > limits::kScalarOperations)
+        fail("the shader has more than the limit of {} scalar operations", limits::kScalarOperations);
       at = at.next();
     } catch (const InputError& error) {
       const std::string place = module_.describe(inst.location);

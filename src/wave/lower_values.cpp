@@ -1,6 +1,7 @@
 // Types and constants as lists of scalars, operations that only rearrange such lists, and elementwise operations.
 #include <algorithm>
 
+#include "support/limits.hpp"
 #include "wave/lowering.hpp"
 
 namespace tepui::wave {
@@ -9,7 +10,7 @@ namespace {
 using ir::Kind;
 using ir::Op;
 
-constexpr uint64_t kMaxScalars = 1 << 18, kHuge = 1 << 30;
+constexpr uint64_t kHuge = 1 << 30;
 
 bool is_shift_or_offset(Op op, size_t operand) {
   switch (op) {
@@ -88,7 +89,8 @@ const Lowering::TypeFacts& Lowering::measure(Type type) {
 
 std::span<const Format> Lowering::formats(Type type) {
   if (const TypeFacts& facts = measure(type); !facts.formats.empty()) return facts.formats;
-  if (measure(type).scalars > kMaxScalars) fail("a value has more than {} components", kMaxScalars);
+  if (measure(type).scalars > limits::kScalarsInRegisters)
+    fail("a value has more than the limit of {} components", limits::kScalarsInRegisters);
   const std::span<Format> all = allocate<Format>(measure(type).scalars);
   const ir::Shape shape = module_.shape(type);
   if (shape.length == 1 || module_.is_pointer(type)) {

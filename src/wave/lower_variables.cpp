@@ -1,6 +1,7 @@
 // Gives each variable its region of memory, or computes it if it is a built-in.
 #include <algorithm>
 
+#include "support/limits.hpp"
 #include "wave/lowering.hpp"
 
 namespace tepui::wave {
@@ -10,7 +11,6 @@ using ir::Op;
 using spv::Decoration;
 using spv::StorageClass;
 
-constexpr uint64_t kMaxSpaceBytes = 16 << 20;
 constexpr uint32_t kMaxBuffers = 1 << 16;
 constexpr uint32_t kUnsizedArrayBuffers = 1024;
 constexpr uint64_t kMaxPlanes = 16;
@@ -54,8 +54,9 @@ void Lowering::bind_pointer(Value source, const Pointer& pointer) {
 
 uint32_t Lowering::add_region(Space space, uint32_t& used, uint64_t size, uint32_t spare) {
   const uint32_t start = (used + 31) / 32 * 32;
-  if (start + size > kMaxSpaceBytes)
-    fail("{} variables need more than {} MiB", space == Space::Shared ? "shared" : "local", kMaxSpaceBytes >> 20);
+  if (start + size > limits::kMemoryBytes)
+    fail("{} variables need more than the limit of {} MiB", space == Space::Shared ? "shared" : "local",
+         limits::kMemoryBytes >> 20);
   used = static_cast<uint32_t>(start + size + spare);
   interface_.regions.push_back({space, start, static_cast<uint32_t>(size)});
   return static_cast<uint32_t>(interface_.regions.size() - 1);
@@ -152,8 +153,8 @@ Pointer Lowering::declare_shared(const Inst& variable, Pointer pointer) {
     if (!shared_region_) shared_region_ = add_region(Space::Shared, interface_.shared_size, 0, 0);
     Region& all = interface_.regions[pointer.region = shared_region_];
     pointer.displacement = is_block ? 0 : all.size;
-    if (pointer.displacement + size > kMaxSpaceBytes)
-      fail("the shared variable '{}' is too large", module_.name(variable));
+    if (pointer.displacement + size > limits::kMemoryBytes)
+      fail("the shared variable '{}' is past the limit of {} MiB", module_.name(variable), limits::kMemoryBytes >> 20);
     all.size = std::max(all.size, static_cast<uint32_t>(pointer.displacement + size));
     interface_.shared_size = std::max(interface_.shared_size, all.offset + all.size + layout_.shared_spare_bytes);
     return pointer;
@@ -175,7 +176,7 @@ Pointer Lowering::declare_shared(const Inst& variable, Pointer pointer) {
 /// Up to the end of the last scalar.
 uint64_t Lowering::explicit_size(Type type) {
   Pointer last = {.pointee = type, .buffer = scalars_.word(0), .offset = scalars_.word(0)};
-  if (measure(type).words > kMaxSpaceBytes) return kMaxSpaceBytes + 1;
+  if (measure(type).words > limits::kMemoryBytes) return limits::kMemoryBytes + 1;
   while (const uint32_t count = module_.element_count(last.pointee)) {
     if (module_[last.pointee].op != Op::TypeStruct) {
       last = step(last, scalars_.word(count - 1));

@@ -39,7 +39,7 @@ TEST_F(X86, RefusesByName) {
   EXPECT_FALSE(has("a.h"));
   write("a.comp",
         "#version 450\nshared float a[1 << 28];\nvoid main() { a[gl_LocalInvocationIndex] = a[gl_WorkGroupID.x]; }\n");
-  EXPECT_TRUE(fails("compile a.comp -t x86-64 -O0", "shared variables need more than 16 MiB"));
+  EXPECT_TRUE(fails("compile a.comp -t x86-64 -O0", "shared variables need more than the limit of 16 MiB"));
 }
 
 TEST_F(X86, TakesAnArrayThatDefaultConstantsLeaveEmpty) {

@@ -51,7 +51,7 @@ TEST(Inlining, KeepsCallsInATreeThatDoubles) {
 
 TEST(Inlining, RefusesThatTreeForAFlatTarget) {
   EXPECT_TRUE(refuses([] { optimized(module_of(doubling_calls(40)), {.costs = {.flat = true}}); },
-                      "more than 1000000 instructions"));
+                      "more than the limit of 1000000 instructions"));
 }
 
 TEST(Inlining, TakesAChainOfThousandsOfCalls) {

@@ -5,6 +5,7 @@
 
 #include "ir/memory.hpp"
 #include "ir/numbers.hpp"
+#include "support/limits.hpp"
 #include "targets/spirv/exits.hpp"
 #include "targets/spirv/place_writer.hpp"
 #include "targets/spirv/value_plan.hpp"
@@ -15,8 +16,6 @@ namespace {
 using ir::Inst;
 using ir::Op;
 using ir::Value;
-
-constexpr uint32_t kMaxNesting = 1023;  // SPIR-V's universal limit
 
 bool is_variable(const Inst& inst) { return inst.op == Op::Variable || inst.op == Op::UntypedVariableKHR; }
 
@@ -175,7 +174,8 @@ class FunctionWriter {
 
   Construct& open(Value header) {
     open_.push_back({.header = header, .merge = {encoder_.fresh_id()}, .head = block_});
-    if (open_.size() > kMaxNesting) fail("control flow would be nested more than {} deep", kMaxNesting);
+    if (open_.size() > limits::kControlDepth)
+      fail("control flow would be nested deeper than the limit of {}", limits::kControlDepth);
     return open_.back();
   }
 
