@@ -7,6 +7,7 @@
 #include "reader/reader.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace tepui::driver {
@@ -21,6 +22,8 @@ std::vector<uint32_t> words_of(std::string_view contents) {
     fail("truncated SPIR-V: {} bytes are not a whole number of words", contents.size());
   std::vector<uint32_t> words(contents.size() / sizeof(uint32_t));
   std::memcpy(words.data(), contents.data(), contents.size());
+  if (words[0] != spv::MagicNumber)  // SPIRV-Tools misreads the strings of a big-endian module.
+    for (uint32_t& word : words) word = __builtin_bswap32(word);
   return words;
 }
 
@@ -28,6 +31,8 @@ std::vector<uint32_t> words_of(std::string_view contents) {
 
 Input load(std::string_view contents, const std::string& name, const SourceOptions& options) {
   if (contents.empty()) fail("the file is empty");
+  if (contents.size() > limits::kFileBytes)
+    fail("the shader is larger than the limit of {} MiB", limits::kFileBytes >> 20);
   const std::string language = options.language.empty() ? extension_of(name) : options.language;
   Input input;
   if (has_spirv_magic(contents)) {
@@ -50,7 +55,7 @@ Input load(std::string_view contents, const std::string& name, const SourceOptio
 }
 
 Input load_file(const std::string& path, const SourceOptions& options) {
-  return load(read_file(path, frontend::kMaxShaderBytes), path, options);
+  return load(read_file(path, limits::kFileBytes), path, options);
 }
 
 ir::Module read(const Input& input) {

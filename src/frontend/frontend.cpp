@@ -5,19 +5,19 @@
 #include <exception>
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "frontend/module/interface.hpp"
 #include "frontend/shadertoy.hpp"
+#include "frontend/survey.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/limits.hpp"
 #include "support/shared_library.hpp"
 #include "support/text.hpp"
 
 namespace tepui::frontend {
 namespace {
-
-constexpr size_t kMaxIncludeDepth = 200;
-constexpr size_t kMaxIncludes = 100'000;
 
 struct Stage {
   std::string_view extension;
@@ -62,15 +62,18 @@ class Call {
     return result;
   }
 
-  std::vector<std::string> included_files() const {
-    std::vector<std::string> paths;
-    for (const auto& [path, text] : included_) paths.push_back(path);
-    return paths;
-  }
+  std::vector<std::string> included_files() const { return {included_.begin(), included_.end()}; }
 
   /// An exception cannot cross the module, so it waits here.
   void rethrow() const {
     if (pending_) std::rethrow_exception(pending_);
+  }
+
+  std::optional<SourceFile> find_include(std::string_view name, std::string_view includer, bool local) {
+    if (local) return open(std::filesystem::path(includer).parent_path() / name);
+    for (const std::string& folder : include_folders_)
+      if (const std::optional<SourceFile> file = open(std::filesystem::path(folder) / name)) return file;
+    return std::nullopt;
   }
 
  private:
@@ -83,30 +86,39 @@ class Call {
   static bool on_include(void* context, const char* name, const char* includer, bool local, size_t depth,
                          TepuiText* found) {
     Call& call = *static_cast<Call*>(context);
+    if (call.pending_) return false;
     try {
-      if (depth > kMaxIncludeDepth) fail("{}: error: #include is nested over {} deep", includer, kMaxIncludeDepth);
-      if (++call.includes_ > kMaxIncludes) fail("{}: error: more than {} #includes", includer, kMaxIncludes);
-      if (local) return call.open(std::filesystem::path(includer).parent_path() / name, *found);
-      return std::ranges::any_of(call.include_folders_,
-                                 [&](const std::filesystem::path& folder) { return call.open(folder / name, *found); });
+      if (depth > limits::kIncludeDepth)
+        fail("{}: error: #include is nested deeper than the limit of {}", includer, limits::kIncludeDepth);
+      if (++call.includes_ > limits::kIncludes)
+        fail("{}: error: there are more #includes than the limit of {}", includer, limits::kIncludes);
+      const std::optional<SourceFile> file = call.find_include(name, includer, local);
+      if (!file) return false;
+      if ((call.included_bytes_ += file->text.size()) > limits::kFileBytes)
+        fail("{}: error: the included text is larger than the limit of {} MiB", includer, limits::kFileBytes >> 20);
+      call.included_.insert(file->name);
+      *found = {file->name.data(), file->text.data(), file->text.size()};
+      return true;
     } catch (...) {
-      if (!call.pending_) call.pending_ = std::current_exception();
+      call.pending_ = std::current_exception();
       return false;
     }
   }
 
-  bool open(const std::filesystem::path& path, TepuiText& found) {
-    if (std::error_code error; !std::filesystem::is_regular_file(path, error)) return false;
-    const auto [file, is_new] = included_.try_emplace(path.string());
-    if (is_new) file->second = plain_text(read_file(file->first, kMaxShaderBytes), file->first);
-    found = {file->first.c_str(), file->second.data(), file->second.size()};
-    return true;
+  std::optional<SourceFile> open(const std::filesystem::path& path) {
+    auto file = texts_.find(path.native());
+    if (file == texts_.end()) {
+      if (std::error_code error; !std::filesystem::is_regular_file(path, error)) return std::nullopt;
+      file = texts_.emplace(path, plain_text(read_file(path, limits::kFileBytes), path)).first;
+    }
+    return SourceFile{file->first, file->second};
   }
 
   TepuiHost host_ = {this, on_output, on_message, on_include};
   std::span<const std::string> include_folders_;
-  std::map<std::string, std::string> included_;
-  size_t includes_ = 0;
+  std::map<std::string, std::string> texts_;  // The survey also opens files that the preprocessor skips.
+  std::set<std::string_view> included_;
+  size_t includes_ = 0, included_bytes_ = 0;
   std::string output_;
   std::string messages_;
   std::exception_ptr pending_;
@@ -150,6 +162,15 @@ std::string preamble_for(const SourceOptions& options, bool hlsl) {
   return preamble;
 }
 
+/// Puts the cause in place of a message that hides it.
+std::string_view explained(std::string_view message) {
+  if (message == "memory exhausted") return "statements or operators are nested deeper than glslang's limit of 10000";
+  const bool quotes_a_byte = message.size() > 1 && static_cast<unsigned char>(message[1]) >= 0x80;
+  if (message.ends_with(": unexpected token") && (quotes_a_byte || message.starts_with("'<bad token>'")))
+    return "a character outside ASCII, such as a no-break space, or another that the language lacks";
+  return message;
+}
+
 /// Turns glslang's `ERROR: file:line: text` into `file:line: error: text`, which editors follow, and drops summaries.
 std::string diagnostics(std::string_view log, const std::string& name) {
   std::string result;
@@ -166,7 +187,7 @@ std::string diagnostics(std::string_view log, const std::string& name) {
       break;
     }
     if (line.starts_with("'' :")) line = trim(line.substr(4));
-    result += format("{}: {}: {}\n", place, severity, line);
+    result += format("{}: {}: {}\n", place, severity, explained(line));
   }
   return result;
 }
@@ -190,8 +211,12 @@ std::string plain_text(std::string_view text, const std::string& name) {
   if (text.find('\0') != std::string_view::npos) fail("{}: error: the file is neither SPIR-V nor UTF-8 text", name);
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::string plain;
-  for (size_t at = 0; at < text.size(); ++at)
-    if (!text.substr(at).starts_with("\r\n")) plain += text[at] == '\r' ? '\n' : text[at];
+  plain.reserve(text.size() + 1);
+  for (size_t end = text.find('\r'); end != std::string_view::npos; end = text.find('\r')) {
+    plain.append(text.substr(0, end)) += '\n';
+    text.remove_prefix(end + (text.substr(end).starts_with("\r\n") ? 2 : 1));
+  }
+  plain += text;
   if (!plain.ends_with('\n')) plain += '\n';
   return plain;
 }
@@ -204,6 +229,17 @@ Translation compile_source(std::string_view contents, const std::string& name, c
   const std::string source = shadertoy ? wrap_shadertoy(text) : text;
   const std::string preamble = preamble_for(options, hlsl);
   const Environment& environment = environment_named(options.target_environment);
+  Call call(options.include_folders);
+  const auto find_include = [&](std::string_view file, std::string_view includer,
+                                bool local) -> std::optional<SourceFile> {
+    try {
+      const std::optional<SourceFile> beside = local ? call.find_include(file, includer, true) : std::nullopt;
+      return beside ? beside : call.find_include(file, includer, false);
+    } catch (const InputError&) {
+      return std::nullopt;  // It is an error only if the preprocessor gets to it.
+    }
+  };
+  const uint32_t tokens = survey({name, text}, preamble, find_include);
   const TepuiCompileRequest request = {.source = {name.c_str(), source.data(), source.size()},
                                        .preamble = preamble.c_str(),
                                        .entry = options.entry.empty() ? "main" : options.entry.c_str(),
@@ -212,8 +248,8 @@ Translation compile_source(std::string_view contents, const std::string& name, c
                                        .spirv_minor = environment.spirv_minor,
                                        .hlsl = hlsl,
                                        .debug_info = options.debug_info,
-                                       .relaxed = options.relaxed};
-  Call call(options.include_folders);
+                                       .relaxed = options.relaxed,
+                                       .tokens = tokens};
   const bool compiled = TEPUI_FUNCTION_OF(frontend_module(), tepui_compile_source)(&request, call.host());
   call.rethrow();
   Translation translation = {call.words(), diagnostics(call.messages(), name), call.included_files()};

@@ -46,7 +46,7 @@ TEST(Frontend, ErrorsNameTheIncludedFileAndLine) {
 TEST(Frontend, AFileThatIncludesItselfIsRefused) {
   const test::Scratch scratch;
   const std::string text = "#include \"x.comp\"\n";
-  EXPECT_TRUE(refuses([&] { compile_source(text, scratch.write("x.comp", text)); }, "nested over 200 deep"));
+  EXPECT_TRUE(refuses([&] { compile_source(text, scratch.write("x.comp", text)); }, "deeper than the limit of 200"));
 }
 
 TEST(Frontend, HlslNeedsItsEntryPoint) {

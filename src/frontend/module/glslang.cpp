@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include <exception>
+#include <new>
 #include <vector>
 
 #include "frontend/module/interface.hpp"
@@ -98,6 +99,8 @@ void* perform(void* context) {
   Task& task = *static_cast<Task*>(context);
   try {
     task.succeeded = compile(task.request, task.host);
+  } catch (const std::bad_alloc&) {
+    task.host.message(task.host.context, "glslang ran out of memory");
   } catch (const std::exception& error) {
     task.host.message(task.host.context, error.what());
   }
@@ -107,13 +110,13 @@ void* perform(void* context) {
 }  // namespace
 
 // glslang recurses for each operator of an expression, and generated shaders have long ones. So it gets a thread with a
-// large stack, of which it pays only for what it touches.
+// stack in proportion to the text, of which it pays only for what it touches. Brackets take more, and have a limit.
 bool tepui_compile_source(const TepuiCompileRequest* request, const TepuiHost* host) {
-  constexpr size_t kStackBytes = size_t{256} << 20;
+  constexpr size_t kLeastStackBytes = size_t{64} << 20, kStackBytesForToken = 512;
   Task task = {*request, *host};
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_attr_setstacksize(&attributes, kLeastStackBytes + kStackBytesForToken * request->tokens);
   pthread_t thread = {};
   if (pthread_create(&thread, &attributes, perform, &task) == 0)
     pthread_join(thread, nullptr);

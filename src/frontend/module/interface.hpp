@@ -34,6 +34,7 @@ struct TepuiCompileRequest {
   bool hlsl;
   bool debug_info;
   bool relaxed;
+  size_t tokens;  ///< About how many the preprocessor will read.
 };
 
 [[gnu::visibility("default")]] bool tepui_compile_source(const TepuiCompileRequest* request, const TepuiHost* host);
