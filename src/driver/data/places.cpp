@@ -164,7 +164,7 @@ std::string describe(const Reflection& reflection) {
   text += '\n';
   for (const Resource* resource : all_resources(reflection)) {
     text += format("{}{}\n", describe(reflection, *resource), resource->used ? "" : ", unused");
-    if (!resource->is_buffer()) continue;
+    if (!resource->layout) continue;
     for (const Layout::Member& member : reflection.layouts[resource->layout].members)
       text += format("  {:5}  {}\n", member.offset, declaration_of(reflection.layouts[member.layout], member.name));
   }

@@ -121,7 +121,7 @@ class Scheduler {
     for (auto at = moved_.rbegin(); at != moved_.rend(); ++at, ++to) {
       std::rotate(all_.begin() + to, all_.begin() + *at, all_.begin() + *at + 1);
       std::rotate(pressure_.begin() + to, pressure_.begin() + *at, pressure_.begin() + *at + 1);
-      if (to != *at) pressure_[to] = pressure_[to - 1];
+      if (to != *at) pressure_[to] = to == 0 ? Pressure() : pressure_[to - 1];
     }
     for (uint32_t at = to - 1; at <= from && to <= from; ++at) pressure_[at][result.bank] += result.size;
   }
