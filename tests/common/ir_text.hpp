@@ -33,9 +33,11 @@ EntryPoint @main GLCompute "main"
 )";
 
 /// `text` may have more globals, and then needs its own `function @main` line.
-inline ir::Module parse_body(std::string_view text) {
+inline std::string with_prelude(std::string_view text) {
   const bool has_header = text.find("function @main") != std::string_view::npos;
-  return ir::parse(std::string(kPrelude) + (has_header ? "" : "function @main\n") + std::string(text));
+  return std::string(kPrelude) + (has_header ? "" : "function @main\n") + std::string(text);
 }
+
+inline ir::Module parse_body(std::string_view text) { return ir::parse(with_prelude(text)); }
 
 }  // namespace tepui::test

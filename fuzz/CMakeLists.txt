@@ -1,0 +1,22 @@
+add_library(tepui_fuzz STATIC modules.cpp mutate_spirv.cpp mutate_text.cpp parsers.cpp)
+target_include_directories(tepui_fuzz INTERFACE ..)
+target_link_libraries(tepui_fuzz PUBLIC tepui_internals)
+
+if(TEPUI_FUZZ)
+  foreach(target spirv text parsers)
+    add_executable(fuzz_${target} libfuzzer.cpp)
+    target_compile_definitions(fuzz_${target} PRIVATE TEPUI_FUZZ_TARGET=${target} $<$<NOT:$<STREQUAL:${target},parsers>>:TEPUI_FUZZ_MUTATOR=mutate_${target}>)
+    target_link_libraries(fuzz_${target} PRIVATE tepui_fuzz)
+    target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+else()
+  # Never built by default. It puts the file where clang-tidy finds it.
+  add_library(fuzz_entry_points OBJECT EXCLUDE_FROM_ALL libfuzzer.cpp)
+  target_compile_definitions(fuzz_entry_points PRIVATE TEPUI_FUZZ_TARGET=spirv TEPUI_FUZZ_MUTATOR=mutate_spirv)
+  target_link_libraries(fuzz_entry_points PRIVATE tepui_fuzz)
+  target_compile_options(tepui_fuzz PRIVATE -O0)
+endif()
+
+if(TEPUI_TESTS)
+  target_link_libraries(hardening_tests PRIVATE tepui_fuzz)
+endif()

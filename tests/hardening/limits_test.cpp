@@ -1,0 +1,169 @@
+// Each limit of docs/limits.md that holds for all targets is refused by its number, and what is just within it
+// compiles.
+#include <gtest/gtest.h>
+
+#include <filesystem>
+
+#include "common/ir_text.hpp"
+#include "common/scratch.hpp"
+#include "driver/compile.hpp"
+#include "driver/input.hpp"
+#include "frontend/frontend.hpp"
+#include "reader/reader.hpp"
+#include "support/limits.hpp"
+
+namespace tepui::test {
+namespace {
+
+/// `pattern` for each number below `count`, which is its {0}. {1} is the next one.
+std::string repeated(size_t count, std::string_view pattern) {
+  std::string text;
+  for (size_t number = 0, next = 1; number < count; ++number, ++next)
+    text += tepui::vformat(pattern, fmt::make_format_args(number, next));
+  return text;
+}
+
+std::string glsl(std::string_view globals, std::string_view body) {
+  return format("#version 450\nlayout(binding = 0) buffer B {{ uint v[]; }};\n{}\nvoid main() {{ {} }}", globals, body);
+}
+
+std::string hlsl(std::string_view value) {
+  return format("RWStructuredBuffer<uint> v;\n[numthreads(1, 1, 1)] void main() {{ v[0] = {}; }}", value);
+}
+
+ir::Module module_of(const std::string& text, const std::string& name = "x.comp") {
+  return driver::read(driver::load(text, name, {}));
+}
+
+testing::AssertionResult is_past(const std::string& text, std::string_view limit, const std::string& name = "x.comp") {
+  return refuses([&] { module_of(text, name); }, limit);
+}
+
+/// For what is known only once constants are fixed or calls are inlined. SPIR-V output needs neither.
+void expect_refused_as_machine_code(const std::string& text, std::string_view limit) {
+  const ir::Module module = module_of(text);
+  for (const driver::TargetInfo& target : driver::targets()) {
+    ir::Module copy = module;
+    if (target.name == "spirv")
+      EXPECT_NO_THROW(target.compile(copy, {}));
+    else
+      EXPECT_TRUE(refuses([&] { target.compile(copy, {}); }, limit)) << target.name;
+  }
+}
+
+void expect_refused_on_every_device(const std::string& text, std::string_view limit) {
+  const ir::Module module = module_of(text);
+  for (const driver::DeviceInfo& device : driver::devices()) {
+    ir::Module copy = module;
+    runtime::Job job;
+    EXPECT_TRUE(refuses([&] { device.run(copy, driver::specialize(copy, {}), {}, job); }, limit)) << device.name;
+  }
+}
+
+TEST(Limits, FileSize) {
+  const Scratch scratch;
+  std::filesystem::resize_file(scratch.write("x.spv", ""), limits::kFileBytes + 1);
+  EXPECT_TRUE(refuses([&] { driver::load_file(scratch.path("x.spv"), {}); }, "limit of 256 MiB"));
+}
+
+TEST(Limits, IdBound) {
+  EXPECT_TRUE(refuses(
+      [] {
+        reader::read(std::vector<uint32_t>{spv::MagicNumber, 0x10000, 0, limits::kIdBound + 1, 0});
+      },
+      "the limit is 4194303"));
+}
+
+TEST(Limits, Includes) {
+  const Scratch scratch;
+  for (int level = 0; level < 20; ++level)
+    scratch.write(format("{}.h", level), repeated(2, format("#include \"{}.h\"\n", level + 1)));
+  scratch.write("20.h", "");
+  EXPECT_TRUE(is_past(glsl("#include \"0.h\"", ""), "more #includes than the limit of 100000", scratch.path("x.comp")));
+}
+
+TEST(Limits, TheSurveyAddsNoDependency) {
+  const Scratch scratch;
+  scratch.write("skipped.h", "");
+  const std::string text = glsl("#if 0\n#include \"skipped.h\"\n#endif", "");
+  EXPECT_TRUE(frontend::compile_source(text, scratch.path("x.comp")).included_files.empty());
+}
+
+TEST(Limits, Brackets) {
+  const auto nested = [](size_t depth) { return hlsl(std::string(depth, '(') + "1" + std::string(depth, ')')); };
+  EXPECT_NO_THROW(module_of(nested(limits::kBracketDepth - 1), "x.comp.hlsl"));
+  EXPECT_TRUE(is_past(nested(200'000), "x.comp.hlsl:2: error: brackets are nested deeper than the limit of 4096",
+                      "x.comp.hlsl"));
+  const std::string opening = "#define A0 (\n" + repeated(13, "#define A{1} A{0} A{0}\n");
+  EXPECT_TRUE(is_past(opening + hlsl("A13"), "limit of 4096", "x.comp.hlsl"));
+  EXPECT_NO_THROW(module_of(glsl("// " + std::string(5000, '('), "/* " + std::string(5000, '{') + " */")));
+}
+
+TEST(Limits, Operators) {
+  EXPECT_TRUE(is_past(glsl("", "v[0] = " + std::string(20'000, '~') + "1;"), "limit of 10000"));
+}
+
+TEST(Limits, Macros) {
+  const Scratch scratch;
+  scratch.write("twice.h", "#define TWICE(x) x + x");
+  EXPECT_TRUE(
+      is_past(glsl("#include \"twice.h\"", "v[0] = " + repeated(60, "TWICE(") + "1" + std::string(60, ')') + ";"),
+              "x.comp:4: error: with macros expanded, there are more tokens than the limit of 8000000",
+              scratch.path("x.comp")));
+  EXPECT_TRUE(
+      is_past(glsl(repeated(2000, "#define A{0} A{1}\n"), "A0"), "macros are nested deeper than the limit of 1023"));
+  EXPECT_NO_THROW(module_of(glsl("#define v v\n#define F(x) F\n#define G (x)", "uint F, x; v[0] = F(1) + G;")));
+}
+
+TEST(Limits, Types) {
+  const auto nested = [](size_t depth, std::string_view members) {
+    return glsl("struct S0 { uint a; };" + repeated(depth, format("struct S{{1}} {{{{ S{{0}} {}; }}}};", members)),
+                format("S{} s, t = s;", depth));
+  };
+  EXPECT_NO_THROW(module_of(nested(limits::kTypeDepth - 1, "a")));
+  EXPECT_TRUE(is_past(nested(limits::kTypeDepth, "a"), "types are nested deeper than the limit of 255"));
+  EXPECT_TRUE(is_past(nested(40, "a, b"), "more members than the limit of 262144"));
+}
+
+TEST(Limits, ControlFlow) {
+  const auto nested = [](size_t depth) { return glsl("", repeated(depth, "if (v[{0}] > 0) ") + "v[0] = 1;"); };
+  ir::Module module = module_of(nested(limits::kControlDepth + 1));
+  EXPECT_TRUE(
+      refuses([&] { driver::target_named("spirv").compile(module, {.passes = {.level = passes::Level::None}}); },
+              "limit of 1023"));
+  const std::string loops = repeated(4100, "do ") + "v[0] = 1;" + repeated(4100, " while (v[1] > 0);");
+  EXPECT_TRUE(is_past(glsl("", loops), "control flow is nested deeper than the limit of 4092"));
+  EXPECT_TRUE(refuses([] { parse_body(repeated(5000, "Scope\n")); }, "limit of 4092"));
+}
+
+TEST(Limits, Arrays) {
+  const std::string use = "a[v[0]] = 1; v[1] = a[v[2]];";
+  EXPECT_NO_THROW(module_of(glsl("uint a[4194304];", use)));
+  EXPECT_TRUE(is_past(glsl("uint a[4194305];", use), "'a' has more than the limit of 4194304 scalars"));
+  const std::string buffer = "layout(binding = 1) buffer C { uint a[100000000], b[100000000]; };";
+  EXPECT_NO_THROW(module_of(glsl(buffer, use)));
+  EXPECT_TRUE(is_past(glsl(buffer, "a = b;"), "a value has more than the limit of 4194304 scalars"));
+  const std::string open = glsl("layout(constant_id = 0) const uint n = 1000000000; uint a[n];", use);
+  expect_refused_as_machine_code(open, "limit of 4194304 scalars");
+  expect_refused_on_every_device(open, "limit of 4194304 scalars");
+  expect_refused_on_every_device(glsl("uint a[4000000];", use), "limit");
+}
+
+TEST(Limits, SharedMemory) {
+  EXPECT_TRUE(is_past(glsl("shared uint a[3000000], b[3000000];", "a[0] = b[0];"), "limit of 16 MiB"));
+}
+
+TEST(Limits, InlinedSize) {
+  const std::string text =
+      glsl("uint f0(uint a) { return v[a]; }" + repeated(60, "uint f{1}(uint a) {{ return f{0}(f{0}(a)); }}"),
+           "v[0] = f60(0);");
+  expect_refused_as_machine_code(text, "limit of 1000000 instructions");
+  expect_refused_on_every_device(text, "limit of 1000000 instructions");
+}
+
+TEST(Limits, Workgroups) {
+  expect_refused_as_machine_code(glsl("layout(local_size_x = 1024, local_size_y = 1024) in;", ""), "limit of 16384");
+}
+
+}  // namespace
+}  // namespace tepui::test
