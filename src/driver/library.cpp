@@ -91,7 +91,7 @@ Result<Shader> Shader::from_memory(std::string_view contents, const std::string&
 
 Result<Shader> Shader::from_file(const std::string& path, const SourceOptions& options) {
   try {
-    return from_memory(read_file(path, frontend::kMaxShaderBytes), path, options);
+    return from_memory(read_file(path, limits::kFileBytes), path, options);
   } catch (...) {
     return driver::current_error(path);
   }
