@@ -108,7 +108,8 @@ class Planner {
       return within(costs_.flat && estimate.indexes_array ? kMaxRequestedSize : kMaxHintedSize,
                     "unrolled size {0} {2} the limit of {1} for a loop that is marked to be unrolled");
     const uint64_t limit = std::max(costs_.unroll_size, estimate.indexes_array ? costs_.unroll_indexing_size : 0);
-    if (estimate.rolled > limit) return within(estimate.rolled, "unrolled size {0} {2} the loop's own of {1}");
+    if (estimate.rolled > limit)
+      return within(estimate.rolled, "unrolled size {0} {2} the limit of {1}, its size as a loop");
     if (limit > costs_.unroll_size)
       return within(limit, "unrolled size {0} {2} the limit of {1} for a loop that indexes a local array");
     return within(limit, is_hinted
