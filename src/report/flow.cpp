@@ -19,6 +19,18 @@ Row::Kind kind_of_move(const machine::Function& function, const machine::Instruc
                                              : Row::Kind::Instruction;
 }
 
+/// The instructions after which the wave may go two ways.
+std::vector<bool> find_forks(const machine::Function& function) {
+  std::vector<bool> forks(function.instructions.size());
+  Table<machine::Block, uint32_t> successors(function.blocks.size());
+  for (const machine::Edge& edge : function.edges) {
+    const machine::BlockInfo& block = function.blocks[edge.from];
+    if ((edge.kind & machine::Edge::Linear) != 0 && ++successors[edge.from] > 1 && block.begin < block.end)
+      forks[block.end - 1] = true;
+  }
+  return forks;
+}
+
 void describe_rows(const machine::Trace& trace, const ir::Module& module, uint32_t lanes, Sources& sources,
                    Report& report) {
   const ir::Code& code = module.functions.front().code;
@@ -27,15 +39,19 @@ void describe_rows(const machine::Trace& trace, const ir::Module& module, uint32
   for (const ir::Value at : code.positions())
     if (diverges(at)) report.divergent_branches.push_back(sources.place(code[at].location));
 
+  const std::vector<bool> forks = find_forks(trace.after);
   for (Row& row : report.rows) {
     if (row.instruction == kNone || row.kind == Row::Kind::Label) continue;
     const machine::Instruction& instruction = trace.after.instructions[row.instruction];
+    const bool is_move = instruction.opcode < machine::Opcode::FirstTarget;
+    if (is_move) row.kind = kind_of_move(trace.after, instruction);
     const uint32_t origin = trace.before.instructions[instruction.origin].origin;
-    if (origin != kNone) row.place = sources.place(code[ir::Value::local(origin)].location);
-    if (instruction.opcode < machine::Opcode::FirstTarget)
-      row.kind = kind_of_move(trace.after, instruction);
-    else if (origin != kNone && diverges(ir::Value::local(origin)))
-      row.kind = Row::Kind::DivergentBranch;
+    if (origin == kNone) continue;
+    // What is done between a construct's arms and at its end belongs to its first line.
+    const ir::Value at = ir::Value::local(origin);
+    const ir::Value owner = code[at].op == ir::Op::Else || code[at].op == ir::Op::End ? code[at].link : at;
+    row.place = sources.place(code[owner].location);
+    if (!is_move && diverges(owner) && (owner == at || forks[row.instruction])) row.kind = Row::Kind::DivergentBranch;
   }
 }
 

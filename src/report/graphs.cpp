@@ -17,7 +17,8 @@
 namespace tepui::report {
 namespace {
 
-constexpr uint32_t kMaxBlocks = 400, kMaxEdgeLength = 6000;  // the second in blocks, over all edges
+constexpr uint32_t kMaxBlocks = 600, kMaxEdgeLength = 4000;  // the second in blocks, over all edges
+constexpr uint32_t kPlacementRounds = 2400;                  // after which dot stops straightening edges
 constexpr size_t kMaxSvgBytes = size_t{64} << 20;
 
 /// A file without a name, which a child can read or write while nothing here waits on a pipe.
@@ -81,10 +82,10 @@ uint32_t drawable_blocks(const Graph& graph) {
 /// The start of a graph, with its nodes. The page finds their blocks by their IDs.
 std::string nodes(const Report& report, uint32_t count, std::string_view prefix) {
   std::string text = format(
-      "digraph \"\" {{\n  id={}; bgcolor=transparent; ranksep=0.28; nodesep=0.22; nslimit=20; mclimit=0.5\n"
+      "digraph \"\" {{\n  id={}; bgcolor=transparent; ranksep=0.28; nodesep=0.22; nslimit={}; mclimit=0.5\n"
       "  node [shape=box, style=rounded, fontname=\"Helvetica\", fontsize=10, height=0.3, margin=\"0.1,0.04\"]\n"
       "  edge [arrowsize=0.6]\n",
-      prefix);
+      prefix, kPlacementRounds / count);
   for (uint32_t index = 0; index < count; ++index) {
     const Block& block = report.blocks[index];
     const std::span rows = std::span(report.rows).subspan(block.begin, block.end - block.begin);

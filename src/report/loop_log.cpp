@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "analyses/loops.hpp"
 #include "support/format.hpp"
@@ -76,14 +77,14 @@ std::vector<Loop> LoopLog::fates(const ir::Module& module, Sources& sources) con
   }
   for (const auto& [location, copies] : remaining)
     by_loop[sources.original(location)].add(
-        {sources.place(location), "trips not counted", "not unrolled", "the unroller is switched off", copies});
+        {sources.place(location), "", "not unrolled", "the unroller is switched off", copies});
 
   std::vector<Loop> loops;
   for (const ir::Location location : sources.loops()) {
     const std::vector<Loop>& fates = by_loop[location].all;
     loops.insert(loops.end(), fates.begin(), fates.end());
     if (fates.empty())
-      loops.push_back({sources.place(location), "no trips", "removed",
+      loops.push_back({sources.place(location), "", "removed",
                        "it is never reached, never repeats, or makes nothing that is used"});
   }
   return loops;

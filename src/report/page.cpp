@@ -30,7 +30,7 @@ constexpr std::string_view kPage = R"(<!DOCTYPE html>
 <body>
 <header><h1 id="input"></h1><span id="target"></span><span class="brand">Tepui report</span></header>
 <div id="figures"></div>
-<div id="remarks"></div>
+<p id="remarks"></p>
 <div id="plot" class="machine">
   <div id="legend"></div>
   <canvas id="pressure" title="Click to select, drag to zoom, double-click to zoom out"></canvas>
@@ -46,7 +46,7 @@ constexpr std::string_view kPage = R"(<!DOCTYPE html>
 <main>
 <section id="tab-code">
   <div class="pane">
-    <h2>Source <input id="find-source" type="search" placeholder="Find" aria-label="Find in the source"></h2>
+    <h2><span id="source-title"></span> <input id="find-source" type="search" placeholder="Find" aria-label="Find in the source"></h2>
     <div id="source" class="list"></div>
   </div>
   <div class="pane machine">
@@ -60,7 +60,7 @@ constexpr std::string_view kPage = R"(<!DOCTYPE html>
 <section id="tab-spills"></section>
 <section id="tab-graphs">
   <p id="graph-limit"></p>
-  <div class="pane"><h2>Control-flow graph <small>divergent blocks in orange, back edges dashed</small></h2>
+  <div class="pane"><h2>Control-flow graph <small>orange blocks branch divergently; back edges are dashed</small></h2>
     <div class="drawing">{}</div></div>
   <div class="pane"><h2>Dominator tree</h2><div class="drawing">{}</div></div>
 </section>
@@ -114,6 +114,7 @@ Json page_data(const Report& report, uint32_t drawn_blocks) {
   return {{"input", report.input},
           {"target", report.target},
           {"remarks", report.remarks},
+          {"hasLines", report.has_lines},
           {"files", array_of(report.files, file)},
           {"places", array_of(report.places, place)},
           {"variables", array_of(report.variables, variable)},

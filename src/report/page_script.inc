@@ -12,7 +12,8 @@ const byId = id => document.getElementById(id);
 const colour = name => getComputedStyle(document.documentElement).getPropertyValue("--" + name);
 const largest = numbers => numbers.reduce((a, b) => Math.max(a, b), 0);
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-const where = frame => frame ? `${data.files[frame[0]].name.split(/[\\/]/).pop()}:${frame[1]}` : "the entry code";
+const fileName = file => data.files.length > 1 ? data.files[file].name.split(/[\\/]/).pop() + ":" : "line ";
+const where = frame => frame ? fileName(frame[0]) + frame[1] : "the entry code";
 
 function make(tag, className, ...children) {
   const element = document.createElement(tag);
@@ -37,7 +38,7 @@ const lines = [], lineIndices = data.files.map(() => new Map());
     if (text.size > 0 && texts.length > 1) lines.push({title: data.files[file].name, text: ""});
     for (const number of [...text.keys()].sort((a, b) => a - b)) {
       lineIndices[file].set(number, lines.length);
-      lines.push({file, number, text: text.get(number), rows: [], own: 0, pressure: 0, loops: new Set()});
+      lines.push({file, number, text: text.get(number), rows: [], pressure: 0, loops: new Set()});
     }
   });
 }
@@ -168,7 +169,7 @@ function render() {
 function holderName(variable, definition) {
   if (variable < 0) return [make("span", "faint", "temporaries of " + where(data.places[definition]?.[0]))];
   const [name, owner] = data.variables[variable];
-  return [name, make("span", "faint", owner && " " + owner)];
+  return [name, make("span", "faint", owner && ` (${owner})`)];
 }
 
 function showDetails() {
@@ -188,12 +189,13 @@ function showDetails() {
       if (!holders.has(key)) holders.set(key, {variable, definition, registers: 0});
       holders.get(key).registers += registers;
     }
-    panel.append(make("h3", "", `${bank.pressure[state.row]} ${bank.name} live after it`));
+    panel.append(make("h3", "", `${bank.name} live after it: ${bank.pressure[state.row]}`));
     for (const {variable, definition, registers} of [...holders.values()].sort((a, b) => b.registers - a.registers)) {
-      const text = make("p", "held", make("span", "amount", registers), ...holderName(variable, definition));
+      const text = make("p", "held", make("span", "amount", registers + " "), ...holderName(variable, definition));
       panel.append(link(text, () => goToLine(lineOfPlace(definition))));
     }
   }
+  for (const text of panel.children) text.title = text.textContent;
 }
 
 // The plot of pressure, and the live ranges under it
@@ -249,12 +251,11 @@ function plot(dragged) {
     const [fill, offset] = marks[rows[row].kind] ?? [];
     if (fill) context.fillStyle = fill, bar(row, row + 1, floor + offset, floor + offset + 4);
   }
-  const available = banks[0].used < banks[0].peak ? banks[0].used : undefined;
-  context.font = "11px system-ui, sans-serif";
-  context.fillStyle = colour("faint");
-  for (const [level, text] of available ? [[available, `${available} available`]] : []) {
-    for (let at = 0; at < width; at += 6) context.fillRect(at, y(level), 3, 1);
-    context.fillText(text, 4, y(level) - 3);
+  if (banks[0].used < banks[0].peak) {
+    context.font = "11px system-ui, sans-serif";
+    context.fillStyle = colour("faint");
+    for (let at = 0; at < width; at += 6) context.fillRect(at, y(banks[0].used), 3, 1);
+    context.fillText(`${banks[0].used} available`, 4, y(banks[0].used) + 12);
   }
   drawCursor(drawing);
 }
@@ -325,8 +326,8 @@ function openTab(name) {
     byId("tab-" + button.dataset.tab).hidden = button.dataset.tab !== name;
   }
   update();
-  for (const node of document.querySelectorAll(name === "graphs" ? ".node.chosen" : "none"))
-    node.scrollIntoView({block: "center", inline: "center"});
+  if (name !== "graphs") return;
+  for (const node of document.querySelectorAll(".node.chosen")) node.scrollIntoView({block: "center", inline: "center"});
 }
 
 /// Each entry is a place and its cells.
@@ -364,7 +365,8 @@ byId("input").textContent = data.input;
 byId("target").textContent = data.target;
 for (const [label, value, notes] of data.figures)
   byId("figures").append(make("div", "figure", label, make("b", "", value), ...notes.map(note => make("small", "", note))));
-for (const remark of data.remarks) byId("remarks").append(make("p", "", remark));
+byId("remarks").textContent = data.remarks.join(" ");
+byId("source-title").textContent = data.hasLines ? "Source" : "IR of the input";
 for (const element of document.querySelectorAll(".machine")) element.hidden = rows.length === 0;
 for (const button of document.querySelectorAll("nav button")) button.onclick = () => openTab(button.dataset.tab);
 

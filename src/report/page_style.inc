@@ -33,7 +33,7 @@ h1 { margin: 0; font-size: 18px; overflow: hidden; text-overflow: ellipsis; }
 .figure b { display: block; font-size: 17px; }
 .figure small { display: block; font-size: 12px; }
 #remarks:empty, #graph-limit:empty { display: none; }
-#remarks p, #graph-limit { margin: 0; padding: 4px 12px; border-radius: 6px; background: var(--linked); }
+#remarks, #graph-limit { margin: 0; padding: 4px 12px; border-radius: 6px; background: var(--linked); }
 
 /* The plot and the live ranges share their horizontal axis. */
 #plot { display: flex; flex: none; height: 124px; overflow-y: scroll; scrollbar-color: transparent transparent; }
@@ -54,6 +54,7 @@ section { height: 100%; overflow: auto; }
 #graph-limit { grid-column: span 2; border-radius: 0; }
 #tab-graphs .pane { grid-row: 2; }
 .pane { flex: 1; min-width: 0; display: flex; flex-direction: column; }
+#tab-code .pane:first-child { flex: 1.3; }
 .pane + .pane, aside { border-left: 1px solid var(--rule); }
 h2 { display: flex; align-items: center; justify-content: space-between; flex: none; height: 32px; margin: 0; padding: 0 12px;
      border-bottom: 1px solid var(--rule); font-size: 13px; }
@@ -76,7 +77,8 @@ input.missing { border-color: var(--spill); }
         background: linear-gradient(to left, color-mix(in srgb, var(--vector) 26%, transparent) var(--share, 0%), transparent 0); }
 .heat.peak { color: var(--ink); font-weight: bold; }
 #code .row:not(.label) .text { padding-left: 14px; }
-.tag { height: 14px; margin: 2px 0 0 10px; padding: 0 6px; border: 1px solid; border-radius: 7px; font: 10px/12px system-ui, sans-serif; }
+.tag { position: sticky; right: 4px; background: var(--panel);
+       height: 14px; margin: 2px 0 0 10px; padding: 0 6px; border: 1px solid; border-radius: 7px; font: 10px/12px system-ui, sans-serif; }
 .tag.divergent, .row.divergent .text { color: var(--divergent); }
 .tag.spill, .tag.reload { color: var(--spill); }
 .tag.loop { color: var(--loop); }
@@ -86,9 +88,10 @@ input.missing { border-color: var(--spill); }
 #ranges .window { width: 100%; }
 #ranges canvas { flex: 1; min-width: 0; height: 18px; }
 
-aside { width: 270px; flex: none; padding: 0 0 12px; overflow: auto; }
+aside { width: 290px; flex: none; padding: 0 0 12px; overflow: auto; }
 aside h3 { margin: 10px 12px 2px; font-size: 13px; }
-aside p { margin: 0; padding: 1px 12px; overflow-wrap: anywhere; }
+aside h3::first-letter { text-transform: uppercase; }
+aside p { margin: 0; padding: 1px 12px; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 aside .amount { display: inline-block; width: 30px; margin: 0 8px 0 -38px; text-align: right; font-weight: bold; }
 aside .held { padding-left: 44px; }
 .link { cursor: pointer; }

@@ -47,10 +47,15 @@ class Holdings {
   }
 };
 
+/// Where the instructions from before allocation are in the final code.
+struct Rows {
+  std::vector<uint32_t> with_moves, own;  // the first row of each, with and without the moves that precede it
+};
+
 /// Walks the blocks in layout order. A range goes on through those that are not in the bank's CFG.
 class RangeFinder {
  public:
-  RangeFinder(const machine::Trace& trace, uint32_t bank, const Holdings& holdings, std::span<const uint32_t> rows)
+  RangeFinder(const machine::Trace& trace, uint32_t bank, const Holdings& holdings, const Rows& rows)
       : function_(trace.before),
         holdings_(holdings),
         rows_(rows),
@@ -63,23 +68,25 @@ class RangeFinder {
     machine::simplify(program_);
     const machine::Liveness liveness(program_);
     for (uint32_t node = 0; node < cfg_.size(); ++node) {
-      const uint32_t first = function_.blocks[cfg_[node].block].begin;
+      const machine::BlockInfo& block = function_.blocks[cfg_[node].block];
+      const uint32_t first_row = rows_.with_moves[block.begin], end_row = rows_.with_moves[block.end];
       for (const machine::Name name : std::vector(live_.begin(), live_.end()))
-        if (!liveness.is_live_in(name, node)) close(name, rows_[first]);
-      liveness.for_each_live_in(node, [&](machine::Name name) { open(name, rows_[first]); });
+        if (!liveness.is_live_in(name, node)) close(name, first_row);
+      liveness.for_each_live_in(node, [&](machine::Name name) { open(name, first_row); });
       for (const machine::Step& step : program_.steps_of(node))
-        if (step.kind != machine::Step::Kind::Removed) visit(step, first + step.gap - cfg_[node].first_gap);
+        if (step.kind != machine::Step::Kind::Removed)
+          visit(step, std::min(rows_.own[block.begin + step.gap - cfg_[node].first_gap], end_row));
     }
-    while (live_.begin() != live_.end()) close(*live_.begin(), rows_.back());
+    while (live_.begin() != live_.end()) close(*live_.begin(), rows_.with_moves.back());
     return std::move(ranges_);
   }
 
  private:
-  void visit(const machine::Step& step, uint32_t position) {
+  void visit(const machine::Step& step, uint32_t row) {
     for (const machine::Access& use : program_.uses(step))
-      if (use.last && step.kind != machine::Step::Kind::Phi) close(use.name, rows_[position]);
+      if (use.last && step.kind != machine::Step::Kind::Phi) close(use.name, row);
     for (const machine::Access& definition : program_.definitions(step))
-      if (!definition.last) open(definition.name, rows_[position]);
+      if (!definition.last) open(definition.name, row);
   }
 
   void open(machine::Name name, uint32_t row) {
@@ -99,7 +106,7 @@ class RangeFinder {
 
   const machine::Function& function_;
   const Holdings& holdings_;
-  std::span<const uint32_t> rows_;
+  const Rows& rows_;
   machine::Cfg cfg_;
   machine::Program program_;
   machine::NameSet live_;
@@ -129,7 +136,8 @@ std::vector<Spill> spills_of(const machine::Function& allocated, uint32_t bank, 
       continue;
     const VariableId variable = holdings.variables[from.value];
     const PlaceId definition = holdings.definitions[from.value];
-    Spill& spill = by_owner.try_emplace({variable, variable ? PlaceId() : definition}, Spill{variable, definition}).first->second;
+    Spill& spill =
+        by_owner.try_emplace({variable, variable ? PlaceId() : definition}, Spill{variable, definition}).first->second;
     ++(stores ? spill.stores : spill.reloads);
   }
   std::vector<Spill> spills;
@@ -142,9 +150,13 @@ std::vector<Spill> spills_of(const machine::Function& allocated, uint32_t bank, 
 
 void measure_pressure(const machine::Trace& trace, const ir::Code& wave_code, Sources& sources, Report& report) {
   const Holdings holdings(trace.before, wave_code, sources);
-  const std::vector<uint32_t> rows = first_rows(report, trace.before.instructions.size(), [&](uint32_t instruction) {
-    return trace.after.instructions[instruction].origin;
-  });
+  const auto rows_of = [&](bool with_moves) {
+    return first_rows(report, trace.before.instructions.size(), [&](uint32_t index) {
+      const machine::Instruction& instruction = trace.after.instructions[index];
+      return with_moves || instruction.opcode >= Opcode::FirstTarget ? instruction.origin : kNone;
+    });
+  };
+  const Rows rows = {rows_of(true), rows_of(false)};
   for (uint32_t index = 0; index < trace.banks.size(); ++index) {
     Bank& bank = report.banks.emplace_back();
     bank.used = trace.statistics[index].registers;

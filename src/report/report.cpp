@@ -68,9 +68,8 @@ Figure occupancy_figure(const rdna::Kernel& kernel, const rdna::Occupancy& occup
   Figure figure = {"Occupancy", format("{} of {} waves per SIMD", kernel.waves, kMost), {"limited by " + limits}};
   if (kernel.waves == kMost) return figure;
   if (!kernel.shader.is_fragment)
-    figure.notes.push_back(format("{} allow {}, {} bytes of shared memory {}, and workgroups of {} invocations {}",
-                                  counted(kernel.vgprs, "VGPR"), by_vgprs, interface.shared_size, by_shared,
-                                  interface.invocations(), by_workgroup));
+    figure.notes.push_back(format("VGPRs allow {}, shared memory ({} bytes) {}, the workgroup size ({}) {}", by_vgprs,
+                                  interface.shared_size, by_shared, interface.invocations(), by_workgroup));
   if (kernel.waves == by_workgroup) return figure;
 
   uint32_t vgprs = kernel.vgprs;

@@ -39,8 +39,8 @@ struct Figure {
 
 struct Loop {
   PlaceId place;
-  std::string trips, outcome, reason;
-  uint32_t copies = 1;  ///< Made by inlining or by unrolling an outer loop, and all with this fate.
+  std::string trips, outcome, reason;  ///< The first is empty if the unroller never saw it.
+  uint32_t copies = 1;                 ///< Made by inlining or by unrolling an outer loop, and all with this fate.
 };
 
 /// A line of the assembly text.

@@ -59,9 +59,9 @@ Sources::Sources(ir::Module& module, Report& report) : module_(module), report_(
       report.remarks.emplace_back("The input has line numbers, but does not hold the text of its source.");
   } else {
     locate_in_listing();
-    report.remarks.emplace_back(
-        "The input has no line information, so lines are those of its IR. For source lines, report on the GLSL or HLSL "
-        "itself, or make the SPIR-V with debug information: glslang -g, glslc -g, dxc -Zi or slangc -g.");
+    report.remarks = {
+        "The input has no line information, so lines are those of its IR, which the page shows.",
+        "For source lines, report on the GLSL or HLSL, or make SPIR-V with glslang -g, glslc -g or dxc -Zi."};
   }
   owners_ = complete_names(module);
   module.is_traced = true;
@@ -126,12 +126,9 @@ ir::Location Sources::add_location(ir::Location like, Frame frame) {
 /// An instruction without a line takes the last one before it, or else the function's first.
 void Sources::locate(ir::Function& function) {
   const std::string name = function_name(module_, function.id);
-  const auto first = std::ranges::find_if(function.code, [&](const ir::Inst& inst) { return line_of(inst.location).has_value(); });
-  if (first == function.code.end()) {
-    for (ir::Inst& inst : function.code) inst.location = {};  // inlining gives it that of the call
-    return;
-  }
-  Line line = *line_of(first->location);
+  const auto first =
+      std::ranges::find_if(function.code, [&](const ir::Inst& inst) { return line_of(inst.location).has_value(); });
+  Line line = first != function.code.end() ? *line_of(first->location) : Line(file_named("(no lines)"), 0);
   ir::Location old, current;
   for (ir::Inst& inst : function.code) {
     if (!current || inst.location != old) {

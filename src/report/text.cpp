@@ -1,5 +1,6 @@
 // The report for a terminal. Places are written as `file:line`, which editors follow.
 #include <algorithm>
+#include <utility>
 
 #include "report/report.hpp"
 #include "support/text.hpp"
@@ -32,7 +33,8 @@ class TextWriter {
     for (const Bank& bank : report_.banks) peaks(bank, &bank == report_.banks.data());
     for (const Bank& bank : report_.banks) spills(bank);
     loops();
-    for (const std::string& remark : report_.remarks) heading(remark);
+    if (!report_.remarks.empty()) line("");
+    for (const std::string& remark : report_.remarks) line(remark);
     return std::move(text_);
   }
 
@@ -66,10 +68,10 @@ class TextWriter {
     line(format("{}{}{}{}", start, where(place), function, excerpt(place)));
   }
 
-  void callers(PlaceId place, std::string_view indent, size_t most) {
-    for (size_t depth = 1; place && depth < report_.places[place].size() && depth <= most; ++depth) {
+  void callers(PlaceId place) {
+    for (size_t depth = 1; place && depth < report_.places[place].size(); ++depth) {
       const Frame& frame = report_.places[place][depth];
-      line(format("{}inlined at {} in {}", indent, where(frame), frame.function));
+      line(format("       inlined at {} in {}", where(frame), frame.function));
     }
   }
 
@@ -133,8 +135,11 @@ class TextWriter {
       const PlaceId place = report_.rows[rows[rank]].place;
       quote(place, format("{:5}  ", bank.pressure[rows[rank]]));
       const std::vector<Holder> holders = live_after(bank, rows[rank]);
-      if (rank == 0) callers(place, "       ", SIZE_MAX);
-      (rank == 0 && (in_full || !bank.spills.empty())) ? list(holders) : summarize(holders);
+      if (rank == 0) callers(place);
+      if (rank == 0 && (in_full || !bank.spills.empty()))
+        list(holders);
+      else
+        summarize(holders);
     }
   }
 
@@ -146,7 +151,8 @@ class TextWriter {
 
   void list(std::span<const Holder> holders) {
     const size_t shown = holders.size() > kListedHolders + 1 ? kListedHolders : holders.size();
-    for (const Holder& holder : holders.first(shown)) line(format("{:12}  {}{}", holder.registers, holder.name, excerpt(holder.definition)));
+    for (const Holder& holder : holders.first(shown))
+      line(format("{:12}  {}{}", holder.registers, holder.name, excerpt(holder.definition)));
     if (shown < holders.size())
       line(format("{:12}  in {} others", total(holders.subspan(shown)), holders.size() - shown));
   }
@@ -171,11 +177,14 @@ class TextWriter {
 
   void loops() {
     heading(report_.loops.empty() ? "No loops" : "Loops");
+    std::string previous;
     for (const Loop& loop : report_.loops) {
-      quote(loop.place, "  ");
-      if (loop.copies == 1) callers(loop.place, "    ", 1);
-      line(format("    {}, {}{}: {}", loop.trips, loop.outcome,
-                  loop.copies == 1 ? "" : format(" ({} copies)", loop.copies), loop.reason));
+      const Place& place = report_.places[loop.place];
+      if (std::exchange(previous, where(loop.place)) != where(loop.place)) quote(loop.place, "  ");
+      const std::string which = loop.copies > 1    ? format(" ({} copies)", loop.copies)
+                                : place.size() > 1 ? format(" (inlined at {})", where(place[1]))
+                                                   : "";
+      line(format("    {}{}{}{}: {}", loop.trips, loop.trips.empty() ? "" : ", ", loop.outcome, which, loop.reason));
     }
   }
 
