@@ -54,6 +54,14 @@ TEST(Selection, DoublesThatDifferInSignAreComputedOnce) {
   EXPECT_EQ(sums("precise"), 2);
 }
 
+TEST(Selection, FlatInputsAloneStillSetM0) {
+  const std::string source = R"(#version 460
+    layout(location = 0) flat in vec4 given;
+    layout(location = 0) out vec4 colour;
+    void main() { colour = given; })";
+  EXPECT_TRUE(contains(compile("test.frag", source).output, "s_mov_b32 m0"));
+}
+
 TEST(Selection, ReductionsUseDpp) { EXPECT_TRUE(contains(code_of("f[i] = subgroupAdd(f[i]);"), "v_add_f32_dpp")); }
 
 TEST(Selection, ArraysUsedInTurnCostWhatOneCosts) {

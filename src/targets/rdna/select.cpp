@@ -117,7 +117,8 @@ void Selector::start() {
     for (uint32_t i = 0; (shader_.pixel_inputs >> input & 1) && i < (kBarycentrics >> input & 1) + 1; ++i)
       pixel_inputs_[input][i] = define(kVectorBank, next_vgpr);
   }
-  function_.append(opcode_of(Macro::Start), definitions, {});
+  // It also sets up M0 and scratch, so it stays even if no register of it is read.
+  function_.append(opcode_of(Macro::Start), definitions, {}).immediates[2] = kHasEffect;
 
   if (shader_.needs_whole_quads) {
     covered_ = on_masks(s_mov_b32, {exec()});
