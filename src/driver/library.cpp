@@ -7,6 +7,7 @@
 #include "frontend/frontend.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/limits.hpp"
 #include "tepui/tepui.hpp"
 
 namespace tepui {

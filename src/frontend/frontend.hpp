@@ -7,13 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "support/limits.hpp"
 #include "tepui/options.hpp"
 
 namespace tepui::frontend {
-
-/// The most that a shader or an included file may hold.
-constexpr size_t kMaxShaderBytes = limits::kFileBytes;
 
 struct Translation {
   std::vector<uint32_t> words;

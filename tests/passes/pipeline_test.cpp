@@ -161,7 +161,7 @@ OpFunctionEnd)",
 }
 
 ir::Module debugged() {
-  const std::string text = read_file(TEPUI_SOURCE_DIR "/tests/passes/debugged.spvasm", frontend::kMaxShaderBytes);
+  const std::string text = read_file(TEPUI_SOURCE_DIR "/tests/passes/debugged.spvasm", size_t{1} << 20);
   return reader::read(frontend::assemble(text, "debugged.spvasm"));
 }
 
