@@ -14,6 +14,10 @@ Compiled compile(const std::string& name, const std::string& source, driver::Opt
   return driver::target_named("gfx1030").compile(module, options);
 }
 
+uint64_t statistic_of(const Compiled& compiled, std::string_view name) {
+  return std::ranges::find(compiled.statistics, name, [](const auto& each) { return each.first; })->second;
+}
+
 std::string code_of(const std::string& statements) {
   return compile("test.comp", R"(#version 460
     #extension GL_KHR_shader_subgroup_arithmetic : require
@@ -73,11 +77,18 @@ TEST(Selection, ArraysUsedInTurnCostWhatOneCosts) {
                                       "#version 460\nlayout(binding = 0) buffer Data { uint u[]; };"
                                       "void main() { uint x = u[gl_GlobalInvocationID.x];" +
                                           body + "u[0] = x; } layout(local_size_x = 64) in;");
-    return std::ranges::find(compiled.statistics, statistic, [](const auto& each) { return each.first; })->second;
+    return statistic_of(compiled, statistic);
   };
   EXPECT_LE(cost(8, 32, "vgprs"), cost(1, 32, "vgprs") + 2);
   EXPECT_EQ(cost(8, 32, "scratch_bytes"), 0U);
   EXPECT_EQ(cost(8, 100, "scratch_bytes"), cost(1, 100, "scratch_bytes"));
+}
+
+TEST(Scheduling, LoadsMoveUpWithoutCostingAWave) {
+  const std::string path = TEPUI_SOURCE_DIR "/examples/blur.comp";
+  const Compiled blur = compile(path, read_file(path, 1 << 20));
+  EXPECT_GT(statistic_of(blur, "vgprs"), 48U);
+  EXPECT_EQ(statistic_of(blur, "waves"), 16U);
 }
 
 TEST(Selection, OnlyLargeArraysGoToScratch) {

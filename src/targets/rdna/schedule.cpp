@@ -45,7 +45,7 @@ class Scheduler {
     for (const machine::Edge& edge : function_.edges)
       if (const uint32_t head = function_.blocks[edge.to].begin; head < function_.blocks[edge.from].end)
         loop_end[head] = function_.blocks[edge.from].end - 1;
-    Table<machine::Value, std::pair<uint32_t, uint32_t>> spans(function_.values.size(), {UINT32_MAX, 0});
+    spans_.assign(function_.values.size(), {UINT32_MAX, 0});
     std::vector<std::pair<uint32_t, uint32_t>> loops;
     for (uint32_t at = 0; at < all_.size(); ++at) {
       while (!loops.empty() && loops.back().second < at) loops.pop_back();
@@ -53,18 +53,18 @@ class Scheduler {
       if (loop_end[at]) loops.emplace_back(at, loop_end[at]);
       for (const Operand& use : function_.uses(all_[at])) {
         if (!use.value) continue;
-        auto& [first, last] = spans[use.value];
+        auto& [first, last] = spans_[use.value];
         const auto outermost = std::ranges::upper_bound(loops, first, {}, &std::pair<uint32_t, uint32_t>::first);
         last = std::max(last, is_phi ? (first == UINT32_MAX && !loops.empty() ? loops.back().second : at)
                               : outermost == loops.end() ? at
                                                          : outermost->second);
       }
       for (const Operand& result : function_.definitions(all_[at]))
-        if (result.value) spans[result.value].first = at;
+        if (result.value) spans_[result.value].first = at;
     }
     pressure_.resize(all_.size() + 1);
-    for (uint32_t index = 0; index < spans.size(); ++index) {
-      const auto [first, last] = spans[machine::Value(index)];
+    for (uint32_t index = 0; index < spans_.size(); ++index) {
+      const auto [first, last] = spans_[machine::Value(index)];
       const machine::RegisterClass kind = function_.values[machine::Value(index)].register_class;
       if (first >= last) continue;
       pressure_[first][kind.bank] += kind.size;
@@ -103,6 +103,8 @@ class Scheduler {
     };
     need_operands(load);
     moved_.assign(1, from);
+    Pressure added = {};  // by the results that now live longer
+    added[result.bank] = result.size;
     uint32_t to = from;
     for (; to > first && from - to < reach; --to) {
       const machine::Instruction& other = all_[to - 1];
@@ -110,10 +112,15 @@ class Scheduler {
         return each.value && needed_by_[each.value] == from;
       });
       if (is_needed ? !can_follow(other) || moved_.size() > kMostFollowers : !may_pass(load, other)) break;
-      if (static_cast<uint32_t>(pressure_[to - 1][result.bank]) + result.size + moved_.size() - 1 >
-          budgets_[result.bank])
-        break;
-      if (is_needed) need_operands(other), moved_.push_back(to - 1);
+      // The results are live both before and after the instruction that is passed.
+      const int32_t around = std::max(pressure_[to - 1][result.bank], pressure_[std::max(to, 2U) - 2][result.bank]);
+      if (static_cast<uint32_t>(around + added[result.bank]) + moved_.size() - 1 > budgets_[result.bank]) break;
+      if (!is_needed) continue;
+      need_operands(other);
+      moved_.push_back(to - 1);
+      const machine::Value value = function_.definitions(other)[0].value;
+      const machine::RegisterClass follower = function_.values[value].register_class;
+      if (spans_[value].second > from) added[follower.bank] += follower.size;
     }
     // The Split of the previous load stays with it, or its tuple would live on.
     while (to < moved_.back() && all_[to].opcode == machine::Opcode::Split) ++to;
@@ -123,12 +130,14 @@ class Scheduler {
       std::rotate(pressure_.begin() + to, pressure_.begin() + *at, pressure_.begin() + *at + 1);
       if (to != *at) pressure_[to] = to == 0 ? Pressure() : pressure_[to - 1];
     }
-    for (uint32_t at = to - 1; at <= from && to <= from; ++at) pressure_[at][result.bank] += result.size;
+    for (uint32_t at = to - 1; at <= from && to <= from; ++at)
+      for (size_t bank = 0; bank < 2; ++bank) pressure_[at][bank] += added[bank];
   }
 
   machine::Function& function_;
   std::vector<machine::Instruction>& all_;
-  std::vector<Pressure> pressure_;  ///< After each instruction.
+  Table<machine::Value, std::pair<uint32_t, uint32_t>> spans_;  ///< Definition and last use, before anything moves.
+  std::vector<Pressure> pressure_;                              ///< After each instruction.
   std::array<uint32_t, 2> budgets_ = {};
   Table<machine::Value, uint32_t> needed_by_;  ///< The last load that had to stay after the value's definition.
   std::vector<uint32_t> moved_;
