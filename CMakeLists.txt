@@ -109,7 +109,9 @@ file(CREATE_LINK ${PNG_LIBRARY_RELEASE} ${PROJECT_BINARY_DIR}/tepui-png.so SYMBO
 
 file(GLOB program_sources CONFIGURE_DEPENDS tools/tepui/*.cpp)
 add_executable(tepui ${program_sources})
-set_target_properties(tepui PROPERTIES UNITY_BUILD OFF RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
+set_target_properties(tepui PROPERTIES UNITY_BUILD_MODE GROUP RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
+list(FILTER program_sources EXCLUDE REGEX "_command\\.cpp$")  # each has its own `parse` and `Settings`
+set_property(SOURCE ${program_sources} PROPERTY UNITY_GROUP program)
 target_precompile_headers(tepui PRIVATE src/support/precompiled.hpp)
 target_compile_definitions(tepui PRIVATE TEPUI_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tepui PRIVATE tepui_internals nlohmann_json::nlohmann_json)

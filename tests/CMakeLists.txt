@@ -29,6 +29,12 @@ foreach(folder IN LISTS folders)
     target_compile_definitions(${folder}_tests PRIVATE TEPUI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     target_include_directories(${folder}_tests PRIVATE .)
     target_link_libraries(${folder}_tests PRIVATE tepui_internals GTest::gtest_main nlohmann_json::nlohmann_json)
+    if(first_tests)
+      target_precompile_headers(${folder}_tests REUSE_FROM ${first_tests})
+    else()
+      set(first_tests ${folder}_tests)
+      target_precompile_headers(${first_tests} PRIVATE common/precompiled.hpp)
+    endif()
     gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
       PROPERTIES ENVIRONMENT_MODIFICATION LSAN_OPTIONS=set:${leak_options}
       ${discovery})
