@@ -34,7 +34,8 @@ uint32_t count_set(const std::vector<uint64_t>& bits) {
 
 }  // namespace
 
-RegisterSet::RegisterSet(uint32_t count, std::span<const std::pair<Register, Register>> conflicts) : conflicts_(count), has_conflicts_(!conflicts.empty()) {
+RegisterSet::RegisterSet(uint32_t count, std::span<const std::pair<Register, Register>> conflicts)
+    : conflicts_(count), has_conflicts_(!conflicts.empty()) {
   for (const auto& [a, b] : conflicts) {
     conflicts_.at(a).push_back(b);
     conflicts_.at(b).push_back(a);
