@@ -21,18 +21,22 @@ using FunctionPass = bool (*)(ir::Module&, ir::Code&, const CostModel&);
 
 void run_pass(std::string_view name, ir::Module& module) {
   static const std::map<std::string_view, FunctionPass> kPasses = {
-      {"simplify", simplify},        {"promote", promote_variables},       {"copies", propagate_copies},
-      {"memory", forward_memory},    {"constants", propagate_constants},   {"control", simplify_control},
-      {"unroll", unroll_loops},      {"partial-unroll", unroll_partially}, {"hoist", hoist_invariants},
-      {"strength", reduce_strength}, {"dead-code", remove_dead_code},      {"guard", guard_loops}};
+      {"simplify", simplify},      {"promote", promote_variables},     {"copies", propagate_copies},
+      {"memory", forward_memory},  {"constants", propagate_constants}, {"control", simplify_control},
+      {"hoist", hoist_invariants}, {"strength", reduce_strength},      {"dead-code", remove_dead_code},
+      {"guard", guard_loops}};
   if (name == "all") return optimize(module, {.verify_each = true});
   ir::Code& code = module.functions[0].code;
+  const Options options = {
+      .costs = {.flat = name == "guard", .partial_unroll_size = 40, .hoisted_components = 2, .reduce_strength = true}};
   if (name == "exits")
     spirv::legalize_exits(module, code);
+  else if (name == "unroll")
+    unroll_loops(module, code, options);
+  else if (name == "partial-unroll")
+    unroll_partially(module, code, options);
   else
-    kPasses.at(name)(
-        module, code,
-        {.flat = name == "guard", .partial_unroll_size = 40, .hoisted_components = 2, .reduce_strength = true});
+    kPasses.at(name)(module, code, options.costs);
   ir::verify(module);
 }
 
