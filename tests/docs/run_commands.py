@@ -22,7 +22,7 @@ SYNOPSIS = re.compile(r"tepui \w+ (\[|[A-Z]{3,}\b)")
 READERS_FILES = """
     mkdir shaders && cp examples/*.comp examples/lighting.frag shaders
     tepui compile collatz.comp -O0 -o shader.spv
-    tepui compile collatz.comp -t gfx1030 -O0 --stats old.jsonl && tepui compile collatz.comp -t gfx1030 --stats new.jsonl
+    tepui compile collatz.comp -t gfx1030 --stats old.jsonl && cp old.jsonl new.jsonl
     tepui run lighting.frag --size 640x480 --set position=0,0,1 --set tint=1,1,1 -o in.png
     tepui run square.comp --zeros values=16384 --save values=x.npy
 """

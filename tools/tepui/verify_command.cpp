@@ -26,8 +26,8 @@ Each gets a verdict: agrees, rounding or open if the results are right; no-outpu
 if the shader gives nothing to compare; and, with exit status 1, differs, unsupported, driver-fault or error.)";
 
 constexpr std::string_view kExamples = R"(  tepui verify blur.comp
-  tepui verify shaders/*.spv --on vulkan --runs 10
-  tepui verify reduce.comp --groups 8 --spec WIDTH=64 --seed 7 --save-inputs failed
+  tepui verify shaders/s*.comp --on vulkan --runs 10
+  tepui verify blur.comp --groups 2,2 --spec RADIUS=1 --seed 7 --save-inputs failed
 )";
 
 /// Compiling is not within the time of a run.
