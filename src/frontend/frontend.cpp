@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <set>
+#include <spirv/unified1/spirv.hpp11>
 
 #include "frontend/module/interface.hpp"
 #include "frontend/shadertoy.hpp"
@@ -151,6 +152,19 @@ int stage_of(const std::string& name, const SourceOptions& options) {
   return *inner;
 }
 
+/// HLSL's WavePrefix functions leave out the lane's own value, but glslang gives them inclusive scans. The language has
+/// no other scans.
+void make_scans_exclusive(std::span<uint32_t> words) {
+  using enum spv::Op;
+  constexpr size_t kHeaderWords = 5, kOperationWord = 4;
+  constexpr spv::Op kScans[] = {OpGroupNonUniformIAdd, OpGroupNonUniformFAdd, OpGroupNonUniformIMul,
+                                OpGroupNonUniformFMul, OpGroupNonUniformBallotBitCount};
+  for (size_t at = kHeaderWords; at < words.size(); at += words[at] >> spv::WordCountShift)
+    if (std::ranges::count(kScans, spv::Op(words[at] & spv::OpCodeMask)) != 0 &&
+        spv::GroupOperation(words[at + kOperationWord]) == spv::GroupOperation::InclusiveScan)
+      words[at + kOperationWord] = static_cast<uint32_t>(spv::GroupOperation::ExclusiveScan);
+}
+
 std::string preamble_for(const SourceOptions& options, bool hlsl) {
   std::string preamble = hlsl ? "" : "#extension GL_GOOGLE_include_directive : enable\n";
   for (const std::string& define : options.defines) {
@@ -257,6 +271,7 @@ Translation compile_source(std::string_view contents, const std::string& name, c
     fail("there is no function '{}': name the entry point with --entry", request.entry);
   if (!compiled) fail("{}", trim(translation.warnings));
   if (shadertoy) zero_variables(translation.words);
+  if (hlsl) make_scans_exclusive(translation.words);
   return translation;
 }
 

@@ -25,6 +25,18 @@ TEST(Frontend, TheStageComesFromTheNameOrTheOptions) {
   EXPECT_TRUE(refuses([] { compile_source(kEmpty, "x.glsl"); }, "--stage"));
 }
 
+TEST(Frontend, WavePrefixFunctionsAreExclusive) {
+  const std::string text = assembly_of(R"(RWStructuredBuffer<uint> data;
+    [numthreads(4, 1, 1)] void main(uint3 id : SV_DispatchThreadID) {
+      uint x = data[id.x];
+      data[id.x] = WavePrefixSum(x) + WavePrefixProduct(x) + WavePrefixCountBits(x > 0) + WaveActiveSum(x);
+    })",
+                                       "x.comp.hlsl");
+  EXPECT_TRUE(contains(text, "ExclusiveScan"));
+  EXPECT_TRUE(contains(text, "Reduce"));
+  EXPECT_FALSE(contains(text, "InclusiveScan"));
+}
+
 TEST(Frontend, OptionsReachTheOutput) {
   const std::string text =
       assembly_of("#version 450\nlayout(local_size_x = N + ONE) in; void main() {}", "x.comp",
