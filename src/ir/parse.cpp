@@ -160,7 +160,9 @@ class Parser {
     const size_t first = literals.size();
     const OperandKind kind = walker.next_literal();
     if (token[0] == '"') {
-      for (const uint32_t word : encode_string(unquoted(token))) literals.push_back(word);
+      const std::string text = unquoted(token);
+      if (text.find('\0') != std::string::npos) fail("a string cannot hold a zero byte");
+      for (const uint32_t word : encode_string(text)) literals.push_back(word);
     } else {
       literals.push_back(0);
       while (!token.empty()) {

@@ -30,6 +30,7 @@ TEST(Text, ParsesBack) {
 TEST(Text, ErrorsHaveTheirLine) {
   EXPECT_TRUE(test::refuses([] { parse("version 1.0\n\nFrobnicate"); }, "3: 'Frobnicate' is not an opcode"));
   EXPECT_TRUE(refused("Store @out %missing\nReturn", "%missing is not defined"));
+  EXPECT_TRUE(test::refuses([] { parse("version 1.0\nSourceExtension \"abcd\\00efgh\""); }, "2: a string cannot hold"));
 }
 
 TEST(Verifier, FindsBrokenRules) {
