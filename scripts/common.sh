@@ -50,7 +50,7 @@ install_dependencies() {
 
 # The independent checks on the gfx1030 target and its emulator, and on the TGSI target, on the report's page and on the package.
 install_test_tools() {
-  need_commands clang-19:clang-19 ld.lld-19:lld-19 llvm-mc-19:llvm-19 dot:graphviz chromium:chromium pkg-config:pkgconf
+  need_commands clang-19:clang-19 ld.lld-19:lld-19 llvm-mc-19:llvm-19 dot:graphviz chromium:chromium pkg-config:pkgconf make:make git:git
   apt_install libvirglrenderer-dev libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri
 }
 
