@@ -33,7 +33,7 @@ class RegisterSet {
   /// A class of every run of `size` registers that starts at a multiple of `alignment`. A run is named by its first.
   Class add_tuple_class(uint32_t size, uint32_t alignment = 1);
 
-  uint32_t count() const { return static_cast<uint32_t>(conflicts_.size()); }
+  uint32_t count() const { return count_; }
   /// How many registers each member of the class covers.
   uint32_t size(Class of) const { return classes_.at(static_cast<size_t>(of)).size; }
   /// How many members the class has.
@@ -46,22 +46,24 @@ class RegisterSet {
   using Bits = std::vector<uint64_t>;
   struct ClassInfo {
     uint32_t size, p;
+    uint32_t alignment;  ///< Of a tuple class; otherwise 0.
     Bits members;
     std::vector<uint32_t> q;
   };
 
-  Class add(uint32_t size, Bits members);
+  Class add(uint32_t size, uint32_t alignment, Bits members);
   uint32_t most_blocked(const ClassInfo& of, const ClassInfo& by) const;
   void block(Bits& blocked, Register first, uint32_t size) const {
     for (Register part = first; part < first + size; ++part) {
       blocked[part / 64] |= uint64_t{1} << part % 64;
+      if (conflicts_.empty()) continue;
       for (Register other : conflicts_[part]) blocked[other / 64] |= uint64_t{1} << other % 64;
     }
   }
   static void keep_unblocked_members(Bits& blocked, const ClassInfo& of);
 
-  std::vector<std::vector<Register>> conflicts_;
-  bool has_conflicts_;
+  uint32_t count_;
+  std::vector<std::vector<Register>> conflicts_;  ///< Empty if there are none.
   std::vector<ClassInfo> classes_;
 };
 

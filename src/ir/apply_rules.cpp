@@ -20,13 +20,25 @@ uint64_t number_bits(Shape shape, int number) {
                                    : truncate(static_cast<uint64_t>(number), shape.bits);
 }
 
+uint64_t summary_of(const Builder& builder, Value operand) {
+  const Module& module = builder.module();
+  if (!module.is_constant(operand)) return opcode_bit(builder[operand].op);
+  const std::optional<uint64_t> bits = module.splat_bits(operand);
+  if (!bits) return 0;
+  const Shape shape = module.shape(module[operand].type);
+  if (shape.kind == Kind::Bool)
+    return opcode_bit(Op::Nop) | (*bits != 0 ? number_bit(1) | number_bit(-1) : number_bit(0));
+  const double number =
+      shape.kind == Kind::Float ? to_double(*bits, shape.bits) : double(sign_extend(*bits, shape.bits));
+  const bool is_named = number >= kLeastNumber && number <= kGreatestNumber && number == int(number);
+  return opcode_bit(Op::Nop) | (is_named ? number_bit(int(number)) : 0);
+}
+
 class Matcher {
  public:
   Matcher(Builder& builder, const Expression& root) : builder_(builder), module_(builder.module()), root_(root) {}
 
   Value apply(const Rule& rule) {
-    match_.values = {};
-    flags_ = root_.flags;
     if (!match_operands(rule.from.nodes.data(), root_.op, root_.operands)) return {};
     match_.result = module_.shape(root_.type);
     match_.shape = builder_.shape_of(root_.operands[0]);
@@ -105,7 +117,7 @@ class Matcher {
   Module& module_;
   const Expression& root_;
   Match match_;
-  Flags flags_ = Flags::None;
+  Flags flags_ = root_.flags;
   std::optional<uint64_t> computed_;
 };
 
@@ -114,13 +126,12 @@ class Matcher {
 Value apply_rules(Builder& builder, const Expression& expression) {
   const std::span<const Rule> rules = rules_for(expression.op);
   if (rules.empty() || builder.module().shape(expression.type).length == 0) return {};
-  uint64_t operands = 0;
-  for (const Value operand : expression.operands)
-    operands |= opcode_bit(builder.module().is_constant(operand) ? Op::Nop : builder[operand].op);
-  Matcher matcher(builder, expression);
+  const Values operands = expression.operands;
+  uint64_t summary = operands.size() > 1 && operands[0] == operands[1] ? kTwinsBit : 0;
+  for (const Value operand : operands) summary |= summary_of(builder, operand);
   for (const Rule& rule : rules)
-    if ((rule.from.under_root & ~operands) == 0)
-      if (const Value value = matcher.apply(rule)) return value;
+    if ((rule.from.under_root & ~summary) == 0)
+      if (const Value value = Matcher(builder, expression).apply(rule)) return value;
   return {};
 }
 

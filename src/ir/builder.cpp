@@ -18,7 +18,8 @@ bool only_moves_operands(Op op) {
 
 }  // namespace
 
-Builder::Builder(Module& module, Mode mode, size_t expected_size) : module_(module), mode_(mode) {
+Builder::Builder(Module& module, Mode mode, size_t expected_size)
+    : module_(module), mode_(mode), values_(simplifies() ? expected_size / 2 : 0) {
   code_.reserve(expected_size + 16);
 }
 
@@ -73,6 +74,14 @@ Value Builder::extract(Value composite, uint32_t index) {
   if (composite.is_global())
     if (const Value element = module_.constant_element(composite, index)) return element;
   return emit(Op::CompositeExtract, module_.element_type(type_of(composite), index), {composite}, {index});
+}
+
+Value Builder::access_chain(Values operands, Flags flags) {
+  const Type base = type_of(operands[0]);
+  Type type = module_.pointee(base);
+  for (const Value index : operands.subspan(1))
+    type = module_.element_type(type, static_cast<uint32_t>(module_.scalar_bits(index).value_or(0)));
+  return emit(Op::AccessChain, module_.pointer_type(module_.storage_class(base), type), operands, {}, flags);
 }
 
 void Builder::name_like(Value value, const Inst& like) {

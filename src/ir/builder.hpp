@@ -39,6 +39,8 @@ class Builder {
     return emit({op, type, operands, literals, flags});
   }
   Value extract(Value composite, uint32_t index);
+  /// A base pointer and its indices. Those into structs are constants.
+  Value access_chain(Values operands, Flags flags = Flags::None);
   Value logical_not(Value condition) { return emit(Op::LogicalNot, type_of(condition), {condition}); }
   /// Gives a phi that has no name the name of `like`. In a traced module, any such value and those it is a copy of.
   void name_like(Value value, const Inst& like);

@@ -9,12 +9,11 @@ Code::Code(const Code& other) {
   for (const Inst& inst : other) add(inst, inst.operands(), inst.literals());
 }
 
-Code& Code::operator=(Code other) {
+void Code::swap(Code& other) noexcept {
   insts_.swap(other.insts_);
   outgrown_.swap(other.outgrown_);
   chunks_.swap(other.chunks_);
-  used_ = other.used_;
-  return *this;
+  std::swap(room_, other.room_);
 }
 
 bool Code::contains(Op op) const { return std::ranges::find(insts_, op, &Inst::op) != insts_.end(); }
@@ -28,34 +27,31 @@ void Code::reserve(size_t count) {
   if (!larger.empty()) outgrown_.push_back(std::move(larger));
 }
 
-void Code::add_chunk(size_t words) {
+void Code::make_room(size_t words) {
   if (words > kMaxOperands) fail("an instruction has {} operands; the limit is {}", words, kMaxOperands);
+  if (insts_.size() == insts_.capacity()) reserve(2 * insts_.size() + 32);
+  if (room_.size() >= words) return;
   const size_t size = std::max(words, insts_.capacity() + 64);
-  chunks_.push_back({{static_cast<Value*>(::operator new(size * sizeof(Value))), {}}, size});
-  used_ = 0;
+  room_ = {chunks_.emplace_back(static_cast<Value*>(::operator new(size * sizeof(Value)))).get(), size};
 }
 
 void Code::compact() {
   outgrown_.clear();
-  std::vector<Value> moved(size());
+  if (!contains(Op::Nop)) return;
+  const size_t count = size();
+  Inst* const insts = insts_.data();
+  std::vector<Value> moved(count);
   size_t kept = 0;
-  for (size_t index = 0; index < size(); ++index)
-    if (insts_[index].op != Op::Nop) moved[index] = Value::local(kept++);
-  if (kept == size()) return;
-  for (size_t index = 0; index < size(); ++index) {
+  for (size_t index = 0; index < count; ++index)
+    if (insts[index].op != Op::Nop) moved[index] = Value::local(kept++);
+  for (size_t index = 0; index < count; ++index) {
     if (!moved[index]) continue;
-    Inst& inst = insts_[moved[index].index()] = insts_[index];
+    Inst& inst = insts[moved[index].index()] = insts[index];
     if (inst.link) inst.link = moved[inst.link.index()];
     for (Value& operand : inst.operands())
       if (operand.is_local()) operand = moved[operand.index()];
   }
   insts_.resize(kept);
-}
-
-Range Code::phis(Value marker) const {
-  Value last = marker.next();
-  while (last.index() < size() && (*this)[last].op == Op::Phi) last = last.next();
-  return {marker.next(), last};
 }
 
 Edge Code::edge(Value at) const {

@@ -112,8 +112,8 @@ class Code {
 
   Code() = default;
   Code(const Code& other);
-  Code(Code&&) = default;
-  Code& operator=(Code other);
+  Code(Code&& other) noexcept { swap(other); }
+  Code& operator=(Code other) noexcept { return swap(other), *this; }
   ~Code() = default;
 
   size_t size() const { return insts_.size(); }
@@ -147,32 +147,34 @@ class Code {
   struct FreeWords {
     void operator()(Value* words) const { ::operator delete(words); }
   };
-  /// Not initialized, so that the pages which stay unused are never touched.
-  struct Chunk {
-    std::unique_ptr<Value, FreeWords> words;
-    size_t size;
-  };
 
-  void add_chunk(size_t words);
+  void swap(Code& other) noexcept;
+  void make_room(size_t words);
 
   std::vector<Inst> insts_;
   std::vector<std::vector<Inst>> outgrown_;
-  std::vector<Chunk> chunks_;
-  size_t used_ = 0;  // of the last chunk
+  std::vector<std::unique_ptr<Value, FreeWords>> chunks_;  // not initialized, so that unused pages are never touched
+  std::span<Value> room_;                                  // what is left of the last chunk
 };
 
 inline Value Code::add(const Inst& inst, Values operands, Words literals) {
   const size_t count = operands.size() + literals.size();
-  if (chunks_.empty() || chunks_.back().size - used_ < count || count > kMaxOperands) add_chunk(count);
-  if (insts_.size() == insts_.capacity()) reserve(2 * insts_.size() + 32);
-  Value* word = chunks_.back().words.get() + std::exchange(used_, used_ + count);
+  if (room_.size() < count || count > kMaxOperands || insts_.size() == insts_.capacity()) make_room(count);
+  Value* word = std::exchange(room_, room_.subspan(count)).data();
+  const Value at = Value::local(insts_.size());
   Inst& added = insts_.emplace_back(inst);
   added.operand_count = static_cast<uint16_t>(operands.size());
   added.literal_count = static_cast<uint16_t>(literals.size());
   added.words = word;
   for (const Value operand : operands) *word++ = operand;
   for (const uint32_t literal : literals) *word++ = Value::local(literal);
-  return Value::local(insts_.size() - 1);
+  return at;
+}
+
+inline Range Code::phis(Value marker) const {
+  Value last = marker.next();
+  while (last.index() < size() && (*this)[last].op == Op::Phi) last = last.next();
+  return {marker.next(), last};
 }
 
 /// SPIR-V's literal strings.

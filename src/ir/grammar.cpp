@@ -53,7 +53,8 @@ std::optional<Op> op_named(std::string_view name) {
   return std::nullopt;
 }
 
-Op core_op(uint32_t number) { return number < std::size(kCoreOps) ? kCoreOps[number] : Op::Count; }
+constinit const std::span<const Op> kCoreOpsByNumber = kCoreOps;
+
 Op glsl_op(uint32_t number) { return number < std::size(kGlslOps) ? kGlslOps[number] : Op::Count; }
 
 std::string name_of(OperandKind kind, uint32_t value) {

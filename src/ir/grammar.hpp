@@ -29,8 +29,8 @@ enum class Trait : uint32_t {
   IdsFirst = 1 << 13,    ///< and has no ID after a literal.
   DeclaresType = 1 << 14,
   Preamble = 1 << 15,  ///< Says something of the module as a whole.
-  Slow = 1 << 17,      ///< Elementwise, but several times the cost of an addition.
   Note = 1 << 16,      ///< A name or a decoration.
+  Slow = 1 << 17,      ///< Elementwise, but several times the cost of an addition.
 };
 TEPUI_FLAG_OPERATORS(Trait)
 
@@ -66,8 +66,9 @@ inline bool is(Op op, Trait traits) { return has(info(op).traits, traits); }
 
 std::string_view name_of(Op op);
 std::optional<Op> op_named(std::string_view name);
+extern const std::span<const Op> kCoreOpsByNumber;
 /// Op::Count if there is none.
-Op core_op(uint32_t number);
+inline Op core_op(uint32_t number) { return number < kCoreOpsByNumber.size() ? kCoreOpsByNumber[number] : Op::Count; }
 Op glsl_op(uint32_t number);
 
 /// Masks are written `A|B`, and values that have no name as numbers.

@@ -89,10 +89,8 @@ Module::Facts Module::derive_facts(const Inst& inst) const {
     case Op::ConstantTrue:
     case Op::ConstantFalse:
     case Op::Constant:
-    case Op::ConstantNull: facts.is_constant = true; return facts;
-    case Op::ConstantComposite:
-      facts.is_constant = std::ranges::all_of(inst.operands(), [&](Value element) { return is_constant(element); });
-      return facts;
+    case Op::ConstantNull:
+    case Op::ConstantComposite: return derive_constant(inst);
     case Op::Variable: facts.is_volatile = is_volatile(inst.type); break;
     default:
       if (!is(inst.op, Trait::DeclaresType)) return facts;
@@ -107,6 +105,24 @@ Module::Facts Module::derive_facts(const Inst& inst) const {
     facts.is_volatile |= built_in == spv::BuiltIn::HelperInvocation || built_in == spv::BuiltIn::RayTmaxKHR;
   }
   facts.read_only = inst.op == Op::Variable && !facts.is_volatile && derive_read_only(inst);
+  return facts;
+}
+
+Module::Facts Module::derive_constant(const Inst& inst) const {
+  const Shape type = shape(inst.type);
+  Facts facts;
+  facts.is_constant = std::ranges::all_of(inst.operands(), [&](Value element) { return is_constant(element); });
+  if (type.length == 0 || inst.op == Op::ConstantNull) return facts;
+  if (inst.op == Op::ConstantComposite) {
+    const std::optional<uint64_t> first = scalar_bits(inst.operand(0));
+    facts.is_splat = first && std::ranges::count(inst.operands(), inst.operand(0)) == inst.operand_count;
+    facts.bits = first.value_or(0);
+    return facts;
+  }
+  facts.is_splat = facts.is_scalar = true;
+  facts.bits = inst.op != Op::Constant ? inst.op == Op::ConstantTrue
+               : type.bits == 64       ? inst.literal(0) | uint64_t{inst.literal(1)} << 32
+                                       : truncate(inst.literal(0), type.bits);
   return facts;
 }
 
@@ -258,15 +274,6 @@ Type Module::pointer_type(StorageClass storage, Type pointee) {
   return as_type(intern({Op::TypePointer, {}, {as_value(pointee)}, {static_cast<uint32_t>(storage)}}));
 }
 
-Type Module::pointee(Type pointer) const {
-  const Inst& inst = (*this)[pointer];
-  return inst.op == Op::TypePointer && inst.operand_count == 1 ? as_type(inst.operand(0)) : Type();
-}
-
-bool Module::is_pointer(Type type) const {
-  return (*this)[type].op == Op::TypePointer || (*this)[type].op == Op::TypeUntypedPointerKHR;
-}
-
 uint32_t Module::element_count(Type type) const {
   const Inst& inst = (*this)[type];
   switch (inst.op) {
@@ -292,23 +299,6 @@ Type Module::element_type(Type type, uint32_t index) const {
     case Op::TypeVectorIdEXT: return as_type(inst.operand(0));
     default: return {};
   }
-}
-
-std::optional<uint64_t> Module::bits_of_constant(Value value) const {
-  const Inst& inst = globals[value];
-  if (inst.op == Op::ConstantTrue || inst.op == Op::ConstantFalse) return inst.op == Op::ConstantTrue;
-  const Shape type = shape(inst.type);
-  if (inst.op != Op::Constant || type.length != 1) return std::nullopt;
-  return type.bits == 64 ? inst.literal(0) | uint64_t{inst.literal(1)} << 32 : truncate(inst.literal(0), type.bits);
-}
-
-std::optional<uint64_t> Module::splat_bits(Value value) const {
-  if (!is_constant(value)) return std::nullopt;
-  const Inst& inst = globals[value];
-  if (inst.op != Op::ConstantComposite) return scalar_bits(value);
-  if (shape(inst.type).length == 0 || std::ranges::count(inst.operands(), inst.operand(0)) != inst.operand_count)
-    return std::nullopt;
-  return scalar_bits(inst.operand(0));
 }
 
 Value Module::constant(Type type, uint64_t bits) {

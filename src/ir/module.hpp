@@ -148,9 +148,14 @@ class Module {
   Type vector_type(Type component, uint32_t length);
   Type pointer_type(spv::StorageClass storage, Type pointee);
   /// None for an untyped pointer, or a type that is no pointer.
-  Type pointee(Type pointer) const;
+  Type pointee(Type pointer) const {
+    const Inst& inst = (*this)[pointer];
+    return inst.op == Op::TypePointer && inst.operand_count == 1 ? as_type(inst.operand(0)) : Type();
+  }
   spv::StorageClass storage_class(Type pointer) const { return spv::StorageClass((*this)[pointer].literal(0)); }
-  bool is_pointer(Type type) const;
+  bool is_pointer(Type type) const {
+    return (*this)[type].op == Op::TypePointer || (*this)[type].op == Op::TypeUntypedPointerKHR;
+  }
   /// Of a vector, matrix, array or struct. 0 if it is not fixed, or for any other type.
   uint32_t element_count(Type type) const;
   /// None if there is no such element. The index is checked for structs only.
@@ -163,10 +168,14 @@ class Module {
   bool is_undef(Value value) const { return value.is_global() && globals[value].op == Op::Undef; }
   /// The bits of a constant scalar, zero-extended.
   std::optional<uint64_t> scalar_bits(Value value) const {
-    return is_constant(value) ? bits_of_constant(value) : std::nullopt;
+    if (!value.is_global() || !facts_[value.index()].is_scalar) return std::nullopt;
+    return facts_[value.index()].bits;
   }
   /// The same for a vector whose components are all equal, too.
-  std::optional<uint64_t> splat_bits(Value value) const;
+  std::optional<uint64_t> splat_bits(Value value) const {
+    if (!value.is_global() || !facts_[value.index()].is_splat) return std::nullopt;
+    return facts_[value.index()].bits;
+  }
   /// A scalar, or a vector with `bits` in each component. Excess bits are dropped.
   Value constant(Type type, uint64_t bits);
   Value float_constant(Type type, double value);
@@ -192,20 +201,20 @@ class Module {
   bool is_volatile(Type type) const { return facts_[type.index()].is_volatile; }
 
  private:
-  std::optional<uint64_t> bits_of_constant(Value value) const;
-
   struct Facts {
     Shape shape;
     uint32_t function = 0;
-    bool is_constant = false, read_only = false, is_volatile = false;
+    uint64_t bits = 0;  // of a splat
+    bool is_constant = false, is_splat = false, is_scalar = false, read_only = false, is_volatile = false;
   };
 
   Facts derive_facts(const Inst& inst) const;
+  Facts derive_constant(const Inst& inst) const;
   Shape derive_shape(Type type) const;
   bool derive_read_only(const Inst& variable) const;
 
   std::vector<Facts> facts_;
-  ValueTable interned_;
+  ValueTable interned_{128};
 };
 
 }  // namespace tepui::ir

@@ -21,7 +21,7 @@ Value case_taken(const Code& code, Value header, uint64_t selector) {
 
 Rewriter::Rewriter(const Code& source, Builder& builder) : source_(source), builder_(builder), values_(source.size()) {}
 
-Value Rewriter::next() {
+Value Rewriter::skip_to_next() {
   for (; next_.index() < source_.size(); next_ = next_.next()) {
     const Inst& inst = source_[next_];
     if (inst.op == Op::Phi) continue;
@@ -34,16 +34,14 @@ Value Rewriter::next() {
   return {};
 }
 
-Values Rewriter::map(Values old) {
-  if (mapped_.size() < old.size()) mapped_.resize(old.size());
-  std::ranges::transform(old, mapped_.begin(), [&](Value value) { return map(value); });
-  return {mapped_.data(), old.size()};
-}
-
 void Rewriter::copy(Value at) {
   const Inst& inst = source_[at];
-  if (!is(inst.op, Trait::Control))
-    return bind(at, builder_.emit({inst.op, inst.type, map(inst.operands()), inst.literals(), inst.flags}, inst.notes));
+  if (is(inst.op, Trait::Control)) return copy_marker(at);
+  bind(at, builder_.emit({inst.op, inst.type, map(inst.operands()), inst.literals(), inst.flags}, inst.notes));
+}
+
+void Rewriter::copy_marker(Value at) {
+  const Inst& inst = source_[at];
   if (inst.op == Op::Loop) return copy_loop(at, {});
   edge_values(at);
   if (inst.op == Op::Repeat) {

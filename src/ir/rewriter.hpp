@@ -11,7 +11,9 @@
 // With a simplifying builder, branches that cannot be taken are left out.
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "ir/builder.hpp"
@@ -24,13 +26,21 @@ class Rewriter {
 
   /// The next instruction that can be reached, or none. It sets the builder's location. Phis are never returned: they
   /// are copied with their marker.
-  Value next();
+  Value next() {
+    if (next_.index() == values_.size() || !builder_.reachable() || source_[next_].op == Op::Phi) return skip_to_next();
+    builder_.location = source_[next_].location;
+    return std::exchange(next_, next_.next());
+  }
   /// Makes next() go on from `at`.
   void seek(Value at) { next_ = at; }
 
   Value map(Value old) const { return old.is_local() ? values_[old.index()] : old; }
   /// Valid until the next call.
-  Values map(Values old);
+  Values map(Values old) {
+    if (mapped_.size() < old.size()) mapped_.resize(old.size() + 8);
+    std::ranges::transform(old, mapped_.begin(), [&](Value value) { return map(value); });
+    return {mapped_.data(), old.size()};
+  }
   void bind(Value old, Value replacement) { values_[old.index()] = replacement; }
   void copy(Value at);
 
@@ -53,6 +63,8 @@ class Rewriter {
   void bind_phis(Value marker, Values replacements);
 
  private:
+  Value skip_to_next();
+  void copy_marker(Value at);
   void copy_switch(Value at);
   bool is_invariant(Value loop_phi) const;
 

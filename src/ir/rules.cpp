@@ -20,7 +20,13 @@ constexpr Pattern leaf(PatternNode::Role role, int number) { return {{{{role, st
 template <class... Patterns>
 constexpr Pattern op(Op opcode, const Patterns&... operands) {
   Pattern pattern{{{{PatternNode::Operation, sizeof...(operands), opcode}}}, 1};
-  for (const Pattern& operand : {operands...}) {
+  const std::array<Pattern, sizeof...(operands)> all = {operands...};
+  const auto variable = [&](size_t index) {
+    return all[index].nodes[0].role == PatternNode::Any ? all[index].nodes[0].number : -1;
+  };
+  if (all.size() > 1 && variable(0) >= 0 && variable(0) == variable(1)) pattern.under_root = kTwinsBit;
+  for (const Pattern& operand : all) {
+    if (operand.nodes[0].role == PatternNode::Number) pattern.under_root |= number_bit(operand.nodes[0].number);
     if (operand.nodes[0].role != PatternNode::Any) pattern.under_root |= opcode_bit(operand.nodes[0].op);
     for (size_t index = 0; index < operand.size; ++index) pattern.nodes[pattern.size++] = operand.nodes[index];
   }

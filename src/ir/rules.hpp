@@ -22,14 +22,18 @@ struct PatternNode {
   Op op = Op::Nop;
 };
 
-/// A summary of some operands, with a bit for each one's opcode. A constant counts as Nop.
-constexpr uint64_t opcode_bit(Op op) { return uint64_t{1} << static_cast<uint32_t>(op) % 61; }
+// A summary of some operands has a bit for each one's opcode, where a constant counts as Nop; one for each of the
+// numbers that patterns name; and one that says that the first two are the same.
+constexpr uint64_t opcode_bit(Op op) { return uint64_t{1} << static_cast<uint32_t>(op) % 59; }
+constexpr int kLeastNumber = -1, kGreatestNumber = 2;
+constexpr uint64_t number_bit(int number) { return uint64_t{1} << (59 + number - kLeastNumber); }
+constexpr uint64_t kTwinsBit = uint64_t{1} << 63;
 
-/// A tree in prefix order.
+/// A tree in prefix order. The summary turns most rules away before any matching.
 struct Pattern {
   std::array<PatternNode, 8> nodes{};
   uint8_t size = 0;
-  uint64_t under_root = 0;  ///< The opcode bits that the root's operands must have. This turns most rules away.
+  uint64_t under_root = 0;  ///< The bits that the summary of the root's operands must have.
 };
 
 /// What a match found: the bits of the Constant variables, and the shapes of the root and its first operand.

@@ -37,6 +37,8 @@ inline Expression expression_of(const Inst& inst) {
 
 class ValueTable {
  public:
+  explicit ValueTable(size_t expected_size) : buckets_(2 * expected_size + 2, kEnd) { entries_.reserve(expected_size); }
+
   /// The newest entry that computes `expression`. The entries are instructions of `code`.
   Value find(const Code& code, const Expression& expression, uint32_t hash) const {
     for (uint32_t at = buckets_[bucket(hash)]; at != kEnd; at = entries_[at].next)
@@ -65,14 +67,14 @@ class ValueTable {
 
   size_t bucket(uint32_t hash) const { return (uint64_t{hash} * buckets_.size()) >> 32; }
 
-  void grow() {
+  [[gnu::noinline]] void grow() {
     buckets_.assign(buckets_.size() * 4, kEnd);
     for (uint32_t at = 0; at < entries_.size(); ++at)
       entries_[at].next = std::exchange(buckets_[bucket(entries_[at].hash)], at);
   }
 
   std::vector<Entry> entries_;
-  std::vector<uint32_t> buckets_ = std::vector<uint32_t>(128, kEnd);
+  std::vector<uint32_t> buckets_;
 };
 
 }  // namespace tepui::ir

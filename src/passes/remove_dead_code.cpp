@@ -25,10 +25,14 @@ class DeadCodeRemover {
 
   bool run() {
     find_roots();
-    while (!pending_.empty()) {
-      const Value at = pending_.back();
-      pending_.pop_back();
-      propagate(at);
+    for (size_t index = code_.size(); index-- > 0;) {
+      passed_ = Value::local(index);
+      if (is_live(passed_)) propagate(passed_);
+      while (!pending_.empty()) {
+        const Value at = pending_.back();
+        pending_.pop_back();
+        propagate(at);
+      }
     }
     const size_t before = code_.size();
     sweep();
@@ -41,21 +45,25 @@ class DeadCodeRemover {
     /// A list of what lives as soon as its head does: the exits to a construct, or the stores to a variable.
     Value first_dependent, next_dependent;
     Lanes live = 0;
-    bool is_bypassed = false;  // an insertion into a dead lane
+    bool follows_lanes = false;  // so that some of its operands may be dead
+    bool is_bypassed = false;    // an insertion into a dead lane
   };
 
   State& state(Value at) { return states_[at.index()]; }
   bool is_live(Value value) { return !value.is_local() || state(value).live != 0; }
 
   void mark(Value value, Lanes lanes = kAllLanes) {
-    if (value.is_global() && !shared_stores_.empty()) mark_dependents(std::exchange(shared_stores_[value.index()], {}));
-    if (!value.is_local() || (lanes & ~state(value).live) == 0) return;
+    if (!value.is_local()) {
+      if (!shared_stores_.empty() && value) mark_dependents(std::exchange(shared_stores_[value.index()], {}));
+      return;
+    }
+    if ((lanes & ~state(value).live) == 0) return;
     state(value).live |= lanes;
-    pending_.push_back(value);
+    if (value >= passed_) pending_.push_back(value);
   }
 
   void add_dependent(Value& first, Value at) { state(at).next_dependent = std::exchange(first, at); }
-  void mark_dependents(Value first) {
+  [[gnu::noinline]] void mark_dependents(Value first) {
     for (Value dependent = first; dependent; dependent = state(dependent).next_dependent) mark(dependent);
   }
 
@@ -128,10 +136,13 @@ class DeadCodeRemover {
 
   void propagate(Value at) {
     const Inst& inst = code_[at];
-    const State& own = state(at);
+    State& own = state(at);
     mark(own.parent);
-    mark_dependents(own.first_dependent);
-    if (!propagate_lanes(inst, own.live))
+    if (own.first_dependent) mark_dependents(own.first_dependent);
+    const Lanes live = own.live;
+    own.follows_lanes = propagate_lanes(inst, live);
+    own.is_bypassed = own.follows_lanes && inst.op == Op::CompositeInsert && (live >> inst.literal(0) & 1) == 0;
+    if (!own.follows_lanes)
       for (const Value operand : inst.operands()) mark(operand);
   }
 
@@ -143,11 +154,6 @@ class DeadCodeRemover {
 
   void sweep() {
     for (const Value at : code_.positions()) {
-      const Inst& inst = code_[at];
-      state(at).is_bypassed = inst.op == Op::CompositeInsert && length(at) != 0 && is_live(at) &&
-                              (state(at).live >> inst.literal(0) & 1) == 0;
-    }
-    for (const Value at : code_.positions()) {
       Inst& inst = code_[at];
       const bool is_structure =
           (is(inst.op, Trait::Control | Trait::Terminator) && !opens_construct(inst.op)) || inst.op == Op::DebugInfo;
@@ -157,7 +163,7 @@ class DeadCodeRemover {
       } else if (inst.op == Op::DebugInfo && !is_debug(inst, ir::DebugOp::Value)) {
         if (!std::ranges::all_of(inst.operands(), [&](Value operand) { return is_declarable(operand); }))
           inst.op = Op::Nop;
-      } else {
+      } else if (inst.op == Op::DebugInfo || state(at).follows_lanes) {
         replace_dead_operands(inst);
       }
     }
@@ -178,7 +184,8 @@ class DeadCodeRemover {
   ir::Module& module_;
   ir::Code& code_;
   std::vector<State> states_;
-  std::vector<Value> pending_;
+  Value passed_;                      // how far one backward walk has come
+  std::vector<Value> pending_;        // what came alive behind that
   std::vector<Value> shared_stores_;  // by global, the first of its stores; empty if there are none
 };
 

@@ -43,7 +43,7 @@ void Blocks::split(Encoded start) {
   bool in_block = false;
   for (end_ = start.next(); end_ != decoder_.end() && end_.opcode() != spv::Op::OpFunctionEnd; end_ = end_.next()) {
     decoder_.current = end_;
-    const ir::Op op = decoder_.op(end_);
+    const ir::Op op = Decoder::op(end_);
     if (has_wide && is(op, ir::Trait::HasType))
       decoder_[decoder_.id(end_[1])].is_wide = is_wide(decoder_.type(end_[0]));
     if (op == ir::Op::Label) {

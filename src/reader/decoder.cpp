@@ -1,6 +1,7 @@
 #include "reader/decoder.hpp"
 
 #include <algorithm>
+
 #include "support/limits.hpp"
 
 namespace tepui::reader {
@@ -16,11 +17,6 @@ bool is_debug_set(std::string_view name) {
 }
 
 }  // namespace
-
-uint32_t Encoded::operator[](uint32_t index) const {
-  if (index + 1 >= size()) fail("too few operands");
-  return words[index + 1];
-}
 
 std::span<const uint32_t> Encoded::from(uint32_t index) const {
   if (index + 1 > size()) fail("too few operands");
@@ -42,17 +38,6 @@ Decoder::Decoder(std::span<const uint32_t> words, ir::Module& module) : words_(w
   }
 }
 
-Id Decoder::id(uint32_t word) const {
-  if (word == 0 || word >= entries_.size()) fail("ID {} is outside the bound", word);
-  return Id(word);
-}
-
-ir::Value Decoder::value(uint32_t word) const {
-  const ir::Value found = entries_[id(word)].value;
-  if (!found) fail("ID {} is not defined here", word);
-  return found;
-}
-
 ir::Type Decoder::type(uint32_t word) const {
   const ir::Value found = value(word);
   if (!found.is_global() || !is(module_[found].op, Trait::DeclaresType)) fail("ID {} is not a type", word);
@@ -64,12 +49,10 @@ void Decoder::define(Id id, ir::Value value) {
   entries_[id].value = value;
 }
 
-Op Decoder::op(Encoded inst) const {
-  const Op found = ir::core_op(static_cast<uint32_t>(inst.opcode()));
-  if (found == Op::Count) fail("unknown opcode {}", static_cast<uint32_t>(inst.opcode()));
-  if (info(found).origin == ir::Origin::Newer)
-    fail("Op{} is newer than the SPIRV-Headers of this build", name_of(found));
-  return found;
+void Decoder::refuse_opcode(Encoded inst) {
+  const auto number = static_cast<uint32_t>(inst.opcode());
+  if (ir::core_op(number) == Op::Count) fail("unknown opcode {}", number);
+  fail("Op{} is newer than the SPIRV-Headers of this build", name_of(ir::core_op(number)));
 }
 
 void Decoder::add_operand(uint32_t word, bool may_look_forward) {

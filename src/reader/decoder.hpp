@@ -19,7 +19,10 @@ struct Encoded {
   spv::Op opcode() const { return spv::Op(words[0] & 0xffff); }
   Encoded next() const { return {words + size()}; }
   /// Word `index` after the opcode, which must be there.
-  uint32_t operator[](uint32_t index) const;
+  uint32_t operator[](uint32_t index) const {
+    if (index + 1 >= size()) fail("too few operands");
+    return words[index + 1];
+  }
   std::span<const uint32_t> from(uint32_t index) const;
   bool operator==(const Encoded&) const = default;
 };
@@ -57,20 +60,32 @@ class Decoder {
   Encoded current;
   size_t current_offset() const { return current.words - words_.data(); }
 
-  Id id(uint32_t word) const;
+  Id id(uint32_t word) const {
+    if (word == 0 || word >= entries_.size()) fail("ID {} is outside the bound", word);
+    return Id(word);
+  }
   Entry& operator[](Id id) { return entries_[id]; }
   /// The ID must be defined.
-  ir::Value value(uint32_t word) const;
+  ir::Value value(uint32_t word) const {
+    const ir::Value found = entries_[id(word)].value;
+    if (!found) fail("ID {} is not defined here", word);
+    return found;
+  }
   ir::Type type(uint32_t word) const;
   void define(Id id, ir::Value value);
 
-  ir::Op op(Encoded inst) const;
+  static ir::Op op(Encoded inst) {
+    const ir::Op found = ir::core_op(static_cast<uint32_t>(inst.opcode()));
+    if (found == ir::Op::Count || info(found).origin == ir::Origin::Newer) refuse_opcode(inst);
+    return found;
+  }
   /// `skipped` operands at the start are left out. With `may_look_forward`, an undefined ID is no error.
   Decoded& decode(Encoded inst, bool may_look_forward = false, uint32_t skipped = 0);
 
  private:
   static constexpr size_t kHeaderWords = 5;
 
+  [[noreturn]] static void refuse_opcode(Encoded inst);
   void add_operand(uint32_t word, bool may_look_forward);
   void decode_operands(std::span<const uint32_t> words, bool may_look_forward, uint32_t skipped);
   void decode_extended(std::span<const uint32_t> words, bool may_look_forward);

@@ -45,7 +45,7 @@ class ModuleReader {
   /// Returns the last instruction that it read.
   Encoded read_instruction(Encoded inst) {
     decoder_.current = inst;
-    const Op op = decoder_.op(inst);
+    const Op op = Decoder::op(inst);
     if (is(op, ir::Trait::Preamble)) {
       const Decoded& decoded = decoder_.decode(inst, true);
       module_.declare(op, decoded.operands, decoded.literals);
@@ -134,7 +134,7 @@ class ModuleReader {
   }
 
   void read_global(Encoded inst) {
-    const bool is_extended = inst.opcode() == spv::Op::OpExtInst || decoder_.op(inst) == Op::ExtInstWithForwardRefsKHR;
+    const bool is_extended = inst.opcode() == spv::Op::OpExtInst || Decoder::op(inst) == Op::ExtInstWithForwardRefsKHR;
     Decoded& decoded = decoder_.decode(inst, is_extended);
     const Op op = decoded.op;
     if (!may_be_global(op)) fail("{} is outside a function", name_of(op));

@@ -14,18 +14,6 @@ void set(std::vector<uint64_t>& bits, Register index) { bits[index / 64] |= uint
 
 bool contains(const std::vector<uint64_t>& bits, Register index) { return (bits[index / 64] >> index % 64 & 1) != 0; }
 
-/// The most bits of `counted` that lie from `before` below a bit of `at` to `after` above it.
-uint32_t most_near(const std::vector<uint64_t>& counted, const std::vector<uint64_t>& at, uint32_t before,
-                   uint32_t after, uint32_t count) {
-  uint32_t most = 0, in_window = 0;
-  for (Register last = 0; last < count && most <= before + after; ++last) {
-    in_window += contains(counted, last);
-    if (last > before + after) in_window -= contains(counted, last - before - after - 1);
-    if (last >= after && contains(at, last - after)) most = std::max(most, in_window);
-  }
-  return most;
-}
-
 uint32_t count_set(const std::vector<uint64_t>& bits) {
   uint32_t count = 0;
   for (uint64_t word : bits) count += static_cast<uint32_t>(std::popcount(word));
@@ -35,7 +23,7 @@ uint32_t count_set(const std::vector<uint64_t>& bits) {
 }  // namespace
 
 RegisterSet::RegisterSet(uint32_t count, std::span<const std::pair<Register, Register>> conflicts)
-    : conflicts_(count), has_conflicts_(!conflicts.empty()) {
+    : count_(count), conflicts_(conflicts.empty() ? 0 : count) {
   for (const auto& [a, b] : conflicts) {
     conflicts_.at(a).push_back(b);
     conflicts_.at(b).push_back(a);
@@ -43,25 +31,25 @@ RegisterSet::RegisterSet(uint32_t count, std::span<const std::pair<Register, Reg
 }
 
 Class RegisterSet::add_class(std::span<const Register> members) {
-  Bits bits(word_count(conflicts_.size()));
+  Bits bits(word_count(count_));
   for (Register member : members) {
-    if (member >= conflicts_.size()) throw std::out_of_range(format("there is no register {}", member));
+    if (member >= count_) throw std::out_of_range(format("there is no register {}", member));
     set(bits, member);
   }
-  return add(1, std::move(bits));
+  return add(1, 0, std::move(bits));
 }
 
 Class RegisterSet::add_tuple_class(uint32_t size, uint32_t alignment) {
-  if (size == 0 || alignment == 0 || size > conflicts_.size())
+  if (size == 0 || alignment == 0 || size > count_)
     throw std::out_of_range(format("there is no tuple of {} registers aligned to {}", size, alignment));
-  Bits bits(word_count(conflicts_.size()));
-  for (size_t first = 0; first + size <= conflicts_.size(); first += alignment) set(bits, static_cast<Register>(first));
-  return add(size, std::move(bits));
+  Bits bits(word_count(count_));
+  for (size_t first = 0; first + size <= count_; first += alignment) set(bits, static_cast<Register>(first));
+  return add(size, alignment, std::move(bits));
 }
 
-Class RegisterSet::add(uint32_t size, Bits members) {
+Class RegisterSet::add(uint32_t size, uint32_t alignment, Bits members) {
   const uint32_t p = count_set(members);
-  ClassInfo& added = classes_.emplace_back(ClassInfo{size, p, std::move(members), {}});
+  ClassInfo& added = classes_.emplace_back(ClassInfo{size, p, alignment, std::move(members), {}});
   for (ClassInfo& other : classes_) {
     added.q.push_back(most_blocked(added, other));
     if (&other != &added) other.q.push_back(most_blocked(other, added));
@@ -70,10 +58,19 @@ Class RegisterSet::add(uint32_t size, Bits members) {
 }
 
 uint32_t RegisterSet::most_blocked(const ClassInfo& of, const ClassInfo& by) const {
-  if (!has_conflicts_) return most_near(of.members, by.members, of.size - 1, by.size - 1, count());
   uint32_t most = 0;
+  if (conflicts_.empty() && of.alignment != 0 && by.alignment != 0) {
+    // Away from the bottom of the file, the counts repeat with the period of the two alignments.
+    const uint64_t last = std::min<uint64_t>(count_ - by.size, of.size + uint64_t{of.alignment} * by.alignment);
+    for (uint64_t first = 0; first <= last; first += by.alignment) {
+      const uint64_t low = first - std::min<uint64_t>(first, of.size - 1);
+      const uint64_t high = std::min<uint64_t>(first + by.size - 1, count_ - of.size);
+      most = std::max(most, static_cast<uint32_t>(high / of.alignment + 1 - (low + of.alignment - 1) / of.alignment));
+    }
+    return most;
+  }
   Bits bits(by.members.size());
-  for (Register member = 0; member < conflicts_.size(); ++member) {
+  for (Register member = 0; member < count_; ++member) {
     if (!contains(by.members, member)) continue;
     std::ranges::fill(bits, 0);
     block(bits, member, by.size);

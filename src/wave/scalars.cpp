@@ -22,11 +22,6 @@ Scalar word_of(Scalar x, Op which) {
 
 }  // namespace
 
-const ir::Inst& Scalar::definition() const { return scalars_->builder()[value_]; }
-bool Scalar::is_double() const { return type() == scalars_->double_type; }
-std::optional<uint64_t> Scalar::constant() const { return scalars_->module().scalar_bits(value_); }
-uint32_t Scalar::upper_bound() const { return scalars_->upper_bound(value_); }
-
 Scalar Scalar::like(double number) const {
   if (is_double()) return scalars_->constant(type(), std::bit_cast<uint64_t>(number));
   if (type() == scalars_->float_type) return scalars_->constant(type(), std::bit_cast<uint32_t>(float(number)));

@@ -69,6 +69,11 @@ class Scalars {
   analyses::UpperBounds bounds_;
 };
 
+inline const ir::Inst& Scalar::definition() const { return scalars_->builder()[value_]; }
+inline bool Scalar::is_double() const { return type() == scalars_->double_type; }
+inline std::optional<uint64_t> Scalar::constant() const { return scalars_->module().scalar_bits(value_); }
+inline uint32_t Scalar::upper_bound() const { return scalars_->upper_bound(value_); }
+
 /// Keeps float operations exactly as they are written, while it lives.
 class PreciseScope {
  public:
