@@ -1,5 +1,7 @@
 #include "analyses/call_graph.hpp"
 
+#include "support/text.hpp"
+
 namespace tepui::analyses {
 
 using ir::Value;
@@ -38,6 +40,23 @@ std::vector<Value> callees_first(const ir::Module& module) {
   all.reserve(module.functions.size());
   for (const ir::Function& function : module.functions) all.push_back(function.id);
   return callees_first(module, all);
+}
+
+const ir::Inst& find_entry_point(const ir::Module& module, std::string_view name) {
+  const auto is_compute = [](const ir::Inst* entry) {
+    return spv::ExecutionModel(entry->literal(0)) == spv::ExecutionModel::GLCompute;
+  };
+  const ir::Inst* found = nullptr;
+  std::string names;
+  for (const ir::Inst& inst : module.preamble) {
+    if (inst.op != ir::Op::EntryPoint) continue;
+    const std::string own = ir::decode_string(inst.literals().subspan(1));
+    append_to_list(names, own);
+    if ((name.empty() || own == name) && (found == nullptr || (is_compute(&inst) && !is_compute(found)))) found = &inst;
+  }
+  if (names.empty()) fail("the module has no entry point");
+  if (found == nullptr) fail("there is no entry point '{}' (there are: {})", name, names);
+  return *found;
 }
 
 std::vector<Value> entry_functions(const ir::Module& module) {

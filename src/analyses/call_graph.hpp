@@ -12,6 +12,8 @@ std::vector<ir::Value> callees_first(const ir::Module& module, ir::Values roots)
 /// The same for all functions.
 std::vector<ir::Value> callees_first(const ir::Module& module);
 
+/// The EntryPoint called `name`; if that is empty, the first compute entry point, or else the first.
+const ir::Inst& find_entry_point(const ir::Module& module, std::string_view name);
 /// The functions of the entry points. One may be there twice.
 std::vector<ir::Value> entry_functions(const ir::Module& module);
 

@@ -1,4 +1,5 @@
 #include "analyses/loops.hpp"
+#include "ir/memory.hpp"
 #include "ir/text.hpp"
 #include "support/text.hpp"
 
@@ -62,8 +63,7 @@ class LoopReporter {
   /// The name of the variable or member that a pointer leads to.
   std::string spell_address(const ir::Inst& chain) const {
     std::string text = spell(chain.operand(0), kSpeltDepth);
-    ir::Type type =
-        module_.pointee((chain.operand(0).is_local() ? code_[chain.operand(0)] : module_[chain.operand(0)]).type);
+    ir::Type type = module_.pointee(ir::definition(module_, code_, chain.operand(0)).type);
     for (const Value index : chain.operands().subspan(1)) {
       const auto number = static_cast<uint32_t>(module_.scalar_bits(index).value_or(0));
       const std::string member = module_[type].op == Op::TypeStruct ? module_.member_name(type, number) : "";
@@ -77,7 +77,7 @@ class LoopReporter {
 
   std::string spell(Value value, uint32_t depth = 0) const {
     value = underlying(module_, code_, value);
-    const ir::Inst& inst = value.is_local() ? code_[value] : module_[value];
+    const ir::Inst& inst = ir::definition(module_, code_, value);
     if (std::string name = module_.name(inst); !name.empty()) return name;
     std::string plain = ir::print_value(module_, value);
     if (module_.scalar_bits(value) && plain.ends_with(')'))

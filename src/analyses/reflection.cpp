@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "analyses/call_graph.hpp"
 #include "ir/module.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -25,23 +26,6 @@ enum ImageLiteral : uint8_t { kDim, kDepth, kArrayed, kMultisampled, kSampled, k
 
 uint32_t first_or(std::optional<ir::Words> literals, uint32_t otherwise) {
   return literals && !literals->empty() ? literals->front() : otherwise;
-}
-
-const Inst& find_entry_point(const ir::Module& module, std::string_view name) {
-  const auto is_compute = [](const Inst* entry) {
-    return spv::ExecutionModel(entry->literal(0)) == spv::ExecutionModel::GLCompute;
-  };
-  const Inst* found = nullptr;
-  std::string names;
-  for (const Inst& inst : module.preamble) {
-    if (inst.op != Op::EntryPoint) continue;
-    const std::string own = ir::decode_string(inst.literals().subspan(1));
-    append_to_list(names, own);
-    if ((name.empty() || own == name) && (found == nullptr || (is_compute(&inst) && !is_compute(found)))) found = &inst;
-  }
-  if (names.empty()) fail("the module has no entry point");
-  if (found == nullptr) fail("there is no entry point '{}' (there are: {})", name, names);
-  return *found;
 }
 
 /// Which globals a function and those that it calls mention, by index.

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "graphics/lower.hpp"
+#include "ir/memory.hpp"
 #include "ir/rewriter.hpp"
 #include "wave/scalars.hpp"
 
@@ -88,8 +89,6 @@ class Context {
   std::map<BufferView, ir::Value> views_;
   std::map<spv::BuiltIn, ir::Value> built_ins_;
 };
-
-inline bool is_atomic(ir::Op op) { return ir::name_of(op).starts_with("Atomic"); }
 
 // The passes, in the order they run.
 void lower_printing(ir::Module& module, Bindings& bindings);

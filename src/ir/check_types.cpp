@@ -500,7 +500,7 @@ class Checker {
                            module_.shape(module_.element_type(type_, 1)).length == operand_shape(0).length,
                        "its result is not a pair like its operand");
       default:
-        if (is_between(Op::AtomicLoad, Op::AtomicFAddEXT)) check_atomic();
+        if (is_atomic(op_)) check_atomic();
         if (is_between(Op::ImageSampleExplicitLod, Op::ImageWrite) || op_ == Op::ImageTexelPointer)
           check_image_use(module_, code_, {op_, type_, operands_, literals_});
     }

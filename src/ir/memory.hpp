@@ -13,6 +13,8 @@ inline const Inst& definition(const Module& module, const Code& code, Value valu
 
 inline bool is_access_chain(Op op) { return op == Op::AccessChain || op == Op::InBoundsAccessChain; }
 
+inline bool is_atomic(Op op) { return op >= Op::AtomicLoad && op <= Op::AtomicFAddEXT; }  // as opcodes.txt orders them
+
 /// Where a pointer comes from, past its access chains: a variable, a parameter, a phi, a cast...
 inline Value root_of(const Code& code, Value pointer) {
   while (pointer.is_local() && is_access_chain(code[pointer].op)) pointer = code[pointer].operand(0);

@@ -106,7 +106,7 @@ class ArrayMerger {
       } else if (inst.op == Op::Store) {
         store(builder, rewriter.map(inst.operand(0)), rewriter.map(inst.operand(1)));
       } else if (ir::is_access_chain(inst.op)) {
-        rewriter.bind(at, chain(builder, rewriter.map(inst.operands())));
+        rewriter.bind(at, builder.access_chain(rewriter.map(inst.operands())));
       }
     }
     return builder.finish();
@@ -130,13 +130,6 @@ class ArrayMerger {
     return root.is_local() && storage_of_[root.index()] ? storages_[storage_of_[root.index()]].variable : Value();
   }
 
-  Value chain(ir::Builder& builder, ir::Values operands) {
-    Type type = module_.pointee(builder.type_of(operands[0]));
-    for (const Value index : operands.subspan(1))
-      type = module_.element_type(type, static_cast<uint32_t>(module_.scalar_bits(index).value_or(0)));
-    return builder.emit(Op::AccessChain, module_.pointer_type(spv::StorageClass::Function, type), operands);
-  }
-
   Value load(ir::Builder& builder, Value pointer, const Inst& like) {
     const Type held = module_.pointee(builder.type_of(pointer));
     if (held == like.type) return builder.emit({Op::Load, held, {pointer}, {}, like.flags}, like.notes);
@@ -144,7 +137,7 @@ class ArrayMerger {
       return builder.emit(Op::Bitcast, like.type, {builder.emit(Op::Load, held, {pointer})});
     std::vector<Value> elements(module_.element_count(like.type));
     for (uint32_t i = 0; i < elements.size(); ++i)
-      elements[i] = load(builder, chain(builder, {pointer, module_.uint_constant(i)}),
+      elements[i] = load(builder, builder.access_chain({pointer, module_.uint_constant(i)}),
                          {.type = module_.element_type(like.type, i)});
     return builder.emit(Op::CompositeConstruct, like.type, elements);
   }
@@ -156,7 +149,7 @@ class ArrayMerger {
       return;
     }
     for (uint32_t i = 0; i < module_.element_count(type); ++i)
-      store(builder, chain(builder, {pointer, module_.uint_constant(i)}), builder.extract(value, i));
+      store(builder, builder.access_chain({pointer, module_.uint_constant(i)}), builder.extract(value, i));
   }
 
   ir::Module& module_;

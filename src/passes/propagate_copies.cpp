@@ -44,7 +44,7 @@ class CopyPropagator {
       } else if (inst.op == Op::Load) {
         rewriter.copy(at);
       } else if (inst.op != Op::DebugInfo) {
-        rewriter.bind(at, chain(builder, rewriter.map(inst.operands()), inst.flags));
+        rewriter.bind(at, builder.access_chain(rewriter.map(inst.operands()), inst.flags & ir::Flags::NonUniform));
       }
     }
     return builder.finish();
@@ -132,15 +132,6 @@ class CopyPropagator {
     return original->is_original = true;
   }
 
-  Value chain(ir::Builder& builder, ir::Values operands, ir::Flags flags) {
-    const ir::Type base = builder.type_of(operands[0]);
-    ir::Type type = module_.pointee(base);
-    for (const Value index : operands.subspan(1))
-      type = module_.element_type(type, static_cast<uint32_t>(module_.scalar_bits(index).value_or(0)));
-    return builder.emit(Op::AccessChain, module_.pointer_type(module_.storage_class(base), type), operands, {},
-                        flags & ir::Flags::NonUniform);
-  }
-
   /// A new pointer to where the old `value` came from.
   Value source(ir::Builder& builder, ir::Rewriter& rewriter, Value value) {
     if (value.is_global()) return module_.constant_table(value);
@@ -148,7 +139,7 @@ class CopyPropagator {
     if (inst.op == Op::Load) return rewriter.map(inst.operand(0));
     std::vector<Value> operands{source(builder, rewriter, inst.operand(0))};
     for (const uint32_t index : inst.literals()) operands.push_back(module_.uint_constant(index));
-    return chain(builder, operands, ir::Flags::None);
+    return builder.access_chain(operands);
   }
 
   ir::Module& module_;

@@ -148,7 +148,7 @@ class Specializer {
         std::ranges::all_of(operands_, [&](Value each) { return new_.is_constant(each); }))
       inst.op = Op::ConstantComposite;
     // Applications ship shaders whose default constants empty an array that is then unused, and drivers accept them.
-    if (options_.costs.flat && inst.op == Op::TypeArray && new_.scalar_bits(operands_[1]) == 0)
+    if (freezes_ && inst.op == Op::TypeArray && new_.scalar_bits(operands_[1]) == 0)
       operands_[1] = new_.uint_constant(1);
     const ir::Expression expression{inst.op, inst.type, operands_, inst.literals()};
     if (!looks_forward) check_types(new_, {}, expression);  // an array's length may have become zero

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "graphics/context.hpp"
 #include "ir/memory.hpp"
 #include "runtime/graphics_job.hpp"
 #include "wave/lowering.hpp"
@@ -110,7 +109,7 @@ class CheckedLowering : public wave::Lowering {
         scalars_.emit(Op::WaveBarrier, {}, {});
       return {};
     }
-    in_atomic_ = is(inst.op, ir::Trait::Writes) && graphics::is_atomic(inst.op);
+    in_atomic_ = ir::is_atomic(inst.op);
     if (in_atomic_ && (constant_operand(inst, 2) & static_cast<uint32_t>(kReleases)) != 0) effect(Effect::Fence);
     if (in_atomic_ || inst.op == Op::Load || inst.op == Op::Store) check_indices(inst.operand(0));
     return Lowering::instruction(at);

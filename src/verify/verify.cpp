@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/input.hpp"
+#include "ir/check_module.hpp"
 #include "passes/pipeline.hpp"
 #include "runtime/vulkan/vulkan.hpp"
 #include "support/text.hpp"
@@ -98,6 +99,7 @@ class Verifier {
     try {
       flat_ = specialized_;
       passes::optimize(flat_, {.level = passes::Level::None, .costs = {.flat = true}, .entry = options_.passes.entry});
+      ir::check_sizes(flat_, limits::kScalarsInRegisters);  // A driver cannot be stopped while it splits variables.
       inputs_ = make_inputs(flat_, reflection_, shape(), settings_.seed);
     } catch (const InputError& error) {
       throw Report{Verdict::Unsupported, {error.what()}};

@@ -23,8 +23,6 @@ constexpr std::pair<Op, Mnemonic> kScanSteps[] = {
 
 bool has_any(uint32_t semantics, Semantics mask) { return (semantics & static_cast<uint32_t>(mask)) != 0; }
 
-bool is_atomic(Op op) { return is(op, ir::Trait::Effect) && name_of(op).starts_with("Atomic"); }
-
 }  // namespace
 
 Shader lower(ir::Module& module, uint32_t wave_size) {
@@ -97,7 +95,7 @@ Parts Lowering::instruction(Value at) {
       static_cast<uint32_t>(spv::MemoryAccessMask::Volatile | spv::MemoryAccessMask::MakePointerVisible);
   is_coherent_ =
       inst.op == Op::AtomicLoad || (inst.op == Op::Load && inst.literal_count && (inst.literal(0) & kVisible));
-  const bool orders = is_atomic(inst.op);
+  const bool orders = ir::is_atomic(inst.op);
   const uint32_t semantics = orders ? constant_operand(inst, 2) : 0;
   const Semantics both = Semantics::AcquireRelease | Semantics::SequentiallyConsistent;
   if (has_any(semantics, Semantics::Release | both)) fence(constant_operand(inst, 1), semantics);
