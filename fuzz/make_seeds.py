@@ -22,6 +22,8 @@ TEXTS = [
     b"c\x00true", b"c\x01-128", b"c\x020xffffffffff", b"c\x031.5e-3",
     b"s\xef\xbb\xbf// void main\r\n/* x */ void mainImage(out vec4 o, vec2 p) { o = vec4(1); }",
     b's#define A(x, y) (x + y) \\\n * B\n#define B A(1, [2])\n#include "a.h"\n#if B\nA(B, {A(3, 4)})\n#undef B\n',
+    b"sconst int n = (int)2 << 0x3u; typedef float4 T[n % 3]; struct S { T a[n * (1 + n)], b : C; } s = {0}, t = (S)0;",
+    b"sif (a) do { switch (b) { case 1: for (;;) c; } } while (d); else if (e) f; else {}",
 ]
 
 

@@ -1,16 +1,16 @@
 #include "frontend/frontend.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <exception>
 #include <filesystem>
 #include <map>
 #include <set>
-#include <spirv/unified1/spirv.hpp11>
 
+#include "frontend/hlsl.hpp"
 #include "frontend/module/interface.hpp"
 #include "frontend/shadertoy.hpp"
 #include "frontend/survey.hpp"
+#include "frontend/words.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/limits.hpp"
@@ -152,21 +152,8 @@ int stage_of(const std::string& name, const SourceOptions& options) {
   return *inner;
 }
 
-/// HLSL's WavePrefix functions leave out the lane's own value, but glslang gives them inclusive scans. The language has
-/// no other scans.
-void make_scans_exclusive(std::span<uint32_t> words) {
-  using enum spv::Op;
-  constexpr size_t kHeaderWords = 5, kOperationWord = 4;
-  constexpr spv::Op kScans[] = {OpGroupNonUniformIAdd, OpGroupNonUniformFAdd, OpGroupNonUniformIMul,
-                                OpGroupNonUniformFMul, OpGroupNonUniformBallotBitCount};
-  for (size_t at = kHeaderWords; at < words.size(); at += words[at] >> spv::WordCountShift)
-    if (std::ranges::count(kScans, spv::Op(words[at] & spv::OpCodeMask)) != 0 &&
-        spv::GroupOperation(words[at + kOperationWord]) == spv::GroupOperation::InclusiveScan)
-      words[at + kOperationWord] = static_cast<uint32_t>(spv::GroupOperation::ExclusiveScan);
-}
-
 std::string preamble_for(const SourceOptions& options, bool hlsl) {
-  std::string preamble = hlsl ? "" : "#extension GL_GOOGLE_include_directive : enable\n";
+  std::string preamble = hlsl ? hlsl_preamble() : "#extension GL_GOOGLE_include_directive : enable\n";
   for (const std::string& define : options.defines) {
     if (define.find_first_of("\r\n") != std::string::npos) fail("a definition cannot span lines: -D{}", define);
     const size_t equals = define.find('=');
@@ -177,12 +164,14 @@ std::string preamble_for(const SourceOptions& options, bool hlsl) {
 }
 
 /// Puts the cause in place of a message that hides it.
-std::string_view explained(std::string_view message) {
+std::string explained(std::string_view message) {
   if (message == "memory exhausted") return "statements or operators are nested deeper than glslang's limit of 10000";
   const bool quotes_a_byte = message.size() > 1 && static_cast<unsigned char>(message[1]) >= 0x80;
   if (message.ends_with(": unexpected token") && (quotes_a_byte || message.starts_with("'<bad token>'")))
     return "a character outside ASCII, such as a no-break space, or another that the language lacks";
-  return message;
+  if (message.starts_with("Missing functionality: "))
+    return format("glslang cannot translate a built-in function that the shader calls ({})", message);
+  return explain_renamed_intrinsic(message).value_or(std::string(message));
 }
 
 /// Turns glslang's `ERROR: file:line: text` into `file:line: error: text`, which editors follow, and drops summaries.
@@ -190,6 +179,9 @@ std::string diagnostics(std::string_view log, const std::string& name) {
   std::string result;
   for (std::string_view line : split(log, "\n")) {
     if (line.ends_with("No code generated.") || line.ends_with("compilation terminated")) continue;
+    const bool is_giving_up =
+        line.ends_with("HLSL parsing failed.") || trim(line).ends_with("'declaration' : Expected");
+    if (is_giving_up && result.find(": error: ") != std::string::npos) continue;
     const std::string_view severity = line.starts_with("WARNING: ") ? "warning" : "error";
     if (line.starts_with("ERROR: ") || line.starts_with("WARNING: ")) line.remove_prefix(line.find(' ') + 1);
     std::string_view place = name;
@@ -270,8 +262,9 @@ Translation compile_source(std::string_view contents, const std::string& name, c
   if (hlsl && translation.warnings.find("Entry point not found") != std::string::npos)  // Only a warning to glslang.
     fail("there is no function '{}': name the entry point with --entry", request.entry);
   if (!compiled) fail("{}", trim(translation.warnings));
-  if (shadertoy) zero_variables(translation.words);
-  if (hlsl) make_scans_exclusive(translation.words);
+  check_lengths(translation.words);
+  if (shadertoy) translation.words = zero_variables(translation.words);
+  if (hlsl) translation.words = repair_hlsl(translation.words);
   return translation;
 }
 

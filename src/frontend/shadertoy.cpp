@@ -1,10 +1,9 @@
 #include "frontend/shadertoy.hpp"
 
-#include <algorithm>
 #include <map>
-#include <span>
-#include <spirv/unified1/spirv.hpp11>
 
+#include "frontend/tokens.hpp"
+#include "frontend/words.hpp"
 #include "support/format.hpp"
 
 namespace tepui::frontend {
@@ -44,31 +43,15 @@ void main() {
 }
 )";
 
-bool is_word_character(char character) {
-  return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_';
-}
-
 /// Whether `void name` appears outside comments.
-bool declares(std::string_view text, std::string_view name) {
-  std::string_view previous;
-  for (size_t at = 0; at < text.size();) {
-    const std::string_view rest = text.substr(at);
-    if (rest.starts_with("//")) {
-      at = text.find('\n', at);
-    } else if (rest.starts_with("/*")) {
-      at = std::min(text.find("*/", at + 2), text.size()) + 2;
-    } else {
-      const std::string_view word(rest.begin(), std::ranges::find_if_not(rest, is_word_character));
-      if (word == name && previous == "void") return true;
-      if (!word.empty()) previous = word;
-      at += std::max<size_t>(word.size(), 1);
-    }
+bool declares(std::string_view text, Token name) {
+  Token previous;
+  while (!text.empty()) {
+    const Token token = take_token(text);
+    if (token == name && previous == "void") return true;
+    if (!token.empty() && is_in_word(token[0])) previous = token;
   }
   return false;
-}
-
-constexpr uint32_t first_word(spv::Op opcode, uint32_t length) {
-  return length << spv::WordCountShift | static_cast<uint32_t>(opcode);
 }
 
 }  // namespace
@@ -79,26 +62,18 @@ std::string wrap_shadertoy(std::string_view text) {
   return format("#version 450\nlayout(binding = 0) uniform {}{}{}{}", kShadertoyBlock, kInputs, text, kMain);
 }
 
-void zero_variables(std::vector<uint32_t>& words) {
-  constexpr size_t kHeaderWords = 5;
-  constexpr size_t kBoundWord = 3;
-  std::vector<uint32_t> result(words.begin(), words.begin() + kHeaderWords);
+std::vector<uint32_t> zero_variables(std::span<const uint32_t> words) {
+  ModuleWords result(words);
   std::map<uint32_t, uint32_t> zero_of_pointee;
-  for (size_t at = kHeaderWords; at < words.size(); at += words[at] >> spv::WordCountShift) {
-    const std::span<const uint32_t> instruction(&words[at], words[at] >> spv::WordCountShift);
-    if (instruction[0] == first_word(spv::Op::OpVariable, 4) && zero_of_pointee.contains(instruction[1])) {
-      result.insert(result.end(), {first_word(spv::Op::OpVariable, 5), instruction[1], instruction[2], instruction[3],
-                                   zero_of_pointee[instruction[1]]});
-      continue;
-    }
-    result.insert(result.end(), instruction.begin(), instruction.end());
-    if (instruction[0] != first_word(spv::Op::OpTypePointer, 4)) continue;
-    const auto storage = static_cast<spv::StorageClass>(instruction[2]);
-    if (storage != spv::StorageClass::Function && storage != spv::StorageClass::Private) continue;
-    const uint32_t zero = zero_of_pointee[instruction[1]] = result[kBoundWord]++;
-    result.insert(result.end(), {first_word(spv::Op::OpConstantNull, 3), instruction[3], zero});
-  }
-  words = std::move(result);
+  for_each_instruction(words, [&](spv::Op opcode, std::span<const uint32_t> operands) {
+    if (opcode == spv::Op::OpVariable && operands.size() == 3 && zero_of_pointee.contains(operands[0]))
+      return result.add(opcode, {operands[0], operands[1], operands[2], zero_of_pointee[operands[0]]});
+    result.add(opcode, operands);
+    if (opcode != spv::Op::OpTypePointer || !is_private(spv::StorageClass(operands[1]))) return;
+    const uint32_t zero = zero_of_pointee[operands[0]] = result.new_id();
+    result.add(spv::Op::OpConstantNull, {operands[2], zero});
+  });
+  return std::move(result.words);
 }
 
 }  // namespace tepui::frontend

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,6 @@ std::string wrap_shadertoy(std::string_view text);
 
 /// Gives every local and private variable of glslang's output the initial value zero. WebGL promises that, and many of
 /// these shaders depend on it.
-void zero_variables(std::vector<uint32_t>& words);
+std::vector<uint32_t> zero_variables(std::span<const uint32_t> words);
 
 }  // namespace tepui::frontend

@@ -1,49 +1,26 @@
 #include "frontend/survey.hpp"
 
 #include <algorithm>
-#include <span>
 #include <unordered_map>
-#include <unordered_set>
 #include <utility>
 #include <vector>
 
+#include "frontend/declarations.hpp"
+#include "frontend/nesting.hpp"
 #include "support/error.hpp"
 #include "support/limits.hpp"
 
 namespace tepui::frontend {
 namespace {
 
-using Token = std::string_view;
-using Tokens = std::span<const Token>;
-
-bool is_in_word(char letter) {
-  return (letter >= '0' && letter <= '9') || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z') || letter == '_';
-}
-
-/// Takes a word, a string or one other character, which may be a line feed. Empty at the end.
-Token take_token(std::string_view& text) {
-  while (!text.empty()) {
-    size_t skipped = text[0] == ' ' || text[0] == '\t' ? 1 : text.starts_with("\\\n") ? 2 : 0;
-    if (text.starts_with("//")) skipped = text.find('\n');
-    if (text.starts_with("/*")) skipped = std::min(text.find("*/", 2), text.size()) + 2;
-    if (skipped == 0) break;
-    text.remove_prefix(std::min(skipped, text.size()));
-  }
-  size_t size = std::ranges::find_if_not(text, is_in_word) - text.begin();
-  if (text.starts_with('"')) {
-    size = std::min(text.find_first_of("\"\n", 1), text.size());
-    size += text.substr(size).starts_with('"') ? 1 : 0;
-  }
-  const Token token = text.substr(0, std::max<size_t>(size, 1));
-  text.remove_prefix(token.size());
-  return token;
-}
-
 class Surveyor {
  public:
   explicit Surveyor(const FindInclude& find_include) : find_include_(find_include) {}
 
   uint32_t tokens() const { return tokens_; }
+
+  /// The file and line that the survey has come to.
+  std::string place() const { return format("{}:{}", file_.name, 1 + std::count(file_.text.data(), place_, '\n')); }
 
   void read(SourceFile file, uint32_t depth) {
     std::vector<Token> pending;  // Since the last directive: a macro's arguments may span lines.
@@ -53,14 +30,17 @@ class Surveyor {
       pending.clear();
     };
     file_ = file;
+    place_ = file.text.data();
+    Inclusion& inclusion = inclusions_[file.text.data()] = {file.text.size()};
     for (bool starts_line = true; !rest.empty();) {
       const Token token = take_token(rest);
       if (token == "#" && starts_line) {
         flush();
         std::vector<Token> line;
         for (Token next = take_token(rest); !next.empty() && next != "\n"; next = take_token(rest)) add(next, line);
-        directive(line, depth);
+        directive(line, inclusion, depth);
         file_ = file;
+        place_ = token.data();
         continue;
       }
       starts_line = token == "\n";
@@ -76,18 +56,15 @@ class Surveyor {
     std::vector<Token> body;
   };
 
-  struct OpenStruct {
-    Token name;
-    uint32_t brackets = 0;  // around its members
-    uint32_t members = 0, type_members = 0;
+  /// What it takes to include a file again.
+  struct Inclusion {
+    uint64_t bytes = 0;  ///< With those of the files that it includes before any guard.
+    bool is_guarded = false;
   };
 
-  [[noreturn]] void refuse(std::string_view what, uint32_t limit) const {
-    fail("{}:{}: error: {} the limit of {}", file_.name, 1 + std::count(file_.text.data(), place_, '\n'), what, limit);
-  }
-
   void count(size_t tokens) {
-    if (tokens > limits::kTokens - tokens_) refuse("with macros expanded, there are more tokens than", limits::kTokens);
+    if (tokens > limits::kTokens - tokens_)
+      fail("with macros expanded, there are more tokens than the limit of {}", limits::kTokens);
     tokens_ += static_cast<uint32_t>(tokens);
   }
 
@@ -98,22 +75,33 @@ class Surveyor {
     list.push_back(token);
   }
 
-  void directive(Tokens line, uint32_t depth) {
+  void directive(Tokens line, Inclusion& includer, uint32_t depth) {
     if (line.size() < 2) return;
     if (line[0] == "define") {
       define(line[1], line.subspan(2));
     } else if (line[0] == "undef") {
       macros_.erase(line[1]);
     } else if (line[0] == "include") {
-      const std::string_view quoted(line[1].data(), line.back().data() + line.back().size());
-      if (quoted.size() < 2 || depth >= limits::kIncludeDepth) return;
-      const auto file = find_include_(quoted.substr(1, quoted.size() - 2), file_.name, quoted[0] == '"');
-      if (file && seen_.insert(file->text.data()).second) read(*file, depth + 1);
+      include({line[1].data(), line.back().data() + line.back().size()}, includer, depth);
     } else {
-      const uint32_t outer = brackets_;
-      expand(line, nullptr, 0);
-      brackets_ = outer;
+      includer.is_guarded = includer.is_guarded || line[0].starts_with("if") || line[1] == "once";
+      std::vector<Token> expanded;
+      expand(line.subspan(1), &expanded, 0);
+      Nesting nesting;
+      for (const Token token : expanded) nesting.follow(token);
     }
+  }
+
+  void include(std::string_view quoted, Inclusion& includer, uint32_t depth) {
+    if (quoted.size() < 2 || depth >= limits::kIncludeDepth) return;
+    const auto file = find_include_(quoted.substr(1, quoted.size() - 2), file_.name, quoted[0] == '"');
+    if (!file) return;
+    const auto known = inclusions_.find(file->text.data());
+    included_bytes_ += known == inclusions_.end() ? file->text.size() : known->second.bytes;
+    if (included_bytes_ > limits::kFileBytes)
+      fail("the included text is larger than the limit of {} MiB", limits::kFileBytes >> 20);
+    if (known == inclusions_.end()) read(*file, depth + 1);
+    if (!includer.is_guarded) includer.bytes += inclusions_[file->text.data()].bytes;
   }
 
   void define(Token name, Tokens rest) {
@@ -143,7 +131,7 @@ class Surveyor {
 
   /// Without `output`, the tokens are final.
   void expand(Tokens input, std::vector<Token>* output, uint32_t depth) {
-    if (depth > limits::kMacroDepth) refuse("macros are nested deeper than", limits::kMacroDepth);
+    if (depth > limits::kMacroDepth) fail("macros are nested deeper than the limit of {}", limits::kMacroDepth);
     while (!input.empty()) {
       const Token token = input[0];
       input = input.subspan(1);
@@ -175,48 +163,33 @@ class Surveyor {
     macro.is_expanding = false;
   }
 
-  /// glslang walks a struct's members, and theirs, at each use. So a few lines can take it for ever.
-  void follow_struct(Token token) {
-    if (previous_ == "struct") struct_ = {.name = token, .brackets = brackets_ + 1};
-    if (struct_.name.empty()) return;
-    if (brackets_ == struct_.brackets) {
-      if (const auto type = members_.find(token); type != members_.end()) struct_.type_members = type->second;
-      if (token == "," || token == ";") struct_.members += struct_.type_members + 1;
-      if (token == ";") struct_.type_members = 0;
-      if (struct_.members > limits::kStructMembers)
-        refuse("with those of its members, a struct has more members than", limits::kStructMembers);
-      if (token == "}") members_[std::exchange(struct_.name, {})] = struct_.members;
-    } else if (token == ";" && brackets_ < struct_.brackets) {
-      struct_.name = {};
-    }
-  }
-
   void follow(Token token) {
-    follow_struct(token);
-    previous_ = token;
-    const char letter = token[0];
-    if ((letter == ')' || letter == ']' || letter == '}') && brackets_ != 0) --brackets_;
-    if ((letter == '(' || letter == '[' || letter == '{') && ++brackets_ > limits::kBracketDepth)
-      refuse("brackets are nested deeper than", limits::kBracketDepth);
+    const uint32_t before = nesting_.brackets();
+    nesting_.follow(token);
+    declarations_.follow(token, std::min(before, nesting_.brackets()));
   }
 
   const FindInclude& find_include_;
   std::unordered_map<Token, Macro> macros_;
-  std::unordered_set<const char*> seen_;
-  std::unordered_map<Token, uint32_t> members_;  // of each struct
-  OpenStruct struct_;
-  Token previous_;
+  std::unordered_map<const char*, Inclusion> inclusions_;  // by each file's text
+  Nesting nesting_;
+  Declarations declarations_;
   SourceFile file_;
   const char* place_ = nullptr;  // in file_
-  uint32_t tokens_ = 0, brackets_ = 0;
+  uint32_t tokens_ = 0;
+  uint64_t included_bytes_ = 0;
 };
 
 }  // namespace
 
 uint32_t survey(SourceFile source, std::string_view preamble, const FindInclude& find_include) {
   Surveyor surveyor(find_include);
-  surveyor.read({"<command line>", preamble}, 0);
-  surveyor.read(source, 0);
+  try {
+    surveyor.read({"<command line>", preamble}, 0);
+    surveyor.read(source, 0);
+  } catch (const InputError& error) {
+    fail("{}: error: {}", surveyor.place(), error.what());
+  }
   return surveyor.tokens();
 }
 

@@ -1,5 +1,7 @@
 // Sizes up GLSL or HLSL before glslang sees it. glslang has no limits of its own and cannot be interrupted: it recurses
-// for each bracket and operator, and expands macros until memory runs out.
+// for each bracket and operator, and expands macros and initializers until memory runs out.
+//
+// The survey is a rough preprocessor. It hands its tokens to nesting.hpp and declarations.hpp.
 #pragma once
 
 #include <cstdint>

@@ -2,6 +2,7 @@
 // compiles.
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <filesystem>
 
 #include "common/ir_text.hpp"
@@ -9,6 +10,7 @@
 #include "driver/compile.hpp"
 #include "driver/input.hpp"
 #include "frontend/frontend.hpp"
+#include "frontend/survey.hpp"
 #include "reader/reader.hpp"
 #include "support/limits.hpp"
 
@@ -27,8 +29,13 @@ std::string glsl(std::string_view globals, std::string_view body) {
   return format("#version 450\nlayout(binding = 0) buffer B {{ uint v[]; }};\n{}\nvoid main() {{ {} }}", globals, body);
 }
 
-std::string hlsl(std::string_view value) {
-  return format("RWStructuredBuffer<uint> v;\n[numthreads(1, 1, 1)] void main() {{ v[0] = {}; }}", value);
+std::string hlsl(std::string_view globals, std::string_view body) {
+  return format("RWStructuredBuffer<uint> v; {}\n[numthreads(1, 1, 1)] void main() {{ {} }}", globals, body);
+}
+
+/// What the survey says of HLSL, without the time that glslang takes on what is within the limits.
+void survey(const std::string& text) {
+  frontend::survey({"x.hlsl", text}, "", [](std::string_view, std::string_view, bool) { return std::nullopt; });
 }
 
 ir::Module module_of(const std::string& text, const std::string& name = "x.comp") {
@@ -82,6 +89,26 @@ TEST(Limits, Includes) {
   EXPECT_TRUE(is_past(glsl("#include \"0.h\"", ""), "more #includes than the limit of 100000", scratch.path("x.comp")));
 }
 
+TEST(Limits, IncludedBytes) {
+  const Scratch scratch;
+  scratch.write("mebibyte.h", "//" + std::string(1 << 20, 'x'));
+  scratch.write("sixteen.h", repeated(16, "#include \"mebibyte.h\"\n"));
+  EXPECT_TRUE(is_past(glsl(repeated(16, "#include \"sixteen.h\"\n"), ""),
+                      "x.comp:18: error: the included text is larger than the limit of 256 MiB",
+                      scratch.path("x.comp")));
+  scratch.write("guarded.h", "#ifndef GUARD\n#define GUARD\n#include \"mebibyte.h\"\n#endif");
+  EXPECT_NO_THROW(module_of(glsl(repeated(300, "#include \"guarded.h\"\n"), ""), scratch.path("x.comp")));
+}
+
+TEST(Limits, Decorations) {
+  const auto side = static_cast<size_t>(std::sqrt(limits::kDecorations)) + 1;
+  const std::string text = "OpCapability Shader\nOpMemoryModel Logical GLSL450\n" +
+                           repeated(side, "OpDecorate %group Offset {0}\n") +
+                           "%group = OpDecorationGroup\nOpGroupMemberDecorate %group" + repeated(side, " %struct {0}");
+  EXPECT_TRUE(refuses([&] { reader::read(frontend::assemble(text, "x.spvasm")); },
+                      format("limit of {} decorations", limits::kDecorations)));
+}
+
 TEST(Limits, TheSurveyAddsNoDependency) {
   const Scratch scratch;
   scratch.write("skipped.h", "");
@@ -90,17 +117,51 @@ TEST(Limits, TheSurveyAddsNoDependency) {
 }
 
 TEST(Limits, Brackets) {
-  const auto nested = [](size_t depth) { return hlsl(std::string(depth, '(') + "1" + std::string(depth, ')')); };
+  const auto nested = [](size_t depth) {
+    return hlsl("", "v[0] = " + std::string(depth, '(') + "1" + std::string(depth, ')') + ";");
+  };
   EXPECT_NO_THROW(module_of(nested(limits::kBracketDepth - 1), "x.comp.hlsl"));
   EXPECT_TRUE(is_past(nested(200'000), "x.comp.hlsl:2: error: brackets are nested deeper than the limit of 4096",
                       "x.comp.hlsl"));
   const std::string opening = "#define A0 (\n" + repeated(13, "#define A{1} A{0} A{0}\n");
-  EXPECT_TRUE(is_past(opening + hlsl("A13"), "limit of 4096", "x.comp.hlsl"));
+  EXPECT_TRUE(is_past(opening + hlsl("", "A13"), "limit of 4096", "x.comp.hlsl"));
   EXPECT_NO_THROW(module_of(glsl("// " + std::string(5000, '('), "/* " + std::string(5000, '{') + " */")));
 }
 
 TEST(Limits, Operators) {
   EXPECT_TRUE(is_past(glsl("", "v[0] = " + std::string(20'000, '~') + "1;"), "limit of 10000"));
+}
+
+TEST(Limits, Statements) {
+  for (const char* level : {"if (v[0]) ", "if (v[0]) v[1] = 1; else ", "if (v[0]) {{ v[1] = 1; }} else ", "for (;;) ",
+                            "if (v[0]) do ; while (v[1]); else ", "do "}) {
+    const std::string deep = repeated(4094, level) + "v[0] = 1;";
+    EXPECT_NO_THROW(survey(hlsl("", deep + deep))) << level;
+    EXPECT_TRUE(is_past(hlsl("", repeated(4097, level) + "v[0] = 1;"),
+                        "x.comp.hlsl:2: error: statements are nested deeper than the limit of 4096", "x.comp.hlsl"));
+  }
+  EXPECT_NO_THROW(survey(hlsl("", repeated(5000, "\n#if A\nif (v[0]) {{}} else while (v[1]) {{}}\n#endif\n"))));
+  const auto cases = [](size_t count) { return "switch (v[0]) {" + repeated(count, "case {0}: ") + "break; }"; };
+  EXPECT_NO_THROW(survey(hlsl("", cases(16383) + cases(16383))));
+  EXPECT_TRUE(is_past(hlsl("", cases(16384)), "more cases than the limit of 16383", "x.comp.hlsl"));
+}
+
+TEST(Limits, Initializers) {
+  for (const char* text : {"static uint a[1000000000] = {0};", "static float4x4 b, a[200][0x100u] = {};",
+                           "#define N(x) (1 << x)\nstatic uint a[N(10) * N(10)] = {0};", "static const int a[1000000];",
+                           "static const uint m = 2000, n = (uint)m / 2 - 1; static int a[n][int(n)] = {1, 2};",
+                           "typedef uint Row[1000]; struct S { Row r[10], s; }; static S a[100] = {0};",
+                           "struct a { uint b[1000000]; }; void f() { a b = (a)0; }",
+                           "void f(float4 a[100000] : TEXCOORD) {}", "const vec4 a[100000] = {};"})
+    EXPECT_TRUE(refuses([&] { survey(text); }, "error: 'a' has more scalars to fill in than the limit of 262144"))
+        << text;
+  for (const char* text : {"static uint a[512][512] = {0}, b[1000000], c = 1;", "static uint a[1000000 / n] = {0};",
+                           "Texture2D<float4> a[1000000] : register(t0);", "cbuffer C { uint a[1000000]; };",
+                           "struct S { uint a[1000000]; }; StructuredBuffer<S> b : register(t0); static S c = b[0];",
+                           "static const int n = 4; void f() { const int n = 1000000; } static int a[n] = {0};"})
+    EXPECT_NO_THROW(survey(text)) << text;
+  EXPECT_TRUE(is_past(hlsl("", "uint a[1000000000] = {0};"), "x.comp.hlsl:2: error: 'a' has more", "x.comp.hlsl"));
+  EXPECT_TRUE(is_past(hlsl("", "uint a[65536] = {0}; v[0] = a[v[1]];"), "limit of 65532", "x.comp.hlsl"));
 }
 
 TEST(Limits, Macros) {
@@ -131,7 +192,7 @@ TEST(Limits, ControlFlow) {
   EXPECT_TRUE(
       refuses([&] { driver::target_named("spirv").compile(module, {.passes = {.level = passes::Level::None}}); },
               "limit of 1023"));
-  const std::string loops = repeated(4100, "do ") + "v[0] = 1;" + repeated(4100, " while (v[1] > 0);");
+  const std::string loops = repeated(4095, "do ") + "v[0] = 1;" + repeated(4095, " while (v[1] > 0);");
   EXPECT_TRUE(is_past(glsl("", loops), "control flow is nested deeper than the limit of 4092"));
   EXPECT_TRUE(refuses([] { parse_body(repeated(5000, "Scope\n")); }, "limit of 4092"));
 }
@@ -159,6 +220,15 @@ TEST(Limits, InlinedSize) {
            "v[0] = f60(0);");
   expect_refused_as_machine_code(text, "limit of 1000000 instructions");
   expect_refused_on_every_device(text, "limit of 1000000 instructions");
+}
+
+TEST(Limits, ScalarOperations) {
+  constexpr size_t kScalars = 1 << 16;
+  ir::Module module =
+      module_of(glsl(format("struct S {{ uint a[{}]; }}; layout(binding = 1) buffer C {{ S s[]; }};", kScalars),
+                     repeated(limits::kScalarOperations / kScalars, "s[{0}] = s[{1}];")));
+  EXPECT_TRUE(refuses([&] { driver::target_named("x86-64").compile(module, {}); },
+                      format("limit of {} scalar operations", limits::kScalarOperations)));
 }
 
 TEST(Limits, Workgroups) {

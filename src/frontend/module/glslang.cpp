@@ -6,6 +6,7 @@
 
 #include <exception>
 #include <new>
+#include <string>
 #include <vector>
 
 #include "frontend/module/interface.hpp"
@@ -84,7 +85,9 @@ bool compile(const TepuiCompileRequest& request, const TepuiHost& host) {
   spv::SpvBuildLogger logger;
   std::vector<uint32_t> words;
   glslang::GlslangToSpv(*program.getIntermediate(shader.getStage()), words, &logger, &options);
-  host.message(host.context, logger.getAllMessages().c_str());
+  const std::string log = logger.getAllMessages();
+  host.message(host.context, log.c_str());
+  if (log.find("Missing functionality: ") != std::string::npos) return false;  // It has left something out.
   host.output(host.context, words.data(), words.size() * sizeof(uint32_t));
   return true;
 }
