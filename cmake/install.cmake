@@ -21,6 +21,7 @@ file(REAL_PATH ${PNG_LIBRARY_RELEASE} png_library)
 if(NOT png_library MATCHES "^(/usr)?/lib")
   install(FILES ${png_library} DESTINATION ${module_folder} RENAME tepui-png.so)
 endif()
+include(${CMAKE_CURRENT_LIST_DIR}/licences.cmake)
 
 install(EXPORT tepui-targets NAMESPACE tepui:: DESTINATION ${package_folder})
 write_basic_package_version_file(tepui-config-version.cmake COMPATIBILITY SameMinorVersion)

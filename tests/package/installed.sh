@@ -47,6 +47,11 @@ for command in $(tepui --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p
 done
 expect "TEPUI COMPILE" cat page
 
+echo "== The licences of what it bundles"
+for library in glslang spirv-tools spirv-headers libvulkan-headers libpng fmt nlohmann_json xbyak; do
+  grep -q -r -i -E "copyright|licen[cs]e" "$prefix/share/doc/tepui/licences/$library"
+done
+
 echo "== pkg-config"
 PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name tepui.pc)")
 export PKG_CONFIG_PATH
