@@ -166,7 +166,7 @@ std::string preamble_for(const SourceOptions& options, bool hlsl) {
 /// Puts the cause in place of a message that hides it.
 std::string explained(std::string_view message) {
   if (message == "memory exhausted") return "statements or operators are nested deeper than glslang's limit of 10000";
-  const bool quotes_a_byte = message.size() > 1 && static_cast<unsigned char>(message[1]) >= 0x80;
+  const bool quotes_a_byte = message.size() > 1 && static_cast<signed char>(message[1]) < ' ';
   if (message.ends_with(": unexpected token") && (quotes_a_byte || message.starts_with("'<bad token>'")))
     return "a character outside ASCII, such as a no-break space, or another that the language lacks";
   if (message.starts_with("Missing functionality: "))

@@ -67,6 +67,10 @@ TEST_F(Compile, BadInputIsNamedAndChangesNothing) {
   EXPECT_TRUE(fails("compile a.comp -O0 -o a.spv --stats none/stats", "cannot write none/stats"));
   EXPECT_TRUE(fails("compile a.comp -o /dev/full", "No space"));
   EXPECT_TRUE(fails("compile a.spv -O0 --out-dir .", "would replace it"));
+  EXPECT_TRUE(fails("compile a.comp a.spv -O0 --out-dir .", "a.comp: error: its output ./a.spv is that of a.spv too"));
+  EXPECT_TRUE(fails("show ir a.spv -o a.spv", "would replace its shader"));
+  EXPECT_TRUE(fails("run a.spv --stats a.spv", "would replace its shader"));
+  EXPECT_TRUE(fails("diff old a.spv -o a.spv", "would replace its statistics"));
   EXPECT_EQ(read("a.spv"), binary);
 }
 

@@ -87,6 +87,7 @@ TEST_F(Diff, BadFilesAreRefusedByLine) {
   write("cut", read("old").substr(0, 120));
   write("twice", read("old") + read("old"));
   EXPECT_TRUE(fails("diff old future", "future:1: these statistics have version 2"));
+  EXPECT_TRUE(fails("diff /dev/null new", "/dev/null is empty"));
   EXPECT_TRUE(fails("diff cut new", "cut:2: this is not a line"));
   EXPECT_TRUE(fails("diff twice new", "twice:7: 'a' is on line 1 too"));
 }

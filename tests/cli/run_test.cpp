@@ -167,6 +167,10 @@ constexpr std::string_view kEndless = R"(
   layout(binding = 0) coherent buffer Data { uint data[]; };
   void main() { while (data[0] == 0) while (data[1] == 0) while (data[2] == 0) data[3]++; })";
 
+TEST_P(Run, NoCountOfGroupsIsLeftOut) {
+  EXPECT_TRUE(fails(shader(kEndless) + "--groups 2,,3", "not of the form X[,Y[,Z]]", 2));
+}
+
 TEST_P(Run, AShaderThatNeverEndsTimesOut) {
   EXPECT_TRUE(fails(shader(kEndless) + "--zeros data=4 --groups 999 --timeout 0.2 --save data=out", "0.2 s"));
   EXPECT_FALSE(has("out"));

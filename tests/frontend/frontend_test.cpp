@@ -129,6 +129,10 @@ TEST(Frontend, AVeryLongExpressionFitsTheStack) {
 
 TEST(Frontend, LinesMayEndInAnyWay) { EXPECT_EQ(plain_text("\xEF\xBB\xBF;\r\nb\r\rc\nd", "x"), ";\nb\n\nc\nd\n"); }
 
+TEST(Frontend, AControlCharacterIsNotEchoed) {
+  EXPECT_TRUE(refuses([] { compile_source("#version 450\n\x1b[0m", "x.comp"); }, "x.comp:2: error: a character"));
+}
+
 TEST(Frontend, WideTextIsRefusedByName) {
   EXPECT_TRUE(refuses([] { compile_source(std::string_view("\xFF\xFEv\0", 4), "x.comp"); }, "UTF-16"));
 }

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -91,6 +92,10 @@ Assignment parse_assignment(const std::string& text) {
   if (equals == 0 || equals == std::string::npos || equals + 1 == text.size())
     usage_error("'{}' is not of the form NAME=VALUE", text);
   return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+void check_input_stays(const std::string& input, const std::string& output, std::string_view what) {
+  if (is_same_file(input, output)) fail("the output would replace its {}, {}", what, output);
 }
 
 void print_output(std::string_view text) {

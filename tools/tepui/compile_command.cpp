@@ -1,4 +1,4 @@
-// tepui compile: which outputs each input has, and their writing.
+// `tepui compile`: which outputs each input has, and their writing.
 #include <algorithm>
 #include <filesystem>
 #include <map>
@@ -44,7 +44,7 @@ struct Settings : ShaderSettings {
 struct Task {
   ShaderFile input;
   std::string output;
-  const Task* rival = nullptr;  ///< An earlier task with the same output.
+  const Task* rival = nullptr;  ///< Of the tasks with this output, the one that reads it, or else the first.
 
   bool succeeded = false;
   std::string printed;
@@ -106,12 +106,15 @@ std::vector<Task> plan(std::span<const std::string> inputs, const driver::Target
   std::map<std::string_view, const Task*> writers;
   for (size_t index = 0; index < files.size(); ++index) {
     Task& task = tasks[index] = {files[index], output_for(files[index], target, settings)};
-    if (task.output != "-") task.rival = writers.try_emplace(task.output, &task).first->second;
+    const auto [writer, is_first] = writers.try_emplace(task.output, &task);
+    if (!is_first && is_same_file(task.input.path, task.output)) writer->second = &task;
     if (task.output == "-" && !settings.depfile.empty()) usage_error("--depfile needs an output file: use -o");
     for (const std::string* other : {&settings.statistics, &settings.depfile, &settings.header})
       if (!other->empty() && *other != "-" && (*other == task.output || is_same_file(*other, task.input.path)))
         usage_error("{} is an input or an output already", *other);
   }
+  for (Task& task : tasks)
+    if (task.output != "-") task.rival = writers[task.output];
   return tasks;
 }
 

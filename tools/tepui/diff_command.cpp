@@ -216,6 +216,7 @@ void describe_shaders(const Comparison& comparison, size_t listed, Document& doc
 ExitStatus diff_command(Arguments arguments) {
   Settings settings;
   const std::vector<std::string> paths = parse(arguments, settings);
+  for (const std::string& path : paths) check_input_stays(path, settings.output, "statistics");
   const std::vector<ShaderStatistics> before = read_statistics(paths[0]), after = read_statistics(paths[1]);
   const Comparison comparison =
       compare(index_of(before, paths[0], settings.by_name), index_of(after, paths[1], settings.by_name));

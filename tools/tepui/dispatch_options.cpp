@@ -1,5 +1,6 @@
 #include "dispatch_options.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "command_line.hpp"
@@ -13,7 +14,9 @@ constexpr uint32_t kMaxPictureSide = 16384;
 std::array<uint32_t, 3> parse_groups(const std::string& text) {
   const std::vector<std::string_view> counts = split(text, ",x");
   std::array<uint32_t, 3> groups = {1, 1, 1};
-  if (counts.empty() || counts.size() > groups.size()) usage_error("'{}' is not of the form X[,Y[,Z]]", text);
+  const auto separators = std::ranges::count(text, ',') + std::ranges::count(text, 'x');
+  if (std::ssize(counts) != separators + 1 || counts.size() > groups.size())
+    usage_error("'{}' is not of the form X[,Y[,Z]]", text);
   for (size_t axis = 0; axis < counts.size(); ++axis) groups[axis] = parse_count(std::string(counts[axis]), 0);
   return groups;
 }

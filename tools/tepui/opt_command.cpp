@@ -1,4 +1,4 @@
-// spirv-opt's command line. Its flags do not follow getopt's rules, and most of them only name a pass.
+// `tepui opt`: spirv-opt's command line. Its flags do not follow getopt's rules, and most of them only name a pass.
 #include <algorithm>
 #include <deque>
 

@@ -2,7 +2,6 @@
 #include "commands.hpp"
 #include "compilation.hpp"
 #include "report/report.hpp"
-#include "support/error.hpp"
 #include "support/files.hpp"
 
 namespace tepui::cli {
@@ -34,7 +33,7 @@ ExitStatus report_command(Arguments arguments) {
   const std::vector<std::string> inputs = command.parse(arguments);
   if (inputs.size() != 1) usage_error("report takes one shader");
   const driver::TargetInfo& target = driver::target_named(target_name);
-  if (is_same_file(inputs[0], output)) fail("the report would replace its shader, {}", output);
+  check_input_stays(inputs[0], output, "shader");
   check_writable(output);
   settings.source.debug_info = true;
 

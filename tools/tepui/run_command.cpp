@@ -1,3 +1,4 @@
+// `tepui run`: fills a workspace from the options, hands its job to a device, and writes what was asked for.
 #include <cstdlib>
 
 #include "commands.hpp"
@@ -53,12 +54,14 @@ struct Settings : ShaderSettings {
   std::string statistics;
 };
 
-void check_bound_files_stay(const Settings& settings) {
+void check_inputs_stay(Text shader, const Settings& settings) {
   std::vector<std::string> outputs = {settings.picture, settings.statistics};
   for (const Assignment& save : settings.saves) outputs.push_back(save.value);
-  for (Text output : outputs)
+  for (Text output : outputs) {
+    check_input_stays(shader, output, "shader");
     for (Text bound : settings.bound_files)
       if (is_same_file(output, bound)) usage_error("{} is bound, and bound files are never changed", output);
+  }
 }
 
 std::string parse(Arguments arguments, Settings& settings) {
@@ -118,7 +121,7 @@ std::string parse(Arguments arguments, Settings& settings) {
   settings.add_options(command);
   const std::vector<std::string> inputs = command.parse(arguments);
   if (inputs.size() != 1) usage_error("run takes one shader, and was given {}", inputs.size());
-  check_bound_files_stay(settings);
+  check_inputs_stay(inputs[0], settings);
   return inputs[0];
 }
 

@@ -1,3 +1,4 @@
+// `tepui show`: the table of what can be shown, and how far the shader is compiled for each.
 #include <algorithm>
 
 #include "analyses/control_flow_graph.hpp"
@@ -97,6 +98,7 @@ ExitStatus show_command(Arguments arguments) {
   if (words.size() != 2) usage_error("show takes what to show, and a shader");
   const View* view = std::ranges::find(kViews, words[0], &View::name);
   if (view == std::end(kViews)) usage_error("'{}' cannot be shown", words[0]);
+  check_input_stays(words[1], output, "shader");
 
   const Compilation compilation(words[1], settings, [&](ir::Module& module, const driver::Options& options) {
     write_file(output, view->show(module, options));

@@ -67,6 +67,7 @@ std::vector<ShaderStatistics> read_statistics(const std::string& path) {
       fail("{}:{}: {}", path, number, error.what());
     }
   }
+  if (shaders.empty()) fail("{} is empty", path);
   return shaders;
 }
 
