@@ -280,5 +280,19 @@ TEST(X86Memory, SubgroupsThatReturnEarlyDoNotHoldUpABarrier) {
                 });
 }
 
+// The shift puts the constant 4 in a register, and the range check reads the same constant as the element's size.
+TEST(X86Memory, ChecksAGatherWhoseResultReplacesItsElementSize) {
+  const std::string glsl = R"(
+    layout(local_size_x = 16) in;
+    layout(binding = 0) buffer Values { uint values[]; };
+    layout(binding = 1) buffer Table { uint table[]; };
+    void main() { uint i = gl_LocalInvocationIndex, at = 4u >> values[i]; values[i] = table[at]; table[at] = 0; })";
+  in_every_mode(glsl, [](const x86::Kernel& kernel) {
+    Words values(16, 1), empty;
+    run(kernel, 1, {values, empty});
+    EXPECT_EQ(values, Words(16, 0));
+  });
+}
+
 }  // namespace
 }  // namespace tepui::test

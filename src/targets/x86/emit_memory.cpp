@@ -120,9 +120,11 @@ void Emitter::gather(const Instruction& load) {
     // min(offset, size) + bytes cannot wrap.
     const SlowPath slow = {code_.add_label(), code_.add_label(), routine({Routine::BounceGathered}), extent, bytes, 16};
     const Argument ends = place(definitions(load)[0]);
+    Argument element_size = place(uses(load)[2]);
+    if (element_size.is(ends)) element_size = constant(uses(load)[2].value);  // The result took over its register.
     emit(vbroadcastss, kScratch, extent.size.sized(4));
     emit(vpminud, ends, offsets, kScratch);
-    emit(vpaddd, ends, ends, place(uses(load)[2]));
+    emit(vpaddd, ends, ends, element_size);
     emit(vpmaxud, ends, ends, kScratch);
     emit(vpcmpeqd, ends, ends, kScratch);
     emit(vmovmskps, eax, ends);

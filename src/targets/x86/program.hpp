@@ -42,7 +42,7 @@ inline constexpr uint32_t kMaxSpan = 2048;
   X(BufferSize)     /* The use is its offset in the buffer table. */                                                 \
   X(LoadUniform)    /* A definition, of either bank, for each word of the element that has its bit set in i2. */     \
   X(LoadStrided)    /* Rows. The offset is that of lane 0, and i2 is the stride, which may be negative. */           \
-  X(Gather)         /* Rows. Use 2 is the size, or else the offsets are already within the region. */                \
+  X(Gather)         /* Rows. In a buffer, use 2 is the element's size; other offsets are within the region. */       \
   X(StoreUniform)   /* Use 2 is the value. */                                                                        \
   X(StoreAdjacent)  /* The offset is that of lane 0. Use 2 is the mask, and the rows follow. */                      \
   X(Scatter)        /* As StoreAdjacent, with a vector of offsets. */                                                \
