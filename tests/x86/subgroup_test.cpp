@@ -89,5 +89,17 @@ TEST(X86Subgroups, AgreeWithTheModelUnderEveryMask) {
   });
 }
 
+TEST(X86Subgroups, BroadcastOneWordOfASpillSlot) {
+  const x86::Kernel kernel = compile(spirv_of(R"(
+    layout(local_size_x = 16) in;
+    layout(binding = 0) buffer Values { uint values[]; };
+    void main() {
+      uint i = gl_LocalInvocationIndex, x = values[i];
+      barrier();
+      values[i] = subgroupBroadcast(x, 0);
+    })"));
+  EXPECT_TRUE(kernel.assembly.find("vbroadcastss ymm0, dword ptr [rbp+32]") != std::string::npos) << kernel.assembly;
+}
+
 }  // namespace
 }  // namespace tepui::test

@@ -265,14 +265,16 @@ void Emitter::emit_instruction(const Instruction& instruction) {
 }
 
 void Emitter::plain(const Instruction& instruction) {
+  const auto mnemonic = Mnemonic(uint16_t(instruction.opcode) - kFirstMnemonic);
   std::array<Argument, 4> arguments = {place(definitions(instruction)[0])};
   size_t count = 1;
   for (const machine::Operand& use : uses(instruction)) arguments[count++] = source(use);
   if ((instruction.modifiers & kCommutes) && !arguments[1].is_register()) std::swap(arguments[1], arguments[2]);
   if (instruction.modifiers & kHalfResult) arguments[0] = arguments[0].sized(16);
   if (instruction.modifiers & kHalfSource) arguments[count - 1] = arguments[count - 1].sized(16);
+  if (mnemonic == vbroadcastss && !arguments[1].is_register()) arguments[1] = arguments[1].sized(4);
   if (instruction.modifiers & kHasImmediate) arguments[count] = immediate(instruction.immediates[0]);
-  emit(Mnemonic(uint16_t(instruction.opcode) - kFirstMnemonic), arguments[0], arguments[1], arguments[2], arguments[3]);
+  emit(mnemonic, arguments[0], arguments[1], arguments[2], arguments[3]);
 }
 
 /// The result overwrites one of the three sources, and only the last can be in memory: that decides the form.
