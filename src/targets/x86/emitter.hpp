@@ -1,5 +1,5 @@
-// Emission: allocated machine IR to bytes. emit.cpp has the kernel's frame, control flow and arithmetic, and
-// emit_memory.cpp the accesses with their range checks.
+// Emission: allocated machine IR to bytes. emit.cpp has the kernel's frame, control flow and arithmetic,
+// emit_memory.cpp the accesses with their range checks, and emit_routines.cpp what those call for their slow cases.
 //
 // rbx points to the Arguments, r15 to the thread's Workspace and rbp to the running subgroup's Frame.
 #pragma once

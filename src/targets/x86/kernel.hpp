@@ -1,4 +1,4 @@
-// A compiled shader, and how to call it. c_header.cpp says the same in C.
+// A compiled shader, and how to call it. c_header() in object_file.hpp says the same in C.
 #pragma once
 
 #include <cstddef>

@@ -19,13 +19,13 @@
   X(vmovups, Move) X(vmovaps, Move) X(vmovd, Cross) X(vmovq, MV) X(vmovmskps, RV) X(vtestps, VA)                      \
   X(vpbroadcastb, VA) X(vpbroadcastw, VA) X(vbroadcastss, VA) X(vbroadcastsd, VA)                                     \
   X(vpmovzxbd, VA) X(vpmovzxwd, VA) X(vpackusdw, VVA) X(vpackuswb, VVA)                                               \
-  X(vinsertf128, VVAI) X(vextractf128, AVI) X(vperm2f128, VVAI) X(vpermq, VAI) X(vpermd, VVA) X(vpshufd, VAI)         \
+  X(vinsertf128, VVAI) X(vperm2f128, VVAI) X(vpermq, VAI) X(vpermd, VVA) X(vpshufd, VAI)                              \
   X(vshufps, VVAI) X(vunpcklps, VVA) X(vunpckhps, VVA) X(vpshufb, VVA) X(vblendps, VVAI) X(vblendvps, VVAV)           \
   X(vpand, VVA) X(vpandn, VVA) X(vpor, VVA) X(vpxor, VVA)                                                             \
-  X(vpaddd, VVA) X(vpsubd, VVA) X(vpmulld, VVA) X(vpmuludq, VVA) X(vpmaddwd, VVA) X(vpsllw, VAI)     X(vpabsd, VA)    \
+  X(vpaddd, VVA) X(vpsubd, VVA) X(vpmulld, VVA) X(vpmuludq, VVA) X(vpmaddwd, VVA) X(vpabsd, VA)                       \
   X(vpminsd, VVA) X(vpmaxsd, VVA) X(vpminud, VVA) X(vpmaxud, VVA) X(vpcmpeqd, VVA) X(vpcmpgtd, VVA)                   \
   X(vpslld, VAI) X(vpsrld, VAI) X(vpsrad, VAI) X(vpsllvd, VVA) X(vpsrlvd, VVA) X(vpsravd, VVA)                        \
-  X(vpsrlw, VAI) X(vpsraw, VAI)                                                                                       \
+  X(vpsllw, VAI) X(vpsrlw, VAI) X(vpsraw, VAI)                                                                        \
   X(vaddps, VVA) X(vsubps, VVA) X(vmulps, VVA) X(vdivps, VVA) X(vminps, VVA) X(vmaxps, VVA)                           \
   X(vaddpd, VVA) X(vsubpd, VVA) X(vmulpd, VVA) X(vdivpd, VVA) X(vminpd, VVA) X(vmaxpd, VVA)                           \
   X(vsqrtps, VA) X(vroundps, VAI) X(vcmpps, VVAI) X(vsqrtpd, VA) X(vroundpd, VAI) X(vcmppd, VVAI)                     \

@@ -159,7 +159,7 @@ std::optional<uint32_t> Selector::literal(Value value) const {
   return shape_of(value).kind == ir::Kind::Bool ? -bits : bits;
 }
 
-/// Lane 0 of a value that has no scalar form.
+/// Lane 0: the scalar form, or else a word of the vector.
 machine::Value Selector::scalar(Value value) {
   if (const auto bits = literal(value)) return scalar_constant(*bits);
   const Forms& forms = forms_[value.index()];
