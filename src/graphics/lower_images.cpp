@@ -3,8 +3,8 @@
 //
 // Outside an image, a read gives zeros, and a write or an atomic does nothing. A multisampled image has one sample.
 #include <algorithm>
-#include <bit>
 
+#include "graphics/image_forms.hpp"
 #include "graphics/sampler.hpp"
 
 namespace tepui::graphics {
@@ -12,41 +12,8 @@ namespace {
 
 using ir::Op;
 using ir::Value;
-using spv::ImageOperandsShift;
-
-enum class Action : uint8_t { Sample, Gather, QueryLod, Read, Write, Size, Levels, Samples };
-
-struct Form {
-  Op op;
-  Action action;
-  uint8_t required_operands;  ///< The optional image operands follow these.
-  bool compares = false, projects = false;
-};
-
-constexpr Form kForms[] = {
-    {Op::ImageSampleImplicitLod, Action::Sample, 2},
-    {Op::ImageSampleExplicitLod, Action::Sample, 2},
-    {Op::ImageSampleDrefImplicitLod, Action::Sample, 3, true},
-    {Op::ImageSampleDrefExplicitLod, Action::Sample, 3, true},
-    {Op::ImageSampleProjImplicitLod, Action::Sample, 2, false, true},
-    {Op::ImageSampleProjExplicitLod, Action::Sample, 2, false, true},
-    {Op::ImageSampleProjDrefImplicitLod, Action::Sample, 3, true, true},
-    {Op::ImageSampleProjDrefExplicitLod, Action::Sample, 3, true, true},
-    {Op::ImageGather, Action::Gather, 3},
-    {Op::ImageDrefGather, Action::Gather, 3, true},
-    {Op::ImageQueryLod, Action::QueryLod, 2},
-    {Op::ImageFetch, Action::Read, 2},
-    {Op::ImageRead, Action::Read, 2},
-    {Op::ImageWrite, Action::Write, 3},
-    {Op::ImageQuerySize, Action::Size, 1},
-    {Op::ImageQuerySizeLod, Action::Size, 2},
-    {Op::ImageQueryLevels, Action::Levels, 1},
-    {Op::ImageQuerySamples, Action::Samples, 1},
-};
-
-/// The literals of OpTypeImage.
-enum ImageLiteral : uint8_t { kDim, kDepth, kArrayed, kMultisampled, kSampled, kFormat };
-constexpr uint32_t kUsedWithoutSampler = 2;
+using Action = ImageForm::Action;
+using Mask = spv::ImageOperandsMask;
 
 class ImageLowering {
  public:
@@ -60,7 +27,9 @@ class ImageLowering {
   void run() {
     while (const Value at = context_.rewriter.next()) {
       inst_ = &source_[at];
-      if (const Form* form = std::ranges::find(kForms, inst_->op, &Form::op); form != std::end(kForms))
+      const ImageForm* form = image_form_of(inst_->op);
+      options_ = form ? ImageOperands(*inst_, *form) : ImageOperands();
+      if (form)
         context_.rewriter.bind(at, lower(*form));
       else if (has_handle(inst_->operands()) || has_handle(context_.rewriter.edge_values(at)))
         lower_other_use(at);
@@ -109,29 +78,32 @@ class ImageLowering {
     binding.set = number(spv::Decoration::DescriptorSet);
     binding.binding = number(spv::Decoration::Binding);
     binding.has_image = declared.op == Op::TypeImage;
-    const ImageShape shape = binding.has_image ? shape_of(declared, binding.name) : ImageShape();
-    binding.is_integer = !shape.is_float;
-    binding.is_storage = binding.has_image && declared.literal(kSampled) == kUsedWithoutSampler;
-    if (binding.is_storage) binding.format = texel_format_from_spirv(declared.literal(kFormat));
+    ImageShape shape;
+    if (binding.has_image) {
+      const ImageType image(module_, type);
+      shape = shape_of(image, binding.name);
+      binding.is_integer = !shape.is_float;
+      binding.is_storage = image.is_storage;
+      if (image.is_storage) binding.format = texel_format_from_spirv(image.format);
+    }
 
     variables_[variable.index()] = static_cast<uint32_t>(bindings_.size());
     bindings_.push_back(std::move(binding));
     shapes_.push_back(shape);
   }
 
-  ImageShape shape_of(const ir::Inst& type, std::string_view name) const {
-    const auto dim = spv::Dim(type.literal(kDim));
-    const ir::Shape texel = module_.shape(as_type(type.operand(0)));
+  static ImageShape shape_of(const ImageType& type, std::string_view name) {
+    const spv::Dim dim = type.dim;
     if (dim > spv::Dim::Cube && dim != spv::Dim::Buffer)
-      fail("'{}': {} images are not supported", name, ir::name_of(ir::OperandKind::Dim, type.literal(kDim)));
-    if (texel.bits == 64) fail("'{}': 64-bit images are not supported", name);
+      fail("'{}': {} images are not supported", name, ir::name_of(ir::OperandKind::Dim, static_cast<uint32_t>(dim)));
+    if (type.texel.bits == 64) fail("'{}': 64-bit images are not supported", name);
     return {.dimensions = dim == spv::Dim::Dim3D                            ? 3U
                           : dim == spv::Dim::Dim2D || dim == spv::Dim::Cube ? 2U
                                                                             : 1U,
             .is_cube = dim == spv::Dim::Cube,
-            .is_arrayed = type.literal(kArrayed) != 0,
-            .is_float = texel.kind == ir::Kind::Float,
-            .is_signed = texel.is_signed};
+            .is_arrayed = type.is_arrayed,
+            .is_float = type.texel.kind == ir::Kind::Float,
+            .is_signed = type.texel.is_signed};
   }
 
   void find_variables() {
@@ -186,8 +158,8 @@ class ImageLowering {
     const auto [variable, element] = traced(old).image;
     if (!bindings_[variable].has_image) refuse("needs an image");
     ImageShape shape = shapes_[variable];
-    if (has_option(ImageOperandsShift::SignExtend)) shape.is_signed = true;
-    if (has_option(ImageOperandsShift::ZeroExtend)) shape.is_signed = false;
+    if (options_.has_any(Mask::SignExtend)) shape.is_signed = true;
+    if (options_.has_any(Mask::ZeroExtend)) shape.is_signed = false;
     return {context_, bindings_[variable], element, known_[variable], shape};
   }
 
@@ -224,24 +196,6 @@ class ImageLowering {
   Vector words(Value old, size_t at_least) { return components(old, at_least, context_.scalars.word_type); }
   Vector floats(Value old, size_t at_least) { return components(old, at_least, context_.scalars.float_type); }
 
-  bool has_option(ImageOperandsShift which) const {
-    return inst_->literal_count > 0 && (inst_->literal(0) >> static_cast<uint32_t>(which) & 1) != 0;
-  }
-
-  /// One of the image operands up to MinLod, or none. Each has one value but Grad, which has two.
-  Value option(const Form& form, ImageOperandsShift which, size_t second = 0) const {
-    if (!has_option(which)) return {};
-    const uint32_t earlier = inst_->literal(0) & ((1U << static_cast<uint32_t>(which)) - 1);
-    const bool follows_gradients = which > ImageOperandsShift::Grad && has_option(ImageOperandsShift::Grad);
-    return inst_->operand(form.required_operands + static_cast<size_t>(std::popcount(earlier)) +
-                          (follows_gradients ? 1 : 0) + second);
-  }
-
-  Value offset_option(const Form& form) const {
-    return option(form, has_option(ImageOperandsShift::ConstOffset) ? ImageOperandsShift::ConstOffset
-                                                                    : ImageOperandsShift::Offset);
-  }
-
   Position position_of(const ImageShape& shape, Value coordinate) {
     const bool is_layered = shape.is_arrayed || shape.is_cube;
     const Vector parts = words(coordinate, shape.dimensions + (is_layered ? 1 : 0));
@@ -249,42 +203,40 @@ class ImageLowering {
             is_layered ? parts[shape.dimensions] : Scalar(), context_.word(0)};
   }
 
-  Position position_of(const ImageShape& shape, const Form& form) {
+  Position accessed_position(const ImageShape& shape) {
     Position position = position_of(shape, inst_->operand(1));
-    if (const Value level = option(form, ImageOperandsShift::Lod)) position.level = words(level, 1)[0];
-    if (const Value offset = offset_option(form))
+    if (options_.lod) position.level = words(options_.lod, 1)[0];
+    if (const Value offset = options_.offset)
       for (size_t axis = 0; axis < shape.dimensions; ++axis)
         position.texel[axis] = position.texel[axis] + words(offset, shape.dimensions)[axis];
     return position;
   }
 
-  Lookup lookup_of(const ImageShape& shape, const Form& form) {
+  Lookup lookup_of(const ImageShape& shape, const ImageForm& form) {
     const size_t axes = shape.is_cube ? 3 : shape.dimensions;
     const bool has_layer = shape.is_arrayed && form.action != Action::QueryLod;
     const Vector given = floats(inst_->operand(1), axes + (has_layer || form.projects ? 1 : 0));
     auto project = [&](Scalar x) { return form.projects ? x / given[axes] : x; };
-    auto number = [&](ImageOperandsShift which) {
-      return has_option(which) ? floats(option(form, which), 1)[0] : Scalar();
-    };
+    auto number = [&](Value old) { return old ? floats(old, 1)[0] : Scalar(); };
     auto offset = [&](Value old) {
       return make_vector(shape.dimensions, [&](size_t axis) { return to_float(words(old, shape.dimensions)[axis]); });
     };
 
     Lookup lookup{.coordinate = make_vector(axes, [&](size_t axis) { return project(given[axis]); }),
                   .layer = has_layer ? given[axes] : Scalar(),
-                  .offset = offset_option(form) ? offset(offset_option(form)) : Vector(),
+                  .offset = options_.offset ? offset(options_.offset) : Vector(),
                   .reference = form.compares ? project(floats(inst_->operand(2), 1)[0]) : Scalar(),
-                  .lod = number(ImageOperandsShift::Lod),
-                  .bias = number(ImageOperandsShift::Bias),
-                  .min_lod = number(ImageOperandsShift::MinLod)};
-    if (const Value offsets = option(form, ImageOperandsShift::ConstOffsets)) {
+                  .lod = number(options_.lod),
+                  .bias = number(options_.bias),
+                  .min_lod = number(options_.min_lod)};
+    if (const Value offsets = options_.four_offsets) {
       if (!module_.is_constant(offsets) || module_.element_count(module_[offsets].type) != 4)
         refuse("needs four constant offsets");
       for (uint32_t i = 0; i < 4; ++i) lookup.offsets[i] = offset(module_.constant_element(offsets, i));
     }
-    if (has_option(ImageOperandsShift::Grad)) {
-      lookup.dx = floats(option(form, ImageOperandsShift::Grad), axes);
-      lookup.dy = floats(option(form, ImageOperandsShift::Grad, 1), axes);
+    if (options_.dx) {
+      lookup.dx = floats(options_.dx, axes);
+      lookup.dy = floats(options_.dy, axes);
     } else if (!lookup.lod && form.action != Action::Gather) {
       lookup.dx = make_vector(axes, [&](size_t axis) { return apply(Op::DPdx, lookup.coordinate[axis]); });
       lookup.dy = make_vector(axes, [&](size_t axis) { return apply(Op::DPdy, lookup.coordinate[axis]); });
@@ -294,7 +246,7 @@ class ImageLowering {
 
   // Instructions.
 
-  Vector lower_sampling(const Image& image, const Form& form) {
+  Vector lower_sampling(const Image& image, const ImageForm& form) {
     const auto [variable, element] = traced(inst_->operand(0)).sampler;
     const DescriptorView sampler(context_, bindings_[variable], element, known_[variable]);
     const Lookup lookup = lookup_of(image.shape(), form);
@@ -306,12 +258,11 @@ class ImageLowering {
     const std::optional<uint64_t> component = form.compares ? 0 : words(inst_->operand(2), 1)[0].constant();
     if (!component || *component > 3 || image.shape().dimensions != 2)
       refuse("needs a constant component of a 2D image");
-    if (has_option(ImageOperandsShift::Offsets) || lookup.lod || lookup.bias)
-      refuse("is not supported with these operands");
+    if (options_.has_any(Mask::Offsets) || lookup.lod || lookup.bias) refuse("is not supported with these operands");
     return gather(image, sampler, lookup, static_cast<uint32_t>(*component));
   }
 
-  Vector lower_query(const Image& image, const Form& form) {
+  Vector lower_query(const Image& image, const ImageForm& form) {
     if (form.action == Action::Levels) return vector_of({image.levels()});
     if (form.action == Action::Samples) return vector_of({context_.word(1)});
     Vector size = image.extent(form.required_operands > 1 ? words(inst_->operand(1), 1)[0] : context_.word(0));
@@ -320,12 +271,12 @@ class ImageLowering {
     return size;
   }
 
-  Value lower(const Form& form) {
+  Value lower(const ImageForm& form) {
     const Image image = image_of(inst_->operand(0));
     if (form.action <= Action::QueryLod) return context_.join(inst_->type, lower_sampling(image, form));
     if (form.action >= Action::Size) return context_.join(inst_->type, lower_query(image, form));
 
-    const Position position = position_of(image.shape(), form);
+    const Position position = accessed_position(image.shape());
     if (form.action == Action::Read) return context_.join(inst_->type, image.read(position, image.contains(position)));
     if (!bindings_[traced(inst_->operand(0)).image.variable].is_storage) refuse("needs a storage image");
     Vector texel = image.shape().is_float ? floats(inst_->operand(2), 1) : words(inst_->operand(2), 1);
@@ -362,7 +313,8 @@ class ImageLowering {
   std::vector<std::optional<Descriptor>> known_;  ///< and so is this.
   std::vector<uint32_t> variables_;               ///< For each global, its index among the bindings.
   std::vector<Handle> handles_;                   ///< For each instruction.
-  const ir::Inst* inst_ = nullptr;
+  const ir::Inst* inst_ = nullptr;                ///< The instruction being lowered,
+  ImageOperands options_;                         ///< and its optional operands.
 };
 
 }  // namespace

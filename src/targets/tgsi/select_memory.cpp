@@ -331,7 +331,8 @@ Scalars Selector::atomic(const Inst& inst, Opcode opcode) {
   } else {
     instruction.resource = image_resource({.image = target.descriptor, .type = target.pointee}, true);
     instruction.sources[0] = target.texel.slice(0, target.texel.size() - 1).lanes();
-    instruction.sources[0].back() = is_multisampled(target.pointee) ? target.texel[target.texel.size() - 1] : Scalar();
+    const bool has_sample = graphics::ImageType(module_, target.pointee).is_multisampled;
+    instruction.sources[0].back() = has_sample ? target.texel[target.texel.size() - 1] : Scalar();
   }
   const uint32_t implied = inst.op == Op::AtomicIIncrement ? 1 : inst.op == Op::AtomicIDecrement ? ~0U : 0;
   Scalars value = inst.operand_count > 3 ? operand(inst, inst.operand_count - 1U) : builder_.word(implied);

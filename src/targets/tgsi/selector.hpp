@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 
+#include "graphics/image_forms.hpp"
 #include "ir/module.hpp"
 #include "targets/tgsi/bindings.hpp"
 #include "targets/tgsi/builder.hpp"
@@ -155,11 +156,10 @@ class Selector {
   bool handle(Value at);
   std::optional<Scalars> image(const Inst& inst);
   Texture texture(Value value);
-  bool is_multisampled(Type image) const;
   ResourceId image_resource(const Texture& texture, bool reads);
   ResourceId sampler_resource(const Texture& texture, bool compares = false);
-  Scalars sample(const Inst& inst, bool compares, bool projects, bool gathers);
-  Scalars access_texel(const Inst& inst);
+  Scalars sample(const Inst& inst, const graphics::ImageForm& form);
+  Scalars access_texel(const Inst& inst, const graphics::ImageForm& form);
   Scalars query(const Inst& inst);
 
   const ir::Module& module_;
