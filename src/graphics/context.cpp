@@ -141,6 +141,8 @@ ir::Value Context::variable_for(const BufferView& view) {
                   {static_cast<uint32_t>(Decoration::ArrayStride), shape.bits / 8U * shape.length});
   module.annotate(block, Op::Decorate, {}, {static_cast<uint32_t>(Decoration::Block)});
   module.annotate(block, Op::MemberDecorate, {}, {0, static_cast<uint32_t>(Decoration::Offset), 0});
+  if (view.is_coherent)
+    module.annotate(block, Op::MemberDecorate, {}, {0, static_cast<uint32_t>(Decoration::Coherent)});
   ir::Value type = module.add_global(block, {module.add_global(array, {as_value(view.element)}, {})}, {});
   if (view.count == 0) type = module.add_global({.op = Op::TypeRuntimeArray}, {type}, {});
   if (view.count > 1) type = module.add_global({.op = Op::TypeArray}, {type, module.uint_constant(view.count)}, {});

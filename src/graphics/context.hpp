@@ -45,6 +45,7 @@ struct BufferView {
   ir::Type element;
   bool read_only = true;
   uint32_t count = 1;  ///< Of buffers; 0 for an array with no size.
+  bool is_coherent = false;
 
   friend auto operator<=>(const BufferView&, const BufferView&) = default;
 };

@@ -82,6 +82,7 @@ class ImageLowering {
     if (binding.has_image) {
       const ImageType image(module_, type);
       shape = shape_of(image, binding.name);
+      shape.is_coherent = image.is_storage && module_.is_volatile(variable);
       binding.is_integer = !shape.is_float;
       binding.is_storage = image.is_storage;
       if (image.is_storage) binding.format = texel_format_from_spirv(image.format);
@@ -160,6 +161,7 @@ class ImageLowering {
     ImageShape shape = shapes_[variable];
     if (options_.has_any(Mask::SignExtend)) shape.is_signed = true;
     if (options_.has_any(Mask::ZeroExtend)) shape.is_signed = false;
+    if (options_.has_any(Mask::NonPrivateTexel | Mask::VolatileTexel)) shape.is_coherent = true;
     return {context_, bindings_[variable], element, known_[variable], shape};
   }
 

@@ -86,8 +86,9 @@ Scalar Image::index_of(const Position& position) const {
 }
 
 ir::Value Image::pointer(Scalar index, ir::Type type) const {
-  return context_.pointer({binding_.set, binding_.binding, type, !binding_.is_storage, binding_.count}, index,
-                          element_);
+  return context_.pointer(
+      {binding_.set, binding_.binding, type, !binding_.is_storage, binding_.count, shape_.is_coherent}, index,
+      element_);
 }
 
 /// For each channel, the word that holds it.

@@ -28,6 +28,7 @@ struct ImageShape {
   uint32_t dimensions = 2;  ///< 2 for a cube.
   bool is_cube = false, is_arrayed = false;
   bool is_float = true, is_signed = false;
+  bool is_coherent = false;  ///< Or volatile: no access may be merged with another.
 };
 
 /// A texel's place. All are words; the layer of a cube counts faces.

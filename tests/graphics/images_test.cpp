@@ -131,6 +131,20 @@ TEST(StorageImage, AtomicsCountEveryInvocation) {
   EXPECT_EQ(elements_of<int32_t>(job.images[0].texels), (std::vector<int32_t>{-500, -500, -500}));
 }
 
+TEST(StorageImage, ThatOthersMayChangeIsReadEachTime) {
+  const auto loads = [](const std::string& first_lines) {
+    const std::string source = "#version 460\n" + first_lines + R"( layout(binding = 0, r32ui) uniform uimage1D flag;
+      void main() { imageStore(flag, 1, imageLoad(flag, 0) * imageLoad(flag, 0)); })";
+    ir::Module module = driver::read(driver::load(source, "test.comp", {}));
+    driver::target_named("x86-64").compile(module, {});
+    return std::ranges::count(module.functions.front().code, ir::Op::WaveLoad, &ir::Inst::op);
+  };
+  EXPECT_EQ(loads(""), 1);
+  EXPECT_EQ(loads("volatile"), 2);
+  EXPECT_EQ(loads("coherent"), 2);
+  EXPECT_EQ(loads("#pragma use_vulkan_memory_model\nvolatile"), 2);
+}
+
 TEST(ImageArray, EachLaneMayPickItsOwnImageAndSampler) {
   runtime::Job job{
       .buffers = {{Slot{0, 2}, runtime::Bytes(16)}},
