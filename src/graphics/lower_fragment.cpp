@@ -229,6 +229,17 @@ class FragmentLowering {
     return results.empty() ? Value() : results[0].value();
   }
 
+  /// Modf and Frexp store a second result. It goes through a local, since a helper still needs the first.
+  Value copy_with_second_result(const ir::Inst& inst) {
+    const Value pointer = map(inst.operand(1));
+    const ir::Type type = builder_.type_of(pointer);
+    if (ir::is_private(module_.storage_class(type))) return copy(inst);
+    const Value local = add_local(module_.undef(module_.pointee(type)));
+    const Value first = builder_.emit(inst.op, inst.type, {map(inst.operand(0)), local}, {}, inst.flags);
+    when(~is_helper(), [&] { context_.store(pointer, context_.load(local)); });
+    return first;
+  }
+
   void lower(Value at) {
     const ir::Inst& inst = source_[at];
     auto bind = [&](Value value) { context_.rewriter.bind(at, value); };
@@ -243,6 +254,8 @@ class FragmentLowering {
       case Op::InterpolateAtCentroid:
       case Op::InterpolateAtSample: return bind(context_.load(map(inst.operand(0))));
       case Op::InterpolateAtOffset: return bind(interpolate_at_offset(inst));
+      case Op::Modf:
+      case Op::Frexp: return bind(copy_with_second_result(inst));
       case Op::BeginInvocationInterlockEXT:  // No two invocations share a pixel.
       case Op::EndInvocationInterlockEXT:
       case Op::DebugInfo: return;

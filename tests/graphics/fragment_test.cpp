@@ -80,5 +80,45 @@ TEST(Fragment, HelpersGiveDerivativesButWriteNothing) {
   EXPECT_EQ(job.target->pixels[1], (std::array<float, 4>{0, 0, 0, 1}));
 }
 
+TEST(Fragment, HelpersWriteNothingThroughModf) {
+  runtime::Job job{.target = runtime::Target{3, 1}, .buffers = {{runtime::Slot{0, 0}, runtime::Bytes(20)}}};
+  run("cpu", "test.spvasm", R"(
+    OpCapability Shader
+    %glsl = OpExtInstImport "GLSL.std.450"
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint Fragment %main "main" %at
+    OpExecutionMode %main OriginUpperLeft
+    OpDecorate %at BuiltIn FragCoord
+    OpDecorate %array ArrayStride 4
+    OpDecorate %block BufferBlock
+    OpMemberDecorate %block 0 Offset 0
+    OpDecorate %data DescriptorSet 0
+    OpDecorate %data Binding 0
+    %void = OpTypeVoid
+    %signature = OpTypeFunction %void
+    %float = OpTypeFloat 32
+    %uint = OpTypeInt 32 0
+    %zero = OpConstant %uint 0
+    %vec4 = OpTypeVector %float 4
+    %in = OpTypePointer Input %vec4
+    %at = OpVariable %in Input
+    %array = OpTypeRuntimeArray %float
+    %block = OpTypeStruct %array
+    %to_block = OpTypePointer Uniform %block
+    %to_float = OpTypePointer Uniform %float
+    %data = OpVariable %to_block Uniform
+    %main = OpFunction %void None %signature
+    %entry = OpLabel
+    %position = OpLoad %vec4 %at
+    %x = OpCompositeExtract %float %position 0
+    %column = OpConvertFToU %uint %x
+    %whole = OpAccessChain %to_float %data %zero %column
+    %fraction = OpExtInst %float %glsl Modf %x %whole
+    OpReturn
+    OpFunctionEnd)",
+      job);
+  EXPECT_EQ(elements_of<float>(job.buffers[0].bytes), (std::vector<float>{0, 1, 2, 0, 0}));
+}
+
 }  // namespace
 }  // namespace tepui::graphics

@@ -10,10 +10,11 @@
 
 namespace tepui::graphics {
 
-/// `name` gives the stage. The IR is verified after each pass, and so is the allocation.
+/// `name` gives the stage, or says that it is assembly. The IR is verified after each pass, and so is the allocation.
 inline runtime::Outcome run(std::string_view device, const std::string& name, const std::string& source,
                             runtime::Job& job) {
-  ir::Module module = driver::read(driver::load("#version 460\n" + source, name, {}));
+  const std::string version = name.ends_with(".spvasm") ? "; Version: 1.0\n" : "#version 460\n";
+  ir::Module module = driver::read(driver::load(version + source, name, {}));
   driver::Options options;
   options.passes.verify_each = options.allocation.check = true;
   const analyses::Reflection reflection = driver::specialize(module, options);
