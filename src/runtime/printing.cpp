@@ -20,7 +20,7 @@ struct Specifier {
   char conversion = 0;
 };
 
-Specifier parse_specifier(std::string_view text) {
+Specifier parse_specifier(std::string_view text, bool is_wide) {
   constexpr size_t kMostDigits = 3;
   size_t at = 1;
   auto skip = [&](std::string_view any_of, size_t at_most) {
@@ -34,7 +34,10 @@ Specifier parse_specifier(std::string_view text) {
   const std::string_view options = text.substr(1, at - 1);
   if (skip("v", 1)) skip("234", 1);
   skip("l", 1);
-  return skip("diouxXaAeEfFgG", 1) ? Specifier{at, options, text[at - 1]} : Specifier();
+  if (!skip("diouxXaAeEfFgG", 1)) return {};
+  const char conversion = text[at - 1];
+  if (conversion == 'u' && is_wide && text[at - 2] != 'l') skip("l", 1);  // Vulkan's layers take `%ul` for `%lu`.
+  return {at, options, conversion};
 }
 
 std::string format_component(const Specifier& specifier, bool is_wide, uint64_t bits) {
@@ -53,7 +56,7 @@ std::string format_message(const Message& message, const uint32_t* words) {
   auto argument = message.arguments.begin();
   for (std::string_view text = message.text; !text.empty();) {
     const Specifier specifier =
-        text[0] == '%' && argument != message.arguments.end() ? parse_specifier(text) : Specifier();
+        text[0] == '%' && argument != message.arguments.end() ? parse_specifier(text, argument->is_wide) : Specifier();
     if (specifier.length == 0) {
       line += text[0];
       text.remove_prefix(text.starts_with("%%") ? 2 : 1);

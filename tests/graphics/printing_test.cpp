@@ -25,6 +25,10 @@ TEST(Printing, FormatsEveryType) {
       "-1 00ab 1.00, 0.50 1099511627776 0.25 1 100%\n");
 }
 
+TEST(Printing, TakesEitherSpellingOfAWideNumber) {
+  EXPECT_EQ(printed_by(R"(if (i == 1) debugPrintfEXT("%ul %lul %ul", 5ul, 6ul, 7u);)"), "5 6l 7l\n");
+}
+
 TEST(Printing, OrdersLinesByInvocation) {
   EXPECT_EQ(printed_by(R"(debugPrintfEXT("a%d", i); if (i % 2 == 0) debugPrintfEXT("b\n");)", 2),
             "a0\nb\na1\na2\nb\na3\n");
