@@ -6,25 +6,20 @@
 #include <barrier>
 #include <chrono>
 #include <condition_variable>
-#include <cstring>
 #include <limits>
 #include <mutex>
 #include <thread>
 
 #include "runtime/cpu_pages.hpp"
+#include "runtime/device_steps.hpp"
 #include "support/error.hpp"
+#include "support/stopwatch.hpp"
 
 namespace tepui::runtime {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 /// Enough to even out workgroups of unequal cost, and few enough that taking one costs nothing.
 constexpr uint64_t kRunsPerThread = 64;
-
-double milliseconds_since(Clock::time_point start) {
-  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
 
 void check_processor() {
   // Every processor with these has F16C, LZCNT and BMI1 too.
@@ -70,12 +65,10 @@ class Bindings {
   void restore() {
     for (size_t i = 0; i < copies_.size(); ++i) std::ranges::copy(job_.buffers[i].bytes, copies_[i].data());
     for (const Address& address : job_.addresses) {
-      const uint64_t value = uint64_t{address.pointee + 1} << 32;
-      const size_t size = address.holder ? job_.buffers[*address.holder].bytes.size() : x86::kMaxPushConstantBytes;
-      if (size < sizeof value || address.offset > size - sizeof value)
-        fail("an address at offset {} does not fit in {} bytes", address.offset, size);
-      std::byte* holder = address.holder ? copies_[*address.holder].data() : arguments_->push_constants;
-      std::memcpy(holder + address.offset, &value, sizeof value);
+      const std::span<std::byte> holder =
+          address.holder ? std::span(copies_[*address.holder].data(), job_.buffers[*address.holder].bytes.size())
+                         : std::span<std::byte>(arguments_->push_constants);
+      write_address(holder, address, uint64_t{address.pointee + 1} << 32);
     }
   }
 
@@ -173,9 +166,9 @@ class Team {
 
 Outcome run_on_cpu(const x86::Kernel& kernel, Job& job) {
   check_processor();
-  const Clock::time_point mapping = Clock::now();
+  const Stopwatch mapping;
   const Pages code = Pages::executable(kernel.code);
-  Outcome outcome = {.compile_ms = milliseconds_since(mapping), .run_ms = std::numeric_limits<double>::infinity()};
+  Outcome outcome = {.compile_ms = mapping.milliseconds(), .run_ms = std::numeric_limits<double>::infinity()};
 
   Bindings bindings(kernel.interface, job);
   const uint64_t groups = count_groups(job);
@@ -188,11 +181,11 @@ Outcome run_on_cpu(const x86::Kernel& kernel, Job& job) {
     bindings.restore();
     std::optional<Watchdog> watchdog;
     if (job.timeout_seconds) watchdog.emplace(*job.timeout_seconds, bindings.arguments().stop);
-    const Clock::time_point start = Clock::now();
+    const Stopwatch running;
     team.dispatch();
-    outcome.run_ms = std::min(outcome.run_ms, milliseconds_since(start));
+    outcome.run_ms = std::min(outcome.run_ms, running.milliseconds());
     watchdog.reset();
-    if (bindings.arguments().stop) fail("the shader did not finish within the timeout of {} s", *job.timeout_seconds);
+    if (bindings.arguments().stop) fail_timeout(*job.timeout_seconds);
   }
   bindings.write_back();
   return outcome;

@@ -1,8 +1,8 @@
 #include "runtime/graphics_job.hpp"
 
 #include <algorithm>
-#include <cstring>
 
+#include "runtime/device_steps.hpp"
 #include "runtime/printing.hpp"
 #include "support/error.hpp"
 
@@ -11,9 +11,6 @@ namespace {
 
 using graphics::Descriptor;
 using graphics::ImageBinding;
-
-constexpr size_t kPrintBufferBytes = size_t{16} << 20;
-constexpr uint64_t kMaxPixels = uint64_t{1} << 27;
 
 template <class T>
 Bytes bytes_of(const std::vector<T>& elements) {
@@ -28,10 +25,7 @@ bool belongs_to(const ImageBinding& binding, Slot slot) {
 
 void describe_image(const Image& image, const ImageBinding& binding, Descriptor& descriptor) {
   const graphics::TexelLayout& layout = layout_of(image.format);
-  if (binding.format && *binding.format != image.format)
-    fail("'{}' is declared as {}, but its image is {}", binding.name, layout_of(*binding.format).name, layout.name);
-  if (binding.is_integer != layout.is_integer())
-    fail("'{}' holds {}, but its image is {}", binding.name, binding.is_integer ? "integers" : "floats", layout.name);
+  check_image_format(image, binding.name, binding.format, binding.is_integer);
   if (binding.is_storage && layout.encoding == graphics::Encoding::Srgb)
     fail("the storage image '{}' cannot be sRGB", binding.name);
   if (image.levels > graphics::kMaxLevels)
@@ -107,11 +101,7 @@ Outcome run_with_buffers(const graphics::Bindings& bindings, Job& job, const std
 
   size_t pixels = 0;
   if (bindings.is_fragment) {
-    if (!job.target) fail("a fragment shader needs a target to draw into");
-    Target& target = *job.target;
-    if (uint64_t{target.width} * target.height > kMaxPixels)
-      fail("a target of {}x{} is past the limit of {} pixels", target.width, target.height, kMaxPixels);
-    target.pixels.assign(size_t{target.width} * target.height, {0, 0, 0, 1});
+    const Target& target = clear_target(job);
     pixels = add_reserved(graphics::kPixelsBinding, bytes_of(target.pixels));
     add_reserved(graphics::kTargetSizeBinding, bytes_of(std::vector{target.width, target.height}));
     auto tiles = [](uint32_t side) { return (side + graphics::kTileSide - 1) / graphics::kTileSide; };

@@ -8,6 +8,8 @@
 
 namespace tepui::runtime {
 
+inline constexpr size_t kPrintBufferBytes = size_t{16} << 20;
+
 /// A line for each record, ordered by invocation so that it is the same on any number of threads.
 std::string format_records(const graphics::Bindings& bindings, std::span<const std::byte> buffer);
 

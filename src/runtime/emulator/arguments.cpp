@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "runtime/device_steps.hpp"
 #include "runtime/emulator/descriptors.hpp"
 #include "runtime/printing.hpp"
 #include "support/error.hpp"
@@ -10,10 +11,10 @@ namespace tepui::emulator {
 namespace {
 
 using Kind = Argument::Kind;
+using runtime::kPrintBufferBytes;
 using runtime::Slot;
 using Access = Memory::Access;
 
-constexpr size_t kPrintBufferBytes = size_t{16} << 20;
 constexpr Slot kPrintSlot = {graphics::kReservedSet, graphics::kPrintedBinding};
 
 bool belongs_to(const Argument& argument, const std::optional<Slot>& slot) {
@@ -29,16 +30,6 @@ Shape shape_of(const analyses::ImageShape& image) {
   if (image.dimensions == 3) return Shape::Volume;
   if (image.dimensions == 1) return image.arrayed ? Shape::LineArray : Shape::Line;
   return image.arrayed ? Shape::PlaneArray : Shape::Plane;
-}
-
-void check_format(const Argument& argument, const runtime::Image& image) {
-  const graphics::TexelLayout& layout = layout_of(image.format);
-  const std::optional<graphics::TexelFormat> declared = graphics::texel_format_from_spirv(argument.image.format);
-  if (declared && *declared != image.format)
-    fail("'{}' is declared as {}, but its image is {}", argument.name, layout_of(*declared).name, layout.name);
-  const bool holds_integers = argument.image.sampled != analyses::ScalarKind::Float;
-  if (holds_integers != layout.is_integer())
-    fail("'{}' holds {}, but its image is {}", argument.name, holds_integers ? "integers" : "floats", layout.name);
 }
 
 }  // namespace
@@ -62,9 +53,7 @@ void Arguments::map_resources() {
 
   for (const runtime::Address& address : job_.addresses) {
     runtime::Bytes& holder = address.holder ? memory_.initial(buffers_[*address.holder]) : push_constants_;
-    if (address.offset > holder.size() || holder.size() - address.offset < sizeof(uint64_t))
-      fail("an address at offset {} does not fit in {} bytes", address.offset, holder.size());
-    std::memcpy(&holder[address.offset], &buffers_[address.pointee], sizeof(uint64_t));
+    write_address(holder, address, buffers_[address.pointee]);
   }
 }
 
@@ -110,7 +99,8 @@ void Arguments::fill_images(const Argument& argument) {
   for (size_t i = 0; i < images_.size(); ++i) {
     const runtime::Image& image = job_.images[i];
     if (!belongs_to(argument, image.slot)) continue;
-    check_format(argument, image);
+    check_image_format(image, argument.name, graphics::texel_format_from_spirv(argument.image.format),
+                       argument.image.sampled != analyses::ScalarKind::Float);
     if (argument.kind == Kind::TexelBuffer)
       put(argument, image.slot.element, texel_buffer_descriptor(images_[i], image));
     else

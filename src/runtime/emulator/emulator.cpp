@@ -2,10 +2,10 @@
 // a workgroup take turns, so one may spin on another.
 #include "runtime/emulator/emulator.hpp"
 
-#include <cstring>
 #include <limits>
 #include <map>
 
+#include "runtime/device_steps.hpp"
 #include "runtime/emulator/arguments.hpp"
 #include "runtime/emulator/descriptors.hpp"
 #include "runtime/emulator/instruction.hpp"
@@ -21,7 +21,6 @@ using State = Wave::State;
 using Triple = std::array<uint32_t, 3>;
 
 constexpr unsigned kInstructionsPerTurn = 4096;
-constexpr uint64_t kMaxPixels = uint64_t{1} << 27;
 /// Each wave has a region of scratch to itself, this far from the base that it is given.
 constexpr uint32_t kScratchOffset = 1 << 20;
 
@@ -173,11 +172,7 @@ class Device {
   }
 
   void draw() {
-    if (!job_.target) fail("a fragment shader needs a target to draw into");
-    runtime::Target& target = *job_.target;
-    if (uint64_t{target.width} * target.height > kMaxPixels)
-      fail("a target of {}x{} is past the limit of {} pixels", target.width, target.height, kMaxPixels);
-    target.pixels.assign(size_t{target.width} * target.height, {0, 0, 0, 1});
+    runtime::Target& target = clear_target(job_);
     for (uint32_t top = 0; top < target.height; top += kernel_.wave_size / PixelWave::kWidth) {
       for (uint32_t left = 0; left < target.width; left += PixelWave::kWidth) {
         system_sgprs_ = {PixelWave::kPrimitiveMask};
@@ -223,7 +218,7 @@ class Device {
     for (;;) {
       for (Wave& wave : waves_) code_.take_turn(wave);
       if (job_.timeout_seconds && stopwatch_.milliseconds() > *job_.timeout_seconds * 1000)
-        fail("the shader did not finish within the timeout of {} s", *job_.timeout_seconds);
+        runtime::fail_timeout(*job_.timeout_seconds);
       if (std::ranges::count(waves_, State::Running, &Wave::state) != 0) continue;
       if (std::ranges::count(waves_, State::AtBarrier, &Wave::state) == 0) return;
       for (Wave& wave : waves_)

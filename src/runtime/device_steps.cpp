@@ -1,0 +1,36 @@
+#include "runtime/device_steps.hpp"
+
+#include <cstring>
+
+#include "support/error.hpp"
+
+namespace tepui::runtime {
+
+Target& clear_target(Job& job) {
+  constexpr uint64_t kMaxPixels = uint64_t{1} << 27;
+  if (!job.target) fail("a fragment shader needs a target to draw into");
+  Target& target = *job.target;
+  if (uint64_t{target.width} * target.height > kMaxPixels)
+    fail("a target of {}x{} is past the limit of {} pixels", target.width, target.height, kMaxPixels);
+  target.pixels.assign(size_t{target.width} * target.height, {0, 0, 0, 1});
+  return target;
+}
+
+void check_image_format(const Image& image, std::string_view name, std::optional<TexelFormat> declared,
+                        bool holds_integers) {
+  const graphics::TexelLayout& layout = layout_of(image.format);
+  if (declared && *declared != image.format)
+    fail("'{}' is declared as {}, but its image is {}", name, layout_of(*declared).name, layout.name);
+  if (holds_integers != layout.is_integer())
+    fail("'{}' holds {}, but its image is {}", name, holds_integers ? "integers" : "floats", layout.name);
+}
+
+void write_address(std::span<std::byte> holder, const Address& address, uint64_t value) {
+  if (holder.size() < sizeof value || address.offset > holder.size() - sizeof value)
+    fail("an address at offset {} does not fit in {} bytes", address.offset, holder.size());
+  std::memcpy(&holder[address.offset], &value, sizeof value);
+}
+
+void fail_timeout(double seconds) { fail("the shader did not finish within the timeout of {} s", seconds); }
+
+}  // namespace tepui::runtime

@@ -1,0 +1,23 @@
+// The steps with a job that the CPU and the emulator both take, and the errors that they give.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "runtime/job.hpp"
+
+namespace tepui::runtime {
+
+/// Gives the job's target its pixels, all (0, 0, 0, 1). Fails if there is none, or it is too large.
+Target& clear_target(Job& job);
+
+/// Fails unless `image` suits the variable called `name`, which may declare a format.
+void check_image_format(const Image& image, std::string_view name, std::optional<TexelFormat> declared,
+                        bool holds_integers);
+
+/// `holder` has the bytes that `address` names, and `value` is what the device chose for it.
+void write_address(std::span<std::byte> holder, const Address& address, uint64_t value);
+
+[[noreturn]] void fail_timeout(double seconds);
+
+}  // namespace tepui::runtime
