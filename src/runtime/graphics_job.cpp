@@ -69,8 +69,10 @@ std::vector<Descriptor> descriptor_table(const Job& job, std::span<const ImageBi
 }  // namespace
 
 Descriptor describe(const Job& job, const ImageBinding& binding) {
-  const std::vector<Descriptor> table = descriptor_table(job, {&binding, 1});
-  return binding.first < table.size() ? table[binding.first] : Descriptor();
+  ImageBinding alone = binding;
+  alone.first = 0;
+  const std::vector<Descriptor> table = descriptor_table(job, {&alone, 1});
+  return table.empty() ? Descriptor() : table.front();
 }
 
 Outcome run_with_buffers(const graphics::Bindings& bindings, Job& job, const std::function<Outcome(Job&)>& device) {
