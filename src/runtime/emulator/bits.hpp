@@ -7,6 +7,14 @@
 
 namespace tepui::emulator {
 
+// As the hardware's mnemonics name them.
+using U16 = uint16_t;
+using I16 = int16_t;
+using U32 = uint32_t;
+using I32 = int32_t;
+using U64 = uint64_t;
+using I64 = int64_t;
+
 /// Bits `high` to `low`, as hardware manuals write them.
 struct Field {
   unsigned high, low;

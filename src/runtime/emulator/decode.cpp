@@ -49,8 +49,6 @@ constexpr Format kFormats[] = {
     {Encoding::Export, "EXP", 0x3e, 6, 2, Family::Export, {25, 25}},
 };
 
-constexpr unsigned kDpp8 = 233, kDpp8FetchingInactive = 234, kSdwa = 249, kDpp16 = 250;
-
 class Decoder {
  public:
   explicit Decoder(std::span<const uint32_t> code) : code_(code) { instruction_.bits = code[0]; }
@@ -193,8 +191,7 @@ class Decoder {
     take_literal_if(has_literal);
     check_constant_bus();
     const Type result = rule().result;
-    const bool is_float = result == Type::F16 || result == Type::F32 || result == Type::F64 || result == Type::F16Pair;
-    if (fields.clamp && !is_float && result != Type::Mask && !instruction_.has(kSaturates))
+    if (fields.clamp && !is_float(result) && result != Type::Mask && !instruction_.has(kSaturates))
       illegal("is not supported with clamp");
   }
 

@@ -6,15 +6,16 @@ namespace tepui::emulator {
 namespace {
 
 constexpr unsigned kFirstFloatConstant = 240;
-/// The last is 1 / 2 pi, which the hardware has one unit short of the nearest double.
-constexpr double kFloatConstants[] = {0.5, -0.5, 1, -1, 2, -2, 4, -4, 0x1.45f306dc9c882p-3};
 
-struct ConstantBits {
+struct FloatConstant {
   uint32_t half, single;
+  double wide;
 };
-constexpr ConstantBits kNarrowConstants[] = {{0x3800, 0x3f000000}, {0xb800, 0xbf000000}, {0x3c00, 0x3f800000},
-                                             {0xbc00, 0xbf800000}, {0x4000, 0x40000000}, {0xc000, 0xc0000000},
-                                             {0x4400, 0x40800000}, {0xc400, 0xc0800000}, {0x3118, 0x3e22f983}};
+/// The last is 1 / 2 pi, which the hardware has one unit short of the nearest double.
+constexpr FloatConstant kFloatConstants[] = {
+    {0x3800, 0x3f000000, 0.5}, {0xb800, 0xbf000000, -0.5}, {0x3c00, 0x3f800000, 1},
+    {0xbc00, 0xbf800000, -1},  {0x4000, 0x40000000, 2},    {0xc000, 0xc0000000, -2},
+    {0x4400, 0x40800000, 4},   {0xc400, 0xc0800000, -4},   {0x3118, 0x3e22f983, 0x1.45f306dc9c882p-3}};
 
 }  // namespace
 
@@ -23,7 +24,7 @@ OperationTable::OperationTable() {
        {scalar_arithmetic::add_operations, program_control::add_operations, scalar_memory::add_operations,
         vector_integers::add_operations, vector_floats::add_operations, vector_conversions::add_operations,
         vector_comparisons::add_operations, cross_lane::add_operations, lds::add_operations,
-        device_memory::add_operations, images::add_operations, pixels::add_operations})
+        device_memory::add_operations, images::add_operations, pixel_instructions::add_operations})
     add_subject(*this);
 }
 
@@ -58,8 +59,9 @@ uint64_t scalar_source(const Wave& wave, const Instruction& instruction, unsigne
     return instruction.literal;
   }
   if (const unsigned index = code - kFirstFloatConstant; index < std::size(kFloatConstants)) {
-    if (is_wide(type)) return to_bits(kFloatConstants[index]);
-    return type == Type::F16 || type == Type::F16Pair ? kNarrowConstants[index].half : kNarrowConstants[index].single;
+    const FloatConstant& constant = kFloatConstants[index];
+    if (is_wide(type)) return to_bits(constant.wide);
+    return type == Type::F16 || type == Type::F16Pair ? constant.half : constant.single;
   }
   if (type == Type::Mask) return wave.mask(code);
   return is_wide(type) ? wave.scalar_pair(code) : wave.scalar(code);

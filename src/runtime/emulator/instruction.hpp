@@ -26,6 +26,9 @@ constexpr uint16_t kVop2 = 0x100, kVop1 = 0x180;
 enum class Type : uint8_t { None, Mask, Int16, Int32, Uint64, Int64, F16, F32, F64, Int16Pair, F16Pair, Mixed };
 
 constexpr bool is_wide(Type type) { return type == Type::Uint64 || type == Type::Int64 || type == Type::F64; }
+constexpr bool is_float(Type type) {
+  return type == Type::F16 || type == Type::F32 || type == Type::F64 || type == Type::F16Pair;
+}
 
 enum Trait : uint16_t {
   kAccumulates = 1 << 0,     ///< The destination is the third source.
@@ -73,6 +76,9 @@ struct Operation {
   LaneRule rule;
   Transfer transfer;
 };
+
+/// The codes of a first source that say what the second word holds.
+constexpr unsigned kDpp8 = 233, kDpp8FetchingInactive = 234, kSdwa = 249, kDpp16 = 250;
 
 /// The fields of all vector ALU encodings. The masks have a bit for each source.
 struct VectorFields {
@@ -134,7 +140,7 @@ namespace cross_lane { void add_operations(OperationTable& table); }
 namespace lds { void add_operations(OperationTable& table); }
 namespace device_memory { void add_operations(OperationTable& table); }
 namespace images { void add_operations(OperationTable& table); }
-namespace pixels { void add_operations(OperationTable& table); }
+namespace pixel_instructions { void add_operations(OperationTable& table); }
 // clang-format on
 
 /// Decodes the instruction at the start of `code`, which is not empty. Fails on one that is unknown or illegal.

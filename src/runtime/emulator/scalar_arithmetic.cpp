@@ -9,10 +9,6 @@ namespace tepui::emulator::scalar_arithmetic {
 namespace {
 
 using enum Family;
-using U32 = uint32_t;
-using I32 = int32_t;
-using U64 = uint64_t;
-using I64 = int64_t;
 
 constexpr Field kDestination = {22, 16}, kSource0 = {7, 0}, kSource1 = {15, 8}, kImmediate = {15, 0};
 
@@ -85,6 +81,10 @@ constexpr Operation on_exec(uint16_t opcode, std::string_view name) {
             write(wave, kExec, result);
             wave.scc = result != 0;
           }};
+}
+
+void move_immediate(Wave& wave, const Instruction& instruction) {
+  wave.set_scalar(instruction[kDestination], kImmediate.signed_of(instruction.bits));
 }
 
 /// M0 is added to the number of the source or of the destination.
@@ -293,10 +293,7 @@ constexpr Operation kOperations[] = {
     plain(Sopc, 0x12, "s_cmp_eq_u64", [](U64 a, U64 b) { return a == b; }),
     plain(Sopc, 0x13, "s_cmp_lg_u64", [](U64 a, U64 b) { return a != b; }),
 
-    {Sopk, 0x00, "s_movk_i32",
-     [](Wave& wave,
-        const Instruction&
-            instruction) { wave.set_scalar(instruction[kDestination], kImmediate.signed_of(instruction.bits)); }},
+    {Sopk, 0x00, "s_movk_i32", move_immediate},
     plain<kWithImmediate>(Sopk, 0x02, "s_cmovk_i32", [](I32 old, I32 a, bool& scc) { return scc ? a : old; }),
     plain<kWithImmediate>(Sopk, 0x03, "s_cmpk_eq_i32", [](I32 a, I32 b) { return a == b; }),
     plain<kWithImmediate>(Sopk, 0x04, "s_cmpk_lg_i32", [](I32 a, I32 b) { return a != b; }),

@@ -19,9 +19,6 @@ constexpr unsigned kLanes = HalfWave::kLanes;
 
 constexpr bool is_half(Type type) { return type == Type::Int16 || type == Type::F16; }
 constexpr bool is_pair(Type type) { return type == Type::Int16Pair || type == Type::F16Pair; }
-constexpr bool is_float(Type type) {
-  return type == Type::F16 || type == Type::F32 || type == Type::F64 || type == Type::F16Pair;
-}
 
 /// The part of a register that an SDWA selector names.
 struct Part {
@@ -186,7 +183,7 @@ class Execution {
   void permute(Words& words) {
     const Words original = words;
     const bool by_eights = fields_.extension == Extension::Dpp8;
-    const bool fetches_inactive = by_eights ? instruction_[{8, 0}] == 234 : instruction_.flag(50);
+    const bool fetches_inactive = by_eights ? instruction_[{8, 0}] == kDpp8FetchingInactive : instruction_.flag(50);
     const uint32_t readable = fetches_inactive ? ~0U : enabled_;
     for (unsigned lane = 0; lane < kLanes; ++lane) {
       const std::optional<unsigned> source = by_eights ? (lane & ~7U) + (instruction_[{63, 40}] >> lane % 8 * 3 & 7)

@@ -10,13 +10,6 @@
 
 namespace tepui::emulator {
 
-using U16 = uint16_t;
-using I16 = int16_t;
-using U32 = uint32_t;
-using I32 = int32_t;
-using U64 = uint64_t;
-using I64 = int64_t;
-
 /// The operands of 32 lanes. Like the hardware, the emulator runs a wave64 instruction in two passes.
 struct HalfWave {
   static constexpr unsigned kLanes = 32;
