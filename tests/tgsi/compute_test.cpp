@@ -4,6 +4,7 @@
 
 #include "analyses/variable_ranges.hpp"
 #include "passes/pipeline.hpp"
+#include "targets/tgsi/program.hpp"
 #include "tgsi/shaders.hpp"
 
 namespace tepui::test {
@@ -113,6 +114,19 @@ TEST(Compute, MixesSignedAndUnsignedAtomics) {
 TEST(Compute, IndexesConstantsByWords) {
   expect_agreement(kernel("y = words[x % 13] + pairs[y % 3][t & 1];",
                           "layout(push_constant) uniform Push { uint first; uint words[13]; uvec2 pairs[3]; };"));
+}
+
+TEST(Compute, ReloadsAnIndexThatChangesThroughAMoveLeftOut) {
+  using namespace tgsi;
+  Program program;
+  const Scalar index = program.add_variable(), next = program.add_variable(), loaded = program.add_variable();
+  const Instruction load = {.address = index, .results = {loaded}, .sources = {Lanes{Scalar{File::Constant}}}};
+  program.blocks.push_back({.code = {load,
+                                     {.results = {next}, .sources = {Lanes{loaded}}},
+                                     {.results = {index}, .sources = {Lanes{next}}},
+                                     load}});
+  const std::string text = print(program, {.variables = {{0}, {0}, {1}}, .plain_count = 2}).text;
+  EXPECT_NE(text.find("UARL"), text.rfind("UARL")) << text;
 }
 
 TEST(Compute, ReportsDenseSlotsAndIndexesArraysOfBuffers) {

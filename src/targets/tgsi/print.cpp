@@ -186,8 +186,9 @@ class Printer {
     if (instruction.saturates) text_ += "_SAT";
     if (instruction.is_precise) text_ += "_PRECISE";
     write_operands(instruction);
+    // By place and not by name: a move from the new value to the index's variable may have been left out.
     if (opcode == ELSE || opcode == ENDIF || opcode == BGNLOOP || opcode == ENDLOOP ||
-        std::ranges::count(instruction.results, address_) != 0)
+        std::ranges::any_of(instruction.results, [&](Scalar result) { return is_same_place(result, address_); }))
       address_ = {};
   }
 
