@@ -70,6 +70,9 @@ add_dependencies(tepui_library tepui_frontend)
 set_target_properties(tepui_library PROPERTIES
   OUTPUT_NAME tepui POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(tepui_library PRIVATE -fno-semantic-interposition)
+if(NOT TEPUI_SANITIZE AND NOT TEPUI_FUZZ)
+  target_compile_options(tepui_library PRIVATE $<$<CONFIG:Release>:-O3>)
+endif()
 target_include_directories(tepui_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src ${generated})
 target_compile_features(tepui_library INTERFACE cxx_std_20)
 target_link_libraries(tepui_library

@@ -68,7 +68,8 @@ class Printer {
       case Op::Constant: return format("{}({})", this->value(as_value(inst.type)), number(value));
       default: {
         std::string text = this->value(as_value(inst.type));
-        for (const Value element : inst.operands()) text += (text.back() == ',' ? "" : "(") + number(element) + ",";
+        for (const Value element : inst.operands())
+          text += format("{}{},", text.back() == ',' ? "" : "(", number(element));
         text.back() = ')';
         return text;
       }
@@ -117,7 +118,7 @@ class Printer {
       const OperandKind kind = walker.next_literal();
       const size_t count =
           kind == OperandKind::String ? std::min(decode_string(words).size() / 4 + 1, words.size()) : 1;
-      text += " " + (kind == OperandKind::String ? in_quotes(decode_string(words)) : name_of(kind, words[0]));
+      text += format(" {}", kind == OperandKind::String ? in_quotes(decode_string(words)) : name_of(kind, words[0]));
       for (const uint32_t word : words.first(count))
         if (walker.may_continue()) walker.advance(word);
       words = words.subspan(count);
@@ -129,9 +130,9 @@ class Printer {
 
   std::string operation(const Inst& inst) const {
     std::string text(name_of(inst.op));
-    if (inst.type) text += " " + value(as_value(inst.type));
-    if (inst.op == Op::Exit) text += " " + value(inst.link);
-    for (const Value operand : inst.operands()) text += " " + value(operand);
+    if (inst.type) text += format(" {}", value(as_value(inst.type)));
+    if (inst.op == Op::Exit) text += format(" {}", value(inst.link));
+    for (const Value operand : inst.operands()) text += format(" {}", value(operand));
     return text + literals(inst);
   }
 
@@ -145,10 +146,11 @@ class Printer {
     const Place& place = module_.places[inst.location];
     if (place.file) text += format(" [ Line {} {} {} ]", value(place.file), place.line, place.column);
     if (place.scope)
-      text += " [ Scope " + value(place.scope) + (place.inlined_at ? " " + value(place.inlined_at) : "") + " ]";
+      text +=
+          " [ Scope " + value(place.scope) + (place.inlined_at ? format(" {}", value(place.inlined_at)) : "") + " ]";
     if (!place.debug_line[0]) return text;
     text += " [ Source";
-    for (const Value operand : place.debug_line) text += " " + value(operand);
+    for (const Value operand : place.debug_line) text += format(" {}", value(operand));
     return text + " ]";
   }
 

@@ -97,7 +97,9 @@ class Combiner {
 
   /// The one instruction of this block that defines all of `lanes`, and nothing else, for them alone.
   Instruction* sole_definition(const Lanes& lanes) const {
-    const Scalar first = *std::ranges::find_if(lanes, [](Scalar scalar) { return bool(scalar); });
+    Scalar first;
+    for (const Scalar scalar : lanes)
+      if (!first) first = scalar;
     if (!first.is_variable() || variables_[first.index].block != block_) return nullptr;
     Instruction* definition = variables_[first.index].definition;
     const auto is_from_there = [&](Scalar scalar) {

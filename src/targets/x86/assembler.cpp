@@ -38,7 +38,7 @@ std::string to_string(Argument argument) {
     case Argument::Code: return format("[rip+.L{}]", argument.value);
     case Argument::Memory: {
       std::string text = width() + "[" + register_name(argument.number, 8);
-      if (argument.has_index()) text += "+" + register_name(argument.index, 8);
+      if (argument.has_index()) text += format("+{}", register_name(argument.index, 8));
       if (argument.scale_log2) text += format("*{}", 1 << argument.scale_log2);
       return text + (argument.value ? format("{:+}]", argument.value) : "]");
     }
