@@ -20,6 +20,8 @@ void check_global_use(const Module& module, Value value) {
 void check_instruction(const Module& module, const Code& code, const Inst& inst) {
   if (inst.type) check_global_use(module, as_value(inst.type));
   check_form(expression_of(inst));
+  if (inst.op == Op::DebugInfo || inst.op == Op::ExtInst)
+    require(module[inst.operand(0)].op == Op::ExtInstImport, "its set is not an import");
   check_types(module, code, expression_of(inst));
 }
 
@@ -104,6 +106,7 @@ class FunctionVerifier {
   void check_use(Value value) const {
     if (!value.is_local()) return check_global_use(module_, value);
     require(value < at_ && at_ < limits_[value.index()], "an operand is not visible here");
+    require(bool(code_[value].type), "an operand is not a value");
   }
 
   void check_values(Value at) const {

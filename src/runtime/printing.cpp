@@ -22,13 +22,14 @@ struct Specifier {
 
 Specifier parse_specifier(std::string_view text, bool is_wide) {
   constexpr size_t kMostDigits = 3;
+  constexpr std::string_view kFlags = "-+ #0";
   size_t at = 1;
   auto skip = [&](std::string_view any_of, size_t at_most) {
     const size_t start = at;
     at = std::min({text.find_first_not_of(any_of, at), text.size(), at + at_most});
     return at > start;
   };
-  skip("-+ #0", text.size());
+  skip(kFlags, kFlags.size());
   skip("0123456789", kMostDigits);
   if (skip(".", 1)) skip("0123456789", kMostDigits);
   const std::string_view options = text.substr(1, at - 1);

@@ -40,6 +40,7 @@ TEST(Printing, WorksOnTheEmulator) {
 
 TEST(Printing, LeavesWhatItCannotFormatAsText) {
   EXPECT_EQ(printed_by(R"(if (i == 0) debugPrintfEXT("%s %n %99999d {} %d %d %", 7);)"), "%s %n %99999d {} 7 %d %\n");
+  EXPECT_EQ(printed_by(R"(if (i == 0) debugPrintfEXT("%000000000000005d", 7);)"), "%000000000000005d\n");
 }
 
 TEST(Printing, CountsWhatDoesNotFit) {
