@@ -1,6 +1,7 @@
 #include "driver/rdna_target.hpp"
 
 #include "passes/pipeline.hpp"
+#include "runtime/device_steps.hpp"
 #include "runtime/emulator/emulator.hpp"
 #include "support/stopwatch.hpp"
 #include "targets/rdna/compile.hpp"
@@ -28,8 +29,12 @@ Compiled compile_for_rdna(ir::Module& module, const Options& options) {
            {"wave_size", options.wave_size}}};
 }
 
-runtime::Outcome compile_and_run_on_emulator(ir::Module& module, const analyses::Reflection& /*reflection*/,
+runtime::Outcome compile_and_run_on_emulator(ir::Module& module, const analyses::Reflection& reflection,
                                              const Options& options, runtime::Job& job) {
+  for (const runtime::Buffer& buffer : job.buffers)
+    if (buffer.slot) runtime::check_unsized_array(reflection, *buffer.slot);
+  for (const runtime::Image& image : job.images) runtime::check_unsized_array(reflection, image.slot);
+  for (const runtime::Sampler& sampler : job.samplers) runtime::check_unsized_array(reflection, sampler.slot);
   const Stopwatch stopwatch;
   const std::string object = rdna::code_object(rdna_kernel(module, options));
   const double compile_ms = stopwatch.milliseconds();

@@ -3,6 +3,7 @@
 #include "graphics/c_declarations.hpp"
 #include "passes/pipeline.hpp"
 #include "runtime/cpu.hpp"
+#include "runtime/device_steps.hpp"
 #include "runtime/graphics_job.hpp"
 #include "support/stopwatch.hpp"
 #include "targets/x86/compile.hpp"
@@ -45,8 +46,10 @@ Compiled compile_for_x86(ir::Module& module, const Options& options) {
            {"workspace_bytes", kernel.workspace_size}}};
 }
 
-runtime::Outcome compile_and_run_on_cpu(ir::Module& module, const analyses::Reflection& /*reflection*/,
+runtime::Outcome compile_and_run_on_cpu(ir::Module& module, const analyses::Reflection& reflection,
                                         const Options& options, runtime::Job& job) {
+  for (const runtime::Buffer& buffer : job.buffers)
+    if (buffer.slot) runtime::check_unsized_array(reflection, *buffer.slot);
   const Stopwatch stopwatch;
   const Program program = program_of(
       module, options, [&](const graphics::ImageBinding& binding) { return runtime::describe(job, binding); });

@@ -31,8 +31,8 @@ uint64_t scalars_of_basic_type(Token word) {
 uint64_t saturated(uint64_t count) { return std::min<uint64_t>(count, UINT32_MAX); }
 
 void check_filled(Token name, uint64_t scalars) {
-  if (scalars > Declarations::kMaxFilledScalars)
-    fail("'{}' has more scalars to fill in than the limit of {}", name, Declarations::kMaxFilledScalars);
+  if (scalars > limits::kFilledScalars)
+    fail("'{}' has more scalars to fill in than the limit of {}", name, limits::kFilledScalars);
 }
 
 }  // namespace

@@ -15,9 +15,6 @@ namespace tepui::frontend {
 
 class Declarations {
  public:
-  /// That an initializer list, a `const` without one or a cast to a struct leaves out, or that has a semantic.
-  static constexpr uint32_t kMaxFilledScalars = 1 << 18;
-
   /// `brackets` are those around the token, not counting itself. Fails past a limit.
   void follow(Token token, uint32_t brackets);
 

@@ -199,6 +199,7 @@ std::string diagnostics(std::string_view log, const std::string& name) {
 }
 
 void validate(std::span<const uint32_t> words, const char* environment, bool before_legalization) {
+  check_struct_members(words);
   Call call;
   if (!TEPUI_FUNCTION_OF(frontend_module(), tepui_validate)(words.data(), words.size(), environment,
                                                             before_legalization, call.host()))

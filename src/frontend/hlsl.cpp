@@ -25,7 +25,6 @@ class Repairer {
   void visit(spv::Op opcode, Operands operands) {
     using enum spv::Op;
     learn(opcode, operands);
-    if (opcode == OpImageTexelPointer) shared_pointer_type(operands);
     if (opcode >= OpAtomicExchange && opcode <= OpAtomicXor)
       add_atomic(opcode, {operands.begin(), operands.end()});
     else if (opcode == OpGroupNonUniformBallotBitCount ||
@@ -67,7 +66,7 @@ class Repairer {
     }
   }
 
-  /// Of an atomic's pointer, or of the image that it is into. glslang passes a copy of either to a function.
+  /// Of an atomic's pointer. glslang passes a function a copy of what it points to.
   const Id& shared_pointer_type(Operands operands) const {
     const Id& type = ids_.at(ids_.at(operands[kPointer]).type);
     if (type.is_private_pointer)

@@ -29,10 +29,10 @@ void Nesting::follow(Token token) {
   } else if (token == "if" || token == "else" || token == "for" || token == "while" || token == "do" ||
              token == "switch") {
     open_.push_back({token == "if" ? Kind::If : token == "do" ? Kind::Do : Kind::OtherStatement});
-    if (open_.size() - brackets_ > kMaxStatementDepth)
-      fail("statements are nested deeper than the limit of {}; each `else if` is a level", kMaxStatementDepth);
-  } else if (token == "case" && !open_.empty() && ++open_.back().cases > kMaxCases) {
-    fail("a switch has more cases than the limit of {}", kMaxCases);
+    if (open_.size() - brackets_ > limits::kStatementDepth)
+      fail("statements are nested deeper than the limit of {}; each `else if` is a level", limits::kStatementDepth);
+  } else if (token == "case" && !open_.empty() && ++open_.back().cases > limits::kCases) {
+    fail("a switch has more cases than the limit of {}", limits::kCases);
   }
 }
 

@@ -11,11 +11,6 @@ namespace tepui::frontend {
 
 class Nesting {
  public:
-  /// A statement lies within the `if`, `else`, loop or `switch` that governs it, with or without braces.
-  static constexpr uint32_t kMaxStatementDepth = 4096;
-  /// SPIR-V's universal limit.
-  static constexpr uint32_t kMaxCases = 16383;
-
   /// Fails past a limit.
   void follow(Token token);
 

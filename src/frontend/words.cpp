@@ -1,6 +1,9 @@
 #include "frontend/words.hpp"
 
+#include <unordered_map>
 #include <unordered_set>
+
+#include "support/limits.hpp"
 
 namespace tepui::frontend {
 
@@ -15,6 +18,22 @@ void check_lengths(std::span<const uint32_t> module) {
         (operands.empty() || long_arrays.contains(operands[0])))
       fail("an array's initializer has more elements than the limit of {}: use an array of arrays", kMaxElements);
   });
+}
+
+void check_struct_members(std::span<const uint32_t> module) {
+  std::unordered_map<uint32_t, uint32_t> members;  // of a struct, or of an array's element
+  for (size_t at = kHeaderWords, length = 0; at < module.size(); at += length) {
+    length = module[at] >> spv::WordCountShift;
+    if (length == 0 || length > module.size() - at) return;
+    const auto opcode = spv::Op(module[at] & spv::OpCodeMask);
+    const bool is_struct = opcode == spv::Op::OpTypeStruct;
+    if (length < 3 || (!is_struct && opcode != spv::Op::OpTypeArray && opcode != spv::Op::OpTypeRuntimeArray)) continue;
+    uint64_t total = 0;
+    for (const uint32_t type : module.subspan(at + 2, is_struct ? length - 2 : 1)) total += members[type] + is_struct;
+    if (total > limits::kStructMembers)
+      fail("with those of its members, a struct has more members than the limit of {}", limits::kStructMembers);
+    members[module[at + 1]] = static_cast<uint32_t>(total);
+  }
 }
 
 }  // namespace tepui::frontend

@@ -31,6 +31,9 @@ void for_each_instruction(std::span<const uint32_t> module, Visit visit) {
 /// Fails if an instruction is too long for the 16 bits that hold its length. glslang lets them overflow.
 void check_lengths(std::span<const uint32_t> module);
 
+/// Fails if a struct is past the limit on members, since SPIRV-Tools walks all of theirs. Takes any words.
+void check_struct_members(std::span<const uint32_t> module);
+
 /// A new module with the header of an old one.
 class ModuleWords {
  public:

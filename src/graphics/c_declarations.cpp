@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "support/format.hpp"
+#include "support/text.hpp"
 
 namespace tepui::graphics {
 namespace {
@@ -23,12 +24,6 @@ typedef struct {{
 
 {}#endif
 )";
-
-std::string upper_case(std::string_view text) {
-  std::string upper(text);
-  std::ranges::transform(upper, upper.begin(), [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
-  return upper;
-}
 
 std::string format_macros() {
   std::string text;

@@ -12,6 +12,7 @@ ImageType::ImageType(const ir::Module& module, ir::Type type) {
   if (inst.op != ir::Op::TypeImage) fail("an Op{} is not an image", name_of(inst.op));
   texel = module.shape(as_type(inst.operand(0)));
   dim = spv::Dim(inst.literal(0));
+  is_depth = inst.literal(1) == 1;
   is_arrayed = inst.literal(2) != 0;
   is_multisampled = inst.literal(3) != 0;
   is_storage = inst.literal(4) == kUsedWithoutSampler;
@@ -63,6 +64,7 @@ ImageOperands::ImageOperands(const ir::Inst& inst, const ImageForm& form)
   four_offsets = take(Mask::ConstOffsets);
   sample = take(Mask::Sample);
   min_lod = take(Mask::MinLod);
+  if (has_any(Mask::Offsets)) four_offsets = inst.operands().back();
 }
 
 }  // namespace tepui::graphics

@@ -12,7 +12,7 @@ struct ImageType {
 
   ir::Shape texel;
   spv::Dim dim;
-  bool is_arrayed, is_multisampled, is_storage;
+  bool is_depth, is_arrayed, is_multisampled, is_storage;
   uint32_t format;  ///< The spv::ImageFormat.
 };
 
@@ -39,7 +39,7 @@ struct ImageOperands {
   uint32_t mask = 0;
   ir::Value bias, lod, dx, dy;
   ir::Value offset;        ///< ConstOffset or Offset.
-  ir::Value four_offsets;  ///< ConstOffsets.
+  ir::Value four_offsets;  ///< ConstOffsets or Offsets.
   ir::Value sample, min_lod;
 };
 

@@ -54,8 +54,7 @@ class ImageLowering {
   };
 
   [[noreturn]] void refuse(std::string_view complaint) const {
-    const std::string place = module_.describe(inst_->location);
-    fail("{}{}{} {}", place, place.empty() ? "" : ": ", ir::name_of(inst_->op), complaint);
+    fail("{}{} {}", module_.prefix(inst_->location), ir::name_of(inst_->op), complaint);
   }
 
   // Variables.

@@ -118,9 +118,8 @@ void check_size(const Module& module, const Inst& inst, const std::vector<Size>&
   const bool is_variable = inst.op == Op::Variable;
   if (is_variable && is_in_a_buffer(module.storage_class(inst.type))) return;
   if (sizes[(is_variable ? module.pointee(inst.type) : inst.type).index()].scalars <= most_scalars) return;
-  const std::string place = module.describe(inst.location);
   const std::string name = module.name(inst);
-  fail("{}{}{} has more than the limit of {} scalars", place, place.empty() ? "" : ": ",
+  fail("{}{} has more than the limit of {} scalars", module.prefix(inst.location),
        name.empty() ? "a value" : format("'{}'", name), most_scalars);
 }
 

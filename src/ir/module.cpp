@@ -260,6 +260,11 @@ std::string Module::describe(Location location) const {
   return file ? format("{}:{}", decode_string(globals[file].literals()), line) : "";
 }
 
+std::string Module::prefix(Location location) const {
+  const std::string place = describe(location);
+  return place.empty() ? place : place + ": ";
+}
+
 Type Module::int_type(uint32_t bits, bool is_signed) {
   return as_type(intern({Op::TypeInt, {}, {}, {bits, is_signed ? 1U : 0U}}));
 }

@@ -136,6 +136,8 @@ class Module {
   std::string member_name(Type structure, uint32_t member) const;
   /// "file:line", or empty if that is not known.
   std::string describe(Location location) const;
+  /// The same for the start of a message: "file:line: ", or empty.
+  std::string prefix(Location location) const;
 
   // Types
 

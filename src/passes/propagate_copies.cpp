@@ -1,6 +1,7 @@
 // Copy propagation of arrays and structs. A local variable that is written once, whole, and then only read is replaced
 // by where its value came from: a table for a constant, or the memory that it was loaded from, if that cannot change
-// while the copy is in use. Front ends make such copies to index a value or to pass it. Linear.
+// while the copy is in use. Front ends make such copies to index a value or to pass it. For an image that atomics go
+// to, this is what makes the code legal. Linear.
 #include <algorithm>
 
 #include "ir/memory.hpp"
@@ -41,7 +42,7 @@ class CopyPropagator {
         rewriter.copy(at);
       } else if (inst.op == Op::Store) {
         rewriter.bind(inst.operand(0), source(builder, rewriter, inst.operand(1)));
-      } else if (inst.op == Op::Load) {
+      } else if (inst.op == Op::Load || inst.op == Op::ImageTexelPointer) {
         rewriter.copy(at);
       } else if (inst.op != Op::DebugInfo) {
         rewriter.bind(at, builder.access_chain(rewriter.map(inst.operands()), inst.flags & ir::Flags::NonUniform));
@@ -84,8 +85,9 @@ class CopyPropagator {
           variable->writes.push_back(at);
           if (variable->writes.size() == 1 && inst.operand(0) == variable->at) continue;
         }
-        variable->escapes |= inst.op != Op::Load && inst.op != Op::Store ? !ir::is_access_chain(inst.op)
-                                                                         : index != 0 || inst.literal_count != 0;
+        variable->escapes |= inst.op != Op::Load && inst.op != Op::Store
+                                 ? !ir::is_access_chain(inst.op) && inst.op != Op::ImageTexelPointer
+                                 : index != 0 || inst.literal_count != 0;
         variable->reads_aggregates |=
             inst.op == Op::Load && module_.shape(inst.type).length == 0 && module_[inst.type].op != Op::TypeMatrix;
         variable->first_read = std::min(variable->first_read, at);
@@ -118,9 +120,10 @@ class CopyPropagator {
     const Value load = origin(value, is_same_type);
     if (!load || (!is_same_type && variable.reads_aggregates)) return false;
     const Value address = code_[load].operand(0);
+    const spv::StorageClass storage = module_.storage_class(ir::definition(module_, code_, address).type);
+    if (storage == spv::StorageClass::UniformConstant) return true;  // even a coherent image's descriptor is constant
     // Some inputs cannot be indexed dynamically.
-    if (ir::is_read_only(module_, code_, address))
-      return module_.storage_class(ir::definition(module_, code_, address).type) != spv::StorageClass::Input;
+    if (ir::is_read_only(module_, code_, address)) return storage != spv::StorageClass::Input;
     Variable* original = variable_of(address);
     if (!original || original->escapes || original == &variable || !is_same_type) return false;
     // A loop that began after the load runs all of its writes before the copy's last read.

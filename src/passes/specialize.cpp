@@ -49,7 +49,8 @@ class Specializer {
 
   ir::Module run() {
     new_.version = old_.version;
-    new_.annotations = old_.annotations;
+    new_.annotations = std::move(old_.annotations);
+    new_.globals.reserve(old_.globals.size() + old_.globals.size() / 4);
     for (const Inst& inst : old_.preamble) new_.declare(inst.op, inst.operands(), inst.literals());
     new_.float_mode = old_.float_mode;
     new_.is_traced = old_.is_traced;
@@ -79,7 +80,7 @@ class Specializer {
   }
 
   std::optional<uint64_t> given(const std::map<uint32_t, std::string>& values, const Inst& old) const {
-    const std::optional<ir::Words> id = old_.decoration(old, spv::Decoration::SpecId);
+    const std::optional<ir::Words> id = new_.decoration(old, spv::Decoration::SpecId);
     const auto found = id ? values.find((*id)[0]) : values.end();
     if (found == values.end()) return std::nullopt;
     const ir::Shape shape = old_.shape(old.type);
@@ -104,7 +105,7 @@ class Specializer {
                                             : Op::SpecConstantFalse;
       inst.words = constant.words;
     }
-    if (!freezes_ && old_.decoration(old, spv::Decoration::SpecId)) return new_.add_global(inst, {}, inst.literals());
+    if (!freezes_ && new_.decoration(old, spv::Decoration::SpecId)) return new_.add_global(inst, {}, inst.literals());
     if (inst.op != Op::SpecConstant) return new_.constant(inst.type, inst.op == Op::SpecConstantTrue ? 1 : 0);
     return new_.intern({Op::Constant, inst.type, {}, inst.literals()});
   }

@@ -16,6 +16,11 @@ bool is_debug_set(std::string_view name) {
   return name.starts_with("NonSemantic.Shader.DebugInfo.") || name == "OpenCL.DebugInfo.100" || name == "DebugInfo";
 }
 
+bool is_note(spv::Op opcode) {
+  return opcode == spv::Op::OpName || opcode == spv::Op::OpMemberName || opcode == spv::Op::OpDecorate ||
+         opcode == spv::Op::OpMemberDecorate;
+}
+
 }  // namespace
 
 std::span<const uint32_t> Encoded::from(uint32_t index) const {
@@ -31,7 +36,10 @@ Decoder::Decoder(std::span<const uint32_t> words, ir::Module& module) : words_(w
     fail("unsupported SPIR-V version {}.{}", module.version >> 16, module.version >> 8 & 0xff);
   if (words[3] > limits::kIdBound) fail("the ID bound is {}; the limit is {}", words[3], limits::kIdBound);
   entries_.resize(words[3]);
+  bool in_functions = false;
   for (current = begin(); current != end(); current = current.next()) {
+    in_functions |= current.opcode() == spv::Op::OpFunction;
+    if (!in_functions) ++(is_note(current.opcode()) ? note_count : global_count);
     if (current.size() == 0) fail("malformed SPIR-V at word {}: an instruction has no length", current_offset());
     if (current.size() > end().words - current.words)
       fail("truncated SPIR-V: the instruction at word {} is incomplete", current_offset());

@@ -56,6 +56,9 @@ class Decoder {
 
   Encoded begin() const { return {words_.data() + kHeaderWords}; }
   Encoded end() const { return {words_.data() + words_.size()}; }
+  /// About how many instructions there are of each kind, to make room for them at once.
+  size_t note_count = 0, global_count = 0;
+
   /// The instruction that an error is blamed on.
   Encoded current;
   size_t current_offset() const { return current.words - words_.data(); }

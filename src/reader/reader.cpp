@@ -19,7 +19,11 @@ using ir::Value;
 
 class ModuleReader {
  public:
-  ModuleReader(std::span<const uint32_t> words, ir::Module& module) : module_(module), decoder_(words, module) {}
+  ModuleReader(std::span<const uint32_t> words, ir::Module& module) : module_(module), decoder_(words, module) {
+    constexpr size_t kMadeByPasses = 64;
+    module.globals.reserve(decoder_.global_count * 5 / 4 + kMadeByPasses);
+    module.annotations.reserve(decoder_.note_count);
+  }
 
   void read() {
     try {
@@ -177,7 +181,6 @@ ir::Module read(std::span<const uint32_t> words) {
     words = swapped;
   }
   ir::Module module;
-  module.globals.reserve(256);
   ModuleReader(words, module).read();
   return module;
 }

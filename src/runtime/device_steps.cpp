@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "support/error.hpp"
+#include "support/limits.hpp"
 
 namespace tepui::runtime {
 
@@ -23,6 +24,14 @@ void check_image_format(const Image& image, std::string_view name, std::optional
     fail("'{}' is declared as {}, but its image is {}", name, layout_of(*declared).name, layout.name);
   if (holds_integers != layout.is_integer())
     fail("'{}' holds {}, but its image is {}", name, holds_integers ? "integers" : "floats", layout.name);
+}
+
+void check_unsized_array(const analyses::Reflection& reflection, Slot slot) {
+  if (slot.element < limits::kUnsizedDescriptors) return;
+  for (const analyses::Resource& resource : reflection.resources)
+    if (resource.used && resource.count == 0 && resource.set == slot.set && resource.binding == slot.binding)
+      fail("element {} of '{}' is bound, and on this device an array with no size has {}", slot.element, resource.name,
+           limits::kUnsizedDescriptors);
 }
 
 void write_address(std::span<std::byte> holder, const Address& address, uint64_t value) {

@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "analyses/reflection.hpp"
 #include "runtime/job.hpp"
 
 namespace tepui::runtime {
@@ -14,6 +15,9 @@ Target& clear_target(Job& job);
 /// Fails unless `image` suits the variable called `name`, which may declare a format.
 void check_image_format(const Image& image, std::string_view name, std::optional<TexelFormat> declared,
                         bool holds_integers);
+
+/// Fails if `slot` is past the end that machine code gives to an array with no size.
+void check_unsized_array(const analyses::Reflection& reflection, Slot slot);
 
 /// `holder` has the bytes that `address` names, and `value` is what the device chose for it.
 void write_address(std::span<std::byte> holder, const Address& address, uint64_t value);

@@ -15,6 +15,11 @@ constexpr uint32_t kIncludeDepth = 200;
 constexpr uint32_t kIncludes = 100'000;
 constexpr uint32_t kBracketDepth = 4096;
 constexpr uint32_t kMacroDepth = 1023;
+/// A statement lies within the `if`, `else`, loop or `switch` that governs it, with or without braces.
+constexpr uint32_t kStatementDepth = 4096;
+constexpr uint32_t kCases = 16383;
+/// That an initializer list, a `const` without one or a cast to a struct leaves out, or that have a semantic.
+constexpr uint32_t kFilledScalars = 1 << 18;
 /// Counting the members of members.
 constexpr uint32_t kStructMembers = 1 << 18;
 /// That the preprocessor reads, from the text and from macros.
@@ -27,7 +32,7 @@ constexpr uint32_t kTypeDepth = 255;
 /// Of what is read. Joins that SPIR-V does not declare become constructs too.
 constexpr uint32_t kConstructDepth = 4 * kControlDepth;
 /// Once decoration groups are spelt out.
-constexpr uint32_t kDecorations = 1 << 22;
+constexpr uint32_t kDecorations = 1 << 20;
 /// In a value, or in a variable other than a buffer.
 constexpr uint32_t kScalars = 1 << 22;
 /// Of all shared variables, and of all local ones.
@@ -36,7 +41,9 @@ constexpr uint32_t kInlinedInstructions = 1'000'000;
 
 // What runs lanes together: x86-64, gfx1030 and Vulkan devices
 constexpr uint32_t kInvocations = 16384;
-constexpr uint32_t kScalarOperations = 8'000'000;
+constexpr uint32_t kScalarOperations = 2'000'000;
 constexpr uint32_t kScalarsInRegisters = 1 << 18;
+/// How many descriptors an array with no size has in machine code.
+constexpr uint32_t kUnsizedDescriptors = 1024;
 
 }  // namespace tepui::limits

@@ -11,6 +11,7 @@
 namespace tepui {
 
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
 std::string_view trim(std::string_view text);
 
 /// The pieces between any of the `separators`, trimmed, without the empty ones.

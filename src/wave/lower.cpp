@@ -82,8 +82,7 @@ Interface Lowering::run() {
         fail("the shader has more than the limit of {} scalar operations", limits::kScalarOperations);
       at = at.next();
     } catch (const InputError& error) {
-      const std::string place = module_.describe(inst.location);
-      fail("{}{}Op{}: {}", place, place.empty() ? "" : ": ", name_of(inst.op), error.what());
+      fail("{}Op{}: {}", module_.prefix(inst.location), name_of(inst.op), error.what());
     }
   }
   builder_.end();

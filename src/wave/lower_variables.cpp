@@ -12,7 +12,6 @@ using spv::Decoration;
 using spv::StorageClass;
 
 constexpr uint32_t kMaxBuffers = 1 << 16;
-constexpr uint32_t kUnsizedArrayBuffers = 1024;
 constexpr uint64_t kMaxPlanes = 16;
 
 }  // namespace
@@ -121,7 +120,7 @@ Pointer Lowering::declare_buffer(const Inst& variable, Pointer pointer) {
   Type block = pointer.pointee;
   if (module_[block].op != Op::TypeStruct) {
     const bool is_sized = module_[block].op == Op::TypeArray;
-    pointer.buffer_count = is_sized ? std::max(module_.element_count(block), 1U) : kUnsizedArrayBuffers;
+    pointer.buffer_count = is_sized ? std::max(module_.element_count(block), 1U) : limits::kUnsizedDescriptors;
     block = module_.element_type(block, 0);
   }
   const uint32_t count = std::max(pointer.buffer_count, 1U);

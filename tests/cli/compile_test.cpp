@@ -99,6 +99,23 @@ TEST_F(Compile, ConstantsAreFixedByNumberOrName) {
   EXPECT_TRUE(fails("compile a.comp -S --spec 4=1", "warning: there is no specialization constant 4", 0));
 }
 
+TEST_F(Compile, AnAtomicFindsItsImageThroughHlslsCopies) {
+  const auto shader = [&](std::string_view body) {
+    write("a.comp.hlsl", format(R"(RWTexture2D<uint> a; globallycoherent RWTexture2D<uint> b;
+struct Both {{ RWTexture2D<uint> image; uint n; }};
+void add(RWTexture2D<uint> image) {{ InterlockedAdd(image[uint2(0, 0)], 1); }}
+void pass(Both both) {{ add(both.image); }}
+[numthreads(1, 1, 1)] void main() {{ {} }})",
+                                body));
+    return "compile a.comp.hlsl -S -o -";
+  };
+  const std::string text = output_of(shader("add(a); add(b); Both both = {a, 1}; pass(both);"));
+  EXPECT_TRUE(contains(text, "OpImageTexelPointer %_ptr_Image_uint %b"));
+  EXPECT_EQ(text.find("_ptr_Function"), std::string::npos) << text;
+  EXPECT_TRUE(fails(shader("RWTexture2D<uint> t = a; add(t); t = b; InterlockedAdd(t[uint2(1, 1)], 1);"),
+                    "assigned more than once"));
+}
+
 TEST_F(Compile, PassesCanBeWatchedAndLeftOut) {
   const Ended run = tepui("compile a.comp --print-after all --time-passes --verify-each");
   EXPECT_EQ(run.status, 0);

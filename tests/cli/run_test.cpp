@@ -109,6 +109,24 @@ TEST_P(Run, ArraysOfDescriptorsAndDeviceAddresses) {
             "sums.values = [0, 43]\n");
 }
 
+TEST_P(Run, AnElementThatMachineCodeCannotReachIsRefused) {
+  const std::string run = shader(R"(#extension GL_EXT_nonuniform_qualifier : require
+layout(binding = 0) buffer Many { uint x; } many[];
+void main() { many[0].x = many[many[0].x].x; })");
+  const std::string bindings = "--set 'many[0].x=2000' --set 'many[2000].x=7' --print 'many[0]'";
+  if (GetParam() == std::string_view("vulkan"))
+    EXPECT_EQ(output_of(run + bindings), "many[0].x = 7\n");
+  else
+    EXPECT_TRUE(fails(run + bindings, "element 2000 of 'many' is bound"));
+}
+
+TEST_P(Run, DefaultConstantsMayEmptyAnUnusedArray) {
+  const std::string run = shader(R"(layout(constant_id = 0) const uint n = 1; shared uint unused[n / 2];
+layout(binding = 0) buffer Data { uint x; };
+void main() { x = n > 1 ? unused[0] : 5; })");
+  EXPECT_EQ(output_of(run + "--zeros Data --print x"), "x = 5\n");
+}
+
 TEST_P(Run, PicturesGoInAndOut) {
   const std::string command = shader(R"(
     layout(local_size_x = 2) in;

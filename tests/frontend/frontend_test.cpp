@@ -71,7 +71,6 @@ TEST(Frontend, WhatGlslangCannotTranslateIsRefused) {
       {"data.InterlockedCompareStore(0, u, u);", "x.comp.hlsl:2: error: InterlockedCompareStore is not supported"},
       {"u = msad4(u, u.xx, u.xxxx).x;", "x.comp.hlsl:2: error: msad4 is not supported"},
       {"abort();", "cannot translate a built-in function"},
-      {"RWBuffer<uint> copy = texels; InterlockedAdd(copy[0], 1);", "not a local or a parameter"},
       {"InterlockedAdd(u, 1);", "not a local or a parameter"}};
   for (const auto& call : calls) EXPECT_TRUE(refuses([&] { assembly_of_hlsl(call.first); }, call.second));
 }

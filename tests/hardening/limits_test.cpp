@@ -186,6 +186,12 @@ TEST(Limits, Types) {
   EXPECT_TRUE(is_past(nested(40, "a, b"), "more members than the limit of 262144"));
 }
 
+TEST(Limits, StructsThatAreValidated) {
+  const std::string text = "OpCapability Shader\nOpMemoryModel Logical GLSL450\n%s0 = OpTypeStruct\n" +
+                           repeated(40, "%s{1} = OpTypeStruct %s{0} %s{0}\n");
+  EXPECT_TRUE(is_past(text, "more members than the limit of 262144", "x.spvasm"));
+}
+
 TEST(Limits, ControlFlow) {
   const auto nested = [](size_t depth) { return glsl("", repeated(depth, "if (v[{0}] > 0) ") + "v[0] = 1;"); };
   ir::Module module = module_of(nested(limits::kControlDepth + 1));

@@ -4,7 +4,7 @@
 
 #include "graphics/context.hpp"
 #include "passes/passes.hpp"
-#include "support/stopwatch.hpp"
+#include "passes/pipeline.hpp"
 #include "targets/rdna/lowering.hpp"
 #include "targets/rdna/occupancy.hpp"
 #include "targets/rdna/program.hpp"
@@ -52,17 +52,13 @@ passes::CostModel cost_model() {
 }
 
 Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options) {
-  Stopwatch stopwatch;
-  const auto report = [&](std::string_view stage) {
-    if (pass_options.after_pass) pass_options.after_pass(stage, module, stopwatch.milliseconds() / 1000);
-    stopwatch = {};
-  };
+  passes::StageTimer stages(module, pass_options);
   Kernel kernel;
   const auto prints = [&](const ir::Inst& inst) { return graphics::is_printing(module, inst); };
   if (!module.functions.empty() && std::ranges::any_of(module.functions.front().code, prints))
     graphics::lower_printing(module, kernel.printing);
   Shader& shader = kernel.shader = lower(module, options.wave_size);
-  report("lower");
+  stages.end("lower");
   ir::Code& code = module.functions.front().code;
   if (pass_options.level != passes::Level::None && code.contains(ir::Op::Loop)) {
     passes::remove_dead_code(module, code, pass_options.costs);
@@ -71,18 +67,18 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
   if (pass_options.level != passes::Level::None) share_negations(module, code);
   // Selection relies on this to drop the inputs and components that are not used, so it runs at every level.
   passes::remove_dead_code(module, code, pass_options.costs);
-  report("clean");
+  stages.end("clean");
 
   Program program = select_instructions(module, shader);
-  report("select");
+  stages.end("select");
   const Occupancy occupancy(shader, options.max_vgprs);
   if (pass_options.level != passes::Level::None)
     schedule(program.function,
              [&](uint32_t needed) { return occupancy.budget(needed + 1) - 1 - (program.has_scans ? kScanVgprs : 0); });
-  report("schedule");
+  stages.end("schedule");
   const std::vector<machine::BankStatistics> banks =
       allocate(program, occupancy, options.wave_size, options.allocation);
-  report("allocate");
+  stages.end("allocate");
 
   Expansion expansion = expand(program, shader, banks);
   if (expansion.vgprs > occupancy.limit())
@@ -91,7 +87,7 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
   tidy(kernel.instructions);
   insert_waits(kernel.instructions);
   kernel.code = assemble(kernel.instructions);
-  report("emit");
+  stages.end("emit");
 
   kernel.vgprs = expansion.vgprs;
   kernel.sgprs = expansion.sgprs;

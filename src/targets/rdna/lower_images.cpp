@@ -2,6 +2,7 @@
 // is the index of its entry in the table of descriptors.
 #include <algorithm>
 
+#include "graphics/image_forms.hpp"
 #include "targets/rdna/lowering.hpp"
 
 namespace tepui::rdna {
@@ -10,22 +11,7 @@ namespace {
 using ir::Op;
 using enum Mnemonic;
 
-struct SampleInfo {
-  Op op;
-  Mnemonic mnemonic;
-  bool projects, compares;
-};
-constexpr SampleInfo kSamples[] = {{Op::ImageSampleImplicitLod, image_sample, false, false},
-                                   {Op::ImageSampleExplicitLod, image_sample, false, false},
-                                   {Op::ImageSampleDrefImplicitLod, image_sample, false, true},
-                                   {Op::ImageSampleDrefExplicitLod, image_sample, false, true},
-                                   {Op::ImageSampleProjImplicitLod, image_sample, true, false},
-                                   {Op::ImageSampleProjExplicitLod, image_sample, true, false},
-                                   {Op::ImageSampleProjDrefImplicitLod, image_sample, true, true},
-                                   {Op::ImageSampleProjDrefExplicitLod, image_sample, true, true},
-                                   {Op::ImageGather, image_gather4, false, false},
-                                   {Op::ImageDrefGather, image_gather4, false, true},
-                                   {Op::ImageQueryLod, image_get_lod, false, false}};
+using Action = graphics::ImageForm::Action;
 
 /// Without a sampler, a cube is six layers.
 Dimension dimension_of(const ImageShape& shape, bool is_sampled) {
@@ -49,24 +35,23 @@ bool is_zero(Scalar x) { return x.constant() == 0; }
 ImageShape Lowering::shape_of_image(Type type) const {
   if (type && module_[type].op == Op::TypeSampledImage) type = as_type(module_[type].operand(0));
   if (!type || module_[type].op != Op::TypeImage) fail("an operand is not an image");
-  const Inst& image = module_[type];
-  const auto dim = spv::Dim(image.literal(0));
-  const ir::Shape sampled = module_.shape(as_type(image.operand(0)));
+  const graphics::ImageType image(module_, type);
+  const spv::Dim dim = image.dim;
   if (dim > spv::Dim::Buffer || dim == spv::Dim::Rect)
-    fail("this target does not support images of the kind {}", name_of(ir::OperandKind::Dim, image.literal(0)));
-  if (sampled.bits > 32) fail("this target does not support images of 64-bit texels");
+    fail("this target does not support images of the kind {}", name_of(ir::OperandKind::Dim, uint32_t(dim)));
+  if (image.texel.bits > 32) fail("this target does not support images of 64-bit texels");
   return {.dimensions = dim == spv::Dim::Dim1D || dim == spv::Dim::Buffer ? 1U
                         : dim == spv::Dim::Dim3D                          ? 3U
                                                                           : 2U,
           .cube = dim == spv::Dim::Cube,
-          .arrayed = image.literal(2) != 0,
-          .multisampled = image.literal(3) != 0,
-          .depth = image.literal(1) == 1,
+          .arrayed = image.is_arrayed,
+          .multisampled = image.is_multisampled,
+          .depth = image.is_depth,
           .is_buffer = dim == spv::Dim::Buffer,
-          .sampled = sampled.kind == ir::Kind::Float ? "float"
-                     : sampled.is_signed             ? "int"
-                                                     : "uint",
-          .format = image.literal(5)};
+          .sampled = image.texel.kind == ir::Kind::Float ? "float"
+                     : image.texel.is_signed             ? "int"
+                                                         : "uint",
+          .format = image.format};
 }
 
 std::optional<Parts> Lowering::image_instruction(Value at) {
@@ -91,27 +76,17 @@ std::optional<Parts> Lowering::image_instruction(Value at) {
       result.buffer = entry;
       return bind_pointer(at, result), Parts();
     }
-    default:
-      if (std::ranges::find(kSamples, inst.op, &SampleInfo::op) != std::end(kSamples)) return sample(inst);
-      return std::nullopt;
+    default: return graphics::image_form_of(inst.op) ? std::optional(sample(inst)) : std::nullopt;
   }
 }
 
-Lowering::ImageOperands Lowering::image_operands(const Inst& inst, size_t first) {
-  using Mask = spv::ImageOperandsMask;
-  const auto has = [&](Mask which) {
-    return inst.literal_count != 0 && (inst.literal(0) & static_cast<uint32_t>(which)) != 0;
-  };
-  ImageOperands result;
-  if (has(Mask::Bias)) result.bias = operand(inst, first++)[0];
-  if (has(Mask::Lod)) result.level = operand(inst, first++)[0];
-  if (has(Mask::Grad)) result.x_gradient = operand(inst, first++);
-  if (has(Mask::Grad)) result.y_gradient = operand(inst, first++);
-  if (has(Mask::ConstOffset | Mask::Offset)) result.offset = operand(inst, first++);
-  if (has(Mask::ConstOffsets)) result.offsets = operand(inst, first++);
-  if (has(Mask::Sample)) result.sample = word_operand(inst, first++);
-  if (has(Mask::MinLod)) result.least_level = operand(inst, first++)[0];
-  if (has(Mask::Offsets)) result.offsets = operand(inst, inst.operand_count - 1U);
+Lowering::ImageOperands Lowering::image_operands(const Inst& inst) {
+  const graphics::ImageOperands given(inst, *graphics::image_form_of(inst.op));
+  const auto all = [&](Value value) { return value ? parts(value) : Parts(); };
+  const auto one = [&](Value value) { return value ? parts(value)[0] : Scalar(); };
+  ImageOperands result = {one(given.bias), one(given.lod), one(given.sample), one(given.min_lod),
+                          all(given.dx),   all(given.dy),  all(given.offset), all(given.four_offsets)};
+  if (given.sample) result.sample = resize(result.sample, format_of(type_of(given.sample)).bits, 32, false);
   return result;
 }
 
@@ -150,10 +125,11 @@ Parts Lowering::texel_result(Type type, Parts texel) {
 }
 
 Parts Lowering::sample(const Inst& inst) {
-  const SampleInfo& kind = *std::ranges::find(kSamples, inst.op, &SampleInfo::op);
+  const graphics::ImageForm& kind = *graphics::image_form_of(inst.op);
   const ImageShape shape = shape_of_image(type_of(inst.operand(0)));
-  const bool gathers = kind.mnemonic == image_gather4, is_query = kind.mnemonic == image_get_lod;
-  const ImageOperands extra = image_operands(inst, kind.compares || gathers ? 3 : 2);
+  const bool gathers = kind.action == Action::Gather, is_query = kind.action == Action::QueryLod;
+  const Mnemonic mnemonic = gathers ? image_gather4 : is_query ? image_get_lod : image_sample;
+  const ImageOperands extra = image_operands(inst);
   const Parts given = operand(inst, 1);
   const uint32_t axes = shape.dimensions + shape.cube;
   const auto projected = [&](Scalar x) { return kind.projects ? x / given[axes] : x; };
@@ -173,7 +149,7 @@ Parts Lowering::sample(const Inst& inst) {
   if (gathers && sampling == Sampling::Implicit) sampling = Sampling::LevelZero;
 
   const auto emit = [&](Parts offset) {
-    ImageAccess access = {kind.mnemonic, dimension_of(shape, true), operand(inst, 0)[0], operand(inst, 0)[1]};
+    ImageAccess access = {mnemonic, dimension_of(shape, true), operand(inst, 0)[0], operand(inst, 0)[1]};
     const bool has_offset = !std::ranges::all_of(offset, is_zero);
     access.modifiers = static_cast<uint32_t>(sampling) << modifier::kSamplingShift |
                        (kind.compares ? modifier::kCompare : 0) | (has_offset ? modifier::kOffset : 0);
@@ -229,7 +205,7 @@ Lowering::ImageAccess Lowering::texel_access(Type image_type, Scalar image, Part
 
 Parts Lowering::read_texel(const Inst& inst) {
   ImageAccess access =
-      texel_access(type_of(inst.operand(0)), operand(inst, 0)[0], operand(inst, 1), image_operands(inst, 2));
+      texel_access(type_of(inst.operand(0)), operand(inst, 0)[0], operand(inst, 1), image_operands(inst));
   const bool is_storage = inst.op == Op::ImageRead;
   constexpr auto kVisible =
       static_cast<uint32_t>(spv::ImageOperandsMask::MakeTexelVisible | spv::ImageOperandsMask::VolatileTexel);
@@ -241,7 +217,7 @@ Parts Lowering::read_texel(const Inst& inst) {
 
 void Lowering::write_texel(const Inst& inst) {
   ImageAccess access =
-      texel_access(type_of(inst.operand(0)), operand(inst, 0)[0], operand(inst, 1), image_operands(inst, 3));
+      texel_access(type_of(inst.operand(0)), operand(inst, 0)[0], operand(inst, 1), image_operands(inst));
   if (access.mnemonic == image_load_mip) fail("this target does not support writing to a level");
   const Type type = type_of(inst.operand(2));
   const ir::Shape shape = module_.shape(type);

@@ -5,6 +5,7 @@
 
 #include "analyses/variable_ranges.hpp"
 #include "ir/memory.hpp"
+#include "support/limits.hpp"
 #include "targets/rdna/lowering.hpp"
 
 namespace tepui::rdna {
@@ -19,7 +20,7 @@ constexpr uint32_t kBufferRegion = 0, kGlobalRegion = 2;
 
 /// At one time. Each holds a register.
 constexpr uint32_t kMaxWordsInSlots = 192;
-constexpr uint32_t kUnsizedArrayDescriptors = 1024, kMaxEntries = 60'000;
+constexpr uint32_t kMaxEntries = 60'000;
 /// An access out of range is sent just past its variable, and may be this wide.
 constexpr uint32_t kWidestAccess = 16;
 
@@ -135,7 +136,8 @@ Pointer Lowering::declare_descriptors(const Inst& variable) {
                                  {.kind = Variable::Kind::Descriptors, .first_binding = shader_.bindings.size()});
   Type type = pointer.pointee;
   if (const Op op = module_[type].op; op == Op::TypeArray || op == Op::TypeRuntimeArray) {
-    pointer.buffer_count = op == Op::TypeArray ? std::max(module_.element_count(type), 1U) : kUnsizedArrayDescriptors;
+    pointer.buffer_count =
+        op == Op::TypeArray ? std::max(module_.element_count(type), 1U) : limits::kUnsizedDescriptors;
     type = module_.element_type(type, 0);
   }
   const Op op = module_[type].op;

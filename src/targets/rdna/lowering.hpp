@@ -104,7 +104,7 @@ class Lowering : public wave::Lowering {
   // lower_images.cpp
   ImageShape shape_of_image(Type type) const;
   std::optional<Parts> image_instruction(Value at);
-  ImageOperands image_operands(const Inst& inst, size_t first);
+  ImageOperands image_operands(const Inst& inst);
   Parts emit_image(ir::Op op, Type type, ImageAccess access);
   Parts texel_result(Type type, Parts texel);
   Parts sample(const Inst& inst);

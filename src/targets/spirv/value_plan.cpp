@@ -81,9 +81,8 @@ void ValuePlan::check_mergeable(const Inst& phi) const {
   const bool has_variable_pointers =
       module_.has_capability(VariablePointersStorageBuffer) || module_.has_capability(VariablePointers);
   if (has_variable_pointers && (module_.is_pointer(phi.type) || !module_.shape(phi.type).is_handle)) return;
-  const std::string place = module_.describe(phi.location);
   fail("{}a resource or a pointer is chosen by control flow at run time, which Vulkan does not allow",
-       place.empty() ? "" : place + ": ");
+       module_.prefix(phi.location));
 }
 
 }  // namespace tepui::spirv

@@ -1,7 +1,7 @@
 #include "targets/tgsi/compile.hpp"
 
 #include "passes/passes.hpp"
-#include "support/stopwatch.hpp"
+#include "passes/pipeline.hpp"
 #include "targets/tgsi/selector.hpp"
 
 namespace tepui::tgsi {
@@ -17,29 +17,25 @@ passes::CostModel cost_model() {
 }
 
 Shader compile(ir::Module& module, const passes::Options& options, bool merges_arrays) {
-  Stopwatch stopwatch;
-  const auto report = [&](std::string_view stage) {
-    if (options.after_pass) options.after_pass(stage, module, stopwatch.milliseconds() / 1000);
-    stopwatch = {};
-  };
+  passes::StageTimer stages(module, options);
   if (module.functions.size() != 1) fail("the module has no entry point");
   ir::Code& code = module.functions.front().code;
   if (prepare(module, code) && options.level != passes::Level::None)
     for (const auto pass :
          {passes::simplify, passes::remove_dead_code, passes::simplify_control, passes::remove_dead_code})
       pass(module, code, options.costs);
-  report("prepare");
+  stages.end("prepare");
 
   auto [program, bindings, warnings] = Selector(module).run();
-  report("select");
+  stages.end("select");
   combine(program);
-  report("combine");
+  stages.end("combine");
   leave_ssa(program);
-  report("leave-ssa");
+  stages.end("leave-ssa");
   const Allocation allocation = allocate(program, group(program), merges_arrays);
-  report("allocate");
+  stages.end("allocate");
   Text text = print(program, allocation);
-  report("print");
+  stages.end("print");
 
   if (allocation.array_rows.size() > kMostArrays) fail("TGSI has no more than {} arrays", kMostArrays);
   if (text.temporaries > kMostRegisters || text.immediates > kMostRegisters)

@@ -112,8 +112,7 @@ Selection Selector::run() {
       instruction(at);
       if (program_.variable_count > kMostVariables) fail("the shader has more than {} scalar values", kMostVariables);
     } catch (const InputError& error) {
-      const std::string place = module_.describe(code_[at].location);
-      fail("{}{}Op{}: {}", place, place.empty() ? "" : ": ", name_of(code_[at].op), error.what());
+      fail("{}Op{}: {}", module_.prefix(code_[at].location), name_of(code_[at].op), error.what());
     }
   }
   varyings_.finish();

@@ -4,7 +4,6 @@
 
 #include "ir/memory.hpp"
 #include "passes/pipeline.hpp"
-#include "support/stopwatch.hpp"
 #include "targets/x86/emitter.hpp"
 #include "targets/x86/selector.hpp"
 #include "wave/lower.hpp"
@@ -76,11 +75,7 @@ passes::CostModel cost_model() {
 }
 
 Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options) {
-  Stopwatch stopwatch;
-  const auto report = [&](std::string_view stage) {
-    if (pass_options.after_pass) pass_options.after_pass(stage, module, stopwatch.milliseconds() / 1000);
-    stopwatch = {};
-  };
+  passes::StageTimer stages(module, pass_options);
   const uint32_t lanes = choose_lanes(module, pass_options, options.lanes);
   const bool keeps_load_order = synchronizes(module);
   Kernel kernel;
@@ -88,19 +83,19 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
   if (kernel.interface.push_constant_size > kMaxPushConstantBytes)
     fail("the push constants take {} bytes; the limit is {}", kernel.interface.push_constant_size,
          kMaxPushConstantBytes);
-  report("lower");
+  stages.end("lower");
   // An invariant that finds no register becomes a memory operand, which costs little.
   passes::Options wave_options = pass_options;
   wave_options.costs.hoisted_components = 32;
   passes::optimize_wave_code(module, wave_options);
-  stopwatch = {};
+  stages.restart();
 
   Program program = select_instructions(module, kernel.interface, keeps_load_order);
-  report("select");
+  stages.end("select");
   const auto statistics = machine::allocate_registers(program.function, {kBanks, opcode_name}, options.allocation);
-  report("allocate");
+  stages.end("allocate");
   Emitter(program, {statistics[kScalarBank].slots, statistics[kVectorBank].slots}, options.with_assembly, kernel).run();
-  report("emit");
+  stages.end("emit");
   for (const machine::BankStatistics& bank : statistics) {
     kernel.spills += bank.spills;
     kernel.copies += bank.copies;

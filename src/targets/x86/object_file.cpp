@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "support/format.hpp"
+#include "support/text.hpp"
 
 namespace tepui::x86 {
 namespace {
@@ -15,13 +16,6 @@ size_t append(std::string& file, const void* data, size_t size, size_t alignment
   file.resize(start + size);
   if (size) std::memcpy(&file[start], data, size);
   return start;
-}
-
-std::string upper_case(std::string_view identifier) {
-  std::string result(identifier);
-  for (char& letter : result)
-    if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
-  return result;
 }
 
 constexpr char kHeader[] = R"(/* Made by Tepui, for the object file compiled with it. Needs AVX2, FMA, F16C and BMI2. */
