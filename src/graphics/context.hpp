@@ -61,6 +61,9 @@ class Context {
   Scalar word(uint32_t value) { return scalars.word(value); }
   Scalar real(float value) { return as_float(word(std::bit_cast<uint32_t>(value))); }
   Scalar scalar(ir::Value value) { return {scalars, value}; }
+  Scalar mark(Scalar x, Precision precision) {
+    return marks_precision ? scalars.emit(ir::Op::TargetValue, x.type(), {x}, {UINT32_MAX, uint32_t(precision)}) : x;
+  }
   ir::Type words_type(uint32_t length) { return module.vector_type(scalars.word_type, length); }
 
   /// The components of a new scalar or vector, as floats or words whatever its width and signedness.
@@ -81,6 +84,7 @@ class Context {
   ir::Builder builder;
   ir::Rewriter rewriter;
   wave::Scalars scalars;
+  bool marks_precision = false;
 
  private:
   ir::Value variable_for(const BufferView& view);
@@ -93,7 +97,7 @@ class Context {
 
 // The passes, in the order they run.
 void lower_printing(ir::Module& module, Bindings& bindings);
-void lower_images(ir::Module& module, const KnownDescriptors& known, Bindings& bindings);
+void lower_images(ir::Module& module, const KnownDescriptors& known, bool marks_precision, Bindings& bindings);
 void lower_fragment_stage(ir::Module& module);
 
 bool is_printing(const ir::Module& module, const ir::Inst& inst);

@@ -66,7 +66,11 @@ using KnownDescriptors = std::function<std::optional<Descriptor>(const ImageBind
 
 bool needs_lowering(const ir::Module& module);
 
-/// Leaves variables to promote and dead code, so optimize afterwards.
-Bindings lower(ir::Module& module, const KnownDescriptors& known = {});
+/// How a GPU may hold a value of a lookup.
+enum class Precision : uint8_t { FixedPoint, Relaxed };
+
+/// Leaves variables to promote and dead code, so optimize afterwards. With `marks_precision`, each such value passes
+/// through a TargetValue with its Precision as the second literal, which the caller has to lower.
+Bindings lower(ir::Module& module, const KnownDescriptors& known = {}, bool marks_precision = false);
 
 }  // namespace tepui::graphics

@@ -24,7 +24,8 @@ class ImageLowering {
       known_.push_back(known && binding.count == 1 ? known(binding) : std::nullopt);
   }
 
-  void run() {
+  void run(bool marks_precision) {
+    context_.marks_precision = marks_precision;
     while (const Value at = context_.rewriter.next()) {
       inst_ = &source_[at];
       const ImageForm* form = image_form_of(inst_->op);
@@ -272,13 +273,19 @@ class ImageLowering {
     return size;
   }
 
+  Value result_of(const Image& image, Vector texel) {
+    if (image.shape().is_float && has(inst_->flags, ir::Flags::RelaxedPrecision))
+      for (Scalar& channel : texel) channel = context_.mark(channel, Precision::Relaxed);
+    return context_.join(inst_->type, texel);
+  }
+
   Value lower(const ImageForm& form) {
     const Image image = image_of(inst_->operand(0));
-    if (form.action <= Action::QueryLod) return context_.join(inst_->type, lower_sampling(image, form));
+    if (form.action <= Action::QueryLod) return result_of(image, lower_sampling(image, form));
     if (form.action >= Action::Size) return context_.join(inst_->type, lower_query(image, form));
 
     const Position position = accessed_position(image.shape());
-    if (form.action == Action::Read) return context_.join(inst_->type, image.read(position, image.contains(position)));
+    if (form.action == Action::Read) return result_of(image, image.read(position, image.contains(position)));
     if (!bindings_[traced(inst_->operand(0)).image.variable].is_storage) refuse("needs a storage image");
     Vector texel = image.shape().is_float ? floats(inst_->operand(2), 1) : words(inst_->operand(2), 1);
     while (texel.size() < 4) texel.push_back(texel[0].like(0));
@@ -320,8 +327,8 @@ class ImageLowering {
 
 }  // namespace
 
-void lower_images(ir::Module& module, const KnownDescriptors& known, Bindings& bindings) {
-  ImageLowering(module, known, bindings.images).run();
+void lower_images(ir::Module& module, const KnownDescriptors& known, bool marks_precision, Bindings& bindings) {
+  ImageLowering(module, known, bindings.images).run(marks_precision);
 }
 
 }  // namespace tepui::graphics

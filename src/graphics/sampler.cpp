@@ -109,7 +109,7 @@ class Sampling {
   /// A whole number, unless levels are blended.
   Scalar level_to_read() const {
     auto among_levels = [&] {
-      const Scalar level = clamp(level_of_detail(), 0, to_float(image_.levels() - 1));
+      const Scalar level = clamp(in_fixed_point(level_of_detail()), 0, to_float(image_.levels() - 1));
       const bool may_blend = image_.shape().is_float;
       const Scalar blends = is_linear(offsetof(Descriptor, mip_filter)) & context_.scalars.truth(may_blend);
       return vector_of({select(blends, level, apply(Op::Ceil, level + 0.5) - 1)});
@@ -128,12 +128,15 @@ class Sampling {
   Scalar is_linear(size_t field) const { return is_enumerator(sampler_.field(field), Filter::Linear); }
   Scalar wraps(Wrap mode) const { return is_enumerator(sampler_.field(offsetof(Descriptor, wrap)), mode); }
 
+  Scalar in_fixed_point(Scalar x) const { return context_.mark(x, Precision::FixedPoint); }
+
   Level make_level(Scalar index, Scalar linear) const {
     Level level{index, linear};
     const Vector extent = image_.extent(index);
     for (size_t axis = 0; axis < extent.size(); ++axis) {
       const Scalar size = to_float(extent[axis]);
-      const Scalar at = fma(coordinate_[axis], size, select(linear, context_.real(-0.5F), 0)), first = floor(at);
+      const Scalar at = in_fixed_point(fma(coordinate_[axis], size, select(linear, context_.real(-0.5F), 0)));
+      const Scalar first = floor(at);
       level.size.push_back(size);
       level.first_texel.push_back(lookup_.offset.empty() ? first : first + lookup_.offset[axis]);
       level.fraction.push_back(select(linear, at - first, 0));
@@ -153,6 +156,7 @@ class Sampling {
                     Scalar share = weight;
                     for (size_t axis = axes; axis-- > 0;)
                       share = share * select(is_far(axis), level.fraction[axis], share.like(1) - level.fraction[axis]);
+                    share = in_fixed_point(share);
                     const Vector texel = tap(
                         level, make_vector(axes, [&](size_t axis) { return select(is_far(axis), share.like(1), 0); }));
                     return make_vector(4, [&](size_t i) { return fma(texel[i], share, before[i]); });

@@ -119,7 +119,8 @@ uint64_t Arithmetic::on_floats(const Step& step, const Operands& x) {
   value += leaning * error_bound(step, value, numbers[0], numbers[1], numbers[2]);
   if (flushes_denormals() && std::abs(value) < least_normal(bits)) value = 0;
   if (value == 0 && op != ir::Op::FAbs && !program_.preserves_specials) value = std::copysign(0.0, leaning);
-  return ir::from_double(value, bits);
+  const uint64_t rounded = ir::from_double(value, bits);
+  return bits == 32 && has(step.inst->flags, ir::Flags::RelaxedPrecision) ? relaxed(step, rounded) : rounded;
 }
 
 uint64_t Arithmetic::to_half(const Step& step, const Operands& x) {
@@ -137,6 +138,21 @@ uint64_t Arithmetic::to_half(const Step& step, const Operands& x) {
     case spv::FPRoundingMode::RTN: return toward_zero + (value < 0 ? 1 : 0);
     default: return rounds_freely() ? toward_zero + (lean(step, x) > 0 ? 1 : 0) : nearest;
   }
+}
+
+uint64_t Arithmetic::relaxed(const Step& step, uint64_t x) const {
+  const double value = ir::to_double(x, 32);
+  const uint64_t nearest = ir::from_double(value, 16);
+  const double rounded = ir::to_double(nearest, 16);
+  if (flushes_denormals() && std::abs(value) < 0x1p-14) return 0;
+  if (rounded == value || !std::isfinite(rounded)) return ir::from_double(rounded, 32);
+  const uint64_t toward_zero = nearest - (std::abs(rounded) > std::abs(value) ? 1 : 0);
+  return ir::from_double(ir::to_double(toward_zero + (lean(step, {x}) > 0 ? 1 : 0), 16), 32);
+}
+
+uint64_t Arithmetic::fixed_point(const Step& step, uint64_t x) const {
+  const double value = ir::to_double(x, 32);
+  return value == std::round(value * 256) / 256 ? x : ir::from_double(value + lean(step, {x}) / 256, 32);
 }
 
 uint64_t Arithmetic::evaluate(const Step& step, const Operands& x) {

@@ -17,6 +17,7 @@ enum class Freedom : uint8_t {
   Addresses = 1 << 4,      ///< Of buffers.
   Derivatives = 1 << 5,    ///< Fine or coarse.
   Grouping = 1 << 6,       ///< Which pixels share a subgroup.
+  Precision = 1 << 7,      ///< Of `mediump` floats, and of filtering.
 };
 TEPUI_FLAG_OPERATORS(Freedom)
 
@@ -35,6 +36,9 @@ class Arithmetic {
 
   /// Of an instruction that touches neither memory nor other lanes.
   uint64_t evaluate(const Step& step, const Operands& x);
+  /// A float as a half, and with 8 bits of fraction.
+  uint64_t relaxed(const Step& step, uint64_t x) const;
+  uint64_t fixed_point(const Step& step, uint64_t x) const;
   /// What an operation gives where Vulkan does not say.
   uint64_t undefined(ir::Shape shape, uint64_t usual = 0);
   /// Any bits, but often ones that make an ordinary number.

@@ -6,6 +6,7 @@ namespace tepui::verify {
 namespace {
 
 std::string_view cause_of(Freedom freedoms) {
+  if (has(freedoms, Freedom::Precision)) return "the precision of mediump or of filtering";
   switch (freedoms) {
     case Freedom::Rounding: return "floats that magnify their rounding";
     case Freedom::Uninitialized: return "a variable or an output that is not initialized";
@@ -57,13 +58,17 @@ std::vector<std::string> Comparison::add(const Results& results, const Evidence&
     }
     std::optional<Freedom> cause = has_reference ? theirs.explain(cell, expected, got) : std::nullopt;
     if (!cause) cause = own.explain(cell, expected, got);
+    // Where the Vulkan device has been less precise, the other targets are held to the interpreter.
+    if (!cause && has_reference &&
+        (results.target.device == "vulkan" || is_same(interpreted, got) || own.explain(cell, interpreted, got)))
+      cause = theirs.explain(cell, expected, got, true);
 
     if (!cause) {
       if (unexplained++ == 0)
         lines = {describe_difference(results, cell),
                  format("Tepui's interpreter gives {}, which rounding moves by {:.2g}",
                         driver::text_of(cell.type, interpreted), static_cast<double>(own.rounding_of(cell)))};
-    } else if (*cause == Freedom::Rounding && is_slight(cell.type, expected, got)) {
+    } else if (!has(*cause, ~(Freedom::Rounding | Freedom::Precision)) && is_slight(cell.type, expected, got)) {
       count(results.run, cell, Verdict::Rounding);
     } else {
       count(results.run, cell, Verdict::Open);

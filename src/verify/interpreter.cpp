@@ -254,6 +254,16 @@ class Interpreter {
                          format("{} uses index {} where '{}' has {} elements", memory_.describe(agent(lane)),
                                 static_cast<int32_t>(index), program_.names[step.inst->literal(3)], number));
         });
+      case Effect::Aligned:
+        return each_lane([&](uint32_t lane) {
+          if (lanes_of(step.in[0])[lane] % number == 0 || trace_.fault) return;
+          memory_.report(Fault::Kind::OutOfRange, format("{} uses an address that is not aligned to {} bytes",
+                                                         memory_.describe(agent(lane)), number));
+        });
+      case Effect::Relaxed:
+        return define(step, [&](uint32_t lane) { return arithmetic_.relaxed(step, lanes_of(step.in[0])[lane]); });
+      case Effect::FixedPoint:
+        return define(step, [&](uint32_t lane) { return arithmetic_.fixed_point(step, lanes_of(step.in[0])[lane]); });
       case Effect::SubgroupBarrier: return memory_.races().subgroup_barrier(current_->index);
       case Effect::Fence: return each_lane([&](uint32_t lane) { memory_.races().fence(agent(lane).invocation); });
     }

@@ -59,7 +59,10 @@ wave::Scalar keep_whole(Op op, wave::Scalar a, wave::Scalar b, wave::Scalar c) {
 
 class CheckedLowering : public wave::Lowering {
  public:
-  CheckedLowering(Program& program, uint32_t lanes) : Lowering(program.module, {.lanes = lanes}), program_(program) {
+  CheckedLowering(Program& program, Program::Options options)
+      : Lowering(program.module, {.lanes = options.lanes}),
+        program_(program),
+        marks_precision_(options.marks_precision) {
     scalars_.native = keep_whole;
   }
 
@@ -101,6 +104,10 @@ class CheckedLowering : public wave::Lowering {
     const Inst& inst = source_[at];
     constexpr auto kReleases = spv::MemorySemanticsMask::Release | spv::MemorySemanticsMask::AcquireRelease;
     if (inst.op == Op::Undef) return undefined(inst.type);
+    if (inst.op == Op::TargetValue)
+      return graphics::Precision(inst.literal(1)) == graphics::Precision::Relaxed
+                 ? relaxed(operand(inst, 0))
+                 : list({effect(Effect::FixedPoint, inst.type, {operand(inst, 0)[0]})});
     if (inst.op == Op::MemoryBarrier) effect(Effect::Fence);
     if (inst.op == Op::ControlBarrier) {
       if (spv::Scope(constant_operand(inst, 0)) == spv::Scope::Subgroup)
@@ -112,7 +119,39 @@ class CheckedLowering : public wave::Lowering {
     in_atomic_ = ir::is_atomic(inst.op);
     if (in_atomic_ && (constant_operand(inst, 2) & static_cast<uint32_t>(kReleases)) != 0) effect(Effect::Fence);
     if (in_atomic_ || inst.op == Op::Load || inst.op == Op::Store) check_indices(inst.operand(0));
-    return Lowering::instruction(at);
+    if (inst.op == Op::Load || inst.op == Op::Store) check_alignment(inst);
+    return marks_precision_ && has(inst.flags, ir::Flags::RelaxedPrecision) ? relaxed_instruction(at)
+                                                                            : Lowering::instruction(at);
+  }
+
+  bool has_floats(Type type) const {
+    const ir::Shape shape = type ? module_.shape(type) : ir::Shape();
+    return shape.kind == ir::Kind::Float && shape.bits == 32;
+  }
+
+  wave::Parts relaxed(wave::Parts given) {
+    return generate(given.size(), [&](size_t i) { return effect(Effect::Relaxed, scalars_.float_type, {given[i]}); });
+  }
+
+  /// Other instructions still get its operands whole.
+  wave::Parts relaxed_instruction(Value at) {
+    const Inst& inst = source_[at];
+    std::map<Value, wave::Parts> whole;
+    for (const Value used : inst.operands())
+      if (has_floats(type_of(used))) whole.emplace(used, parts(used));
+    for (const auto& [used, given] : whole) lowered(used).parts = relaxed(given);
+    scalars_.relaxed = true;
+    const wave::Parts result = Lowering::instruction(at);
+    scalars_.relaxed = false;
+    for (const auto& [used, given] : whole) lowered(used).parts = given;
+    return has_floats(inst.type) ? relaxed(result) : result;
+  }
+
+  void check_alignment(const Inst& inst) {
+    const ir::Words memory_operands = inst.literals();
+    if (memory_operands.size() < 2 || (memory_operands[0] & uint32_t(spv::MemoryAccessMask::Aligned)) == 0) return;
+    if (const wave::Pointer place = pointer(inst.operand(0)); place.is_address && memory_operands[1] > 1)
+      effect(Effect::Aligned, {}, {place.offset + place.displacement}, memory_operands[1]);
   }
 
   /// An index may leave its array and still be within the variable.
@@ -161,6 +200,7 @@ class CheckedLowering : public wave::Lowering {
   }
 
   Program& program_;
+  const bool marks_precision_;
   bool in_atomic_ = false;
 };
 
@@ -307,9 +347,10 @@ Program::Program(ir::Module flat, const runtime::Job& job, Options options) : mo
   }
   if (graphics::needs_lowering(module)) {
     leave_outputs_undefined(module);
-    graphics = graphics::lower(module, [&](const auto& binding) { return runtime::describe(job, binding); });
+    graphics = graphics::lower(
+        module, [&](const auto& binding) { return runtime::describe(job, binding); }, options.marks_precision);
   }
-  interface = CheckedLowering(*this, options.lanes).run();
+  interface = CheckedLowering(*this, options).run();
   StepBuilder(*this).run();
   if ((interface.private_size + uint64_t{8} * registers) * interface.subgroups() * options.lanes > kMaxStateBytes)
     fail("a workgroup's variables take more than {} MiB", kMaxStateBytes >> 20);

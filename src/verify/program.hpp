@@ -13,9 +13,13 @@ namespace tepui::verify {
 
 /// The second literal of a TargetEffect.
 enum class Effect : uint8_t {
-  Undefined,  ///< Gives a value that nothing has set.
-  Declare,    ///< The private region in the third literal holds such values again.
-  Index,      ///< The operand indexes an array. The third literal is its length, and the fourth its variable's name.
+  Undefined,   ///< Gives a value that nothing has set.
+  Declare,     ///< The private region in the third literal holds such values again.
+  Index,       ///< The operand indexes an array. The third literal is its length, and the fourth its variable's name.
+  Aligned,     ///< The operand is an address, and the third literal what the shader says that it is a multiple of.
+  Relaxed,     ///< Gives the operand, which a device may hold as a half.
+  FixedPoint,  ///< Gives the operand, a coordinate or a weight of a filter, of which a device may keep 8 bits of
+               ///< fraction.
   SubgroupBarrier,
   Fence,
 };
@@ -37,6 +41,7 @@ class Program {
   struct Options {
     uint32_t lanes = 8;
     bool coarse_derivatives = false;  ///< Where the shader leaves the choice open.
+    bool marks_precision = false;     ///< With Effect::Relaxed and Effect::FixedPoint.
 
     friend auto operator<=>(const Options&, const Options&) = default;
   };

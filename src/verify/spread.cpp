@@ -12,6 +12,8 @@ struct Plan {
   uint32_t first, count;  ///< The numbers of its variations.
 };
 
+constexpr Freedom kCoarseRounding = Freedom::Rounding | Freedom::Precision;
+
 /// The likeliest causes come first, with few runs each. A cell that is rarely moved needs the longer rounds.
 constexpr Plan kPlans[] = {
     {Freedom::Rounding, 0, 6},      {Freedom::Undefined, 0, 4},
@@ -20,7 +22,10 @@ constexpr Plan kPlans[] = {
     {Freedom::Grouping, 0, 3},      {Freedom::Rounding, 6, 26},
     {Freedom::Undefined, 4, 12},    {Freedom::Uninitialized, 4, 12},
     {Freedom::Order, 8, 40},        {Freedom::Rounding | Freedom::Undefined | Freedom::Uninitialized, 32, 24},
-    {Freedom::Rounding, 56, 200}};
+    {Freedom::Rounding, 56, 200},   {kCoarseRounding, 0, 16},
+    {kCoarseRounding, 16, 200},     {kCoarseRounding | Freedom::Undefined, 216, 24}};
+/// Those before the ones that only the Vulkan device may need.
+constexpr size_t kPlansOfAnyTarget = std::size(kPlans) - 3;
 
 /// A long round is cut short for a slow shader.
 constexpr uint64_t kWorkOfRound = 400'000'000, kFewestRuns = 8;
@@ -57,14 +62,15 @@ bool Spread::applies(Freedom freedom) const {
 const Spread::Round& Spread::round(size_t index) {
   if (index < rounds_.size()) return rounds_[index];
   const Plan& plan = kPlans[index];
+  const bool is_coarse = has(plan.freedoms, Freedom::Precision);
   Round& made = rounds_.emplace_back(Round{plan.freedoms});
   const uint64_t count = std::min<uint64_t>(plan.count, std::max(kWorkOfRound / (trace_.work + 1), kFewestRuns));
   for (uint32_t i = 0; i < count && applies(plan.freedoms); ++i) {
     runtime::Job after = job_;
-    const Program& program =
-        programs_({plan.freedoms == Freedom::Grouping ? 4U << 2 * i : lanes_, plan.freedoms == Freedom::Derivatives});
-    const Trace trace =
-        interpret(program, reflection_, after, {4 * trace_.work + 100'000}, {plan.freedoms, plan.first + i});
+    const Program& program = programs_(
+        {plan.freedoms == Freedom::Grouping ? 4U << 2 * i : lanes_, plan.freedoms == Freedom::Derivatives, is_coarse});
+    const uint64_t most_work = (is_coarse ? 16 : 4) * trace_.work + 100'000;  // Marks are steps.
+    const Trace trace = interpret(program, reflection_, after, {most_work}, {plan.freedoms, plan.first + i});
     // An undefined value that decides an address can reach any cell.
     made.opens_all |= trace.fault && (plan.freedoms == Freedom::Undefined || plan.freedoms == Freedom::Uninitialized);
     if (trace.fault && trace.fault->kind == Fault::Kind::Endless) continue;
@@ -95,12 +101,13 @@ driver::Number Spread::width(const Cell& cell, size_t rounds, Freedom freedoms) 
 
 driver::Number Spread::rounding_of(const Cell& cell) const { return width(cell, rounds_.size(), Freedom::Rounding); }
 
-std::optional<Freedom> Spread::explain(const Cell& cell, driver::Number a, driver::Number b) {
+std::optional<Freedom> Spread::explain(const Cell& cell, driver::Number a, driver::Number b, bool on_vulkan) {
+  const size_t plans = on_vulkan ? std::size(kPlans) : kPlansOfAnyTarget;
   const driver::Number distance = std::isnan(a - b) ? INFINITY : std::abs(a - b);
   const driver::Number step =
       outputs_.storage_step(cell, std::isfinite(distance) ? std::max(std::abs(a), std::abs(b)) : 0);
   if (distance <= step) return Freedom::Rounding;
-  for (size_t index = 0; index < std::size(kPlans); ++index) {
+  for (size_t index = 0; index < plans; ++index) {
     const Freedom freedoms = round(index).freedoms;
     const driver::Number moved = width(cell, index + 1, freedoms);
     if (moved == 0) continue;
@@ -112,7 +119,8 @@ std::optional<Freedom> Spread::explain(const Cell& cell, driver::Number a, drive
   }
   // Where rounding leaves a float no digit, as in a hash, samples say nothing of how far it can go.
   const driver::Number size = std::max<driver::Number>(std::abs(outputs_.value_of(cell, usual_[cell.resource])), 1);
-  if (cell.type.kind == analyses::ScalarKind::Float && rounding_of(cell) > size / 4) return Freedom::Rounding;
+  for (const Freedom freedoms : {Freedom::Rounding, kCoarseRounding})
+    if (cell.type.kind == analyses::ScalarKind::Float && width(cell, plans, freedoms) > size / 4) return freedoms;
   for (const Round& each : rounds_)
     if (each.opens_all) return each.freedoms;
   return std::nullopt;

@@ -21,8 +21,9 @@ class Spread {
   /// With no freedom used.
   const Contents& usual() const { return usual_; }
 
-  /// The freedoms that move a cell as far as `a` is from `b`. None if nothing does.
-  std::optional<Freedom> explain(const Cell& cell, driver::Number a, driver::Number b);
+  /// The freedoms that move a cell as far as `a` is from `b`. None if nothing does. Freedom::Precision counts only
+  /// `on_vulkan`, since Tepui's own targets do not use it.
+  std::optional<Freedom> explain(const Cell& cell, driver::Number a, driver::Number b, bool on_vulkan = false);
   /// From the least to the greatest value that rounding has given the cell so far.
   driver::Number rounding_of(const Cell& cell) const;
 

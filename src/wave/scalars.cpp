@@ -40,8 +40,10 @@ Scalar Scalars::emit(Op op, ir::Type type, List<Scalar> operands, ir::Words lite
   FixedVector<ir::Value, 4> values;
   for (const Scalar operand : operands) values.push_back(operand.value());
   const bool is_real = (type == float_type || type == double_type) && ir::info(op).signature[0] == 'F';
-  return {*this,
-          builder_.emit(op, type, values, literals, precise && is_real ? ir::Flags::NoContraction : ir::Flags::None)};
+  ir::Flags flags = ir::Flags::None;
+  if (is_real && precise) flags = flags | ir::Flags::NoContraction;
+  if (is_real && relaxed) flags = flags | ir::Flags::RelaxedPrecision;
+  return {*this, builder_.emit(op, type, values, literals, flags)};
 }
 
 Scalar apply(Op op, Scalar a) { return a.scalars().emit(op, a.type(), {a}); }

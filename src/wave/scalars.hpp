@@ -63,6 +63,7 @@ class Scalars {
   /// Where set, real() and integer() of words ask this first. It gives none to leave the operation to them.
   Scalar (*native)(ir::Op op, Scalar a, Scalar b, Scalar c) = nullptr;
   bool precise = false;  ///< Float operations get NoContraction.
+  bool relaxed = false;  ///< They get RelaxedPrecision.
 
  private:
   ir::Builder& builder_;

@@ -119,6 +119,45 @@ TEST_F(Verify, ExcusesNoMoreThanTheEvidenceShows) {
   EXPECT_EQ(compare("data.items[i].key = subgroupAdd(i);", "data.items[i].key = i;", 3).verdict, Differs);
 }
 
+TEST_F(Verify, LetsOnlyTheVulkanDeviceRoundMediumpToHalves) {
+  using enum verify::Verdict;
+  const auto storing = [](std::string_view precision, std::string_view y) {
+    return format("{} float y = x[i]; data.items[i].value.x = {};", precision, y);
+  };
+  const std::string_view half = "unpackHalf2x16(packHalf2x16(vec2(x[i]))).x";
+  EXPECT_EQ(compare(storing("highp", half), storing("mediump", "y")).verdict, Rounding);
+  EXPECT_EQ(compare(storing("highp", half), storing("highp", "y")).verdict, Differs);
+  EXPECT_EQ(compare(storing("highp", "y"), storing("mediump", "y * 1.02")).verdict, Differs);
+}
+
+TEST_F(Verify, LetsTheVulkanDeviceFilterInFixedPoint) {
+  const auto verdict = [](std::string_view texels) {
+    const auto shifted = [](std::string_view by) {
+      return driver::load(format(R"(#version 450
+layout(binding = 0) uniform sampler2D picture; layout(location = 0) out vec4 colour;
+void main() {{ colour = texture(picture, (gl_FragCoord.xy * 1.3071 + vec2({}, 0)) / 32); }})",
+                                 by),
+                          "a.frag", {});
+    };
+    return verify::verify(shifted(texels).words, driver::read(shifted("0")), {},
+                          {.targets = {verify::kTargets[1]}, .runs = 1})
+        .verdict;
+  };
+  EXPECT_NE(verdict("1.0 / 512"), verify::Verdict::Differs);
+  EXPECT_EQ(verdict("1.0 / 8"), verify::Verdict::Differs);
+}
+
+TEST_F(Verify, FindsAnAddressThatIsNotAligned) {
+  write("a.comp", R"(#version 450
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+layout(buffer_reference, buffer_reference_align = 16) buffer Four { uvec4 words; };
+layout(push_constant) uniform Push { uint64_t base; };
+void main() { Four(base + gl_WorkGroupID.x * 20).words = uvec4(1); })");
+  EXPECT_TRUE(contains(output_of("verify a.comp --runs 1"),
+                       "workgroup 1,0,0 (a.comp:6) uses an address that is not aligned to 16 bytes"));
+}
+
 TEST(Children, OutliveNeitherACrashNorAHang) {
   using enum verify::Ending::Kind;
   std::vector<verify::Ending> endings;
