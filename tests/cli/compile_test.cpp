@@ -220,6 +220,7 @@ TEST_F(Build, ADepfileIsWholeOrUnchanged) {
   EXPECT_FALSE(has("b;c.spv"));
   EXPECT_EQ(read("d"), "old");
   EXPECT_TRUE(fails("compile a.comp -S --depfile d", "needs an output file", 2));
+  EXPECT_TRUE(fails("compile a.comp -o a.spv --depfile d --stats d", "d is an output already", 2));
 }
 
 TEST_F(Build, ACArrayHoldsTheSameBytes) {

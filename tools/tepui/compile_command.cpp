@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "batch.hpp"
 #include "build_files.hpp"
@@ -101,6 +102,10 @@ std::vector<Task> plan(std::span<const std::string> inputs, const driver::Target
     usage_error("a folder needs --out-dir");
   if (!settings.output.empty() && files.size() > 1) usage_error("-o takes one input: use --out-dir for several");
   if (!settings.header.empty() && files.size() > 1) usage_error("--header takes one input");
+  std::set<std::string_view> others;
+  for (const std::string* other : {&settings.statistics, &settings.depfile, &settings.header})
+    if (!other->empty() && *other != "-" && !others.insert(*other).second)
+      usage_error("{} is an output already", *other);
 
   std::vector<Task> tasks(files.size());
   std::map<std::string_view, const Task*> writers;
