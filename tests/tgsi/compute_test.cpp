@@ -3,6 +3,7 @@
 #include <random>
 
 #include "analyses/variable_ranges.hpp"
+#include "ir/text.hpp"
 #include "passes/pipeline.hpp"
 #include "targets/tgsi/program.hpp"
 #include "tgsi/shaders.hpp"
@@ -147,6 +148,22 @@ TEST(Compute, RefusesByName) {
               "OpGroupNonUniformIAdd"));
   EXPECT_TRUE(
       refuses([] { tgsi_of(spirv_of("layout(vertices = 3) out; void main() {}", "test.tesc")); }, "Tessellation"));
+}
+
+TEST(Varyings, DistancesAreScalars) {
+  ir::Module module = ir::parse(R"(version 1.3
+Capability Shader
+MemoryModel Logical GLSL450
+EntryPoint @main @clip Vertex "main"
+@rows = TypeArray f32x4 u32(3)
+@clip = Variable Output*@rows Output [ Decorate BuiltIn ClipDistance ]
+@zero = ConstantNull @rows
+@type = TypeFunction void
+@main = Function void @type None
+function @main
+Store @clip @zero
+Return)");
+  EXPECT_TRUE(refuses([&] { driver::target_named("tgsi").compile(module, {}); }, "must not be a vector"));
 }
 
 TEST(Compute, WarnsPastALimitOfVirglrenderer) {

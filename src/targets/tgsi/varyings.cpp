@@ -109,6 +109,9 @@ void Varyings::add_rows(ir::Type type, Row& row, std::vector<Row>& rows) const {
     if (rows.size() == kMostLocations || row.location >= kMostLocations ||
         row.component + uint64_t{shape.length} > kChannels)
       fail("an input or output lies past location {}, or past its last component", kMostLocations - 1);
+    const bool is_scalar = row.built_in == BuiltIn::ClipDistance || row.built_in == BuiltIn::CullDistance ||
+                           row.built_in == BuiltIn::FragDepth;
+    if (is_scalar && shape.length != 1) fail("a distance or a depth must not be a vector");
     row.length = shape.length;
     row.is_integer = shape.kind != ir::Kind::Float;
     rows.push_back(row);
