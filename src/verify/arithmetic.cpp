@@ -14,6 +14,12 @@ namespace {
 
 double least_normal(uint32_t bits) { return bits == 64 ? 0x1p-1022 : 0x1p-126; }
 
+/// The bits. Those of the next half away from zero are one more.
+uint64_t half_toward_zero(double value) {
+  const uint64_t nearest = ir::from_double(value, 16);
+  return nearest - (std::abs(ir::to_double(nearest, 16)) > std::abs(value) ? 1 : 0);
+}
+
 /// How far from `value` a device's result may be.
 double error_bound(const Step& step, double value, double a, double b, double c) {
   using ir::Op;
@@ -131,7 +137,7 @@ uint64_t Arithmetic::to_half(const Step& step, const Operands& x) {
   if (std::isnan(value) || (std::isinf(rounded) && !std::isinf(value))) return undefined(kHalf, nearest);
   if (flushes_denormals() && std::abs(value) < 0x1p-14) return nearest & 0x8000;
   if (rounded == value) return nearest;
-  const uint64_t toward_zero = nearest - (std::abs(rounded) > std::abs(value) ? 1 : 0);
+  const uint64_t toward_zero = half_toward_zero(value);
   switch (spv::FPRoundingMode(step.inst->literal(0))) {
     case spv::FPRoundingMode::RTZ: return toward_zero;
     case spv::FPRoundingMode::RTP: return toward_zero + (value > 0 ? 1 : 0);
@@ -142,12 +148,10 @@ uint64_t Arithmetic::to_half(const Step& step, const Operands& x) {
 
 uint64_t Arithmetic::relaxed(const Step& step, uint64_t x) const {
   const double value = ir::to_double(x, 32);
-  const uint64_t nearest = ir::from_double(value, 16);
-  const double rounded = ir::to_double(nearest, 16);
+  const double rounded = ir::to_double(ir::from_double(value, 16), 16);
   if (flushes_denormals() && std::abs(value) < 0x1p-14) return 0;
   if (rounded == value || !std::isfinite(rounded)) return ir::from_double(rounded, 32);
-  const uint64_t toward_zero = nearest - (std::abs(rounded) > std::abs(value) ? 1 : 0);
-  return ir::from_double(ir::to_double(toward_zero + (lean(step, {x}) > 0 ? 1 : 0), 16), 32);
+  return ir::from_double(ir::to_double(half_toward_zero(value) + (lean(step, {x}) > 0 ? 1 : 0), 16), 32);
 }
 
 uint64_t Arithmetic::fixed_point(const Step& step, uint64_t x) const {

@@ -1,5 +1,6 @@
 #include "verify/spread.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "support/files.hpp"
@@ -25,7 +26,7 @@ constexpr Plan kPlans[] = {
     {Freedom::Rounding, 56, 200},   {kCoarseRounding, 0, 16},
     {kCoarseRounding, 16, 200},     {kCoarseRounding | Freedom::Undefined, 216, 24}};
 /// Those before the ones that only the Vulkan device may need.
-constexpr size_t kPlansOfAnyTarget = std::size(kPlans) - 3;
+constexpr size_t kPlansOfAnyTarget = std::ranges::find(kPlans, kCoarseRounding, &Plan::freedoms) - kPlans;
 
 /// A long round is cut short for a slow shader.
 constexpr uint64_t kWorkOfRound = 400'000'000, kFewestRuns = 8;
