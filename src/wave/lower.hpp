@@ -18,6 +18,8 @@ struct Layout {
   /// Keep each component of a shared array of vectors or small structs in an array of its own, so that neighbouring
   /// lanes touch neighbouring words.
   bool shared_in_planes = false;
+  /// Whether a reduction leaves its total in the inactive lanes too, so that it can be read from lane 0.
+  bool reduces_in_all_lanes = true;
   uint32_t shared_spare_bytes = 4;  ///< After each region of shared memory.
 };
 

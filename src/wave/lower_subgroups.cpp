@@ -167,9 +167,10 @@ Parts Lowering::scan(const Inst& inst) {
     const bool ignores_nan = format.is_float() && reduction->identity >= Identity::Least;
     const Scalar x =
         scan_lanes(how, ignores_nan ? select(real(Op::IsNan, values[i]), how.identity, values[i]) : values[i]);
+    if (!how.reduces() || width != layout_.lanes) return rounded(x, format);
     // Reading one lane says that the result is uniform.
-    const bool is_uniform = how.reduces() && width == layout_.lanes;
-    return rounded(is_uniform ? across_lanes(Op::WaveShuffle, x, scalars_.word(0)) : x, format);
+    const Scalar holder = layout_.reduces_in_all_lanes ? scalars_.word(0) : first_lane();
+    return rounded(across_lanes(Op::WaveShuffle, x, holder), format);
   });
 }
 

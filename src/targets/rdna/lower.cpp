@@ -16,8 +16,8 @@ constexpr uint32_t kMaxInvocations = 1024, kMaxSharedBytes = 64 << 10, kMaxPushC
 /// The operations that DPP can apply to.
 constexpr std::pair<Op, Mnemonic> kScanSteps[] = {
     {Op::IAdd, v_add_nc_u32},    {Op::FAdd, v_add_f32},     {Op::FMul, v_mul_f32},
-    {Op::SMin, v_min_i32},       {Op::UMin, v_min_u32},     {Op::NMin, v_min_f32},
-    {Op::SMax, v_max_i32},       {Op::UMax, v_max_u32},     {Op::NMax, v_max_f32},
+    {Op::SMin, v_min_i32},       {Op::UMin, v_min_u32},     {Op::FMin, v_min_f32},
+    {Op::SMax, v_max_i32},       {Op::UMax, v_max_u32},     {Op::FMax, v_max_f32},
     {Op::BitwiseAnd, v_and_b32}, {Op::BitwiseOr, v_or_b32}, {Op::BitwiseXor, v_xor_b32},
     {Op::LogicalAnd, v_and_b32}, {Op::LogicalOr, v_or_b32}, {Op::LogicalNotEqual, v_xor_b32}};
 
@@ -34,7 +34,8 @@ Shader lower(ir::Module& module, uint32_t wave_size) {
 }
 
 Lowering::Lowering(ir::Module& module, uint32_t wave_size, bool is_fragment)
-    : wave::Lowering(module, {.lanes = wave_size, .shared_spare_bytes = 0}), shader_{.is_fragment = is_fragment} {
+    : wave::Lowering(module, {.lanes = wave_size, .reduces_in_all_lanes = false, .shared_spare_bytes = 0}),
+      shader_{.is_fragment = is_fragment} {
   scalars_.native = native_arithmetic;
   descriptors_may_diverge_ = module.has_capability(spv::Capability::ShaderNonUniform) ||
                              module.has_capability(spv::Capability::VariablePointersStorageBuffer) ||

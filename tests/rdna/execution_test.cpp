@@ -1,0 +1,86 @@
+// Shaders that check their own results, run on the emulator and on the CPU, whose lowering is the same.
+#include <gtest/gtest.h>
+
+#include <cstring>
+
+#include "common/configurations.hpp"
+#include "driver/input.hpp"
+
+namespace tepui::test {
+namespace {
+
+/// `u` holds 0, 1, 2... so that a shader can have numbers which the compiler does not know.
+constexpr std::string_view kPrelude = R"(#version 460
+  #extension GL_EXT_shader_explicit_arithmetic_types : require
+  #extension GL_EXT_shader_subgroup_extended_types_int8 : require
+  #extension GL_EXT_shader_subgroup_extended_types_int16 : require
+  #extension GL_EXT_shader_subgroup_extended_types_int64 : require
+  #extension GL_EXT_shader_subgroup_extended_types_float16 : require
+  #extension GL_EXT_shader_atomic_int64 : require
+  #extension GL_EXT_shader_atomic_float : require
+  #extension GL_EXT_null_initializer : require
+  #extension GL_KHR_memory_scope_semantics : require
+  #extension GL_KHR_shader_subgroup_arithmetic : require
+  #extension GL_KHR_shader_subgroup_clustered : require
+  layout(binding = 0) buffer Verdict { uint checks, failed_line; };
+  layout(binding = 1) buffer Numbers { uint u[]; };
+  #define CHECK(holds) atomicAdd(checks, 1u), atomicMax(failed_line, (holds) ? 0u : uint(__LINE__))
+  #line 1
+)";
+
+void expect_checks_to_hold(const std::string& source, uint32_t groups = 1) {
+  const std::vector<uint32_t> spirv = driver::load(std::string(kPrelude) + source, "test.comp", {}).words;
+  constexpr uint32_t kNumbers = 2048;
+  runtime::Job job = {.timeout_seconds = 60};
+  job.groups[0] = groups;
+  job.buffers = {{runtime::Slot{0, 0}, runtime::Bytes(8)}, {runtime::Slot{0, 1}, runtime::Bytes(size_t{4} * kNumbers)}};
+  for (uint32_t i = 0; i < kNumbers; ++i) std::memcpy(&job.buffers[1].bytes[size_t{4} * i], &i, sizeof i);
+
+  for (const Configuration& configuration : kConfigurations) {
+    if (configuration.device != "gfx1030" && configuration.name != "cpu -O") continue;
+    std::array<uint32_t, 2> verdict = {};
+    std::memcpy(verdict.data(), run_with(configuration, spirv, job).buffers[0].bytes.data(), sizeof verdict);
+    EXPECT_GT(verdict[0], 0U) << configuration.name;
+    EXPECT_EQ(verdict[1], 0U) << "That line fails with " << configuration.name << ":\n" << source;
+  }
+}
+
+/// `combine` is a formula of `a` and `b`.
+void expect_scans(std::string_view type, std::string_view operation, std::string_view combine) {
+  expect_checks_to_hold(format(R"(layout(local_size_x = 61) in;
+    #define T {0}
+    bool takes_part(uint lane) {{ return lane % 5u != 0u && lane % 8u != 0u && lane < 61u; }}
+    T term(uint lane) {{ return lane % 7u == 3u ? T(2) : lane % 9u == 4u ? T(-1) : T(lane != 11u); }}
+    bool is_total(T given, uint first, uint end) {{
+      T a = given;
+      bool is_empty = true;
+      for (uint lane = first; lane < end; ++lane) {{
+        T b = term(lane);
+        if (takes_part(lane)) a = is_empty ? b : T({2}), is_empty = false;
+      }}
+      return a == given;
+    }}
+    void main() {{
+      uint i = gl_LocalInvocationIndex, first = i - gl_SubgroupInvocationID;
+      if (!takes_part(i)) return;
+      T x = term(u[i]);
+      CHECK(is_total(subgroup{1}(x), first, first + gl_SubgroupSize));
+      CHECK(is_total(subgroupInclusive{1}(x), first, i + 1u));
+      CHECK(is_total(subgroupExclusive{1}(x), first, i));
+      CHECK(is_total(subgroupClustered{1}(x, 4), i & ~3u, (i | 3u) + 1u));
+    }})",
+                               type, operation, combine));
+}
+
+TEST(Scans, CountTheActiveLanesOnly) {
+  expect_scans("float", "Min", "min(a, b)");
+  expect_scans("float16_t", "Add", "a + b");
+  expect_scans("double", "Max", "max(a, b)");
+  expect_scans("uint", "Mul", "a * b");
+  expect_scans("int8_t", "Min", "min(a, b)");
+  expect_scans("uint64_t", "Xor", "a ^ b");
+  expect_scans("bool", "And", "a && b");
+}
+
+}  // namespace
+}  // namespace tepui::test
