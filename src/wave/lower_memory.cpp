@@ -3,7 +3,6 @@
 // A pointer that is chosen or stored at run time is 64 bits: the offset, and above it the buffer. That is what a device
 // address is too, so every access is checked against the one buffer that it names.
 #include <algorithm>
-#include <numeric>
 
 #include "ir/block_layout.hpp"
 #include "wave/lowering.hpp"
@@ -40,17 +39,16 @@ bool has_constant_term(Scalar x, int depth) {
 
 /// Constant terms go to the displacement, so that neighbouring accesses share an offset. Not from a 64-bit base, where
 /// the sum does not wrap.
-void advance(Pointer& pointer, Scalar index, uint32_t stride, int depth = 3) {
+void add_terms(Pointer& pointer, Scalar index, uint32_t stride, int depth) {
   const ir::Inst& inst = index.definition();
   const auto operand = [&](size_t i) { return Scalar(index.scalars(), inst.operand(i)); };
   if (const auto constant = index.constant()) {
     pointer.displacement += static_cast<uint32_t>(*constant) * stride;
   } else if (!pointer.buffer.is_double() && has_constant_term(index, depth)) {
-    advance(pointer, operand(0), inst.op == Op::IMul ? stride * uint32_t(*operand(1).constant()) : stride, depth - 1);
-    if (inst.op != Op::IMul) advance(pointer, operand(1), inst.op == Op::ISub ? -stride : stride, depth - 1);
+    add_terms(pointer, operand(0), inst.op == Op::IMul ? stride * uint32_t(*operand(1).constant()) : stride, depth - 1);
+    if (inst.op != Op::IMul) add_terms(pointer, operand(1), inst.op == Op::ISub ? -stride : stride, depth - 1);
   } else {
     pointer.offset = pointer.offset + index * stride;
-    pointer.offset_step = std::gcd(pointer.offset_step, std::min(stride, -stride));
   }
 }
 
@@ -150,6 +148,11 @@ Pointer Lowering::access_chain(const Inst& chain) {
     result = is_struct ? member(result, constant_operand(chain, next)) : step(result, word_operand(chain, next, true));
   }
   return result;
+}
+
+void Lowering::advance(Pointer& pointer, Scalar index, uint32_t stride) {
+  constexpr int kDeepestTerm = 3;
+  add_terms(pointer, index, stride, kDeepestTerm);
 }
 
 /// Into an array, a matrix or a vector.

@@ -48,7 +48,7 @@ struct Pointer {
   /// Not zero while the pointee is an array in planes: the words in each innermost element.
   uint32_t plane_count = 0;
   uint32_t column_stride = 0, row_stride = 0;  ///< Inside a decorated matrix.
-  uint32_t offset_step = 0;                    ///< Divides `offset`.
+  uint32_t offset_unit = 0;                    ///< For a target's variable: what each step of `offset` stands for.
   uint32_t target_variable = 0;                ///< Not zero for a variable that a derived lowering keeps elsewhere.
 };
 
@@ -179,6 +179,8 @@ class Lowering {
   virtual Scalar pointer_bits(const Pointer& pointer);
   uint32_t element_stride(Value source);
   Pointer access_chain(const Inst& chain);
+  /// Moves the pointer by `index` times `stride`.
+  virtual void advance(Pointer& pointer, Scalar index, uint32_t stride);
   Pointer step(Pointer pointer, Scalar index);
   Pointer member(Pointer pointer, uint32_t index);
   void for_each_scalar(const Pointer& pointer, const std::function<void(const Pointer&, Format)>& visit);

@@ -82,5 +82,27 @@ TEST(Scans, CountTheActiveLanesOnly) {
   expect_scans("bool", "And", "a && b");
 }
 
+TEST(Indices, MayHaveTermsThatWrapAround) {
+  for (const char* storage : {"", "shared"}) {
+    for (const int length : {3, 40}) {
+      expect_checks_to_hold(format(R"(
+        struct S {{ uvec3 a; uvec4 b[2]; }};
+        {0} uvec3 threes[{1}];
+        {0} uvec4 fours[{1}];
+        {0} S structs[{1}];
+        void main() {{
+          for (uint k = 0; k < u[3]; ++k) threes[k] = uvec3(k), fours[k] = uvec4(k), structs[k].b[k & 1u] = uvec4(k);
+          uint far = u[2] * 0x30e44324u, half_way = u[1] * 0x80000001u;
+          CHECK(threes[far + 0x9e3779b9u].y == 1u && threes[(far + 0x9e3779bau) % 3u].z == 2u);
+          CHECK(fours[half_way + 0x80000001u].w == 2u && fours[half_way * 0x80000001u].x == 1u);
+          CHECK(structs[2u - u[1]].b[far - 0x61c88647u][half_way + 0x80000000u] == 1u);
+          threes[half_way - 0x7fffffffu].x = 7u;
+          CHECK(threes[u[2]].x == 7u);
+        }})",
+                                   storage, length));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tepui::test

@@ -1,6 +1,7 @@
 // The variables and pointers that RDNA2 treats in its own way: small local arrays, which stay in registers and are
 // indexed by selects; descriptors; and device addresses, which are real ones.
 #include <algorithm>
+#include <numeric>
 #include <queue>
 
 #include "analyses/variable_ranges.hpp"
@@ -28,20 +29,14 @@ constexpr uint32_t kWidestAccess = 16;
 template <class Visit>
 void for_each_candidate(const Pointer& pointer, uint32_t index, size_t count, Visit visit) {
   const uint32_t fixed = pointer.displacement + index;
-  const auto step = static_cast<int64_t>(std::max(pointer.offset_step, 1U));
+  const uint32_t unit = std::max(pointer.offset_unit, 1U);
   if (const auto offset = pointer.offset.constant()) {
-    if (const auto word = static_cast<uint32_t>(*offset + fixed); word < count)
+    if (const auto word = static_cast<uint32_t>(*offset * unit + fixed); word < count)
       visit(word, pointer.offset.scalars().truth(true));
     return;
   }
-  // Testing the index itself saves its multiplication.
-  const ir::Inst& product = pointer.offset.definition();
-  const bool is_scaled = product.op == Op::IMul && product.operand(1) == pointer.offset.like(double(step)).value();
-  const Scalar tested = is_scaled ? Scalar(pointer.offset.scalars(), product.operand(0)) : pointer.offset;
-  for (uint32_t word = 0; word < count; ++word) {
-    const int64_t distance = static_cast<int32_t>(word - fixed);
-    if (distance % step == 0) visit(word, equal(tested, static_cast<double>(is_scaled ? distance / step : distance)));
-  }
+  for (uint64_t word = fixed, steps = 0; word < count; word += unit, ++steps)
+    visit(static_cast<uint32_t>(word), equal(pointer.offset, static_cast<double>(steps)));
 }
 
 }  // namespace
@@ -198,6 +193,16 @@ Pointer Lowering::pointer(Value source) {
 Scalar Lowering::pointer_bits(const Pointer& pointer) {
   if (!pointer.buffer.is_double()) return wave::Lowering::pointer_bits(pointer);
   return integer(Op::IAdd, 64, pointer.buffer, resize(pointer.offset + pointer.displacement, 32, 64, false));
+}
+
+/// A variable in registers is reached by comparing the offset with each value that it may have. So an index stays
+/// whole, since its terms may wrap around, and the offset counts in the largest unit that divides all the strides.
+void Lowering::advance(Pointer& pointer, Scalar index, uint32_t stride) {
+  if (!pointer.target_variable || index.constant()) return wave::Lowering::advance(pointer, index, stride);
+  const uint32_t unit = std::gcd(pointer.offset_unit, stride);
+  const uint32_t old_units = pointer.offset_unit / unit, units = stride / unit;
+  pointer.offset = pointer.offset * old_units + index * units;
+  pointer.offset_unit = unit;
 }
 
 /// A PtrAccessChain's first index may be negative, so it goes into the 64 bits.

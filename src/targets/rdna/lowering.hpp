@@ -89,6 +89,7 @@ class Lowering : public wave::Lowering {
   void ration_registers();
   Pointer pointer(Value source) override;
   Scalar pointer_bits(const Pointer& pointer) override;
+  void advance(Pointer& pointer, Scalar index, uint32_t stride) override;
   Pointer offset_address(const Inst& chain);
   Parts in_each_buffer(Pointer pointer, Type result, const std::function<Parts(const Pointer&)>& access) override;
   Parts load(const Pointer& pointer) override;
