@@ -120,6 +120,7 @@ Pointer Lowering::pointer(Value source) {
     fail("this target cannot choose a {} pointer at run time",
          name_of(ir::OperandKind::StorageClass, uint32_t(storage)));
   result.region = shared_region_;
+  result.is_padded = has_wide_shared_atomics_;
   result.buffer = scalars_.word(0);
   result.word_stride = module_.has_capability(spv::Capability::WorkgroupMemoryExplicitLayoutKHR) ? 0 : 4;
   return result;
@@ -129,10 +130,15 @@ Scalar Lowering::pointer_bits(const Pointer& pointer) {
   return join(pointer.offset + pointer.displacement, pointer.buffer);
 }
 
+uint64_t Lowering::words_of_pointee(const Pointer& pointer) {
+  const TypeFacts& facts = measure(pointer.pointee);
+  return pointer.is_padded ? facts.padded_words : facts.words;
+}
+
 /// From what the pointer points to, to the next such thing.
 uint32_t Lowering::element_stride(Value source) {
   if (const Pointer known = pointer(source); known.word_stride)
-    return static_cast<uint32_t>(measure(known.pointee).words) * known.word_stride;
+    return static_cast<uint32_t>(words_of_pointee(known)) * known.word_stride;
   const auto stride = module_.decoration(module_[type_of(source)], Decoration::ArrayStride);
   if (!stride) fail("the pointer's type has no ArrayStride");
   return stride->front();
@@ -167,7 +173,7 @@ Pointer Lowering::step(Pointer pointer, Scalar index) {
 
   uint32_t stride = 0;
   if (pointer.word_stride) {
-    const auto words = static_cast<uint32_t>(measure(pointer.pointee).words);
+    const auto words = static_cast<uint32_t>(words_of_pointee(pointer));
     stride = pointer.plane_count ? words / pointer.plane_count * 4 : words * pointer.word_stride;
     if (module_[pointer.pointee].op != Op::TypeArray) pointer.plane_count = 0;
   } else if (module_[outer].op == Op::TypeMatrix || module_[outer].op == Op::TypeVector) {
@@ -185,9 +191,13 @@ Pointer Lowering::member(Pointer pointer, uint32_t index) {
   pointer.pointee = module_.element_type(structure, index);
   if (!pointer.pointee) fail("member {} is out of range", index);
   if (pointer.word_stride) {
-    for (uint32_t i = 0; i < index; ++i)
-      pointer.displacement +=
-          static_cast<uint32_t>(measure(module_.element_type(structure, i)).words) * pointer.word_stride;
+    uint64_t words = 0;
+    for (uint32_t i = 0; i < index; ++i) {
+      const TypeFacts& earlier = measure(module_.element_type(structure, i));
+      words = pointer.is_padded ? earlier.start_after(words) + earlier.padded_words : words + earlier.words;
+    }
+    if (pointer.is_padded) words = measure(pointer.pointee).start_after(words);
+    pointer.displacement += static_cast<uint32_t>(words) * pointer.word_stride;
     return pointer;
   }
   const ir::MemberLayout layout = ir::member_layout(module_, structure, index);

@@ -71,11 +71,15 @@ const Lowering::TypeFacts& Lowering::measure(Type type) {
     const TypeFacts& each = measure(element);
     facts.scalars = std::min(facts.scalars + each.scalars * count, kHuge);
     facts.words = std::min(facts.words + each.words * count, kHuge);
+    facts.padded_words = std::min(each.start_after(facts.padded_words) + each.padded_words * count, kHuge);
+    facts.has_wide_scalar |= each.has_wide_scalar;
   };
   if (module_.shape(type).length == 1 || declaration.op == Op::TypePointer) {
-    facts = {1, declaration.op == Op::TypePointer || module_.shape(type).bits == 64 ? 2U : 1U};
+    const bool is_wide = declaration.op == Op::TypePointer || module_.shape(type).bits == 64;
+    const uint64_t words = is_wide ? 2 : 1;
+    facts = {.scalars = 1, .words = words, .padded_words = words, .has_wide_scalar = is_wide};
   } else if (const uint32_t count = descriptor_count(declaration.op)) {
-    facts = {count, count};
+    facts = {.scalars = count, .words = count, .padded_words = count};
   } else if (declaration.op == Op::TypeStruct) {
     for (const Value member : declaration.operands()) add(as_type(member), 1);
   } else if (module_.element_count(type) != 0) {
@@ -84,6 +88,7 @@ const Lowering::TypeFacts& Lowering::measure(Type type) {
     fail("this target does not support values of Op{}", name_of(declaration.op));
   }
   if (facts.scalars == 0) fail("this target does not support values of empty structs");
+  facts.padded_words = facts.start_after(facts.padded_words);
   return facts;
 }
 

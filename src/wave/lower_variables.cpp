@@ -1,6 +1,7 @@
 // Gives each variable its region of memory, or computes it if it is a built-in.
 #include <algorithm>
 
+#include "ir/memory.hpp"
 #include "support/limits.hpp"
 #include "wave/lowering.hpp"
 
@@ -14,13 +15,22 @@ using spv::StorageClass;
 constexpr uint32_t kMaxBuffers = 1 << 16;
 constexpr uint64_t kMaxPlanes = 16;
 
+bool is_wide_shared_atomic(const ir::Module& module, const ir::Code& code, const ir::Inst& inst) {
+  if (!ir::is_atomic(inst.op)) return false;
+  const ir::Type pointer = ir::definition(module, code, inst.operand(0)).type;
+  return pointer && module.pointee(pointer) && module.storage_class(pointer) == StorageClass::Workgroup &&
+         module.shape(module.pointee(pointer)).bits == 64;
+}
+
 }  // namespace
 
 void Lowering::declare_variables() {
   std::vector<bool> is_used(globals_.size());
-  for (const Inst& inst : source_)
+  for (const Inst& inst : source_) {
     for (const Value operand : inst.operands())
       if (operand.is_global() && inst.op != Op::DebugInfo) is_used[operand.index()] = true;
+    has_wide_shared_atomics_ |= is_wide_shared_atomic(module_, source_, inst);
+  }
 
   bool zeroes_shared = false;
   for (size_t index = 0; index < globals_.size(); ++index) {
@@ -144,7 +154,8 @@ Pointer Lowering::declare_buffer(const Inst& variable, Pointer pointer) {
 Pointer Lowering::declare_shared(const Inst& variable, Pointer pointer) {
   const bool is_block = module_.decoration(module_[pointer.pointee], Decoration::Block).has_value();
   const bool has_variable_pointers = module_.has_capability(spv::Capability::VariablePointers);
-  const uint64_t size = is_block ? (explicit_size(pointer.pointee) + 3) / 4 * 4 : 4 * measure(pointer.pointee).words;
+  pointer.is_padded = has_wide_shared_atomics_;
+  const uint64_t size = is_block ? (explicit_size(pointer.pointee) + 3) / 4 * 4 : 4 * words_of_pointee(pointer);
   pointer.word_stride = is_block ? 0 : 4;
 
   if (is_block || has_variable_pointers) {
@@ -152,6 +163,7 @@ Pointer Lowering::declare_shared(const Inst& variable, Pointer pointer) {
     if (!shared_region_) shared_region_ = add_region(Space::Shared, interface_.shared_size, 0, 0);
     Region& all = interface_.regions[pointer.region = shared_region_];
     pointer.displacement = is_block ? 0 : all.size;
+    if (pointer.is_padded) pointer.displacement += pointer.displacement % 8;
     if (pointer.displacement + size > limits::kMemoryBytes)
       fail("the shared variable '{}' is past the limit of {} MiB", module_.name(variable), limits::kMemoryBytes >> 20);
     all.size = std::max(all.size, static_cast<uint32_t>(pointer.displacement + size));
@@ -159,13 +171,10 @@ Pointer Lowering::declare_shared(const Inst& variable, Pointer pointer) {
     return pointer;
   }
   pointer.region = add_region(Space::Shared, interface_.shared_size, size, layout_.shared_spare_bytes);
-  const bool has_wide_atomics = module_.has_capability(spv::Capability::Int64Atomics) ||
-                                module_.has_capability(spv::Capability::AtomicFloat64AddEXT) ||
-                                module_.has_capability(spv::Capability::AtomicFloat64MinMaxEXT);
   Type element = pointer.pointee;
   while (module_[element].op == Op::TypeArray) element = module_.element_type(element, 0);
   if (const uint64_t planes = measure(element).words;
-      layout_.shared_in_planes && planes <= kMaxPlanes && !has_wide_atomics) {
+      layout_.shared_in_planes && planes <= kMaxPlanes && !has_wide_shared_atomics_) {
     pointer.plane_count = element == pointer.pointee ? 0 : static_cast<uint32_t>(planes);
     pointer.word_stride = static_cast<uint32_t>(size / planes);
   }

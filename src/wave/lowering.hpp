@@ -45,6 +45,7 @@ struct Pointer {
 
   /// Zero where decorations give the layout. Otherwise all scalars are words, or pairs of them, this far apart.
   uint32_t word_stride = 0;
+  bool is_padded = false;  ///< With a word stride: 64-bit scalars start at even words.
   /// Not zero while the pointee is an array in planes: the words in each innermost element.
   uint32_t plane_count = 0;
   uint32_t column_stride = 0, row_stride = 0;  ///< Inside a decorated matrix.
@@ -82,7 +83,12 @@ class Lowering {
 
   struct TypeFacts {
     uint64_t scalars = 0, words = 0;  ///< Saturated. Zero until they are asked for.
+    uint64_t padded_words = 0;        ///< With room to start each 64-bit scalar at an even word, in arrays too.
+    bool has_wide_scalar = false;
     std::span<const Format> formats;
+
+    /// Where a padded value of this type starts, if `used` words come before it.
+    uint64_t start_after(uint64_t used) const { return has_wide_scalar ? used + used % 2 : used; }
   };
   struct Lowered {
     Parts parts;
@@ -177,6 +183,7 @@ class Lowering {
   std::optional<Parts> memory(Value at);
   virtual Pointer pointer(Value source);
   virtual Scalar pointer_bits(const Pointer& pointer);
+  uint64_t words_of_pointee(const Pointer& pointer);
   uint32_t element_stride(Value source);
   Pointer access_chain(const Inst& chain);
   /// Moves the pointer by `index` times `stride`.
@@ -222,6 +229,7 @@ class Lowering {
   ir::Label body_;                 ///< Returning is an exit from this.
   /// All of shared memory, where variables alias or pointers to them can be chosen at run time. Zero until needed.
   uint32_t shared_region_ = 0;
+  bool has_wide_shared_atomics_ = false;  ///< These need their 64 bits together and aligned.
 };
 
 }  // namespace tepui::wave

@@ -104,5 +104,29 @@ TEST(Indices, MayHaveTermsThatWrapAround) {
   }
 }
 
+TEST(SharedMemory, AlignsWideScalarsForAtomics) {
+  expect_checks_to_hold(R"(layout(local_size_x = 4) in;
+    struct Inner { uint64_t sum; uint after; };
+    struct Outer { uint before; Inner inner[3]; uint8_t small; u64vec3 three; };
+    shared Outer s[2] = {};
+    void main() {
+      uint i = gl_LocalInvocationIndex;
+      atomicAdd(s[i & 1u].inner[i / 2u].sum, 5ul << 31), atomicAdd(s[1].inner[i % 3u].after, 1u);
+      atomicMax(s[1].three[i % 3u], uint64_t(i) << 40), atomicAdd(s[1].before, 1u);
+      barrier();
+      Outer copy = s[1];
+      CHECK(copy.inner[1].sum == 5ul << 31 && copy.inner[2].sum == 0ul && copy.inner[0].after == 2u);
+      CHECK(copy.three == u64vec3(3, 1, 2) << 40 && copy.before == 4u && copy.small == uint8_t(0));
+    })");
+  // This atomic needs no capability of its own.
+  expect_checks_to_hold(R"(
+    struct S { uint n; double d; };
+    shared S s[4] = {};
+    void main() {
+      atomicExchange(s[u[1]].d, 0.1lf);
+      CHECK(s[1].d == 0.1lf && s[2].n == 0u && s[2].d == 0.0lf);
+    })");
+}
+
 }  // namespace
 }  // namespace tepui::test
