@@ -64,6 +64,8 @@ uint32_t Lowering::constant_operand(const Inst& inst, size_t index) {
 
 const Lowering::TypeFacts& Lowering::measure(Type type) {
   if (!type) fail("an operand has no type");
+  // Lowering declares types of its own. A type comes after its elements, so measuring those moves nothing.
+  if (type.index() >= types_.size()) types_.resize(module_.globals.size());
   TypeFacts& facts = types_[type];
   if (facts.scalars) return facts;
   const Inst& declaration = module_[type];

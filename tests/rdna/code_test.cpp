@@ -66,6 +66,20 @@ TEST(Selection, FlatInputsAloneStillSetM0) {
   EXPECT_TRUE(contains(compile("test.frag", source).output, "s_mov_b32 m0"));
 }
 
+TEST(Selection, TakesTheSizeOfAnImageThatLanesChoose) {
+  // The query gives four words, a type that the module does not declare.
+  const std::string source = R"(#version 460
+    #extension GL_EXT_nonuniform_qualifier : require
+    layout(local_size_x = 8) in;
+    layout(binding = 0) uniform writeonly image2D planes[];
+    layout(binding = 1) buffer Data { int widths[]; };
+    void main() {
+      uint i = gl_LocalInvocationIndex;
+      widths[i] = imageSize(planes[nonuniformEXT(i)]).x;
+    })";
+  EXPECT_TRUE(contains(compile("test.comp", source).output, "image_get_resinfo"));
+}
+
 TEST(Selection, ReductionsUseDpp) { EXPECT_TRUE(contains(code_of("f[i] = subgroupAdd(f[i]);"), "v_add_f32_dpp")); }
 
 TEST(Selection, ArraysUsedInTurnCostWhatOneCosts) {
