@@ -25,6 +25,9 @@ if(TEPUI_SANITIZE)
   add_compile_options(-Og -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
+if(TEPUI_SANITIZE OR TEPUI_FUZZ)
+  add_compile_definitions(TEPUI_SANITIZE)  # for src/support/recall.hpp
+endif()
 if(TEPUI_FUZZ)
   add_compile_options(-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=vptr,function
                       -fno-sanitize-coverage=trace-cmp,indirect-calls -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/memory.hpp"
+#include "ir/effects.hpp"
 
 namespace tepui::analyses {
 namespace {
@@ -60,7 +60,7 @@ Loops::Loops(const ir::Module& module, const Code& code) : module_(module), code
     if (inst.op == Op::End && code[inst.link].op == Op::Loop) open.pop_back();
     if (open.empty()) continue;
     Value& home = varies_in_[at.index()];
-    if (!ir::is_movable(module, code, inst)) {
+    if (!ir::may_move(module, code, inst)) {
       home = open.back();
       continue;
     }

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "analyses/loops.hpp"
+#include "ir/effects.hpp"
 #include "ir/evaluate.hpp"
-#include "ir/memory.hpp"
 #include "ir/numbers.hpp"
 
 namespace tepui::analyses {
@@ -146,7 +146,8 @@ class Counter {
     // Floats are run only where every device must round as this one does.
     const bool rounds_alike = inst.op == Op::Phi || inst.op == Op::FAdd || inst.op == Op::FSub || inst.op == Op::FMul ||
                               inst.op == Op::ConvertSToF || inst.op == Op::ConvertUToF || inst.op == Op::FNegate;
-    if (shape.kind == ir::Kind::Float && (!rounds_alike || module_.float_mode == ir::FloatMode::Opaque)) return false;
+    if (shape.kind == ir::Kind::Float && (!rounds_alike || ir::float_mode_of(module_, inst) == ir::FloatMode::Opaque))
+      return false;
     return !has(inst.flags, ir::Flags::Decorated) && (phis_.contains(value) || is(inst.op, ir::Trait::Elementwise)) &&
            std::ranges::all_of(inst.operands(), [&](Value operand) { return collect(operand, slice); });
   }

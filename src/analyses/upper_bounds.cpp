@@ -22,6 +22,7 @@ uint64_t UpperBounds::derive(const ir::Inst& inst) {
   switch (inst.op) {
     case Op::WaveLane:
     case Op::TargetValue:
+    case Op::TargetQuery:
     case Op::WaveSystemValue: return inst.literal(0);
     case Op::WaveLoad:
     case Op::WaveLoadConstant: return (uint64_t{1} << 8 * ir::Access(inst).bytes) - 1;

@@ -14,7 +14,10 @@
 #include "support/limits.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
+#include "targets/rdna/compile.hpp"
 #include "targets/spirv/writer.hpp"
+#include "targets/tgsi/compile.hpp"
+#include "targets/x86/compile.hpp"
 
 namespace tepui::driver {
 namespace {
@@ -72,9 +75,9 @@ runtime::Outcome compile_and_run_on_vulkan(ir::Module& module, const analyses::R
 }
 
 constexpr TargetInfo kTargets[] = {{"spirv", "spv", "spvasm", compile_for_spirv},
-                                   {"x86-64", "o", "s", compile_for_x86},
-                                   {"tgsi", "tgsi", "tgsi", compile_for_tgsi},
-                                   {"gfx1030", "hsaco", "s", compile_for_rdna}};
+                                   {"x86-64", "o", "s", compile_for_x86, x86::kSteps},
+                                   {"tgsi", "tgsi", "tgsi", compile_for_tgsi, tgsi::kSteps},
+                                   {"gfx1030", "hsaco", "s", compile_for_rdna, rdna::kSteps}};
 constexpr DeviceInfo kDevices[] = {
     {"cpu", compile_and_run_on_cpu}, {"vulkan", compile_and_run_on_vulkan}, {"gfx1030", compile_and_run_on_emulator}};
 
@@ -92,6 +95,14 @@ const Info& find_named(std::span<const Info> table, std::string_view noun, std::
 
 std::span<const TargetInfo> targets() { return kTargets; }
 std::span<const DeviceInfo> devices() { return kDevices; }
+
+std::vector<passes::Step> all_steps() {
+  std::vector<passes::Step> steps(passes::optimizer_steps().begin(), passes::optimizer_steps().end());
+  for (const TargetInfo& target : targets())
+    for (const passes::Step& step : target.steps)
+      if (std::ranges::count(steps, step.name, &passes::Step::name) == 0) steps.push_back(step);
+  return steps;
+}
 
 const TargetInfo& target_named(std::string_view name) { return find_named(targets(), "target", name); }
 const DeviceInfo& device_named(std::string_view name) { return find_named(devices(), "device", name); }

@@ -7,7 +7,7 @@
 #include "analyses/reflection.hpp"
 #include "ir/module.hpp"
 #include "machine/allocate.hpp"
-#include "passes/options.hpp"
+#include "passes/runner.hpp"
 #include "runtime/job.hpp"
 #include "tepui/tepui.hpp"
 
@@ -34,6 +34,7 @@ struct TargetInfo {
   std::string_view binary_extension;
   std::string_view text_extension;
   Compiled (*compile)(ir::Module&, const Options&);
+  std::span<const passes::Step> steps;  ///< What it runs after the optimizer.
 };
 
 struct DeviceInfo {
@@ -45,6 +46,9 @@ struct DeviceInfo {
 /// In the order of Target and of Device.
 std::span<const TargetInfo> targets();
 std::span<const DeviceInfo> devices();
+
+/// Of the optimizer and of every target. A name that several targets have stands once.
+std::vector<passes::Step> all_steps();
 
 /// Each fails with the names that there are.
 const TargetInfo& target_named(std::string_view name);

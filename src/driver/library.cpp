@@ -1,5 +1,6 @@
 // The public API: the boundary at which exceptions become values.
 #include <algorithm>
+#include <cfenv>
 
 #include "driver/compile.hpp"
 #include "driver/data/workspace.hpp"
@@ -12,6 +13,22 @@
 
 namespace tepui {
 namespace {
+
+/// Constants are folded, and devices emulated, with the host's own arithmetic. So while this lives it must round to
+/// nearest, keep denormals and trap on nothing, whatever modes the caller has set. New threads inherit that.
+class IeeeFloatModes {
+ public:
+  IeeeFloatModes() {
+    std::fegetenv(&callers_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  IeeeFloatModes(const IeeeFloatModes&) = delete;
+  IeeeFloatModes& operator=(const IeeeFloatModes&) = delete;
+  ~IeeeFloatModes() { std::fesetenv(&callers_); }
+
+ private:
+  std::fenv_t callers_;
+};
 
 /// A caller may have cast any number to an enumeration.
 template <class Row, class Enum>
@@ -80,6 +97,7 @@ struct Shader::State {
 };
 
 Result<Shader> Shader::from_memory(std::string_view contents, const std::string& name, const SourceOptions& options) {
+  const IeeeFloatModes float_modes;
   const auto state = std::make_shared<State>(State{name, options});
   try {
     state->input = driver::load(contents, name, options);
@@ -103,6 +121,7 @@ const std::string& Shader::warnings() const { return state_->input.warnings; }
 const std::vector<std::string>& Shader::included_files() const { return state_->input.included_files; }
 
 Result<Description> Shader::describe(const CompileOptions& options) const {
+  const IeeeFloatModes float_modes;
   try {
     ir::Module module = state_->module;
     const analyses::Reflection reflection = driver::specialize(module, driver_options(options, state_->source));
@@ -116,6 +135,7 @@ Result<Description> Shader::describe(const CompileOptions& options) const {
 }
 
 Result<Compiled> Shader::compile(const CompileOptions& options) const {
+  const IeeeFloatModes float_modes;
   try {
     ir::Module module = state_->module;
     driver::Options settings = driver_options(options, state_->source);
@@ -132,6 +152,7 @@ Result<Compiled> Shader::compile(const CompileOptions& options) const {
 }
 
 Result<Finished> Shader::run(const Dispatch& dispatch, const CompileOptions& options) const {
+  const IeeeFloatModes float_modes;
   try {
     ir::Module module = state_->module;
     const driver::Options settings = driver_options(options, state_->source);

@@ -23,7 +23,7 @@ Program program_of(ir::Module& module, const Options& options, const graphics::K
   passes::optimize(module, pass_options);
   std::optional<graphics::Bindings> bindings;
   if (graphics::needs_lowering(module)) {
-    bindings = graphics::lower(module, known);
+    passes::Runner(module, pass_options).run(x86::kLowerGraphics, [&] { bindings = graphics::lower(module, known); });
     passes::optimize(module, pass_options);
   }
   return {x86::compile(module, pass_options, {options.lanes, options.assembly, options.allocation}), bindings};

@@ -1,6 +1,7 @@
 // Matches expressions against the algebraic rules, and builds the replacements.
 #include <algorithm>
 
+#include "ir/effects.hpp"
 #include "ir/numbers.hpp"
 #include "ir/rules.hpp"
 #include "ir/simplify.hpp"
@@ -43,8 +44,10 @@ class Matcher {
     match_.result = module_.shape(root_.type);
     match_.shape = builder_.shape_of(root_.operands[0]);
     const bool has_floats = match_.result.kind == Kind::Float || match_.shape.kind == Kind::Float;
-    if (has_floats && module_.float_mode == FloatMode::Opaque) return {};
-    if (rule.floats == Rule::Fast && !is_fast_math(module_, flags_)) return {};
+    const FloatMode mode = float_mode_of(module_, flags_);
+    if (has_floats && mode == FloatMode::Opaque) return {};
+    if (rule.floats == Rule::Fast && mode != FloatMode::Fast) return {};
+    match_.is_relaxed = has(flags_, Flags::RelaxedPrecision);
     if (rule.condition && !(computed_ = rule.condition(match_))) return {};
     // A Select may have one condition for a whole vector, and then the condition cannot take a vector's place.
     if (rule.to.nodes[0].op != Op::Select)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/memory.hpp"
+#include "ir/effects.hpp"
 #include "ir/simplify.hpp"
 
 namespace tepui::ir {
@@ -29,11 +29,6 @@ Code Builder::finish() {
   return std::move(code_);
 }
 
-bool Builder::is_repeatable(const Expression& expression) const {
-  if (expression.op != Op::Load) return is(expression.op, Trait::Pure);
-  return is_plain_access(expression.literals) && is_read_only(module_, code_, expression.operands[0]);
-}
-
 Value Builder::emit(const Expression& expression, Note notes) {
   TEPUI_ASSERT(reachable_);
   const Trait traits = info(expression.op).traits;
@@ -41,7 +36,7 @@ Value Builder::emit(const Expression& expression, Note notes) {
     return code_.add({.op = added.op, .flags = added.flags, .type = added.type, .location = location, .notes = notes},
                      added.operands, added.literals);
   };
-  if (!simplifies() || has(expression.flags, Flags::Decorated) || !is_repeatable(expression)) {
+  if (!simplifies() || !may_reuse(module_, code_, expression)) {
     const Value added = add(expression);
     if (has(traits, Trait::Effect)) lanes_changed_ = added;
     reachable_ = !has(traits, Trait::Terminator);
@@ -110,7 +105,7 @@ Value Builder::append(Op op, Values operands, Words literals, Value link) {
 
 Label Builder::begin(Op op, Values operands, Words hints) {
   TEPUI_ASSERT(reachable_);
-  if (depth_++ == constructs_.size()) constructs_.emplace_back();
+  if (depth_++ == constructs_.size()) constructs_.add({});
   Construct& construct = innermost();
   construct.header = append(op, operands, hints, {});
   construct.middle = construct.last_exit = {};
@@ -153,14 +148,14 @@ Label Builder::begin_switch(Value selector, Words hints) {
   return label;
 }
 
-Values Builder::begin_case(Words literals, Values from_head) {
+Values Builder::begin_case(Words literals, Values from_head, Originals originals) {
   leave_region();
   Construct& construct = innermost();
   append(Op::Case, {}, literals, construct.header);
   Edges& edges = construct.fallthrough;
   edges.count = std::max(edges.count, 1U);
   edges.values.insert(edges.values.begin(), from_head.begin(), from_head.end());
-  join(edges, construct.header, {});
+  join(edges, construct.header, {}, originals);
   edges.clear();
   return results_;
 }
@@ -173,6 +168,7 @@ Label Builder::begin_loop(Values initial, List<Slot> carried, Words hints) {
         {.op = Op::Phi, .flags = traits.flags, .type = traits.type, .location = location, .notes = traits.name},
         {first, first}, {});
   };
+  recall(results_);
   results_.clear();
   for (const Value value : scratch_) results_.push_back(parameter(value, {type_of(value)}));
   for (const Slot slot : carried) slots_.set(slot, parameter(get(slot), slots_.traits(slot)));
@@ -243,20 +239,16 @@ Value Builder::merge(Values incoming, Value header, Value condition, const Slots
   return added;
 }
 
-void Builder::join(Edges& edges, Value header, Value condition) {
+void Builder::join(Edges& edges, Value header, Value condition, Originals originals) {
   const size_t width = edges.values.size() / edges.count;
   TEPUI_ASSERT(width * edges.count == edges.values.size());
+  recall(results_);
   results_.resize(width);
   scratch_.resize(edges.count);
   for (size_t column = 0; column < width; ++column) {
-    Flags flags = Flags::RelaxedPrecision;
-    bool any_local = false;
-    for (size_t edge = 0; edge < edges.count; ++edge) {
-      const Value value = scratch_[edge] = edges.values[edge * width + column];
-      if (value.is_local()) flags = flags & code_[value].flags;
-      any_local |= value.is_local();
-    }
-    results_[column] = merge(scratch_, header, condition, {type_of(scratch_[0]), any_local ? flags : Flags::None});
+    for (size_t edge = 0; edge < edges.count; ++edge) scratch_[edge] = edges.values[edge * width + column];
+    const Flags precision = column < originals.size() ? originals[column].flags & Flags::RelaxedPrecision : Flags::None;
+    results_[column] = merge(scratch_, header, condition, {type_of(scratch_[0]), precision});
   }
 
   std::ranges::sort(edges.writes, {}, &SlotWrite::slot);
@@ -286,12 +278,13 @@ bool Builder::dissolve(Construct& scope) {
   if (scope.exits.count != 0 && !falls_out) return false;
   code_[scope.header].op = Op::Nop;
   if (falls_out) code_.pop_back();
+  recall(results_);
   results_ = scope.exits.values;
   reachable_ = falls_out;
   return true;
 }
 
-Values Builder::end() {
+Values Builder::end(Originals originals) {
   TEPUI_ASSERT(!reachable_);
   Construct& construct = innermost();
   const Value header = construct.header;
@@ -313,7 +306,7 @@ Values Builder::end() {
   if (condition && construct.exits.count == 1) learn(condition, construct.last_exit < construct.middle);
   const bool one_edge_an_arm = condition && construct.exits.count == 2 && construct.last_exit > construct.middle &&
                                code_[construct.middle.previous()].link == header;
-  join(construct.exits, header, one_edge_an_arm ? condition : Value());
+  join(construct.exits, header, one_edge_an_arm ? condition : Value(), originals);
   return results_;
 }
 

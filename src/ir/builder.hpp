@@ -13,6 +13,9 @@ namespace tepui::ir {
 /// A construct that the builder has begun and not ended.
 using Label = Handle<struct LabelTag>;
 
+/// The instructions that the values of a join stand for, if there are any. A phi is relaxed only if its original was.
+using Originals = List<Inst>;
+
 class Builder {
  public:
   enum class Mode : uint8_t { Verbatim, Simplify };
@@ -59,7 +62,7 @@ class Builder {
   void begin_else();
   Label begin_switch(Value selector, Words hints = {});
   /// `literals` as in a Case. Returns the values that are `from_head`, merged with those of a fallthrough().
-  Values begin_case(Words literals, Values from_head = {});
+  Values begin_case(Words literals, Values from_head = {}, Originals originals = {});
   /// `carried` must have every slot whose value the loop changes and a later iteration may read.
   Label begin_loop(Values initial, List<Slot> carried = {}, Words hints = {});
   /// The phis for `initial` of the loop that was just begun.
@@ -72,7 +75,7 @@ class Builder {
   void fallthrough(Values to_next = {});
   /// Returns what the exits carried, merged. A Scope that needs no marker, and a Loop that never repeats, are
   /// dissolved.
-  Values end();
+  Values end(Originals originals = {});
   /// What a Boolean must be here, by the Ifs that lead here.
   std::optional<bool> known(Value condition) const;
 
@@ -124,12 +127,11 @@ class Builder {
   void leave_region();
   void record(Edges& edges, Slots::Mark since, Values values);
   // `condition` is given if it holds on the first of two edges and not on the second.
-  void join(Edges& edges, Value header, Value condition);
+  void join(Edges& edges, Value header, Value condition, Originals originals);
   Value merge(Values incoming, Value header, Value condition, const Slots::Traits& traits);
   void turn_into_scope(Construct& loop);
   bool dissolve(Construct& scope);
   void learn(Value condition, bool holds);
-  bool is_repeatable(const Expression& expression) const;
 
   Module& module_;
   Mode mode_;

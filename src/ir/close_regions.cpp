@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/memory.hpp"
+#include "ir/effects.hpp"
 #include "ir/rewriter.hpp"
 
 namespace tepui::ir {
@@ -51,10 +51,16 @@ class RegionCloser {
  private:
   bool escapes(Value value, Value use) const { return value.is_local() && use >= limits_[value.index()]; }
 
+  /// Even a coherent image's descriptor is constant.
+  bool is_descriptor_load(const Inst& inst) const {
+    return inst.op == Op::Load && module_.storage_class(definition(module_, code_, inst.operand(0)).type) ==
+                                      spv::StorageClass::UniformConstant;
+  }
+
   bool is_recomputed(Value value, uint32_t depth) const {
     const Inst& inst = code_[value];
     return depth < kMaxRecomputedDepth && inst.type && module_.shape(inst.type).is_handle &&
-           (is(inst.op, Trait::Pure) || (inst.op == Op::Load && is_read_only(module_, code_, inst.operand(0))));
+           (may_move(module_, code_, inst) || is_descriptor_load(inst));
   }
 
   void note_use(Value value, Value use, uint32_t depth) {

@@ -124,6 +124,7 @@ class Code {
   auto end() { return insts_.end(); }
   const Inst& operator[](Value at) const { return insts_[at.index()]; }
   Inst& operator[](Value at) { return insts_[at.index()]; }
+  List<Inst> operator[](Range range) const { return {insts_.data() + range.first.index(), range.size()}; }
 
   bool contains(Op op) const;
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/effects.hpp"
 #include "ir/evaluate.hpp"
 #include "ir/numbers.hpp"
 #include "ir/simplify.hpp"
@@ -131,7 +132,8 @@ Value fold_matrix(Module& module, const Expression& expression) {
 
 Value fold(Module& module, const Expression& expression) {
   const Op op = expression.op;
-  const bool fast = is_fast_math(module, expression.flags);
+  const FloatMode mode = float_mode_of(module, expression.flags);
+  const bool fast = mode == FloatMode::Fast;
   if (op == Op::MatrixTimesVector || op == Op::VectorTimesMatrix || op == Op::MatrixTimesMatrix || op == Op::Transpose)
     return fast ? fold_matrix(module, expression) : Value();
 
@@ -147,7 +149,7 @@ Value fold(Module& module, const Expression& expression) {
     const Lanes lanes = lanes_of(module, expression.operands[0]);
     return module.bool_constant(op == Op::Any ? std::ranges::count(lanes, 1) != 0 : std::ranges::count(lanes, 0) == 0);
   }
-  if (has_floats && module.float_mode == FloatMode::Opaque) return {};
+  if (has_floats && mode == FloatMode::Opaque) return {};
   // Whether Fma rounds once or twice is the device's choice, and precise code may count on that being one choice.
   if (is(op, Trait::Elementwise)) return op == Op::Fma && !fast ? Value() : fold_elementwise(module, expression);
   return has_floats && fast && info(op).signature[0] == 'F' ? fold_geometric(module, expression) : Value();

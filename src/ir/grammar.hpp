@@ -12,6 +12,7 @@
 
 namespace tepui::ir {
 
+/// Passes do not decide from the first six of these, but ask effects.hpp.
 enum class Trait : uint32_t {
   Pure = 1 << 0,         ///< The result depends on the operands alone (and on the active lanes, if Convergent).
   Cheap = 1 << 1,        ///< Pure, and harmless where the program would not have run it.
@@ -28,9 +29,10 @@ enum class Trait : uint32_t {
   HasResult = 1 << 12,   ///< has a result ID,
   IdsFirst = 1 << 13,    ///< and has no ID after a literal.
   DeclaresType = 1 << 14,
-  Preamble = 1 << 15,  ///< Says something of the module as a whole.
-  Note = 1 << 16,      ///< A name or a decoration.
-  Slow = 1 << 17,      ///< Elementwise, but several times the cost of an addition.
+  Preamble = 1 << 15,    ///< Says something of the module as a whole.
+  Note = 1 << 16,        ///< A name or a decoration.
+  Slow = 1 << 17,        ///< Elementwise, but several times the cost of an addition.
+  Collective = 1 << 18,  ///< Has no result that depends on the lanes, but they must reach it together.
 };
 TEPUI_FLAG_OPERATORS(Trait)
 

@@ -13,11 +13,12 @@ using spv::StorageClass;
 
 constexpr auto kFastMathDefault = spv::ExecutionMode(6028);  // newer than some headers
 
-FloatMode float_mode_of(spv::ExecutionMode mode) {
+FloatMode float_mode_under(spv::ExecutionMode mode) {
   using enum spv::ExecutionMode;
   if (mode == DenormFlushToZero || mode == RoundingModeRTZ) return FloatMode::Opaque;
-  if (mode == SignedZeroInfNanPreserve || mode == DenormPreserve || mode == RoundingModeRTE || mode == kFastMathDefault)
-    return FloatMode::Exact;
+  if (mode == kFastMathDefault) return FloatMode::Exact;
+  if (mode == SignedZeroInfNanPreserve || mode == DenormPreserve || mode == RoundingModeRTE)
+    return FloatMode::Contracting;
   return FloatMode::Fast;
 }
 
@@ -33,6 +34,11 @@ std::optional<Decoration> decoration_in(const Inst& note) {
   return std::nullopt;
 }
 
+Sharing sharing_under(std::optional<Decoration> decoration) {
+  if (decoration == Decoration::Volatile) return Sharing::Volatile;
+  return decoration == Decoration::Coherent ? Sharing::Coherent : Sharing::None;
+}
+
 bool is_array(const Inst& type) { return type.op == Op::TypeArray || type.op == Op::TypeRuntimeArray; }
 
 }  // namespace
@@ -40,7 +46,7 @@ bool is_array(const Inst& type) { return type.op == Op::TypeArray || type.op == 
 void Module::declare(Op op, Values operands, Words literals) {
   preamble.add({op}, operands, literals);
   if (op == Op::ExecutionMode || op == Op::ExecutionModeId)
-    float_mode = std::max(float_mode, float_mode_of(spv::ExecutionMode(literals[0])));
+    float_mode = std::max(float_mode, float_mode_under(spv::ExecutionMode(literals[0])));
 }
 
 bool Module::has_capability(spv::Capability capability) const {
@@ -52,6 +58,7 @@ bool Module::has_capability(spv::Capability capability) const {
 Value Module::add_global(const Inst& inst, Values operands, Words literals) {
   const Value added = Value::global(globals.add(inst, operands, literals).index());
   facts_.push_back(derive_facts(globals[added]));
+  strongest_sharing_ = std::max(strongest_sharing_, facts_.back().sharing);
   if (is(inst.op, Trait::DeclaresType)) facts_.back().shape = derive_shape(as_type(added));
   return added;
 }
@@ -60,7 +67,8 @@ void Module::define_type(Type type, const Inst& inst, Values operands, Words lit
   const Inst definition = globals[globals.add(inst, operands, literals)];
   globals.pop_back();
   globals[as_value(type)] = definition;
-  facts_[type.index()].is_volatile = derive_facts(definition).is_volatile;
+  facts_[type.index()].sharing = derive_facts(definition).sharing;
+  strongest_sharing_ = std::max(strongest_sharing_, sharing(as_value(type)));
 }
 
 Value Module::intern(const Expression& expression, Note notes) {
@@ -91,20 +99,21 @@ Module::Facts Module::derive_facts(const Inst& inst) const {
     case Op::Constant:
     case Op::ConstantNull:
     case Op::ConstantComposite: return derive_constant(inst);
-    case Op::Variable: facts.is_volatile = is_volatile(inst.type); break;
+    case Op::Variable: facts.sharing = sharing(as_value(inst.type)); break;
     default:
       if (!is(inst.op, Trait::DeclaresType)) return facts;
-      for (const Value operand : inst.operands()) facts.is_volatile |= is_volatile(operand);
+      for (const Value operand : inst.operands()) facts.sharing = std::max(facts.sharing, sharing(operand));
   }
   for (Note note = inst.notes; note; note = (*this)[note].notes) {
     const std::optional<Decoration> decoration = decoration_in((*this)[note]);
-    facts.is_volatile |= decoration == Decoration::Volatile || decoration == Decoration::Coherent;
+    facts.sharing = std::max(facts.sharing, sharing_under(decoration));
     if (decoration != Decoration::BuiltIn) continue;
     // These change on a demotion or when a hit is reported, whatever their decorations say.
     const auto built_in = spv::BuiltIn((*this)[note].literals().back());
-    facts.is_volatile |= built_in == spv::BuiltIn::HelperInvocation || built_in == spv::BuiltIn::RayTmaxKHR;
+    if (built_in == spv::BuiltIn::HelperInvocation || built_in == spv::BuiltIn::RayTmaxKHR)
+      facts.sharing = Sharing::Volatile;
   }
-  facts.read_only = inst.op == Op::Variable && !facts.is_volatile && derive_read_only(inst);
+  facts.read_only = inst.op == Op::Variable && facts.sharing == Sharing::None && derive_read_only(inst);
   return facts;
 }
 
@@ -201,6 +210,7 @@ void Module::annotate(Inst& target, Op op, Values operands, Words literals) {
   }
   const Value added = annotations.add({.op = op, .notes = target.notes}, operands, literals);
   target.notes = Note(added.index());
+  strongest_sharing_ = std::max(strongest_sharing_, sharing_under(decoration_in(annotations[added])));
   // Invariant outputs of two shaders must agree, which rewrites that depend on the surrounding code would spoil.
   if (decoration_in(annotations[added]) == Decoration::Invariant) float_mode = std::max(float_mode, FloatMode::Exact);
 }

@@ -66,9 +66,23 @@ inline bool is_debug(const Inst& inst, DebugOp op) {
 
 /// How far float arithmetic may be rewritten, by the module's execution modes and decorations.
 enum class FloatMode : uint8_t {
-  Fast,    ///< As Vulkan allows by default.
-  Exact,   ///< Only where IEEE 754 gives the same bits.
-  Opaque,  ///< Not at all: rounding or denormals are not the host's.
+  Fast,         ///< As Vulkan allows by default.
+  Contracting,  ///< Only where IEEE 754 gives the same bits, except that a product may be fused with a sum.
+  Exact,        ///< Only where IEEE 754 gives the same bits.
+  Opaque,       ///< Not at all: rounding or denormals are not the host's.
+};
+
+/// How memory can change while an invocation runs, with no barrier to say so.
+enum class Sharing : uint8_t {
+  None,
+  Coherent,  ///< Any read may see another invocation's write.
+  Volatile,  ///< The same, and each access must take place.
+};
+
+/// An If or a Switch that a pass replaced by one of its arms, which are numbered from 0.
+struct DecidedBranch {
+  Location location;
+  uint32_t arm;
 };
 
 /// Whether undecorated globals with this opcode are interned.
@@ -99,6 +113,8 @@ class Module {
   /// For a report: values take the names of the variables that hold them, and inlined code remembers its call. This
   /// changes notes and places, and never the code.
   bool is_traced = false;
+  /// Where set, gets an entry for each branch that is decided. It is for passes::ConvergenceCheck.
+  std::vector<DecidedBranch>* decided_branches = nullptr;
 
   const Inst& operator[](Value global) const { return globals[global]; }
   const Inst& operator[](Type type) const { return globals[as_value(type)]; }
@@ -198,16 +214,21 @@ class Module {
   bool is_read_only(Value variable) const { return facts_[variable.index()].read_only; }
   /// For a Private variable that keeps its initializer.
   void set_read_only(Value variable) { facts_[variable.index()].read_only = true; }
-  /// Whether it or any member is Volatile or Coherent, so that others may change it between two accesses.
-  bool is_volatile(Value variable) const { return facts_[variable.index()].is_volatile; }
-  bool is_volatile(Type type) const { return facts_[type.index()].is_volatile; }
+  /// The strongest decoration of a global variable or a type, or of any of its members.
+  Sharing sharing(Value global) const { return facts_[global.index()].sharing; }
+  /// The same over all of the module.
+  Sharing strongest_sharing() const { return strongest_sharing_; }
+  /// Whether it is Coherent or Volatile, so that others may change it between two accesses.
+  bool is_volatile(Value variable) const { return sharing(variable) != Sharing::None; }
+  bool is_volatile(Type type) const { return is_volatile(as_value(type)); }
 
  private:
   struct Facts {
     Shape shape;
     uint32_t function = 0;
     uint64_t bits = 0;  // of a splat
-    bool is_constant = false, is_splat = false, is_scalar = false, read_only = false, is_volatile = false;
+    bool is_constant = false, is_splat = false, is_scalar = false, read_only = false;
+    Sharing sharing = Sharing::None;
   };
 
   Facts derive_facts(const Inst& inst) const;
@@ -217,6 +238,7 @@ class Module {
 
   std::vector<Facts> facts_;
   ValueTable interned_{128};
+  Sharing strongest_sharing_ = Sharing::None;
 };
 
 }  // namespace tepui::ir

@@ -7,12 +7,18 @@ namespace {
 
 Value next_case(const Code& code, Value marker) { return code.region_end(marker.next()); }
 
-Value case_taken(const Code& code, Value header, uint64_t selector) {
-  Value fallback;
-  for (Value marker = header.next(); code[marker].op == Op::Case; marker = next_case(code, marker)) {
-    if (is_default(code[marker])) fallback = marker;
+struct CaseTaken {
+  Value marker;
+  uint32_t number = 0;
+};
+
+CaseTaken case_taken(const Code& code, Value header, uint64_t selector) {
+  CaseTaken fallback;
+  uint32_t number = 0;
+  for (Value marker = header.next(); code[marker].op == Op::Case; marker = next_case(code, marker), ++number) {
+    if (is_default(code[marker])) fallback = {marker, number};
     for (size_t index = 0; index < case_count(code[marker]); ++index)
-      if (case_value(code[marker], index) == selector) return marker;
+      if (case_value(code[marker], index) == selector) return {marker, number};
   }
   return fallback;
 }
@@ -80,6 +86,7 @@ void Rewriter::bind_phis(Value marker, Values replacements) {
 
 Values Rewriter::edge_values(Value at) {
   const Edge edge = source_.edge(at);
+  recall(edge_);
   edge_.clear();
   for (const Value phi : edge.phis) edge_.push_back(source_[phi].operand(edge.index));
   return edge_;
@@ -88,8 +95,7 @@ Values Rewriter::edge_values(Value at) {
 void Rewriter::copy_if(Value at, Value condition) {
   const std::optional<bool> known = builder_.known(condition);
   if (!known) return bind_label(at, builder_.begin_if(condition, source_[at].literals()));
-  bind_label(at, builder_.begin_scope());
-  decided_.push_back({at});
+  decide(at, *known ? 0 : 1);
   if (!*known) seek(source_.region_end(at.next()).next());
 }
 
@@ -97,9 +103,16 @@ void Rewriter::copy_switch(Value at) {
   const Value selector = map(source_[at].operand(0));
   const std::optional<uint64_t> known = builder_.simplifies() ? builder_.module().scalar_bits(selector) : std::nullopt;
   if (!known) return bind_label(at, builder_.begin_switch(selector, source_[at].literals()));
-  bind_label(at, builder_.begin_scope());
-  decided_.push_back({at});
-  seek(case_taken(source_, at, *known));
+  const CaseTaken taken = case_taken(source_, at, *known);
+  decide(at, taken.number);
+  seek(taken.marker);
+}
+
+void Rewriter::decide(Value header, uint32_t arm) {
+  bind_label(header, builder_.begin_scope());
+  decided_.push_back({header});
+  if (std::vector<DecidedBranch>* log = builder_.module().decided_branches)
+    log->push_back({source_[header].location, arm});
 }
 
 Values Rewriter::copy_control(Value at, Values arguments, List<Slot> carried) {
@@ -123,13 +136,13 @@ Values Rewriter::copy_control(Value at, Values arguments, List<Slot> carried) {
       if (decided) decided->falling.emplace(arguments.begin(), arguments.end());
       break;
     case Op::Case:
-      if (!decided) return builder_.begin_case(inst.literals(), arguments);
+      if (!decided) return builder_.begin_case(inst.literals(), arguments, source_[source_.phis(at)]);
       if (builder_.reachable()) return decided->falling ? Values(*decided->falling) : arguments;
       seek(source_[inst.link].link);
       break;
     default:
       if (decided) decided_.pop_back();
-      return builder_.end();
+      return builder_.end(source_[source_.phis(at)]);
   }
   return {};
 }

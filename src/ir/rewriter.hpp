@@ -37,6 +37,7 @@ class Rewriter {
   Value map(Value old) const { return old.is_local() ? values_[old.index()] : old; }
   /// Valid until the next call.
   Values map(Values old) {
+    recall(mapped_);
     if (mapped_.size() < old.size()) mapped_.resize(old.size() + 8);
     std::ranges::transform(old, mapped_.begin(), [&](Value value) { return map(value); });
     return {mapped_.data(), old.size()};
@@ -66,6 +67,7 @@ class Rewriter {
   Value skip_to_next();
   void copy_marker(Value at);
   void copy_switch(Value at);
+  void decide(Value header, uint32_t arm);
   bool is_invariant(Value loop_phi) const;
 
   /// An If or a Switch on a known value, which became a Scope.

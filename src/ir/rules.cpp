@@ -45,12 +45,15 @@ uint64_t bits_a(const Match& match) { return match.bits[3]; }
 uint64_t bits_b(const Match& match) { return match.bits[4]; }
 Bits when(bool condition, uint64_t value = 0) { return condition ? Bits(value) : std::nullopt; }
 
-Bits log2_of_a(const Match& m) { return when(std::has_single_bit(bits_a(m)), std::countr_zero(bits_a(m))); }
 Bits mask_below_a(const Match& m) { return when(std::has_single_bit(bits_a(m)), bits_a(m) - 1); }
 Bits mask_below_positive_a(const Match& m) {
   return sign_extend(bits_a(m), m.shape.bits) > 0 ? mask_below_a(m) : std::nullopt;
 }
-bool is_shift(const Match& m, uint64_t amount) { return amount < m.shape.bits; }
+bool is_shift(const Match& m, uint64_t amount) { return amount < (m.is_relaxed ? 16 : m.shape.bits); }
+Bits log2_of_a(const Match& m) {
+  const int log2 = std::countr_zero(bits_a(m));
+  return when(std::has_single_bit(bits_a(m)) && is_shift(m, log2), log2);
+}
 Bits total_shift(const Match& m) {
   return when(is_shift(m, bits_a(m)) && is_shift(m, bits_b(m)) && is_shift(m, bits_a(m) + bits_b(m)),
               bits_a(m) + bits_b(m));
@@ -76,6 +79,8 @@ Bits is_logical(const Match& m) { return when(m.result.kind == Kind::Bool); }
 Bits normal_float(const Match& m, double value) {
   const uint64_t bits = from_double(value, m.shape.bits);
   const double narrowed = std::abs(to_double(bits, m.shape.bits));
+  if (m.is_relaxed && m.shape.bits == 32)
+    return when(narrowed >= 0x1p-14 && narrowed <= 0x1p14, bits);  // the range that Vulkan promises
   return when(m.shape.bits > 16 && narrowed >= 0x1p-126 && narrowed <= 0x1p126, bits);
 }
 Bits product_of_a_and_b(const Match& m) {

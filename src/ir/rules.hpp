@@ -42,6 +42,7 @@ struct Match {
   std::array<Value, kVariables> values;
   std::array<uint64_t, kVariables> bits;
   Shape result, shape;
+  bool is_relaxed = false;  ///< The replacement may be computed in 16 bits, so its constants must work there too.
 };
 
 struct Rule {

@@ -23,9 +23,4 @@ Value apply_rules(Builder& builder, const Expression& expression);
 /// Whether, by the rules, one comparison is the negation of the other.
 bool are_opposites(const Inst& a, const Inst& b);
 
-/// Whether float arithmetic with these flags may be rewritten inexactly.
-inline bool is_fast_math(const Module& module, Flags flags) {
-  return module.float_mode == FloatMode::Fast && !has(flags, Flags::NoContraction);
-}
-
 }  // namespace tepui::ir

@@ -15,12 +15,15 @@
 //   WaveLoad, WaveStore, WaveAtomic              see Access
 //   WaveLoadConstant, WaveLoadPrivate            from memory that never changes, and from each lane's own
 //   WaveBarrier
+//   WaveFence                                    no access moves across it, and a loop around it stays: it stands
+//                                                beside what was atomic or volatile, and for a memory barrier
 //   WaveBallot condition                         a bit for each active lane where it holds: a double for 64 lanes
 //   WaveShuffle x lane                           the low bits of `lane` count
 //   WaveSetInactive x y                          x in active lanes and y in the others, and operations on the result
 //                                                are carried out in all lanes
 //   WaveShiftUp x y [n]                          x of the lane n below, or y if there is none
-//   TargetValue, TargetConvergent, TargetEffect ... [largest, ...]     a target's own operations
+//   TargetValue, TargetQuery, TargetConvergent, TargetEffect ... [largest, ...]
+//                                                a target's own operations; a query reads a descriptor
 #pragma once
 
 #include "ir/code.hpp"

@@ -6,9 +6,10 @@
 // atomics, calls and unknown instructions read and write every group but the local variables that do not escape.
 // Coherent and volatile memory is left alone. Works in place; each query looks at a bounded number of stores.
 #include <algorithm>
+#include <map>
 #include <utility>
 
-#include "ir/memory.hpp"
+#include "ir/effects.hpp"
 #include "passes/passes.hpp"
 
 namespace tepui::passes {
@@ -34,7 +35,7 @@ std::span<const Value> between(const std::vector<Value>& positions, Value from, 
 class MemoryForwarder {
  public:
   MemoryForwarder(ir::Module& module, ir::Code& code)
-      : module_(module), code_(code), pointers_(code.size() + module.globals.size()), groups_(2) {}
+      : module_(module), code_(code), local_pointers_(code.size()), groups_(2) {}
 
   bool run() {
     if (!survey()) return false;
@@ -62,7 +63,7 @@ class MemoryForwarder {
     bool is_shared = true;
   };
 
-  Pointer& pointer(Value value) { return pointers_[value.is_local() ? value.index() : code_.size() + value.index()]; }
+  Pointer& pointer(Value value) { return value.is_local() ? local_pointers_[value.index()] : global_pointers_[value]; }
   const Inst& definition(Value value) const { return ir::definition(module_, code_, value); }
 
   /// None for a pointer that may point anywhere.
@@ -86,7 +87,7 @@ class MemoryForwarder {
     if ((inst.op != Op::Load && inst.op != Op::Store) || !ir::is_plain_access(inst.literals())) return false;
     const Value root = ir::root_of(code_, inst.operand(0));
     if (root.is_global() && (module_.is_read_only(root) || module_.is_volatile(root))) return false;
-    return !module_.is_volatile(definition(root).type) &&
+    return ir::sharing_of(module_, code_, inst) == ir::Sharing::None &&
            !has(definition(root).flags, root.is_local() ? ir::Flags::Decorated : ir::Flags::None) && group_of(root);
   }
 
@@ -98,7 +99,7 @@ class MemoryForwarder {
       if (is(inst.op, Trait::Pure | Trait::Control) &&
           (!inst.type || !module_.shape(inst.type).is_handle || ir::is_access_chain(inst.op)))
         continue;
-      if (inst.op == Op::DebugInfo || (inst.op == Op::Load && ir::is_movable(module_, code_, inst))) continue;
+      if (inst.op == Op::DebugInfo || (inst.op == Op::Load && ir::may_move(module_, code_, inst))) continue;
       const bool tracked = is_tracked(inst);
       if (tracked) {
         Group& group = groups_[group_of(inst.operand(0))];
@@ -180,7 +181,8 @@ class MemoryForwarder {
     const Group& group = groups_[group_of(address)];
     Value& last = pointer(address).last_access;
     while (last && (at >= limits_[last.index()] || code_[last].op == Op::Nop)) last = previous_[last.index()];
-    if (last && inst.op == Op::Load && is_unchanged(group, address, last, at)) {
+    if (last && inst.op == Op::Load && ir::may_forward(module_, code_, code_[last], inst) &&
+        is_unchanged(group, address, last, at)) {
       inst.op = Op::CopyObject;
       inst.operands()[0] = code_[last].op == Op::Store ? code_[last].operand(1) : last;
       inst.literal_count = 0;
@@ -197,7 +199,8 @@ class MemoryForwarder {
 
   ir::Module& module_;
   ir::Code& code_;
-  std::vector<Pointer> pointers_;  // the locals, then the globals
+  std::vector<Pointer> local_pointers_;
+  std::map<Value, Pointer> global_pointers_;  // only this function's, since a module may have thousands of functions
   Table<GroupId, Group> groups_;
   std::vector<Value> barriers_, unknown_reads_, loops_, limits_, previous_;
   /// (position, target) of terminators, both ascending: the first one after a position has the outermost target since.

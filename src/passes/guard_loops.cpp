@@ -2,7 +2,7 @@
 // makes that test once, in an If around the loop. Nothing is copied but the condition. Linear.
 #include <algorithm>
 
-#include "ir/memory.hpp"
+#include "ir/effects.hpp"
 #include "ir/rewriter.hpp"
 #include "passes/passes.hpp"
 
@@ -22,8 +22,7 @@ struct Guard {
 std::optional<Guard> find_guard(const ir::Module& module, const ir::Code& code, Value loop, std::vector<bool>& varies) {
   const auto is_varying = [&](Value value) { return value.is_local() && value > loop && varies[value.index()]; };
   Value at = loop.next();
-  for (; code[at].op == Op::Phi || code[at].op == Op::DebugInfo || ir::is_movable(module, code, code[at]);
-       at = at.next())
+  for (; code[at].op == Op::Phi || code[at].op == Op::DebugInfo || ir::may_move(module, code, code[at]); at = at.next())
     varies[at.index()] = code[at].op == Op::Phi || std::ranges::any_of(code[at].operands(), is_varying);
   if (code[at].op != Op::If || is_varying(code[at].operand(0))) return std::nullopt;
   for (const Value first : {at.next(), code.region_end(at.next()).next()})
@@ -66,18 +65,21 @@ class Guarder {
     for (const Value at : ir::Range{code_.phis(guard.loop).last, guard.test})
       if (code_[at].op != Op::DebugInfo) rewriter_.copy(at);
     const Value condition = rewriter_.map(code_[guard.test].operand(0));
+    builder_.location = code_[guard.test].location;
     const ir::Label label = builder_.begin_if(guard.leaves_if() ? builder_.logical_not(condition) : condition);
     const ir::Values results = rewriter_.map(rewriter_.edge_values(guard.exit));
     open_.push_back({guard, label, {results.begin(), results.end()}});
+    builder_.location = code_[guard.loop].location;
     rewriter_.copy(guard.loop);
   }
 
   void end(Value at) {
-    const ir::Values of_loop = builder_.end();
+    const ir::Originals phis = code_[code_.phis(at)];
+    const ir::Values of_loop = builder_.end(phis);
     if (builder_.reachable()) builder_.exit(open_.back().label, std::vector(of_loop.begin(), of_loop.end()));
     builder_.begin_else();
     builder_.exit(open_.back().label, open_.back().results_if_skipped);
-    rewriter_.bind_phis(at, builder_.end());
+    rewriter_.bind_phis(at, builder_.end(phis));
     open_.pop_back();
   }
 

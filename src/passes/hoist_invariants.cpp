@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "analyses/loops.hpp"
-#include "ir/memory.hpp"
+#include "ir/effects.hpp"
 #include "ir/rewriter.hpp"
 #include "passes/passes.hpp"
 
@@ -76,8 +76,7 @@ class Hoister {
       if (leaves_[at.index()] || !loops_.is_invariant(loop, at) || !std::ranges::all_of(inst.operands(), is_outside))
         continue;
       if (!inst.type) continue;  // the Repeat
-      const bool is_range_checked = inst.op == Op::WaveLoadConstant;
-      if (at > sure && !is_range_checked && !ir::is_speculable(module_, code_, inst)) continue;
+      if (at > sure && !ir::may_speculate(module_, code_, inst)) continue;
       int added = components(at);
       for (const Value operand : inst.operands())
         if (operand.is_local() && uses_[operand.index()] == 1) added -= components(operand);

@@ -213,8 +213,8 @@ class Inliner {
     const Value call = frames_.back().call;
     const Value variable = frames_.back().result;
     frames_.pop_back();
-    const ir::Values results = builder.end();
     Frame& caller = frames_.back();
+    const ir::Values results = builder.end({&caller.code[call], 1});
     if (variable && builder.reachable())
       caller.rewriter.bind(call, builder.emit(Op::Load, caller.code[call].type, {variable}));
     if (results.empty()) return;

@@ -2,38 +2,22 @@
 #pragma once
 
 #include <span>
-#include <string_view>
 
-#include "passes/options.hpp"
-#include "support/stopwatch.hpp"
+#include "passes/passes.hpp"
+#include "passes/runner.hpp"
 
 namespace tepui::passes {
 
 void optimize(ir::Module& module, const Options& options);
 
-/// What pays again once wave::lower() has exposed the scalars and the offsets.
-void optimize_wave_code(ir::Module& module, const Options& options);
+/// The passes that targets run again, on the code that they have lowered.
+inline constexpr FunctionPass kSimplify{{"simplify"}, simplify};
+inline constexpr FunctionPass kControl{{"control"}, simplify_control};
+inline constexpr FunctionPass kHoist{{"hoist"}, hoist_invariants};
+inline constexpr FunctionPass kDeadCode{{"dead-code", Step::Kind::Removes}, remove_dead_code};
+inline constexpr FunctionPass kMergeArrays{{"merge-arrays"}, merge_arrays};
 
-/// Tells Options::after_pass of a target's own stages, as each ends.
-class StageTimer {
- public:
-  StageTimer(const ir::Module& module, const Options& options) : module_(module), options_(options) {}
-
-  void end(std::string_view stage) {
-    if (!options_.after_pass) return;
-    options_.after_pass(stage, module_, stopwatch_.milliseconds() / 1000);
-    restart();
-  }
-  /// After passes that told of themselves.
-  void restart() { stopwatch_ = {}; }
-
- private:
-  const ir::Module& module_;
-  const Options& options_;
-  Stopwatch stopwatch_;
-};
-
-/// The names that Options::disabled and Options::after_pass use.
-std::span<const std::string_view> pass_names();
+/// All that optimize() may run. Options::disabled and Options::after_pass use their names.
+std::span<const Step> optimizer_steps();
 
 }  // namespace tepui::passes

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "analyses/loops.hpp"
+#include "ir/effects.hpp"
 #include "ir/rewriter.hpp"
 #include "passes/passes.hpp"
 
@@ -79,7 +80,7 @@ class StrengthReducer {
   /// Whether it can be computed before the loop from `phi` and what is there already.
   bool is_ready(const Loop& loop, Value value, Value phi, uint32_t depth) const {
     if (!value.is_local() || value < loop.header || value == phi) return true;
-    return depth < kMaxExpressionDepth && is(code_[value].op, ir::Trait::Cheap) &&
+    return depth < kMaxExpressionDepth && ir::may_speculate(module_, code_, code_[value]) &&
            std::ranges::all_of(code_[value].operands(),
                                [&](Value operand) { return is_ready(loop, operand, phi, depth + 1); });
   }

@@ -1,11 +1,11 @@
 // Removes instructions, vector components and whole constructs that no effect depends on (Cytron et al., 1991, with
 // control dependence read off the regions). A store to a local variable counts only once the variable is read, and so
-// does one to shared memory in a module's only function. Debug values keep nothing alive. Works in place, and is
-// linear.
+// does one to shared memory in a module's only function. A loop that may be waiting for another invocation stays.
+// Debug values keep nothing alive. Works in place, and is linear.
 #include <algorithm>
 #include <utility>
 
-#include "ir/memory.hpp"
+#include "ir/effects.hpp"
 #include "passes/passes.hpp"
 
 namespace tepui::passes {
@@ -76,6 +76,7 @@ class DeadCodeRemover {
 
   void find_roots() {
     Value parent;
+    std::vector<Value> loops;
     for (const Value at : code_.positions()) {
       const Inst& inst = code_[at];
       if (inst.op == Op::End) parent = state(inst.link).parent;
@@ -89,8 +90,12 @@ class DeadCodeRemover {
       if (inst.op == Op::Exit) add_dependent(state(inst.link).first_dependent, at);
       // A loop that never ends does not make what follows it reachable.
       if (inst.op == Op::End && code_[inst.link].op == Op::Loop && !state(inst.link).first_dependent) mark(inst.link);
-      if (!ir::has_effect(inst) && inst.op != Op::FunctionParameter) continue;
-      const Value target = inst.op == Op::Store ? ir::root_of(code_, inst.operand(0)) : Value();
+      if (inst.op == Op::Loop) loops.push_back(at);
+      if (inst.op == Op::Repeat) loops.pop_back();
+      if (!loops.empty() && ir::may_be_awaited(module_, code_, inst)) mark(loops.back());
+      if (ir::may_remove(module_, code_, inst) && inst.op != Op::FunctionParameter) continue;
+      const bool is_plain_store = inst.op == Op::Store && ir::sharing_of(module_, code_, inst) != ir::Sharing::Volatile;
+      const Value target = is_plain_store ? ir::root_of(code_, inst.operand(0)) : Value();
       if (target.is_local() && code_[target].op == Op::Variable) {
         add_dependent(state(target).first_dependent, at);
       } else if (target.is_global() && is_own_shared_memory(module_[target])) {

@@ -4,11 +4,12 @@
 //  - A negated condition swaps the arms.
 //  - A Scope that is only left from Ifs, as after inlining early returns, becomes nested Ifs: what follows an If moves
 //    into the arm that goes on.
-// None of these changes which lanes run an instruction together. Linear in the code times its depth.
+//    Where both arms go on, that copies a few instructions, but never a convergent one.
+// So none of these changes which lanes run a convergent operation together. Linear in the code times its depth.
 #include <algorithm>
 #include <utility>
 
-#include "ir/memory.hpp"
+#include "ir/effects.hpp"
 #include "ir/rewriter.hpp"
 #include "passes/passes.hpp"
 
@@ -28,8 +29,9 @@ enum class Form : uint8_t { Same, Swapped, Guard, Selects, Nested };
 struct Construct {
   Form form = Form::Same;
   uint32_t exits = 0, cost = 0, size = 0;
-  Value middle;        // an If's Else
-  Value outer_target;  // the innermost construct outside it that it has an exit to
+  uint32_t convergent = 0;  // how many such operations are in it, at any depth
+  Value middle;             // an If's Else
+  Value outer_target;       // the innermost construct outside it that it has an exit to
 };
 
 /// Chooses a form for each construct.
@@ -61,7 +63,7 @@ class Survey {
  private:
   uint32_t cost_of(const Inst& inst) const {
     if (inst.op == Op::Else || inst.op == Op::DebugInfo || inst.op == Op::Phi) return 0;
-    if (!ir::is_speculable(module_, code_, inst)) return kNever;
+    if (!ir::may_speculate(module_, code_, inst)) return kNever;
     switch (inst.op) {
       case Op::AccessChain:
       case Op::CompositeExtract:
@@ -85,6 +87,7 @@ class Survey {
     Construct& inner = (*this)[open.back()];
     if (inst.op == Op::Else) inner.middle = at;
     inner.size += inst.op != Op::DebugInfo ? 1 : 0;
+    inner.convergent += ir::is_convergent(module_, inst) ? 1 : 0;
     if (inst.op != Op::Exit || inst.link != open.back()) inner.cost = std::min(inner.cost + cost_of(inst), kNever);
     if (inst.op != Op::Exit) return;
     ++(*this)[inst.link].exits;
@@ -107,6 +110,7 @@ class Survey {
     const auto selects = static_cast<uint32_t>(code_.phis(code_[header].link).size());
     outer.cost = construct.form == Form::Selects ? std::min(outer.cost + construct.cost + selects, kNever) : kNever;
     outer.size += construct.size + 2;
+    outer.convergent += construct.convergent;
   }
 
   bool can_select(const Inst& phi) const {
@@ -137,7 +141,7 @@ class Survey {
     const bool is_continue = parent && code_[parent].op == Op::Loop;
     const size_t max_ifs = is_continue ? costs_.nested_continues : costs_.nested_exits;
     chain_.clear();
-    uint32_t size = 0;
+    uint32_t size = 0, convergent = 0;
     for (std::vector<Value> starts{scope.next()}; !starts.empty();) {
       Value at = starts.back();
       starts.pop_back();
@@ -152,13 +156,18 @@ class Survey {
           at = code_.phis(code_[inst.link].link).last.previous();
         } else if (opens_construct(inst.op)) {
           size += (*this)[at].size + 2;
+          convergent += (*this)[at].convergent;
           at = inst.link;
         } else {
           size += inst.op != Op::DebugInfo ? 1 : 0;
+          convergent += ir::is_convergent(module_, inst) ? 1 : 0;
         }
         if (size > (*this)[scope].size + kMaxRepeated) return false;
       }
+      convergent += ir::is_convergent(module_, code_[at]) ? 1 : 0;
     }
+    // The walk meets everything in the Scope, and meets twice what would be copied.
+    if (convergent > (*this)[scope].convergent) return false;
     // Each If of the chain has five markers and exits that were not counted.
     return size + 5 * chain_.size() <= (*this)[scope].size + kMaxRepeated;
   }
@@ -273,6 +282,12 @@ class Restructurer {
     go_past(header, values);
   }
 
+  /// The Scope that a nested If belongs to, whose frame is still open; or `header` itself if that is the Scope.
+  Value scope_around(Value header) const {
+    for (auto frame = frames_.rbegin(); code_[header].op != Op::Scope; ++frame) header = frame->header;
+    return header;
+  }
+
   void end_arm(Value at) {
     Frame& frame = frames_.back();
     const Value header = frame.header;
@@ -288,7 +303,9 @@ class Restructurer {
     }
     frames_.pop_back();
     if (form == Form::Guard) return go_past(header, {});  // the arm that was to go on never does
-    const ir::Values results = builder_.end();
+    // A nested If ends with the values for the end of the Scope.
+    const Value joined = form == Form::Nested ? scope_around(header) : header;
+    const ir::Values results = builder_.end(code_[code_.phis(code_[joined].link)]);
     if (form != Form::Nested || code_[header].op == Op::Scope) return go_past(header, results);
     // The nested If is the end of the arm that it is in.
     if (builder_.reachable()) builder_.exit(frames_.back().label, results);

@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "analyses/loops.hpp"
-#include "ir/memory.hpp"
+#include "ir/effects.hpp"
 #include "ir/rewriter.hpp"
 #include "passes/passes.hpp"
 #include "support/format.hpp"
@@ -126,7 +126,7 @@ class Planner {
   bool becomes_constant(const Loop& loop, const Inst& inst) const {
     if (inst.op == Op::Load && ir::definition(module_, code_, ir::root_of(code_, inst.operand(0))).operand_count == 0)
       return false;
-    return ir::is_movable(module_, code_, inst) &&
+    return ir::may_move(module_, code_, inst) &&
            std::ranges::all_of(inst.operands(), [&](Value operand) { return folds(loop, operand); });
   }
 

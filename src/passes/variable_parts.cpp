@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/memory.hpp"
+#include "ir/effects.hpp"
 
 namespace tepui::passes {
 namespace {
@@ -51,9 +51,7 @@ void VariableParts::access(Value at, Value address, uint32_t loop, bool writes) 
   const Pointer target = pointer(address);
   if (!target.part) return;
   accesses_.push_back({at, target, loop, writes});
-  const bool is_volatile = code_[at].op != Op::Variable && code_[at].literal_count != 0 &&
-                           (code_[at].literal(0) & static_cast<uint32_t>(spv::MemoryAccessMask::Volatile)) != 0;
-  if (is_volatile) pin(target.part);
+  if (ir::sharing_of(module_, code_, code_[at]) == ir::Sharing::Volatile) pin(target.part);
 }
 
 VariableParts::Pointer VariableParts::descend(Pointer from, Value index) {

@@ -134,6 +134,14 @@ class FunctionReader {
     }
   }
 
+  /// What the builder needs to know of a block's phis. Valid until the next call.
+  ir::Originals phis_of(BlockId block) {
+    phis_.clear();
+    if (block)
+      for_each_phi(block, [&](Encoded phi) { phis_.push_back({.flags = decoder_[decoder_.id(phi[1])].flags}); });
+    return phis_;
+  }
+
   void take_edge(BlockId from, BlockId to) {
     carried_.clear();
     for_each_phi(to, [&](Encoded phi) {
@@ -179,7 +187,7 @@ class FunctionReader {
   }
 
   BlockId end(BlockId join) {
-    const Values results = builder_.end();
+    const Values results = builder_.end(phis_of(join));
     carried_.assign(results.begin(), results.end());
     return builder_.reachable() ? join : BlockId();
   }
@@ -205,6 +213,9 @@ class FunctionReader {
     const Block& block = blocks_[header];
     const Label loop = builder_.begin_loop(carried_, {}, block.merge_instruction.from(2));
     carried_.assign(builder_.loop_parameters().begin(), builder_.loop_parameters().end());
+    const ir::Originals phis = phis_of(header);
+    for (size_t index = 0; index < std::min(phis.size(), carried_.size()); ++index)
+      builder_.describe_parameter(carried_[index], phis[index]);
     return within(loop, block.merge, [&] {
       const auto body = [&] { follow(read_block(header)); };
       const BlockId again = within(builder_.begin_scope(), header, [&] {
@@ -302,7 +313,7 @@ class FunctionReader {
           literals[low] = static_cast<uint32_t>(ir::truncate(literals[low], builder_.shape_of(selector).bits));
         const BlockId target = cases[index].target;
         take_edge(id, target);
-        const Values merged = builder_.begin_case(literals, carried_);
+        const Values merged = builder_.begin_case(literals, carried_, phis_of(target));
         carried_.assign(merged.begin(), merged.end());
         if (!cases[index].falls_through)
           follow(target);
@@ -319,6 +330,7 @@ class FunctionReader {
   ir::Builder builder_;
   Table<BlockId, State> states_;
   std::vector<Value> carried_;
+  std::vector<ir::Inst> phis_;
   std::vector<Id> locals_;
   ir::Place place_;
   ir::Type return_type_;

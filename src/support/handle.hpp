@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "support/recall.hpp"
+
 namespace tepui {
 
 /// An index that converts to no other. A default one is "none" and tests false.
@@ -35,7 +37,9 @@ class Table : public std::vector<T> {
   typename Base::reference operator[](Key key) { return Base::operator[](key.index()); }
   typename Base::const_reference operator[](Key key) const { return Base::operator[](key.index()); }
 
+  /// References to the other elements do not outlive this.
   Key add(T element) {
+    recall(*this);
     Base::push_back(std::move(element));
     return Key(Base::size() - 1);
   }

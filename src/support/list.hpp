@@ -8,6 +8,7 @@
 #include <span>
 
 #include "support/error.hpp"
+#include "support/recall.hpp"
 
 namespace tepui {
 

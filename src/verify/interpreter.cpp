@@ -319,6 +319,7 @@ class Interpreter {
       case Op::WaveStore:
       case Op::WaveAtomic: return access_memory(step);
       case Op::WaveBarrier: current_->state = State::AtBarrier; return;
+      case Op::WaveFence: return;
       case Op::TargetEffect: return effect(step);
       case Op::WaveLane: return define(step, [](uint32_t lane) { return lane; });
       case Op::WaveSystemValue:

@@ -163,7 +163,6 @@ Scalar derived(Op op, uint32_t bits, Scalar a, Scalar b, Scalar c, Scalar d) {
     case Op::SAbs: return negated_if(a, sign(a));
     case Op::SSign: return with(Op::SMin, with(Op::SMax, a, number(-1)), number(1));
     case Op::UMod:
-      if (b.constant() == 0) return b;  // undefined; this is the value that Mesa's compilers give it
       if (const uint64_t divisor = b.constant().value_or(0); std::has_single_bit(divisor))
         return with(Op::BitwiseAnd, a, number(static_cast<int64_t>(divisor - 1)));
       return with(Op::ISub, a, with(Op::IMul, with(Op::UDiv, a, b), b));

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "ir/effects.hpp"
 #include "support/limits.hpp"
 #include "wave/lowering.hpp"
 
@@ -74,8 +75,11 @@ Interface Lowering::run() {
         at = control(at);
         continue;
       }
-      scalars_.precise = has(inst.flags, ir::Flags::NoContraction);
+      // Wave code has only one flag for floats, so anything stricter than the module's own mode becomes exact.
+      const ir::FloatMode mode = ir::float_mode_of(module_, inst);
+      scalars_.precise = mode >= ir::FloatMode::Exact || mode != module_.float_mode;
       if (inst.op != Op::Phi) locals_[at.index()].parts = instruction(at);
+      if (is_ordered_read(inst)) fence_accesses();
       if (module_.is_traced)
         for (const Scalar part : locals_[at.index()].parts) builder_.name_like(part.value(), inst);
       if (builder_.code().size() > limits::kScalarOperations)
@@ -194,6 +198,7 @@ void Lowering::begin_case(Value at) {
 
 /// What an edge gives the phis after `marker`, in words_.
 ir::Values Lowering::edge_values(Value marker, uint32_t edge) {
+  recall(words_);
   words_.clear();
   for (const Value phi : source_.phis(marker)) append_words(parts(source_[phi].operand(edge)), words_);
   return words_;

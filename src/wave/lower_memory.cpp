@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ir/block_layout.hpp"
+#include "ir/effects.hpp"
 #include "wave/lowering.hpp"
 
 namespace tepui::wave {
@@ -90,11 +91,13 @@ std::optional<Parts> Lowering::memory(Value at) {
     case Op::Store: store(pointer(inst.operand(0)), operand(inst, 1)); return Parts();
     case Op::CopyMemory: store(pointer(inst.operand(0)), load(pointer(inst.operand(1)))); return Parts();
     case Op::ArrayLength: return array_length(inst);
-    case Op::MemoryBarrier: return Parts();
+    case Op::MemoryBarrier: fence_accesses(); return Parts();
     case Op::ControlBarrier:
       if (spv::Scope(constant_operand(inst, 0)) != spv::Scope::Subgroup && interface_.subgroups() > 1) {
         interface_.has_barriers = true;
         scalars_.emit(Op::WaveBarrier, {}, {});
+      } else {
+        fence_accesses();
       }
       return Parts();
     case Op::AtomicFAddEXT:
@@ -104,6 +107,14 @@ std::optional<Parts> Lowering::memory(Value at) {
       if (std::ranges::find(kAtomics, inst.op, &AtomicInfo::op) != std::end(kAtomics)) return atomic(inst);
       return std::nullopt;
   }
+}
+
+/// Whether it became plain loads, although it must keep its place among the others, or its loop may be waiting for it.
+bool Lowering::is_ordered_read(const Inst& inst) const {
+  if (inst.op != Op::AtomicLoad && inst.op != Op::Load) return false;
+  const ir::Sharing sharing = ir::sharing_of(module_, source_, inst);
+  if (sharing != ir::Sharing::Coherent) return sharing == ir::Sharing::Volatile;
+  return std::ranges::any_of(open_, [&](const Open& open) { return source_[open.header].op == Op::Loop; });
 }
 
 Pointer Lowering::pointer(Value source) {
@@ -306,6 +317,7 @@ Parts Lowering::atomic(const Inst& inst) {
       inst.operand_count > 3 ? operand(inst, compares ? 4 : 3)[0] : integer_constant(scalars_, format.bits, implied);
   if (value.type() != carrier(format) && inst.op != Op::AtomicLoad) fail("the value does not fit the pointer's type");
   if (format.bits == 32 && inst.op == Op::AtomicStore) {
+    fence_accesses();
     store(target, list({value}));
     return {};
   }

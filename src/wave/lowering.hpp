@@ -181,6 +181,8 @@ class Lowering {
 
   // lower_memory.cpp
   std::optional<Parts> memory(Value at);
+  bool is_ordered_read(const Inst& inst) const;
+  void fence_accesses() { scalars_.emit(ir::Op::WaveFence, {}, {}); }
   virtual Pointer pointer(Value source);
   virtual Scalar pointer_bits(const Pointer& pointer);
   uint64_t words_of_pointee(const Pointer& pointer);

@@ -20,13 +20,21 @@ passes::Level parse_level(std::string_view text) {
   return passes::Level::Speed;
 }
 
-std::string pass_named(Text name) {
+passes::Step step_named(Text name) {
   std::string names;
-  for (const std::string_view pass : passes::pass_names()) {
-    if (pass == name) return name;
-    append_to_list(names, pass);
+  for (const passes::Step& step : driver::all_steps()) {
+    if (step.name == name) return step;
+    append_to_list(names, step.name);
   }
   usage_error("there is no pass '{}' (there are: {})", name, names);
+}
+
+std::string pass_named(Text name) { return std::string(step_named(name).name); }
+
+std::string optional_pass_named(Text name) {
+  if (step_named(name).kind == passes::Step::Kind::Required)
+    usage_error("'{}' cannot be left out, since there is no code without it", name);
+  return name;
 }
 
 std::string language_named(Text name) {
@@ -126,8 +134,9 @@ void ShaderSettings::add_options(Command& command) {
       heading("Looking into the compiler"),
       {0, "print-after", "PASS", "print the IR after each run of PASS, or of `all`",
        [&](Text text) { print_after.push_back(text == "all" ? text : pass_named(text)); }},
-      {0, "disable", "PASS", "leave PASS out", [&](Text text) { passes.disabled.push_back(pass_named(text)); }},
-      {0, "verify-each", "", "verify the IR after each pass", [&](Text) { passes.verify_each = true; }},
+      {0, "disable", "PASS", "leave PASS out",
+       [&](Text text) { passes.disabled.push_back(optional_pass_named(text)); }},
+      {0, "verify-each", "", "verify the code after each pass", [&](Text) { passes.verify_each = true; }},
       {0, "time-passes", "", "print the time that each pass takes", [&](Text) { time_passes = true; }},
       {0, "max-registers", "N", "use at most N registers of each bank, or as few more as will do",
        [&](Text text) { options.allocation.max_registers = parse_count(text); }},

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "graphics/context.hpp"
-#include "passes/passes.hpp"
 #include "passes/pipeline.hpp"
 #include "targets/rdna/lowering.hpp"
 #include "targets/rdna/occupancy.hpp"
@@ -52,42 +51,45 @@ passes::CostModel cost_model() {
 }
 
 Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options) {
-  passes::StageTimer stages(module, pass_options);
+  passes::Runner runner(module, pass_options);
+  const bool optimizes = pass_options.level != passes::Level::None;
   Kernel kernel;
-  const auto prints = [&](const ir::Inst& inst) { return graphics::is_printing(module, inst); };
-  if (!module.functions.empty() && std::ranges::any_of(module.functions.front().code, prints))
-    graphics::lower_printing(module, kernel.printing);
-  Shader& shader = kernel.shader = lower(module, options.wave_size);
-  stages.end("lower");
+  runner.run(kLower, [&] {
+    const auto prints = [&](const ir::Inst& inst) { return graphics::is_printing(module, inst); };
+    if (!module.functions.empty() && std::ranges::any_of(module.functions.front().code, prints))
+      graphics::lower_printing(module, kernel.printing);
+    kernel.shader = lower(module, options.wave_size);
+  });
+  Shader& shader = kernel.shader;
   ir::Code& code = module.functions.front().code;
-  if (pass_options.level != passes::Level::None && code.contains(ir::Op::Loop)) {
-    passes::remove_dead_code(module, code, pass_options.costs);
-    passes::hoist_invariants(module, code, {.flat = true, .hoisted_components = kHoistedWords});
+  if (optimizes && code.contains(ir::Op::Loop)) {
+    runner.run(passes::kDeadCode, code, pass_options.costs);
+    runner.run(passes::kHoist, code, {.flat = true, .hoisted_components = kHoistedWords});
   }
-  if (pass_options.level != passes::Level::None) share_negations(module, code);
-  // Selection relies on this to drop the inputs and components that are not used, so it runs at every level.
-  passes::remove_dead_code(module, code, pass_options.costs);
-  stages.end("clean");
+  if (optimizes) runner.run(kShareNegations, [&] { share_negations(module, code); });
+  // This drops the inputs and components that are not used, which could otherwise fill the registers at any level.
+  runner.run(passes::kDeadCode, code, pass_options.costs);
 
-  Program program = select_instructions(module, shader);
-  stages.end("select");
+  Program program = runner.make(kSelect, [&] { return select_instructions(module, shader); });
   const Occupancy occupancy(shader, options.max_vgprs);
-  if (pass_options.level != passes::Level::None)
-    schedule(program.function,
-             [&](uint32_t needed) { return occupancy.budget(needed + 1) - 1 - (program.has_scans ? kScanVgprs : 0); });
-  stages.end("schedule");
+  const auto budget = [&](uint32_t needed) {
+    return occupancy.budget(needed + 1) - 1 - (program.has_scans ? kScanVgprs : 0);
+  };
+  if (optimizes) runner.run(kSchedule, [&] { schedule(program.function, budget); });
+  machine::AllocationOptions allocation = options.allocation;
+  allocation.check |= pass_options.verify_each;
   const std::vector<machine::BankStatistics> banks =
-      allocate(program, occupancy, options.wave_size, options.allocation);
-  stages.end("allocate");
+      runner.make(kAllocate, [&] { return allocate(program, occupancy, options.wave_size, allocation); });
 
-  Expansion expansion = expand(program, shader, banks);
+  Expansion expansion = runner.make(kExpand, [&] { return expand(program, shader, banks); });
   if (expansion.vgprs > occupancy.limit())
     fail("the shader does not fit in {} VGPRs: it needs {}", occupancy.limit(), expansion.vgprs);
   kernel.instructions = std::move(expansion.instructions);
-  tidy(kernel.instructions);
-  insert_waits(kernel.instructions);
-  kernel.code = assemble(kernel.instructions);
-  stages.end("emit");
+  runner.run(kTidy, [&] { tidy(kernel.instructions); });
+  runner.run(kEmit, [&] {
+    insert_waits(kernel.instructions);
+    kernel.code = assemble(kernel.instructions);
+  });
 
   kernel.vgprs = expansion.vgprs;
   kernel.sgprs = expansion.sgprs;

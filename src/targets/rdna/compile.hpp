@@ -3,11 +3,18 @@
 
 #include "graphics/lower.hpp"
 #include "machine/allocate.hpp"
-#include "passes/options.hpp"
+#include "passes/runner.hpp"
 #include "targets/rdna/isa.hpp"
 #include "targets/rdna/shader.hpp"
 
 namespace tepui::rdna {
+
+inline constexpr passes::Step kLower = passes::required("lower"), kShareNegations = {"share-negations"},
+                              kSelect = passes::required("select"), kSchedule = passes::rewriting("schedule"),
+                              kAllocate = passes::required("allocate"), kExpand = passes::required("expand"),
+                              kTidy = passes::rewriting("tidy"), kEmit = passes::required("emit");
+inline constexpr passes::Step kSteps[] = {kLower,    kShareNegations, kSelect, kSchedule,
+                                          kAllocate, kExpand,         kTidy,   kEmit};
 
 struct Options {
   uint32_t wave_size = 32;

@@ -28,7 +28,8 @@ enum class Intrinsic : uint8_t {
 enum class FenceScope : uint8_t { Subgroup, SharedOnly, Workgroup, Device };
 
 inline bool is_intrinsic(const ir::Inst& inst) {
-  return inst.op == ir::Op::TargetValue || inst.op == ir::Op::TargetConvergent || inst.op == ir::Op::TargetEffect;
+  return inst.op == ir::Op::TargetValue || inst.op == ir::Op::TargetQuery || inst.op == ir::Op::TargetConvergent ||
+         inst.op == ir::Op::TargetEffect;
 }
 inline Intrinsic intrinsic_of(const ir::Inst& inst) { return Intrinsic(inst.literal(1)); }
 inline bool is_intrinsic(const ir::Inst& inst, Intrinsic which) {

@@ -235,7 +235,7 @@ Parts Lowering::query_image(const Inst& inst) {
   const Scalar image = operand(inst, 0)[0];
   const auto word = [&](uint32_t index) {
     return in_each_buffer({.buffer = image}, scalars_.word_type, [&](const Pointer& chosen) {
-      return list({intrinsic(scalars_, Op::TargetValue, Intrinsic::DescriptorWord, scalars_.word_type, {chosen.buffer},
+      return list({intrinsic(scalars_, Op::TargetQuery, Intrinsic::DescriptorWord, scalars_.word_type, {chosen.buffer},
                              {index})});
     })[0];
   };
@@ -244,7 +244,7 @@ Parts Lowering::query_image(const Inst& inst) {
 
   const Scalar level = inst.op == Op::ImageQuerySizeLod ? word_operand(inst, 1) : image.like(0);
   const Parts size = emit_image(
-      Op::TargetValue, scalars_.word_type,
+      Op::TargetQuery, scalars_.word_type,
       {.mnemonic = image_get_resinfo, .dimension = dimension_of(shape, false), .image = image, .addresses = {level}});
   if (shape.cube) size[2] = integer(Op::UDiv, 32, size[2], image.like(6));
   return texel_result(inst.type, inst.op == Op::ImageQueryLevels ? size.slice(3, 1) : size);

@@ -20,7 +20,7 @@ using wave::Scalar;
 /// Replaces the entry point's code. Needs what wave::lower() needs.
 Shader lower(ir::Module& module, uint32_t wave_size);
 
-/// `op` is TargetValue, TargetConvergent or TargetEffect.
+/// `op` is TargetValue, TargetQuery, TargetConvergent or TargetEffect.
 Scalar intrinsic(wave::Scalars& scalars, ir::Op op, Intrinsic which, ir::Type type, List<Scalar> operands,
                  ir::Words parameters = {}, uint32_t largest = UINT32_MAX);
 /// Its result has the type of its first source.

@@ -136,6 +136,7 @@ void Selector::select(ir::Range instructions) {
     Facts& own = facts(at);
     if (own.piece) (inst.op == Op::WaveStore ? store(pieces_[own.piece - 1]) : load(pieces_[own.piece - 1]));
     if (own.is_selected || is_access(inst.op) || strip(at) != at || inst.op == Op::Nop) continue;
+    if (inst.op == Op::WaveFence) continue;
     if (can_defer(at)) {
       uint8_t chain = 0;
       for (const Value operand : inst.operands())

@@ -3,7 +3,7 @@
 // for doubles only. Zeros may change sign. In place, O(n log n).
 #include <map>
 
-#include "ir/simplify.hpp"
+#include "ir/effects.hpp"
 #include "targets/rdna/lowering.hpp"
 
 namespace tepui::rdna {
@@ -32,7 +32,8 @@ class NegationSharer {
     for (const Value at : code_.positions()) {
       terms_[at.index()] = {{false, at.index()}};
       const ir::Inst& inst = code_[at];
-      if (!inst.type || module_.shape(inst.type).bits != 64 || !ir::is_fast_math(module_, inst.flags)) continue;
+      if (!inst.type || module_.shape(inst.type).bits != 64) continue;
+      if (ir::float_mode_of(module_, inst) != ir::FloatMode::Fast) continue;
       const auto operand = [&](size_t index) { return term(inst.operand(index)); };
       if (inst.op == Op::FNegate) terms_[at.index()] = negated(operand(0));
       if (inst.op == Op::FMul) share(at, operand(0), operand(1), kZero);

@@ -1,6 +1,5 @@
 #include "targets/tgsi/compile.hpp"
 
-#include "passes/passes.hpp"
 #include "passes/pipeline.hpp"
 #include "targets/tgsi/selector.hpp"
 
@@ -17,25 +16,21 @@ passes::CostModel cost_model() {
 }
 
 Shader compile(ir::Module& module, const passes::Options& options, bool merges_arrays) {
-  passes::StageTimer stages(module, options);
+  passes::Runner runner(module, options);
   if (module.functions.size() != 1) fail("the module has no entry point");
   ir::Code& code = module.functions.front().code;
-  if (prepare(module, code) && options.level != passes::Level::None)
-    for (const auto pass :
-         {passes::simplify, passes::remove_dead_code, passes::simplify_control, passes::remove_dead_code})
-      pass(module, code, options.costs);
-  stages.end("prepare");
+  if (runner.make(kPrepare, [&] { return prepare(module, code); }) && options.level != passes::Level::None)
+    for (const passes::FunctionPass& pass : {passes::kSimplify, passes::kDeadCode, passes::kControl, passes::kDeadCode})
+      runner.run(pass, code, options.costs);
 
-  auto [program, bindings, warnings] = Selector(module).run();
-  stages.end("select");
-  combine(program);
-  stages.end("combine");
-  leave_ssa(program);
-  stages.end("leave-ssa");
-  const Allocation allocation = allocate(program, group(program), merges_arrays);
-  stages.end("allocate");
-  Text text = print(program, allocation);
-  stages.end("print");
+  Selection selection = runner.make(kSelect, [&] { return Selector(module).run(); });
+  Program& program = selection.program;
+  std::vector<std::string>& warnings = selection.warnings;
+  runner.run(kCombine, [&] { combine(program); });
+  runner.run(kLeaveSsa, [&] { leave_ssa(program); });
+  const Allocation allocation =
+      runner.make(kAllocate, [&] { return allocate(program, group(program), merges_arrays); });
+  Text text = runner.make(kPrint, [&] { return print(program, allocation); });
 
   if (allocation.array_rows.size() > kMostArrays) fail("TGSI has no more than {} arrays", kMostArrays);
   if (text.temporaries > kMostRegisters || text.immediates > kMostRegisters)
@@ -43,7 +38,8 @@ Shader compile(ir::Module& module, const passes::Options& options, bool merges_a
          text.immediates, kMostRegisters);
   warn_past(kMostImmediates, text.immediates, "immediates", warnings);
   warn_past(kMostTemporaries, text.temporaries, "temporaries", warnings);
-  return {std::move(text.text), std::move(bindings), std::move(warnings), text.instructions, text.temporaries};
+  return {std::move(text.text), std::move(selection.bindings), std::move(warnings), text.instructions,
+          text.temporaries};
 }
 
 }  // namespace tepui::tgsi

@@ -4,9 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "passes/options.hpp"
+#include "passes/runner.hpp"
 
 namespace tepui::tgsi {
+
+inline constexpr passes::Step kPrepare = passes::required("prepare"), kSelect = passes::required("select"),
+                              kCombine = passes::rewriting("combine"), kLeaveSsa = passes::required("leave-ssa"),
+                              kAllocate = passes::required("allocate"), kPrint = passes::required("print");
+inline constexpr passes::Step kSteps[] = {kPrepare, kSelect, kCombine, kLeaveSsa, kAllocate, kPrint};
 
 struct Shader {
   std::string text;

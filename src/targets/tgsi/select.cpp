@@ -1,7 +1,7 @@
 // The walk, the stage's properties, constants and composites.
 #include <algorithm>
 
-#include "ir/memory.hpp"
+#include "ir/effects.hpp"
 #include "targets/tgsi/selector.hpp"
 #include "wave/lower.hpp"
 
@@ -130,7 +130,7 @@ void Selector::instruction(Value at) {
 
   const bool has_result = inst.type && module_[inst.type].op != Op::TypeVoid;
   const uint64_t expected = has_result ? size_of(inst.type).scalars : 0;
-  builder_.is_precise = has(inst.flags, ir::Flags::NoContraction) || module_.float_mode != ir::FloatMode::Fast;
+  builder_.is_precise = ir::float_mode_of(module_, inst) != ir::FloatMode::Fast;
   for (const auto subject : {&Selector::composite, &Selector::arithmetic, &Selector::memory, &Selector::geometric,
                              &Selector::matrix, &Selector::image, &Selector::packing, &Selector::two_results}) {
     const std::optional<Scalars> result = (this->*subject)(inst);

@@ -93,6 +93,7 @@ class Assembler::Encoder : Xbyak::CodeGenerator {
     resetSize();
 #define TEPUI_X86_None(name) name()
 #define TEPUI_X86_A(name) name(a.a())
+#define TEPUI_X86_M(name) name(a.m())
 #define TEPUI_X86_Alu(name) b.is(Argument::Immediate) ? name(a.a(), b.value()) : name(a.a(), b.a())
 #define TEPUI_X86_AR(name) name(a.a(), b.r())
 #define TEPUI_X86_AI(name) name(a.a(), b.value())

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/memory.hpp"
+#include "ir/effects.hpp"
 #include "passes/pipeline.hpp"
 #include "targets/x86/emitter.hpp"
 #include "targets/x86/selector.hpp"
@@ -14,6 +14,9 @@ namespace {
 using ir::Op;
 
 constexpr machine::Bank kBanks[] = {{"general", std::size(kScalarRegisters)}, {"ymm", kVectorRegisterCount}};
+
+/// An invariant that finds no register becomes a memory operand, which costs little. Each loop may hold this many.
+constexpr uint32_t kHoistedWords = 32;
 
 std::string_view opcode_name(machine::Opcode opcode) {
 #define TEPUI_X86_OPERATION_NAME(name) #name,
@@ -38,12 +41,6 @@ bool works_across_lanes(const ir::Module& module) {
   return module.has_capability(GroupNonUniform) || module.has_capability(SubgroupBallotKHR) ||
          std::ranges::any_of(module.globals, is_buffer_array) ||
          std::ranges::any_of(module.functions.front().code, needs_lanes);
-}
-
-bool synchronizes(const ir::Module& module) {
-  return module.functions.size() == 1 && std::ranges::any_of(module.functions.front().code, [](const ir::Inst& inst) {
-           return inst.op == Op::MemoryBarrier || inst.op == Op::ControlBarrier || inst.op == Op::AtomicLoad;
-         });
 }
 
 /// Two registers side by side hide latency, and halve the scalar work and the barriers. They do not pay where the
@@ -75,27 +72,31 @@ passes::CostModel cost_model() {
 }
 
 Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options) {
-  passes::StageTimer stages(module, pass_options);
+  passes::Runner runner(module, pass_options);
   const uint32_t lanes = choose_lanes(module, pass_options, options.lanes);
-  const bool keeps_load_order = synchronizes(module);
   Kernel kernel;
-  kernel.interface = wave::lower(module, {.lanes = lanes, .private_word_stride = 4 * lanes, .shared_in_planes = true});
+  kernel.interface = runner.make(kLower, [&] {
+    return wave::lower(module, {.lanes = lanes, .private_word_stride = 4 * lanes, .shared_in_planes = true});
+  });
   if (kernel.interface.push_constant_size > kMaxPushConstantBytes)
     fail("the push constants take {} bytes; the limit is {}", kernel.interface.push_constant_size,
          kMaxPushConstantBytes);
-  stages.end("lower");
-  // An invariant that finds no register becomes a memory operand, which costs little.
-  passes::Options wave_options = pass_options;
-  wave_options.costs.hoisted_components = 32;
-  passes::optimize_wave_code(module, wave_options);
-  stages.restart();
+  if (pass_options.level != passes::Level::None) {
+    ir::Code& code = module.functions.front().code;
+    runner.run(passes::kDeadCode, code, pass_options.costs);
+    runner.run(passes::kHoist, code, {.flat = true, .hoisted_components = kHoistedWords});
+  }
 
-  Program program = select_instructions(module, kernel.interface, keeps_load_order);
-  stages.end("select");
-  const auto statistics = machine::allocate_registers(program.function, {kBanks, opcode_name}, options.allocation);
-  stages.end("allocate");
-  Emitter(program, {statistics[kScalarBank].slots, statistics[kVectorBank].slots}, options.with_assembly, kernel).run();
-  stages.end("emit");
+  Program program = runner.make(kSelect, [&] { return select_instructions(module, kernel.interface); });
+  machine::AllocationOptions allocation = options.allocation;
+  allocation.check |= pass_options.verify_each;
+  const auto statistics = runner.make(kAllocate, [&] {
+    return machine::allocate_registers(program.function, {kBanks, opcode_name}, allocation);
+  });
+  runner.run(kEmit, [&] {
+    const std::array slots{statistics[kScalarBank].slots, statistics[kVectorBank].slots};
+    Emitter(program, slots, options.with_assembly, kernel).run();
+  });
   for (const machine::BankStatistics& bank : statistics) {
     kernel.spills += bank.spills;
     kernel.copies += bank.copies;

@@ -4,10 +4,15 @@
 #include <string>
 
 #include "machine/allocate.hpp"
-#include "passes/options.hpp"
+#include "passes/runner.hpp"
 #include "targets/x86/kernel.hpp"
 
 namespace tepui::x86 {
+
+inline constexpr passes::Step kLowerGraphics = passes::required("lower-graphics"), kLower = passes::required("lower"),
+                              kSelect = passes::required("select"), kAllocate = passes::required("allocate"),
+                              kEmit = passes::required("emit");
+inline constexpr passes::Step kSteps[] = {kLowerGraphics, kLower, kSelect, kAllocate, kEmit};
 
 struct Options {
   uint32_t lanes = 0;  ///< 8 or 16, or 0 to choose. A shader that works across lanes has 8 in any case.

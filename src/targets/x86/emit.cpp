@@ -19,6 +19,10 @@ constexpr Argument kResume = at(rbp, offsetof(Frame, resume), 8), kNextFrame = a
 constexpr Argument kSubgroup = at(rbp, offsetof(Frame, subgroup));
 constexpr Argument kGroupsLeft = at(r15, offsetof(Workspace, groups_left), 8);
 constexpr Argument kSubgroupsLeft = at(r15, offsetof(Workspace, subgroups_left));
+constexpr Argument kCallersFloatModes = at(r15, offsetof(Workspace, callers_float_modes));
+constexpr Argument kFloatModes = at(r15, offsetof(Workspace, float_modes));
+/// In MXCSR: round to nearest, keep denormals, and trap on nothing.
+constexpr int32_t kIeeeFloatModes = 0x1f80;
 constexpr Argument kStop = at(rbx, offsetof(Arguments, stop));
 
 constexpr Argument group_id(uint32_t axis) { return at(r15, offsetof(Workspace, group)) + 4L * axis; }
@@ -70,6 +74,9 @@ void Emitter::enter() {
   for (const uint8_t saved : kCalleeSaved) emit(push, general(saved, 8));
   emit(mov, rbx, rdi);
   emit(mov, r15, rsi);
+  emit(vstmxcsr, kCallersFloatModes);
+  emit(mov, kFloatModes, immediate(kIeeeFloatModes));
+  emit(vldmxcsr, kFloatModes);
   emit(mov, kGroupsLeft, rcx);
   emit(test, rcx, rcx);
   code_.jump_if(Condition::Equal, exit_);
@@ -142,6 +149,7 @@ void Emitter::leave() {
   }
 
   code_.bind(exit_);
+  emit(vldmxcsr, kCallersFloatModes);
   for (size_t i = std::size(kCalleeSaved); i-- > 0;) emit(pop, general(kCalleeSaved[i], 8));
   emit(vzeroupper);
   emit(ret);

@@ -20,7 +20,8 @@ struct alignas(kWorkspaceAlignment) Workspace {
   uint64_t groups_left;
   uint32_t group[3];
   uint32_t subgroups_left;
-  uint32_t element_bytes, stride;  ///< Arguments of the routines that copy to `bounce`.
+  uint32_t callers_float_modes, float_modes;  ///< Values of MXCSR, which can only be loaded from memory.
+  uint32_t element_bytes, stride;             ///< Arguments of the routines that copy to `bounce`.
   alignas(32) uint32_t offsets[kLanes];
   std::byte elements[kLanes * 16];
   std::byte comparators[kLanes * 8];

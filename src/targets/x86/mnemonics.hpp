@@ -8,7 +8,7 @@
 // clang-format off
 #define TEPUI_X86_MNEMONICS(X)                                                                                        \
   X(ret, None) X(vzeroupper, None) X(lock, None)                                                                      \
-  X(push, A) X(pop, A) X(neg, A) X(not_, A) X(div, A) X(jmp, A)                                                       \
+  X(push, A) X(pop, A) X(neg, A) X(not_, A) X(div, A) X(jmp, A) X(vldmxcsr, M) X(vstmxcsr, M)                         \
   X(mov, Alu) X(add, Alu) X(sub, Alu) X(and_, Alu) X(or_, Alu) X(xor_, Alu) X(cmp, Alu)                               \
   X(test, AR) X(xchg, AR) X(xadd, AR) X(cmpxchg, AR) X(lea, RM)                                                       \
   X(movzx, RA) X(imul, RA) X(popcnt, RA) X(lzcnt, RA) X(tzcnt, RA) X(blsr, RA)                                        \

@@ -17,16 +17,15 @@ constexpr Mnemonic kCommutative[] = {vpand,   vpor,    vpxor,   vpaddd,   vpmull
 
 }  // namespace
 
-Program select_instructions(const ir::Module& module, const wave::Interface& interface, bool keeps_load_order) {
-  return Selector(module, interface, keeps_load_order).run();
+Program select_instructions(const ir::Module& module, const wave::Interface& interface) {
+  return Selector(module, interface).run();
 }
 
-Selector::Selector(const ir::Module& module, const wave::Interface& interface, bool keeps_load_order)
+Selector::Selector(const ir::Module& module, const wave::Interface& interface)
     : module_(module),
       code_(module.functions.front().code),
       interface_(interface),
       is_wide_(interface.lanes > kLanes),
-      keeps_load_order_(keeps_load_order),
       divergence_(module, code_, interface.lanes),
       bounds_(module, code_),
       forms_(code_.size()),
@@ -71,6 +70,7 @@ void Selector::select(ir::Range instructions, Vector mask) {
         last_barrier_ = at;
         respread_.clear();
         continue;
+      case Op::WaveFence: continue;  // The processor keeps accesses in the order that Vulkan needs.
       case Op::WaveSystemValue: define(at, Constant{inst.literal(1), Constant::System}); continue;
       case Op::WaveLane: define(at, scalar_constant(0)); continue;
       case Op::CopyObject:

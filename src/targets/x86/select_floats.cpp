@@ -1,7 +1,7 @@
 // Selects operations on floats and doubles. Uniform ones are vectors too. A double is two rows (see program.hpp).
 #include <algorithm>
 
-#include "ir/simplify.hpp"
+#include "ir/effects.hpp"
 #include "targets/x86/selector.hpp"
 
 namespace tepui::x86 {
@@ -115,7 +115,7 @@ Selector::Vector Selector::arithmetic(const Inst& inst, bool is_double, bool sec
   // Of two products the later is fused, so that the sum need not wait for it.
   const auto fuses = [&](Value product) {
     return product.is_local() && code_[product].op == Op::FMul && use_counts_[product.index()] == 1 &&
-           ir::is_fast_math(module_, inst.flags | code_[product].flags);
+           ir::may_contract(module_, inst) && ir::may_contract(module_, code_[product]);
   };
   if (!is_double && (inst.op == Op::FAdd || inst.op == Op::FSub)) {
     for (const size_t side : {1, 0}) {

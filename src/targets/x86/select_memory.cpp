@@ -112,11 +112,7 @@ Selector::Neighbours Selector::neighbours(const Site& site, Value at, Value end)
     const Inst& inst = code_[next];
     if (is(inst.op, ir::Trait::Writes) && code_[at].op != Op::WaveLoadConstant) break;
     if (inst.op != code_[at].op || forms_[next.index()].vector[0]) continue;
-    if (joins(ir::Access(inst))) {
-      group.loads.push_back(next);
-    } else if (keeps_load_order_ && inst.op == Op::WaveLoad) {
-      break;
-    }
+    if (joins(ir::Access(inst))) group.loads.push_back(next);
   }
   return group;
 }

@@ -20,12 +20,11 @@ namespace tepui::x86 {
 /// Immediates of vshufps and vroundps.
 inline constexpr uint32_t kEvenWords = 0b10'00'10'00, kOddWords = 0b11'01'11'01, kRoundToZero = 11;
 
-/// `keeps_load_order` is for a shader that synchronizes through buffers. The processor itself reorders no loads.
-Program select_instructions(const ir::Module& module, const wave::Interface& interface, bool keeps_load_order);
+Program select_instructions(const ir::Module& module, const wave::Interface& interface);
 
 class Selector final : wave::FlowTarget {
  public:
-  Selector(const ir::Module& module, const wave::Interface& interface, bool keeps_load_order);
+  Selector(const ir::Module& module, const wave::Interface& interface);
   Program run();
 
  private:
@@ -155,7 +154,7 @@ class Selector final : wave::FlowTarget {
   const ir::Module& module_;
   const ir::Code& code_;
   const wave::Interface& interface_;
-  const bool is_wide_, keeps_load_order_;
+  const bool is_wide_;
   const analyses::Divergence divergence_;
   analyses::UpperBounds bounds_;
   Program program_;
