@@ -128,5 +128,10 @@ TEST(SharedMemory, AlignsWideScalarsForAtomics) {
     })");
 }
 
+TEST(BuiltIns, NumberTheSubgroups) {
+  expect_checks_to_hold(R"(layout(local_size_x = 1024) in;
+    void main() { CHECK(gl_SubgroupID == gl_LocalInvocationIndex / gl_SubgroupSize); })");
+}
+
 }  // namespace
 }  // namespace tepui::test

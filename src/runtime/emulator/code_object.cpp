@@ -18,6 +18,8 @@ using Kind = Argument::Kind;
 constexpr unsigned kGfx1030 = 0x36, kMetadataNote = 32;
 constexpr uint32_t kMaxLdsBytes = 64 << 10, kMaxScratchBytes = 256 << 10, kMaxArgumentBytes = 16 << 20;
 constexpr uint32_t kMaxWorkgroupSize = 1024;
+/// Of `.tepui_version`. Objects of version 1 have no such key.
+constexpr uint32_t kStrictVersion = 2;
 /// For a kernel that recurses or calls through pointers, and so cannot know its own need.
 constexpr uint32_t kDynamicStackBytes = 4096;
 
@@ -214,6 +216,10 @@ Kernel load_kernel(std::string_view bytes, std::string_view name) {
   const Metadata all_metadata = file.metadata();
   const Metadata& metadata = choose_kernel(all_metadata, name);
   Kernel kernel = {metadata[".name"].text};
+  const uint32_t version = metadata[".tepui_version"].word();
+  if (version > kStrictVersion)
+    fail("the code object has version {}, and this Tepui reads up to version {}", version, kStrictVersion);
+  kernel.is_strict = version == kStrictVersion;
   file.load_into(kernel);
 
   const std::optional<Extent> descriptor = file.symbol(metadata[".symbol"].text);

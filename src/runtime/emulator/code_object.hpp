@@ -54,6 +54,9 @@ struct Kernel {
   Extent code, tables;
   uint64_t entry = 0;
   KernelDescriptor descriptor = {};
+  /// Whether it is held to the strict rules of docs/emulator.md. Version 1 of Tepui's objects breaks some of them, and
+  /// so do other compilers.
+  bool is_strict = false;
 
   unsigned wave_size = 32, sgprs = 0, vgprs = 0;
   uint32_t scratch_bytes = 0;  ///< For each lane.

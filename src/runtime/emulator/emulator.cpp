@@ -151,6 +151,13 @@ class Device {
         for (uint32_t x = 0; x < job_.groups[0]; ++x) run_workgroup({x, y, z});
   }
 
+  /// Bits 11:6 are for ordered appends. They hold the wave's index only in a dispatch that is set up for that.
+  uint32_t group_info(unsigned wave) const {
+    constexpr Field kWaveCount = {5, 0}, kOrderedAppend = {11, 6}, kWaveIndex = {24, 20}, kIsFirst = {31, 31};
+    return static_cast<uint32_t>(kWaveCount.with(waves_.size()) | kOrderedAppend.with(kernel_.is_strict ? 0 : wave) |
+                                 kWaveIndex.with(wave) | kIsFirst.with(wave == 0 ? 1 : 0));
+  }
+
   void run_workgroup(const Triple& group) {
     garbage_.fill(lds_);
     const uint32_t resources = descriptor_.resources2;
@@ -159,7 +166,7 @@ class Device {
       std::vector<uint32_t>& system = system_sgprs_;
       system.clear();
       for (const unsigned axis : SetBits(Field{9, 7}.of(resources))) system.push_back(group[axis]);
-      if (bit(resources, 10)) system.push_back((index == 0 ? 1U << 31 : 0) | index << 6 | waves_.size());
+      if (bit(resources, 10)) system.push_back(group_info(index));
       Wave& wave = start_wave(index);
 
       const unsigned first = index * wave.size, lanes = std::min(wave.size, invocations() - first);

@@ -5,6 +5,9 @@
 namespace tepui::rdna {
 namespace {
 
+/// Tells which of the hardware's rules the code keeps. docs/gfx1030.md lists the versions.
+constexpr uint32_t kObjectVersion = 2;
+
 /// Writes MessagePack, or the same as YAML in its flow style.
 class Writer {
  public:
@@ -179,6 +182,7 @@ std::string write(const Kernel& kernel, bool is_text) {
   out.begin(true);
   out.entry(".name", "main");
   out.entry(".symbol", "main.kd");
+  out.entry(".tepui_version", kObjectVersion);
   out.entry(".kernarg_segment_size", shader.argument_bytes());
   out.entry(".kernarg_segment_align", kEntryBytes);
   out.entry(".group_segment_fixed_size", shader.interface.shared_size);

@@ -54,7 +54,8 @@ Source Selector::intrinsic(Value at) {
 }
 
 Source Selector::system_value(const Inst& inst) {
-  constexpr uint32_t kWaveIndexField = 6 << 16 | 6;
+  // Bits 24:20 of the group info, as s_bfe takes a field: its width, and its first bit.
+  constexpr uint32_t kWaveIndexField = 5 << 16 | 20;
   const uint32_t which = inst.literal(1);
   if (wave::SystemValue(which) == wave::SystemValue::Subgroup)
     return scalar(s_bfe_u32, {system_sgprs_[3], Source::constant(kWaveIndexField)});
