@@ -42,6 +42,8 @@ amdhsa.kernels:
 .end_amdgpu_metadata
 )";
 
+constexpr std::string_view kStrict = ", .tepui_version: 2";
+
 class Assembly : public WithLlvm {
  protected:
   /// Semicolons part the instructions.
@@ -152,6 +154,20 @@ TEST_F(Assembly, DrawsAPicture) {
   EXPECT_TRUE(refuses([&] { draw(shade); }, "without an export"));
   EXPECT_TRUE(refuses([&] { draw(finish + "; v_mov_b32 v2, 0"); }, "v2 is written while an export"));
   EXPECT_TRUE(refuses([&] { draw("s_mov_b32 m0, 0;" + shade); }, "primitive mask"));
+}
+
+TEST_F(Assembly, ThePositionsWNeedsAPerspectiveInput) {
+  job.target = {1, 1};
+  const auto draw = [&](uint32_t inputs) {
+    run(assemble("exp null off, off, off, off done vm; s_endpgm",
+                 format("{}, .tepui_stage: fragment, .tepui_ps_input_addr: {}", kStrict, inputs)));
+  };
+  draw(0x822);
+  EXPECT_TRUE(refuses([&] { draw(0x820); }, "must enable a perspective input"));
+}
+
+TEST_F(Assembly, LaterVersionsAreRefused) {
+  EXPECT_TRUE(refuses([&] { run(assemble("", ", .tepui_version: 3")); }, "has version 3"));
 }
 
 TEST_F(Assembly, DamagedCodeObjectsAreRefusedOrRun) {

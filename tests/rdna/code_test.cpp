@@ -80,6 +80,14 @@ TEST(Selection, TakesTheSizeOfAnImageThatLanesChoose) {
   EXPECT_TRUE(contains(compile("test.comp", source).output, "image_get_resinfo"));
 }
 
+TEST(Selection, ThePositionsWEnablesAPerspectivePair) {
+  const std::string source = R"(#version 460
+    layout(location = 0) noperspective in float given;
+    layout(location = 0) out float colour;
+    void main() { colour = given * gl_FragCoord.w; })";
+  EXPECT_TRUE(contains(compile("test.frag", source).output, format(".tepui_ps_input_addr: {},", 0x822)));
+}
+
 TEST(Selection, ReductionsUseDpp) { EXPECT_TRUE(contains(code_of("f[i] = subgroupAdd(f[i]);"), "v_add_f32_dpp")); }
 
 TEST(Selection, ArraysUsedInTurnCostWhatOneCosts) {

@@ -21,6 +21,9 @@ bool PixelWave::covers(unsigned lane) const {
 
 void PixelWave::start(Wave& wave) {
   if (Field{6, 0}.of(kernel.pixel_inputs) == 0) fail("a fragment shader must enable a pair of barycentric coordinates");
+  constexpr unsigned kPositionW = 11;
+  if (kernel.is_strict && bit(kernel.pixel_inputs, kPositionW) && Field{3, 0}.of(kernel.pixel_inputs) == 0)
+    fail("a fragment shader that enables the position's w must enable a perspective input");
   uint64_t exec = 0;
   for (unsigned lane = 0; lane < wave.size; ++lane) {
     exec |= uint64_t{covers(lane)} << lane;

@@ -110,8 +110,10 @@ void Selector::start() {
     local_ids_[axis] = define(kVectorBank, next_vgpr);
 
   constexpr uint32_t kBarycentrics = (1U << static_cast<uint32_t>(PixelInput::Stipple)) - 1;
-  // The hardware hangs without some pair.
-  if (shader_.is_fragment && (shader_.pixel_inputs & kBarycentrics) == 0)
+  constexpr uint32_t kPerspective = (1U << static_cast<uint32_t>(PixelInput::LinearSample)) - 1;
+  // The hardware hangs without some pair, and the position's w needs a perspective one.
+  const bool reads_w = (shader_.pixel_inputs >> static_cast<uint32_t>(PixelInput::W) & 1) != 0;
+  if (shader_.is_fragment && (shader_.pixel_inputs & (reads_w ? kPerspective : kBarycentrics)) == 0)
     shader_.pixel_inputs |= 1U << static_cast<uint32_t>(PixelInput::PerspectiveCentre);
   for (uint32_t input = 0; input < pixel_inputs_.size(); ++input) {
     for (uint32_t i = 0; (shader_.pixel_inputs >> input & 1) && i < (kBarycentrics >> input & 1) + 1; ++i)
