@@ -39,13 +39,17 @@ struct Access {
   uint32_t region;  ///< An index into wave::Interface::regions.
   uint32_t displacement;
   uint32_t bytes;  ///< 1, 2 or 4, or 8 for an atomic. Loads extend with zeros.
+  /// The part of the displacement that came out of variable indices, such as the 1 of `a[i + 1]`. If the indices are in
+  /// range, adding it to the offset gives nothing negative. It is the last literal, and left out if zero.
+  uint32_t borrowed;
 
   explicit Access(const Inst& inst)
       : buffer(inst.operand(0)),
         offset(inst.operand(1)),
         region(inst.literal(0)),
         displacement(inst.literal(1)),
-        bytes(inst.literal(2)) {}
+        bytes(inst.literal(2)),
+        borrowed(inst.literal_count > (inst.op == Op::WaveAtomic ? 4 : 3) ? inst.literals().back() : 0) {}
 
   bool has_base_of(const Access& other) const {
     return buffer == other.buffer && offset == other.offset && region == other.region;

@@ -158,8 +158,10 @@ uint32_t Lowering::element_stride(Value source) {
 Pointer Lowering::access_chain(const Inst& chain) {
   Pointer result = pointer(chain.operand(0));
   size_t next = 1;
-  if (chain.op == Op::PtrAccessChain || chain.op == Op::InBoundsPtrAccessChain)
+  if (chain.op == Op::PtrAccessChain || chain.op == Op::InBoundsPtrAccessChain) {
     advance(result, word_operand(chain, next++, true), element_stride(chain.operand(0)));
+    result.borrowed = result.displacement;  // This index may be negative, and take back all of it.
+  }
   for (; next < chain.operand_count; ++next) {
     const bool is_struct = module_[result.pointee].op == Op::TypeStruct;
     result = is_struct ? member(result, constant_operand(chain, next)) : step(result, word_operand(chain, next, true));
@@ -169,7 +171,9 @@ Pointer Lowering::access_chain(const Inst& chain) {
 
 void Lowering::advance(Pointer& pointer, Scalar index, uint32_t stride) {
   constexpr int kDeepestTerm = 3;
+  const uint32_t before = pointer.displacement;
   add_terms(pointer, index, stride, kDeepestTerm);
+  if (!index.constant()) pointer.borrowed += pointer.displacement - before;
 }
 
 /// Into an array, a matrix or a vector.
@@ -262,8 +266,10 @@ Scalar Lowering::access(Op op, Type type, const Pointer& pointer, uint32_t bytes
   if (op == Op::WaveAtomic && space == Space::Private) fail("the memory is private");
   FixedVector<Scalar, 4> operands(List<Scalar>{pointer.buffer, pointer.offset});
   for (const Scalar value : values) operands.push_back(value);
-  const uint32_t literals[] = {pointer.region, pointer.displacement, bytes, static_cast<uint32_t>(operation)};
-  return scalars_.emit(op, type, operands, {literals, op == Op::WaveAtomic ? 4U : 3U});
+  FixedVector<uint32_t, 5> literals(ir::Words{pointer.region, pointer.displacement, bytes});
+  if (op == Op::WaveAtomic) literals.push_back(static_cast<uint32_t>(operation));
+  if (pointer.borrowed != 0) literals.push_back(pointer.borrowed);
+  return scalars_.emit(op, type, operands, literals);
 }
 
 Parts Lowering::load(const Pointer& from) {

@@ -38,6 +38,7 @@ struct Pointer {
   uint32_t region = 0;
   Scalar buffer, offset;
   uint32_t displacement = 0;
+  uint32_t borrowed = 0;      ///< As in ir::Access.
   bool is_address = false;    ///< `buffer` is the high word of a device address.
   bool is_constant = false;   ///< Nothing writes there.
   uint32_t buffer_count = 0;  ///< Not zero if the pointee is an array of this many buffers.

@@ -66,6 +66,9 @@ class Assembly : public WithLlvm {
   testing::AssertionResult is_refused(const std::string& body, std::string_view why) {
     return refuses([&] { result_of(body); }, why);
   }
+  testing::AssertionResult is_refused_if_strict(const std::string& body, std::string_view why) {
+    return refuses([&] { run(assemble(body, kStrict)); }, why);
+  }
 
   runtime::Job job = {.timeout_seconds = 10};
   runtime::Outcome outcome;
@@ -117,6 +120,17 @@ TEST_F(Assembly, WildAddressesAreErrors) {
   EXPECT_TRUE(is_refused("s_setpc_b64 s[2:3]", "execution has left the code"));
   EXPECT_TRUE(is_refused("scratch_store_dword off, v0, off", "nothing is mapped"));
   EXPECT_EQ(result_of("ds_write_b32 v0, v2 offset:16; ds_read_b32 v1, v0 offset:16; s_waitcnt lgkmcnt(0)"), 0);
+}
+
+TEST_F(Assembly, NoImmediateMakesGoodANegativeOffset) {
+  const std::string descriptor = "s_mov_b64 s[4:5], s[2:3]; s_mov_b32 s6, 16; s_mov_b32 s7, 0x31016fac;";
+  for (const char* load : {"v_mov_b32 v2, -4; buffer_load_dword v1, v2, s[4:7], 0 offen offset:8; s_waitcnt vmcnt(0)",
+                           "s_mov_b32 s8, -4; s_buffer_load_dword s8, s[4:7], s8 offset:8; s_waitcnt lgkmcnt(0);"
+                           "v_mov_b32 v1, s8"}) {
+    EXPECT_EQ(run(assemble(descriptor + load, kStrict)), 0);
+    EXPECT_EQ(result_of(descriptor + load), 0x01010101);
+  }
+  EXPECT_TRUE(is_refused_if_strict("v_mov_b32 v2, -4; scratch_load_dword v1, v2, off offset:8", "is negative"));
 }
 
 TEST_F(Assembly, ObeysTheModeBits) {

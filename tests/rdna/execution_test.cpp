@@ -104,6 +104,19 @@ TEST(Indices, MayHaveTermsThatWrapAround) {
   }
 }
 
+TEST(Indices, NeedNoImmediateToMakeThemPositive) {
+  expect_checks_to_hold(R"(layout(local_size_x = 64) in;
+    void main() {
+      uint i = gl_LocalInvocationIndex, below = u[i] - u[5];
+      CHECK(u[127u - i] == 127u - i);
+      CHECK(u[below + 5u] == i && u[below + 6u] == i + 1u && u[below + 1500u] == i + 1495u);
+      CHECK(u[4u * below + 21u] == 4u * i + 1u && u[4u * below + 23u] == 4u * i + 3u);
+      // A neighbour that is out of range takes no other with it.
+      uint j = u[i + 64u] - u[64], left = u[j - 1u], middle = u[j], right = u[j + 1u];
+      CHECK(middle == i && right == i + 1u && (i == 0u || left == i - 1u));
+    })");
+}
+
 TEST(SharedMemory, AlignsWideScalarsForAtomics) {
   expect_checks_to_hold(R"(layout(local_size_x = 4) in;
     struct Inner { uint64_t sum; uint after; };

@@ -68,9 +68,14 @@ class Addresses {
   }
 
   std::optional<uint64_t> address_of(unsigned lane, unsigned offset, unsigned bytes) const {
-    if (family_ == Family::Mubuf)
-      return buffer_.address_of(high_[lane] + (buffer_.adds_lane ? lane : 0), low_[lane] + base_ + offset, bytes);
+    if (family_ == Family::Mubuf) {
+      const uint64_t sum = low_[lane] + base_ + offset;
+      if (sum > UINT32_MAX && !wave_.offsets_wrap && !buffer_.swizzled) return std::nullopt;
+      return buffer_.address_of(high_[lane] + (buffer_.adds_lane ? lane : 0), sum, bytes);
+    }
     const uint64_t address = base_ + join(low_[lane], high_[lane]) + offset;
+    if (family_ == Family::Scratch && address > UINT32_MAX && !wave_.offsets_wrap)
+      fail("the scratch address or its register is negative");
     if (family_ != Family::Scratch && (family_ != Family::Flat || address >> 32 != kScratchAperture)) return address;
     const auto byte = static_cast<uint32_t>(address);
     if (byte % 4 + bytes > 4) fail("the scratch address {:#x} is not aligned", byte);

@@ -105,7 +105,9 @@ class Device {
         lds_(descriptor_.lds_bytes) {
     const unsigned waves = (invocations() + kernel.wave_size - 1) / kernel.wave_size;
     for (unsigned i = 0; i < waves; ++i) {
-      waves_.emplace_back(memory_, kernel.wave_size, kernel.sgprs, kernel.vgprs).lds = lds_;
+      Wave& wave = waves_.emplace_back(memory_, kernel.wave_size, kernel.sgprs, kernel.vgprs);
+      wave.lds = lds_;
+      wave.offsets_wrap = !kernel.is_strict;
       const size_t scratch_bytes = (size_t{kernel.scratch_bytes} + 3) / 4 * 4 * kernel.wave_size;
       scratch_.push_back(memory_.map("the wave's scratch", runtime::Bytes(scratch_bytes), Access::ReadWrite));
     }

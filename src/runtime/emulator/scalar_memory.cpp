@@ -23,6 +23,8 @@ void load(Wave& wave, In instruction) {
   std::array<uint32_t, 16> words = {};
   const unsigned count = instruction.operation->transfer.bytes / 4;
   for (unsigned i = 0; i < count; ++i) {
+    if (kThroughDescriptor && !wave.offsets_wrap && uint64_t{variable} + immediate + uint64_t{4} * i > UINT32_MAX)
+      break;
     // The two low bits of an address are ignored.
     const std::optional<uint64_t> address = kThroughDescriptor
                                                 ? buffer.address_of(0, (variable + immediate + 4 * i) & ~3U, 4)

@@ -110,6 +110,7 @@ class Wave {
   Mode mode;
   uint64_t flat_scratch = 0;
   bool scalar_cache_is_fresh = false;
+  bool offsets_wrap = true;  ///< Whether an immediate can make good a negative offset into a buffer or scratch.
   std::span<std::byte> lds;
   PixelWave* pixels = nullptr;  ///< In a fragment shader.
 

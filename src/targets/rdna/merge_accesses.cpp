@@ -80,6 +80,14 @@ void Selector::cut_into_pieces(std::vector<Value>& run) {
   }
 }
 
+/// Whether `first` may lie before its array while `next` is in it, as `a[i - 1]` and `a[i]` may. One instruction for
+/// both would be out of range as a whole.
+bool Selector::may_straddle_start(const ir::Access& first, const ir::Access& next) {
+  if (first.borrowed <= INT32_MAX || !first.offset.is_local()) return false;
+  const int zeros = std::min<int>(facts(first.offset).zeros, std::countr_zero(first.borrowed));
+  return next.borrowed - first.borrowed >= 1U << zeros;
+}
+
 /// Adds to a piece of the first access as many of the next as can join it.
 void Selector::extend(Piece& piece, std::span<const Value> sorted) {
   const Inst& inst = code_[sorted[0]];
@@ -100,7 +108,7 @@ void Selector::extend(Piece& piece, std::span<const Value> sorted) {
     const uint32_t start = next.displacement - piece.displacement;
     // A load may skip whole words. It must not read a part of one, which may lie beyond the buffer.
     const bool is_next = start == end || (!stores && start % 4 == 0 && end % 4 == 0);
-    if (!is_next || start >= widest || start % next.bytes != 0 ||
+    if (!is_next || may_straddle_start(ir::Access(inst), next) || start >= widest || start % next.bytes != 0 ||
         (next.bytes < 4 && (stores || is_scalar || aligned < 4)))
       break;
     end = start + next.bytes;

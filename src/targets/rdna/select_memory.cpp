@@ -55,12 +55,24 @@ Source Selector::add_offset(Value offset, uint32_t addend, bool is_scalar) {
   });
 }
 
+/// A buffer's range check does not wrap around, so the register that an immediate is added to must not be negative.
+/// This gives as much of the displacement as every address with its indices in range is sure to reach.
+uint32_t Selector::assured_immediate(const Inst& inst, uint32_t displacement, uint32_t largest_immediate) {
+  const ir::Access access(inst);
+  const uint32_t total = displacement + region(inst).offset, least = total - access.borrowed;
+  const uint32_t immediate = least <= INT32_MAX ? least & largest_immediate : 0;
+  // What falls on the zero bits of the offset makes no carry.
+  const auto offset_zeros = static_cast<uint32_t>((uint64_t{1} << facts(access.offset).zeros) - 1);
+  const uint32_t low_bits = (total - immediate) & offset_zeros & largest_immediate;
+  return immediate + low_bits <= largest_immediate ? immediate + low_bits : immediate;
+}
+
 Selector::Address Selector::address(const Inst& inst, uint32_t displacement, uint32_t largest_immediate) {
   const ir::Access access(inst);
   const wave::Region& place = region(inst);
   const bool is_scalar = is_scalar_load(inst), is_fixed = !access.offset.is_local();
   const auto fixed_offset = static_cast<uint32_t>(constant(access.offset).value_or(0));
-  const bool may_wrap = uint64_t{bounds_.of(access.offset)} + displacement > UINT32_MAX;
+  const bool may_wrap = uint64_t{bounds_.of(access.offset)} + displacement + place.offset > UINT32_MAX;
   Address result;
   if (place.space == Space::Buffer) result.base = descriptor(access.buffer, 4);
   if (place.space == Space::Table) result.base = argument(shader_.tables_offset(), 4);
@@ -80,9 +92,10 @@ Selector::Address Selector::address(const Inst& inst, uint32_t displacement, uin
     return result;
   }
 
-  // A scalar load adds its offsets without wrapping.
   const uint32_t total = displacement + place.offset + fixed_offset;
-  result.immediate = is_scalar && may_wrap && !is_fixed ? 0 : total & largest_immediate;
+  const bool has_descriptor = place.space == Space::Buffer || place.space == Space::Table;
+  result.immediate = has_descriptor && may_wrap && !is_fixed ? assured_immediate(inst, displacement, largest_immediate)
+                                                             : total & largest_immediate;
   const bool can_omit = place.space != Space::Shared && (is_scalar || info_of(place.space).load != global_load_ubyte);
   if (!is_fixed || total != result.immediate || !can_omit)
     result.offset = add_offset(access.offset, total - result.immediate - fixed_offset, is_scalar);

@@ -180,6 +180,7 @@ class Selector {
   const wave::Region& region(const Inst& inst) const { return shader_.interface.regions[ir::Access(inst).region]; }
   bool is_scalar_load(const Inst& inst) const;
   uint32_t alignment(const Inst& inst, uint32_t displacement);
+  uint32_t assured_immediate(const Inst& inst, uint32_t displacement, uint32_t largest_immediate);
   Address address(const Inst& inst, uint32_t displacement, uint32_t largest_immediate);
   std::pair<Mnemonic, Extras> vector_access(const Piece& piece, Address& place);
   Source add_offset(Value offset, uint32_t addend, bool is_scalar);
@@ -193,6 +194,7 @@ class Selector {
   // merge_accesses.cpp
   void merge_accesses(ir::Range instructions);
   void cut_into_pieces(std::vector<Value>& run);
+  bool may_straddle_start(const ir::Access& first, const ir::Access& next);
   void extend(Piece& piece, std::span<const Value> sorted);
 
   // select_intrinsics.cpp
