@@ -213,26 +213,32 @@ class Expander {
     add({s_waitcnt, {}, {}, wait_for(crosses_units ? 0 : kNoWait, 0)});
     if (!crosses_units) return;
     add({s_waitcnt_vscnt, sgpr(Field::kNull), {}, 0});
+    invalidate(scope == FenceScope::Device);
+  }
+
+  /// From the outside in, or the L0 cache could fill again with what is stale in the L1.
+  void invalidate(bool includes_l1) {
+    if (includes_l1) add({buffer_gl1_inv});
     add({buffer_gl0_inv});
-    if (scope == FenceScope::Device) add({buffer_gl1_inv});
   }
 
   /// What the fences just before it invalidate must be invalidated once the other waves have arrived.
   void barrier() {
     Instructions& all = result_.instructions;
-    bool invalidates[2] = {};
+    bool invalidates_l0 = false, invalidates_l1 = false;
     size_t first = all.size();
     const auto is_invalidation = [](const Instruction& in) {
       return in.mnemonic == buffer_gl0_inv || in.mnemonic == buffer_gl1_inv;
     };
     while (is_invalidation(all[first - 1]) || all[first - 1].mnemonic == s_waitcnt ||
            all[first - 1].mnemonic == s_waitcnt_vscnt) {
-      if (is_invalidation(all[--first])) invalidates[all[first].mnemonic == buffer_gl1_inv] = true;
+      --first;
+      invalidates_l0 |= all[first].mnemonic == buffer_gl0_inv;
+      invalidates_l1 |= all[first].mnemonic == buffer_gl1_inv;
     }
     all.erase(std::remove_if(all.begin() + static_cast<ptrdiff_t>(first), all.end(), is_invalidation), all.end());
     add({s_barrier});
-    for (uint32_t level = 0; level < 2; ++level)
-      if (invalidates[level]) add({buffer_gl0_inv + level});
+    if (invalidates_l0) invalidate(invalidates_l1);
   }
 
   /// In all lanes, with the identity in those that were inactive. DPP works within rows of 16 lanes.
