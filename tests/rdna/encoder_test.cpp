@@ -62,7 +62,7 @@ Instruction load(uint32_t to) { return {buffer_load_dword, vgpr(to), {sgpr(0, 4)
 Instruction use(uint32_t from) { return {v_mov_b32, vgpr(9), {vgpr(from)}}; }
 
 std::string waits_in(Instructions instructions) {
-  insert_waits(instructions);
+  insert_waits(instructions, {});
   return text_of(instructions);
 }
 

@@ -87,7 +87,7 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
   kernel.instructions = std::move(expansion.instructions);
   runner.run(kTidy, [&] { tidy(kernel.instructions); });
   runner.run(kEmit, [&] {
-    insert_waits(kernel.instructions);
+    insert_waits(kernel.instructions, shader);
     kernel.code = assemble(kernel.instructions);
   });
 

@@ -187,7 +187,7 @@ class Expander {
       case Macro::Scan: return scan(from, field(results[0]), field(results[1]), field(uses[0]));
       case Macro::ShuffleAcrossHalves:
         return shuffle(field(results[0]), field(results[1]), field(results[2]), field(uses[0]), field(uses[1]));
-      case Macro::Fence: return fence(FenceScope(first));
+      case Macro::Fence: return fence(FenceScope(first), second != 0);
       case Macro::Barrier: return barrier();
       case Macro::Export: return export_outputs(uses);
       case Macro::Count: break;
@@ -205,15 +205,13 @@ class Expander {
     for (uint32_t i = 0; i < count && !shader_.is_fragment; ++i) add({s_mov_b32, sgpr(2 + i), {sgpr(first + i)}});
   }
 
-  /// Within one compute unit, the vector memory keeps a workgroup's accesses in order by itself.
-  void fence(FenceScope scope) {
+  /// The waits are needed even within one compute unit, since another wave may go on to release at a wider scope.
+  void fence(FenceScope scope, bool acquires) {
     if (scope == FenceScope::Subgroup) return;
-    const bool crosses_units =
-        scope == FenceScope::Device || (scope == FenceScope::Workgroup && shader_.spans_processor());
-    add({s_waitcnt, {}, {}, wait_for(crosses_units ? 0 : kNoWait, 0)});
-    if (!crosses_units) return;
+    add({s_waitcnt, {}, {}, wait_for(scope == FenceScope::SharedOnly ? kNoWait : 0, 0)});
+    if (scope == FenceScope::SharedOnly) return;
     add({s_waitcnt_vscnt, sgpr(Field::kNull), {}, 0});
-    invalidate(scope == FenceScope::Device);
+    if (acquires && (scope == FenceScope::Device || shader_.spans_processor())) invalidate(scope == FenceScope::Device);
   }
 
   /// From the outside in, or the L0 cache could fill again with what is stale in the L1.

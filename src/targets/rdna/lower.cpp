@@ -21,7 +21,14 @@ constexpr std::pair<Op, Mnemonic> kScanSteps[] = {
     {Op::BitwiseAnd, v_and_b32}, {Op::BitwiseOr, v_or_b32}, {Op::BitwiseXor, v_xor_b32},
     {Op::LogicalAnd, v_and_b32}, {Op::LogicalOr, v_or_b32}, {Op::LogicalNotEqual, v_xor_b32}};
 
+constexpr Semantics kBothWays = Semantics::AcquireRelease | Semantics::SequentiallyConsistent;
+
 bool has_any(uint32_t semantics, Semantics mask) { return (semantics & static_cast<uint32_t>(mask)) != 0; }
+
+/// A barrier that names memory and no direction, as older front ends write it, goes both ways.
+bool barrier_acquires(uint32_t semantics) {
+  return !has_any(semantics, Semantics::Release) || has_any(semantics, Semantics::Acquire | kBothWays);
+}
 
 }  // namespace
 
@@ -96,28 +103,34 @@ Parts Lowering::instruction(Value at) {
       static_cast<uint32_t>(spv::MemoryAccessMask::Volatile | spv::MemoryAccessMask::MakePointerVisible);
   is_coherent_ =
       inst.op == Op::AtomicLoad || (inst.op == Op::Load && inst.literal_count && (inst.literal(0) & kVisible));
-  const bool orders = ir::is_atomic(inst.op);
-  const uint32_t semantics = orders ? constant_operand(inst, 2) : 0;
-  const Semantics both = Semantics::AcquireRelease | Semantics::SequentiallyConsistent;
-  if (has_any(semantics, Semantics::Release | both)) fence(constant_operand(inst, 1), semantics);
+  const uint32_t semantics = ir::is_atomic(inst.op) ? atomic_semantics(inst) : 0;
+  if (has_any(semantics, Semantics::Release | kBothWays)) fence(constant_operand(inst, 1), semantics, false);
   const Parts result = wave::Lowering::instruction(at);
-  if (has_any(semantics, Semantics::Acquire | both)) fence(constant_operand(inst, 1), semantics);
+  if (has_any(semantics, Semantics::Acquire | kBothWays)) fence(constant_operand(inst, 1), semantics, true);
   is_coherent_ = false;
   return result;
 }
 
+/// An atomic also orders the kind of memory that it is in.
+uint32_t Lowering::atomic_semantics(const Inst& atomic) {
+  const wave::Space space = interface_.regions[pointer(atomic.operand(0)).region].space;
+  const Semantics own = space == wave::Space::Shared ? Semantics::WorkgroupMemory : Semantics::UniformMemory;
+  return constant_operand(atomic, 2) | static_cast<uint32_t>(own);
+}
+
 std::optional<Parts> Lowering::synchronization(const Inst& inst) {
-  if (inst.op == Op::MemoryBarrier) return fence(constant_operand(inst, 0), constant_operand(inst, 1)), Parts();
-  if (inst.op != Op::ControlBarrier) return std::nullopt;
-  const uint32_t scope = constant_operand(inst, 1), semantics = constant_operand(inst, 2);
-  fence(scope, semantics);
+  if (inst.op != Op::MemoryBarrier && inst.op != Op::ControlBarrier) return std::nullopt;
+  const size_t scope_operand = inst.op == Op::ControlBarrier ? 1 : 0;
+  const uint32_t semantics = constant_operand(inst, scope_operand + 1);
+  fence(constant_operand(inst, scope_operand), semantics, barrier_acquires(semantics));
+  if (inst.op == Op::MemoryBarrier) return Parts();
   if (spv::Scope(constant_operand(inst, 0)) == spv::Scope::Subgroup || interface_.subgroups() == 1) return Parts();
   interface_.has_barriers = true;
   scalars_.emit(Op::WaveBarrier, {}, {});
   return Parts();
 }
 
-void Lowering::fence(uint32_t scope, uint32_t semantics) {
+void Lowering::fence(uint32_t scope, uint32_t semantics, bool acquires) {
   const bool is_local = spv::Scope(scope) == spv::Scope::Workgroup;
   FenceScope reach = !has_any(semantics, Semantics::UniformMemory | Semantics::ImageMemory) ? FenceScope::SharedOnly
                      : is_local                                                             ? FenceScope::Workgroup
@@ -125,7 +138,7 @@ void Lowering::fence(uint32_t scope, uint32_t semantics) {
   if (spv::Scope(scope) == spv::Scope::Subgroup || spv::Scope(scope) == spv::Scope::Invocation ||
       (reach != FenceScope::Device && interface_.subgroups() == 1))
     reach = FenceScope::Subgroup;
-  intrinsic(scalars_, Op::TargetEffect, Intrinsic::Fence, {}, {}, {static_cast<uint32_t>(reach)});
+  intrinsic(scalars_, Op::TargetEffect, Intrinsic::Fence, {}, {}, {static_cast<uint32_t>(reach), acquires});
 }
 
 Scalar Lowering::local_id(uint32_t axis) {

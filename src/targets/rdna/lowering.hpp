@@ -71,7 +71,8 @@ class Lowering : public wave::Lowering {
   Value control(Value at) override;
   Parts instruction(Value at) override;
   std::optional<Parts> synchronization(const Inst& inst);
-  void fence(uint32_t scope, uint32_t semantics);
+  uint32_t atomic_semantics(const Inst& atomic);
+  void fence(uint32_t scope, uint32_t semantics, bool acquires);
   Parts built_in(const Inst& variable) override;
   Scalar local_id(uint32_t axis);
   Scalar local_index() override;

@@ -27,7 +27,7 @@ enum class Macro : uint16_t {
   Interpolate,                                                  ///< i j [, place]
   Scan,  ///< Defines a temporary SGPR too. x [identity, spv::GroupOperation, width]; `modifiers` is the step.
   ShuffleAcrossHalves,  ///< Defines a temporary SGPR and mask too. x lane
-  Fence,                ///< [, FenceScope]
+  Fence,                ///< [, FenceScope, whether it acquires]
   Barrier,
   Export,  ///< The components that Program::export_places lists, then any mask of the pixels that are kept.
   Count,
@@ -79,7 +79,7 @@ struct Expansion {
 };
 Expansion expand(const Program& program, const Shader& shader, std::span<const machine::BankStatistics> banks);
 void tidy(Instructions& instructions);
-void insert_waits(Instructions& instructions);
+void insert_waits(Instructions& instructions, const Shader& shader);
 /// Rewrites the branches that do not reach, and gives the words.
 std::vector<uint32_t> assemble(Instructions& instructions);
 

@@ -1,6 +1,10 @@
 // Puts an s_waitcnt before each instruction that touches a register which a load has yet to fill, with the highest
 // counts that are safe. Fences arrive as waits for everything, and are cut down to what may be outstanding.
 //
+// An s_barrier waits for nothing by itself. Here each gets what publishes the writes before it to the workgroup,
+// whatever memory the shader's own fences name: shaders often leave those out, and it costs nothing where nothing was
+// written.
+//
 // One forward walk. A loop's own loads are waited for before it repeats, so that what holds on entering it holds in
 // every round. Linear, times the loads that are pending at once, which the registers bound.
 #include <algorithm>
@@ -25,9 +29,22 @@ struct Load {
   bool is_local() const { return kind >= Kind::Shared; }
 };
 
+/// The accesses that a fence or a barrier may have to wait for.
+struct Traffic {
+  bool vector_loads = false, vector_stores = false, shared_accesses = false;
+  bool unpublished_writes = false;  ///< To buffers or images, since the last barrier.
+
+  void merge(const Traffic& other) {
+    vector_loads |= other.vector_loads;
+    vector_stores |= other.vector_stores;
+    shared_accesses |= other.shared_accesses;
+    unpublished_writes |= other.unpublished_writes;
+  }
+};
+
 struct State {
   std::vector<Load> loads;
-  bool has_vector_stores = false, has_shared_accesses = false, has_vector_loads = false;
+  Traffic traffic;
 
   void merge(const State& other) {
     for (const Load& load : other.loads) {
@@ -37,9 +54,7 @@ struct State {
       else
         same->younger = std::min(same->younger, load.younger);
     }
-    has_vector_stores |= other.has_vector_stores;
-    has_shared_accesses |= other.has_shared_accesses;
-    has_vector_loads |= other.has_vector_loads;
+    traffic.merge(other.traffic);
   }
 };
 
@@ -51,16 +66,34 @@ Kind kind_of(const Instruction& in) {
                                                    : Kind::Vector;
 }
 
+bool accesses_memory(const Instruction& in) { return is_memory(in.format()) && in.source_count != 0; }
+
+Traffic traffic_of(const Instruction& in) {
+  if (!accesses_memory(in) || in.format() == Format::Smem) return {};
+  if (in.format() == Format::Ds) return {.shared_accesses = true};
+  const bool returns = bool(in.results[0]), has_data = bool(in.sources[2]);
+  return {.vector_loads = returns,
+          .vector_stores = !returns,
+          .unpublished_writes = has_data && in.format() != Format::Scratch};
+}
+
 class WaitInserter {
  public:
-  explicit WaitInserter(const Instructions& instructions) : in_(instructions) { out_.reserve(in_.size() * 5 / 4); }
+  WaitInserter(const Instructions& instructions, bool spans_processor)
+      : in_(instructions), spans_processor_(spans_processor) {
+    out_.reserve(in_.size() * 5 / 4);
+  }
 
   Instructions run() {
-    for (uint32_t at = 0; at < in_.size(); ++at) {
+    for (uint32_t at = 0; at < in_.size(); ++at)
       if (in_[at].mnemonic == label) labels_[in_[at].immediate].position = at;
-      if (is_branch(in_[at].mnemonic)) labels_[in_[at].immediate].is_loop |= labels_[in_[at].immediate].position < at;
+    find_traffic_of_loops();
+    for (position_ = 0; position_ < in_.size(); ++position_) {
+      if (in_[position_].mnemonic == s_barrier)
+        visit_barrier(in_[position_]);
+      else
+        visit(in_[position_]);
     }
-    for (position_ = 0; position_ < in_.size(); ++position_) visit(in_[position_]);
     return std::move(out_);
   }
 
@@ -70,6 +103,25 @@ class WaitInserter {
     bool is_loop = false;
     State state;
   };
+
+  /// Gives the head of each loop all the traffic from there to the end of the outermost loop around it.
+  void find_traffic_of_loops() {
+    Traffic later;
+    size_t outermost_head = in_.size();
+    for (size_t at = in_.size(); at-- > 0;) {
+      const Instruction& in = in_[at];
+      if (at < outermost_head) later = {};
+      later.merge(traffic_of(in));
+      if (!is_branch(in.mnemonic) && in.mnemonic != label) continue;
+      Label& named = labels_[in.immediate];
+      if (named.position < at) {
+        named.is_loop = true;
+        outermost_head = std::min<size_t>(outermost_head, named.position);
+      } else if (named.position == at && named.is_loop) {
+        named.state.traffic = later;
+      }
+    }
+  }
 
   void require(const Load& load) {
     uint32_t& count = load.is_local() ? local_ : vector_;
@@ -81,19 +133,29 @@ class WaitInserter {
     if (local_ != kNoWait && std::ranges::count(state_.loads, Kind::Scalar, &Load::kind) != 0) local_ = 0;
     out_.push_back({s_waitcnt, {}, {}, wait_for(vector_, local_)});
     std::erase_if(state_.loads, [&](const Load& load) { return load.younger >= (load.is_local() ? local_ : vector_); });
-    state_.has_shared_accesses &= local_ != 0;
-    state_.has_vector_loads &= vector_ != 0;
+    state_.traffic.shared_accesses &= local_ != 0;
+    state_.traffic.vector_loads &= vector_ != 0;
     vector_ = local_ = kNoWait;
+  }
+
+  void visit_barrier(const Instruction& barrier) {
+    const bool publishes = std::exchange(state_.traffic.unpublished_writes, false);
+    visit({s_waitcnt, {}, {}, wait_for(publishes ? 0 : kNoWait, 0)});
+    if (publishes) visit({s_waitcnt_vscnt, sgpr(Field::kNull), {}, 0});
+    visit(barrier);
+    // The two compute units of a processor have an L0 cache each.
+    const Mnemonic next = in_[position_ + 1].mnemonic;
+    if (publishes && spans_processor_ && next != buffer_gl0_inv && next != buffer_gl1_inv) visit({buffer_gl0_inv});
   }
 
   void visit(const Instruction& in) {
     if (in.mnemonic == s_waitcnt) {
-      if (state_.has_shared_accesses) local_ = 0;
-      if (state_.has_vector_loads && in.immediate == wait_for(0, 0)) vector_ = 0;
+      if (state_.traffic.shared_accesses) local_ = 0;
+      if (state_.traffic.vector_loads && in.immediate == wait_for(0, 0)) vector_ = 0;
       return;
     }
-    if (in.mnemonic == s_waitcnt_vscnt && !std::exchange(state_.has_vector_stores, false)) return;
-    const bool is_access = is_memory(in.format()) && in.source_count != 0;
+    if (in.mnemonic == s_waitcnt_vscnt && !std::exchange(state_.traffic.vector_stores, false)) return;
+    const bool is_access = accesses_memory(in);
     const Label* target = is_branch(in.mnemonic) ? &labels_[in.immediate] : nullptr;
     for (const Load& load : state_.loads) {
       const bool is_ordered = is_access && load.kind != Kind::Scalar && kind_of(in) == load.kind;
@@ -106,17 +168,13 @@ class WaitInserter {
     if (is_access) issue(in);
     if (target && target->position > position_) labels_[in.immediate].state.merge(state_);
     if (in.mnemonic == s_branch || in.mnemonic == s_endpgm) state_ = {};
-    if (in.mnemonic != label) return;
-    Label& reached = labels_[in.immediate];
-    state_.merge(std::exchange(reached.state, {}));
-    if (reached.is_loop) state_.has_vector_stores = state_.has_shared_accesses = state_.has_vector_loads = true;
+    if (in.mnemonic == label) state_.merge(std::exchange(labels_[in.immediate].state, {}));
   }
 
   void issue(const Instruction& in) {
     const Load added = {in.results[0], kind_of(in), 0, position_};
-    if (!added.is_local() && !added.result) return void(state_.has_vector_stores = true);
-    state_.has_shared_accesses |= added.kind == Kind::Shared;
-    state_.has_vector_loads |= !added.is_local();
+    state_.traffic.merge(traffic_of(in));
+    if (!added.is_local() && !added.result) return;
     for (Load& load : state_.loads)
       if (load.is_local() == added.is_local() && added.kind != Kind::Scalar && load.younger < kNoWait - 1)
         ++load.younger;
@@ -126,6 +184,7 @@ class WaitInserter {
   }
 
   const Instructions& in_;
+  const bool spans_processor_;
   Instructions out_;
   std::unordered_map<uint32_t, Label> labels_;
   State state_;
@@ -135,6 +194,8 @@ class WaitInserter {
 
 }  // namespace
 
-void insert_waits(Instructions& instructions) { instructions = WaitInserter(instructions).run(); }
+void insert_waits(Instructions& instructions, const Shader& shader) {
+  instructions = WaitInserter(instructions, shader.spans_processor()).run();
+}
 
 }  // namespace tepui::rdna

@@ -1,0 +1,90 @@
+// The waits, cache bits and invalidations around barriers, atomics and coherent accesses. The expected sequences are
+// those of LLVM's memory model for GFX10, less the waits for which nothing is outstanding.
+#include <gtest/gtest.h>
+
+#include "driver/compile.hpp"
+#include "driver/input.hpp"
+#include "support/text.hpp"
+
+namespace tepui::test {
+namespace {
+
+/// A workgroup of up to 256 invocations stays on one compute unit.
+constexpr uint32_t kOneUnit = 128, kTwoUnits = 512;
+
+/// The vector memory instructions, cache bits, barriers and waits for zero, in a few letters each.
+std::string sequence_of(uint32_t invocations, std::string_view statements) {
+  constexpr std::pair<std::string_view, std::string_view> kParts[] = {
+      {"buffer_load", "load"}, {"buffer_store", "store"}, {"buffer_atomic", "atomic"},
+      {"image_load", "load"},  {"ds_read", "lds"},        {"ds_write", "lds"},
+      {" glc", "glc"},         {" dlc", "dlc"},           {"vmcnt(0)", "vm"},
+      {"lgkmcnt(0)", "lgkm"},  {"_vscnt", "vs"},          {"s_barrier", "barrier"},
+      {"gl0_inv", "gl0"},      {"gl1_inv", "gl1"}};
+  const std::string source = format(R"(#version 460
+    #extension GL_KHR_memory_scope_semantics : require
+    #extension GL_EXT_null_initializer : require
+    layout(local_size_x = {}) in;
+    layout(binding = 0) buffer Plain {{ uint flag, a[512], b[512]; }};
+    layout(binding = 1) coherent buffer Coherent {{ uint c[512]; }};
+    layout(binding = 2) volatile buffer Volatile {{ uint v[512]; }};
+    layout(binding = 3, r32ui) coherent uniform uimage1D image;
+    shared uint s[512], zeroed[512] = {{}};
+    const int kBuffer = gl_StorageSemanticsBuffer, kShared = gl_StorageSemanticsShared;
+    void main() {{ uint i = gl_LocalInvocationIndex; {} }})",
+                                    invocations, statements);
+  ir::Module module = driver::read(driver::load(source, "test.comp", {}));
+  const std::string text = driver::target_named("gfx1030").compile(module, {.assembly = true}).output;
+  std::string sequence;
+  for (const std::string_view line : split(text, "\n")) {
+    for (const auto& [part, name] : kParts) {
+      // The first wait on this counter is for the arguments.
+      if (line.find(part) == std::string_view::npos || (sequence.empty() && name == "lgkm")) continue;
+      sequence += format("{}{}", sequence.empty() ? "" : " ", name);
+    }
+  }
+  return sequence;
+}
+
+TEST(Barriers, PublishTheStoresBeforeThem) {
+  for (const char* fence : {"", "groupMemoryBarrier();"}) {
+    const std::string statements = format("a[i] = i; {} barrier(); b[i] = a[i ^ 127];", fence);
+    EXPECT_EQ(sequence_of(kOneUnit, statements), "store vs barrier load vm store");
+    EXPECT_EQ(sequence_of(kTwoUnits, statements), "store vs barrier gl0 load vm store");
+  }
+  EXPECT_EQ(sequence_of(kOneUnit, "a[i] = i; memoryBarrierBuffer(); barrier(); b[i] = a[i ^ 127];"),
+            "store vs barrier gl1 gl0 load vm store");
+  EXPECT_EQ(sequence_of(kOneUnit, "a[i] = zeroed[i ^ 127];"), "lds lgkm barrier lds lgkm store");
+}
+
+TEST(Barriers, CostALoopWithoutStoresNothingMore) {
+  EXPECT_EQ(sequence_of(kTwoUnits, "for (uint j = 0; j < gl_WorkGroupID.x; ++j) { barrier(); s[i] = j; } a[i] = s[0];")
+                .find("vs"),
+            std::string::npos);
+}
+
+TEST(Atomics, ReleaseAndAcquireAtTheirScope) {
+  const auto around = [](uint32_t invocations, std::string_view scope, std::string_view semantics) {
+    return sequence_of(invocations, format("a[i] = i; atomicAdd(flag, 1, gl_Scope{}, kBuffer, gl_Semantics{});"
+                                           "b[i] = a[i ^ 127];",
+                                           scope, semantics));
+  };
+  EXPECT_EQ(around(kOneUnit, "Device", "Release"), "store vs atomic load vm store");
+  EXPECT_EQ(around(kOneUnit, "Device", "Acquire"), "store atomic vs gl1 gl0 load vm store");
+  EXPECT_EQ(around(kOneUnit, "Device", "AcquireRelease"), "store vs atomic vs gl1 gl0 load vm store");
+  EXPECT_EQ(around(kOneUnit, "Workgroup", "AcquireRelease"), "store vs atomic vs load vm store");
+  EXPECT_EQ(around(kTwoUnits, "Workgroup", "AcquireRelease"), "store vs atomic vs gl0 load vm store");
+  EXPECT_EQ(around(kTwoUnits, "Subgroup", "AcquireRelease"), "store atomic load vm store");
+}
+
+TEST(Atomics, FinishBeforeWhatTheyAcquireInOtherMemory) {
+  EXPECT_EQ(sequence_of(kOneUnit, "atomicAdd(flag, 1, gl_ScopeWorkgroup, kShared, gl_SemanticsAcquire); a[i] = s[i];"),
+            "atomic vs lds lgkm store");
+}
+
+TEST(CoherentLoads, PassBothCaches) {
+  for (const char* load : {"c[i]", "v[i]", "imageLoad(image, int(i)).x", "atomicLoad(b[i], gl_ScopeDevice, 0, 0)"})
+    EXPECT_EQ(sequence_of(kOneUnit, format("c[i] = {} + 1;", load)), "load glc dlc vm store") << load;
+}
+
+}  // namespace
+}  // namespace tepui::test
