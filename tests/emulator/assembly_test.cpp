@@ -32,6 +32,7 @@ k:
   .amdhsa_next_free_sgpr 12
   .amdhsa_wavefront_size32 1
   .amdhsa_ieee_mode 0
+  .amdhsa_workgroup_processor_mode 1
 .end_amdhsa_kernel
 .amdgpu_metadata
 amdhsa.version: [1, 2]
@@ -96,6 +97,39 @@ TEST_F(Assembly, ScalarLoadsDoNotSeeStores) {
   const std::string load = "s_load_dword s4, s[2:3]; s_waitcnt lgkmcnt(0); v_mov_b32 v1, s4";
   EXPECT_EQ(result_of(store + load), 0x01010101);
   EXPECT_EQ(result_of(store + "s_dcache_inv;" + load), 0);
+}
+
+TEST_F(Assembly, BarriersNeedTheWritesBeforeThemFinished) {
+  const std::string store = "global_store_dword v0, v0, s[2:3];", waited = store + "s_waitcnt_vscnt null, 0;";
+  const std::string load = "global_load_dword v1, v0, s[2:3]; s_waitcnt vmcnt(0)";
+  EXPECT_TRUE(is_refused_if_strict(store + "s_barrier", "s_waitcnt_vscnt must come first"));
+  EXPECT_TRUE(is_refused_if_strict(store + "s_waitcnt_vscnt null, 1; s_barrier", "a store is in flight"));
+  EXPECT_TRUE(is_refused_if_strict("global_atomic_add v2, v0, v0, s[2:3] glc; s_barrier", "an atomic is in flight"));
+  EXPECT_TRUE(is_refused_if_strict("ds_write_b32 v0, v0; s_barrier", "lgkmcnt(0) must come first"));
+  EXPECT_TRUE(is_refused_if_strict(waited + "s_barrier;" + load, "in WGP mode, buffer_gl0_inv must come"));
+  EXPECT_EQ(run(assemble(waited + "s_barrier; buffer_gl0_inv;" + load, kStrict)), 0);
+  EXPECT_EQ(result_of(store + "s_barrier;" + load), 0);
+}
+
+TEST_F(Assembly, CachesAreInvalidatedLastAndFromTheOutsideIn) {
+  EXPECT_TRUE(is_refused_if_strict("buffer_gl0_inv; buffer_gl1_inv", "buffer_gl0_inv must follow buffer_gl1_inv"));
+  EXPECT_TRUE(is_refused_if_strict("global_atomic_add v0, v0, s[2:3]; buffer_gl0_inv", "a store is in flight"));
+  EXPECT_TRUE(is_refused_if_strict("global_load_dword v2, v0, s[2:3] glc; buffer_gl0_inv", "a coherent load is in"));
+  EXPECT_TRUE(is_refused_if_strict("global_store_dword v0, v0, s[2:3] dlc", "must not have dlc"));
+}
+
+TEST_F(Assembly, CachesHideTheStoresOfOtherWorkgroups) {
+  job.groups = {2, 1, 1};
+  const auto increments_seen = [&](std::string_view before, std::string_view bits) {
+    const std::string increment =
+        format("{}; global_load_dword v1, v0, s[2:3] {}; s_waitcnt vmcnt(0); v_add_nc_u32 v1, 1, v1", before, bits);
+    return run(assemble(increment, kStrict)) - 0x01010101;
+  };
+  EXPECT_EQ(increments_seen("", ""), 1);
+  EXPECT_EQ(increments_seen("", "glc"), 1);
+  EXPECT_EQ(increments_seen("buffer_gl0_inv", ""), 1);
+  EXPECT_EQ(increments_seen("", "glc dlc"), 2);
+  EXPECT_EQ(increments_seen("buffer_gl1_inv; buffer_gl0_inv", ""), 2);
 }
 
 TEST_F(Assembly, RegistersAreCountedAndStartAsGarbage) {

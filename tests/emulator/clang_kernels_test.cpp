@@ -86,7 +86,10 @@ class ClangKernels : public WithLlvm, public testing::WithParamInterface<std::tu
                         .buffers = {{runtime::Slot{0, 0}, bytes_from(in)}, {runtime::Slot{0, 1}, bytes_from(actual)}},
                         .push_constants = bytes_from({seed})};
     try {
-      const runtime::Outcome outcome = emulator::run(emulator::load_kernel(scratch.read("gpu.hsaco"), name), job);
+      // LLVM's code for WGP mode shows that the strict rules refuse nothing that is sound.
+      emulator::Kernel kernel = emulator::load_kernel(scratch.read("gpu.hsaco"), name);
+      kernel.is_strict = true;
+      const runtime::Outcome outcome = emulator::run(kernel, job);
       for (const auto& [instruction, count] : outcome.executed) executed.insert(instruction);
     } catch (const InputError& error) {
       FAIL() << name << ": " << error.what();

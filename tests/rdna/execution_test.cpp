@@ -146,5 +146,39 @@ TEST(BuiltIns, NumberTheSubgroups) {
     void main() { CHECK(gl_SubgroupID == gl_LocalInvocationIndex / gl_SubgroupSize); })");
 }
 
+TEST(Synchronization, BarriersInLoopsPublishStores) {
+  for (const int invocations : {128, 320}) {
+    expect_checks_to_hold(format(R"(layout(local_size_x = {0}) in;
+      shared uint s[{0}] = {{}};
+      void main() {{
+        uint i = gl_LocalInvocationIndex, other = {0} - 1u - i;
+        CHECK(s[other] == 0u);
+        for (uint round = 1; round < u[2000] - 1997u; ++round) {{
+          barrier();
+          if (i % 100u != 7u) {{ u[i] += round; memoryBarrierBuffer(); }}
+          s[i] = round;
+          barrier();
+          CHECK(u[other] == other + (other % 100u != 7u ? round * 2u - 1u : 0u) && s[other] == round);
+        }}
+      }})",
+                                 invocations));
+  }
+}
+
+TEST(Synchronization, TheLastWorkgroupSeesWhatTheOthersReleased) {
+  expect_checks_to_hold(R"(layout(local_size_x = 320) in;
+    shared uint ticket;
+    void main() {
+      uint i = gl_LocalInvocationIndex;
+      u[1u + gl_GlobalInvocationID.x] = 7u;
+      controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);
+      if (i == 0u) ticket = atomicAdd(u[0], 1u, gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);
+      controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsBuffer | gl_StorageSemanticsShared,
+                     gl_SemanticsAcquireRelease);
+      if (ticket == 2u) CHECK(u[1u + i] + u[321u + i] + u[641u + i] == 21u);
+    })",
+                        3);
+}
+
 }  // namespace
 }  // namespace tepui::test

@@ -9,6 +9,7 @@
 #include "runtime/emulator/arguments.hpp"
 #include "runtime/emulator/descriptors.hpp"
 #include "runtime/emulator/instruction.hpp"
+#include "runtime/emulator/memory_model.hpp"
 #include "runtime/emulator/pixels.hpp"
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
@@ -21,6 +22,7 @@ using State = Wave::State;
 using Triple = std::array<uint32_t, 3>;
 
 constexpr unsigned kInstructionsPerTurn = 4096;
+constexpr unsigned kWgpMode = 29;  ///< A bit of the first word of resources.
 /// Each wave has a region of scratch to itself, this far from the base that it is given.
 constexpr uint32_t kScratchOffset = 1 << 20;
 
@@ -35,7 +37,7 @@ class Code {
 
   uint64_t entry() const { return image_ + kernel_.entry; }
 
-  void take_turn(Wave& wave) {
+  void take_turn(Wave& wave, MemoryModel& model) {
     uint64_t pc = 0;
     const Instruction* instruction = nullptr;
     try {
@@ -46,7 +48,10 @@ class Code {
         instruction = &decoded.instruction;
         ++decoded.executed;
         wave.pc += uint64_t{4} * instruction->words;
-        instruction->operation->execute(wave, *instruction);
+        if (decoded.event == MemoryModel::Event::None)
+          instruction->operation->execute(wave, *instruction);
+        else
+          model.execute(decoded.event, wave, *instruction);
       }
     } catch (const InputError& error) {
       fail("{} at {:#x} ({}{:+#x}): {}", instruction != nullptr ? instruction->operation->name : "the code",
@@ -65,15 +70,18 @@ class Code {
  private:
   struct Decoded {
     Instruction instruction;
+    MemoryModel::Event event = MemoryModel::Event::None;  ///< None unless the kernel is strict.
     uint64_t executed = 0;
   };
 
   Decoded& at(uint64_t pc) {
     const uint64_t word = (pc - image_ - kernel_.code.offset) / 4;
     if (word >= words_.size() || pc % 4 != 0) fail("execution has left the code");
-    if (places_[word] == nullptr)
-      places_[word] = &decoded_.emplace_back(Decoded{decode(std::span(words_).subspan(word))});
-    return *places_[word];
+    if (places_[word] != nullptr) return *places_[word];
+    Decoded& added = decoded_.emplace_back(Decoded{decode(std::span(words_).subspan(word))});
+    if (kernel_.is_strict) added.event = MemoryModel::event_of(*added.instruction.operation);
+    places_[word] = &added;
+    return added;
   }
 
   const Kernel& kernel_;
@@ -98,6 +106,7 @@ class Device {
       : kernel_(kernel),
         descriptor_(kernel.descriptor),
         job_(job),
+        model_(memory_, bit(descriptor_.resources1, kWgpMode)),
         image_(memory_.map("the code object", kernel.image, Access::ReadWrite)),
         code_(kernel, image_),
         arguments_(kernel, image_, job, memory_),
@@ -224,12 +233,14 @@ class Device {
 
   /// A barrier waits for the waves that have not ended.
   void finish_waves() {
+    if (kernel_.is_strict) model_.begin_workgroup(waves_);
     for (;;) {
-      for (Wave& wave : waves_) code_.take_turn(wave);
+      for (Wave& wave : waves_) code_.take_turn(wave, model_);
       if (job_.timeout_seconds && stopwatch_.milliseconds() > *job_.timeout_seconds * 1000)
         runtime::fail_timeout(*job_.timeout_seconds);
       if (std::ranges::count(waves_, State::Running, &Wave::state) != 0) continue;
       if (std::ranges::count(waves_, State::AtBarrier, &Wave::state) == 0) return;
+      if (kernel_.is_strict) model_.pass_barrier();
       for (Wave& wave : waves_)
         if (wave.state == State::AtBarrier) wave.state = State::Running;
     }
@@ -239,6 +250,7 @@ class Device {
   const KernelDescriptor& descriptor_;
   runtime::Job& job_;
   Memory memory_;
+  MemoryModel model_;
   uint64_t image_;
   Code code_;
   Arguments arguments_;

@@ -44,13 +44,22 @@ Memory::Region& Memory::region_of(uint64_t address, uint64_t size) {
 
 const std::byte* Memory::read(uint64_t address, uint64_t size) {
   const Region& region = region_of(address, size);
-  return (region.access == Access::ReadWrite ? region.current : region.initial).data() + offset_of(address);
+  const uint64_t offset = offset_of(address);
+  const bool is_hidden = hides_other_workgroups && !region.writers.empty() &&
+                         region.writers[offset / 4] != workgroup_ &&
+                         region.writers[(offset + size - 1) / 4] != workgroup_;
+  return (region.access == Access::ReadWrite && !is_hidden ? region.current : region.initial).data() + offset;
 }
 
 std::byte* Memory::write(uint64_t address, uint64_t size) {
   Region& region = region_of(address, size);
   if (region.access != Access::ReadWrite) fail("there is a store to {}, which is read-only", region.name);
-  return region.current.data() + offset_of(address);
+  const uint64_t offset = offset_of(address);
+  if (workgroup_ != 0) {
+    region.writers.resize((region.initial.size() + 3) / 4);
+    for (uint64_t word = offset / 4; 4 * word < offset + size; ++word) region.writers[word] = workgroup_;
+  }
+  return region.current.data() + offset;
 }
 
 const std::byte* Memory::read_stale(uint64_t address, uint64_t size) {

@@ -29,17 +29,24 @@ class Memory {
   /// The scalar cache is not coherent with vector stores. This is the stalest data that it may hold.
   const std::byte* read_stale(uint64_t address, uint64_t size);
 
+  /// From here on, notes which words this workgroup writes.
+  void begin_workgroup() { ++workgroup_; }
+  /// While this is set, read() gives the initial contents of any other word.
+  bool hides_other_workgroups = false;
+
  private:
   struct Region {
     std::string name;
     Access access;
     Bytes initial;
-    Bytes current;  ///< Unused if the region is read-only.
+    Bytes current;                  ///< Unused if the region is read-only.
+    std::vector<uint32_t> writers;  ///< The last workgroup to write each word. Empty until one has.
   };
 
   Region& region_of(uint64_t address, uint64_t size);
 
   std::vector<Region> regions_;
+  uint32_t workgroup_ = 0;  ///< Counted from 1.
 };
 
 }  // namespace tepui::emulator

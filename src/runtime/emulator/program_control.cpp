@@ -101,7 +101,7 @@ constexpr Operation kOperations[] = {
     {Sopk, 0x13, "s_setreg_b32", set_hardware_register},
     {Sopk, 0x15, "s_setreg_imm32_b32", set_hardware_register, kLiteralAddend},
     {Sopk, 0x16, "s_call_b64", call},
-    {Sopk, 0x17, "s_waitcnt_vscnt", do_nothing},
+    {Sopk, 0x17, "s_waitcnt_vscnt", wait_for_one<&Wave::wait_for_vscnt>},
     {Sopk, 0x18, "s_waitcnt_vmcnt", wait_for_one<&Wave::wait_for_vmcnt>},
     {Sopk, 0x19, "s_waitcnt_expcnt", wait_for_one<&Wave::wait_for_expcnt>},
     {Sopk, 0x1a, "s_waitcnt_lgkmcnt", wait_for_one<&Wave::wait_for_lgkmcnt>},

@@ -23,6 +23,8 @@ constexpr QueueInfo kQueueInfo[] = {{"a vector memory load", "vmcnt"},
                                     {"an export", "expcnt"}};
 
 unsigned index_of(Queue queue) { return static_cast<unsigned>(queue); }
+/// Loads and samples share one counter.
+unsigned counter_of(Queue queue) { return index_of(queue == Queue::Sample ? Queue::Load : queue); }
 uint8_t flag_of(Queue queue) { return 1 << index_of(queue); }
 
 std::string name_of(unsigned code) {
@@ -62,6 +64,7 @@ void Wave::reset(Garbage& garbage) {
   scalar_cache_is_fresh = false;
   state = State::Running;
   in_flight_ = {};
+  finished_ = issued_;
   for (std::vector<Held>& held : held_) held.clear();
 }
 
@@ -137,18 +140,17 @@ void Wave::set_mask(unsigned code, uint64_t value) {
 
 // Operations in flight
 
-/// Loads and samples share one counter.
-uint64_t& Wave::issued(Queue queue) { return issued_[index_of(queue == Queue::Sample ? Queue::Load : queue)]; }
-
-void Wave::issue(Queue queue) { ++issued(queue); }
+void Wave::issue(Queue queue) { ++issued_[counter_of(queue)]; }
+uint64_t Wave::last_issued(Queue queue) const { return issued_[counter_of(queue)]; }
+bool Wave::has_finished(Queue queue, uint64_t serial) const { return serial <= finished_[counter_of(queue)]; }
 
 void Wave::hold(unsigned code, Queue queue) {
   if (code == kNull) return;
   std::vector<Held>& held = held_[index_of(queue)];
   if ((in_flight_[code] & flag_of(queue)) != 0)
-    std::ranges::find(held, code, &Held::code)->serial = issued(queue);
+    std::ranges::find(held, code, &Held::code)->serial = last_issued(queue);
   else
-    held.push_back({code, issued(queue)});
+    held.push_back({code, last_issued(queue)});
   in_flight_[code] |= flag_of(queue);
 }
 
@@ -169,8 +171,10 @@ void Wave::load_scalars(unsigned first, std::span<const uint32_t> values) {
 }
 
 void Wave::retire(Queue queue, unsigned outstanding) {
+  uint64_t& finished = finished_[counter_of(queue)];
+  if (last_issued(queue) - finished > outstanding) finished = last_issued(queue) - outstanding;
   std::erase_if(held_[index_of(queue)], [&](const Held& held) {
-    const bool done = issued(queue) - held.serial >= outstanding;
+    const bool done = has_finished(queue, held.serial);
     if (done) in_flight_[held.code] &= ~flag_of(queue);
     return done;
   });
@@ -188,5 +192,6 @@ void Wave::wait_for_lgkmcnt(unsigned count) {
 }
 
 void Wave::wait_for_expcnt(unsigned count) { retire(Queue::Export, count); }
+void Wave::wait_for_vscnt(unsigned count) { retire(Queue::Store, count); }
 
 }  // namespace tepui::emulator

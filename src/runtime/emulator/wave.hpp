@@ -28,8 +28,8 @@ enum Operand : uint16_t {
 /// The upper words of the flat addresses that mean LDS and scratch.
 constexpr uint32_t kLdsAperture = 0x10000, kScratchAperture = 0x20000;
 
-/// What a register can be waiting for. Within one queue, all but scalar loads finish in order.
-enum class Queue : uint8_t { Load, Sample, Lds, Scalar, Export };
+/// What a wave can wait for. Within one queue, all but scalar loads finish in order. No register waits for a store.
+enum class Queue : uint8_t { Load, Sample, Lds, Scalar, Export, Store };
 
 using Lanes = std::array<uint32_t, 64>;
 
@@ -101,6 +101,10 @@ class Wave {
   void wait_for_vmcnt(unsigned count);
   void wait_for_lgkmcnt(unsigned count);
   void wait_for_expcnt(unsigned count);
+  void wait_for_vscnt(unsigned count);
+  /// The operations of a queue have serial numbers, from 1.
+  uint64_t last_issued(Queue queue) const;
+  bool has_finished(Queue queue, uint64_t serial) const;
 
   Memory& memory;
   const unsigned size;
@@ -116,13 +120,12 @@ class Wave {
 
  private:
   static constexpr unsigned kCodes = 512;
-  static constexpr unsigned kQueues = 5;
+  static constexpr unsigned kQueues = 6;
   static constexpr uint8_t kLoads = 0xf;  ///< The queues that write their registers.
 
   bool is_declared(unsigned code) const;
   void check_alignment(unsigned first, unsigned count) const;
   [[noreturn]] void refuse(unsigned code, const char* use) const;
-  uint64_t& issued(Queue queue);
   void retire(Queue queue, unsigned outstanding);
 
   unsigned sgpr_count_, vgpr_count_;
@@ -135,7 +138,7 @@ class Wave {
     uint64_t serial;
   };
   std::array<std::vector<Held>, kQueues> held_;
-  std::array<uint64_t, kQueues> issued_ = {};
+  std::array<uint64_t, kQueues> issued_ = {}, finished_ = {};
 };
 
 }  // namespace tepui::emulator
