@@ -28,6 +28,7 @@ std::string sequence_of(uint32_t invocations, std::string_view statements) {
     layout(binding = 1) coherent buffer Coherent {{ uint c[512]; }};
     layout(binding = 2) volatile buffer Volatile {{ uint v[512]; }};
     layout(binding = 3, r32ui) coherent uniform uimage1D image;
+    layout(binding = 4, r32ui) volatile uniform uimage1D volatile_image;
     shared uint s[512], zeroed[512] = {{}};
     const int kBuffer = gl_StorageSemanticsBuffer, kShared = gl_StorageSemanticsShared;
     void main() {{ uint i = gl_LocalInvocationIndex; {} }})",
@@ -84,6 +85,14 @@ TEST(Atomics, FinishBeforeWhatTheyAcquireInOtherMemory) {
 TEST(CoherentLoads, PassBothCaches) {
   for (const char* load : {"c[i]", "v[i]", "imageLoad(image, int(i)).x", "atomicLoad(b[i], gl_ScopeDevice, 0, 0)"})
     EXPECT_EQ(sequence_of(kOneUnit, format("c[i] = {} + 1;", load)), "load glc dlc vm store") << load;
+}
+
+TEST(VolatileAccesses, AreNeitherDroppedNorMerged) {
+  EXPECT_EQ(sequence_of(kOneUnit, "uint unused = v[i];"), "load glc dlc");
+  EXPECT_EQ(sequence_of(kOneUnit, "uint unused = imageLoad(volatile_image, int(i)).x;"), "load glc dlc");
+  EXPECT_EQ(sequence_of(kOneUnit, "atomicStore(a[2 * i], i, gl_ScopeDevice, 0, 0); a[2 * i + 1] = i;"), "store store");
+  EXPECT_EQ(sequence_of(kOneUnit, "a[i] = s[2 * i] + atomicLoad(s[2 * i + 1], gl_ScopeWorkgroup, 0, 0);"),
+            "lds lds lgkm store");
 }
 
 }  // namespace

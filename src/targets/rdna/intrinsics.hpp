@@ -17,7 +17,7 @@ enum class Intrinsic : uint8_t {
   Difference,      ///< x [two DPP patterns]: x of the first, less x of the second.
   Scan,            ///< x identity [Mnemonic, spv::GroupOperation, lanes in a cluster]
   DescriptorWord,  ///< entry [index]
-  Fence,           ///< [FenceScope, whether it acquires]
+  Fence,           ///< any word that must have been loaded [FenceScope, whether it acquires]
   /// entry, sampler's entry, data..., addresses... [Mnemonic, modifiers, Dimension, how many data, a gather's
   /// component] The result has four components, but for an atomic's. A texel buffer has a Mubuf mnemonic.
   Image,

@@ -1,6 +1,7 @@
 // Sends each instruction to the part of the lowering that handles it, and lowers fences, built-ins and scans.
 #include <algorithm>
 
+#include "ir/effects.hpp"
 #include "targets/rdna/lowering.hpp"
 
 namespace tepui::rdna {
@@ -99,15 +100,13 @@ Parts Lowering::instruction(Value at) {
     if (pointer(inst.operand(0)).buffer.is_double()) return bind_pointer(at, offset_address(inst)), Parts();
   }
 
-  constexpr auto kVisible =
-      static_cast<uint32_t>(spv::MemoryAccessMask::Volatile | spv::MemoryAccessMask::MakePointerVisible);
-  is_coherent_ =
-      inst.op == Op::AtomicLoad || (inst.op == Op::Load && inst.literal_count && (inst.literal(0) & kVisible));
+  const bool is_special_copy = inst.op == Op::CopyMemory && !ir::is_plain_access(inst.literals());
+  sharing_ = is_special_copy ? ir::Sharing::Volatile : ir::sharing_of(module_, source_, inst);
   const uint32_t semantics = ir::is_atomic(inst.op) ? atomic_semantics(inst) : 0;
   if (has_any(semantics, Semantics::Release | kBothWays)) fence(constant_operand(inst, 1), semantics, false);
   const Parts result = wave::Lowering::instruction(at);
   if (has_any(semantics, Semantics::Acquire | kBothWays)) fence(constant_operand(inst, 1), semantics, true);
-  is_coherent_ = false;
+  sharing_ = ir::Sharing::None;
   return result;
 }
 
@@ -139,6 +138,22 @@ void Lowering::fence(uint32_t scope, uint32_t semantics, bool acquires) {
       (reach != FenceScope::Device && interface_.subgroups() == 1))
     reach = FenceScope::Subgroup;
   intrinsic(scalars_, Op::TargetEffect, Intrinsic::Fence, {}, {}, {static_cast<uint32_t>(reach), acquires});
+}
+
+/// No access is merged or moved across this point, and the `loaded` words are loaded even if nothing uses them.
+void Lowering::pin(List<Scalar> loaded) {
+  intrinsic(scalars_, Op::TargetEffect, Intrinsic::Fence, {}, loaded,
+            {static_cast<uint32_t>(FenceScope::Subgroup), false});
+}
+
+Scalar Lowering::access(Op op, Type type, const Pointer& pointer, uint32_t bytes, List<Scalar> values,
+                        wave::AtomicOperation operation) {
+  if (pointer.target_variable) return access_texel(op, type, pointer, values, operation);
+  const bool is_pinned = sharing_ == ir::Sharing::Volatile && op != Op::WaveAtomic;
+  if (is_pinned) pin({});
+  const Scalar result = wave::Lowering::access(op, type, pointer, bytes, values, operation);
+  if (is_pinned) pin({&result, type ? 1U : 0U});
+  return result;
 }
 
 Scalar Lowering::local_id(uint32_t axis) {

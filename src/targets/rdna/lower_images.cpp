@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graphics/image_forms.hpp"
+#include "ir/effects.hpp"
 #include "targets/rdna/lowering.hpp"
 
 namespace tepui::rdna {
@@ -207,12 +208,12 @@ Parts Lowering::read_texel(const Inst& inst) {
   ImageAccess access =
       texel_access(type_of(inst.operand(0)), operand(inst, 0)[0], operand(inst, 1), image_operands(inst));
   const bool is_storage = inst.op == Op::ImageRead;
-  constexpr auto kVisible =
-      static_cast<uint32_t>(spv::ImageOperandsMask::MakeTexelVisible | spv::ImageOperandsMask::VolatileTexel);
-  if (is_storage && (has_coherent_images_ || (inst.literal_count != 0 && (inst.literal(0) & kVisible))))
-    access.modifiers = modifier::kGlc | modifier::kDlc;
+  const ir::Sharing sharing = ir::sharing_of(module_, source_, inst);
+  if (sharing != ir::Sharing::None) access.modifiers = modifier::kGlc | modifier::kDlc;
   const Op op = is_storage ? Op::TargetEffect : Op::TargetConvergent;
-  return texel_result(inst.type, emit_image(op, carrier(format_of(inst.type)), std::move(access)));
+  const Parts texel = emit_image(op, carrier(format_of(inst.type)), std::move(access));
+  if (sharing == ir::Sharing::Volatile) pin({texel[0]});
+  return texel_result(inst.type, texel);
 }
 
 void Lowering::write_texel(const Inst& inst) {
@@ -251,9 +252,8 @@ Parts Lowering::query_image(const Inst& inst) {
 }
 
 /// Through a texel pointer, everything is an atomic.
-Scalar Lowering::access(Op op, Type type, const Pointer& pointer, uint32_t bytes, List<Scalar> values,
-                        wave::AtomicOperation operation) {
-  if (!pointer.target_variable) return wave::Lowering::access(op, type, pointer, bytes, values, operation);
+Scalar Lowering::access_texel(Op op, Type type, const Pointer& pointer, List<Scalar> values,
+                              wave::AtomicOperation operation) {
   const Variable& texel = variable_of(pointer);
   if (texel.kind != Variable::Kind::Texel) fail("the memory is private");
   const ImageShape shape = shape_of_image(texel.image_type);

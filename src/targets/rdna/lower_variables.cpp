@@ -79,10 +79,7 @@ void Lowering::ration_registers() {
 
 Pointer Lowering::declare(const Inst& variable, Value source) {
   const StorageClass storage = module_.storage_class(variable.type);
-  if (storage == StorageClass::UniformConstant) {
-    has_coherent_images_ |= source.is_global() && module_.is_volatile(source);
-    return declare_descriptors(variable);
-  }
+  if (storage == StorageClass::UniformConstant) return declare_descriptors(variable);
   if (shader_.is_fragment)
     if (const std::optional<Pointer> varying = declare_varying(variable)) return *varying;
   if (ir::is_private(storage) && !(source.is_global() && module_.is_read_only(source) && variable.operand_count != 0)) {
@@ -186,7 +183,7 @@ Pointer Lowering::pointer(Value source) {
   } else {
     result = wave::Lowering::pointer(source);
   }
-  if (is_coherent_ && result.region <= kGlobalRegion) result.region |= 1;
+  if (sharing_ != ir::Sharing::None && result.region <= kGlobalRegion) result.region |= 1;
   return result;
 }
 

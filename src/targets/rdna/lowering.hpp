@@ -73,6 +73,9 @@ class Lowering : public wave::Lowering {
   std::optional<Parts> synchronization(const Inst& inst);
   uint32_t atomic_semantics(const Inst& atomic);
   void fence(uint32_t scope, uint32_t semantics, bool acquires);
+  void pin(List<Scalar> loaded);
+  Scalar access(ir::Op op, Type type, const Pointer& pointer, uint32_t bytes, List<Scalar> values,
+                wave::AtomicOperation operation) override;
   Parts built_in(const Inst& variable) override;
   Scalar local_id(uint32_t axis);
   Scalar local_index() override;
@@ -115,8 +118,8 @@ class Lowering : public wave::Lowering {
   Parts read_texel(const Inst& inst);
   void write_texel(const Inst& inst);
   Parts query_image(const Inst& inst);
-  Scalar access(ir::Op op, Type type, const Pointer& pointer, uint32_t bytes, List<Scalar> values,
-                wave::AtomicOperation operation) override;
+  Scalar access_texel(ir::Op op, Type type, const Pointer& pointer, List<Scalar> values,
+                      wave::AtomicOperation operation);
 
   // lower_fragment.cpp
   void enter_fragment();
@@ -137,8 +140,7 @@ class Lowering : public wave::Lowering {
   uint32_t words_in_slots_ = 0;
   std::set<Value> crowded_out_;  ///< Small local variables that go to scratch.
   bool descriptors_may_diverge_ = false;
-  bool is_coherent_ = false;          ///< Of the instruction being lowered.
-  bool has_coherent_images_ = false;  ///< An image does not say which variable it came from, so one counts for all.
+  ir::Sharing sharing_ = ir::Sharing::None;  ///< Of the instruction being lowered.
   bool has_helpers_ = false;
   ir::Slot is_kept_;  ///< The pixel has been neither discarded nor demoted.
 };

@@ -27,7 +27,7 @@ enum class Macro : uint16_t {
   Interpolate,                                                  ///< i j [, place]
   Scan,  ///< Defines a temporary SGPR too. x [identity, spv::GroupOperation, width]; `modifiers` is the step.
   ShuffleAcrossHalves,  ///< Defines a temporary SGPR and mask too. x lane
-  Fence,                ///< [, FenceScope, whether it acquires]
+  Fence,                ///< any word that must have been loaded [, FenceScope, whether it acquires]
   Barrier,
   Export,  ///< The components that Program::export_places lists, then any mask of the pixels that are kept.
   Count,

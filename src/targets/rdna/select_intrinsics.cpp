@@ -46,9 +46,11 @@ Source Selector::intrinsic(Value at) {
     }
     case Intrinsic::Scan: return scan(inst);
     case Intrinsic::DescriptorWord: return split(descriptor(inst.operand(0), 4))[parameter(inst, 0)];
-    case Intrinsic::Fence:
-      append(opcode_of(Macro::Fence), {}, {}, {.immediate = parameter(inst, 0), .control = parameter(inst, 1)});
+    case Intrinsic::Fence: {
+      const Source loaded = inst.operand_count != 0 ? get(inst.operand(0)) : Source::absent();
+      append(opcode_of(Macro::Fence), {}, {loaded}, {.immediate = parameter(inst, 0), .control = parameter(inst, 1)});
       break;
+    }
     case Intrinsic::Image: return image(at);
     case Intrinsic::Export: export_outputs(inst); break;
   }
