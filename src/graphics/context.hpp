@@ -98,7 +98,7 @@ class Context {
 // The passes, in the order they run.
 void lower_printing(ir::Module& module, Bindings& bindings);
 void lower_images(ir::Module& module, const KnownDescriptors& known, bool marks_precision, Bindings& bindings);
-void lower_fragment_stage(ir::Module& module);
+void lower_fragment_stage(ir::Module& module, uint32_t input_reach);
 
 bool is_printing(const ir::Module& module, const ir::Inst& inst);
 

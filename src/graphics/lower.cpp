@@ -26,7 +26,7 @@ bool prints(const ir::Module& module) {
 
 bool needs_lowering(const ir::Module& module) { return is_fragment(module) || has_images(module) || prints(module); }
 
-Bindings lower(ir::Module& module, const KnownDescriptors& known, bool marks_precision) {
+Bindings lower(ir::Module& module, const KnownDescriptors& known, bool marks_precision, uint32_t input_reach) {
   TEPUI_ASSERT(module.functions.size() == 1);
   for (const ir::Inst& global : module.globals)
     if (const auto set = module.decoration(global, spv::Decoration::DescriptorSet); set && set->front() == kReservedSet)
@@ -36,7 +36,7 @@ Bindings lower(ir::Module& module, const KnownDescriptors& known, bool marks_pre
   if (prints(module)) lower_printing(module, bindings);
   if (has_images(module)) lower_images(module, known, marks_precision, bindings);
   // Last, since the others leave it derivatives to lower, and stores to keep helper lanes from making.
-  if (bindings.is_fragment) lower_fragment_stage(module);
+  if (bindings.is_fragment) lower_fragment_stage(module, input_reach);
   return bindings;
 }
 

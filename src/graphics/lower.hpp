@@ -70,7 +70,9 @@ bool needs_lowering(const ir::Module& module);
 enum class Precision : uint8_t { FixedPoint, Relaxed };
 
 /// Leaves variables to promote and dead code, so optimize afterwards. With `marks_precision`, each such value passes
-/// through a TargetValue with its Precision as the second literal, which the caller has to lower.
-Bindings lower(ir::Module& module, const KnownDescriptors& known = {}, bool marks_precision = false);
+/// through a TargetValue with its Precision as the second literal, which the caller has to lower. A fragment shader's
+/// smooth inputs go across the picture from -`input_reach` to `input_reach`, or from 0 to 1 if that is 0.
+Bindings lower(ir::Module& module, const KnownDescriptors& known = {}, bool marks_precision = false,
+               uint32_t input_reach = 0);
 
 }  // namespace tepui::graphics

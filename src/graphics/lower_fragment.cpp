@@ -23,8 +23,12 @@ constexpr uint32_t kMaxInputLocations = 4096;
 
 class FragmentLowering {
  public:
-  explicit FragmentLowering(ir::Module& module)
-      : context_(module), module_(module), builder_(context_.builder), source_(context_.source) {}
+  FragmentLowering(ir::Module& module, uint32_t input_reach)
+      : context_(module),
+        module_(module),
+        builder_(context_.builder),
+        source_(context_.source),
+        input_reach_(input_reach) {}
 
   void run() {
     locate_pixel();
@@ -76,6 +80,11 @@ class FragmentLowering {
     return vector_of({context_.real(0), context_.real(0), context_.real(0), context_.real(1)});
   }
 
+  Scalar smooth_input(Scalar position, size_t axis) const {
+    const Scalar fraction = position / to_float(size_[axis]);
+    return input_reach_ == 0 ? fraction : (fraction - 0.5) * (2.0 * input_reach_);
+  }
+
   /// A value of `type` in which each location holds `floats` or `integer`, starting from `first_component`.
   Value fill(ir::Type type, const Vector& floats, uint32_t integer, uint32_t first_component) {
     if (++locations_ > kMaxInputLocations) fail("the inputs take more than {} locations", kMaxInputLocations);
@@ -104,7 +113,7 @@ class FragmentLowering {
         return fill(type,
                     module_.decoration(module_[variable], spv::Decoration::Flat)
                         ? at_first_vertex()
-                        : vector_of({x / to_float(size_[0]), y / to_float(size_[1]), zero, one}),
+                        : vector_of({smooth_input(x, 0), smooth_input(y, 1), zero, one}),
                     0, decoration(variable, spv::Decoration::Component, 0));
       case BuiltIn::FragCoord: return fill(type, vector_of({x, y, zero, one}), 0, 0);
       case BuiltIn::FrontFacing:
@@ -283,6 +292,7 @@ class FragmentLowering {
   ir::Module& module_;
   ir::Builder& builder_;
   const ir::Code& source_;
+  const uint32_t input_reach_;
   Scalar lane_;
   Vector pixel_, size_;
   Value helper_;
@@ -295,6 +305,6 @@ class FragmentLowering {
 
 }  // namespace
 
-void lower_fragment_stage(ir::Module& module) { FragmentLowering(module).run(); }
+void lower_fragment_stage(ir::Module& module, uint32_t input_reach) { FragmentLowering(module, input_reach).run(); }
 
 }  // namespace tepui::graphics

@@ -1,6 +1,8 @@
 // Builds a kernel's arguments from a job, and hands out runs of workgroups to one thread on each core.
 #include "runtime/cpu.hpp"
 
+#include <xmmintrin.h>
+
 #include <algorithm>
 #include <atomic>
 #include <barrier>
@@ -182,7 +184,10 @@ Outcome run_on_cpu(const x86::Kernel& kernel, Job& job) {
     std::optional<Watchdog> watchdog;
     if (job.timeout_seconds) watchdog.emplace(*job.timeout_seconds, bindings.arguments().stop);
     const Stopwatch running;
+    const uint32_t own_mxcsr = _mm_getcsr();
+    _mm_setcsr(job.callers_mxcsr.value_or(own_mxcsr));
     team.dispatch();
+    _mm_setcsr(own_mxcsr);
     outcome.run_ms = std::min(outcome.run_ms, running.milliseconds());
     watchdog.reset();
     if (bindings.arguments().stop) fail_timeout(*job.timeout_seconds);

@@ -82,7 +82,8 @@ Outcome run_with_buffers(const graphics::Bindings& bindings, Job& job, const std
             .push_constants = job.push_constants,
             .threads = job.threads,
             .repeat = job.repeat,
-            .timeout_seconds = job.timeout_seconds};
+            .timeout_seconds = job.timeout_seconds,
+            .callers_mxcsr = job.callers_mxcsr};
   auto add_reserved = [&](graphics::ReservedBinding binding, Bytes bytes) {
     plain.buffers.push_back({Slot{graphics::kReservedSet, binding}, std::move(bytes)});
     return plain.buffers.size() - 1;

@@ -113,6 +113,8 @@ struct Job {
   unsigned threads = 0;  ///< 0 for one on each core.
   unsigned repeat = 1;
   std::optional<double> timeout_seconds;  ///< For each run. A device that runs out of it throws InputError.
+  /// For the CPU: the float modes in which the calling thread runs its code. That code must not depend on them.
+  std::optional<uint32_t> callers_mxcsr;
 };
 
 /// What a device reports, besides the contents that it leaves in the job.

@@ -113,18 +113,22 @@ uint64_t Arithmetic::on_floats(const Step& step, const Operands& x) {
     has_nan |= std::isnan(numbers[i]);
   }
   const auto result = ir::evaluate(op, step.result, step.input, {given.data(), step.inst->operand_count});
+  // Only a shader that asks for infinities somewhere is given them as inputs, and its other operations may lose them.
+  if (!are_finite && program_.preserves_specials && !keeps_specials)
+    return undefined(step.result,
+                     result.value_or(step.result.kind == ir::Kind::Float ? ir::from_double(NAN, bits) : 0));
   if (step.result.kind != ir::Kind::Float)
-    return result && (!has_nan || program_.preserves_specials) ? *result : undefined(step.result, result.value_or(0));
-  if (!result) return undefined(step.result, ir::from_double(NAN, bits));
+    return result && (!has_nan || keeps_specials) ? *result : undefined(step.result, result.value_or(0));
+  if (!result) return keeps_specials ? ir::from_double(NAN, bits) : undefined(step.result, ir::from_double(NAN, bits));
 
   double value = ir::to_double(*result, bits);
-  if (std::isinf(value)) return are_finite && !program_.preserves_specials ? undefined(step.result, *result) : *result;
+  if (std::isinf(value)) return are_finite && !keeps_specials ? undefined(step.result, *result) : *result;
   if (!rounds_freely() || !are_finite) return *result;
   const double leaning = lean(step, x);
   if (op == ir::Op::Round && std::abs(value - numbers[0]) == 0.5) value = numbers[0] + std::copysign(0.5, leaning);
   value += leaning * error_bound(step, value, numbers[0], numbers[1], numbers[2]);
   if (flushes_denormals() && std::abs(value) < least_normal(bits)) value = 0;
-  if (value == 0 && op != ir::Op::FAbs && !program_.preserves_specials) value = std::copysign(0.0, leaning);
+  if (value == 0 && op != ir::Op::FAbs && !keeps_specials) value = std::copysign(0.0, leaning);
   const uint64_t rounded = ir::from_double(value, bits);
   return bits == 32 && has(step.inst->flags, ir::Flags::RelaxedPrecision) ? relaxed(step, rounded) : rounded;
 }

@@ -25,6 +25,10 @@ TEPUI_FLAG_OPERATORS(Freedom)
 struct Variation {
   Freedom freedoms = Freedom::None;
   uint32_t number = 0;
+
+  /// Every fourth flushes denormals, if rounding is free.
+  static Variation flushing(Freedom freedoms, uint32_t index) { return {freedoms, 4 * index + 3}; }
+  bool flushes() const { return number % 4 == 3; }
 };
 
 class Arithmetic {
@@ -46,13 +50,15 @@ class Arithmetic {
 
   uint64_t undefined_count() const { return undefined_count_; }
 
+  bool keeps_specials = false;  ///< As the latest Effect::KeepSpecials has it.
+
  private:
   uint64_t on_floats(const Step& step, const Operands& x);
   uint64_t to_half(const Step& step, const Operands& x);
   /// From -1 to 1, and the same for the same instruction and operands.
   double lean(const Step& step, const Operands& x) const;
   bool rounds_freely() const { return has(variation_.freedoms, Freedom::Rounding); }
-  bool flushes_denormals() const { return rounds_freely() && variation_.number % 4 == 3; }
+  bool flushes_denormals() const { return rounds_freely() && variation_.flushes(); }
 
   const Program& program_;
   Variation variation_;

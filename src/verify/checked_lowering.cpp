@@ -3,12 +3,16 @@
 #include <algorithm>
 
 #include "ir/memory.hpp"
+#include "verify/marks.hpp"
 #include "wave/lowering.hpp"
 
 namespace tepui::verify {
 namespace {
 
 using ir::Op;
+
+/// No buffer that is made up has more, and the offsets of these do not wrap around to its start.
+constexpr uint32_t kMostElements = 4 << 20;
 
 /// These stay whole, since Vulkan states their precision, or where they are undefined, for the whole.
 constexpr Op kWholeOperations[] = {Op::FDiv,
@@ -53,7 +57,7 @@ wave::Scalar keep_whole(Op op, wave::Scalar a, wave::Scalar b, wave::Scalar c) {
 class CheckedLowering : public wave::Lowering {
  public:
   CheckedLowering(Program& program, Program::Options options)
-      : Lowering(program.module, {.lanes = options.lanes}),
+      : Lowering(program.module, {.lanes = options.lanes, .shared_spare_bytes = 0}),
         program_(program),
         marks_precision_(options.marks_precision) {
     scalars_.native = keep_whole;
@@ -96,7 +100,10 @@ class CheckedLowering : public wave::Lowering {
   wave::Parts instruction(Value at) override {
     const Inst& inst = source_[at];
     constexpr auto kReleases = spv::MemorySemanticsMask::Release | spv::MemorySemanticsMask::AcquireRelease;
+    // The module is exact only so that nothing is folded. A device may still fuse what the shader lets it.
+    scalars_.precise = has(inst.flags, ir::Flags::NoContraction);
     if (inst.op == Op::Undef) return undefined(inst.type);
+    if (inst.op == Op::TargetEffect) return copy_mark(inst);
     if (inst.op == Op::TargetValue)
       return graphics::Precision(inst.literal(1)) == graphics::Precision::Relaxed
                  ? relaxed(operand(inst, 0))
@@ -111,10 +118,41 @@ class CheckedLowering : public wave::Lowering {
     }
     in_atomic_ = ir::is_atomic(inst.op);
     if (in_atomic_ && (constant_operand(inst, 2) & static_cast<uint32_t>(kReleases)) != 0) effect(Effect::Fence);
-    if (in_atomic_ || inst.op == Op::Load || inst.op == Op::Store) check_indices(inst.operand(0));
+    if (in_atomic_ || inst.op == Op::Load || inst.op == Op::Store || inst.op == Op::ArrayLength)
+      check_indices(inst.operand(0));
+    in_atomic_ |= is_volatile_signal(at);
     if (inst.op == Op::Load || inst.op == Op::Store) check_alignment(inst);
-    return marks_precision_ && has(inst.flags, ir::Flags::RelaxedPrecision) ? relaxed_instruction(at)
-                                                                            : Lowering::instruction(at);
+    return marks_precision_ && is_relaxed(inst) ? relaxed_instruction(at) : Lowering::instruction(at);
+  }
+
+  wave::Parts copy_mark(const Inst& mark) {
+    const Scalar operand = mark.operand_count != 0 ? word_operand(mark, 0, true) : scalars_.word(0);
+    effect(Effect(mark.literal(1)), {}, {operand}, mark.literal(2), mark.literal(3));
+    return {};
+  }
+
+  /// A volatile load in a loop, and a volatile store of a constant, are how a shader with no atomics waits and signals.
+  bool is_volatile_signal(Value at) const {
+    const Inst& inst = source_[at];
+    if (!program_.polls || at.index() == 0 || !is_volatile_access(module_, source_, inst)) return false;
+    if (inst.op == Op::Store) return module_.is_constant(inst.operand(1));
+    const Inst& before = source_[Value::local(at.index() - 1)];
+    return before.op == Op::TargetEffect && Effect(before.literal(1)) == Effect::Poll;
+  }
+
+  /// What goes into or comes out of a relaxed variable is relaxed too.
+  bool is_relaxed(const Inst& inst) const {
+    ir::Flags flags = inst.flags;
+    if (inst.op == Op::Load || inst.op == Op::Store)
+      flags = flags | ir::definition(module_, source_, ir::root_of(source_, inst.operand(0))).flags;
+    return has(flags, ir::Flags::RelaxedPrecision);
+  }
+
+  void bind_phis(Value marker, ir::Values words) override {
+    Lowering::bind_phis(marker, words);
+    for (const Value phi : source_.phis(marker))
+      if (marks_precision_ && is_relaxed(source_[phi]) && has_floats(source_[phi].type))
+        lowered(phi).parts = relaxed(lowered(phi).parts);
   }
 
   bool has_floats(Type type) const {
@@ -149,15 +187,22 @@ class CheckedLowering : public wave::Lowering {
 
   /// An index may leave its array and still be within the variable.
   void check_indices(Value pointer) {
-    const Inst& root = ir::definition(module_, source_, ir::root_of(source_, pointer));
+    const Value start = ir::root_of(source_, pointer);
+    const Inst& root = ir::definition(module_, source_, start);
+    const bool is_own = start.is_local() || start.index() < program_.own_globals;
     for (; pointer.is_local() && ir::is_access_chain(source_[pointer].op); pointer = source_[pointer].operand(0)) {
       const Inst& chain = source_[pointer];
       Type type = module_.pointee(type_of(chain.operand(0)));
       for (size_t i = 1; i < chain.operand_count && type; ++i) {
         const Scalar index = word_operand(chain, i, true);
-        const uint32_t length = module_.element_count(type);
+        const bool is_unsized = is_own && module_[type].op == Op::TypeRuntimeArray;
+        const bool holds_buffers = is_unsized && type == module_.pointee(root.type) && start.is_global();
+        const uint32_t length = holds_buffers ? kUnsizedElementsBound
+                                : is_unsized  ? kMostElements
+                                              : module_.element_count(type);
         if (length != 0 && index.upper_bound() >= length) {
-          effect(Effect::Index, {}, {index}, length, static_cast<uint32_t>(program_.names.size()));
+          effect(length == kMostElements ? Effect::RuntimeIndex : Effect::Index, {}, {index}, length,
+                 static_cast<uint32_t>(program_.names.size()));
           const std::string name = module_.name(root);
           program_.names.push_back(name.empty() ? module_.name(module_[module_.pointee(root.type)]) : name);
         }

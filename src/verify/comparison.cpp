@@ -83,7 +83,8 @@ std::vector<std::string> Comparison::add(const Results& results, const Evidence&
 Verdict Comparison::verdict() const {
   Verdict worst = Verdict::Agrees;
   for (const auto& [cell, each] : cells_) worst = std::max(worst, each);
-  return cells_.empty() ? Verdict::NoOutput : worst;
+  const bool all_are_open = std::ranges::all_of(cells_, [](const auto& cell) { return cell.second == Verdict::Open; });
+  return all_are_open ? Verdict::NoOutput : worst;
 }
 
 std::string Comparison::counts() const {

@@ -28,7 +28,9 @@ class Comparison {
   /// Describes the differences that nothing explains. Empty if there are none.
   std::vector<std::string> add(const Results& results, const Evidence& evidence);
 
+  /// NoOutput if no value was written, or every one was left open.
   Verdict verdict() const;
+  bool is_empty() const { return cells_.empty(); }
   /// Such as "384 values, 12 within rounding".
   std::string counts() const;
   /// An example of each reason for a wide difference.

@@ -13,12 +13,13 @@
 #include "ir/module.hpp"
 #include "ir/numbers.hpp"
 #include "support/error.hpp"
+#include "verify/program.hpp"
 
 namespace tepui::verify {
 namespace {
 
 constexpr uint64_t kMaxArrayBytes = 1 << 20, kMaxBlockBytes = 4 << 20;
-constexpr uint32_t kMaxElementsBound = 64, kUnsizedElementsBound = 8;
+constexpr uint32_t kMaxElementsBound = 64;
 constexpr size_t kMaxAddresses = 32;
 
 struct Scheme {
@@ -40,6 +41,10 @@ constexpr Scheme kSchemes[] = {
 };
 
 void store_integer(analyses::Scalar type, uint64_t value, std::byte* place) { std::memcpy(place, &value, type.bytes); }
+
+bool takes_mipmaps(const analyses::Resource& resource) {
+  return (resource.kind == analyses::ResourceKind::SampledImage || resource.has_sampler()) && !resource.image.cube;
+}
 
 /// What the shader's instructions say of its images.
 struct ImageUse {
@@ -192,8 +197,7 @@ class InputMaker {
       if (shape.cube && index != 0 && index % image.width % last == 0 && index / image.width % image.width % last == 0)
         std::copy_n(image.texels.begin(), bytes, &image.texels[index * bytes]);
     }
-    const bool is_sampled = resource.kind == analyses::ResourceKind::SampledImage || resource.has_sampler();
-    if (is_sampled && !shape.cube && !use_.chooses_levels) driver::add_mipmaps(image);
+    if (takes_mipmaps(resource) && !use_.chooses_levels) driver::add_mipmaps(image);
     return image;
   }
 
@@ -226,6 +230,22 @@ class InputMaker {
   std::vector<analyses::LayoutId> pointees_;  ///< For each of the job's addresses.
 };
 
+/// Calls `visit` with the type and the place of each float in a job's buffers and push constants.
+template <class Visit>
+void for_each_float(const analyses::Reflection& reflection, runtime::Job& job, Visit visit) {
+  const Outputs outputs(reflection, job);
+  const auto visit_block = [&](analyses::LayoutId layout, runtime::Bytes& bytes) {
+    if (!layout) return;
+    driver::for_each_scalar(reflection.layouts, layout, 0, bytes.size(), [&](uint64_t offset, analyses::Scalar type) {
+      if (type.kind == analyses::ScalarKind::Float) visit(type, &bytes[offset]);
+      return true;
+    });
+  };
+  for (size_t index = 0; index < job.buffers.size(); ++index)
+    visit_block(outputs.layout_of(index), job.buffers[index].bytes);
+  if (!job.push_constants.empty()) visit_block(outputs.layout_of(std::nullopt), job.push_constants);
+}
+
 std::string number_of(runtime::Slot slot) {
   return format("{}:{}{}", slot.set, slot.binding, slot.element == 0 ? "" : format("[{}]", slot.element));
 }
@@ -253,6 +273,37 @@ void mutate_scalar(analyses::Scalar type, std::byte* place, Random& random) {
                 : choice == 1 ? random.below(40)
                               : random.pick(kIntegers),
                 place);
+}
+
+void store_extreme(analyses::Scalar type, std::byte* place, unsigned which, Random& random) {
+  if (type.kind == analyses::ScalarKind::Float) {
+    const double floats[kExtremes] = {0, random.between(-2, 0), 1, random.between(10, 200)};
+    return driver::store_number(type, floats[which], place);
+  }
+  const uint64_t integers[kExtremes] = {0, UINT64_MAX, 1, random.next()};
+  store_integer(type, integers[which], place);
+}
+
+runtime::Job with_special_floats(const analyses::Reflection& reflection, runtime::Job job, Random& random) {
+  constexpr double kSpecials[] = {INFINITY, -INFINITY, NAN, -0.0, 0};
+  for_each_float(reflection, job, [&](analyses::Scalar type, std::byte* place) {
+    if (random.below(3) == 0) driver::store_number(type, random.pick(kSpecials), place);
+  });
+  return job;
+}
+
+runtime::Job with_tiny_floats(const analyses::Reflection& reflection, runtime::Job job, Random& random) {
+  for_each_float(reflection, job, [&](analyses::Scalar type, std::byte* place) {
+    const double least_normal = type.bytes == 8 ? 0x1p-1022 : type.bytes == 4 ? 0x1p-126 : 0x1p-14;
+    driver::store_number(type, least_normal * random.between(0.5, 1.5), place);
+  });
+  return job;
+}
+
+runtime::Job with_mipmaps(const analyses::Reflection& reflection, runtime::Job job) {
+  for (runtime::Image& image : job.images)
+    if (image.levels == 1 && takes_mipmaps(resource_at(reflection, image.slot))) driver::add_mipmaps(image);
+  return job;
 }
 
 std::vector<std::string> save_inputs(const analyses::Reflection& reflection, const runtime::Job& job,

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "ir/numbers.hpp"
 #include "runtime/graphics_job.hpp"
 #include "support/stopwatch.hpp"
 #include "verify/memory.hpp"
@@ -23,6 +24,8 @@ struct Subgroup {
   /// The lanes that wait at an open construct's End, and at its Else.
   struct Waiting {
     uint64_t end = 0, other_arm = 0;
+
+    friend bool operator==(const Waiting&, const Waiting&) = default;
   };
 
   uint32_t index = 0;
@@ -32,6 +35,16 @@ struct Subgroup {
   std::vector<Waiting> waiting;
   std::vector<uint64_t> registers;  ///< With the lanes of each side by side.
   std::vector<uint32_t> locals;     ///< Likewise, for each word of private memory.
+
+  friend bool operator==(const Subgroup&, const Subgroup&) = default;
+};
+
+/// How a subgroup's last turn ended, if it polled. One that ends two such turns alike, while memory stays as it is,
+/// will go on so until another changes memory.
+struct Polling {
+  Subgroup state;
+  uint64_t changes = 0;
+  std::optional<uint32_t> stuck_at;
 };
 
 class Interpreter {
@@ -47,8 +60,9 @@ class Interpreter {
         arithmetic_(program, variation),
         memory_(program, reflection, original, job, variation, trace),
         random_(variation.number),
-        subgroups_(program.interface.subgroups()) {
-    trace.reached.resize(program.steps.size());
+        subgroups_(program.interface.subgroups()),
+        pollings_(subgroups_.size()) {
+    trace.behaviours.resize(program.steps.size());
     for (Subgroup& each : subgroups_) {
       each.index = static_cast<uint32_t>(&each - subgroups_.data());
       each.waiting.resize(program.depth + 1);
@@ -88,12 +102,17 @@ class Interpreter {
     return order;
   }
 
+  uint64_t all_lanes_of(const Subgroup& subgroup) const {
+    return UINT64_MAX >> (64 - std::min(lanes_, program_.interface.invocations() - subgroup.index * lanes_));
+  }
+
   void run_group() {
     memory_.begin_group(group_, arithmetic_);
     for (Subgroup& each : subgroups_) {
       each.state = State::Running;
       each.next = 0;
-      each.mask = UINT64_MAX >> (64 - std::min(lanes_, program_.interface.invocations() - each.index * lanes_));
+      each.mask = all_lanes_of(each);
+      pollings_[each.index] = {};
       each.locals.assign(size_t{program_.interface.private_size} / 4 * lanes_, 0);
       trace_.work += each.locals.size() / 16;
     }
@@ -103,7 +122,29 @@ class Interpreter {
         if (current_->state == State::Running && !must_stop()) take_turn();
       }
       if (std::ranges::count(subgroups_, State::Running, &Subgroup::state) == 0 && !pass_barrier()) return;
+      if (program_.polls) report_if_all_wait();
     }
+  }
+
+  void report_if_all_wait() {
+    std::optional<WatchedMemory::Agent> first;
+    for (const Subgroup& each : subgroups_) {
+      if (each.state != State::Running) continue;
+      const Polling& polling = pollings_[each.index];
+      if (!polling.stuck_at || polling.changes != memory_.changes()) return;
+      if (!first) first = {*polling.stuck_at, each.index * lanes_ + std::countr_zero(each.mask) % 64};
+    }
+    if (first)
+      trace_.fault = {Fault::Kind::Endless, memory_.describe(*first) + " waits for a value that never comes",
+                      first->step};
+  }
+
+  void note_polling() {
+    Polling& last = pollings_[current_->index];
+    const bool is_polling = polled_at_ && current_->state == State::Running;
+    const bool is_stuck = is_polling && last.changes == memory_.changes() && last.state == *current_;
+    last = {is_polling ? *current_ : Subgroup(), memory_.changes(), is_stuck ? polled_at_ : std::nullopt};
+    polled_at_.reset();
   }
 
   /// False if all have ended.
@@ -131,10 +172,12 @@ class Interpreter {
         break;
       }
       at_ = now.next++;
-      trace_.reached[at_] = true;
+      note(Behaviour::Reached);
       trace_.work += kStepWork + std::popcount(now.mask);
       execute(program_.steps[at_]);
+      if (arithmetic_.keeps_specials) note_specials(program_.steps[at_]);
     }
+    if (program_.polls) note_polling();
     const bool is_late = limit_.seconds && stopwatch_.milliseconds() > *limit_.seconds * 1000;
     if (trace_.work > limit_.work || is_late)
       memory_.report(Fault::Kind::Endless,
@@ -153,6 +196,30 @@ class Interpreter {
   void define(const Step& step, Make make) {
     uint64_t* out = lanes_of(step.out);
     each_lane([&](uint32_t lane) { out[lane] = make(lane); });
+  }
+
+  void note(Behaviour behaviour) { trace_.behaviours[at_] = trace_.behaviours[at_] | behaviour; }
+
+  void note_active_lanes() {
+    note(current_->mask == all_lanes_of(*current_) ? Behaviour::WithAllLanes : Behaviour::WithSomeLanes);
+    if ((current_->mask & 1) == 0) note(Behaviour::WithoutFirstLane);
+  }
+
+  void note_specials(const Step& step) {
+    if (step.input.kind != ir::Kind::Float) return;
+    for (size_t i = 0; i < step.inst->operand_count; ++i) {
+      each_lane([&](uint32_t lane) {
+        const double value = ir::to_double(lanes_of(step.in[i])[lane], step.input.bits);
+        if (std::isinf(value)) note(Behaviour::MeetsInfinity);
+        if (std::isnan(value)) note(Behaviour::MeetsNan);
+        if (value == 0 && std::signbit(value)) note(Behaviour::MeetsNegativeZero);
+      });
+    }
+  }
+
+  uint64_t wrapped(uint64_t exact) {
+    if (exact > UINT32_MAX) note(Behaviour::Wraps);
+    return exact & UINT32_MAX;
   }
 
   uint64_t lanes_where(const uint64_t* condition) {
@@ -180,10 +247,17 @@ class Interpreter {
       case Op::If:
         waiting = {0, now.mask & ~lanes_where(lanes_of(step.in[0]))};
         now.mask &= ~waiting.other_arm;
+        if (now.mask == 0)
+          note(Behaviour::NoLaneEnters);
+        else
+          note(waiting.other_arm == 0 ? Behaviour::AllLanesEnter : Behaviour::SomeLanesEnter);
         break;
       case Op::Else: now.mask = waiting.other_arm; break;
       case Op::End: now.mask = waiting.end; break;
-      case Op::Exit: waiting.end |= std::exchange(now.mask, 0); break;
+      case Op::Exit:
+        if (waiting.end != 0) note(Behaviour::Rejoins);
+        waiting.end |= std::exchange(now.mask, 0);
+        break;
       case Op::Repeat:
         now.next = step.inst->link.next().index();
         ++trips_;
@@ -254,6 +328,16 @@ class Interpreter {
                          format("{} uses index {} where '{}' has {} elements", memory_.describe(agent(lane)),
                                 static_cast<int32_t>(index), program_.names[step.inst->literal(3)], number));
         });
+      case Effect::RuntimeIndex:
+        return each_lane([&](uint32_t lane) {
+          const uint64_t index = lanes_of(step.in[0])[lane];
+          if (index < number || trace_.fault) return;
+          memory_.report(Fault::Kind::OutOfRange,
+                         format("{} uses index {} in '{}'", memory_.describe(agent(lane)), static_cast<int32_t>(index),
+                                program_.names[step.inst->literal(3)]));
+        });
+      case Effect::Poll: polled_at_ = at_; return;
+      case Effect::KeepSpecials: arithmetic_.keeps_specials = number != 0; return;
       case Effect::Aligned:
         return each_lane([&](uint32_t lane) {
           if (lanes_of(step.in[0])[lane] % number == 0 || trace_.fault) return;
@@ -276,6 +360,7 @@ class Interpreter {
   }
 
   void shuffle(const Step& step) {
+    note_active_lanes();
     const uint64_t *values = lanes_of(step.in[0]), *sources = lanes_of(step.in[1]);
     // Only a reduction is in every lane.
     const ir::Value value = step.inst->operand(0);
@@ -287,12 +372,32 @@ class Interpreter {
     });
   }
 
+  static float number(uint64_t bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits)); }
+
+  template <class Operation>
+  void note_fusing(const Step& step, Operation operation) {
+    exact_products_.resize(current_->registers.size());
+    each_lane([&](uint32_t lane) {
+      const auto rounded = [&](size_t i) { return double{number(lanes_of(step.in[i])[lane])}; };
+      // A register may have been given another value since it held a product.
+      const auto exact = [&](size_t i) {
+        const double product = exact_products_[size_t{step.in[i]} * lanes_ + lane];
+        return static_cast<float>(product) == rounded(i) ? product : rounded(i);
+      };
+      if (step.inst->op == Op::FMul)
+        exact_products_[size_t{step.out} * lanes_ + lane] = rounded(0) * rounded(1);
+      else if (std::islessgreater(static_cast<float>(operation(exact(0), exact(1))),
+                                  static_cast<float>(operation(rounded(0), rounded(1)))))
+        note(Behaviour::FusingShows);
+    });
+  }
+
   /// A short cut for ordinary floats that are rounded as usual.
   template <class Operation>
   void with_floats(const Step& step, Operation operation) {
     const uint64_t *a = lanes_of(step.in[0]), *b = lanes_of(step.in[1]);
     const bool is_usual = step.result.bits == 32 && !varies(Freedom::Rounding);
-    const auto number = [](uint64_t bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits)); };
+    if (is_usual && has(step.inst->flags, ir::Flags::NoContraction)) note_fusing(step, operation);
     define(step, [&](uint32_t lane) -> uint64_t {
       const float result = operation(number(a[lane]), number(b[lane]));
       return is_usual && std::isfinite(result) ? std::bit_cast<uint32_t>(result)
@@ -318,19 +423,22 @@ class Interpreter {
       case Op::WaveLoadPrivate:
       case Op::WaveStore:
       case Op::WaveAtomic: return access_memory(step);
-      case Op::WaveBarrier: current_->state = State::AtBarrier; return;
+      case Op::WaveBarrier:
+        note_active_lanes();
+        current_->state = State::AtBarrier;
+        return;
       case Op::WaveFence: return;
       case Op::TargetEffect: return effect(step);
       case Op::WaveLane: return define(step, [](uint32_t lane) { return lane; });
       case Op::WaveSystemValue:
         return define(step, [&](uint32_t) { return system_value(wave::SystemValue(step.inst->literal(1))); });
       case Op::WaveBufferSize: return define(step, [&](uint32_t lane) { return memory_.size_of(a[lane]); });
-      case Op::WaveBallot: return define(step, [mask = lanes_where(a)](uint32_t) { return mask; });
+      case Op::WaveBallot: note_active_lanes(); return define(step, [mask = lanes_where(a)](uint32_t) { return mask; });
       case Op::WaveShuffle: return shuffle(step);
       case Op::WaveSetInactive: return define(step, [&](uint32_t lane) { return a[lane]; });
       // Most of the arithmetic is for addresses.
-      case Op::IAdd: return define(step, [&](uint32_t lane) { return (a[lane] + b[lane]) & UINT32_MAX; });
-      case Op::IMul: return define(step, [&](uint32_t lane) { return a[lane] * b[lane] & UINT32_MAX; });
+      case Op::IAdd: return define(step, [&](uint32_t lane) { return wrapped(a[lane] + b[lane]); });
+      case Op::IMul: return define(step, [&](uint32_t lane) { return wrapped(a[lane] * b[lane]); });
       case Op::Bitcast: return define(step, [&](uint32_t lane) { return a[lane]; });
       case Op::FAdd: return with_floats(step, std::plus());
       case Op::FSub: return with_floats(step, std::minus());
@@ -356,11 +464,14 @@ class Interpreter {
   Stopwatch stopwatch_;
 
   std::vector<Subgroup> subgroups_;
+  std::vector<Polling> pollings_;  ///< For each subgroup.
   std::array<uint32_t, 3> group_ = {};
   Subgroup* current_ = nullptr;
   uint32_t at_ = 0;
-  uint32_t trips_ = 0;  ///< In this turn.
+  uint32_t trips_ = 0;                 ///< In this turn.
+  std::optional<uint32_t> polled_at_;  ///< The last Effect::Poll of this turn.
   std::vector<uint64_t> copied_;
+  std::vector<double> exact_products_;  ///< Laid out as the registers are.
 };
 
 }  // namespace

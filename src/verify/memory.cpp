@@ -178,6 +178,7 @@ void WatchedMemory::store(const ir::Access& access, uint64_t buffer, uint32_t of
       shared_history_.at((target.history_offset + offset) / program_.smallest_store).write.kind != Touch::Kind::None;
   const bool is_same = is_set && std::memcmp(place, &value, access.bytes) == 0;
   watch(target, access, offset, is_same ? Touch::Kind::SameWrite : Touch::Kind::Write, agent);
+  changes_ += is_same ? 0 : 1;
   std::memcpy(place, &value, access.bytes);
 }
 
@@ -191,6 +192,7 @@ uint64_t WatchedMemory::atomic(const ir::Access& access, uint64_t buffer, uint32
   const uint64_t old = read_bytes(place, access.bytes);
   const uint64_t updated = combine(operation, old, value, comparator, 8 * access.bytes);
   watch(target, access, offset, updated == old ? Touch::Kind::AtomicRead : Touch::Kind::AtomicWrite, agent);
+  changes_ += updated == old ? 0 : 1;
   std::memcpy(place, &updated, access.bytes);
   return old;
 }

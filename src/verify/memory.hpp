@@ -34,6 +34,8 @@ class WatchedMemory {
   /// Such as "invocation 3 of workgroup 1,0,0 (sum.comp:9)", or "pixel 4,5".
   std::string describe(Agent agent) const { return describe(groups_.size() - 1, agent); }
   void report(Fault::Kind kind, std::string text);
+  /// How many stores and atomics have changed what was there.
+  uint64_t changes() const { return changes_; }
 
  private:
   struct Target {
@@ -65,6 +67,7 @@ class WatchedMemory {
   runtime::Bytes push_constants_, tables_, shared_;
   History shared_history_;
   RaceDetector races_;
+  uint64_t changes_ = 0;
   std::vector<std::array<uint32_t, 3>> groups_;  ///< In the order in which they ran.
 };
 

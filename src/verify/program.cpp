@@ -5,6 +5,7 @@
 
 #include "runtime/graphics_job.hpp"
 #include "verify/checked_lowering.hpp"
+#include "verify/marks.hpp"
 #include "wave/lowering.hpp"
 
 namespace tepui::verify {
@@ -151,17 +152,19 @@ Program::Program(ir::Module flat, const runtime::Job& job, Options options) : mo
     const std::string name = name_of(ir::OperandKind::Capability, inst.literal(0));
     return name.starts_with("GroupNonUniform") || name.starts_with("Subgroup");
   });
-  preserves_specials = module.has_capability(spv::Capability::SignedZeroInfNanPreserve);
   for (ir::Inst& inst : module.functions.front().code) {
     for (const auto& [open, coarse] : kOpenDerivatives) {
       has_open_derivatives |= inst.op == open;
       if (options.coarse_derivatives && inst.op == open) inst.op = coarse;
     }
   }
+  add_marks(*this);
+  own_globals = module.globals.size();
   if (graphics::needs_lowering(module)) {
     leave_outputs_undefined(module);
     graphics = graphics::lower(
-        module, [&](const auto& binding) { return runtime::describe(job, binding); }, options.marks_precision);
+        module, [&](const auto& binding) { return runtime::describe(job, binding); }, options.marks_precision,
+        options.input_reach);
   }
   interface = lower_with_checks(*this, options);
   StepBuilder(*this).run();

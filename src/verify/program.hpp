@@ -11,17 +11,23 @@
 
 namespace tepui::verify {
 
+/// How many elements of a descriptor array with no size are bound.
+constexpr uint32_t kUnsizedElementsBound = 8;
+
 /// The second literal of a TargetEffect.
 enum class Effect : uint8_t {
-  Undefined,   ///< Gives a value that nothing has set.
-  Declare,     ///< The private region in the third literal holds such values again.
-  Index,       ///< The operand indexes an array. The third literal is its length, and the fourth its variable's name.
-  Aligned,     ///< The operand is an address, and the third literal what the shader says that it is a multiple of.
-  Relaxed,     ///< Gives the operand, which a device may hold as a half.
-  FixedPoint,  ///< Gives the operand, a coordinate or a weight of a filter, of which a device may keep 8 bits of
-               ///< fraction.
+  Undefined,     ///< Gives a value that nothing has set.
+  Declare,       ///< The private region in the third literal holds such values again.
+  Index,         ///< The operand indexes an array. The third literal is its length, and the fourth its variable's name.
+  RuntimeIndex,  ///< The same for an array with no length, where the offset must not wrap around.
+  Aligned,       ///< The operand is an address, and the third literal what the shader says that it is a multiple of.
+  Relaxed,       ///< Gives the operand, which a device may hold as a half.
+  FixedPoint,    ///< Gives the operand, a coordinate or a weight of a filter, of which a device may keep 8 bits of
+                 ///< fraction.
   SubgroupBarrier,
   Fence,
+  Poll,          ///< The next instruction is in a loop, and reads atomic or volatile memory.
+  KeepSpecials,  ///< The third literal says whether the next operations keep infinities, NaNs and the sign of zero.
 };
 
 /// An instruction, with its values in registers.
@@ -42,6 +48,7 @@ class Program {
     uint32_t lanes = 8;
     bool coarse_derivatives = false;  ///< Where the shader leaves the choice open.
     bool marks_precision = false;     ///< With Effect::Relaxed and Effect::FixedPoint.
+    uint32_t input_reach = 0;  ///< As graphics::lower() takes it. No device can run a shader with another than 0.
 
     friend auto operator<=>(const Options&, const Options&) = default;
   };
@@ -56,7 +63,9 @@ class Program {
   std::optional<graphics::Bindings> graphics;
   std::vector<std::string> names;
   std::map<uint32_t, std::string> region_names;
-  bool preserves_specials = false;  ///< Infinities and NaNs must come out as IEEE 754 has them.
+  bool preserves_specials = false;  ///< It has an Effect::KeepSpecials.
+  bool polls = false;               ///< It has an Effect::Poll.
+  size_t own_globals = 0;           ///< How many of the module's globals are the shader's, and not made for its images.
   bool has_open_derivatives = false, sees_subgroups = false;
   uint32_t smallest_store = 4;  ///< In bytes.
 

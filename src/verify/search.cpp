@@ -1,8 +1,10 @@
 #include "verify/search.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
+#include <deque>
 
 #include "verify/inputs.hpp"
 
@@ -11,26 +13,53 @@ namespace {
 
 /// In the units of Trace::work.
 constexpr uint64_t kWorkOfTrial = 12'000'000, kWorkOfClimb = 16'000'000;
-constexpr unsigned kTrialsOfClimb = 200;
+constexpr unsigned kTrialsOfClimb = 200, kTrialsOfExtremes = 400, kTrialsOfSpecials = 32;
+constexpr unsigned kMostRuns = 12, kMostNovelties = 48;
+
+void add_behaviours(std::vector<Behaviour>& known, const Trial& trial) {
+  std::ranges::transform(known, trial.trace.behaviours, known.begin(), [](Behaviour a, Behaviour b) { return a | b; });
+}
+
+size_t count_new_behaviours(const std::vector<Behaviour>& known, const Trial& trial) {
+  size_t count = 0;
+  for (size_t step = 0; step < known.size(); ++step)
+    count += std::popcount(static_cast<uint16_t>(trial.trace.behaviours[step] & ~known[step]));
+  return count;
+}
+
+/// The first few integers that the shader tests for, other than those that are extremes anyway.
+std::vector<int64_t> compared_constants(const Program& program) {
+  constexpr size_t kMostConstants = 16;
+  std::vector<int64_t> constants;
+  for (const Step& step : program.steps) {
+    if (step.inst->op != ir::Op::IEqual && step.inst->op != ir::Op::INotEqual) continue;
+    const auto constant = static_cast<int32_t>(program.module.scalar_bits(step.inst->operand(1)).value_or(0));
+    const bool is_new = (constant < -1 || constant > 1) && std::ranges::count(constants, constant) == 0;
+    if (is_new && constants.size() < kMostConstants) constants.push_back(constant);
+  }
+  return constants;
+}
 
 class Searcher {
  public:
   Searcher(const Program& program, const analyses::Reflection& reflection, uint64_t seed)
-      : program_(program), reflection_(reflection), random_(seed), covered_(program.steps.size()) {}
+      : program_(program), reflection_(reflection), random_(seed), covered_(program.steps.size()), seen_(covered_) {}
 
-  Search run(std::vector<runtime::Job> schemes, unsigned count, double seconds) {
+  Search run(std::vector<runtime::Job> schemes, std::optional<unsigned> runs, double seconds) {
+    const unsigned climbs = runs.value_or(kUsualRuns), most = runs.value_or(kMostRuns);
+    keeps_novelties_ = most > kUsualRuns;
     for (runtime::Job& job : schemes) pool_.push_back(attempt(std::move(job), {kWorkOfTrial}));
     result_.schemes = pool_.size();
     for (const Trial& trial : pool_) note_fault(trial);
-    for (unsigned round = 0; round < count; ++round) {
-      // Each round starts from another scheme, if there is one that works.
-      const auto promise = [&](const Trial& trial) { return score(trial) - 30.0 * starts_[&trial - pool_.data()]; };
-      Trial& start = *std::ranges::max_element(pool_, {}, promise);
-      const bool is_repeat = starts_[&start - pool_.data()]++ != 0;
-      if (climb(start) || !is_repeat) choose(start);
-    }
+    for (unsigned round = 0; round < std::min(climbs, kUsualRuns); ++round) climb_and_choose();
     if (result_.chosen.empty()) try_at_length(seconds);
-    result_.coverage = static_cast<double>(std::ranges::count(covered_, true)) / static_cast<double>(covered_.size());
+    if (keeps_novelties_ && !result_.chosen.empty()) {
+      try_extremes();
+      choose_novelties(most);
+    }
+    for (unsigned round = kUsualRuns; round < climbs && result_.chosen.size() < most; ++round) climb_and_choose();
+    const auto missed = static_cast<double>(std::ranges::count(covered_, Behaviour::None));
+    result_.coverage = 1 - missed / static_cast<double>(covered_.size());
     return std::move(result_);
   }
 
@@ -46,17 +75,63 @@ class Searcher {
     if (std::ranges::none_of(result_.faulty, is_alike)) result_.faulty.push_back(trial);
   }
 
+  /// Each climb starts from another scheme, if there is one that works.
+  void climb_and_choose() {
+    const auto promise = [&](const Trial& trial) { return score(trial) - 30.0 * starts_[&trial - pool_.data()]; };
+    Trial& start = *std::ranges::max_element(pool_, {}, promise);
+    const bool is_repeat = starts_[&start - pool_.data()]++ != 0;
+    if ((climb(start) || !is_repeat) && start.written != 0) choose(start);
+  }
+
   void choose(const Trial& trial) {
-    if (trial.trace.fault || trial.written == 0) return;
     result_.chosen.push_back(trial);
-    for (size_t step = 0; step < covered_.size(); ++step) covered_[step] = covered_[step] || trial.trace.reached[step];
+    add_behaviours(covered_, trial);
+  }
+
+  /// Changes one parameter at a time, in the first chosen inputs and then in each that behaves anew. So it gets through
+  /// nested tests, and to the inputs on which none of them returns early.
+  void try_extremes() {
+    spent_ = 0;
+    unsigned trials = 0;
+    const Limit limit = {std::min(8 * result_.chosen.front().trace.work + 100'000, kWorkOfTrial)};
+    const std::vector<int64_t> constants = compared_constants(program_);
+    const auto has_effort = [&] { return ++trials <= kTrialsOfExtremes && spent_ < kWorkOfClimb; };
+    const auto vary = [&](const Trial& base) {
+      for (unsigned i = 0; program_.preserves_specials && i < kTrialsOfSpecials && has_effort(); ++i)
+        attempt(with_special_floats(reflection_, base.job, random_), limit, INFINITY);
+      for (unsigned which = 0; which < kExtremes + constants.size(); ++which) {
+        for (const Parameter& parameter : base.trace.parameters) {
+          if (!has_effort()) return;
+          runtime::Job job = base.job;
+          change(job, parameter, [&](analyses::Scalar type, std::byte* place) {
+            if (which < kExtremes)
+              store_extreme(type, place, which, random_);
+            else if (type.kind != analyses::ScalarKind::Float)
+              std::memcpy(place, &constants[which - kExtremes], type.bytes);
+          });
+          attempt(std::move(job), limit, INFINITY);
+        }
+      }
+    };
+    vary(result_.chosen.front());
+    // The list grows meanwhile.
+    for (size_t next = 0; next != novelties_.size();) vary(novelties_[next++]);
+  }
+
+  void choose_novelties(unsigned most) {
+    const auto gain = [&](const Trial& trial) { return count_new_behaviours(covered_, trial); };
+    while (result_.chosen.size() < most && !novelties_.empty()) {
+      const Trial& best = *std::ranges::max_element(novelties_, {}, gain);
+      if (gain(best) == 0) return;
+      choose(best);
+    }
   }
 
   void try_at_length(double seconds) {
     const auto slow = std::ranges::find_if(pool_, is_long);
     if (slow == pool_.end()) return;
     const Trial trial = attempt(slow->job, {.seconds = seconds});
-    choose(trial);
+    if (trial.written != 0) choose(trial);
     if (is_long(trial)) result_.faulty.push_back(trial);
     note_fault(trial);
   }
@@ -91,13 +166,18 @@ class Searcher {
     std::ranges::sort(words);
     trial.written = words.size();
     trial.distinct = static_cast<size_t>(std::unique(words.begin(), words.end()) - words.begin());
-    if (trial.written == 0 || score(trial) < wanted) return trial;
+    const bool is_novel =
+        keeps_novelties_ && novelties_.size() < kMostNovelties && count_new_behaviours(seen_, trial) != 0;
+    if (!is_novel && (trial.written == 0 || score(trial) < wanted)) return trial;
 
     const auto [other, with_garbage] =
         run_once(trial.job, {2 * trial.trace.work}, {Freedom::Undefined | Freedom::Uninitialized});
-    const size_t moved =
-        other.fault ? trial.written : std::min(changed_words(results, with_garbage).size(), trial.written);
-    trial.open = static_cast<double>(moved) / static_cast<double>(trial.written);
+    const auto moved = static_cast<double>(changed_words(results, with_garbage).size());
+    trial.open = other.fault ? 1 : std::min(moved / static_cast<double>(std::max<size_t>(trial.written, 1)), 1.0);
+    if (is_novel && trial.open < 1) {
+      add_behaviours(seen_, trial);
+      novelties_.push_back(trial);
+    }
     return trial;
   }
 
@@ -105,7 +185,7 @@ class Searcher {
   double score(const Trial& trial) const {
     double reach = 0;
     for (size_t step = 0; step < covered_.size(); ++step)
-      reach += !trial.trace.reached[step] ? 0 : covered_[step] ? 40 : 100;
+      if (trial.trace.behaviours[step] != Behaviour::None) reach += covered_[step] != Behaviour::None ? 40 : 100;
     reach /= static_cast<double>(covered_.size());
     const auto work = static_cast<double>(trial.trace.work);
     if (is_long(trial)) return reach - 1000;
@@ -119,7 +199,8 @@ class Searcher {
   /// Whether little is left to gain.
   bool is_thorough(const Trial& trial) const {
     size_t missed = 0;
-    for (size_t step = 0; step < covered_.size(); ++step) missed += trial.trace.reached[step] || covered_[step] ? 0 : 1;
+    for (size_t step = 0; step < covered_.size(); ++step)
+      missed += (trial.trace.behaviours[step] | covered_[step]) == Behaviour::None ? 1 : 0;
     return trial.distinct >= 64 && trial.open == 0 && missed * 50 <= covered_.size();
   }
 
@@ -135,13 +216,19 @@ class Searcher {
       return;
     }
     if (parameters.empty()) return;
-    const Parameter& parameter = random_.pick(parameters);
+    change(job, random_.pick(parameters),
+           [&](analyses::Scalar type, std::byte* place) { mutate_scalar(type, place, random_); });
+  }
+
+  /// Calls `store` with the parameter's type and place, unless it is an address.
+  template <class Store>
+  void change(runtime::Job& job, const Parameter& parameter, Store store) const {
     runtime::Bytes& bytes = parameter.buffer ? job.buffers[*parameter.buffer].bytes : job.push_constants;
     const Member member =
         scalar_at(reflection_.layouts, Outputs(reflection_, job).layout_of(parameter.buffer), parameter.offset);
     const analyses::Scalar type = member.layout ? reflection_.layouts[member.layout].scalar : analyses::Scalar();
     if (type.kind != analyses::ScalarKind::Address && member.offset + type.bytes <= bytes.size())
-      mutate_scalar(type, &bytes[member.offset], random_);
+      store(type, &bytes[member.offset]);
   }
 
   /// Equal scores count as progress, since several parameters may have to change before any matters. Returns whether
@@ -174,7 +261,10 @@ class Searcher {
   Random random_;
   std::vector<Trial> pool_;
   std::map<ptrdiff_t, unsigned> starts_;  ///< How often a climb has begun at each of the pool.
-  std::vector<bool> covered_;
+  std::vector<Behaviour> covered_;        ///< By the chosen inputs.
+  std::vector<Behaviour> seen_;           ///< In the novelties.
+  std::deque<Trial> novelties_;           ///< Each has no fault, and a behaviour that none before it had.
+  bool keeps_novelties_ = false;
   uint64_t spent_ = 0;
   Search result_;
 };
@@ -182,8 +272,8 @@ class Searcher {
 }  // namespace
 
 Search search_inputs(const Program& program, const analyses::Reflection& reflection, std::vector<runtime::Job> schemes,
-                     unsigned count, uint64_t seed, double seconds) {
-  return Searcher(program, reflection, seed).run(std::move(schemes), count, seconds);
+                     std::optional<unsigned> runs, uint64_t seed, double seconds) {
+  return Searcher(program, reflection, seed).run(std::move(schemes), runs, seconds);
 }
 
 }  // namespace tepui::verify

@@ -33,6 +33,8 @@ constexpr uint64_t kWorkOfRound = 400'000'000, kFewestRuns = 8;
 
 /// A few samples do not reach the ends of a range.
 constexpr driver::Number kMargin = 2;
+/// Wider, since operations that were regrouped round at other places.
+constexpr driver::Number kMarginOfHalves = 8;
 
 }  // namespace
 
@@ -41,11 +43,10 @@ bool is_slight(analyses::Scalar type, driver::Number a, driver::Number b) {
   return std::abs(a - b) <= std::max<driver::Number>(std::min(std::abs(a), std::abs(b)), 1) / 250;
 }
 
-Spread::Spread(Programs programs, uint32_t lanes, const analyses::Reflection& reflection, const runtime::Job& job,
-               double seconds)
-    : programs_(std::move(programs)), lanes_(lanes), reflection_(reflection), job_(job), outputs_(reflection, job) {
+Spread::Spread(Shader& shader, Program::Options options, const runtime::Job& job, double seconds)
+    : shader_(shader), options_(options), job_(job), outputs_(shader.reflection(), job) {
   runtime::Job after = job;
-  trace_ = interpret(programs_({lanes_}), reflection, after, {.seconds = seconds});
+  trace_ = interpret(shader_.program(job_, options_), reflection(), after, {.seconds = seconds});
   usual_ = contents_of(std::move(after));
 }
 
@@ -54,24 +55,29 @@ bool Spread::applies(Freedom freedom) const {
     case Freedom::Undefined: return trace_.undefined != 0;
     case Freedom::Order: return trace_.has_atomics;
     case Freedom::Addresses: return !job_.addresses.empty();
-    case Freedom::Derivatives: return programs_({lanes_}).has_open_derivatives;
-    case Freedom::Grouping: return job_.target && programs_({lanes_}).sees_subgroups;
+    case Freedom::Derivatives: return shader_.program(job_, options_).has_open_derivatives;
+    case Freedom::Grouping: return job_.target && shader_.program(job_, options_).sees_subgroups;
     default: return true;
   }
 }
 
 const Spread::Round& Spread::round(size_t index) {
-  if (index < rounds_.size()) return rounds_[index];
+  if (rounds_.contains(index)) return rounds_[index];
   const Plan& plan = kPlans[index];
   const bool is_coarse = has(plan.freedoms, Freedom::Precision);
-  Round& made = rounds_.emplace_back(Round{plan.freedoms});
+  Round& made = rounds_[index] = {plan.freedoms};
   const uint64_t count = std::min<uint64_t>(plan.count, std::max(kWorkOfRound / (trace_.work + 1), kFewestRuns));
   for (uint32_t i = 0; i < count && applies(plan.freedoms); ++i) {
     runtime::Job after = job_;
-    const Program& program = programs_(
-        {plan.freedoms == Freedom::Grouping ? 4U << 2 * i : lanes_, plan.freedoms == Freedom::Derivatives, is_coarse});
+    const Program& program =
+        shader_.program(job_, {.lanes = plan.freedoms == Freedom::Grouping ? 4U << 2 * i : options_.lanes,
+                               .coarse_derivatives = plan.freedoms == Freedom::Derivatives,
+                               .marks_precision = is_coarse,
+                               .input_reach = options_.input_reach});
     const uint64_t most_work = (is_coarse ? 16 : 4) * trace_.work + 100'000;  // Marks are steps.
-    const Trace trace = interpret(program, reflection_, after, {most_work}, {plan.freedoms, plan.first + i});
+    const Trace trace = interpret(program, reflection(), after, {most_work}, {plan.freedoms, plan.first + i});
+    // In another order a workgroup may wait for one that has not begun, which is no fault of the shader's.
+    made.has_fault |= trace.fault && !trace.fault->waits_at;
     // An undefined value that decides an address can reach any cell.
     made.opens_all |= trace.fault && (plan.freedoms == Freedom::Undefined || plan.freedoms == Freedom::Uninitialized);
     if (trace.fault && trace.fault->kind == Fault::Kind::Endless) continue;
@@ -84,11 +90,11 @@ const Spread::Round& Spread::round(size_t index) {
   return made;
 }
 
-/// Over those of the first `rounds` that have just these freedoms.
-driver::Number Spread::width(const Cell& cell, size_t rounds, Freedom freedoms) const {
+/// Over the rounds so far that have just these freedoms.
+driver::Number Spread::width(const Cell& cell, Freedom freedoms) const {
   const driver::Number usual = outputs_.value_of(cell, usual_[cell.resource]);
   driver::Number least = usual, greatest = usual;
-  for (const Round& each : std::span(rounds_).first(rounds)) {
+  for (const auto& [plan, each] : rounds_) {
     for (size_t i = 0; each.freedoms == freedoms && i < each.results.size(); ++i) {
       const runtime::Bytes& bytes = each.results[i][cell.resource];
       const driver::Number value = bytes.empty() ? usual : outputs_.value_of(cell, bytes);
@@ -100,7 +106,25 @@ driver::Number Spread::width(const Cell& cell, size_t rounds, Freedom freedoms) 
   return greatest > least ? greatest - least : 0;
 }
 
-driver::Number Spread::rounding_of(const Cell& cell) const { return width(cell, rounds_.size(), Freedom::Rounding); }
+driver::Number Spread::rounding_of(const Cell& cell) const { return width(cell, Freedom::Rounding); }
+
+bool Spread::halves_may_give(const Cell& cell, driver::Number value) {
+  const driver::Number usual = outputs_.value_of(cell, usual_[cell.resource]);
+  if (is_same(value, usual)) return true;
+  const driver::Number distance = std::isnan(value - usual) ? INFINITY : std::abs(value - usual);
+  return distance <= kMarginOfHalves * width(cell, round(kPlansOfAnyTarget).freedoms);
+}
+
+bool Spread::is_uninitialized(const Cell& cell) {
+  const Round& garbage = round(std::ranges::find(kPlans, Freedom::Uninitialized, &Plan::freedoms) - kPlans);
+  return garbage.opens_all || width(cell, garbage.freedoms) != 0;
+}
+
+bool Spread::may_fault() {
+  for (size_t index = 0; index < kPlansOfAnyTarget; ++index)
+    if (round(index).has_fault) return true;
+  return false;
+}
 
 std::optional<Freedom> Spread::explain(const Cell& cell, driver::Number a, driver::Number b, bool on_vulkan) {
   const size_t plans = on_vulkan ? std::size(kPlans) : kPlansOfAnyTarget;
@@ -110,7 +134,7 @@ std::optional<Freedom> Spread::explain(const Cell& cell, driver::Number a, drive
   if (distance <= step) return Freedom::Rounding;
   for (size_t index = 0; index < plans; ++index) {
     const Freedom freedoms = round(index).freedoms;
-    const driver::Number moved = width(cell, index + 1, freedoms);
+    const driver::Number moved = width(cell, freedoms);
     if (moved == 0) continue;
     // What is undefined may be anything, however little the samples moved. A sum of floats in another order may not.
     const bool is_sum = freedoms == Freedom::Order && cell.type.kind == analyses::ScalarKind::Float &&
@@ -121,8 +145,10 @@ std::optional<Freedom> Spread::explain(const Cell& cell, driver::Number a, drive
   // Where rounding leaves a float no digit, as in a hash, samples say nothing of how far it can go.
   const driver::Number size = std::max<driver::Number>(std::abs(outputs_.value_of(cell, usual_[cell.resource])), 1);
   for (const Freedom freedoms : {Freedom::Rounding, kCoarseRounding})
-    if (cell.type.kind == analyses::ScalarKind::Float && width(cell, plans, freedoms) > size / 4) return freedoms;
-  for (const Round& each : rounds_)
+    if (cell.type.kind == analyses::ScalarKind::Float && (on_vulkan || freedoms == Freedom::Rounding) &&
+        width(cell, freedoms) > size / 4)
+      return freedoms;
+  for (const auto& [plan, each] : rounds_)
     if (each.opens_all) return each.freedoms;
   return std::nullopt;
 }

@@ -2,21 +2,22 @@
 // interpreter computes when it uses each of a device's freedoms. It is gathered only when a difference asks for it.
 #pragma once
 
-#include <functional>
+#include <map>
 
 #include "verify/interpreter.hpp"
-#include "verify/outputs.hpp"
+#include "verify/shader.hpp"
 
 namespace tepui::verify {
 
 class Spread {
  public:
-  /// Asked before each run, since derivatives and the size of subgroups are built into a program.
-  using Programs = std::function<const Program&(Program::Options)>;
+  /// Of the options, the derivatives and the marks of precision are left to this.
+  Spread(Shader& shader, Program::Options options, const runtime::Job& job, double seconds);
 
-  Spread(Programs programs, uint32_t lanes, const analyses::Reflection& reflection, const runtime::Job& job,
-         double seconds);
-
+  Program::Options options() const { return options_; }
+  const analyses::Reflection& reflection() const { return shader_.reflection(); }
+  const runtime::Job& job() const { return job_; }
+  const Outputs& outputs() const { return outputs_; }
   const Trace& trace() const { return trace_; }
   /// With no freedom used.
   const Contents& usual() const { return usual_; }
@@ -24,6 +25,11 @@ class Spread {
   /// The freedoms that move a cell as far as `a` is from `b`. None if nothing does. Freedom::Precision counts only
   /// `on_vulkan`, since Tepui's own targets do not use it.
   std::optional<Freedom> explain(const Cell& cell, driver::Number a, driver::Number b, bool on_vulkan = false);
+  /// Whether mediump floats that are held as halves, and perhaps regrouped, can give a cell this value.
+  bool halves_may_give(const Cell& cell, driver::Number value);
+  bool is_uninitialized(const Cell& cell);
+  /// Whether rounding, an undefined value or the order of atomics can lead out of range, or to no end.
+  bool may_fault();
   /// From the least to the greatest value that rounding has given the cell so far.
   driver::Number rounding_of(const Cell& cell) const;
 
@@ -33,20 +39,20 @@ class Spread {
     Freedom freedoms;
     std::vector<Contents> results;
     bool opens_all = false;  ///< Even the cells that it did not move.
+    bool has_fault = false;
   };
 
   bool applies(Freedom freedom) const;
   const Round& round(size_t index);
-  driver::Number width(const Cell& cell, size_t rounds, Freedom freedoms) const;
+  driver::Number width(const Cell& cell, Freedom freedoms) const;
 
-  Programs programs_;
-  uint32_t lanes_;
-  const analyses::Reflection& reflection_;
+  Shader& shader_;
+  Program::Options options_;
   const runtime::Job& job_;
   Outputs outputs_;
   Trace trace_;
   Contents usual_;
-  std::vector<Round> rounds_;
+  std::map<size_t, Round> rounds_;  ///< By their plans.
 };
 
 /// Whether a difference is in the last digits, as opposed to one that changes the picture.

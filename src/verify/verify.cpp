@@ -2,14 +2,16 @@
 
 #include <algorithm>
 
-#include "driver/input.hpp"
 #include "ir/check_module.hpp"
 #include "passes/pipeline.hpp"
 #include "runtime/vulkan/vulkan.hpp"
 #include "support/text.hpp"
 #include "verify/comparison.hpp"
+#include "verify/float_modes.hpp"
 #include "verify/inputs.hpp"
+#include "verify/optimized_spirv.hpp"
 #include "verify/search.hpp"
+#include "verify/waits.hpp"
 
 namespace tepui::verify {
 namespace {
@@ -20,6 +22,10 @@ constexpr std::string_view kVerdictNames[] = {"agrees",       "rounding",     "o
 
 /// A shader that writes no more than this where it has no fault has only found inputs that switch it off.
 constexpr size_t kTokenWords = 4;
+
+constexpr uint32_t kPictureSide = 16, kQuadSide = 2;
+/// A device gives a fragment shader inputs from 0 to 1. The interpreter also tries these, to either side of 0.
+constexpr uint32_t kInputReaches[] = {1, 64, 16384};
 
 Verdict verdict_of(const Fault& fault) {
   return fault.kind == Fault::Kind::Race         ? Verdict::Race
@@ -43,16 +49,36 @@ runtime::Specializations specializations_of(ir::Module module, const driver::Opt
   return values;
 }
 
+bool reads_its_workgroup(const ir::Module& flat) {
+  const auto tells_workgroup = [&](ir::Value operand) {
+    const auto built_in = operand.is_global() ? flat.decoration(flat[operand], spv::Decoration::BuiltIn) : std::nullopt;
+    return built_in && (spv::BuiltIn(built_in->front()) == spv::BuiltIn::WorkgroupId ||
+                        spv::BuiltIn(built_in->front()) == spv::BuiltIn::GlobalInvocationId);
+  };
+  return std::ranges::any_of(flat.functions.front().code, [&](const ir::Inst& inst) {
+    return inst.op != ir::Op::DebugInfo && std::ranges::any_of(inst.operands(), tells_workgroup);
+  });
+}
+
+/// The fault that is the verdict, if the search found no inputs on which the shader does real work.
+const Trial* decisive_fault(const Search& search) {
+  size_t most_written = 0;
+  for (const Trial& trial : search.chosen) most_written = std::max(most_written, trial.written);
+  const bool is_faulty =
+      search.chosen.empty() || (most_written <= kTokenWords && 2 * search.faulty_schemes >= search.schemes);
+  return is_faulty && !search.faulty.empty() ? &search.faulty.front() : nullptr;
+}
+
 /// A Report is thrown where it ends the work early.
 class Verifier {
  public:
   Verifier(std::span<const uint32_t> words, const ir::Module& module, const driver::Options& options,
            const Settings& settings)
       : words_(words),
-        module_(module),
-        options_(options),
+        constants_(specializations_of(module, options)),
         settings_(settings),
-        specialized_(module),
+        shader_(module, options, [&settings] { settings.begin("interpreting the shader", Verdict::Error); }),
+        reflection_(shader_.reflection()),
         targets_(settings.targets) {}
 
   Report run() {
@@ -60,6 +86,7 @@ class Verifier {
     try {
       prepare();
       for (size_t run = 0; run < inputs_.size(); ++run) compare_on(run);
+      for (const Target& target : compared_targets()) probe(target);
       report = conclusion();
     } catch (const Report& early) {
       report = early;
@@ -74,22 +101,22 @@ class Verifier {
   }
 
  private:
-  runtime::Job shape() const {
-    runtime::Job job = {.threads = 1, .timeout_seconds = settings_.timeout_seconds};
+  // Choosing the inputs.
+
+  /// The smallest is one workgroup, or one quad of pixels.
+  std::vector<runtime::Job> make_schemes(bool is_smallest) {
+    runtime::Job shape = {.threads = 1, .timeout_seconds = settings_.timeout_seconds};
+    const uint32_t side = is_smallest ? kQuadSide : kPictureSide;
     if (reflection_.stage == analyses::Stage::Fragment)
-      job.target = settings_.picture;
-    else
-      job.groups =
-          settings_.groups.value_or(std::array<uint32_t, 3>{2, reflection_.workgroup_size[1] > 1 ? 2U : 1U, 1});
-    return job;
+      shape.target = settings_.picture.value_or(runtime::Target{side, side});
+    else if (!is_smallest)
+      shape.groups = settings_.groups.value_or(std::array{2U, reflection_.workgroup_size[1] > 1 ? 2U : 1U, 1U});
+    return make_inputs(shader_.flat(), reflection_, shape, settings_.seed);
   }
 
-  const Program& program(Program::Options options) {
-    return programs_.try_emplace(options, flat_, sample_, options).first->second;
-  }
+  const Program& program() { return shader_.program(schemes_.front(), {lanes_}); }
 
   void prepare() {
-    reflection_ = driver::specialize(specialized_, options_);
     if (reflection_.stage == analyses::Stage::Other)
       throw Report{Verdict::Unsupported, {"only compute and fragment shaders can be run"}};
     settings_.begin("opening the Vulkan device", Verdict::DriverFault);
@@ -97,49 +124,67 @@ class Verifier {
 
     settings_.begin("making inputs", Verdict::Error);
     try {
-      flat_ = specialized_;
-      passes::optimize(flat_, {.level = passes::Level::None, .costs = {.flat = true}, .entry = options_.passes.entry});
-      ir::check_sizes(flat_, limits::kScalarsInRegisters);  // A driver cannot be stopped while it splits variables.
-      inputs_ = make_inputs(flat_, reflection_, shape(), settings_.seed);
+      // A driver cannot be stopped while it splits variables.
+      ir::check_sizes(shader_.flat(), limits::kScalarsInRegisters);
+      schemes_ = make_schemes(false);
     } catch (const InputError& error) {
       throw Report{Verdict::Unsupported, {error.what()}};
     }
-    sample_ = inputs_.front();
     try {
       if (lanes_ < 4 || lanes_ > 64) fail("it has no subgroups of {}", lanes_);
-      program({lanes_});
+      program();
     } catch (const InputError& error) {
       unchecked_ = format("the interpreter cannot check this shader: {}", error.what());
-      inputs_.resize(std::min<size_t>(inputs_.size(), settings_.runs));
+      inputs_ = schemes_;
+      inputs_.resize(std::min<size_t>(inputs_.size(), settings_.runs.value_or(kUsualRuns)));
       return;
     }
     choose_inputs();
   }
 
+  Search search(const std::vector<runtime::Job>& schemes) {
+    return search_inputs(program(), reflection_, schemes, settings_.runs, settings_.seed, settings_.timeout_seconds);
+  }
+
+  /// A race between workgroups that know which they are is a bug, and no sign that the dispatch was too large.
+  bool may_want_smaller_dispatch(const Fault& fault) {
+    if (fault.kind == Fault::Kind::Endless) return false;
+    if (reflection_.stage == analyses::Stage::Fragment) return !settings_.picture;
+    return !settings_.groups && (fault.kind == Fault::Kind::OutOfRange || !reads_its_workgroup(shader_.flat()));
+  }
+
+  void try_smallest_dispatch(const Fault& fault) {
+    std::vector<runtime::Job> schemes = make_schemes(true);
+    Search smaller = search(schemes);
+    if (smaller.chosen.empty() || decisive_fault(smaller) != nullptr) return;
+    notes_.push_back(format("only {} ran, since more give a fault ({}): {}",
+                            schemes.front().target ? "2x2 pixels" : "one workgroup", name_of(verdict_of(fault)),
+                            fault.text));
+    schemes_ = std::move(schemes);
+    search_ = std::move(smaller);
+  }
+
   void choose_inputs() {
-    search_ = search_inputs(program({lanes_}), reflection_, std::move(inputs_), settings_.runs, settings_.seed,
-                            settings_.timeout_seconds);
-    inputs_.clear();
-    size_t most_written = 0;
-    for (Trial& trial : search_.chosen) {
-      inputs_.push_back(std::move(trial.job));
-      most_written = std::max(most_written, trial.written);
-    }
-    const bool is_faulty =
-        inputs_.empty() || (most_written <= kTokenWords && 2 * search_.faulty_schemes >= search_.schemes);
-    if (is_faulty && !search_.faulty.empty()) {
-      subject_ = &search_.faulty.front().job;
-      const Fault& fault = *search_.faulty.front().trace.fault;
+    search_ = search(schemes_);
+    if (const Trial* trial = decisive_fault(search_);
+        trial != nullptr && may_want_smaller_dispatch(*trial->trace.fault))
+      try_smallest_dispatch(*trial->trace.fault);
+    if (const Trial* trial = decisive_fault(search_)) {
+      subject_ = &trial->job;
+      const Fault& fault = *trial->trace.fault;
+      const bool ran_out = fault.kind == Fault::Kind::Endless && !fault.waits_at;
       throw Report{verdict_of(fault),
-                   {fault.kind == Fault::Kind::Endless ? format("after {} s, {}", settings_.timeout_seconds, fault.text)
-                                                       : fault.text}};
+                   {ran_out ? format("after {} s, {}", settings_.timeout_seconds, fault.text) : fault.text}};
     }
+    for (Trial& trial : search_.chosen) inputs_.push_back(std::move(trial.job));
     for (const Trial& trial : search_.faulty)
       notes_.push_back(format("other inputs were set aside ({}): {}", name_of(verdict_of(*trial.trace.fault)),
                               trial.trace.fault->text));
     // The interpreter shares its front half with the targets, so only the device can say that nothing is written.
-    if (inputs_.empty()) inputs_.push_back(sample_);
+    if (inputs_.empty()) inputs_.push_back(schemes_.front());
   }
+
+  // Comparing with the Vulkan device.
 
   /// A driver may compile as it runs, and cannot be stopped, so only the process's own limit applies.
   Contents run_on_vulkan(std::span<const uint32_t> words, std::string_view kind, runtime::Job job,
@@ -152,115 +197,189 @@ class Verifier {
 
   Contents run_reference(const runtime::Job& job) {
     try {
-      return run_on_vulkan(words_, "unoptimized", job, specializations_of(module_, options_));
+      return run_on_vulkan(words_, "unoptimized", job, constants_);
     } catch (const InputError& error) {
       throw Report{Verdict::Unsupported, {format("unoptimized on Vulkan: {}", error.what())}};
     }
   }
 
-  /// None if the target refuses the shader. SPIR-V keeps its open specialization constants, as `compile` leaves them.
-  std::optional<Contents> run_target(const Target& target, runtime::Job job) {
+  /// Does something with a target's code, and turns a failure into the verdict. False if the target refuses the shader.
+  bool with_target(const Target& target, const std::function<void()>& action) {
     settings_.begin(format("compiling and running for {}", target.name), Verdict::Differs);
-    driver::Options options = options_;
-    if (target.device == "gfx1030") options.wave_size = target.subgroup_size;
-    const auto compile = [&] {
-      ir::Module copy = module_;
-      return driver::target_named(target.compiler).compile(copy, options).output;
-    };
+    culprit_ = target;
     try {
-      if (target.device == "vulkan") return run_on_vulkan(driver::load(compile(), "", {}).words, "optimized", job);
-      ir::Module copy = specialized_;
-      driver::device_named(target.device).run(copy, reflection_, options, job);
-      return contents_of(std::move(job));
+      action();
+      return true;
+    } catch (const InternalError& error) {
+      throw Report{Verdict::Differs, {format("Tepui's own checks fail for {}: {}", target.name, error.what())}};
     } catch (const InputError& error) {
-      try {
-        compile();
-      } catch (const InputError& refusal) {
-        notes_.push_back(format("{} is left out: {}", target.name, refusal.what()));
-        return std::nullopt;
-      }
-      culprit_ = target;
-      throw Report{unchecked_.empty() ? Verdict::Differs : Verdict::Unsupported,
-                   {format("{} fails where the unoptimized shader does not: {}", target.name, error.what())}};
+      const std::optional<std::string> refusal = shader_.refusal_by(target);
+      if (!refusal)
+        throw Report{unchecked_.empty() ? Verdict::Differs : Verdict::Unsupported,
+                     {format("{} fails where the unoptimized shader does not: {}", target.name, error.what())}};
+      add_note(format("{} is left out: {}", target.name, *refusal));
+      return false;
     }
+  }
+
+  void add_note(std::string note) {
+    if (std::ranges::count(notes_, note) == 0) notes_.push_back(std::move(note));
+  }
+
+  static void differs_if(const std::optional<std::string>& complaint) {
+    if (complaint) throw Report{Verdict::Differs, {*complaint}};
+  }
+
+  /// The size of the subgroups with which the interpreter stands for a target.
+  uint32_t lanes_for(const Target& target) {
+    const bool size_matters = target.subgroup_size != 0 && unchecked_.empty() && program().sees_subgroups;
+    return size_matters ? target.subgroup_size : lanes_;
   }
 
   void compare_on(size_t run) {
     const runtime::Job& job = *(subject_ = &inputs_[run]);
     const Outputs outputs(reflection_, job);
     const Contents reference = run_reference(job);
-    comparison_.add_reference(outputs, run, contents_of(job), reference);
 
     std::map<uint32_t, Spread> spreads;
     const auto spread = [&](uint32_t lanes) -> Spread& {
-      const auto programs = [this](Program::Options options) -> const Program& {
-        settings_.begin("interpreting the shader", Verdict::Error);
-        return program(options);
-      };
-      return spreads.try_emplace(lanes, programs, lanes, reflection_, job, settings_.timeout_seconds).first->second;
+      return spreads.try_emplace(lanes, shader_, Program::Options{lanes}, job, settings_.timeout_seconds).first->second;
     };
     for (const Target& target : std::exchange(targets_, {})) {
-      const bool size_matters = target.subgroup_size != 0 && unchecked_.empty() && program({lanes_}).sees_subgroups;
-      const uint32_t lanes = size_matters ? target.subgroup_size : lanes_;
+      const uint32_t lanes = lanes_for(target);
       if (lanes != lanes_ && spread(lanes).trace().fault) {
-        notes_.push_back(
-            format("{} is left out: with subgroups of {}, {}", target.name, lanes, spread(lanes).trace().fault->text));
+        add_note(format("{} is left out on some inputs: with subgroups of {}, {}", target.name, lanes,
+                        spread(lanes).trace().fault->text));
+        targets_.push_back(target);
         continue;
       }
-      const std::optional<Contents> got = run_target(target, job);
-      if (!got) continue;
+      Contents got;
+      const bool has_run = with_target(target, [&] {
+        if (target.device != "vulkan") {
+          got = shader_.run(target, job);
+          return;
+        }
+        const std::vector<uint32_t>& words = shader_.optimized_words();
+        // The interpreter goes first, since it can name an access on which a driver would only crash.
+        if (unchecked_.empty()) differs_if(check_optimized(spread(lanes_), shader_.optimized()));
+        got = run_on_vulkan(words, "optimized", job);
+      });
+      if (!has_run) continue;
       targets_.push_back(target);
-      culprit_ = target;
+      compared_.insert(target.name);
       settings_.begin("comparing results", Verdict::Error);
-      const Results results = {outputs, run, target, reference, *got};
-      if (!unchecked_.empty()) {
-        if (const std::vector<Cell> cells = outputs.differences(reference, *got); !cells.empty())
-          throw Report{Verdict::Unsupported,
-                       {unchecked_, "so nothing explains why " + describe_difference(results, cells[0])}};
-        continue;
+      comparison_.add_reference(outputs, run, contents_of(job), reference);
+      judge({outputs, run, target, reference, got},
+            {[&]() -> Spread& { return spread(lanes_); }, [&]() -> Spread& { return spread(lanes); }});
+    }
+  }
+
+  void judge(const Results& results, const Evidence& evidence) {
+    if (!unchecked_.empty()) {
+      if (const std::vector<Cell> cells = results.outputs.differences(results.reference, results.got); !cells.empty())
+        throw Report{Verdict::Unsupported,
+                     {unchecked_, "so nothing explains why " + describe_difference(results, cells[0])}};
+      return;
+    }
+    std::vector<std::string> lines = comparison_.add(results, evidence);
+    if (lines.empty()) return;
+    lines.push_back(format("this is run {} of --seed {}", results.run + 1, settings_.seed));
+    throw Report{Verdict::Differs, lines};
+  }
+
+  std::vector<Target> compared_targets() const {
+    std::vector<Target> targets = targets_;
+    std::erase_if(targets, [&](const Target& target) { return !compared_.contains(target.name); });
+    return targets;
+  }
+
+  // What a run on the Vulkan device cannot show.
+
+  void probe(const Target& target) {
+    if (!unchecked_.empty()) return;
+    with_target(target, [&] {
+      if (program().polls) probe_waits(target);
+      if (target.device == "cpu") probe_float_modes(target);
+      if (target.device == "vulkan" && reflection_.stage == analyses::Stage::Fragment) probe_wider_inputs();
+    });
+  }
+
+  void probe_waits(const Target& target) {
+    Shader silent = shader_.variant(without_signals(shader_.flat()));
+    const uint32_t lanes = lanes_for(target);
+    for (const Wait& wait : find_waits(silent, lanes, schemes_)) {
+      subject_ = wait.job;
+      if (ends_on(target, silent, lanes, *wait.job))
+        differs_if(format("{} does not wait: with every signal taken out of the shader its code ends, though {}",
+                          target.name, wait.text));
+    }
+  }
+
+  void probe_float_modes(const Target& cpu) {
+    Random random(settings_.seed);
+    tiny_inputs_ = with_tiny_floats(reflection_, inputs_.front(), random);
+    for (const runtime::Job* job : {&inputs_.front(), &tiny_inputs_}) {
+      subject_ = job;
+      Spread source(shader_, {lanes_for(cpu)}, *job, settings_.timeout_seconds);
+      differs_if(check_float_modes(source, [&](runtime::Job copy) { return shader_.run(cpu, std::move(copy)); }));
+    }
+  }
+
+  /// Both sides are interpreted, so they choose the same levels of images from derivatives.
+  void probe_wider_inputs() {
+    for (const uint32_t reach : kInputReaches) {
+      for (const runtime::Job& input : std::span(inputs_).first(reach == kInputReaches[0] ? inputs_.size() : 1)) {
+        subject_ = &input;
+        const runtime::Job job = with_mipmaps(reflection_, input);
+        Spread source(shader_, {.lanes = lanes_, .input_reach = reach}, job, settings_.timeout_seconds);
+        if (const std::optional<std::string> complaint = check_optimized(source, shader_.optimized()))
+          throw Report{Verdict::Differs,
+                       {*complaint, format("the shader's inputs went from -{0} to {0} across the picture", reach)}};
       }
-      std::vector<std::string> lines = comparison_.add(
-          results, {[&]() -> Spread& { return spread(lanes_); }, [&]() -> Spread& { return spread(lanes); }});
-      if (lines.empty()) continue;
-      lines.push_back(format("this is run {} of --seed {}", run + 1, settings_.seed));
-      throw Report{Verdict::Differs, lines};
     }
   }
 
   Report conclusion() {
-    if (targets_.empty()) return {Verdict::Unsupported, notes_};
-    if (comparison_.verdict() == Verdict::NoOutput)
-      return {Verdict::NoOutput,
-              {format("on no input does it write {}, so nothing is compared",
-                      sample_.target ? "a buffer, an image or the output at location 0" : "anything")}};
-    const auto [run, target] = comparison_.first_open.value_or(std::pair(size_t{0}, targets_.front()));
+    const std::vector<Target> targets = compared_targets();
+    if (targets.empty()) {
+      culprit_.reset();
+      return {Verdict::Unsupported, notes_};
+    }
+    const auto [run, target] = comparison_.first_open.value_or(std::pair(size_t{0}, targets.front()));
     subject_ = &inputs_[run];
     culprit_ = target;
+    if (comparison_.is_empty())
+      return {Verdict::NoOutput,
+              {format("on no input does it write {}, so nothing is compared",
+                      subject_->target ? "a buffer, an image or the output at location 0" : "anything")}};
 
     std::string names;
-    for (const Target& each : targets_) append_to_list(names, each.name);
+    for (const Target& each : targets) append_to_list(names, each.name);
     std::vector<std::string> lines = comparison_.remarks();
-    lines.insert(lines.begin(),
-                 format("{}; on {}; {}", comparison_.counts(), names,
-                        unchecked_.empty() ? format("{:.0f}% of the code ran", 100 * search_.coverage) : unchecked_));
+    lines.insert(
+        lines.begin(),
+        comparison_.verdict() == Verdict::NoOutput
+            ? "every value that it writes is left open, so nothing is compared"
+            : format("{}; on {}; {}", comparison_.counts(), names,
+                     unchecked_.empty() ? format("{:.0f}% of the code ran", 100 * search_.coverage) : unchecked_));
     lines.insert(lines.end(), notes_.begin(), notes_.end());
     return {comparison_.verdict(), lines};
   }
 
   std::span<const uint32_t> words_;
-  const ir::Module& module_;
-  const driver::Options& options_;
+  const runtime::Specializations constants_;  ///< For those words.
   const Settings& settings_;
-  ir::Module specialized_, flat_;
-  analyses::Reflection reflection_;
-  std::vector<Target> targets_;  ///< Those that have not been left out.
-  uint32_t lanes_ = 0;           ///< Of the Vulkan device's subgroups.
+  Shader shader_;
+  const analyses::Reflection& reflection_;
+  std::vector<Target> targets_;          ///< Those that have not refused the shader.
+  std::set<std::string_view> compared_;  ///< The names of those that have run.
+  uint32_t lanes_ = 0;                   ///< Of the Vulkan device's subgroups.
 
-  runtime::Job sample_;
-  std::map<Program::Options, Program> programs_;
-  std::string unchecked_;  ///< Why there is no program.
+  std::string unchecked_;  ///< Why the interpreter cannot run the shader.
+  std::vector<runtime::Job> schemes_;
   Search search_;
   std::vector<runtime::Job> inputs_;
+  runtime::Job tiny_inputs_;
 
   Comparison comparison_;
   std::vector<std::string> notes_;

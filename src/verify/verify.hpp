@@ -12,6 +12,7 @@ enum class Verdict : uint8_t {
   Agrees,
   Rounding,
   Open,
+  // These compared nothing.
   NoOutput,
   Race,
   OutOfRange,
@@ -37,9 +38,9 @@ constexpr Target kTargets[] = {{"vulkan", "vulkan", "spirv", 0},
 struct Settings {
   std::vector<Target> targets;
   uint64_t seed = 1;
-  unsigned runs = 3;
+  std::optional<unsigned> runs;  ///< None leaves the number to the search.
   std::optional<std::array<uint32_t, 3>> groups;
-  runtime::Target picture = {16, 16};
+  std::optional<runtime::Target> picture;
   double timeout_seconds = 20;
   std::string folder;  ///< Where set, gets the inputs of the run that the verdict is about.
   /// Told of each stage as it begins, and of the verdict if that stage should crash or hang.

@@ -32,10 +32,19 @@ class Verify : public Program {
     return output_of("verify a.comp --runs 1 " + options);
   }
 
-  static verify::Report compare(std::string_view on_vulkan, std::string_view in_tepui, size_t target = 1) {
+  /// For a verdict that compared nothing.
+  std::string refusal_of(std::string_view body, const std::string& options = "") const {
+    write("a.comp", compute_shader(body));
+    const Ended run = tepui("verify a.comp --runs 1 " + options);
+    EXPECT_EQ(run.status, 3) << run.output;
+    return run.output;
+  }
+
+  static verify::Report compare(std::string_view on_vulkan, std::string_view in_tepui, size_t target = 1,
+                                std::optional<unsigned> runs = 1) {
     return verify::verify(driver::load(compute_shader(on_vulkan), "a.comp", {}).words,
                           driver::read(driver::load(compute_shader(in_tepui), "a.comp", {})), {},
-                          {.targets = {verify::kTargets[target]}, .runs = 1});
+                          {.targets = {verify::kTargets[target]}, .runs = runs});
   }
 };
 
@@ -59,16 +68,18 @@ void main() { colour = texture(picture, uv * 1.3) * exp(gain) + tint + smooth_on
 }
 
 TEST_F(Verify, FindsRaces) {
-  EXPECT_TRUE(contains(verdict_on("tile[l] = x[i]; data.items[i].value.x = tile[l ^ 1];"),
+  EXPECT_TRUE(contains(refusal_of("tile[l] = x[i]; data.items[i].value.x = tile[l ^ 1];"),
                        "race: invocation 0 of workgroup 0,0,0 (a.comp:8) reads byte 4 of 'tile', which invocation 1"));
-  EXPECT_TRUE(contains(verdict_on("if (l == 0) data.count += 1;"),
+  EXPECT_TRUE(contains(refusal_of("if (l == 0) data.count += 1;"),
                        "race: invocation 0 of workgroup 1,0,0 (a.comp:8) reads data.count"));
 }
 
 TEST_F(Verify, FindsAccessesOutOfRange) {
-  EXPECT_TRUE(contains(verdict_on("data.items[i].value.x = x[i - 1];"),
-                       "out-of-range: invocation 0 of workgroup 0,0,0 (a.comp:8) reads byte -4 of 'Source'"));
-  EXPECT_TRUE(contains(verdict_on("uint a[2][4]; a[0][l] = 1; data.items[i].key = a[0][0];"),
+  EXPECT_TRUE(contains(refusal_of("data.items[i].value.x = x[i - 1];"),
+                       "out-of-range: invocation 0 of workgroup 0,0,0 (a.comp:8) uses index -1 in 'Source'"));
+  EXPECT_TRUE(contains(refusal_of("data.items[i].value.x = x[i + x.length()];"), "of 'Source', which has"));
+  EXPECT_TRUE(contains(refusal_of("data.items[i].value.x = x[i + (1 << 30)];"), "uses index 1073741824"));
+  EXPECT_TRUE(contains(refusal_of("uint a[2][4]; a[0][l] = 1; data.items[i].key = a[0][0];"),
                        "uses index 4 where 'a' has 4 elements"));
 }
 
@@ -82,6 +93,58 @@ TEST_F(Verify, GoesOnAfterShadersThatGiveNothingToCompare) {
   EXPECT_TRUE(contains(run.output, "3 shaders: 1 no-output, 1 time-out, 1 error\n"));
   EXPECT_TRUE(contains(run.messages, "bad.comp:8: error"));
   EXPECT_TRUE(fails("verify idle.comp --on gpu", "'gpu' is not", 2));
+}
+
+TEST_F(Verify, DoesNotSucceedWithNothingCompared) {
+  EXPECT_TRUE(contains(refusal_of("if (l == 99) data.count = 1;"), "no-output: on no input"));
+  EXPECT_TRUE(contains(refusal_of("while (atomicAdd(data.count, 0) != 0x12345) {}"),
+                       "time-out: invocation 0 of workgroup 0,0,0 (a.comp:8) waits for a value that never comes"));
+  write("right.comp", compute_shader("data.items[i].key = i;"));
+  write("idle.comp", compute_shader(""));
+  EXPECT_EQ(tepui("verify right.comp idle.comp --runs 1 --on cpu").status, 3);
+  EXPECT_EQ(compare("data.items[i].key = 1000;", "uint unset; data.items[i].key = unset;").verdict,
+            verify::Verdict::NoOutput);
+}
+
+TEST_F(Verify, RunsOneWorkgroupOfAShaderThatIsWrittenForOne) {
+  write("a.comp", "#version 450\nlayout(binding = 0) buffer B { uint n; }; void main() { n += 7; }");
+  EXPECT_TRUE(contains(output_of("verify a.comp --on cpu"), "only one workgroup ran, since more give a fault (race)"));
+  EXPECT_EQ(tepui("verify a.comp --on cpu --groups 2").status, 3);
+}
+
+TEST_F(Verify, TriesTheInputsOnWhichAloneAFaultShows) {
+  const auto verdict = [](std::string_view condition) {
+    const auto storing = [&](std::string_view rare) {
+      return format("data.items[i].key = i; if ({}) data.items[i].key = {};", condition, rare);
+    };
+    return compare(storing("1"), storing("2"), 1, std::nullopt).verdict;
+  };
+  EXPECT_EQ(verdict("data.count == 0xffffffffu"), verify::Verdict::Differs);
+  EXPECT_EQ(verdict("data.count == 77777"), verify::Verdict::Differs);
+  // Each line runs on most inputs, but the lanes meet again only on a count of zero.
+  const auto summing = [](std::string_view first_lanes) {
+    return format("uint n = 1; if (l < 3) {{ if (data.count != 0) return; n = {}; }} data.items[i].key = i + n;",
+                  first_lanes);
+  };
+  EXPECT_EQ(compare(summing("5"), summing("6"), 1, std::nullopt).verdict, verify::Verdict::Differs);
+}
+
+TEST_F(Verify, FindsAPreciseProductThatWasFused) {
+  const auto storing = [](std::string_view y) {
+    return format("precise float y = {}; if (i == 0) data.items[0].value.x = y;", y);
+  };
+  const std::string_view fused = "float(double(x[0]) * double(x[1]) + double(x[2]))";
+  EXPECT_EQ(compare(storing(fused), storing("x[0] * x[1] + x[2]"), 1, std::nullopt).verdict, verify::Verdict::Differs);
+}
+
+TEST_F(Verify, ReportsAFailedCheckOfAPass) {
+  const driver::Input input = driver::load(compute_shader("data.items[i].key = i;"), "a.comp", {});
+  driver::Options options;
+  options.passes.after_pass = [](std::string_view, const ir::Module&, double) { throw InternalError("staged"); };
+  const verify::Report report =
+      verify::verify(input.words, driver::read(input), options, {.targets = {verify::kTargets[1]}, .runs = 1});
+  EXPECT_EQ(report.verdict, verify::Verdict::Differs);
+  EXPECT_EQ(report.lines.at(0), "Tepui's own checks fail for cpu: staged");
 }
 
 TEST_F(Verify, NamesWhatTheShaderLeavesOpen) {
@@ -153,9 +216,9 @@ TEST_F(Verify, FindsAnAddressThatIsNotAligned) {
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 layout(buffer_reference, buffer_reference_align = 16) buffer Four { uvec4 words; };
 layout(push_constant) uniform Push { uint64_t base; };
-void main() { Four(base + gl_WorkGroupID.x * 20).words = uvec4(1); })");
-  EXPECT_TRUE(contains(output_of("verify a.comp --runs 1"),
-                       "workgroup 1,0,0 (a.comp:6) uses an address that is not aligned to 16 bytes"));
+void main() { Four(base + 20).words = uvec4(1); })");
+  EXPECT_TRUE(contains(tepui("verify a.comp --runs 1").output,
+                       "workgroup 0,0,0 (a.comp:6) uses an address that is not aligned to 16 bytes"));
 }
 
 TEST(Children, OutliveNeitherACrashNorAHang) {

@@ -12,7 +12,7 @@
 
 namespace tepui::cli {
 
-enum ExitStatus : int { kSuccess = 0, kBadInput = 1, kBadUsage = 2 };
+enum ExitStatus : int { kSuccess = 0, kBadInput = 1, kBadUsage = 2, kNothingCompared = 3 };
 
 /// A wrong command line.
 class UsageError : public std::runtime_error {

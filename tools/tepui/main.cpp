@@ -48,6 +48,7 @@ Exit status:
   0                         success, perhaps with warnings
   1                         bad or unsupported input, or a check that failed
   2                         a wrong command line
+  3                         verify had nothing to compare for a shader
 )";
 }
 

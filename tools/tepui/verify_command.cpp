@@ -22,8 +22,10 @@ using Text = const std::string&;
 constexpr std::string_view kUsage = R"(Usage: tepui verify SHADER... [options]
 
 Runs each compute or fragment shader as it is on the Vulkan device, and through Tepui's targets, on seeded inputs.
-Each gets a verdict: agrees, rounding or open if the results are right; no-output, race, out-of-range or time-out
-if the shader gives nothing to compare; and, with exit status 1, differs, unsupported, driver-fault or error.)";
+Each gets a verdict, and the worst gives the exit status:
+  0  agrees, rounding, open: the results are right
+  3  no-output, race, out-of-range, time-out: the shader gave nothing to compare
+  1  differs, unsupported, driver-fault, error)";
 
 constexpr std::string_view kExamples = R"(  tepui verify blur.comp
   tepui verify shaders/s*.comp --on vulkan --runs 10
@@ -59,7 +61,7 @@ std::vector<std::string> parse(Arguments arguments, Settings& settings) {
       {{0, "on", "LIST", "any of vulkan, cpu, gfx1030, wave32 and wave64 (default: all)",
         [&](Text text) { verify.targets = parse_targets(text); }},
        {0, "seed", "N", "make other inputs (default 1)", [&](Text text) { verify.seed = parse_count(text, 0); }},
-       {0, "runs", "N", "compare on up to N sets of inputs (default 3)",
+       {0, "runs", "N", "compare on up to N sets of inputs (default 3 to 12)",
         [&](Text text) { verify.runs = parse_count(text); }},
        {0, "groups", "X[,Y[,Z]]", "how many workgroups (default 2, or 2,2 if they have rows)",
         [&](Text text) { verify.groups = parse_groups(text); }},
@@ -169,7 +171,9 @@ ExitStatus verify_command(Arguments arguments) {
   std::string summary;
   for (const auto& [verdict, count] : counts) append_to_list(summary, format("{} {}", count, name_of(verdict)));
   if (paths.size() > 1) print_output(format("{} shaders: {}\n", paths.size(), summary));
-  return counts.rbegin()->first >= Verdict::Unsupported ? kBadInput : kSuccess;
+  const Verdict worst = counts.rbegin()->first;
+  if (worst >= Verdict::Unsupported) return kBadInput;
+  return worst >= Verdict::NoOutput ? kNothingCompared : kSuccess;
 }
 
 }  // namespace tepui::cli
