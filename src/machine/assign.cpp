@@ -267,6 +267,15 @@ class Assigner {
 
   // Blocks and edges.
 
+  /// A value that another path reloads stays in the register where the `model` predecessor has it. Following the plan
+  /// could permute the whole file at each of many nested joins.
+  void leave_reloaded_in_place(uint32_t model) {
+    program_.for_each_outgoing(model, [&](const Access& definition, const Access& use) {
+      if (definition.in_memory || !program_.names[definition.name].is_reloaded || !program_.is_tracked(use)) return;
+      if (is_free(register_of_[use.name], definition.name)) occupy(definition.name, register_of_[use.name]);
+    });
+  }
+
   bool enter_block(uint32_t node) {
     uint32_t model = kNone;  // The hottest predecessor so far, whose edge then needs the fewest moves.
     for (uint32_t predecessor : cfg_.predecessors(node))
@@ -279,10 +288,11 @@ class Assigner {
     }
     if (cfg_.predecessors(node).size() == 1) return true;
 
+    if (!cfg_.is_header(node)) leave_reloaded_in_place(model);
     // Phis whose planned registers are free go first, so that no other takes those.
     program_.for_each_phi(node, [&](const Step& phi) {
       const Access& definition = program_.definitions(phi)[0];
-      if (!definition.in_memory && is_free(plan_[definition.name], definition.name))
+      if (!definition.in_memory && !live_.contains(definition.name) && is_free(plan_[definition.name], definition.name))
         occupy(definition.name, plan_[definition.name]);
     });
     program_.for_each_phi(node, [&](const Step& phi) {

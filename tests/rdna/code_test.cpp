@@ -106,6 +106,21 @@ TEST(Selection, ArraysUsedInTurnCostWhatOneCosts) {
   EXPECT_EQ(cost(8, 100, "scratch_bytes"), cost(1, 100, "scratch_bytes"));
 }
 
+TEST(Selection, DeepChainsGrowInProportion) {
+  // From about 100 levels on, the saved masks no longer fit the SGPRs.
+  const auto instructions = [](int depth) {
+    std::string body;
+    for (int i = 0; i < depth; ++i) body += format("if (x == {0}) r = u[x + {0}]; else {{", i);
+    for (int i = 0; i < depth; ++i) body += "r ^= r >> 3; }";
+    return statistic_of(compile("test.comp",
+                                "#version 460\nlayout(binding = 0) buffer Data { uint u[]; };"
+                                "void main() { uint x = u[gl_GlobalInvocationID.x], r = x;" +
+                                    body + "u[0] = r; } layout(local_size_x = 64) in;"),
+                        "instructions");
+  };
+  EXPECT_LT(instructions(160), 12 * instructions(16));
+}
+
 TEST(Scheduling, LoadsMoveUpWithoutCostingAWave) {
   const std::string path = TEPUI_SOURCE_DIR "/examples/blur.comp";
   const Compiled blur = compile(path, read_file(path, 1 << 20));
