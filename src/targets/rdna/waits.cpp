@@ -27,6 +27,7 @@ struct Load {
   uint32_t position = 0;
 
   bool is_local() const { return kind >= Kind::Shared; }
+  bool is_like(const Load& other) const { return result == other.result && kind == other.kind; }
 };
 
 /// The accesses that a fence or a barrier may have to wait for.
@@ -46,13 +47,18 @@ struct State {
   std::vector<Load> loads;
   Traffic traffic;
 
+  /// Loads of one kind into the same registers become one, or each arm of a switch would leave its own.
   void merge(const State& other) {
+    const auto own = static_cast<ptrdiff_t>(loads.size());
     for (const Load& load : other.loads) {
-      const auto same = std::ranges::find(loads, load.position, &Load::position);
-      if (same == loads.end())
+      const auto same =
+          std::find_if(loads.begin(), loads.begin() + own, [&](const Load& each) { return each.is_like(load); });
+      if (same == loads.begin() + own) {
         loads.push_back(load);
-      else
-        same->younger = std::min(same->younger, load.younger);
+        continue;
+      }
+      same->younger = std::min(same->younger, load.younger);
+      same->position = std::max(same->position, load.position);
     }
     traffic.merge(other.traffic);
   }
@@ -178,8 +184,7 @@ class WaitInserter {
     for (Load& load : state_.loads)
       if (load.is_local() == added.is_local() && added.kind != Kind::Scalar && load.younger < kNoWait - 1)
         ++load.younger;
-    std::erase_if(state_.loads,
-                  [&](const Load& load) { return load.result == added.result && load.kind == added.kind; });
+    std::erase_if(state_.loads, [&](const Load& load) { return load.is_like(added); });
     if (added.result) state_.loads.push_back(added);
   }
 
