@@ -16,6 +16,7 @@ struct Configuration {
   passes::Level level;
   uint32_t max_registers = 0;
   uint32_t wave_size = 32, max_vgprs = 0;
+  uint32_t lanes = 0;
 };
 
 constexpr Configuration kConfigurations[] = {
@@ -39,6 +40,7 @@ inline runtime::Job run_with(const Configuration& configuration, std::span<const
   options.allocation.max_registers = configuration.max_registers;
   options.wave_size = configuration.wave_size;
   options.max_vgprs = configuration.max_vgprs;
+  options.lanes = configuration.lanes;
   ir::Module module = reader::read(spirv);
   const analyses::Reflection reflection = driver::specialize(module, options);
   driver::device_named(configuration.device).run(module, reflection, options, job);

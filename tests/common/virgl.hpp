@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "common/scratch.hpp"
+#include "common/virgl_process.hpp"
 #include "driver/compile.hpp"
 #include "runtime/job.hpp"
 #include "support/text.hpp"
@@ -78,10 +79,7 @@ class Virgl {
   }
 
   void run(std::string_view driver, const std::string& command) {
-    // The library recurses along chains of dependent instructions.
-    const std::string shell = format("cd '{}' && ulimit -s $(ulimit -Hs) && GALLIUM_DRIVER={} '{}' < {} > log 2>&1",
-                                     scratch_.path(), driver, TEPUI_VIRGLRUN, file(script_ + command));
-    if (std::system(shell.c_str()) != 0) throw std::runtime_error("virglrun failed: " + scratch_.read("log"));
+    VirglProcess::on(driver).perform(format("folder {}\n{}{}", scratch_.path(), script_, command));
     for (const auto& [name, bytes] : results_) {
       const std::string contents = scratch_.read(name);
       TEPUI_ASSERT(contents.size() == bytes.size());

@@ -1,63 +1,110 @@
+#include "generated/reduce.hpp"
+
 #include <algorithm>
-#include <vector>
+#include <utility>
 
-#include "generated/program.hpp"
-#include "support/text.hpp"
-
-namespace tepui::test {
+namespace tepui::generated {
 namespace {
 
-using Lines = std::vector<std::string_view>;
-
-std::ptrdiff_t braces_opened(std::string_view line) {
-  return std::ranges::count(line, '{') - std::ranges::count(line, '}');
+bool is_all_constant(const Expression& expression) {
+  if (expression.kind == Expression::Construct) return std::ranges::all_of(expression.operands, is_all_constant);
+  return expression.kind == Expression::Constant;
 }
 
-/// The line that closes what `first` opens, which may be `first` itself.
-size_t end_of_block(const Lines& lines, size_t first) {
-  size_t last = first;
-  for (std::ptrdiff_t open = braces_opened(lines[first]); open > 0 && last + 1 < lines.size();)
-    open += braces_opened(lines[++last]);
-  return last;
+bool is_pinned_within(const Expression& expression) {
+  return std::ranges::any_of(expression.operands, [](const Expression& operand) { return operand.is_pinned; });
 }
 
-std::string indented(const Lines& lines) {
-  std::string text;
-  std::ptrdiff_t depth = 0;
-  for (const std::string_view line : lines) {
-    text.append(static_cast<size_t>(std::max<std::ptrdiff_t>(depth - (line.starts_with('}') ? 1 : 0), 0)) * 2, ' ');
-    (text += line) += '\n';
-    depth += braces_opened(line);
+/// Adds the outermost parts of `whole` that have this type.
+void find_stand_ins(const Expression& whole, const Type& type, std::vector<Expression>& found) {
+  for (const Expression& operand : whole.operands) {
+    if (same(operand.type, type))
+      found.push_back(operand);
+    else if (!is_pinned_within(whole))
+      find_stand_ins(operand, type, found);
   }
-  return text;
 }
+
+class Reducer {
+ public:
+  Reducer(Program& program, const std::function<bool(const Program&)>& still_fails)
+      : program_(program), still_fails_(still_fails) {}
+
+  /// Statements go first, since each takes its expressions with it.
+  void run() {
+    for (const bool with_expressions : {false, true}) {
+      with_expressions_ = with_expressions;
+      for (has_shrunk_ = true; std::exchange(has_shrunk_, false);) {
+        for (size_t index = program_.functions.size(); index-- > 0;) shrink(program_.functions[index].body);
+        shrink(program_.globals);
+      }
+    }
+  }
+
+ private:
+  template <class Part>
+  bool try_replacing(Part& part, Part smaller) {
+    std::swap(part, smaller);
+    if (still_fails_(program_)) return has_shrunk_ = true;
+    std::swap(part, smaller);
+    return false;
+  }
+
+  bool try_splicing(Block& block, size_t index, const Block& replacement) {
+    Block smaller = block;
+    smaller.insert(smaller.erase(smaller.begin() + static_cast<std::ptrdiff_t>(index)), replacement.begin(),
+                   replacement.end());
+    return try_replacing(block, std::move(smaller));
+  }
+
+  void shrink_operands(Expression& expression) {
+    for (Expression& operand : expression.operands) shrink(operand);
+  }
+
+  void shrink(Expression& expression) {
+    if (expression.is_pinned || is_all_constant(expression)) return;
+    if (expression.type) {
+      std::vector<Expression> stand_ins = {zero_of(expression.type)};
+      if (expression.type->size == 1) stand_ins.push_back(constant(expression.type, 1));
+      find_stand_ins(expression, expression.type, stand_ins);
+      for (Expression& stand_in : stand_ins)
+        if (try_replacing(expression, std::move(stand_in))) return shrink(expression);
+    }
+    shrink_operands(expression);
+  }
+
+  void shrink(Statement& statement) {
+    for (Block& inner : statement.blocks) shrink(inner);
+    if (!with_expressions_ || statement.expressions.empty()) return;
+    // What is assigned, called or the target of an atomic stays, and only its operands shrink.
+    if (statement.expressions.size() == 2 || statement.kind == Statement::Evaluate)
+      shrink_operands(statement.expressions[0]);
+    if (statement.kind != Statement::Evaluate) shrink(statement.expressions.back());
+  }
+
+  void shrink(Block& block) {
+    for (size_t index = block.size(); index-- > 0;) {
+      if (try_splicing(block, index, {})) continue;
+      // Without its barriers, a Fenced statement would be a race.
+      const std::vector<Block> bodies =
+          block[index].kind == Statement::Fenced ? std::vector<Block>() : block[index].blocks;
+      if (std::ranges::none_of(bodies,
+                               [&](const Block& body) { return !body.empty() && try_splicing(block, index, body); }))
+        shrink(block[index]);
+    }
+  }
+
+  Program& program_;
+  const std::function<bool(const Program&)>& still_fails_;
+  bool with_expressions_ = false;
+  bool has_shrunk_ = false;
+};
 
 }  // namespace
 
-std::string reduce_program(const std::string& program, const std::function<bool(const std::string&)>& still_fails) {
-  Lines lines = split(program, "\n");
-  const auto keep_if_failing = [&](Lines shorter) {
-    if (!still_fails(indented(shorter))) return false;
-    lines = std::move(shorter);
-    return true;
-  };
-  for (size_t before = 0; before != lines.size();) {
-    before = lines.size();
-    for (size_t first = lines.size(); first-- > 1;) {
-      // The header says how many invocations there are and which words are whose.
-      if (braces_opened(lines[first]) < 0 || lines[first].starts_with("layout(local")) continue;
-      const auto last = static_cast<std::ptrdiff_t>(end_of_block(lines, first));
-      const auto begin = static_cast<std::ptrdiff_t>(first);
-      Lines without = lines;
-      without.erase(without.begin() + begin, without.begin() + last + 1);
-      if (keep_if_failing(without) || last == begin) continue;
-      Lines unwrapped = lines;
-      unwrapped.erase(unwrapped.begin() + last);
-      unwrapped.erase(unwrapped.begin() + begin);
-      keep_if_failing(unwrapped);
-    }
-  }
-  return indented(lines);
+Program reduce(Program program, const std::function<bool(const Program&)>& still_fails) {
+  Reducer(program, still_fails).run();
+  return program;
 }
 
-}  // namespace tepui::test
+}  // namespace tepui::generated

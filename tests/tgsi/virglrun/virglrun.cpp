@@ -11,7 +11,10 @@
 //   dispatch X Y Z
 //   draw VERTICES FILE WIDTH HEIGHT     triangles, by Vulkan's conventions, to RGBA32F pixels in FILE
 //   link                                only compiles the vertex and fragment shaders
+//   folder PATH                         where the files of the commands that follow are
+//   finish                              forgets all that is bound, and prints the line "finished"
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include <bit>
 #include <cstdarg>
@@ -130,6 +133,8 @@ class Renderer {
     if (command == "dispatch") return dispatch();
     if (command == "draw") return draw();
     if (command == "link") return submit(LinkShader, shaders_);
+    if (command == "folder") return folder();
+    if (command == "finish") return finish();
     throw std::runtime_error("no command " + command);
   }
 
@@ -173,6 +178,21 @@ class Renderer {
     require(virgl_renderer_transfer_read_iov(resource.handle, kContext, 0, 0, 0, &resource.box, 0, &data, 1));
     if (!(std::ofstream(resource.path, std::ios::binary) << resource.bytes).flush())
       throw std::runtime_error("cannot write " + resource.path);
+  }
+
+  static void folder() {
+    std::string path;
+    std::getline(std::cin >> std::ws, path);
+    if (chdir(path.c_str()) != 0) throw std::runtime_error("cannot enter " + path);
+  }
+
+  void finish() {
+    virgl_renderer_context_destroy(kContext);
+    for (; last_handle_ > 0; --last_handle_) virgl_renderer_resource_unref(last_handle_);
+    require(virgl_renderer_context_create(kContext, 4, "test"));
+    shaders_.assign(shaders_.size(), 0);
+    buffers_.clear();
+    std::cout << "finished" << std::endl;
   }
 
   void shader() {
