@@ -121,6 +121,14 @@ TEST(Selection, DeepChainsGrowInProportion) {
   EXPECT_LT(instructions(160), 12 * instructions(16));
 }
 
+TEST(Selection, LongElseIfChainsHoldFewMasks) {
+  std::string chain;
+  for (int i = 0; i < 100; ++i) chain += format("if (u[i] == {0}) f[i] = v[{1}].x * {0}; else ", i, i % 64);
+  const std::string code = code_of(chain + "f[i] = 0; u[i] = 0;");
+  EXPECT_TRUE(contains(code, "s_and_saveexec"));
+  EXPECT_FALSE(contains(code, "s40"));
+}
+
 TEST(Scheduling, LoadsMoveUpWithoutCostingAWave) {
   const std::string path = TEPUI_SOURCE_DIR "/examples/blur.comp";
   const Compiled blur = compile(path, read_file(path, 1 << 20));

@@ -180,5 +180,32 @@ TEST(Synchronization, TheLastWorkgroupSeesWhatTheOthersReleased) {
                         3);
 }
 
+TEST(ControlFlow, DeepChainsGiveEachLaneItsArm) {
+  constexpr int kDepth = 30;
+  std::string chain, nest;
+  for (int k = 0; k < kDepth; ++k) {
+    const char* leaves = k == 21 ? "if (round == 1u) break;" : k == 25 ? "if (round == 0u) continue;" : "";
+    chain +=
+        format("if (x == {0}u) {{ sum += u[{0}]; is_odd = {1}; pair.y += 1.0hf; {2} }} else ", k, k % 2 == 1, leaves);
+    nest += format("if (u[{}] < x) {{ depth += u[1];", k);
+  }
+  expect_checks_to_hold(format(R"(layout(local_size_x = 64) in;
+    void main() {{
+      uint x = u[gl_LocalInvocationIndex] % 32u, sum = 0, rounds = 0, depth = 0;
+      bool is_odd = false;
+      f16vec2 pair = f16vec2(x, 0);
+      for (uint round = 0; round < u[3]; ++round) {{
+        {0} sum += 100u;
+        ++rounds;
+      }}
+      {1}{2}
+      uint visits = x == 21u ? 2u : 3u;
+      CHECK(sum == visits * (x < 30u ? x : 100u) && is_odd == (x < 30u && x % 2u == 1u));
+      CHECK(rounds == (x == 21u ? 1u : x == 25u ? 2u : 3u) && pair == f16vec2(x, x < 30u ? visits : 0u));
+      CHECK(depth == min(x, 30u) && subgroupAdd(1u) == gl_SubgroupSize);
+    }})",
+                               chain, nest, std::string(kDepth, '}')));
+}
+
 }  // namespace
 }  // namespace tepui::test

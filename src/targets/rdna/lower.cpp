@@ -81,8 +81,14 @@ void Lowering::enter() {
 ir::Value Lowering::control(Value at) {
   const Op op = source_[at].op;
   if (op == Op::Loop) find_carried_slots(at);
-  if (!shader_.is_fragment || (op != Op::Kill && op != Op::TerminateInvocation)) return wave::Lowering::control(at);
-  discard();
+  if (op == Op::If || op == Op::Scope) open_shortcut(at);
+  if (op == Op::End) close_shortcut(source_[at].link);
+  if (op == Op::Exit && !shortcuts_.empty())
+    take_exit(source_[at]);
+  else if (shader_.is_fragment && (op == Op::Kill || op == Op::TerminateInvocation))
+    discard();
+  else
+    return wave::Lowering::control(at);
   return at.next();
 }
 

@@ -109,17 +109,18 @@ std::optional<Parts> Lowering::packed_arithmetic(const Inst& inst) {
 
 bool Lowering::holds_halves(Type type) const { return is_half({module_.shape(type).kind, module_.shape(type).bits}); }
 
+/// To words_.
+void Lowering::append_phi_input(Value phi, Value input) {
+  const Parts given = parts(input);
+  if (!holds_halves(source_[phi].type)) return append_words(given, words_);
+  for (size_t i = 0; i < given.size(); i += 2)
+    words_.push_back((i + 1 < given.size() ? pack(given[i], given[i + 1]) : to_half(given[i])).value());
+}
+
 ir::Values Lowering::edge_values(Value marker, uint32_t edge) {
+  recall(words_);
   words_.clear();
-  for (const Value phi : source_.phis(marker)) {
-    const Parts given = parts(source_[phi].operand(edge));
-    if (!holds_halves(source_[phi].type)) {
-      append_words(given, words_);
-      continue;
-    }
-    for (size_t i = 0; i < given.size(); i += 2)
-      words_.push_back((i + 1 < given.size() ? pack(given[i], given[i + 1]) : to_half(given[i])).value());
-  }
+  for (const Value phi : source_.phis(marker)) append_phi_input(phi, source_[phi].operand(edge));
   return words_;
 }
 

@@ -52,6 +52,11 @@ class Lowering : public wave::Lowering {
     Type image_type;                    ///< Texel, like `coordinates`.
     std::vector<Scalar> coordinates;
   };
+  /// An open construct whose exits go past its own end, to where the exit after that end leads.
+  struct Shortcut {
+    Value header, target;
+    std::vector<Value> inputs;  ///< For the target's phis. Some may be the construct's own phis.
+  };
   /// The operands of an image instruction, by meaning.
   struct ImageOperands {
     Scalar bias, level, sample, least_level;
@@ -83,6 +88,12 @@ class Lowering : public wave::Lowering {
   Scalar scan_lane_by_lane(const wave::Scan& how, Scalar x);
   uint32_t decoration(const Inst& target, spv::Decoration which, uint32_t otherwise = 0) const;
 
+  // lower_exits.cpp
+  void open_shortcut(Value header);
+  void close_shortcut(Value header);
+  Shortcut follow(const Inst& exit) const;
+  void take_exit(const Inst& exit);
+
   // lower_variables.cpp
   Pointer declare(const Inst& variable, Value source) override;
   Pointer add_variable(Type pointee, Variable variable);
@@ -103,6 +114,7 @@ class Lowering : public wave::Lowering {
   // lower_halves.cpp
   std::optional<Parts> packed_arithmetic(const Inst& inst);
   bool holds_halves(Type type) const;
+  void append_phi_input(Value phi, Value input);
   ir::Values edge_values(Value marker, uint32_t edge) override;
   void bind_phis(Value marker, ir::Values words) override;
 
@@ -137,6 +149,7 @@ class Lowering : public wave::Lowering {
 
   Shader shader_;
   std::vector<Variable> variables_;
+  std::vector<Shortcut> shortcuts_;  ///< From the outermost in.
   uint32_t words_in_slots_ = 0;
   std::set<Value> crowded_out_;  ///< Small local variables that go to scratch.
   bool descriptors_may_diverge_ = false;

@@ -245,7 +245,10 @@ class ControlFlow {
     const auto stays = [&](Value marker) {
       return code_[marker.previous()].op == Op::Exit && code_[marker.previous()].link == header;
     };
-    const bool swaps = splits && stays(added.other_start.previous()) && !stays(code_[header].link);
+    // Deep down, so does the longer of two that leave, since the masks are held until the last arm begins.
+    const Value middle = added.other_start.previous(), end = code_[header].link;
+    const bool first_is_longer = middle.index() - header.index() > end.index() - middle.index();
+    const bool swaps = splits && !stays(end) && (stays(middle) || (open_.size() > kDeepNesting && first_is_longer));
     if (swaps) std::swap(start_of_first, added.other_start);
     for (const Block arm : {first, other}) function_.add_edge(block_, arm, splits ? Edge::Logical : Edge::Both);
     if (splits) {

@@ -12,6 +12,9 @@ namespace tepui::rdna {
 /// The table of descriptors is counted in entries of this size. An image takes two.
 inline constexpr uint32_t kEntryBytes = 16;
 
+/// From this depth of nesting on, control flow is arranged to hold few masks in SGPRs.
+inline constexpr size_t kDeepNesting = 16;
+
 struct ImageShape {
   uint32_t dimensions = 2;
   bool cube = false, arrayed = false, multisampled = false, depth = false, is_buffer = false;
