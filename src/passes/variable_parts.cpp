@@ -14,6 +14,27 @@ using ir::Value;
 
 constexpr uint32_t kMaxSplitLength = 512;
 constexpr size_t kMaxParts = size_t{1} << 20;
+/// A function's phis may have this many operands, and this many more for each of its instructions.
+constexpr uint64_t kFreePhiOperands = 8192, kPhiOperandsPerInstruction = 4;
+/// Past that, a leaf stays in memory if its phis would have more operands than this for each of its accesses.
+constexpr uint64_t kPhiOperandsPerAccess = 32;
+
+/// The constructs of a function.
+struct Nesting {
+  std::vector<Value> parent;    ///< Of each position.
+  std::vector<uint32_t> exits;  ///< At each header.
+
+  explicit Nesting(const ir::Code& code) : parent(code.size()), exits(code.size()) {
+    Value open;
+    for (const Value at : code.positions()) {
+      const Inst& inst = code[at];
+      if (inst.op == Op::End) open = parent[inst.link.index()];
+      parent[at.index()] = open;
+      if (opens_construct(inst.op)) open = at;
+      if (inst.op == Op::Exit) ++exits[inst.link.index()];
+    }
+  }
+};
 
 }  // namespace
 
@@ -36,6 +57,7 @@ VariableParts::VariableParts(const ir::Module& module, const ir::Code& code)
     part.is_pinned |= part.parent && parts_[part.parent].is_pinned;
     if (part.is_pinned) part.child_count = 0;
   }
+  pin_if_phis_outgrow_code();
   if (gains()) find_lifetimes();
 }
 
@@ -111,6 +133,48 @@ void VariableParts::visit(Value at, uint32_t loop) {
     default: break;
   }
   for (const Value operand : inst.operands()) pin(pointer(operand).part);
+}
+
+/// A switch of N cases that each set one of N variables would get N phis of N operands, and every later stage would
+/// take quadratic time on those. So many live variables do not fit in registers anyway.
+void VariableParts::pin_if_phis_outgrow_code() {
+  const uint64_t allowed = kFreePhiOperands + kPhiOperandsPerInstruction * code_.size();
+  if (parts_.size() * code_.size() <= allowed) return;
+  if (parts_.size() * std::ranges::count(code_, Op::Exit, &Inst::op) <= allowed) return;
+
+  struct Cost {
+    Value last_access, last_write = Value::local(0);
+    uint64_t accesses = 0, phi_operands = 0;
+  };
+  Table<PartId, Cost> costs(parts_.size());
+  for (const Access& access : accesses_)
+    for_each_leaf(access.pointer.part, [&](PartId id) {
+      costs[id].last_access = access.at;
+      ++costs[id].accesses;
+    });
+  const Nesting nesting(code_);
+  uint64_t total = 0;
+  for (const Access& access : accesses_) {
+    if (!access.writes) continue;
+    for_each_leaf(access.pointer.part, [&](PartId id) {
+      if (parts_[id].is_pinned) return;
+      Cost& cost = costs[id];
+      // A write needs a phi at each construct around it that ends before the last access, unless an earlier one did.
+      const Value counted = std::exchange(cost.last_write, access.at);
+      for (Value around = nesting.parent[access.at.index()];
+           around && around >= counted && code_[around].link < cost.last_access;
+           around = nesting.parent[around.index()]) {
+        cost.phi_operands += nesting.exits[around.index()];
+        total += nesting.exits[around.index()];
+      }
+    });
+  }
+  if (total <= allowed) return;
+  for (size_t index = 0; index < parts_.size(); ++index) {
+    const PartId id(index);
+    const bool must_be_value = module_.shape(parts_[id].type).holds_handle;
+    if (!must_be_value && costs[id].phi_operands > kPhiOperandsPerAccess * costs[id].accesses) pin(id);
+  }
 }
 
 void VariableParts::find_lifetimes() {

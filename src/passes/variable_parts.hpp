@@ -1,7 +1,8 @@
 // Splits a function's variables into the parts that are accessed apart, and finds which of those need memory.
 //
 // A struct, array or matrix is split where an access chain enters it by a constant. A part is pinned in memory, whole,
-// if it is indexed dynamically or its address is used for anything but loads and stores. Linear in the code and parts.
+// if it is indexed dynamically or its address is used for anything but loads and stores. So is one whose phis would be
+// out of all proportion to its accesses. Linear in the code, the parts and the phis.
 #pragma once
 
 #include <vector>
@@ -72,6 +73,7 @@ class VariableParts {
   void access(ir::Value at, ir::Value address, uint32_t loop, bool writes);
   bool split(PartId id);
   void pin(PartId part);
+  void pin_if_phis_outgrow_code();
   void find_lifetimes();
 
   const ir::Module& module_;

@@ -16,6 +16,8 @@ constexpr size_t kShortArm = 8;
 struct Variable {
   Registers value;  ///< None while it is undefined.
   FlowTarget::Storage storage;
+  /// For a phi's accumulator: the operand that it starts with, if any. An exit that brings this has nothing to blend.
+  Value usual;
 };
 constexpr size_t kMask = 0;
 
@@ -156,11 +158,27 @@ class Flow {
 
   // Constructs
 
+  /// The value from before the construct that most exits give to a phi, if several do. That is how a variable looks
+  /// which only a few cases of a switch change. Found by Boyer and Moore's majority vote.
+  Value usual_operand(Value phi, Value header) const {
+    Value candidate;
+    size_t lead = 0;
+    for (const Value operand : code_[phi].operands()) {
+      if (operand.is_local() && operand > header) continue;
+      if (lead == 0) candidate = operand;
+      lead = operand == candidate ? lead + 1 : lead - 1;
+    }
+    return std::ranges::count(code_[phi].operands(), candidate) > 1 ? candidate : Value();
+  }
+
   Open& open(Value header) {
     Open& added = open_.emplace_back(Open{header, divergence_.construct(header), variables_.size()});
     added.entry_mask = mask();
     variables_.push_back({target_.constant_mask(false), target_.mask_storage()});
-    for (const Value phi : code_.phis(code_[header].link)) variables_.push_back({{}, target_.phi_storage(phi)});
+    for (const Value phi : code_.phis(code_[header].link)) {
+      const Value usual = added.facts.gathers ? usual_operand(phi, header) : Value();
+      variables_.push_back({usual ? target_.phi_input(phi, usual) : Registers(), target_.phi_storage(phi), usual});
+    }
     added.end_variable = variables_.size();
     return added;
   }
@@ -213,7 +231,12 @@ class Flow {
 
   size_t blends(const ir::Inst& exit) {
     const Open& target = target_of(exit);
-    return target.has_exited || target.facts.exit_in_loop ? target.end_variable - target.first_variable - 1 : 0;
+    size_t count = 0, next = target.first_variable;
+    for (const Value phi : code_.phis(code_[target.header].link)) {
+      const Value usual = variables_[++next].usual;
+      count += usual ? code_[phi].operand(exit.literal(0)) != usual : target.has_exited || target.facts.exit_in_loop;
+    }
+    return count;
   }
 
   void exit(const ir::Inst& inst) {
@@ -223,8 +246,10 @@ class Flow {
     if (target.facts.gathers && target.facts.is_escaped)
       variables_[next].value = target_.either(variables_[next].value, mask());
     for (const Value phi : code_.phis(code_[target.header].link)) {
-      Registers& value = variables_[++next].value;
-      const Registers fresh = target_.phi_input(phi, code_[phi].operand(inst.literal(0)));
+      const Value operand = code_[phi].operand(inst.literal(0));
+      if (operand == variables_[++next].usual) continue;
+      Registers& value = variables_[next].value;
+      const Registers fresh = target_.phi_input(phi, operand);
       value = target.facts.gathers && value[0] && value != fresh ? target_.blend(value, fresh, mask()) : fresh;
     }
     if (!target.facts.gathers) return leave_for(target.end, target.end_variable, true);
