@@ -86,7 +86,7 @@ class MemoryForwarder {
   bool is_tracked(const Inst& inst) {
     if ((inst.op != Op::Load && inst.op != Op::Store) || !ir::is_plain_access(inst.literals())) return false;
     const Value root = ir::root_of(code_, inst.operand(0));
-    if (root.is_global() && (module_.is_read_only(root) || module_.is_volatile(root))) return false;
+    if (root.is_global() && (module_.is_read_only(root) || module_.sharing(root) != ir::Sharing::None)) return false;
     return ir::sharing_of(module_, code_, inst) == ir::Sharing::None &&
            !has(definition(root).flags, root.is_local() ? ir::Flags::Decorated : ir::Flags::None) && group_of(root);
   }

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <cfenv>
 #include <thread>
 
 #include "common/scratch.hpp"
@@ -60,6 +61,20 @@ TEST(Library, RunsOnTheCallersMemory) {
     ASSERT_TRUE(finished) << finished.error().message;
     EXPECT_EQ(values, (std::array{97, 94, 91, 88}));
   }
+}
+
+TEST(Library, FoldsConstantsAlikeInAnyRoundingModeOfTheCaller) {
+  const auto compiled = [] {
+    constexpr std::string_view kThird =
+        "#version 450\nlayout(binding = 0) buffer B { double x; };\nvoid main() { double one = 1; x = one / 3; }";
+    return Shader::from_memory(kThird, "a.comp")->compile({})->output;
+  };
+  const std::string nearest = compiled();
+  std::fesetround(FE_UPWARD);
+  const std::string upward = compiled();
+  EXPECT_EQ(std::fegetround(), FE_UPWARD);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(upward, nearest);
 }
 
 TEST(Library, OptionsReachTheTargets) {

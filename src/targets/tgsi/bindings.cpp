@@ -20,7 +20,7 @@ ir::Type block_of(const ir::Module& module, ir::Value variable) {
 }  // namespace
 
 Bindings::Bindings(const ir::Module& module, std::span<const ir::Value> variables, Program& program)
-    : module_(module), program_(program) {
+    : module_(module), program_(program), has_memory_model_(module.has_capability(spv::Capability::VulkanMemoryModel)) {
   bool is_direct = true;
   for (const ir::Value variable : variables) {
     const StorageClass storage = module.storage_class(module[variable].type);
@@ -70,6 +70,11 @@ std::string Bindings::describe(Descriptor descriptor) const {
                 name.empty() ? "" : " '" + name + "'");
 }
 
+/// Vulkan's memory model marks accesses and not variables, and TGSI has no way to say which accesses a barrier covers.
+bool Bindings::is_coherent(Descriptor descriptor) const {
+  return has_memory_model_ || module_.sharing(descriptor.variable) != ir::Sharing::None;
+}
+
 ResourceId Bindings::buffer(Descriptor descriptor) {
   const uint32_t slot = slot_of(descriptor);
   ResourceId& id = buffers_[slot];
@@ -78,7 +83,7 @@ ResourceId Bindings::buffer(Descriptor descriptor) {
     declarations_ += format("DCL BUFFER[{}]\n", slot);
     report_ += format("BUFFER[{}] = {}\n", slot, describe(descriptor));
   }
-  if (module_.is_volatile(descriptor.variable)) program_.resources[id].qualifiers = ", COHERENT";
+  if (is_coherent(descriptor)) program_.resources[id].qualifiers = ", COHERENT";
   return id;
 }
 
@@ -108,7 +113,7 @@ ResourceId Bindings::image(Descriptor descriptor, std::string_view target, std::
   const bool is_writable = !module_.decoration(module_[descriptor.variable], Decoration::NonWritable);
   declarations_ += format("DCL {}{}{}\n", name, shape, is_writable ? ", WR" : "");
   report_ += format("{} = {}\n", name, describe(descriptor));
-  return id = program_.resources.add({name, (module_.is_volatile(descriptor.variable) ? ", COHERENT" : "") + shape});
+  return id = program_.resources.add({name, (is_coherent(descriptor) ? ", COHERENT" : "") + shape});
 }
 
 ResourceId Bindings::sampler(Descriptor image, Descriptor sampler, std::string_view target, std::string_view type) {

@@ -52,9 +52,11 @@ class Bindings {
   Place place_of(ir::Value variable) const;
   std::string describe(Descriptor descriptor) const;
   uint32_t slot_of(Descriptor descriptor) const;
+  bool is_coherent(Descriptor descriptor) const;
 
   const ir::Module& module_;
   Program& program_;
+  const bool has_memory_model_;
   std::map<std::pair<bool, Place>, uint32_t> first_slots_;  ///< By whether it is a storage buffer.
   std::map<uint32_t, ResourceId> buffers_;
   std::map<uint32_t, Constants> constants_;
