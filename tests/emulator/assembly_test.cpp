@@ -214,6 +214,20 @@ TEST_F(Assembly, ThePositionsWNeedsAPerspectiveInput) {
   EXPECT_TRUE(refuses([&] { draw(0x820); }, "must enable a perspective input"));
 }
 
+TEST_F(Assembly, HelperLanesNeitherStoreNorExport) {
+  job.target = {1, 1};
+  const auto draw = [&](std::string_view before, std::string_view after) {
+    run(assemble(format("v_mov_b32 v0, 0; {}; global_store_dword v0, v0, s[2:3]; {};"
+                        "exp null off, off, off, off done vm; s_endpgm",
+                        before, after),
+                 format("{}, .tepui_stage: fragment, .tepui_ps_input_addr: 2", kStrict)));
+  };
+  constexpr std::string_view kWholeQuads = "s_wqm_b32 exec_lo, exec_lo; v_mov_b32 v0, 0";
+  draw("", "");
+  EXPECT_TRUE(refuses([&] { draw(kWholeQuads, ""); }, "only helps its quad"));
+  EXPECT_TRUE(refuses([&] { draw("", kWholeQuads); }, "only helps its quad"));
+}
+
 TEST_F(Assembly, LaterVersionsAreRefused) {
   EXPECT_TRUE(refuses([&] { run(assemble("", ", .tepui_version: 3")); }, "has version 3"));
 }

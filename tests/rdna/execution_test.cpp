@@ -207,5 +207,21 @@ TEST(ControlFlow, DeepChainsGiveEachLaneItsArm) {
                                chain, nest, std::string(kDepth, '}')));
 }
 
+TEST(HelperLanes, WriteNoMemory) {
+  const std::string source = std::string(kPrelude) + R"(
+    layout(binding = 2) buffer Data { uint64_t wide; float whole; };
+    layout(location = 0) out float colour;
+    void main() {
+      float x = gl_FragCoord.x;
+      colour = dFdx(modf(x * 1.25, whole)) + float(atomicLoad(wide, gl_ScopeDevice, 0, 0));
+    })";
+  runtime::Job job = {.buffers = {{runtime::Slot{0, 2}, runtime::Bytes(12)}}};
+  job.target = {1, 1};
+  const Configuration emulator = {"gfx1030", "gfx1030", passes::Level::Speed};
+  job = run_with(emulator, driver::load(source, "test.frag", {}).words, job);
+  EXPECT_EQ(job.target->pixels[0][0], 0.25F);
+  EXPECT_EQ(job.buffers[0].bytes, runtime::Bytes(12));
+}
+
 }  // namespace
 }  // namespace tepui::test

@@ -1,5 +1,6 @@
 #include "runtime/emulator/memory_model.hpp"
 
+#include "runtime/emulator/pixels.hpp"
 #include "support/error.hpp"
 
 namespace tepui::emulator {
@@ -83,6 +84,7 @@ void MemoryModel::load(History& history, Wave& wave, const Instruction& instruct
 void MemoryModel::write(History& history, Wave& wave, const Instruction& instruction, bool is_atomic) {
   const CacheBits bits = cache_bits_of(instruction);
   if (bits.dlc) fail("a store or an atomic must not have dlc");
+  if (wave.pixels != nullptr) wave.pixels->refuse_helper_lanes(wave);
   instruction.operation->execute(wave, instruction);
   history.has_written = true;
   if (is_atomic && bits.glc) {

@@ -70,6 +70,7 @@ void export_values(Wave& wave, In instruction) {
   if (target > kNullTarget) fail("a fragment shader cannot export to target {}", target);
   if (pixels.done) fail("an earlier export was marked as the last");
   if (done && !valid_mask) fail("the last export lacks vm");
+  if (valid_mask && pixels.kernel.is_strict) pixels.refuse_helper_lanes(wave);
 
   wave.issue(Queue::Export);
   for (unsigned word = 0; word < wave.size / 32; ++word) wave.hold(kExec + word, Queue::Export);

@@ -19,6 +19,11 @@ bool PixelWave::covers(unsigned lane) const {
   return position(lane)[0] < target.width && position(lane)[1] < target.height;
 }
 
+void PixelWave::refuse_helper_lanes(const Wave& wave) const {
+  for (const unsigned lane : wave.active_lanes())
+    if (!covers(lane)) fail("lane {} is active, and only helps its quad: exec must leave whole-quad mode first", lane);
+}
+
 void PixelWave::start(Wave& wave) {
   if (Field{6, 0}.of(kernel.pixel_inputs) == 0) fail("a fragment shader must enable a pair of barycentric coordinates");
   constexpr unsigned kPositionW = 11;

@@ -24,6 +24,8 @@ struct PixelWave {
   std::array<uint32_t, 2> position(unsigned lane) const;
   std::array<float, 2> barycentrics(unsigned lane) const;
   bool covers(unsigned lane) const;
+  /// For an instruction whose effect is seen outside the wave.
+  void refuse_helper_lanes(const Wave& wave) const;
 };
 
 }  // namespace tepui::emulator

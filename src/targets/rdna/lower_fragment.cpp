@@ -217,13 +217,7 @@ std::optional<Parts> Lowering::fragment_instruction(Value at) {
     }
     default: break;
   }
-  if (has_helpers_ && is(inst.op, ir::Trait::Writes) && inst.op != Op::AtomicLoad && inst.operand_count != 0) {
-    const Type target = type_of(inst.operand(0));
-    const StorageClass storage =
-        target && module_.is_pointer(target) ? module_.storage_class(target) : StorageClass::Function;
-    if (inst.op == Op::ImageWrite || (!ir::is_private(storage) && storage != StorageClass::Output))
-      return unless_helper(at);
-  }
+  if (has_helpers_ && writes_memory(inst)) return unless_helper(at);
   const graphics::Derivative* kind = graphics::derivative_of(inst.op);
   if (!kind) return std::nullopt;
   const Parts x = operand(inst, 0);
@@ -233,6 +227,18 @@ std::optional<Parts> Lowering::fragment_instruction(Value at) {
     const Scalar across = abs(derivative(x[i], false, kind->is_fine));
     return rounded(across + abs(derivative(x[i], true, kind->is_fine)), format_of(inst.type));
   });
+}
+
+/// To memory that others see. Instructions that store as well as giving a result are left to store().
+bool Lowering::writes_memory(const Inst& inst) const {
+  if (inst.op == Op::ImageWrite) return true;
+  if (!is(inst.op, ir::Trait::Writes) || inst.operand_count == 0) return false;
+  const Type target = type_of(inst.operand(0));
+  if (!target || !module_.is_pointer(target)) return false;
+  const StorageClass storage = module_.storage_class(target);
+  // An atomic load of a texel or of 64 bits becomes an atomic that changes nothing.
+  if (inst.op == Op::AtomicLoad) return storage == StorageClass::Image || module_.shape(inst.type).bits == 64;
+  return !ir::is_private(storage) && storage != StorageClass::Output;
 }
 
 Parts Lowering::unless_helper(Value at) {

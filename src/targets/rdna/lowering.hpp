@@ -143,6 +143,7 @@ class Lowering : public wave::Lowering {
   std::optional<Parts> fragment_instruction(Value at);
   Scalar derivative(Scalar x, bool along_y, bool is_fine);
   Scalar is_helper();
+  bool writes_memory(const Inst& inst) const;
   Parts unless_helper(Value at);
   void discard();
   void leave() override;
