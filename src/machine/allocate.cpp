@@ -16,16 +16,16 @@ struct Budget {
   uint32_t limit;      ///< That spilling may fill.
 };
 
-Budget initial_budget(const Program& program, uint32_t bank_size, uint32_t max_registers) {
+Budget initial_budget(const BankView& view, uint32_t bank_size, uint32_t max_registers) {
   if (max_registers == 0) return {bank_size, bank_size};
   Budget budget{max_registers, max_registers};
-  for (const Step& step : program.steps) {
+  for (const Step& step : view.steps) {
     uint32_t total = 0;
-    for (const Access& access :
-         std::span(program.accesses).subspan(step.first_access, step.definition_count + step.use_count)) {
-      if (!access.name) continue;
-      if (access.constraint != Constraint::Anywhere) total += program.size_of(access);
-      budget.registers = std::max(budget.registers, access.fixed_register + program.size_of(access));
+    for (const StepOperand& operand :
+         std::span(view.operands).subspan(step.first_operand, step.definition_count + step.use_count)) {
+      if (!operand.name) continue;
+      if (operand.constraint != Constraint::Anywhere) total += view.size_of(operand);
+      budget.registers = std::max(budget.registers, operand.fixed_register + view.size_of(operand));
     }
     budget.limit = std::max(budget.limit, total);
   }
@@ -36,23 +36,23 @@ void report(std::string* text, const Bank& bank, const auto& printable) {
   if (text) *text += format("{}:\n{}", bank.name, printable.to_string());
 }
 
-std::vector<Transfer> allocate_bank(Function& function, const Bank& bank, Program program,
+std::vector<Transfer> allocate_bank(Function& function, const Bank& bank, BankView view,
                                     const AllocationOptions& options, std::span<BankStatistics> so_far) {
   BankStatistics& statistics = so_far.back();
-  simplify(program);
-  const Liveness liveness(program);
+  simplify(view);
+  const Liveness liveness(view);
   statistics.demand = liveness.demand();
   report(options.liveness, bank, liveness);
 
   uint32_t cut = options.limit ? options.limit(so_far) : 0;
   if (cut == 0 || (options.max_registers != 0 && options.max_registers < cut)) cut = options.max_registers;
-  Budget budget = initial_budget(program, bank.size, cut);
+  Budget budget = initial_budget(view, bank.size, cut);
   while (true) {
-    const bool fits = fits_without_spilling(program, liveness, budget.limit);
-    SpilledProgram spilled = fits ? SpilledProgram() : spill(program, liveness, budget.limit);
-    const Program& fitting = fits ? program : spilled.program;
+    const bool fits = fits_without_spilling(view, liveness, budget.limit);
+    SpilledView spilled = fits ? SpilledView() : spill(view, liveness, budget.limit);
+    const BankView& fitting = fits ? view : spilled.view;
     std::optional<Liveness> after_spilling;
-    const Liveness& ranges = fits ? liveness : after_spilling.emplace(spilled.program);
+    const Liveness& ranges = fits ? liveness : after_spilling.emplace(spilled.view);
     MergeSets sets(fitting, ranges);
     std::string graph;
     const Plan plan = colour(fitting, ranges, sets, budget.registers, options.interference_graph ? &graph : nullptr);
@@ -137,9 +137,9 @@ std::vector<BankStatistics> allocate_registers(Function& function, const Machine
   for (uint32_t index = 0; index < machine.banks.size(); ++index) {
     const Bank& bank = machine.banks[index];
     if (bank.spares_inactive_lanes && !logical) logical.emplace(function, Edge::Logical);
-    Program program = extract_program(function, index, bank.spares_inactive_lanes ? *logical : linear);
+    BankView view = extract_bank(function, index, bank.spares_inactive_lanes ? *logical : linear);
     for (const Transfer& move :
-         allocate_bank(function, bank, std::move(program), options, std::span(statistics).first(index + 1)))
+         allocate_bank(function, bank, std::move(view), options, std::span(statistics).first(index + 1)))
       count(moves.emplace_back(move), statistics[index]);
   }
   for (const Operand& operand : function.operands) {

@@ -17,7 +17,7 @@ namespace tepui::machine {
 
 /// Writes the locations into `operands`, and returns the moves, in order within each gap. Returns nothing if the
 /// tuples at some instruction cannot be packed; see packing.hpp.
-std::optional<std::vector<Transfer>> assign(const Program& program, const Slots& slots, const Liveness& liveness,
+std::optional<std::vector<Transfer>> assign(const BankView& view, const Slots& slots, const Liveness& liveness,
                                             const Plan& plan, uint32_t register_count, std::span<Operand> operands);
 
 }  // namespace tepui::machine

@@ -13,18 +13,18 @@ constexpr int kRounds = 3;
 
 class Round {
  public:
-  Round(const Program& program, const Liveness& liveness, const MergeSets& sets, uint32_t register_count)
-      : program_(program),
+  Round(const BankView& view, const Liveness& liveness, const MergeSets& sets, uint32_t register_count)
+      : view_(view),
         liveness_(liveness),
         sets_(sets),
         registers_(register_count),
         graph_(registers_),
-        node_of_(program.names.size(), kNoNode),
-        live_(program.names.size()) {
+        node_of_(view.names.size(), kNoNode),
+        live_(view.names.size()) {
     add_nodes();
     for (const Affinity& affinity : sets.affinities()) prefer(affinity.a, affinity.b, affinity.offset);
     graph_.reserve_edges(0, leaders_.size() * liveness.demand());
-    for (uint32_t node = 0; node < program.cfg->size(); ++node) add_edges(node);
+    for (uint32_t node = 0; node < view.cfg->size(); ++node) add_edges(node);
     colouring_ = graph_.colour();
   }
 
@@ -48,7 +48,7 @@ class Round {
   }
 
   Plan plan() const {
-    Plan plan(program_.names.size(), kNone);
+    Plan plan(view_.names.size(), kNone);
     for (uint32_t i = 0; i < plan.size(); ++i)
       if (const Name name(i); node_of_[name] != kNoNode && colouring_[node_of_[name]] != regalloc::kNoRegister)
         plan[name] = colouring_[node_of_[name]] + sets_.offset(name);
@@ -56,7 +56,7 @@ class Round {
   }
 
   std::string to_graphviz() const {
-    auto label = [&](Node node) { return leaders_[index(node)] ? program_.to_string(leaders_[index(node)]) : "fixed"; };
+    auto label = [&](Node node) { return leaders_[index(node)] ? view_.to_string(leaders_[index(node)]) : "fixed"; };
     return graph_.to_graphviz(label, &colouring_);
   }
 
@@ -65,7 +65,7 @@ class Round {
   static size_t index(Node node) { return static_cast<size_t>(node); }
 
   regalloc::Class class_of(Name name) {
-    const std::pair shape(program_.names[name].size, program_.names[name].alignment);
+    const std::pair shape(view_.names[name].size, view_.names[name].alignment);
     if (const auto known = std::ranges::find(shapes_, shape); known != shapes_.end())
       return static_cast<regalloc::Class>(known - shapes_.begin());
     shapes_.push_back(shape);
@@ -74,13 +74,13 @@ class Round {
 
   /// In order of definition, which for unmerged names is a perfect elimination order reversed.
   void add_nodes() {
-    saved_by_merging_.resize(program_.names.size());
+    saved_by_merging_.resize(view_.names.size());
     for (const Affinity& affinity : sets_.affinities())
       if (sets_.leader(affinity.a) == sets_.leader(affinity.b))
         saved_by_merging_[sets_.leader(affinity.a)] += affinity.weight;
-    leaders_.reserve(program_.names.size());
-    for (const Step& step : program_.steps) {
-      for (const Access& definition : program_.definitions(step)) {
+    leaders_.reserve(view_.names.size());
+    for (const Step& step : view_.steps) {
+      for (const StepOperand& definition : view_.definitions(step)) {
         if (definition.in_memory) continue;
         const Name leader = sets_.leader(definition.name);
         if (node_of_[leader] == kNoNode) {
@@ -105,18 +105,18 @@ class Round {
     graph_.add_edges(node, others_);
   }
 
-  void define(const Access& definition) {
+  void define(const StepOperand& definition) {
     interfere_with_live(node_of_[definition.name]);
     live_.insert(definition.name);
   }
 
   /// The registers that are taken before the step runs meet everything that it reads in place.
   void add_early_edges(const Step& step) {
-    for (const Access& use : program_.uses(step))
-      if (program_.vacates(step, use)) live_.erase(use.name);
-    for (const Access& definition : program_.definitions(step))
+    for (const StepOperand& use : view_.uses(step))
+      if (view_.vacates(step, use)) live_.erase(use.name);
+    for (const StepOperand& definition : view_.definitions(step))
       if (definition.is_early()) define(definition);
-    for (const Access& use : program_.uses(step)) {
+    for (const StepOperand& use : view_.uses(step)) {
       if (use.constraint != Constraint::Fixed) continue;
       const Node fixed = graph_.add_node(class_of(use.name));
       leaders_.emplace_back();
@@ -130,31 +130,31 @@ class Round {
   void add_edges(uint32_t node) {
     liveness_.for_each_live_in(node, [&](Name name) { live_.insert(name); });
     auto end_dead_definitions = [&](const Step& step) {
-      for (const Access& definition : program_.definitions(step))
+      for (const StepOperand& definition : view_.definitions(step))
         if (!definition.in_memory && definition.last) live_.erase(definition.name);
     };
-    program_.for_each_phi(node, [&](const Step& phi) {
-      if (!program_.definitions(phi)[0].in_memory) define(program_.definitions(phi)[0]);
+    view_.for_each_phi(node, [&](const Step& phi) {
+      if (!view_.definitions(phi)[0].in_memory) define(view_.definitions(phi)[0]);
     });
-    program_.for_each_phi(node, end_dead_definitions);
+    view_.for_each_phi(node, end_dead_definitions);
 
-    for (const Step& step : program_.steps_of(node)) {
+    for (const Step& step : view_.steps_of(node)) {
       if (step.kind == Step::Kind::Phi) continue;
-      const std::span<const Access> definitions = program_.definitions(step);
+      const std::span<const StepOperand> definitions = view_.definitions(step);
       if (step.constrained) add_early_edges(step);
-      for (const Access& use : program_.uses(step)) {
+      for (const StepOperand& use : view_.uses(step)) {
         if (!use.last) continue;
         if (live_.contains(use.name)) live_.erase(use.name);
         if (use.is_reused() && !definitions.empty()) prefer(definitions[0].name, use.name, 0);
       }
-      for (const Access& definition : definitions)
+      for (const StepOperand& definition : definitions)
         if (!definition.in_memory && !definition.is_early()) define(definition);
       end_dead_definitions(step);
     }
     live_.clear();
   }
 
-  const Program& program_;
+  const BankView& view_;
   const Liveness& liveness_;
   const MergeSets& sets_;
   regalloc::RegisterSet registers_;
@@ -170,10 +170,10 @@ class Round {
 
 }  // namespace
 
-Plan colour(const Program& program, const Liveness& liveness, MergeSets& sets, uint32_t register_count,
+Plan colour(const BankView& view, const Liveness& liveness, MergeSets& sets, uint32_t register_count,
             std::string* graphviz) {
   for (int count = 1;; ++count) {
-    const Round round(program, liveness, sets, register_count);
+    const Round round(view, liveness, sets, register_count);
     const std::vector<Name> leaders = count < kRounds ? round.sets_to_dissolve() : std::vector<Name>();
     if (leaders.empty()) {
       if (graphviz) *graphviz += round.to_graphviz();

@@ -1,15 +1,15 @@
 // Plans a register for every name by graph colouring, with a node for each merge set.
 //
-// Needs a program whose demand fits, which also bounds the edges: each definition has one to every name then live.
+// Needs a view whose demand fits, which also bounds the edges: each definition has one to every name then live.
 // Merging can make the graph uncolourable, so where a node fails the cheapest merge around it is undone, for a bounded
 // number of rounds. What fails after that is left to assignment.
 #pragma once
 
 #include <string>
 
+#include "machine/bank_view.hpp"
 #include "machine/liveness.hpp"
 #include "machine/merge_sets.hpp"
-#include "machine/program.hpp"
 
 namespace tepui::machine {
 
@@ -17,7 +17,7 @@ namespace tepui::machine {
 using Plan = Table<Name, uint32_t>;
 
 /// If `graphviz` is set, appends the last round's graph to it.
-Plan colour(const Program& program, const Liveness& liveness, MergeSets& sets, uint32_t register_count,
+Plan colour(const BankView& view, const Liveness& liveness, MergeSets& sets, uint32_t register_count,
             std::string* graphviz);
 
 }  // namespace tepui::machine

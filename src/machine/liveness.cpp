@@ -43,53 +43,53 @@ class Liveness::WorkingSet {
   std::vector<uint32_t> touched_;
 };
 
-Liveness::Liveness(Program& program) : program_(program), cfg_(*program.cfg), nodes_(cfg_.size()) {
+Liveness::Liveness(BankView& view) : view_(view), cfg_(*view.cfg), nodes_(cfg_.size()) {
   index_definitions_and_uses();
   WorkingSet live(name_at_bit_.size());
   sweep_backward(live);
   for_each_live_in(0, [&](Name name) {
-    throw InternalError(format("the definition of {} does not dominate its uses", program.to_string(name)));
+    throw InternalError(format("the definition of {} does not dominate its uses", view.to_string(name)));
   });
   extend_through_loops(live);
-  mark_last_uses(program, live);
+  mark_last_uses(view, live);
 }
 
 void Liveness::index_definitions_and_uses() {
-  definitions_.resize(program_.names.size());
+  definitions_.resize(view_.names.size());
   for (uint32_t node = 0; node < cfg_.size(); ++node) {
-    for (uint32_t step = program_.block_starts[node]; step < program_.end_step(node); ++step) {
-      for (const Access& definition : program_.definitions(program_.steps[step])) {
+    for (uint32_t step = view_.block_starts[node]; step < view_.end_step(node); ++step) {
+      for (const StepOperand& definition : view_.definitions(view_.steps[step])) {
         if (definition.in_memory) continue;
-        if (definitions_[definition.name].node != kNone || program_.names[definition.name].is_constant)
-          throw InternalError(format("{} is defined twice", program_.to_string(definition.name)));
+        if (definitions_[definition.name].node != kNone || view_.names[definition.name].is_constant)
+          throw InternalError(format("{} is defined twice", view_.to_string(definition.name)));
         definitions_[definition.name] = {node, step};
       }
     }
   }
 
-  uses_ = Adjacency(program_.names.size(), [&](auto add) {
+  uses_ = Adjacency(view_.names.size(), [&](auto add) {
     for (uint32_t node = 0; node < cfg_.size(); ++node) {
-      const uint32_t end = program_.end_step(node);
-      for (uint32_t step = program_.block_starts[node]; step < end; ++step) {
-        if (program_.steps[step].kind == Step::Kind::Phi) continue;
-        for (const Access& use : program_.uses(program_.steps[step]))
+      const uint32_t end = view_.end_step(node);
+      for (uint32_t step = view_.block_starts[node]; step < end; ++step) {
+        if (view_.steps[step].kind == Step::Kind::Phi) continue;
+        for (const StepOperand& use : view_.uses(view_.steps[step]))
           if (!use.in_memory) add(use.name.index(), step);
       }
-      program_.for_each_outgoing(node, [&](const Access&, const Access& use) {
+      view_.for_each_outgoing(node, [&](const StepOperand&, const StepOperand& use) {
         if (!use.in_memory) add(use.name.index(), end);
       });
     }
   });
 
-  first_bit_.resize(program_.names.size(), kNone);
-  for (uint32_t i = 0; i < program_.names.size(); ++i) {
+  first_bit_.resize(view_.names.size(), kNone);
+  for (uint32_t i = 0; i < view_.names.size(); ++i) {
     const Name name(i);
-    if (uses(name).empty() || program_.names[name].is_constant) continue;
+    if (uses(name).empty() || view_.names[name].is_constant) continue;
     const Definition at = definitions_[name];
-    if (at.node != kNone && uses(name).front() > at.step && uses(name).back() <= program_.end_step(at.node)) continue;
+    if (at.node != kNone && uses(name).front() > at.step && uses(name).back() <= view_.end_step(at.node)) continue;
     first_bit_[name] = static_cast<uint32_t>(name_at_bit_.size());
     name_at_bit_.push_back(name);
-    name_at_bit_.resize(name_at_bit_.size() + program_.names[name].size - 1);
+    name_at_bit_.resize(name_at_bit_.size() + view_.names[name].size - 1);
   }
 }
 
@@ -114,19 +114,19 @@ void Liveness::store(uint32_t node, WorkingSet& live) {
 
 void Liveness::sweep_backward(WorkingSet& live) {
   if (name_at_bit_.empty()) return;
-  auto is_global = [&](const Access& access) { return !access.in_memory && first_bit_[access.name] != kNone; };
-  auto read = [&](const Access& use) {
-    if (is_global(use)) live.insert(first_bit_[use.name], program_.size_of(use));
+  auto is_global = [&](const StepOperand& operand) { return !operand.in_memory && first_bit_[operand.name] != kNone; };
+  auto read = [&](const StepOperand& use) {
+    if (is_global(use)) live.insert(first_bit_[use.name], view_.size_of(use));
   };
   for (uint32_t node = cfg_.size(); node-- > 0;) {
     for (uint32_t successor : cfg_.successors(node))
       if (successor > node) live.insert(live_in(successor));
-    program_.for_each_outgoing(node, [&](const Access&, const Access& use) { read(use); });
-    for (uint32_t index = program_.end_step(node); index-- > program_.block_starts[node];) {
-      const Step& step = program_.steps[index];
-      for (const Access& definition : program_.definitions(step))
-        if (is_global(definition)) live.erase(first_bit_[definition.name], program_.size_of(definition));
-      if (step.kind != Step::Kind::Phi) std::ranges::for_each(program_.uses(step), read);
+    view_.for_each_outgoing(node, [&](const StepOperand&, const StepOperand& use) { read(use); });
+    for (uint32_t index = view_.end_step(node); index-- > view_.block_starts[node];) {
+      const Step& step = view_.steps[index];
+      for (const StepOperand& definition : view_.definitions(step))
+        if (is_global(definition)) live.erase(first_bit_[definition.name], view_.size_of(definition));
+      if (step.kind != Step::Kind::Phi) std::ranges::for_each(view_.uses(step), read);
     }
     store(node, live);
   }
@@ -142,8 +142,8 @@ void Liveness::extend_through_loops(WorkingSet& live) {
   }
 }
 
-void Liveness::mark_last_uses(Program& program, WorkingSet& live_out) {
-  Table<Name, uint32_t> read_later_in(program.names.size(), kNone);
+void Liveness::mark_last_uses(BankView& view, WorkingSet& live_out) {
+  Table<Name, uint32_t> read_later_in(view.names.size(), kNone);
   for (uint32_t node = 0; node < cfg_.size(); ++node) {
     for (uint32_t successor : cfg_.successors(node)) live_out.insert(live_in(successor));
     auto is_live = [&](Name name) {
@@ -151,33 +151,33 @@ void Liveness::mark_last_uses(Program& program, WorkingSet& live_out) {
     };
     // Registers in use, apart from those live out, whose number is added at the end.
     int64_t used = 0;
-    auto read = [&](const Access& use) {
-      if (!program.is_tracked(use) || is_live(use.name)) return false;
+    auto read = [&](const StepOperand& use) {
+      if (!view.is_tracked(use) || is_live(use.name)) return false;
       read_later_in[use.name] = node;
-      used += program.size_of(use);
+      used += view.size_of(use);
       return true;
     };
-    program.for_each_outgoing(node, [&](const Access&, const Access& use) { read(use); });
+    view.for_each_outgoing(node, [&](const StepOperand&, const StepOperand& use) { read(use); });
 
     int64_t most = used;
-    for (uint32_t index = program.end_step(node); index-- > program.block_starts[node];) {
-      const Step& step = program.steps[index];
+    for (uint32_t index = view.end_step(node); index-- > view.block_starts[node];) {
+      const Step& step = view.steps[index];
       int64_t defined = 0;
-      for (Access& definition : program.definitions(step)) {
+      for (StepOperand& definition : view.definitions(step)) {
         if (definition.in_memory) continue;
         definition.last = !is_live(definition.name);
-        defined += program.size_of(definition);
-        if (definition.last) used += program.size_of(definition);
+        defined += view.size_of(definition);
+        if (definition.last) used += view.size_of(definition);
       }
       most = std::max(most, used);
       used -= defined;
       if (step.kind == Step::Kind::Phi) continue;
-      for (Access& use : program.uses(step)) use.last = read(use);
+      for (StepOperand& use : view.uses(step)) use.last = read(use);
       int64_t before = used;
       if (step.constrained) {
-        before += program.registers_taken_early(step);
-        for (const Access& use : program.uses(step))
-          if (program.vacates(step, use)) before -= program.size_of(use);
+        before += view.registers_taken_early(step);
+        for (const StepOperand& use : view.uses(step))
+          if (view.vacates(step, use)) before -= view.size_of(use);
       }
       most = std::max({most, used, before});
     }
@@ -198,7 +198,7 @@ bool Liveness::is_live_in(Name name, uint32_t node) const {
 
 bool Liveness::is_live_after(Name name, uint32_t node, uint32_t step) const {
   const std::span<const uint32_t> steps = uses(name);
-  if (const auto next = std::ranges::upper_bound(steps, step); next != steps.end() && *next <= program_.end_step(node))
+  if (const auto next = std::ranges::upper_bound(steps, step); next != steps.end() && *next <= view_.end_step(node))
     return true;
   return std::ranges::any_of(cfg_.successors(node), [&](uint32_t successor) { return is_live_in(name, successor); });
 }
@@ -214,7 +214,7 @@ std::string Liveness::to_string() const {
   std::string text;
   for (uint32_t node = 0; node < cfg_.size(); ++node) {
     text += format("  b{}: demand {}, live in:", cfg_[node].block.index(), demand(node));
-    for_each_live_in(node, [&](Name name) { text += ' ' + program_.to_string(name); });
+    for_each_live_in(node, [&](Name name) { text += ' ' + view_.to_string(name); });
     text += '\n';
   }
   return text;

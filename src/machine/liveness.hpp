@@ -1,4 +1,4 @@
-// Liveness and register demand of a bank's program in SSA form, after Brandner, Boissinot, Darte, de Dinechin and
+// Liveness and register demand of a bank's view in SSA form, after Brandner, Boissinot, Darte, de Dinechin and
 // Rastello, "Computing Liveness Sets for SSA-Form Programs": one backward sweep that ignores back edges, then one
 // forward sweep that adds what is live at a loop's header to the whole loop.
 //
@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "machine/program.hpp"
+#include "machine/bank_view.hpp"
 
 namespace tepui::machine {
 
@@ -20,8 +20,8 @@ class Liveness {
     uint32_t node = kNone, step = kNone;
   };
 
-  /// Also sets Access::last. Throws InternalError if the program is not in SSA form.
-  explicit Liveness(Program& program);
+  /// Also sets StepOperand::last. Throws InternalError if the view is not in SSA form.
+  explicit Liveness(BankView& view);
 
   Definition definition(Name name) const { return definitions_[name]; }
   /// The steps that read the name, ascending. A phi reads at the End step of the predecessor.
@@ -70,10 +70,10 @@ class Liveness {
   void index_definitions_and_uses();
   void sweep_backward(WorkingSet& live);
   void extend_through_loops(WorkingSet& live);
-  void mark_last_uses(Program& program, WorkingSet& live);
+  void mark_last_uses(BankView& view, WorkingSet& live);
   void store(uint32_t node, WorkingSet& live);
 
-  const Program& program_;
+  const BankView& view_;
   const Cfg& cfg_;
   Table<Name, Definition> definitions_;
   Adjacency uses_;

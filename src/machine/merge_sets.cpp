@@ -15,13 +15,13 @@ constexpr size_t kLongestChain = 256;
 
 }  // namespace
 
-MergeSets::MergeSets(const Program& program, const Liveness& liveness)
-    : program_(program), liveness_(liveness), members_(program.names.size()) {
-  units_.reserve(program.names.size());
-  for (uint32_t i = 0; i < program.names.size(); ++i) {
+MergeSets::MergeSets(const BankView& view, const Liveness& liveness)
+    : view_(view), liveness_(liveness), members_(view.names.size()) {
+  units_.reserve(view.names.size());
+  for (uint32_t i = 0; i < view.names.size(); ++i) {
     const Name name(i);
     members_[name].first_unit = static_cast<uint32_t>(units_.size());
-    for (uint32_t part = 0; part < program.names[name].size; ++part)
+    for (uint32_t part = 0; part < view.names[name].size; ++part)
       units_.push_back({.name = name, .content = static_cast<uint32_t>(units_.size())});
     make_singleton(name);
   }
@@ -32,7 +32,7 @@ MergeSets::MergeSets(const Program& program, const Liveness& liveness)
 }
 
 void MergeSets::make_singleton(Name name) {
-  const uint32_t first = members_[name].first_unit, size = program_.names[name].size;
+  const uint32_t first = members_[name].first_unit, size = view_.names[name].size;
   members_[name] = {name, 0, first, first, size};
   for (uint32_t part = 0; part < size; ++part)
     units_[first + part] = {name, part, units_[first + part].content, part + 1 < size ? first + part + 1 : kNone};
@@ -45,23 +45,25 @@ void MergeSets::dissolve(Name leader) {
 }
 
 void MergeSets::find_affinities() {
-  const Cfg& cfg = *program_.cfg;
+  const Cfg& cfg = *view_.cfg;
   for (uint32_t node = 0; node < cfg.size(); ++node) {
-    auto add = [&](const Access& definition, uint32_t to, const Access& use, uint32_t from) {
-      if (!program_.is_tracked(definition) || !program_.is_tracked(use)) return false;
+    auto add = [&](const StepOperand& definition, uint32_t to, const StepOperand& use, uint32_t from) {
+      if (!view_.is_tracked(definition) || !view_.is_tracked(use)) return false;
       const int32_t offset = static_cast<int32_t>(from) - static_cast<int32_t>(to);
       affinities_.push_back({definition.name, use.name, offset, cfg[node].frequency});
       return true;
     };
-    auto add_piece = [&](const Access& definition, uint32_t to, const Access& use, uint32_t from, uint32_t size) {
+    auto add_piece = [&](const StepOperand& definition, uint32_t to, const StepOperand& use, uint32_t from,
+                         uint32_t size) {
       if (!add(definition, to, use, from)) return;
       for (uint32_t part = 0; part < size; ++part)
         units_[members_[definition.name].first_unit + to + part].content =
             units_[members_[use.name].first_unit + from + part].content;
     };
-    for (const Step& step : program_.steps_of(node))
-      if (step.kind == Step::Kind::Copy) program_.for_each_piece(step, add_piece);
-    program_.for_each_outgoing(node, [&](const Access& definition, const Access& use) { add(definition, 0, use, 0); });
+    for (const Step& step : view_.steps_of(node))
+      if (step.kind == Step::Kind::Copy) view_.for_each_piece(step, add_piece);
+    view_.for_each_outgoing(node,
+                            [&](const StepOperand& definition, const StepOperand& use) { add(definition, 0, use, 0); });
   }
   // Among equally hot edges the later goes first: an else-block left with no copies needs no branch around it.
   std::ranges::reverse(affinities_);
@@ -70,11 +72,11 @@ void MergeSets::find_affinities() {
 
 /// The dying use whose register the definition of `name` would best take: one in `set`, or else the oldest.
 Name MergeSets::reused_by(Name name, Name set) const {
-  const Step& step = program_.steps[liveness_.definition(name).step];
-  if (step.kind != Step::Kind::Target || program_.definitions(step)[0].name != name) return {};
+  const Step& step = view_.steps[liveness_.definition(name).step];
+  if (step.kind != Step::Kind::Target || view_.definitions(step)[0].name != name) return {};
   Name oldest;
-  for (const Access& use : program_.uses(step)) {
-    if (!use.is_reused() || !use.last || program_.size_of(use) != 1) continue;
+  for (const StepOperand& use : view_.uses(step)) {
+    if (!use.is_reused() || !use.last || view_.size_of(use) != 1) continue;
     if (leader(use.name) == set) return use.name;
     if (!oldest || liveness_.definition(use.name).step < liveness_.definition(oldest).step) oldest = use.name;
   }
@@ -87,7 +89,7 @@ void MergeSets::merge_accumulators() {
   std::vector<Name> chain;
   for (const Affinity& affinity : affinities_) {
     const Name set = leader(affinity.b);
-    if (leader(affinity.a) != set || program_.names[set].size != 1 || is_full(set)) continue;
+    if (leader(affinity.a) != set || view_.names[set].size != 1 || is_full(set)) continue;
     chain.clear();
     Name link = reused_by(affinity.b, set);
     for (; link && !is_merged(link) && chain.size() < kLongestChain; link = reused_by(link, set)) chain.push_back(link);
@@ -105,18 +107,18 @@ void MergeSets::merge_accumulators() {
 }
 
 bool MergeSets::is_full(Name name) const {
-  return members_[leader(name)].unit_count > kMostMembers * program_.names[leader(name)].size;
+  return members_[leader(name)].unit_count > kMostMembers * view_.names[leader(name)].size;
 }
 
 bool MergeSets::try_merge(const Affinity& affinity) {
   Name wide = leader(affinity.b), narrow = leader(affinity.a);
   int64_t shift = int64_t{offset(affinity.b)} + affinity.offset - offset(affinity.a);
-  auto shape = [&](Name name) { return std::pair(program_.names[name].size, program_.names[name].alignment); };
+  auto shape = [&](Name name) { return std::pair(view_.names[name].size, view_.names[name].alignment); };
   if (shape(narrow) > shape(wide)) {
     std::swap(wide, narrow);
     shift = -shift;
   }
-  const NameInfo &outer = program_.names[wide], &inner = program_.names[narrow];
+  const NameInfo &outer = view_.names[wide], &inner = view_.names[narrow];
   if (wide == narrow || outer.is_fixed || inner.is_fixed || shift < 0 || shift + inner.size > outer.size ||
       shift % inner.alignment != 0 || inner.alignment > outer.alignment ||
       interferes(wide, narrow, static_cast<uint32_t>(shift)))
@@ -135,7 +137,7 @@ bool MergeSets::try_merge(const Affinity& affinity) {
     unit.column += static_cast<uint32_t>(shift);
     // Columns ascend, so a name's last unit is the last to need to know which set it came from.
     Member& member = members_[unit.name];
-    if (index + 1 == member.first_unit + program_.names[unit.name].size) {
+    if (index + 1 == member.first_unit + view_.names[unit.name].size) {
       member.leader = wide;
       member.offset += static_cast<uint32_t>(shift);
     }
@@ -147,7 +149,7 @@ bool MergeSets::try_merge(const Affinity& affinity) {
 
 /// If not, leaves the units of both sets in `merged_`, in order.
 bool MergeSets::interferes(Name wide, Name narrow, uint32_t shift) {
-  const analyses::Dominance& dominance = program_.cfg->dominance();
+  const analyses::Dominance& dominance = view_.cfg->dominance();
   merged_.clear();
   uint32_t current_column = kNone;
   for (uint32_t a = members_[wide].head, b = members_[narrow].head; a != kNone || b != kNone;) {
@@ -177,19 +179,19 @@ bool MergeSets::interferes(Name wide, Name narrow, uint32_t shift) {
 
 uint64_t MergeSets::preorder(Name name) const {
   const Liveness::Definition at = liveness_.definition(name);
-  return uint64_t{program_.cfg->dominance().preorder(at.node)} << 32 | at.step;
+  return uint64_t{view_.cfg->dominance().preorder(at.node)} << 32 | at.step;
 }
 
 /// The definition of `earlier` dominates that of `later`.
 bool MergeSets::intersects(Name earlier, Name later) const {
   const Liveness::Definition first = liveness_.definition(earlier), second = liveness_.definition(later);
-  const Step& step = program_.steps[second.step];
+  const Step& step = view_.steps[second.step];
   if (first.step == second.step || (first.node == second.node && step.kind == Step::Kind::Phi)) return true;
   if (liveness_.is_live_after(earlier, second.node, second.step)) return true;
   if (!step.constrained) return false;
-  const std::span<const Access> definitions = program_.definitions(step);
-  return std::ranges::find(definitions, later, &Access::name)->is_early() &&
-         std::ranges::any_of(program_.uses(step), [&](const Access& use) {
+  const std::span<const StepOperand> definitions = view_.definitions(step);
+  return std::ranges::find(definitions, later, &StepOperand::name)->is_early() &&
+         std::ranges::any_of(view_.uses(step), [&](const StepOperand& use) {
            return use.name == earlier && !use.in_memory && !use.is_copied();
          });
 }
@@ -202,13 +204,13 @@ std::string MergeSets::to_string() const {
     for (uint32_t unit = members_[Name(i)].head; unit != kNone; unit = units_[unit].next) {
       const Name name = units_[unit].name;
       if (unit == members_[name].first_unit)
-        text += ' ' + program_.to_string(name) + (offset(name) == 0 ? "" : format("+{}", offset(name)));
+        text += ' ' + view_.to_string(name) + (offset(name) == 0 ? "" : format("+{}", offset(name)));
     }
     text += '\n';
   }
   for (const Affinity& copy : affinities_)
     if (leader(copy.a) != leader(copy.b) || int64_t{offset(copy.a)} != int64_t{offset(copy.b)} + copy.offset)
-      text += format("  copy: {} <- {}\n", program_.to_string(copy.a), program_.to_string(copy.b));
+      text += format("  copy: {} <- {}\n", view_.to_string(copy.a), view_.to_string(copy.b));
   return text;
 }
 

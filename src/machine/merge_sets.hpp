@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "machine/bank_view.hpp"
 #include "machine/liveness.hpp"
-#include "machine/program.hpp"
 
 namespace tepui::machine {
 
@@ -24,13 +24,13 @@ struct Affinity {
 
 class MergeSets {
  public:
-  MergeSets(const Program& program, const Liveness& liveness);
+  MergeSets(const BankView& view, const Liveness& liveness);
 
   /// The set's widest member, which spans all of it and is aligned as strictly as any.
   Name leader(Name name) const { return members_[name].leader; }
   /// From the leader's first register.
   uint32_t offset(Name name) const { return members_[name].offset; }
-  bool is_merged(Name name) const { return members_[leader(name)].unit_count > program_.names[leader(name)].size; }
+  bool is_merged(Name name) const { return members_[leader(name)].unit_count > view_.names[leader(name)].size; }
 
   /// Those of the phis and copies, coalesced or not, hottest first.
   std::span<const Affinity> affinities() const { return affinities_; }
@@ -69,7 +69,7 @@ class MergeSets {
   uint64_t preorder(Name name) const;
   bool intersects(Name earlier, Name later) const;
 
-  const Program& program_;
+  const BankView& view_;
   const Liveness& liveness_;
   Table<Name, Member> members_;
   std::vector<Unit> units_;

@@ -1,23 +1,23 @@
-// Cleans a bank's program, before spilling and after: propagates whole copies and phis that merge only one name, and
+// Cleans a bank's view, before spilling and after: propagates whole copies and phis that merge only one name, and
 // removes the phis and copies that nothing needs. Keeps SSA form. Linear, times the depth of loops with trivial phis.
 #include <algorithm>
 #include <utility>
 
-#include "machine/program.hpp"
+#include "machine/bank_view.hpp"
 
 namespace tepui::machine {
 namespace {
 
 class Simplifier {
  public:
-  explicit Simplifier(Program& program) : program_(program), facts_(program.names.size()) {}
+  explicit Simplifier(BankView& view) : view_(view), facts_(view.names.size()) {}
 
   void run() {
-    for (uint32_t i = 0; i < program_.steps.size(); ++i) {
-      const Step& step = program_.steps[i];
+    for (uint32_t i = 0; i < view_.steps.size(); ++i) {
+      const Step& step = view_.steps[i];
       if (step.kind != Step::Kind::Phi && step.kind != Step::Kind::Copy && step.kind != Step::Kind::Undefined) continue;
       generic_steps_.push_back(i);
-      for (const Access& definition : program_.definitions(step))
+      for (const StepOperand& definition : view_.definitions(step))
         if (!definition.in_memory) facts_[definition.name].generic_step = i;
     }
     if (generic_steps_.empty()) return;
@@ -42,9 +42,9 @@ class Simplifier {
   /// The one name that the step's definition always equals, if there is one.
   Name only_source(const Step& step) {
     if (step.definition_count != 1 || (step.kind == Step::Kind::Copy && step.use_count != 1)) return {};
-    const Access& definition = program_.definitions(step)[0];
+    const StepOperand& definition = view_.definitions(step)[0];
     Name source;
-    for (const Access& use : program_.uses(step)) {
+    for (const StepOperand& use : view_.uses(step)) {
       // An undefined operand keeps the phi, because the other one need not dominate it.
       if (!use.name || use.in_memory) return {};
       const Name name = resolve(use.name);
@@ -53,16 +53,16 @@ class Simplifier {
       source = name;
     }
     if (!source || definition.in_memory) return {};
-    const NameInfo &from = program_.names[source], &to = program_.names[definition.name];
+    const NameInfo &from = view_.names[source], &to = view_.names[definition.name];
     return from.is_fixed || from.alignment != to.alignment || to.stored_at_definition ? Name() : source;
   }
 
   bool propagate() {
     bool changed = false;
     for (uint32_t index : generic_steps_) {
-      Step& step = program_.steps[index];
+      Step& step = view_.steps[index];
       if (const Name source = only_source(step)) {
-        facts_[program_.definitions(step)[0].name].replacement = source;
+        facts_[view_.definitions(step)[0].name].replacement = source;
         step = {};
         changed = true;
       }
@@ -71,12 +71,12 @@ class Simplifier {
   }
 
   void need_uses_of(const Step& step) {
-    for (Access& use : program_.uses(step)) {
+    for (StepOperand& use : view_.uses(step)) {
       if (!use.name || use.in_memory) continue;
       use.name = resolve(use.name);
       const uint32_t source = facts_[use.name].generic_step;
       if (source == kNone) continue;
-      if (step.kind == Step::Kind::Phi && program_.steps[source].kind == Step::Kind::Undefined)
+      if (step.kind == Step::Kind::Phi && view_.steps[source].kind == Step::Kind::Undefined)
         use.name = {};
       else
         need(source);
@@ -89,22 +89,22 @@ class Simplifier {
   }
 
   void remove_unneeded() {
-    needed_.resize(program_.steps.size());
-    for (const Step& step : program_.steps)
+    needed_.resize(view_.steps.size());
+    for (const Step& step : view_.steps)
       if (step.kind == Step::Kind::Target) need_uses_of(step);
     for (uint32_t index : generic_steps_)
-      for (const Access& definition : program_.definitions(program_.steps[index]))
-        if (definition.in_memory || program_.names[definition.name].stored_at_definition) need(index);
+      for (const StepOperand& definition : view_.definitions(view_.steps[index]))
+        if (definition.in_memory || view_.names[definition.name].stored_at_definition) need(index);
     while (!worklist_.empty()) {
       const uint32_t index = worklist_.back();
       worklist_.pop_back();
-      need_uses_of(program_.steps[index]);
+      need_uses_of(view_.steps[index]);
     }
     for (uint32_t index : generic_steps_)
-      if (!needed_[index]) program_.steps[index] = {};
+      if (!needed_[index]) view_.steps[index] = {};
   }
 
-  Program& program_;
+  BankView& view_;
   Table<Name, Facts> facts_;
   std::vector<uint32_t> generic_steps_, worklist_;
   std::vector<bool> needed_;
@@ -112,6 +112,6 @@ class Simplifier {
 
 }  // namespace
 
-void simplify(Program& program) { Simplifier(program).run(); }
+void simplify(BankView& view) { Simplifier(view).run(); }
 
 }  // namespace tepui::machine

@@ -4,8 +4,8 @@
 
 #include <vector>
 
+#include "machine/bank_view.hpp"
 #include "machine/liveness.hpp"
-#include "machine/program.hpp"
 
 namespace tepui::machine {
 
@@ -14,7 +14,7 @@ struct Slots {
   uint32_t count = 0;
 };
 
-/// `program` is the one before spilling: a slot is reserved for as long as its value is live there.
-Slots assign_slots(const Program& program, const Liveness& liveness, std::span<const Name> spilled);
+/// `view` is the one before spilling: a slot is reserved for as long as its value is live there.
+Slots assign_slots(const BankView& view, const Liveness& liveness, std::span<const Name> spilled);
 
 }  // namespace tepui::machine

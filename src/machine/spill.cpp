@@ -14,22 +14,22 @@ constexpr float kMemoryOperandCost = 0.25F;
 
 class Spiller {
  public:
-  Spiller(const Program& program, const Liveness& liveness, uint32_t limit)
-      : in_(program),
+  Spiller(const BankView& view, const Liveness& liveness, uint32_t limit)
+      : in_(view),
         liveness_(liveness),
-        cfg_(*program.cfg),
+        cfg_(*view.cfg),
         limit_(limit),
-        states_(program.names.size()),
-        residents_(program.names.size()),
+        states_(view.names.size()),
+        residents_(view.names.size()),
         exits_(cfg_.size()) {
-    out_.cfg = program.cfg;
-    out_.names.reserve(program.names.size() * 3 / 2);
-    out_.names.assign(program.names.begin(), program.names.end());
-    out_.steps.reserve(program.steps.size() * 3 / 2);
-    out_.accesses.reserve(program.accesses.size() * 3 / 2);
+    out_.cfg = view.cfg;
+    out_.names.reserve(view.names.size() * 3 / 2);
+    out_.names.assign(view.names.begin(), view.names.end());
+    out_.steps.reserve(view.steps.size() * 3 / 2);
+    out_.operands.reserve(view.operands.size() * 3 / 2);
   }
 
-  SpilledProgram run() {
+  SpilledView run() {
     for (node_ = 0; node_ < cfg_.size(); ++node_) {
       out_.block_starts.push_back(static_cast<uint32_t>(out_.steps.size()));
       step_ = in_.block_starts[node_];
@@ -51,7 +51,7 @@ class Spiller {
   }
 
  private:
-  /// A value in a register. A value is a name of the input program.
+  /// A value in a register. A value is a name of the input view.
   struct Resident {
     Name value, name;
     bool in_slot = false;  ///< Evicting it needs no store. True of constants.
@@ -136,12 +136,12 @@ class Spiller {
     if (!std::exchange(states_[value].ever_spilled, true)) spilled_.push_back(value);
   }
 
-  static Access in_memory(Name value) { return {value, kNone, Constraint::Anywhere, 0, true}; }
+  static StepOperand in_memory(Name value) { return {value, kNone, Constraint::Anywhere, 0, true}; }
 
-  void add_copy(Access definition, Access use) {
+  void add_copy(StepOperand definition, StepOperand use) {
     out_.add_step(Step::Kind::Copy, in_.steps[step_].gap, 1, 1);
-    out_.accesses.push_back(definition);
-    out_.accesses.push_back(use);
+    out_.operands.push_back(definition);
+    out_.operands.push_back(use);
   }
 
   void store(Name value) {
@@ -214,63 +214,64 @@ class Spiller {
     add_copy({states_[value].name}, in_memory(value));
   }
 
-  void bring_uses_into_registers(std::span<const Access> uses) {
+  void bring_uses_into_registers(std::span<const StepOperand> uses) {
     bool all_resident = true;
-    for (const Access& use : uses) {
+    for (const StepOperand& use : uses) {
       if (use.is_copied() || use.constraint == Constraint::Anywhere) continue;
       const bool resident = residents_.contains(use.name);
       if (resident || !use.may_be_in_memory()) states_[use.name].pinned_at = step_;
       all_resident &= resident;
     }
     if (all_resident) return;
-    const Access* memory_operand = nullptr;
-    for (const Access& use : uses) {
+    const StepOperand* memory_operand = nullptr;
+    for (const StepOperand& use : uses) {
       if (!use.may_be_in_memory() || states_[use.name].pinned_at == step_) continue;
       if (!memory_operand)
         memory_operand = &use;
       else
         states_[use.name].pinned_at = step_;
     }
-    for (const Access& use : uses)
+    for (const StepOperand& use : uses)
       if (states_[use.name].pinned_at == step_ && !residents_.contains(use.name)) reload(use.name);
   }
 
   uint32_t registers_wanted(const Step& step) const {
     uint32_t before = step.constrained ? used_ + in_.registers_taken_early(step) : used_;
     uint32_t after = used_;
-    for (const Access& use : in_.uses(step)) {
+    for (const StepOperand& use : in_.uses(step)) {
       if (!use.last || !residents_.contains(use.name)) continue;
       after -= size_of(use.name);
       if (step.constrained && in_.vacates(step, use)) before -= size_of(use.name);
     }
     if (step.clobbers) after = 0;
-    for (const Access& definition : in_.definitions(step)) after += size_of(definition.name);
+    for (const StepOperand& definition : in_.definitions(step)) after += size_of(definition.name);
     return std::max(before, after);
   }
 
   void copy_step(const Step& step) {
-    const std::span<const Access> definitions = in_.definitions(step), uses = in_.uses(step);
+    const std::span<const StepOperand> definitions = in_.definitions(step), uses = in_.uses(step);
     bring_uses_into_registers(uses);
     while (registers_wanted(step) > limit_ && evict_one()) {
     }
     if (step.clobbers) {
       for (Name value : residents_)
-        if (std::ranges::none_of(uses, [&](const Access& use) { return use.name == value && use.last; })) store(value);
+        if (std::ranges::none_of(uses, [&](const StepOperand& use) { return use.name == value && use.last; }))
+          store(value);
     }
 
-    out_.steps.emplace_back(step).first_access = static_cast<uint32_t>(out_.accesses.size());
-    for (const Access& definition : definitions) out_.accesses.push_back(definition);
-    for (const Access& use : uses) {
-      Access& renamed = out_.accesses.emplace_back(use);
+    out_.steps.emplace_back(step).first_operand = static_cast<uint32_t>(out_.operands.size());
+    for (const StepOperand& definition : definitions) out_.operands.push_back(definition);
+    for (const StepOperand& use : uses) {
+      StepOperand& renamed = out_.operands.emplace_back(use);
       renamed.in_memory = !residents_.contains(use.name);
       if (!renamed.in_memory) renamed.name = states_[use.name].name;
       states_[use.name].next_use = 0;
     }
 
-    for (const Access& use : uses)
+    for (const StepOperand& use : uses)
       if (use.last && residents_.contains(use.name)) drop(use.name);
     if (step.clobbers) drop_all();
-    for (const Access& definition : definitions)
+    for (const StepOperand& definition : definitions)
       if (!definition.last) admit({definition.name, definition.name, false});
   }
 
@@ -327,7 +328,7 @@ class Spiller {
     // A phi whose operands are all in slots stays in one, and costs nothing.
     for (uint32_t predecessor : cfg_.predecessors(node_)) {
       for (const Resident& resident : residents_after(predecessor)) residents_.insert(resident.value);
-      in_.for_each_outgoing(predecessor, [&](const Access& phi, const Access& use) {
+      in_.for_each_outgoing(predecessor, [&](const StepOperand& phi, const StepOperand& use) {
         if (is_constant(use.name) || residents_.contains(use.name)) candidate_for(phi.name).weight = total;
       });
       residents_.clear();
@@ -367,7 +368,7 @@ class Spiller {
         const Step& step = in_.steps[index];
         if (step.clobbers) facts.first_clobber = std::min(facts.first_clobber, index);
         if (step.kind == Step::Kind::Phi) continue;
-        for (const Access& use : in_.uses(step)) {
+        for (const StepOperand& use : in_.uses(step)) {
           if (!is_constant(use.name) && liveness_.definition(use.name).node >= node_) continue;
           if (is_constant(use.name) && use.constraint == Constraint::Anywhere) continue;  // As an immediate it is free.
           const bool needs_register = use.constraint == Constraint::Register || use.constraint == Constraint::Reused;
@@ -408,11 +409,11 @@ class Spiller {
   }
 
   /// Its uses name values for now: connect_to_successor() finds where they are.
-  void add_phi(Access definition, std::span<const Access> uses, Name otherwise) {
+  void add_phi(StepOperand definition, std::span<const StepOperand> uses, Name otherwise) {
     const size_t count = cfg_.predecessors(node_).size();
     out_.add_step(Step::Kind::Phi, cfg_[node_].first_gap, 1, count);
-    out_.accesses.push_back(definition);
-    for (size_t i = 0; i < count; ++i) out_.accesses.push_back({uses.empty() ? otherwise : uses[i].name});
+    out_.operands.push_back(definition);
+    for (size_t i = 0; i < count; ++i) out_.operands.push_back({uses.empty() ? otherwise : uses[i].name});
   }
 
   void enter_block() {
@@ -431,8 +432,8 @@ class Spiller {
     for (const Candidate& candidate : candidates_) {
       const Name value = candidate.value;
       states_[value].candidate = kNone;
-      const std::span<const Access> uses =
-          is_own_phi(value) ? in_.uses(in_.steps[liveness_.definition(value).step]) : std::span<const Access>();
+      const std::span<const StepOperand> uses =
+          is_own_phi(value) ? in_.uses(in_.steps[liveness_.definition(value).step]) : std::span<const StepOperand>();
       if (!candidate.chosen) {
         if (candidate.in_slot) continue;
         give_slot(value);
@@ -454,8 +455,8 @@ class Spiller {
     if (cfg_.successors(node).size() != 1) return;
     for (const Resident& resident : residents_after(node)) admit(resident);
     out_.for_each_phi(cfg_.successors(node)[0], [&](const Step& phi) {
-      const Access& definition = out_.definitions(phi)[0];
-      Access& use = out_.uses(phi)[cfg_[node].index_in_successor];
+      const StepOperand& definition = out_.definitions(phi)[0];
+      StepOperand& use = out_.uses(phi)[cfg_[node].index_in_successor];
       if (!use.name) return;
       const Name value = use.name;
       const bool resident = residents_.contains(value);
@@ -479,16 +480,16 @@ class Spiller {
           states_[value].store_cost >= cfg_[liveness_.definition(value).node].frequency;
     for (Step& step : out_.steps) {
       if (step.definition_count == 0) continue;
-      const Access& definition = out_.definitions(step)[0];
+      const StepOperand& definition = out_.definitions(step)[0];
       if (definition.in_memory && out_.names[definition.name].stored_at_definition) step = {};
     }
   }
 
-  const Program& in_;
+  const BankView& in_;
   const Liveness& liveness_;
   const Cfg& cfg_;
   uint32_t limit_;
-  Program out_;
+  BankView out_;
   uint32_t node_ = 0, step_ = 0;
 
   Table<Name, State> states_;
@@ -502,21 +503,23 @@ class Spiller {
 
 }  // namespace
 
-bool fits_without_spilling(Program& program, const Liveness& liveness, uint32_t limit) {
-  const auto is_constant = [&](const Access& access) { return access.name && program.names[access.name].is_constant; };
-  const auto needs_reload = [&](const Access& access) {
-    return access.operand != kNone && !access.is_copied() && access.constraint != Constraint::Anywhere &&
-           is_constant(access);
+bool fits_without_spilling(BankView& view, const Liveness& liveness, uint32_t limit) {
+  const auto is_constant = [&](const StepOperand& operand) {
+    return operand.name && view.names[operand.name].is_constant;
   };
-  if (liveness.demand() > limit || std::ranges::any_of(program.steps, [](const Step& step) { return step.clobbers; }) ||
-      std::ranges::any_of(program.accesses, needs_reload))
+  const auto needs_reload = [&](const StepOperand& operand) {
+    return operand.function_operand != kNone && !operand.is_copied() && operand.constraint != Constraint::Anywhere &&
+           is_constant(operand);
+  };
+  if (liveness.demand() > limit || std::ranges::any_of(view.steps, [](const Step& step) { return step.clobbers; }) ||
+      std::ranges::any_of(view.operands, needs_reload))
     return false;
-  for (Access& access : program.accesses) access.in_memory = is_constant(access);
+  for (StepOperand& operand : view.operands) operand.in_memory = is_constant(operand);
   return true;
 }
 
-SpilledProgram spill(const Program& program, const Liveness& liveness, uint32_t limit) {
-  return Spiller(program, liveness, limit).run();
+SpilledView spill(const BankView& view, const Liveness& liveness, uint32_t limit) {
+  return Spiller(view, liveness, limit).run();
 }
 
 }  // namespace tepui::machine

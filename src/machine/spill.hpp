@@ -7,21 +7,21 @@
 // phis with operands in memory; and a value is stored once at its definition if that is cheaper than at its evictions.
 #pragma once
 
+#include "machine/bank_view.hpp"
 #include "machine/liveness.hpp"
-#include "machine/program.hpp"
 #include "machine/slots.hpp"
 
 namespace tepui::machine {
 
-struct SpilledProgram {
-  Program program;
+struct SpilledView {
+  BankView view;
   Slots slots;
 };
 
 /// The usual case: if everything fits and no constant needs a register, marks the uses of constants as spill() would,
-/// and returns true. The program and its liveness then serve as they are.
-bool fits_without_spilling(Program& program, const Liveness& liveness, uint32_t limit);
+/// and returns true. The view and its liveness then serve as they are.
+bool fits_without_spilling(BankView& view, const Liveness& liveness, uint32_t limit);
 
-SpilledProgram spill(const Program& program, const Liveness& liveness, uint32_t limit);
+SpilledView spill(const BankView& view, const Liveness& liveness, uint32_t limit);
 
 }  // namespace tepui::machine

@@ -60,20 +60,20 @@ class RangeFinder {
         holdings_(holdings),
         rows_(rows),
         cfg_(function_, machine::cfg_kind(trace.banks[bank])),
-        program_(machine::extract_program(function_, bank, cfg_)),
-        live_(program_.names.size()),
-        begins_(program_.names.size()) {}
+        view_(machine::extract_bank(function_, bank, cfg_)),
+        live_(view_.names.size()),
+        begins_(view_.names.size()) {}
 
   std::vector<LiveRange> run() {
-    machine::simplify(program_);
-    const machine::Liveness liveness(program_);
+    machine::simplify(view_);
+    const machine::Liveness liveness(view_);
     for (uint32_t node = 0; node < cfg_.size(); ++node) {
       const machine::BlockInfo& block = function_.blocks[cfg_[node].block];
       const uint32_t first_row = rows_.with_moves[block.begin], end_row = rows_.with_moves[block.end];
       for (const machine::Name name : std::vector(live_.begin(), live_.end()))
         if (!liveness.is_live_in(name, node)) close(name, first_row);
       liveness.for_each_live_in(node, [&](machine::Name name) { open(name, first_row); });
-      for (const machine::Step& step : program_.steps_of(node))
+      for (const machine::Step& step : view_.steps_of(node))
         if (step.kind != machine::Step::Kind::Removed)
           visit(step, std::min(rows_.own[block.begin + step.gap - cfg_[node].first_gap], end_row));
     }
@@ -83,9 +83,9 @@ class RangeFinder {
 
  private:
   void visit(const machine::Step& step, uint32_t row) {
-    for (const machine::Access& use : program_.uses(step))
+    for (const machine::StepOperand& use : view_.uses(step))
       if (use.last && step.kind != machine::Step::Kind::Phi) close(use.name, row);
-    for (const machine::Access& definition : program_.definitions(step))
+    for (const machine::StepOperand& definition : view_.definitions(step))
       if (!definition.last) open(definition.name, row);
   }
 
@@ -98,7 +98,7 @@ class RangeFinder {
   void close(machine::Name name, uint32_t row) {
     if (!live_.contains(name)) return;
     live_.erase(name);
-    const machine::NameInfo& info = program_.names[name];
+    const machine::NameInfo& info = view_.names[name];
     if (begins_[name] < row)
       ranges_.push_back(
           {begins_[name], row, info.size, holdings_.variables[info.value], holdings_.definitions[info.value]});
@@ -108,7 +108,7 @@ class RangeFinder {
   const Holdings& holdings_;
   const Rows& rows_;
   machine::Cfg cfg_;
-  machine::Program program_;
+  machine::BankView view_;
   machine::NameSet live_;
   Table<machine::Name, uint32_t> begins_;
   std::vector<LiveRange> ranges_;

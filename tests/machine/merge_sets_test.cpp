@@ -13,21 +13,17 @@ namespace {
 
 class Model {
  public:
-  explicit Model(const Program& program)
-      : program_(program),
-        live_in_(program.cfg->size()),
-        live_after_(program.steps.size()),
-        contents_(program.names.size()) {
+  explicit Model(const BankView& view)
+      : view_(view), live_in_(view.cfg->size()), live_after_(view.steps.size()), contents_(view.names.size()) {
     while (iterate_liveness()) {
     }
     for (uint32_t i = 0; i < contents_.size(); ++i)
-      for (uint32_t part = 0; part < program.names[Name(i)].size; ++part)
-        contents_[Name(i)].emplace_back(Name(i), part);
-    for (const Step& step : program.steps) {
+      for (uint32_t part = 0; part < view.names[Name(i)].size; ++part) contents_[Name(i)].emplace_back(Name(i), part);
+    for (const Step& step : view.steps) {
       if (step.kind != Step::Kind::Copy) continue;
-      program.for_each_piece(
-          step, [&](const Access& definition, uint32_t to, const Access& use, uint32_t from, uint32_t size) {
-            if (program.is_tracked(use)) std::copy_n(&contents_[use.name][from], size, &contents_[definition.name][to]);
+      view.for_each_piece(
+          step, [&](const StepOperand& definition, uint32_t to, const StepOperand& use, uint32_t from, uint32_t size) {
+            if (view.is_tracked(use)) std::copy_n(&contents_[use.name][from], size, &contents_[definition.name][to]);
           });
     }
   }
@@ -47,13 +43,13 @@ class Model {
   /// Each definition with each name that is live or defined there.
   std::vector<std::pair<Name, Name>> intersections() const {
     std::vector<std::pair<Name, Name>> pairs;
-    for (uint32_t step = 0; step < program_.steps.size(); ++step) {
-      for (const Access& definition : program_.definitions(program_.steps[step])) {
-        for (uint32_t phi = step;
-             program_.steps[step].kind == Step::Kind::Phi && program_.steps[phi].kind == Step::Kind::Phi; ++phi)
-          pairs.emplace_back(definition.name, program_.definitions(program_.steps[phi])[0].name);
+    for (uint32_t step = 0; step < view_.steps.size(); ++step) {
+      for (const StepOperand& definition : view_.definitions(view_.steps[step])) {
+        for (uint32_t phi = step; view_.steps[step].kind == Step::Kind::Phi && view_.steps[phi].kind == Step::Kind::Phi;
+             ++phi)
+          pairs.emplace_back(definition.name, view_.definitions(view_.steps[phi])[0].name);
         for (Name other : live_after_[step]) pairs.emplace_back(definition.name, other);
-        for (const Access& other : program_.definitions(program_.steps[step]))
+        for (const StepOperand& other : view_.definitions(view_.steps[step]))
           pairs.emplace_back(definition.name, other.name);
       }
     }
@@ -63,19 +59,19 @@ class Model {
  private:
   bool iterate_liveness() {
     bool changed = false;
-    for (uint32_t node = 0; node < program_.cfg->size(); ++node) {
+    for (uint32_t node = 0; node < view_.cfg->size(); ++node) {
       std::set<Name> live;
-      auto read = [&](const Access& use) {
-        if (program_.is_tracked(use)) live.insert(use.name);
+      auto read = [&](const StepOperand& use) {
+        if (view_.is_tracked(use)) live.insert(use.name);
       };
-      for (uint32_t successor : program_.cfg->successors(node))
+      for (uint32_t successor : view_.cfg->successors(node))
         live.insert(live_in_[successor].begin(), live_in_[successor].end());
-      program_.for_each_outgoing(node, [&](const Access&, const Access& use) { read(use); });
-      for (uint32_t index = program_.end_step(node); index-- > program_.block_starts[node];) {
-        const Step& step = program_.steps[index];
+      view_.for_each_outgoing(node, [&](const StepOperand&, const StepOperand& use) { read(use); });
+      for (uint32_t index = view_.end_step(node); index-- > view_.block_starts[node];) {
+        const Step& step = view_.steps[index];
         live_after_[index] = live;
-        for (const Access& definition : program_.definitions(step)) live.erase(definition.name);
-        if (step.kind != Step::Kind::Phi) std::ranges::for_each(program_.uses(step), read);
+        for (const StepOperand& definition : view_.definitions(step)) live.erase(definition.name);
+        if (step.kind != Step::Kind::Phi) std::ranges::for_each(view_.uses(step), read);
       }
       changed |= live != live_in_[node];
       live_in_[node] = live;
@@ -83,40 +79,40 @@ class Model {
     return changed;
   }
 
-  const Program& program_;
+  const BankView& view_;
   std::vector<std::set<Name>> live_in_, live_after_;
   Table<Name, std::vector<std::pair<Name, uint32_t>>> contents_;
 };
 
 /// In half of them copies are not propagated, so that many names are equal.
-void for_each_program(void (*test)(const Program&, const Liveness&, const Model&)) {
+void for_each_view(void (*test)(const BankView&, const Liveness&, const Model&)) {
   for (uint32_t seed = 0; seed < 300 && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     const Function function =
         generate_function(seed, {.statements = 50, .tuples = seed % 3 != 0, .constraints = false});
     const Cfg cfg(function, seed % 2 == 0 ? Edge::Linear : Edge::Logical);
-    Program program = extract_program(function, seed % 2 == 0 ? kScalarBank : kVectorBank, cfg);
-    if (seed % 4 < 2) simplify(program);
-    const Liveness liveness(program);
-    test(program, liveness, Model(program));
+    BankView view = extract_bank(function, seed % 2 == 0 ? kScalarBank : kVectorBank, cfg);
+    if (seed % 4 < 2) simplify(view);
+    const Liveness liveness(view);
+    test(view, liveness, Model(view));
   }
 }
 
 TEST(Liveness, AgreesWithIterationToAFixedPoint) {
-  for_each_program([](const Program& program, const Liveness& liveness, const Model& model) {
+  for_each_view([](const BankView& view, const Liveness& liveness, const Model& model) {
     auto size_of = [&](const std::set<Name>& names) {
       uint32_t size = 0;
-      for (Name name : names) size += program.names[name].size;
+      for (Name name : names) size += view.names[name].size;
       return size;
     };
-    for (uint32_t node = 0; node < program.cfg->size(); ++node) {
+    for (uint32_t node = 0; node < view.cfg->size(); ++node) {
       std::set<Name> live_in;
       liveness.for_each_live_in(node, [&](Name name) { live_in.insert(name); });
       ASSERT_EQ(live_in, model.live_in(node));
       uint32_t demand = size_of(live_in);
-      for (uint32_t step = program.block_starts[node]; step < program.end_step(node); ++step) {
+      for (uint32_t step = view.block_starts[node]; step < view.end_step(node); ++step) {
         std::set<Name> held = model.live_after(step);
-        for (const Access& definition : program.definitions(program.steps[step])) {
+        for (const StepOperand& definition : view.definitions(view.steps[step])) {
           ASSERT_EQ(definition.last, !held.contains(definition.name));
           held.insert(definition.name);
         }
@@ -128,22 +124,22 @@ TEST(Liveness, AgreesWithIterationToAFixedPoint) {
 }
 
 TEST(MergeSets, NeverHoldDifferentValuesAtOnce) {
-  for_each_program([](const Program& program, const Liveness& liveness, const Model& model) {
-    const MergeSets sets(program, liveness);
+  for_each_view([](const BankView& view, const Liveness& liveness, const Model& model) {
+    const MergeSets sets(view, liveness);
     for (const auto& [a, b] : model.intersections()) {
-      ASSERT_EQ(sets.offset(a) % program.names[a].alignment, 0u);
+      ASSERT_EQ(sets.offset(a) % view.names[a].alignment, 0u);
       ASSERT_FALSE(sets.leader(a) == sets.leader(b) && model.clash(a, b, int64_t{sets.offset(a)} - sets.offset(b)));
     }
   });
 }
 
 TEST(MergeSets, LeaveOnlyCopiesBetweenSetsThatInterfere) {
-  for_each_program([](const Program& program, const Liveness& liveness, const Model& model) {
-    const MergeSets sets(program, liveness);
+  for_each_view([](const BankView& view, const Liveness& liveness, const Model& model) {
+    const MergeSets sets(view, liveness);
     const std::vector<std::pair<Name, Name>> pairs = model.intersections();
     for (const Affinity& copy : sets.affinities()) {
       const Name a = sets.leader(copy.a), b = sets.leader(copy.b);
-      if (a == b || program.names[a].size > 1 || program.names[b].size > 1) continue;
+      if (a == b || view.names[a].size > 1 || view.names[b].size > 1) continue;
       ASSERT_TRUE(std::ranges::any_of(pairs, [&](std::pair<Name, Name> pair) {
         const Name first = sets.leader(pair.first), second = sets.leader(pair.second);
         return std::minmax(first, second) == std::minmax(a, b) && model.clash(pair.first, pair.second, 0);

@@ -70,7 +70,7 @@ class Description {
 std::vector<uint32_t> find_leaders(const Program& program) {
   const Description description(program);
   const machine::Cfg cfg(description.function, machine::Edge::Linear);
-  machine::Program described = machine::extract_program(description.function, 0, cfg);
+  machine::BankView described = machine::extract_bank(description.function, 0, cfg);
   const machine::Liveness liveness(described);
   const machine::MergeSets sets(described, liveness);
 

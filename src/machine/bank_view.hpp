@@ -23,9 +23,9 @@ struct NameInfo {
   bool stored_at_definition = false;  ///< Written to its slot right after it is made.
 };
 
-struct Access {
-  Name name;                 ///< None for an undefined operand.
-  uint32_t operand = kNone;  ///< In Function::operands, for a target instruction.
+struct StepOperand {
+  Name name;                          ///< None for an undefined operand.
+  uint32_t function_operand = kNone;  ///< In Function::operands, for a target instruction.
   Constraint constraint = Constraint::Register;
   uint8_t fixed_register = 0;
   bool in_memory = false;  ///< Means the name's slot, or the constant itself, and not its register.
@@ -59,45 +59,47 @@ struct Step {
   bool constrained : 1 = false;  ///< Has a fixed, tied or early-clobber operand.
   uint16_t definition_count = 0;
   uint32_t use_count = 0;
-  uint32_t first_access = 0;
+  uint32_t first_operand = 0;
   /// Where moves for it go. Gaps are counted through the layout, and a block of n instructions has n + 1.
   uint32_t gap = 0;
 };
 
-struct Program {
+struct BankView {
   const Cfg* cfg = nullptr;
   Table<Name, NameInfo> names;
   std::vector<Step> steps;
-  std::vector<Access> accesses;
+  std::vector<StepOperand> operands;
   std::vector<uint32_t> block_starts;  ///< The first step of each node, and then the number of steps.
 
   std::span<const Step> steps_of(uint32_t node) const {
     return {steps.data() + block_starts[node], steps.data() + block_starts[node + 1]};
   }
   uint32_t end_step(uint32_t node) const { return block_starts[node + 1] - 1; }
-  uint32_t size_of(const Access& access) const { return names[access.name].size; }
-  /// Whether the access is to a register that liveness follows.
-  bool is_tracked(const Access& access) const {
-    return access.name && !access.in_memory && !names[access.name].is_constant;
+  uint32_t size_of(const StepOperand& operand) const { return names[operand.name].size; }
+  /// Whether the operand is to a register that liveness follows.
+  bool is_tracked(const StepOperand& operand) const {
+    return operand.name && !operand.in_memory && !names[operand.name].is_constant;
   }
 
-  std::span<Access> definitions(const Step& of) { return {accesses.data() + of.first_access, of.definition_count}; }
-  std::span<const Access> definitions(const Step& of) const {
-    return {accesses.data() + of.first_access, of.definition_count};
+  std::span<StepOperand> definitions(const Step& of) {
+    return {operands.data() + of.first_operand, of.definition_count};
   }
-  std::span<Access> uses(const Step& of) {
-    return {accesses.data() + of.first_access + of.definition_count, of.use_count};
+  std::span<const StepOperand> definitions(const Step& of) const {
+    return {operands.data() + of.first_operand, of.definition_count};
   }
-  std::span<const Access> uses(const Step& of) const {
-    return {accesses.data() + of.first_access + of.definition_count, of.use_count};
+  std::span<StepOperand> uses(const Step& of) {
+    return {operands.data() + of.first_operand + of.definition_count, of.use_count};
+  }
+  std::span<const StepOperand> uses(const Step& of) const {
+    return {operands.data() + of.first_operand + of.definition_count, of.use_count};
   }
 
-  /// The caller appends its accesses.
+  /// The caller appends its operands.
   Step& add_step(Step::Kind kind, uint32_t gap, size_t definition_count, size_t use_count) {
     return steps.emplace_back(Step{.kind = kind,
                                    .definition_count = static_cast<uint16_t>(definition_count),
                                    .use_count = static_cast<uint32_t>(use_count),
-                                   .first_access = static_cast<uint32_t>(accesses.size()),
+                                   .first_operand = static_cast<uint32_t>(operands.size()),
                                    .gap = gap});
   }
 
@@ -116,14 +118,15 @@ struct Program {
   void for_each_outgoing(uint32_t node, Visit visit) const {
     if (cfg->successors(node).size() != 1) return;
     for_each_phi(cfg->successors(node)[0], [&](const Step& phi) {
-      if (const Access& use = uses(phi)[(*cfg)[node].index_in_successor]; use.name) visit(definitions(phi)[0], use);
+      if (const StepOperand& use = uses(phi)[(*cfg)[node].index_in_successor]; use.name)
+        visit(definitions(phi)[0], use);
     });
   }
 
   /// Calls `visit(definition, definition_offset, use, use_offset, size)` for each stretch that a Copy moves.
   template <class Visit>
   void for_each_piece(const Step& copy, Visit visit) const {
-    const Access *definition = definitions(copy).data(), *use = uses(copy).data();
+    const StepOperand *definition = definitions(copy).data(), *use = uses(copy).data();
     for (uint32_t to = 0, from = 0; definition != definitions(copy).data() + copy.definition_count;) {
       const uint32_t size = std::min(size_of(*definition) - to, size_of(*use) - from);
       visit(*definition, to, *use, from, size);
@@ -133,7 +136,7 @@ struct Program {
   }
 
   /// Whether `use` dies by being copied into place, which frees its register before the step runs.
-  bool vacates(const Step& step, const Access& use) const;
+  bool vacates(const Step& step, const StepOperand& use) const;
   /// How many registers a constrained step takes before it runs, besides those of the values that it reads.
   uint32_t registers_taken_early(const Step& step) const;
   /// Such as `%4`, or `%4.91` for a later stay in a register.
@@ -170,9 +173,9 @@ class NameSet {
 };
 
 /// Takes the bank's share out of `function`. Throws InternalError if that breaks a rule of function.hpp.
-Program extract_program(const Function& function, uint32_t bank, const Cfg& cfg);
+BankView extract_bank(const Function& function, uint32_t bank, const Cfg& cfg);
 
 /// Propagates copies and trivial phis, and removes the phis and copies that nothing needs.
-void simplify(Program& program);
+void simplify(BankView& view);
 
 }  // namespace tepui::machine
