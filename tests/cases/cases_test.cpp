@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <filesystem>
+#include <iostream>
 #include <nlohmann/json.hpp>
 #include <random>
 
@@ -134,6 +135,10 @@ testing::AssertionResult agree(const Bytes& actual, const Bytes& expected, const
   return testing::AssertionSuccess();
 }
 
+void note_left_out(std::string_view target, std::string_view reason) {
+  std::cout << "[ LEFT OUT ] " << target << ": " << reason << "\n";
+}
+
 void check(const json& description, const std::filesystem::path& folder) {
   const std::vector<uint32_t> spirv = driver::load_file(folder / description.at("shader").get<std::string>(), {}).words;
   const runtime::Job job = job_of(description);
@@ -155,23 +160,26 @@ void check(const json& description, const std::filesystem::path& folder) {
     expected[expectation.key()] = buffer_named(*reference, expectation.key());
   }
 
-  // The kernels loop for longer than the 65535 iterations that llvmpipe allows behind virglrenderer.
-  if (folder.filename() != "kernels" && test::fits_tgsi(reader::read(spirv))) {
-    const auto is_right = [&](const runtime::Job& result) {
-      return std::ranges::all_of(expected, [&](const auto& buffer) {
-        return bool(agree(buffer_named(result, buffer.first), buffer.second, expectations[buffer.first]));
-      });
-    };
-    EXPECT_TRUE(test::is_right_on_virgl(reader::read(spirv), {{.specializations = specializations}}, job, is_right));
-  }
-
-  for (const test::Configuration& configuration : test::kConfigurations) {
-    // Whole workloads take the emulator too long.
-    if (configuration.device == "gfx1030" && folder.filename() == "kernels") continue;
-    SCOPED_TRACE(configuration.name);
-    const runtime::Job result = test::run_with(configuration, spirv, job, specializations);
+  const auto expect_right = [&](std::string_view configuration, const runtime::Job& result) {
     for (const auto& [name, bytes] : expected)
-      EXPECT_TRUE(agree(buffer_named(result, name), bytes, expectations[name])) << "in binding " << name;
+      EXPECT_TRUE(agree(buffer_named(result, name), bytes, expectations[name]))
+          << configuration << ", in binding " << name;
+  };
+  const bool is_kernel = folder.filename() == "kernels";
+  if (is_kernel) {
+    note_left_out("TGSI", "llvmpipe ends a shader's loops after 65535 iterations");
+    note_left_out("gfx1030", "whole workloads take the emulator too long");
+  } else if (!test::fits_tgsi(reader::read(spirv))) {
+    note_left_out("TGSI", "the shader needs more than 32-bit types without subgroups");
+  } else {
+    const std::string gallium_driver = description.value("tgsi_driver", "llvmpipe");
+    expect_right("TGSI on " + gallium_driver,
+                 test::run_on_virgl(gallium_driver, reader::read(spirv), {{.specializations = specializations}}, job));
+  }
+  for (const test::Configuration& configuration : test::kConfigurations) {
+    SCOPED_TRACE(configuration.name);
+    if (configuration.device != "gfx1030" || !is_kernel)
+      expect_right(configuration.device, test::run_with(configuration, spirv, job, specializations));
   }
 }
 

@@ -94,26 +94,20 @@ class Virgl {
   std::vector<std::pair<std::string, std::span<std::byte>>> results_;
 };
 
-/// Whether a compute shader's TGSI gives what `is_right` wants on either of Mesa's software drivers. Each has a fault
-/// that the other lacks (see docs/tgsi.md), and wrong code does not give the right words by chance.
-template <class IsRight>
-bool is_right_on_virgl(ir::Module module, const driver::Options& options, const runtime::Job& job, IsRight is_right) {
-  const Compiled compiled = driver::target_named("tgsi").compile(module, options);
-  for (const std::string_view gallium_driver : {"llvmpipe", "softpipe"}) {
-    runtime::Job result = job;
-    Virgl virgl(result);
-    virgl.add_shader(compiled);
-    virgl.dispatch(gallium_driver);
-    if (is_right(result)) return true;
-  }
-  return false;
+/// Runs a compute shader's TGSI, and returns the job with its results. Each of Mesa's software drivers has a fault that
+/// the other lacks (see docs/tgsi.md), so a test names the one that must pass.
+inline runtime::Job run_on_virgl(std::string_view gallium_driver, ir::Module module, const driver::Options& options,
+                                 runtime::Job job) {
+  Virgl virgl(job);
+  virgl.add_shader(driver::target_named("tgsi").compile(module, options));
+  virgl.dispatch(gallium_driver);
+  return job;
 }
 
-inline bool agrees_on_virgl(ir::Module module, const driver::Options& options, const runtime::Job& job,
-                            const runtime::Job& expected) {
-  return is_right_on_virgl(std::move(module), options, job, [&](const runtime::Job& result) {
-    return std::ranges::equal(result.buffers, expected.buffers, {}, &runtime::Buffer::bytes, &runtime::Buffer::bytes);
-  });
+inline bool agrees_on_virgl(std::string_view gallium_driver, ir::Module module, const driver::Options& options,
+                            const runtime::Job& job, const runtime::Job& expected) {
+  const runtime::Job result = run_on_virgl(gallium_driver, std::move(module), options, job);
+  return std::ranges::equal(result.buffers, expected.buffers, {}, &runtime::Buffer::bytes, &runtime::Buffer::bytes);
 }
 
 /// Whether the module keeps to 32-bit types and has no subgroup operations.

@@ -17,7 +17,7 @@ std::vector<uint32_t> kernel(const std::string& statements, const std::string& d
                   "v[t] = x; v[t + 8] = y; }");
 }
 
-/// On virglrenderer and the CPU, with random words in the push constants and in each of `slots`.
+/// On virglrenderer over llvmpipe and on the CPU, with random words in the push constants and in each of `slots`.
 void expect_agreement(const std::vector<uint32_t>& spirv, const std::vector<runtime::Slot>& slots = {{0, 0}}) {
   std::mt19937 random(1);
   const auto words = [&](size_t count) {
@@ -29,7 +29,7 @@ void expect_agreement(const std::vector<uint32_t>& spirv, const std::vector<runt
   for (const runtime::Slot slot : slots) job.buffers.push_back({slot, words(64)});
   const runtime::Job expected = run_reference(spirv, job);
   for (const passes::Level level : {passes::Level::Speed, passes::Level::None})
-    EXPECT_TRUE(agrees_on_virgl(reader::read(spirv), {{level}}, job, expected))
+    EXPECT_TRUE(agrees_on_virgl("llvmpipe", reader::read(spirv), {{level}}, job, expected))
         << "at level " << static_cast<int>(level);
   for (const Configuration& configuration : kConfigurations) {
     if (configuration.device != "cpu") continue;
