@@ -17,10 +17,7 @@ LayoutId unwrapped(const Layouts& layouts, LayoutId id) {
 }  // namespace
 
 bool converts_to(const Array& array, const Layouts& layouts, LayoutId layout) {
-  const std::optional<Scalar> declared = common_scalar(layouts, layout);
-  if (!array.type || !declared) return false;
-  return declared->kind == ScalarKind::Float ||
-         (array.type->kind != ScalarKind::Float && array.type->bytes >= declared->bytes);
+  return array.type && common_scalar(layouts, layout);
 }
 
 std::string lay_out_array(const Array& array, const Layouts& layouts, LayoutId layout) {

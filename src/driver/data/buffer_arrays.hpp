@@ -9,8 +9,8 @@
 
 namespace tepui::driver {
 
-/// Whether the array's numbers can become the layout's: it has one type of scalar, and that is a float, or an integer
-/// where the array has integers at least as wide. Any other array is taken as its bytes.
+/// Whether the array's numbers can become the layout's: each has one type of scalar. Any other array is taken as its
+/// bytes.
 bool converts_to(const Array& array, const Layouts& layouts, LayoutId layout);
 
 /// Converts each number and adds the layout's padding, unless the array's rows show that it has that already.

@@ -20,7 +20,7 @@ using graphics::TexelFormat;
 using graphics::TexelLayout;
 using runtime::Image;
 
-constexpr Scalar kByte = {ScalarKind::Uint, 1};
+constexpr Scalar kByte = {ScalarKind::Uint, 1}, kTwoBytes = {ScalarKind::Uint, 2};
 
 /// The type of each component of a decoded texel.
 Scalar component_of(TexelFormat format) {
@@ -36,7 +36,16 @@ TexelFormat as_stored(TexelFormat format) {
   return format == TexelFormat::Rgba8Srgb ? TexelFormat::Rgba8Unorm : format;
 }
 
-TexelFormat choose_format(const Resource& resource, const ImageSettings& settings, bool from_bytes) {
+/// The number of a file that stands for 1 in an image of this encoding.
+Number unit_of(Scalar type, Encoding encoding) {
+  if (encoding == Encoding::Uint || encoding == Encoding::Sint || type.bytes > 2) return 1;
+  if (type.kind == ScalarKind::Uint) return type.bytes == 1 ? UINT8_MAX : UINT16_MAX;
+  if (type.kind == ScalarKind::Sint && encoding == Encoding::Snorm) return type.bytes == 1 ? INT8_MAX : INT16_MAX;
+  return 1;
+}
+
+/// `given` is the type of the file's numbers, if it has any.
+TexelFormat choose_format(const Resource& resource, const ImageSettings& settings, std::optional<Scalar> given = {}) {
   const std::optional<TexelFormat> declared = graphics::texel_format_from_spirv(resource.image.format);
   if (resource.image.format != 0 && !declared)
     fail("images of SPIR-V's format {} are not supported", resource.image.format);
@@ -45,10 +54,12 @@ TexelFormat choose_format(const Resource& resource, const ImageSettings& setting
   if (settings.format && component_of(*settings.format).kind != resource.image.sampled)
     fail("a {} cannot have the format {}", resource.type_name, layout_of(*settings.format).name);
   if (declared || settings.format) return declared ? *declared : *settings.format;
-  if (resource.image.sampled == ScalarKind::Uint) return from_bytes ? TexelFormat::Rgba8Uint : TexelFormat::Rgba32Uint;
+  if (resource.image.sampled == ScalarKind::Uint)
+    return given == kByte ? TexelFormat::Rgba8Uint : TexelFormat::Rgba32Uint;
   if (resource.image.sampled == ScalarKind::Sint) return TexelFormat::Rgba32Sint;
   if (resource.image.depth) return TexelFormat::D32Float;
-  return from_bytes ? TexelFormat::Rgba8Unorm : TexelFormat::Rgba32Float;
+  if (given == kTwoBytes) return TexelFormat::Rgba16Unorm;
+  return given == kByte ? TexelFormat::Rgba8Unorm : TexelFormat::Rgba32Float;
 }
 
 /// How many extents an image of this type has, its layers included.
@@ -162,15 +173,14 @@ Image zero_image(const Resource& resource, const ImageSettings& settings) {
   if (!settings.extent) fail("an image needs a size, such as 64x64");
   Extent extent = *settings.extent;
   if (resource.image.cube && extent[2] == 1) extent[2] = 6;
-  return blank_image(resource, choose_format(resource, settings, false), extent);
+  return blank_image(resource, choose_format(resource, settings), extent);
 }
 
 Image image_from_bytes(const Resource& resource, const ImageSettings& settings, std::string_view bytes) {
   if (resource.image.format == 0 && !settings.format) fail("raw texels need a format: give one with --image");
   ImageSettings sized = settings;
   if (!sized.extent && rank_of(resource.image) == 1)
-    sized.extent = {static_cast<uint32_t>(bytes.size() / layout_of(choose_format(resource, settings, false)).bytes()),
-                    1, 1};
+    sized.extent = {static_cast<uint32_t>(bytes.size() / layout_of(choose_format(resource, settings)).bytes()), 1, 1};
   if (!sized.extent) fail("raw texels need a size: give one with --image");
   Image image = zero_image(resource, sized);
   if (bytes.size() != image.texels.size())
@@ -182,13 +192,12 @@ Image image_from_bytes(const Resource& resource, const ImageSettings& settings, 
 Image image_from_array(const Resource& resource, const ImageSettings& settings, const Array& array, bool picture) {
   if (!array.type) fail("an image needs an array of plain numbers");
   const auto [extent, channels] = extent_of(resource, array, picture);
-  Image image =
-      blank_image(resource, choose_format(resource, settings, array.type == kByte), settings.extent.value_or(extent));
+  Image image = blank_image(resource, choose_format(resource, settings, array.type), settings.extent.value_or(extent));
   if (texel_count(image) * channels * array.type->bytes != array.bytes.size() || channels == 0)
     fail("the file's {}x{}x{} texels are not the image's {}", extent[0], extent[1], extent[2], texel_count(image));
 
   const TexelLayout& layout = layout_of(image.format);
-  const Number scale = array.type == kByte && !layout.is_integer() ? 255 : 1;
+  const Number scale = unit_of(*array.type, layout.encoding);
   const auto* source = reinterpret_cast<const std::byte*>(array.bytes.data());
   if (array.type == kByte && channels == 4 && as_stored(image.format) == TexelFormat::Rgba8Unorm) {
     std::copy_n(source, image.texels.size(), image.texels.begin());
@@ -199,7 +208,7 @@ Image image_from_array(const Resource& resource, const ImageSettings& settings, 
   for (size_t offset = 0; offset < image.texels.size(); offset += layout.bytes()) {
     for (size_t channel = 0; channel < channels; ++channel, source += array.type->bytes)
       store_number(component, load_number(*array.type, source) / scale, reinterpret_cast<std::byte*>(&texel[channel]));
-    encode_texel(array.type == kByte ? as_stored(image.format) : image.format, texel, &image.texels[offset]);
+    encode_texel(scale != 1 ? as_stored(image.format) : image.format, texel, &image.texels[offset]);
   }
   return image;
 }

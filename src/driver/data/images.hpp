@@ -35,7 +35,8 @@ runtime::Sampler default_sampler(const analyses::Resource& resource);
 runtime::Image zero_image(const analyses::Resource& resource, const ImageSettings& settings);
 runtime::Image image_from_bytes(const analyses::Resource& resource, const ImageSettings& settings,
                                 std::string_view bytes);
-/// 8-bit unsigned numbers count from 0 to 1 in any but an integer format. A `picture` has the shape (height, width, 4),
+/// Unsigned numbers of 8 and 16 bits count from 0 to 1 in any but an integer format, and signed ones from -1 to 1 in a
+/// signed normalized format. A `picture` has the shape (height, width, 4),
 /// with any layers one below the other.
 runtime::Image image_from_array(const analyses::Resource& resource, const ImageSettings& settings, const Array& array,
                                 bool picture);

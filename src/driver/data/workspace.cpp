@@ -20,6 +20,13 @@ using runtime::Slot;
 
 bool is_image(const Place& place) { return place.resource != nullptr && !place.resource->is_buffer(); }
 
+/// Whether a sampler that is declared on its own can meet no image that may be filtered.
+bool samples_only_integers(const analyses::Reflection& reflection) {
+  return std::ranges::none_of(reflection.resources, [](const Resource& each) {
+    return each.used && each.kind == ResourceKind::SampledImage && each.image.sampled == ScalarKind::Float;
+  });
+}
+
 void grow(runtime::Bytes& bytes, uint64_t size) {
   if (size >= kMaxResourceBytes)
     fail("a buffer of {} bytes is past the limit of {} GiB", size, kMaxResourceBytes >> 30);
@@ -129,10 +136,9 @@ void Workspace::bind_array(const Place& place, const std::string& name, const Ar
     bound_shapes_[{place.slot, place.offset}] = array.shape;
     return write(region, lay_out_array(array, reflection_.layouts, region.layout));
   }
-  const auto declared = region.layout ? common_scalar(reflection_.layouts, region.layout) : std::nullopt;
-  if (array.type && region.layout && (declared || array.type->bytes == 8))
-    warnings_.push_back(format("'{}' holds {}, so it takes the bytes of the array of {} without conversion", name,
-                               declared ? name_of(*declared) : "several types", name_of(*array.type)));
+  if (array.type && region.layout && array.type->bytes == 8)
+    warnings_.push_back(format("'{}' holds several types, so it takes the bytes of the array of {} without conversion",
+                               name, name_of(*array.type)));
   write(region, array.bytes);
 }
 
@@ -173,6 +179,8 @@ const Image& Workspace::image_at(const Place& place) const {
 runtime::Sampler& Workspace::sampler_at(const Resource& resource, Slot slot) {
   if (runtime::Sampler* sampler = find_at(job_.samplers, slot)) return *sampler;
   job_.samplers.push_back(default_sampler(resource));
+  if (!resource.has_image() && samples_only_integers(reflection_))
+    job_.samplers.back().filter = job_.samplers.back().mip_filter = runtime::Filter::Nearest;
   job_.samplers.back().slot = slot;
   return job_.samplers.back();
 }
