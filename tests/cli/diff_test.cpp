@@ -3,25 +3,31 @@
 namespace tepui::test {
 namespace {
 
-// The old file is as Tepui wrote it before the format had a version.
+std::string with_common_fields(const std::string& lines) {
+  std::string text;
+  for (const char letter : lines)
+    text += letter == '{' ? R"({"version":1,"target":"gfx1030",)" : std::string(1, letter);
+  return text;
+}
+
 class Diff : public Program {
  protected:
   Diff() {
-    write("old", R"({"input":"a","ok":true,"compile_ms":2.5,"instructions":100,"spills":0,"waves":8,"wave_size":32}
+    write("old", with_common_fields(
+                     R"({"input":"a","ok":true,"compile_ms":2.5,"instructions":100,"spills":0,"waves":8,"wave_size":32}
 {"input":"b","ok":true,"compile_ms":1.5,"instructions":200,"spills":0,"waves":8,"wave_size":32}
 {"input":"same","ok":true,"compile_ms":1.0,"instructions":100,"spills":0,"waves":8,"wave_size":32}
 {"input":"<b>|lost","ok":true,"compile_ms":1.0,"instructions":5,"spills":0,"waves":8,"wave_size":32}
 {"input":"gained","ok":false,"error":"no","compile_ms":0.0}
 {"input":"removed","ok":true,"compile_ms":1.0,"instructions":5}
-)");
-    write("new",
-          "\xef\xbb\xbf"
-          R"({"version":1,"input":"a","ok":true,"compile_ms":2,"instructions":110,"spills":2,"waves":4})"
-          "\r\n\r\n"
-          R"({"version":1,"input":"b","ok":true,"compile_ms":1,"instructions":150,"spills":0,"waves":8}
-{"version":1,"input":"same","ok":true,"compile_ms":1,"instructions":100,"spills":0,"waves":8}
-{"version":1,"input":"<b>|lost","ok":false,"error":"x:1: error: `y`\nmore"}
-{"version":1,"input":"gained","ok":true,"instructions":5})");
+)"));
+    write("new", with_common_fields("\xef\xbb\xbf"
+                                    R"({"input":"a","ok":true,"compile_ms":2,"instructions":110,"spills":2,"waves":4})"
+                                    "\r\n\r\n"
+                                    R"({"input":"b","ok":true,"compile_ms":1,"instructions":150,"spills":0,"waves":8}
+{"input":"same","ok":true,"compile_ms":1,"instructions":100,"spills":0,"waves":8}
+{"input":"<b>|lost","ok":false,"error":"x:1: error: `y`\nmore"}
+{"input":"gained","ok":true,"instructions":5})"));
   }
 };
 
@@ -84,7 +90,9 @@ TEST_F(Diff, ReadsWhatCompileWrites) {
 
 TEST_F(Diff, BadFilesAreRefusedByLine) {
   write("future", R"({"version":2,"input":"a","ok":true})");
-  write("cut", read("old").substr(0, 120));
+  write("unversioned", R"({"input":"a","target":"gfx1030","ok":true})");
+  EXPECT_TRUE(fails("diff old unversioned", "unversioned:1: this is not a line"));
+  write("cut", read("old").substr(0, 150));
   write("twice", read("old") + read("old"));
   EXPECT_TRUE(fails("diff old future", "future:1: these statistics have version 2"));
   EXPECT_TRUE(fails("diff /dev/null new", "/dev/null is empty"));

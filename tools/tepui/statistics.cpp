@@ -11,7 +11,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// It rises when a field goes or changes its meaning, and not for a new one. A line without it has version 0.
+/// It rises when a field goes or changes its meaning, and not for a new one.
 constexpr int kVersion = 1;
 constexpr size_t kMaxStatisticsBytes = 256 << 20, kMaxLineBytes = 1 << 20;
 
@@ -21,11 +21,11 @@ std::string line_of(const Json& object) { return object.dump(-1, ' ', false, Jso
 ShaderStatistics parse_line(std::string_view line) {
   if (line.size() > kMaxLineBytes) fail("the line is longer than {} bytes", kMaxLineBytes);
   const Json object = Json::parse(line, nullptr, false);
-  if (!object.is_object() || !object.contains("input")) fail("this is not a line from `tepui compile --stats`");
-  if (const double version = object.value("version", 0.0); version > kVersion)
-    fail("these statistics have version {}, and this Tepui reads up to {}", version, kVersion);
-  ShaderStatistics shader = {0, object.at("input"), object.value("target", ""), object.value("error", ""),
-                             object.at("ok")};
+  if (!object.is_object() || !object.contains("input") || !object.contains("version"))
+    fail("this is not a line from `tepui compile --stats`");
+  if (const double version = object.at("version"); version != kVersion)
+    fail("these statistics have version {}, and this Tepui reads version {}", version, kVersion);
+  ShaderStatistics shader = {0, object.at("input"), object.at("target"), object.value("error", ""), object.at("ok")};
   for (const auto& item : object.items())
     if (item.value().is_number() && item.key() != "version") shader.figures.push_back({item.key(), item.value()});
   return shader;

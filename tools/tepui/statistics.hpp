@@ -14,7 +14,7 @@ std::string compile_statistics(const std::string& input, std::string_view target
                                const std::optional<std::string>& error, double compile_ms, const Compiled& compiled);
 std::string run_statistics(const runtime::Outcome& outcome);
 
-/// A line from compile_statistics(), of this or any earlier version.
+/// A line from compile_statistics().
 struct ShaderStatistics {
   struct Figure {
     std::string name;
@@ -22,7 +22,7 @@ struct ShaderStatistics {
   };
 
   size_t line = 0;
-  std::string input, target, error;  ///< Version 0 has no target.
+  std::string input, target, error;
   bool ok = false;
   std::vector<Figure> figures;
 };
