@@ -54,6 +54,13 @@ add_custom_command(
           ${generated}/ir
   DEPENDS src/ir/generate_grammar.py src/ir/opcodes.txt
   COMMENT "Generating the opcode tables")
+find_file(TEPUI_VULKAN_REGISTRY vk.xml HINTS ${Vulkan_INCLUDE_DIR}/../share/vulkan/registry REQUIRED)
+add_custom_command(
+  OUTPUT ${generated}/runtime/vulkan_tables.inc
+  COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/src/runtime/vulkan/generate_tables.py ${TEPUI_VULKAN_REGISTRY}
+          ${spirv_include}/spirv/unified1/spirv.core.grammar.json ${generated}/runtime/vulkan_tables.inc
+  DEPENDS src/runtime/vulkan/generate_tables.py ${TEPUI_VULKAN_REGISTRY}
+  COMMENT "Generating the tables of Vulkan's features")
 
 # glslang and SPIRV-Tools are in a module that the library loads on first use.
 file(GLOB module_sources CONFIGURE_DEPENDS src/frontend/module/*.cpp)
@@ -63,11 +70,17 @@ set_target_properties(tepui_frontend PROPERTIES
 target_include_directories(tepui_frontend PRIVATE src)
 target_compile_options(tepui_frontend PRIVATE $<$<BOOL:${TEPUI_SANITIZE}>:-fno-sanitize=vptr>)  # glslang has no RTTI
 target_link_libraries(tepui_frontend PRIVATE
-  glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits ${SPIRV-Tools_LIBRARIES} Threads::Threads)
+  glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits ${SPIRV-Tools_LIBRARIES} Threads::Threads
+  ${CMAKE_DL_LIBS})
+get_target_property(glslang_type glslang::glslang TYPE)
+if(glslang_type STREQUAL STATIC_LIBRARY)  # See src/frontend/module/preprocessing_budget.cpp.
+  target_compile_definitions(tepui_frontend PRIVATE TEPUI_STATIC_GLSLANG)
+  target_link_options(tepui_frontend PRIVATE LINKER:--wrap=_ZN7glslang22GetThreadPoolAllocatorEv)
+endif()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(REMOVE_ITEM library_sources ${module_sources})
-add_library(tepui_library STATIC ${library_sources} ${generated}/ir/op.hpp)
+add_library(tepui_library STATIC ${library_sources} ${generated}/ir/op.hpp ${generated}/runtime/vulkan_tables.inc)
 add_dependencies(tepui_library tepui_frontend)
 # It may end up in a user's shared library. With its symbols hidden, that costs no speed.
 set_target_properties(tepui_library PROPERTIES

@@ -46,7 +46,10 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 add_dependencies(cli_tests tepui)
-target_compile_definitions(cli_tests PRIVATE TEPUI_PROGRAM="$<TARGET_FILE:tepui>")
+find_library(TEPUI_VALIDATION_LAYER VkLayer_khronos_validation REQUIRED)
+cmake_path(GET TEPUI_VALIDATION_LAYER PARENT_PATH layer_folder)
+target_compile_definitions(cli_tests PRIVATE
+  TEPUI_PROGRAM="$<TARGET_FILE:tepui>" TEPUI_VALIDATION_LAYER_FOLDER="${layer_folder}")
 
 foreach(folder cases generated tgsi)
   add_dependencies(${folder}_tests virglrun)
@@ -70,4 +73,6 @@ if(TEPUI_INSTALL AND NOT TEPUI_SANITIZE)
             "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}" -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
   set_tests_properties(package.installed PROPERTIES LABELS package SKIP_RETURN_CODE 77)
   set_tests_properties(package.fetched_under_thread_sanitizer PROPERTIES LABELS package COST 1000 TIMEOUT 900)
+else()
+  message(NOTICE "The tests of the package are left out: they need TEPUI_INSTALL, and no sanitizers.")
 endif()

@@ -1,49 +1,12 @@
 #include "runtime/vulkan/device.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstring>
-#include <deque>
-#include <string_view>
 
 #include "support/error.hpp"
 #include "support/shared_library.hpp"
 
 namespace tepui::runtime::vulkan {
 namespace {
-
-struct Extension {
-  const char* name;
-  int features;  ///< The VkStructureType of its features, as a number because older headers lack some; or 0.
-};
-
-// The extensions that add to what a compute or fragment shader can do.
-constexpr Extension kExtensions[] = {
-    {"VK_EXT_fragment_shader_interlock", 1000251000},
-    {"VK_EXT_shader_atomic_float", 1000260000},
-    {"VK_EXT_shader_atomic_float2", 1000273000},
-    {"VK_EXT_shader_image_atomic_int64", 1000234000},
-    {"VK_EXT_shader_replicated_composites", 1000564000},
-    {"VK_EXT_shader_subgroup_ballot", 0},
-    {"VK_EXT_shader_subgroup_vote", 0},
-    {"VK_KHR_compute_shader_derivatives", 1000201000},
-    {"VK_KHR_cooperative_matrix", 1000506000},
-    {"VK_KHR_shader_clock", 1000181000},
-    {"VK_KHR_shader_expect_assume", 1000544000},
-    {"VK_KHR_shader_float_controls2", 1000528000},
-    {"VK_KHR_shader_maximal_reconvergence", 1000434000},
-    {"VK_KHR_shader_quad_control", 1000235000},
-    {"VK_KHR_shader_subgroup_rotate", 1000416000},
-    {"VK_KHR_shader_subgroup_uniform_control_flow", 1000323000},
-    {"VK_KHR_workgroup_memory_explicit_layout", 1000336000},
-};
-
-/// Has room for any feature structure, since each is this header followed by flags.
-struct AnyFeatures {
-  int type;
-  void* next;
-  std::array<VkBool32, 64> flags;
-};
 
 /// Calls one of the functions that are asked first for a count and then for that many things.
 template <class T, class Function>
@@ -75,8 +38,9 @@ VkInstance create_instance(Device& device) {
 bool choose_physical_device(Device& device, VkInstance instance) {
   for (VkPhysicalDevice physical :
        enumerate<VkPhysicalDevice>([&](auto... list) { device.vkEnumeratePhysicalDevices(instance, list...); })) {
-    device.vkGetPhysicalDeviceProperties(physical, &device.properties);
-    if (device.properties.apiVersion < VK_API_VERSION_1_3) continue;
+    VkPhysicalDeviceProperties properties;
+    device.vkGetPhysicalDeviceProperties(physical, &properties);
+    if (properties.apiVersion < VK_API_VERSION_1_3) continue;
     const auto families = enumerate<VkQueueFamilyProperties>(
         [&](auto... list) { device.vkGetPhysicalDeviceQueueFamilyProperties(physical, list...); });
     constexpr VkQueueFlags kNeeded = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
@@ -90,24 +54,21 @@ bool choose_physical_device(Device& device, VkInstance instance) {
   return false;
 }
 
-void create_logical_device(Device& device) {
-  VkPhysicalDeviceFeatures2 features = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
-  std::deque<AnyFeatures> chain;
-  const auto add_features = [&](int type) { features.pNext = &chain.emplace_back(AnyFeatures{type, features.pNext}); };
-  add_features(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES);
-  add_features(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
-  add_features(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
+/// Not every device has these together with robust access, and no job updates a descriptor after binding it.
+void turn_off_update_after_bind(VkPhysicalDeviceVulkan12Features& features) {
+  features.descriptorBindingUniformBufferUpdateAfterBind = VK_FALSE;
+  features.descriptorBindingStorageBufferUpdateAfterBind = VK_FALSE;
+  features.descriptorBindingUniformTexelBufferUpdateAfterBind = VK_FALSE;
+  features.descriptorBindingStorageTexelBufferUpdateAfterBind = VK_FALSE;
+}
 
-  const auto present = enumerate<VkExtensionProperties>(
-      [&](auto... list) { device.vkEnumerateDeviceExtensionProperties(device.physical, nullptr, list...); });
-  std::vector<const char*> extensions;
-  for (const Extension& extension : kExtensions) {
-    const auto matches = [&](const auto& each) { return std::strcmp(each.extensionName, extension.name) == 0; };
-    if (std::ranges::none_of(present, matches)) continue;
-    extensions.push_back(extension.name);
-    if (extension.features != 0) add_features(extension.features);
-  }
-  device.vkGetPhysicalDeviceFeatures2(device.physical, &features);
+void create_logical_device(Device& device) {
+  Features& features = device.features;
+  features.choose_extensions(enumerate<VkExtensionProperties>(
+      [&](auto... list) { device.vkEnumerateDeviceExtensionProperties(device.physical, nullptr, list...); }));
+  device.vkGetPhysicalDeviceFeatures2(device.physical, &features.core);
+  device.vkGetPhysicalDeviceProperties2(device.physical, &features.properties);
+  turn_off_update_after_bind(features.core12);
 
   const float priority = 1;
   const VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
@@ -115,24 +76,13 @@ void create_logical_device(Device& device) {
                                          .queueCount = 1,
                                          .pQueuePriorities = &priority};
   const VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                   .pNext = &features,
+                                   .pNext = &features.core,
                                    .queueCreateInfoCount = 1,
                                    .pQueueCreateInfos = &queue,
-                                   .enabledExtensionCount = static_cast<uint32_t>(extensions.size()),
-                                   .ppEnabledExtensionNames = extensions.data()};
+                                   .enabledExtensionCount = static_cast<uint32_t>(features.extensions.size()),
+                                   .ppEnabledExtensionNames = features.extensions.data()};
   check(device.vkCreateDevice(device.physical, &info, nullptr, &device.handle), "open the device");
   device.vkGetDeviceQueue(device.handle, device.queue_family, 0, &device.queue);
-}
-
-Device open_device() {
-  Device device;
-  VkInstance instance = create_instance(device);
-  if (!choose_physical_device(device, instance)) {
-    device.vkDestroyInstance(instance, nullptr);
-    fail("there is no Vulkan 1.3 device");
-  }
-  create_logical_device(device);
-  return device;
 }
 
 std::string name_of(VkResult result) {
@@ -148,8 +98,21 @@ std::string name_of(VkResult result) {
 
 }  // namespace
 
+Device::Device() {
+  VkInstance instance = create_instance(*this);
+  if (!choose_physical_device(*this, instance)) {
+    vkDestroyInstance(instance, nullptr);
+    fail("there is no Vulkan 1.3 device");
+  }
+  create_logical_device(*this);
+}
+
+void Device::check_limit(std::string_view things, uint64_t needed, uint64_t allowed) const {
+  if (needed > allowed) fail("the run needs {} {}, and {} allows {}", needed, things, name(), allowed);
+}
+
 Device& system_device() {
-  static Device device = open_device();
+  static Device device;
   return device;
 }
 
@@ -172,6 +135,9 @@ Session::~Session() {
 }
 
 VkDeviceMemory Session::allocate(const VkMemoryRequirements& requirements, VkMemoryPropertyFlags needed) {
+  device.check_limit("bytes in one allocation", requirements.size,
+                     device.features.properties11.maxMemoryAllocationSize);
+  device.check_limit("allocations", ++allocations_, device.limits().maxMemoryAllocationCount);
   VkPhysicalDeviceMemoryProperties memory;
   device.vkGetPhysicalDeviceMemoryProperties(device.physical, &memory);
   const VkMemoryAllocateFlagsInfo flags = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
@@ -183,6 +149,7 @@ VkDeviceMemory Session::allocate(const VkMemoryRequirements& requirements, VkMem
     for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
       if ((requirements.memoryTypeBits >> type & 1) == 0) continue;
       if ((memory.memoryTypes[type].propertyFlags & wanted) != wanted) continue;
+      if (memory.memoryHeaps[memory.memoryTypes[type].heapIndex].size < requirements.size) continue;
       info.memoryTypeIndex = type;
       VkDeviceMemory allocation = VK_NULL_HANDLE;
       if (device.vkAllocateMemory(device.handle, &info, nullptr, &allocation) == VK_SUCCESS)
@@ -194,6 +161,7 @@ VkDeviceMemory Session::allocate(const VkMemoryRequirements& requirements, VkMem
 
 MappedBuffer Session::make_buffer(size_t size, VkBufferUsageFlags usage) {
   constexpr size_t kSmallest = 16;  // Vulkan has no empty buffers.
+  device.check_limit("bytes in one buffer", size, device.features.properties13.maxBufferSize);
   MappedBuffer buffer;
   buffer.handle =
       create(device.vkCreateBuffer, device.vkDestroyBuffer,

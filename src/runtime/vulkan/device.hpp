@@ -1,14 +1,14 @@
 // The process's one Vulkan device, and the objects that a job makes on it.
 #pragma once
 
-#define VK_NO_PROTOTYPES
-#include <vulkan/vulkan_core.h>
-
 #include <cstddef>
 #include <functional>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
+
+#include "runtime/vulkan/features.hpp"
 
 namespace tepui::runtime::vulkan {
 
@@ -25,19 +25,26 @@ namespace tepui::runtime::vulkan {
   X(DestroySampler) X(DestroyShaderModule) X(EndCommandBuffer) X(EnumerateDeviceExtensionProperties) \
   X(EnumeratePhysicalDevices) X(FreeMemory) X(GetBufferDeviceAddress) X(GetBufferMemoryRequirements) \
   X(GetDeviceQueue) X(GetImageMemoryRequirements) X(GetPhysicalDeviceFeatures2) \
-  X(GetPhysicalDeviceFormatProperties) X(GetPhysicalDeviceImageFormatProperties) \
+  X(GetPhysicalDeviceFormatProperties2) X(GetPhysicalDeviceImageFormatProperties) \
   X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceQueueFamilyProperties) \
   X(GetPhysicalDeviceProperties2) X(MapMemory) X(QueueSubmit) X(ResetFences) X(UpdateDescriptorSets) X(WaitForFences)
 // clang-format on
 
 /// Open with every shader feature that it has, and with robust access.
 struct Device {
+  Device();
+
+  std::string_view name() const { return features.properties.properties.deviceName; }
+  const VkPhysicalDeviceLimits& limits() const { return features.properties.properties.limits; }
+  /// `things` is a plural, such as "bytes of shared memory".
+  void check_limit(std::string_view things, uint64_t needed, uint64_t allowed) const;
+
 #define TEPUI_DECLARE(name) PFN_vk##name vk##name = nullptr;
   TEPUI_VULKAN_FUNCTIONS(TEPUI_DECLARE)
 #undef TEPUI_DECLARE
 
   VkPhysicalDevice physical = VK_NULL_HANDLE;
-  VkPhysicalDeviceProperties properties = {};
+  Features features;
   VkDevice handle = VK_NULL_HANDLE;
   uint32_t queue_family = 0;
   VkQueue queue = VK_NULL_HANDLE;
@@ -91,6 +98,7 @@ class Session {
 
  private:
   std::vector<std::function<void()>> deleters_;
+  uint32_t allocations_ = 0;
   VkCommandPool pool_ = VK_NULL_HANDLE;
   VkFence fence_ = VK_NULL_HANDLE;
 };

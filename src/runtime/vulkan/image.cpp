@@ -16,14 +16,22 @@ VkImageViewType view_type_of(const analyses::ImageShape& shape) {
   return VK_IMAGE_VIEW_TYPE_3D;
 }
 
+VkFormatProperties3 support_for(const Device& device, const Image& image) {
+  VkFormatProperties3 support = {.sType = VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_3};
+  VkFormatProperties2 properties = {.sType = VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_2, .pNext = &support};
+  device.vkGetPhysicalDeviceFormatProperties2(device.physical, format_of(image), &properties);
+  return support;
+}
+
 void check_support(const Device& device, const VkImageCreateInfo& info, const Image& image) {
   VkImageFormatProperties most = {};
   if (device.vkGetPhysicalDeviceImageFormatProperties(device.physical, info.format, info.imageType, info.tiling,
                                                       info.usage, info.flags, &most) != VK_SUCCESS ||
       image.width > most.maxExtent.width || image.height > most.maxExtent.height ||
-      image.depth > most.maxExtent.depth || image.layers > most.maxArrayLayers)
-    fail("{} does not support an {} image of {}x{}x{} in this use", device.properties.deviceName,
-         layout_of(image.format).name, image.width, image.height, image.depth * image.layers);
+      image.depth > most.maxExtent.depth || image.layers > most.maxArrayLayers || image.levels > most.maxMipLevels ||
+      image.size_in_bytes() > most.maxResourceSize)
+    fail("{} does not support an {} image of {}x{}x{} in this use", device.name(), layout_of(image.format).name,
+         image.width, image.height, image.depth * image.layers);
 }
 
 }  // namespace
@@ -37,14 +45,12 @@ DeviceImage::DeviceImage(Session& session, const Image& image, const analyses::R
 }
 
 void DeviceImage::make_texel_buffer(Session& session, const Image& image, VkBufferUsageFlags usage) {
-  VkFormatProperties support;
-  device_->vkGetPhysicalDeviceFormatProperties(device_->physical, format_of(image), &support);
+  const VkFormatProperties3 support = support_for(*device_, image);
   const VkFormatFeatureFlags needed = usage == VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT
                                           ? VK_FORMAT_FEATURE_STORAGE_TEXEL_BUFFER_BIT
                                           : VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT;
-  if ((support.bufferFeatures & needed) == 0 || image.width > device_->properties.limits.maxTexelBufferElements)
-    fail("{} does not support a buffer of {} {} texels", device_->properties.deviceName, image.width,
-         layout_of(image.format).name);
+  if ((support.bufferFeatures & needed) == 0 || image.width > device_->limits().maxTexelBufferElements)
+    fail("{} does not support a buffer of {} {} texels", device_->name(), image.width, layout_of(image.format).name);
   staging_ = session.make_buffer(image.size_in_bytes(), usage);
   buffer_view = session.create(device_->vkCreateBufferView, device_->vkDestroyBufferView,
                                {.sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
@@ -112,7 +118,19 @@ void DeviceImage::download(VkCommandBuffer commands) const {
                                   levels_.data());
 }
 
+void check_sampling(const Device& device, const Image& image, const Sampler& sampler) {
+  const VkFormatFeatureFlags2 support = support_for(device, image).optimalTilingFeatures;
+  if (sampler.compare && (support & VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT) == 0)
+    fail("{} cannot compare depths in an image of the format {}", device.name(), layout_of(image.format).name);
+  const bool is_filtered = sampler.filter == Filter::Linear || sampler.mip_filter == Filter::Linear;
+  if (!sampler.compare && is_filtered && (support & VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT) == 0)
+    fail("{} cannot filter an image of the format {}: make its sampler nearest", device.name(),
+         layout_of(image.format).name);
+}
+
 VkSampler make_sampler(Session& session, const Sampler& sampler, bool for_integers) {
+  if (sampler.wrap == Wrap::MirrorClampToEdge && session.device.features.core12.samplerMirrorClampToEdge == VK_FALSE)
+    fail("{} lacks the wrap mode mirror-clamp", session.device.name());
   const auto filter = static_cast<VkFilter>(sampler.filter);
   const auto wrap = static_cast<VkSamplerAddressMode>(sampler.wrap);
   return session.create(

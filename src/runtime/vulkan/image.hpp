@@ -31,6 +31,9 @@ class DeviceImage {
   std::vector<VkBufferImageCopy> levels_;
 };
 
+/// Fails unless the device can filter and compare the image's format as the sampler would.
+void check_sampling(const Device& device, const Image& image, const Sampler& sampler);
+
 VkSampler make_sampler(Session& session, const Sampler& sampler, bool for_integers);
 
 }  // namespace tepui::runtime::vulkan

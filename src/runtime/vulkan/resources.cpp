@@ -74,9 +74,7 @@ Resources::Resources(Session& session, const analyses::Reflection& reflection, J
 
   if (reflection.push_constants && reflection.push_constants->used) {
     const uint64_t size = (reflection.layouts[reflection.push_constants->layout].size + 3) & ~uint64_t{3};
-    if (size > device_.properties.limits.maxPushConstantsSize)
-      fail("the push constants take {} bytes, and {} allows {}", size, device_.properties.deviceName,
-           device_.properties.limits.maxPushConstantsSize);
+    device_.check_limit("bytes of push constants", size, device_.limits().maxPushConstantsSize);
     push_constants_ = job.push_constants;
     for (const Address& address : job.addresses) {
       const VkDeviceAddress value = address_of(address.pointee);
@@ -85,6 +83,9 @@ Resources::Resources(Session& session, const analyses::Reflection& reflection, J
     push_constants_.resize(size);
   }
 
+  check_descriptor_counts();
+  for (const Resource& resource : reflection.resources)
+    if (resource.used && resource.kind == ResourceKind::UniformBuffer) check_uniform_range(reflection, resource);
   make_layout();
   for (const Resource* resource : bindings_)
     for (uint32_t element = 0, count = descriptor_count(*resource); element < count; ++element)
@@ -92,6 +93,8 @@ Resources::Resources(Session& session, const analyses::Reflection& reflection, J
   upload_images_ = session.record([&](VkCommandBuffer commands) {
     for (const auto& [index, image] : images_) image.upload(commands);
   });
+  // Even a dispatch of no groups needs the images in their layout.
+  if (!images_.empty()) session.submit_and_wait(upload_images_);
 }
 
 uint32_t Resources::descriptor_count(const Resource& resource) const {
@@ -107,10 +110,45 @@ uint32_t Resources::descriptor_count(const Resource& resource) const {
   return std::min(count, kMaxDescriptors);
 }
 
+void Resources::check_descriptor_counts() const {
+  using enum ResourceKind;
+  const VkPhysicalDeviceLimits& limits = device_.limits();
+  const auto check_count = [&](std::string_view things, std::initializer_list<ResourceKind> kinds, uint32_t allowed) {
+    uint64_t count = 0;
+    for (const Resource* resource : bindings_)
+      if (std::ranges::find(kinds, resource->kind) != kinds.end()) count += descriptor_count(*resource);
+    device_.check_limit(things, count, allowed);
+  };
+  check_count("uniform buffers", {UniformBuffer},
+              std::min(limits.maxPerStageDescriptorUniformBuffers, limits.maxDescriptorSetUniformBuffers));
+  check_count("storage buffers", {StorageBuffer},
+              std::min(limits.maxPerStageDescriptorStorageBuffers, limits.maxDescriptorSetStorageBuffers));
+  check_count("samplers", {ResourceKind::Sampler, CombinedImageSampler},
+              std::min(limits.maxPerStageDescriptorSamplers, limits.maxDescriptorSetSamplers));
+  check_count("sampled images", {SampledImage, CombinedImageSampler, UniformTexelBuffer},
+              std::min(limits.maxPerStageDescriptorSampledImages, limits.maxDescriptorSetSampledImages));
+  check_count("storage images", {StorageImage, StorageTexelBuffer},
+              std::min(limits.maxPerStageDescriptorStorageImages, limits.maxDescriptorSetStorageImages));
+  check_count("buffers and images",
+              {UniformBuffer, StorageBuffer, SampledImage, CombinedImageSampler, StorageImage, UniformTexelBuffer,
+               StorageTexelBuffer},
+              limits.maxPerStageResources);
+  if (!bindings_.empty())
+    device_.check_limit("descriptor sets", bindings_.back()->set + uint64_t{1}, limits.maxBoundDescriptorSets);
+}
+
+/// What is bound may go on past the declared block. That part is left out of the range.
+void Resources::check_uniform_range(const analyses::Reflection& reflection, const Resource& resource) const {
+  if (!resource.layout) return;
+  const analyses::Layout& block = reflection.layouts[resource.layout];
+  const bool is_open_ended = !block.members.empty() && reflection.layouts[block.members.back().layout].size == 0;
+  const uint64_t needed =
+      is_open_ended ? job_.buffers[find(job_.buffers, {resource.set, resource.binding})].bytes.size() : block.size;
+  device_.check_limit(format("bytes in the uniform buffer {}", resource.type_name), needed,
+                      device_.limits().maxUniformBufferRange);
+}
+
 void Resources::make_layout() {
-  if (!bindings_.empty() && bindings_.back()->set >= device_.properties.limits.maxBoundDescriptorSets)
-    fail("the shader uses set {}, and {} has {}", bindings_.back()->set, device_.properties.deviceName,
-         device_.properties.limits.maxBoundDescriptorSets);
   std::vector<std::vector<VkDescriptorSetLayoutBinding>> sets(bindings_.empty() ? 0 : bindings_.back()->set + 1);
   std::vector<VkDescriptorPoolSize> sizes;
   for (const Resource* resource : bindings_) {
@@ -157,12 +195,11 @@ void Resources::write_descriptor(const Resource& resource, uint32_t element) {
   VkBufferView texel_buffer = VK_NULL_HANDLE;
   if (resource.is_buffer()) {
     const size_t index = find(job_.buffers, slot);
-    const VkPhysicalDeviceLimits& limits = device_.properties.limits;
+    const VkPhysicalDeviceLimits& limits = device_.limits();
     const size_t size = job_.buffers[index].bytes.size();
     const bool uniform = resource.kind == ResourceKind::UniformBuffer;
-    if (!uniform && size > limits.maxStorageBufferRange)
-      fail("binding {} has {} bytes, and {} allows {}", slot.binding, size, device_.properties.deviceName,
-           limits.maxStorageBufferRange);
+    if (!uniform)
+      device_.check_limit(format("bytes in the buffer {}", resource.type_name), size, limits.maxStorageBufferRange);
     buffer = {buffers_[index].handle, 0,
               std::clamp<size_t>(size, 1, uniform ? limits.maxUniformBufferRange : SIZE_MAX)};
   }
@@ -173,9 +210,15 @@ void Resources::write_descriptor(const Resource& resource, uint32_t element) {
     image.imageView = made.view;
     texel_buffer = made.buffer_view;
   }
-  if (resource.has_sampler())
-    image.sampler = make_sampler(session_, job_.samplers[find(job_.samplers, slot)],
-                                 resource.image.sampled != analyses::ScalarKind::Float);
+  if (resource.has_sampler()) {
+    const size_t index = find(job_.samplers, slot);
+    if (resource.has_image()) check_sampling(device_, job_.images[find(job_.images, slot)], job_.samplers[index]);
+    VkSampler& sampler = samplers_[index];
+    device_.check_limit("different samplers", samplers_.size(), device_.limits().maxSamplerAllocationCount);
+    if (sampler == VK_NULL_HANDLE)
+      sampler = make_sampler(session_, job_.samplers[index], resource.image.sampled != analyses::ScalarKind::Float);
+    image.sampler = sampler;
+  }
   const VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                       .dstSet = sets_[slot.set],
                                       .dstBinding = slot.binding,

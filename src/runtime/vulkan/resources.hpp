@@ -22,6 +22,8 @@ class Resources {
   void download() const;
 
  private:
+  void check_descriptor_counts() const;
+  void check_uniform_range(const analyses::Reflection& reflection, const analyses::Resource& resource) const;
   void make_layout();
   void write_descriptor(const analyses::Resource& resource, uint32_t element);
   uint32_t descriptor_count(const analyses::Resource& resource) const;
@@ -33,6 +35,7 @@ class Resources {
   std::vector<const analyses::Resource*> bindings_;  ///< One for each binding that the shader uses.
   std::vector<MappedBuffer> buffers_;                ///< In the job's order.
   std::map<size_t, DeviceImage> images_;             ///< By their index in the job.
+  std::map<size_t, VkSampler> samplers_;             ///< Likewise.
   Bytes push_constants_;
   std::vector<VkDescriptorSet> sets_;
   VkPipelineLayout layout_ = VK_NULL_HANDLE;

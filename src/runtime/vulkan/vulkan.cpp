@@ -10,6 +10,7 @@
 #include "runtime/vulkan/device.hpp"
 #include "runtime/vulkan/image.hpp"
 #include "runtime/vulkan/resources.hpp"
+#include "runtime/vulkan/shader_checks.hpp"
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
 
@@ -21,15 +22,18 @@ using analyses::ScalarKind;
 
 /// A vertex shader for one triangle that covers the target, with the outputs that `Target` promises.
 std::vector<uint32_t> covering_triangle(std::span<const analyses::Varying> inputs) {
-  std::string declarations;
+  std::string declarations = "#extension GL_EXT_shader_explicit_arithmetic_types : require\n";
   std::string stores;
   std::set<uint32_t> locations;
   for (const analyses::Varying& input : inputs) {
     if (!locations.insert(input.location).second) continue;
     const ScalarKind kind = input.scalar.kind;
-    const std::string_view type = kind == ScalarKind::Float ? "vec4" : kind == ScalarKind::Sint ? "ivec4" : "uvec4";
+    const char letter = kind == ScalarKind::Float ? 'f' : kind == ScalarKind::Sint ? 'i' : 'u';
+    // Two numbers of 64 bits fill a location.
+    const std::string type =
+        format("{}{}vec{}", letter, input.scalar.bytes * 8, input.scalar.bytes == 8 && input.components <= 2 ? 2 : 4);
     declarations += format("layout(location = {0}) out {1} output{0};\n", input.location, type);
-    stores += format("output{} = {}({});\n", input.location, type, kind == ScalarKind::Float ? "uv, 0, 1" : "0");
+    stores += format("output{} = {}(vec4({}));\n", input.location, type, kind == ScalarKind::Float ? "uv, 0, 1" : "0");
   }
   const std::string source = format(
       "{}void main() {{\nvec2 uv = vec2(gl_VertexIndex & 2, (gl_VertexIndex & 1) * 2);\n"
@@ -89,21 +93,7 @@ class Run {
             .pSpecializationInfo = &specialization_};
   }
 
-  void check_limits() const {
-    const VkPhysicalDeviceLimits& limits = device_.properties.limits;
-    const std::array<uint32_t, 3>& size = reflection_.workgroup_size;
-    for (size_t axis = 0; axis < 3; ++axis) {
-      if (job_.groups[axis] > limits.maxComputeWorkGroupCount[axis])
-        fail("{} allows {} groups in {}", device_.properties.deviceName, limits.maxComputeWorkGroupCount[axis],
-             "xyz"[axis]);
-      if (size[axis] > limits.maxComputeWorkGroupSize[axis] ||
-          uint64_t{size[0]} * size[1] * size[2] > limits.maxComputeWorkGroupInvocations)
-        fail("{} does not allow workgroups of {}x{}x{}", device_.properties.deviceName, size[0], size[1], size[2]);
-    }
-  }
-
   VkCommandBuffer prepare_dispatch(Outcome& outcome) {
-    check_limits();
     const Stopwatch stopwatch;
     const VkComputePipelineCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
@@ -234,16 +224,10 @@ Outcome run_on_vulkan(std::span<const uint32_t> spirv, const analyses::Reflectio
                       const Geometry& geometry, const Specializations& specializations) {
   static std::mutex turns;
   const std::scoped_lock lock(turns);
+  vulkan::check_shader(vulkan::system_device(), spirv, specializations, reflection, job);
   return vulkan::Run(spirv, reflection, job, geometry, specializations).execute();
 }
 
-uint32_t vulkan_subgroup_size() {
-  const vulkan::Device& device = vulkan::system_device();
-  VkPhysicalDeviceSubgroupProperties subgroups = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
-  VkPhysicalDeviceProperties2 properties = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
-                                            .pNext = &subgroups};
-  device.vkGetPhysicalDeviceProperties2(device.physical, &properties);
-  return subgroups.subgroupSize;
-}
+uint32_t vulkan_subgroup_size() { return vulkan::system_device().features.properties11.subgroupSize; }
 
 }  // namespace tepui::runtime
