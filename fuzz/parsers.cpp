@@ -159,9 +159,7 @@ void printf_format(std::string_view bytes) {
 void source_text(std::string_view bytes) {
   const std::string plain = frontend::plain_text(bytes, "x.frag");
   if (frontend::is_shadertoy(plain)) frontend::wrap_shadertoy(plain);
-  frontend::survey({"x.frag", plain}, "", [&](std::string_view name, std::string_view, bool) {
-    return frontend::SourceFile{name, std::string_view(plain).substr(plain.size() / 2)};
-  });
+  frontend::survey(plain, true);
 }
 
 struct Parser {

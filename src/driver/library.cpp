@@ -141,7 +141,8 @@ Result<Compiled> Shader::compile(const CompileOptions& options) const {
     driver::Options settings = driver_options(options, state_->source);
     std::string c_header;
     settings.c_header = &c_header;
-    Compiled compiled = row_of(driver::targets(), options.target, "target").compile(module, settings);
+    Compiled compiled =
+        driver::compile(state_->input, module, row_of(driver::targets(), options.target, "target"), settings);
     compiled.c_header = std::move(c_header);
     for (std::string& warning : warn_of_unknown_constants(state_->module, options))
       compiled.warnings.push_back(std::move(warning));

@@ -1,14 +1,16 @@
 #include "frontend/frontend.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <exception>
 #include <filesystem>
 #include <map>
-#include <set>
 
+#include "frontend/argument_order.hpp"
 #include "frontend/hlsl.hpp"
 #include "frontend/module/interface.hpp"
 #include "frontend/shadertoy.hpp"
+#include "frontend/source_lines.hpp"
 #include "frontend/survey.hpp"
 #include "frontend/words.hpp"
 #include "support/error.hpp"
@@ -48,10 +50,49 @@ const SharedLibrary& frontend_module() {
   return kModule;
 }
 
+/// The files that one source includes. Each is read once, however often glslang asks.
+class IncludedFiles {
+ public:
+  explicit IncludedFiles(std::span<const std::string> folders) : folders_(folders) {}
+
+  /// A name that is not found as it stands may have Windows' backslashes.
+  std::optional<TepuiText> find(std::string name, std::string_view includer, bool local) {
+    if (const std::optional<TepuiText> file = search(name, includer, local)) return file;
+    if (name.find('\\') == std::string::npos) return std::nullopt;
+    std::ranges::replace(name, '\\', '/');
+    return search(name, includer, local);
+  }
+
+  std::vector<std::string> paths() const {
+    std::vector<std::string> result;
+    for (const auto& [path, text] : texts_) result.push_back(path);
+    return result;
+  }
+
+ private:
+  std::optional<TepuiText> search(std::string_view name, std::string_view includer, bool local) {
+    if (local) return open(std::filesystem::path(includer).parent_path() / name);
+    for (const std::string& folder : folders_)
+      if (const std::optional<TepuiText> file = open(std::filesystem::path(folder) / name)) return file;
+    return std::nullopt;
+  }
+
+  std::optional<TepuiText> open(const std::filesystem::path& path) {
+    if (std::error_code error; !texts_.contains(path) && !std::filesystem::is_regular_file(path, error))
+      return std::nullopt;
+    const auto [file, is_new] = texts_.try_emplace(path);
+    if (is_new) file->second = plain_text(read_file(path, limits::kFileBytes), path);
+    return TepuiText{file->first.c_str(), file->second.data(), file->second.size()};
+  }
+
+  std::span<const std::string> folders_;
+  std::map<std::string, std::string> texts_;
+};
+
 /// Collects what one call of the module gives back, and serves its requests for included files.
 class Call {
  public:
-  explicit Call(std::span<const std::string> include_folders = {}) : include_folders_(include_folders) {}
+  explicit Call(IncludedFiles* files = nullptr) : files_(files) {}
 
   const TepuiHost* host() { return &host_; }
   const std::string& output() const { return output_; }
@@ -63,18 +104,9 @@ class Call {
     return result;
   }
 
-  std::vector<std::string> included_files() const { return {included_.begin(), included_.end()}; }
-
   /// An exception cannot cross the module, so it waits here.
   void rethrow() const {
     if (pending_) std::rethrow_exception(pending_);
-  }
-
-  std::optional<SourceFile> find_include(std::string_view name, std::string_view includer, bool local) {
-    if (local) return open(std::filesystem::path(includer).parent_path() / name);
-    for (const std::string& folder : include_folders_)
-      if (const std::optional<SourceFile> file = open(std::filesystem::path(folder) / name)) return file;
-    return std::nullopt;
   }
 
  private:
@@ -93,12 +125,11 @@ class Call {
         fail("{}: error: #include is nested deeper than the limit of {}", includer, limits::kIncludeDepth);
       if (++call.includes_ > limits::kIncludes)
         fail("{}: error: there are more #includes than the limit of {}", includer, limits::kIncludes);
-      const std::optional<SourceFile> file = call.find_include(name, includer, local);
+      const std::optional<TepuiText> file = call.files_->find(name, includer, local);
       if (!file) return false;
-      if ((call.included_bytes_ += file->text.size()) > limits::kFileBytes)
+      if ((call.included_bytes_ += file->size) > limits::kFileBytes)
         fail("{}: error: the included text is larger than the limit of {} MiB", includer, limits::kFileBytes >> 20);
-      call.included_.insert(file->name);
-      *found = {file->name.data(), file->text.data(), file->text.size()};
+      *found = *file;
       return true;
     } catch (...) {
       call.pending_ = std::current_exception();
@@ -106,19 +137,8 @@ class Call {
     }
   }
 
-  std::optional<SourceFile> open(const std::filesystem::path& path) {
-    auto file = texts_.find(path.native());
-    if (file == texts_.end()) {
-      if (std::error_code error; !std::filesystem::is_regular_file(path, error)) return std::nullopt;
-      file = texts_.emplace(path, plain_text(read_file(path, limits::kFileBytes), path)).first;
-    }
-    return SourceFile{file->first, file->second};
-  }
-
   TepuiHost host_ = {this, on_output, on_message, on_include};
-  std::span<const std::string> include_folders_;
-  std::map<std::string, std::string> texts_;  // The survey also opens files that the preprocessor skips.
-  std::set<std::string_view> included_;
+  IncludedFiles* files_;
   size_t includes_ = 0, included_bytes_ = 0;
   std::string output_;
   std::string messages_;
@@ -206,6 +226,32 @@ void validate(std::span<const uint32_t> words, const char* environment, bool bef
     fail("invalid SPIR-V: {}", call.messages());
 }
 
+/// Has glslang preprocess the source, and returns how many tokens that gives. Its errors are left for the parse to
+/// find.
+uint32_t survey_source(const TepuiCompileRequest& request, IncludedFiles& files) {
+  Call call(&files);
+  const bool ended = TEPUI_FUNCTION_OF(frontend_module(), tepui_preprocess)(&request, limits::kMacroSteps, call.host());
+  call.rethrow();
+  if (!call.messages().empty()) fail("{}", call.messages());
+  if (!ended) fail("expanding the macros takes more than the limit of {} steps", limits::kMacroSteps);
+  return survey(call.output(), !request.hlsl);
+}
+
+Translation translate(TepuiCompileRequest request, IncludedFiles& files) {
+  request.tokens = survey_source(request, files);
+  Call call(&files);
+  const bool compiled = TEPUI_FUNCTION_OF(frontend_module(), tepui_compile_source)(&request, call.host());
+  call.rethrow();
+  Translation translation = {call.words(), diagnostics(call.messages(), request.source.name), files.paths()};
+  if (request.hlsl &&
+      translation.warnings.find("Entry point not found") != std::string::npos)  // Only a warning to glslang.
+    fail("there is no function '{}': name the entry point with --entry", request.entry);
+  if (!compiled) fail("{}", trim(translation.warnings));
+  check_lengths(translation.words);
+  translation.words = request.hlsl ? repair_hlsl(translation.words) : order_arguments(translation.words);
+  return translation;
+}
+
 }  // namespace
 
 bool names_a_stage(const std::string& name) {
@@ -236,17 +282,8 @@ Translation compile_source(std::string_view contents, const std::string& name, c
   const std::string source = shadertoy ? wrap_shadertoy(text) : text;
   const std::string preamble = preamble_for(options, hlsl);
   const Environment& environment = environment_named(options.target_environment);
-  Call call(options.include_folders);
-  const auto find_include = [&](std::string_view file, std::string_view includer,
-                                bool local) -> std::optional<SourceFile> {
-    try {
-      const std::optional<SourceFile> beside = local ? call.find_include(file, includer, true) : std::nullopt;
-      return beside ? beside : call.find_include(file, includer, false);
-    } catch (const InputError&) {
-      return std::nullopt;  // It is an error only if the preprocessor gets to it.
-    }
-  };
-  const uint32_t tokens = survey({name, text}, preamble, find_include);
+  // The operators of an `#if` may come from included files too.
+  constexpr size_t kIncludedOperators = 500'000;
   const TepuiCompileRequest request = {.source = {name.c_str(), source.data(), source.size()},
                                        .preamble = preamble.c_str(),
                                        .entry = options.entry.empty() ? "main" : options.entry.c_str(),
@@ -256,17 +293,15 @@ Translation compile_source(std::string_view contents, const std::string& name, c
                                        .hlsl = hlsl,
                                        .debug_info = options.debug_info,
                                        .relaxed = options.relaxed,
-                                       .tokens = tokens};
-  const bool compiled = TEPUI_FUNCTION_OF(frontend_module(), tepui_compile_source)(&request, call.host());
-  call.rethrow();
-  Translation translation = {call.words(), diagnostics(call.messages(), name), call.included_files()};
-  if (hlsl && translation.warnings.find("Entry point not found") != std::string::npos)  // Only a warning to glslang.
-    fail("there is no function '{}': name the entry point with --entry", request.entry);
-  if (!compiled) fail("{}", trim(translation.warnings));
-  check_lengths(translation.words);
-  if (shadertoy) translation.words = zero_variables(translation.words);
-  if (hlsl) translation.words = repair_hlsl(translation.words);
-  return translation;
+                                       .tokens = std::min<size_t>(source.size() + kIncludedOperators, limits::kTokens)};
+  IncludedFiles files(options.include_folders);
+  try {
+    Translation translation = translate(request, files);
+    if (shadertoy) translation.words = zero_variables(translation.words);
+    return translation;
+  } catch (const InputError& error) {
+    throw SourceError(error.what(), files.paths());
+  }
 }
 
 std::vector<uint32_t> assemble(std::string_view contents, const std::string& name, const SourceOptions& options) {
@@ -295,5 +330,20 @@ void validate(std::span<const uint32_t> words, const std::string& environment) {
 }
 
 void validate_input(std::span<const uint32_t> words) { validate(words, "spv1.6", true); }
+
+std::optional<Fault> find_fault(std::span<const uint32_t> words, const std::string& environment) {
+  size_t blocks = 0;
+  for_each_instruction(words, [&](spv::Op opcode, std::span<const uint32_t>) { blocks += opcode == spv::Op::OpLabel; });
+  if (blocks > limits::kValidatedBlocks) return std::nullopt;
+  Call call;
+  if (TEPUI_FUNCTION_OF(frontend_module(), tepui_validate)(words.data(), words.size(), environment.c_str(), false,
+                                                           call.host()))
+    return std::nullopt;
+  const std::string_view message = call.messages().substr(0, call.messages().find('\n'));
+  if (message.starts_with("[VUID-RuntimeSpirv")) return std::nullopt;  // Such a rule depends on the device's features.
+  size_t number = 0;
+  std::memcpy(&number, call.output().data(), std::min(call.output().size(), sizeof number));
+  return Fault{std::string(message), offset_of_instruction(words, number)};
+}
 
 }  // namespace tepui::frontend

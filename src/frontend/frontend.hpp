@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "support/error.hpp"
 #include "tepui/options.hpp"
 
 namespace tepui::frontend {
@@ -15,6 +17,15 @@ struct Translation {
   std::vector<uint32_t> words;
   std::string warnings;                     ///< Lines of the form `file:line: warning: ...`.
   std::vector<std::string> included_files;  ///< Sorted, each by the path that found it.
+};
+
+/// How compile_source() fails once it has begun to include files. No output may replace those either.
+class SourceError : public InputError {
+ public:
+  SourceError(const std::string& message, std::vector<std::string> included)
+      : InputError(message), included_files(std::move(included)) {}
+
+  std::vector<std::string> included_files;
 };
 
 /// Whether the file's extensions give a stage, as those of x.frag and x.frag.glsl do.
@@ -36,5 +47,14 @@ std::string disassemble(std::span<const uint32_t> words);
 void validate(std::span<const uint32_t> words, const std::string& environment);
 /// Fails unless the module is well-formed SPIR-V, of any version and perhaps not yet legalized for Vulkan.
 void validate_input(std::span<const uint32_t> words);
+
+struct Fault {
+  std::string message;
+  size_t offset = 0;  ///< Of the instruction's first word, or 0.
+};
+
+/// What makes glslang's output invalid for every device of `environment`. SPIRV-Tools' time grows with the cube of the
+/// control flow, so a module with more than limits::kValidatedBlocks blocks is taken on trust.
+std::optional<Fault> find_fault(std::span<const uint32_t> words, const std::string& environment);
 
 }  // namespace tepui::frontend

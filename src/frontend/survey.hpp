@@ -1,28 +1,16 @@
-// Sizes up GLSL or HLSL before glslang sees it. glslang has no limits of its own and cannot be interrupted: it recurses
-// for each bracket and operator, and expands macros and initializers until memory runs out.
+// Looks over glslang's preprocessed text before glslang parses it. The parser has no limits of its own and cannot be
+// interrupted: it recurses for each bracket and operator, and fills in initializers until memory runs out.
 //
-// The survey is a rough preprocessor. It hands its tokens to nesting.hpp and declarations.hpp.
+// The tokens go to nesting.hpp and declarations.hpp, and those of GLSL to misfolded_constants.hpp too.
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <optional>
-#include <string>
 #include <string_view>
 
 namespace tepui::frontend {
 
-struct SourceFile {
-  std::string_view name, text;
-};
-
-/// Finds `#include "name"` if `local`, or else `<name>`. What it returns must outlive the survey.
-using FindInclude =
-    std::function<std::optional<SourceFile>(std::string_view name, std::string_view includer, bool local)>;
-
-/// About how many tokens the preprocessor will read. Fails past the limits on source text. Linear in them.
-///
-/// It follows each included file once, takes every arm of an `#if`, and does not paste tokens.
-uint32_t survey(SourceFile source, std::string_view preamble, const FindInclude& find_include);
+/// Returns the number of tokens. Fails on the source's line for what is past a limit or would be folded wrongly.
+/// Linear in the text.
+uint32_t survey(std::string_view preprocessed, bool is_glsl);
 
 }  // namespace tepui::frontend

@@ -14,7 +14,8 @@ constexpr uint64_t kFileBytes = uint64_t{256} << 20;
 constexpr uint32_t kIncludeDepth = 200;
 constexpr uint32_t kIncludes = 100'000;
 constexpr uint32_t kBracketDepth = 4096;
-constexpr uint32_t kMacroDepth = 1023;
+/// About one for each name that comes from a macro, and for each token of a macro's arguments.
+constexpr uint32_t kMacroSteps = 8'000'000;
 /// A statement lies within the `if`, `else`, loop or `switch` that governs it, with or without braces.
 constexpr uint32_t kStatementDepth = 4096;
 constexpr uint32_t kCases = 16383;
@@ -22,8 +23,10 @@ constexpr uint32_t kCases = 16383;
 constexpr uint32_t kFilledScalars = 1 << 18;
 /// Counting the members of members.
 constexpr uint32_t kStructMembers = 1 << 18;
-/// That the preprocessor reads, from the text and from macros.
+/// Of the preprocessed text.
 constexpr uint32_t kTokens = 8'000'000;
+/// Of the output of glslang that SPIRV-Tools checks without being asked.
+constexpr uint32_t kValidatedBlocks = 2000;
 
 // Modules. The first three are SPIR-V's universal limits.
 constexpr uint32_t kIdBound = 0x3fffff;

@@ -70,6 +70,42 @@ TEST_P(Run, NumPyArraysAreConvertedAndKeepTheirShape) {
   EXPECT_EQ(read_numbers<float>("out.npy", 128), (std::vector<float>{2, 4, 6, 9}));
 }
 
+TEST_P(Run, NarrowNumbersAreWidened) {
+  write_npy<uint16_t>("in.npy", ScalarKind::Uint, {1, 2}, {13107, 65535});
+  const std::string command = shader(R"(
+    layout(binding = 0) uniform sampler2D picture;
+    layout(binding = 1) buffer Data { uint data[]; };
+    void main() { data[1] = uint(round(texelFetch(picture, ivec2(0), 0).x * 1000)); })") +
+                              "--bind picture=in.npy --print data ";
+  EXPECT_EQ(output_of(command + "--bind data=in.npy"), "data = [13107, 200]\n");
+  write_npy<float>("halves.npy", ScalarKind::Float, {2}, {1, 0.5});
+  EXPECT_TRUE(fails(command + "--bind data=halves.npy", "0.5 is not a value of type uint"));
+}
+
+TEST_P(Run, ArgumentsAreEvaluatedFromLeftToRight) {
+  const std::string command = shader(R"(
+    layout(binding = 0) buffer Data { int v[8]; };
+    int count = 0;
+    int next() { return ++count; }
+    int digits(int a, int b) { return 10 * a + b; }
+    int digits(ivec2 a, int b, const int c) { return 100 * a.y + 10 * b + c; }
+    int twice(inout int a) { return a *= 2; }
+    void main() {
+      const int table[3] = {7, 8, 9};
+      int i = 1;
+      ivec2 pair = ivec2(3, 4);
+      v[0] = digits(i, i++);
+      v[1] = digits(count, next());
+      v[2] = digits(next(), count);
+      v[3] = digits(i, twice(i));
+      v[4] = digits(count, i > 0 ? next() : 0);
+      v[5] = digits(pair.yx, count, twice(pair.x) - next());
+      v[6] = digits(table[i - 4], next());
+      v[7] = digits(count, int(i > 0 && next() > 0));
+    })");
+  EXPECT_EQ(output_of(command + "--zeros v --print v --validate"), "v = [11, 1, 22, 24, 23, 332, 75, 51]\n");
+}
+
 TEST_P(Run, ValuesFollowTheDeclaredLayout) {
   const std::string command = shader(R"(
     struct Light { vec3 colour; int power; };

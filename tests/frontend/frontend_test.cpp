@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "common/scratch.hpp"
 
 namespace tepui::frontend {
@@ -91,6 +93,18 @@ TEST(Frontend, ErrorsNameTheIncludedFileAndLine) {
                    {.include_folders = {scratch.path("lib")}});
   };
   EXPECT_TRUE(refuses(compile, "lib/inner.h:2: error: 'missing' : undeclared identifier"));
+}
+
+TEST(Frontend, AnIncludeMayHaveBackslashes) {
+  const test::Scratch scratch;
+  const std::vector<std::string> headers = {scratch.write("lib/new/a.h", "#include \"..\\two.h\""),
+                                            scratch.path("lib/new/../two.h")};
+  scratch.write("lib/two.h", "void main() {}");
+  const std::vector<std::string> included =
+      compile_source("#version 450\n#include \"lib\\new\\a.h\"", scratch.path("x.comp")).included_files;
+  EXPECT_TRUE(std::ranges::is_permutation(included, headers));
+  EXPECT_NO_THROW(
+      compile_source("#version 450\n#include <new\\a.h>", "x.comp", {.include_folders = {scratch.path("lib")}}));
 }
 
 TEST(Frontend, AFileThatIncludesItselfIsRefused) {

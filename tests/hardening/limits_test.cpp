@@ -33,10 +33,9 @@ std::string hlsl(std::string_view globals, std::string_view body) {
   return format("RWStructuredBuffer<uint> v; {}\n[numthreads(1, 1, 1)] void main() {{ {} }}", globals, body);
 }
 
-/// What the survey says of HLSL, without the time that glslang takes on what is within the limits.
-void survey(const std::string& text) {
-  frontend::survey({"x.hlsl", text}, "", [](std::string_view, std::string_view, bool) { return std::nullopt; });
-}
+/// What the survey says of HLSL that needs no preprocessing, without the time that glslang takes on what is within the
+/// limits.
+void survey(const std::string& text) { frontend::survey(text, false); }
 
 ir::Module module_of(const std::string& text, const std::string& name = "x.comp") {
   return driver::read(driver::load(text, name, {}));
@@ -94,8 +93,7 @@ TEST(Limits, IncludedBytes) {
   scratch.write("mebibyte.h", "//" + std::string(1 << 20, 'x'));
   scratch.write("sixteen.h", repeated(16, "#include \"mebibyte.h\"\n"));
   EXPECT_TRUE(is_past(glsl(repeated(16, "#include \"sixteen.h\"\n"), ""),
-                      "x.comp:18: error: the included text is larger than the limit of 256 MiB",
-                      scratch.path("x.comp")));
+                      "error: the included text is larger than the limit of 256 MiB", scratch.path("x.comp")));
   scratch.write("guarded.h", "#ifndef GUARD\n#define GUARD\n#include \"mebibyte.h\"\n#endif");
   EXPECT_NO_THROW(module_of(glsl(repeated(300, "#include \"guarded.h\"\n"), ""), scratch.path("x.comp")));
 }
@@ -109,11 +107,31 @@ TEST(Limits, Decorations) {
                       format("limit of {} decorations", limits::kDecorations)));
 }
 
-TEST(Limits, TheSurveyAddsNoDependency) {
+TEST(Limits, WhatThePreprocessorSkipsCountsForNothing) {
   const Scratch scratch;
   scratch.write("skipped.h", "");
-  const std::string text = glsl("#if 0\n#include \"skipped.h\"\n#endif", "");
+  const std::string skipped = "#include \"skipped.h\"\nconst uint a[1000000];" + std::string(5000, '(') + " A40";
+  const std::string macros = "#define A0\n" + repeated(40, "#define A{1} A{0} A{0}\n");
+  const std::string text = glsl(macros + "#if 0\n" + skipped + "\n#endif", "");
   EXPECT_TRUE(frontend::compile_source(text, scratch.path("x.comp")).included_files.empty());
+}
+
+TEST(Limits, AnIncludedFileIsNamedWithItsLine) {
+  const Scratch scratch;
+  scratch.write("large.h", "#define N_LARGE 1000000\n#define N(size) N_##size\nconst uint a[N(LARGE)] = {1};");
+  scratch.write("empty.h", "\n\n\n");
+  EXPECT_TRUE(is_past(glsl("#include \"large.h\"", ""), "large.h:3: error: 'a' has more", scratch.path("x.comp")));
+  EXPECT_TRUE(is_past(glsl("#include \"empty.h\"", std::string(5000, '(')), "x.comp:4: error: brackets",
+                      scratch.path("x.comp")));
+}
+
+TEST(Limits, DefinitionsDoNotMoveTheLine) {
+  const std::string text = "// A comment.\n" + glsl("", std::string(5000, '('));
+  EXPECT_TRUE(refuses(
+      [&] {
+        frontend::compile_source(text, "x.comp", {.defines = {"A", "B"}});
+      },
+      "x.comp:5: error: brackets"));
 }
 
 TEST(Limits, Brackets) {
@@ -148,7 +166,7 @@ TEST(Limits, Statements) {
 
 TEST(Limits, Initializers) {
   for (const char* text : {"static uint a[1000000000] = {0};", "static float4x4 b, a[200][0x100u] = {};",
-                           "#define N(x) (1 << x)\nstatic uint a[N(10) * N(10)] = {0};", "static const int a[1000000];",
+                           "static uint a[(1 << 10) * (1 << 10)] = {0};", "static const int a[1000000];",
                            "static const uint m = 2000, n = (uint)m / 2 - 1; static int a[n][int(n)] = {1, 2};",
                            "typedef uint Row[1000]; struct S { Row r[10], s; }; static S a[100] = {0};",
                            "struct a { uint b[1000000]; }; void f() { a b = (a)0; }",
@@ -169,10 +187,11 @@ TEST(Limits, Macros) {
   scratch.write("twice.h", "#define TWICE(x) x + x");
   EXPECT_TRUE(
       is_past(glsl("#include \"twice.h\"", "v[0] = " + repeated(60, "TWICE(") + "1" + std::string(60, ')') + ";"),
-              "x.comp:4: error: with macros expanded, there are more tokens than the limit of 8000000",
-              scratch.path("x.comp")));
+              "expanding the macros takes more than the limit of 8000000 steps", scratch.path("x.comp")));
   EXPECT_TRUE(
-      is_past(glsl(repeated(2000, "#define A{0} A{1}\n"), "A0"), "macros are nested deeper than the limit of 1023"));
+      is_past(glsl("#define A0\n" + repeated(60, "#define A{1} A{0} A{0}\n"), "A60"), "limit of 8000000 steps"));
+  EXPECT_TRUE(is_past(glsl("#define A0 (\n" + repeated(30, "#define A{1} A{0} A{0}\n") + "#if A30\n#endif", ""),
+                      "limit of 8000000 steps"));
   EXPECT_NO_THROW(module_of(glsl("#define v v\n#define F(x) F\n#define G (x)", "uint F, x; v[0] = F(1) + G;")));
 }
 

@@ -5,13 +5,22 @@
 #include <pthread.h>
 
 #include <exception>
+#include <functional>
 #include <new>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "frontend/module/interface.hpp"
+#include "frontend/module/preprocessing_budget.hpp"
 
 namespace {
+
+constexpr int kDefaultVersion = 450;
+
+// glslang recurses for each operator of an expression, and generated shaders have long ones. So it gets a thread with a
+// stack in proportion to the text, of which it pays only for what it touches. Brackets take more, and have a limit.
+constexpr size_t kLeastStackBytes = size_t{64} << 20, kStackBytesForToken = 512;
 
 class HostIncluder : public glslang::TShader::Includer {
  public:
@@ -25,14 +34,39 @@ class HostIncluder : public glslang::TShader::Includer {
   }
   void releaseInclude(IncludeResult* result) override { delete result; }
 
- private:
-  IncludeResult* include(const char* name, const char* includer, bool local, size_t depth) const {
+ protected:
+  virtual IncludeResult* include(const char* name, const char* includer, bool local, size_t depth) const {
     TepuiText found = {};
     if (!host_.include(host_.context, name, includer, local, depth, &found)) return nullptr;
     return new IncludeResult(found.name, found.text, found.size, nullptr);
   }
 
+ private:
   const TepuiHost& host_;
+};
+
+/// Starts the budget at the `#include` of kStart, which ends the preamble, and adds to it for each file.
+class BudgetingIncluder : public HostIncluder {
+ public:
+  static constexpr std::string_view kStart = "the start of the source";
+  static constexpr size_t kStepsForByte = 4;
+
+  BudgetingIncluder(const TepuiCompileRequest& request, size_t steps, const TepuiHost& host)
+      : HostIncluder(host), name_(request.source.name), steps_(steps + kStepsForByte * request.source.size) {}
+
+ private:
+  IncludeResult* include(const char* name, const char* includer, bool local, size_t depth) const override {
+    if (name == kStart) {
+      tepui::budget::add_steps(steps_);
+      return new IncludeResult(name_, "\n", 1, nullptr);
+    }
+    IncludeResult* const found = HostIncluder::include(name, includer, local, depth);
+    if (found != nullptr) tepui::budget::add_steps(kStepsForByte * found->headerLength);
+    return found;
+  }
+
+  const char* name_;
+  size_t steps_;
 };
 
 EShMessages rules_for(const TepuiCompileRequest& request) {
@@ -42,7 +76,9 @@ EShMessages rules_for(const TepuiCompileRequest& request) {
   return static_cast<EShMessages>(rules);
 }
 
-void configure(glslang::TShader& shader, const TepuiCompileRequest& request) {
+/// `size` is the source's, which glslang takes by its address.
+void configure(glslang::TShader& shader, const TepuiCompileRequest& request, const int* size) {
+  shader.setStringsWithLengthsAndNames(&request.source.text, size, &request.source.name, 1);
   constexpr int kDialectVersion = 100;
   shader.setEnvInput(request.hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, shader.getStage(),
                      glslang::EShClientVulkan, kDialectVersion);
@@ -58,15 +94,29 @@ void configure(glslang::TShader& shader, const TepuiCompileRequest& request) {
   shader.setAutoMapLocations(request.hlsl || request.relaxed);
 }
 
-bool compile(const TepuiCompileRequest& request, const TepuiHost& host) {
-  [[maybe_unused]] static const bool kInitialized = glslang::InitializeProcess();
-
+bool preprocess(const TepuiCompileRequest& request, size_t steps, const TepuiHost& host) {
   glslang::TShader shader(static_cast<EShLanguage>(request.stage));
   const int size = static_cast<int>(request.source.size);
-  shader.setStringsWithLengthsAndNames(&request.source.text, &size, &request.source.name, 1);
-  configure(shader, request);
+  configure(shader, request, &size);
+  // Without the empty line, glslang would count the lines of the source on from those of the preamble.
+  const std::string preamble = request.preamble + ("#include \"" + std::string(BudgetingIncluder::kStart) + "\"\n\n");
+  shader.setPreamble(preamble.c_str());
 
-  constexpr int kDefaultVersion = 450;
+  BudgetingIncluder includer(request, steps, host);
+  std::string text;
+  const bool ended = tepui::budget::run(kLeastStackBytes / 2, [&] {
+    shader.preprocess(GetDefaultResources(), kDefaultVersion, ENoProfile, false, false, rules_for(request), &text,
+                      includer);
+  });
+  host.output(host.context, text.data(), text.size());
+  return ended;
+}
+
+bool compile(const TepuiCompileRequest& request, const TepuiHost& host) {
+  glslang::TShader shader(static_cast<EShLanguage>(request.stage));
+  const int size = static_cast<int>(request.source.size);
+  configure(shader, request, &size);
+
   const EShMessages rules = rules_for(request);
   HostIncluder includer(host);
   const bool parsed = shader.parse(GetDefaultResources(), kDefaultVersion, false, rules, includer);
@@ -93,7 +143,7 @@ bool compile(const TepuiCompileRequest& request, const TepuiHost& host) {
 }
 
 struct Task {
-  const TepuiCompileRequest& request;
+  const std::function<bool()>& work;
   const TepuiHost& host;
   bool succeeded = false;
 };
@@ -101,7 +151,8 @@ struct Task {
 void* perform(void* context) {
   Task& task = *static_cast<Task*>(context);
   try {
-    task.succeeded = compile(task.request, task.host);
+    [[maybe_unused]] static const bool kInitialized = glslang::InitializeProcess();
+    task.succeeded = task.work();
   } catch (const std::bad_alloc&) {
     task.host.message(task.host.context, "glslang ran out of memory");
   } catch (const std::exception& error) {
@@ -110,21 +161,26 @@ void* perform(void* context) {
   return nullptr;
 }
 
-}  // namespace
-
-// glslang recurses for each operator of an expression, and generated shaders have long ones. So it gets a thread with a
-// stack in proportion to the text, of which it pays only for what it touches. Brackets take more, and have a limit.
-bool tepui_compile_source(const TepuiCompileRequest* request, const TepuiHost* host) {
-  constexpr size_t kLeastStackBytes = size_t{64} << 20, kStackBytesForToken = 512;
-  Task task = {*request, *host};
+bool on_large_stack(size_t tokens, const TepuiHost& host, const std::function<bool()>& work) {
+  Task task = {work, host};
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kLeastStackBytes + kStackBytesForToken * request->tokens);
+  pthread_attr_setstacksize(&attributes, kLeastStackBytes + kStackBytesForToken * tokens);
   pthread_t thread = {};
   if (pthread_create(&thread, &attributes, perform, &task) == 0)
     pthread_join(thread, nullptr);
   else
-    host->message(host->context, "there is not enough memory to start glslang");
+    host.message(host.context, "there is not enough memory to start glslang");
   pthread_attr_destroy(&attributes);
   return task.succeeded;
+}
+
+}  // namespace
+
+bool tepui_preprocess(const TepuiCompileRequest* request, size_t steps, const TepuiHost* host) {
+  return on_large_stack(request->tokens, *host, [&] { return preprocess(*request, steps, *host); });
+}
+
+bool tepui_compile_source(const TepuiCompileRequest* request, const TepuiHost* host) {
+  return on_large_stack(request->tokens, *host, [&] { return compile(*request, *host); });
 }

@@ -34,16 +34,21 @@ struct TepuiCompileRequest {
   bool hlsl;
   bool debug_info;
   bool relaxed;
-  size_t tokens;  ///< About how many the preprocessor will read.
+  size_t tokens;  ///< About how many glslang will read, which sizes its stack.
 };
 
+/// Gives glslang's preprocessed text, as far as the first error. Its first two `#line` directives name the source
+/// and end the preamble. Fails only if the macros take more than `steps`, and a few for each byte of text, or memory
+/// runs out.
+[[gnu::visibility("default")]] bool tepui_preprocess(const TepuiCompileRequest* request, size_t steps,
+                                                     const TepuiHost* host);
 [[gnu::visibility("default")]] bool tepui_compile_source(const TepuiCompileRequest* request, const TepuiHost* host);
 
 [[gnu::visibility("default")]] bool tepui_assemble(const TepuiText* source, int spirv_minor, const TepuiHost* host);
 [[gnu::visibility("default")]] bool tepui_disassemble(const uint32_t* words, size_t count, const TepuiHost* host);
 
 /// `environment` is named as for spirv-val. `before_legalization` allows what HLSL compilers emit, and any block
-/// layout.
+/// layout. On failure the output is a size_t: the number of the instruction at fault, from 1, or else 0.
 [[gnu::visibility("default")]] bool tepui_validate(const uint32_t* words, size_t count, const char* environment,
                                                    bool before_legalization, const TepuiHost* host);
 }

@@ -51,7 +51,11 @@ bool tepui_validate(const uint32_t* words, size_t count, const char* environment
     return false;
   }
   spvtools::SpirvTools tools(parsed);
-  tools.SetMessageConsumer(reporter(host));
+  tools.SetMessageConsumer(
+      [=](spv_message_level_t level, const char* source, const spv_position_t& position, const char* text) {
+        if (level <= SPV_MSG_ERROR) host->output(host->context, &position.index, sizeof position.index);
+        reporter(host)(level, source, position, text);
+      });
   spvtools::ValidatorOptions options;
   options.SetScalarBlockLayout(true);
   options.SetWorkgroupScalarBlockLayout(true);

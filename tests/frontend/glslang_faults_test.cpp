@@ -1,0 +1,70 @@
+// What glslang folds wrongly or translates to invalid SPIR-V is an error on the user's line.
+#include <gtest/gtest.h>
+
+#include "common/scratch.hpp"
+#include "driver/input.hpp"
+
+namespace tepui::test {
+namespace {
+
+/// The declarations are on line 4, and the statements on line 6.
+void compile(std::string_view declarations, std::string_view statements) {
+  const std::string text = format(R"(#version 460
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+layout(binding = 0) buffer B {{ int v[]; }}; layout(constant_id = 0) const int n = 2; const mat2 m = mat2(2);
+{}
+void main() {{
+{}
+}})",
+                                  declarations, statements);
+  const driver::Input input = driver::load(text, "x.comp", {});
+  ir::Module module = driver::read(input);
+  driver::compile(input, module, driver::target_named("spirv"), {});
+}
+
+TEST(GlslangFaults, AConstantArrayOfOneArrayOfMatricesIsRefused) {
+  for (const char* text :
+       {"mat2 a[1][2] = mat2[1][2](mat2[2](m, mat2(1, 2, 3, 4)));", "mat2 a[][2] = mat2[][2](mat2[2](m, m));",
+        "const mat2 a[1][2] = {{m, m},};", "dmat2[2] b[1] = {{m, m * sin(1.0)}};",
+        "mat2 b, a[2][1][2] = {{{m, m}}, {{m, m}}};", "struct S { mat2 a[1][2]; }; S s = {{{m, m}}};"})
+    EXPECT_TRUE(refuses([&] { compile("", text); }, "x.comp:6: error: glslang folds a constant array")) << text;
+  for (const char* text :
+       {"mat2 a[1][2] = mat2[1][2](mat2[2](m, mat2(v[0])));", "mat2 a[2][1] = {{m}, {m}};", "mat2 a[1] = {m};",
+        "vec2 a[1][2] = {{m[0], m[1]}};", "mat2 a[1][2]; a[0] = mat2[2](m, m); { a[0][1] = m; }",
+        "mat2 m = mat2(v[0]); mat2 a[1][2] = {{m, m}};", "mat2 a[2][2] = {{{{1, 2}, {3, 4}}, m}, {m, m}};"})
+    EXPECT_NO_THROW(compile("", text)) << text;
+}
+
+TEST(GlslangFaults, AbsAndSignOfSizedConstantsAreRefused) {
+  const char* const declarations = "const int64_t k = 1, big = -5; int64_t f(const int64_t x) { return abs(x); }";
+  for (const char* text :
+       {"abs(-5l)", "sign(int8_t(-5))", "abs(big + 1)", "abs(i16vec2(-1, 2)).x", "sign(min(-3s, 2s))"})
+    EXPECT_TRUE(
+        refuses([&] { compile(declarations, format("v[0] = int({});", text)); }, "x.comp:6: error: glslang folds"))
+        << text;
+  for (const char* text : {"abs(-5)", "abs(int(big))", "abs(big * 0.5lf)", "abs(int64_t(v[1]))", "abs(f(big))",
+                           "abs(int64_t(n))", "abs(big + gl_LocalInvocationIndex)", "sign(-1.5lf)"})
+    EXPECT_NO_THROW(compile(declarations, format("v[0] = int({});", text))) << text;
+  EXPECT_NO_THROW(compile("", "const int64_t difference = v[0] - 5l; v[0] = int(abs(difference));"));
+}
+
+TEST(GlslangFaults, ASpecializationConstantCannotStartFromAnother) {
+  for (const char* text : {"layout(constant_id = 1) const int k = n;",
+                           "const int j = n + 1; layout(constant_id = 1) const int k = j * 2;"})
+    EXPECT_TRUE(refuses([&] { compile(text, "v[0] = k;"); }, "x.comp:4: error: 'k' has a constant_id"));
+  EXPECT_NO_THROW(
+      compile("const int j = 1; layout(constant_id = 1) const int k = j + gl_MaxComputeWorkGroupSize.x;", "v[0] = k;"));
+}
+
+TEST(GlslangFaults, InvalidOutputIsTracedToItsLine) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"struct S { bool b; }; layout(binding = 1) buffer C { S s; };", "S t = S(true); v[0] = int(s == t);"},
+      {"", "v[0] = int(findMSB(int64_t(v[0])));"},
+      {"const ivec2 k = ivec2(n);", "v[0] = int(k == ivec2(1));"}};
+  for (const auto& each : cases)
+    EXPECT_TRUE(refuses([&] { compile(each.first, each.second); }, "x.comp:6: error: glslang's translation"))
+        << each.second;
+}
+
+}  // namespace
+}  // namespace tepui::test
