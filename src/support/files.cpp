@@ -4,15 +4,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
-#include <climits>
-#include <cstdlib>
 #include <cstring>
-#include <list>
+#include <filesystem>
 #include <optional>
+#include <vector>
 
 #include "support/error.hpp"
+#include "support/temporary_files.hpp"
 #include "support/text.hpp"
 
 namespace tepui {
@@ -46,50 +45,49 @@ void write_all(const Descriptor& file, const OutputFile& output) {
   }
 }
 
-/// The mode of the file at `path`, if there is one. It must be writable: a rename would not ask.
-std::optional<mode_t> existing_mode(const std::string& path) {
-  struct stat status = {};
-  if (stat(path.c_str(), &status) != 0) return std::nullopt;
-  if (S_ISDIR(status.st_mode)) fail_to("write", path, EISDIR);
-  if (access(path.c_str(), W_OK) != 0) fail_to("write", path);
-  return status.st_mode;
-}
-
 std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
-/// A complete copy of an output under a temporary name, which is removed unless it is committed.
-class StagedFile {
- public:
-  StagedFile() = default;
-  StagedFile(const StagedFile&) = delete;
-  StagedFile& operator=(const StagedFile&) = delete;
-  ~StagedFile() {
-    if (!temporary_.empty()) unlink(temporary_.c_str());
-  }
+std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-  void stage(const OutputFile& output, std::optional<mode_t> mode) {
-    static std::atomic<unsigned> serial = 0;
-    char resolved[PATH_MAX];  // A symbolic link is written through, not replaced.
-    destination_ = mode && realpath(output.path.c_str(), resolved) != nullptr ? resolved : output.path;
-    const std::string name = format("{}.tepui-{}-{}", folder_of(destination_), getpid(), serial++);
-    const Descriptor file(open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (file.number() < 0) fail_to("write", output.path);
-    temporary_ = name;
-    if (mode) fchmod(file.number(), *mode & 0777);
-    write_all(file, output);
-  }
+/// What writing to a path means, once its links are followed.
+struct Destination {
+  std::string path;
+  std::optional<mode_t> mode;     ///< Of what is there already.
+  std::optional<int> descriptor;  ///< For a name of one of the process's streams, such as /dev/stdout.
 
-  void commit() {
-    if (rename(temporary_.c_str(), destination_.c_str()) != 0) fail_to("write", destination_);
-    temporary_.clear();
-  }
-
- private:
-  std::string destination_;
-  std::string temporary_;
+  bool is_stream() const { return descriptor || (mode && !S_ISREG(*mode)); }
 };
 
-std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+/// /dev/stdout and /dev/fd/N lead to a link in /proc/self/fd. Opening that link would start the stream's file again.
+std::optional<int> descriptor_named_by(const std::string& link) {
+  std::error_code absent;
+  if (!std::filesystem::equivalent(folder_of(link) + ".", "/proc/self/fd", absent)) return std::nullopt;
+  return parse_number<int>(name_of(link));
+}
+
+Destination destination_of(const std::string& path) {
+  constexpr int kMaxLinks = 40;
+  if (path == "-") return {.descriptor = STDOUT_FILENO};
+  std::string followed = path;
+  for (int links = 0; links <= kMaxLinks; ++links) {
+    struct stat status = {};
+    if (lstat(followed.c_str(), &status) != 0) return {.path = followed};
+    if (!S_ISLNK(status.st_mode)) return {.path = followed, .mode = status.st_mode};
+    if (const std::optional<int> descriptor = descriptor_named_by(followed)) return {.descriptor = descriptor};
+    std::error_code error;
+    followed = folder_of(followed) / std::filesystem::read_symlink(followed, error);
+    if (error) fail_to("write", path, error.value());
+  }
+  fail_to("write", path, ELOOP);
+}
+
+/// A file that is there must be writable: a rename would not ask.
+Destination writable_destination(const std::string& path) {
+  Destination destination = destination_of(path);
+  if (destination.mode && S_ISDIR(*destination.mode)) fail_to("write", path, EISDIR);
+  if (destination.mode && access(destination.path.c_str(), W_OK) != 0) fail_to("write", path);
+  return destination;
+}
 
 }  // namespace
 
@@ -117,19 +115,22 @@ std::string read_file(const std::string& path, size_t max_bytes) {
 }
 
 void write_files(std::span<const OutputFile> files) {
-  std::list<StagedFile> staged;
-  std::list<const OutputFile*> streams;
+  TemporaryFiles staged;
+  std::vector<std::pair<const OutputFile*, Destination>> streams;
   for (const OutputFile& file : files) {
-    const std::optional<mode_t> mode = file.path == "-" ? S_IFIFO : existing_mode(file.path);
-    if (mode && !S_ISREG(*mode))
-      streams.push_back(&file);
-    else
-      staged.emplace_back().stage(file, mode);
+    const Destination destination = writable_destination(file.path);
+    if (destination.is_stream()) {
+      streams.emplace_back(&file, destination);
+      continue;
+    }
+    const Descriptor copy(staged.create(destination.path));
+    if (copy.number() >= 0 && destination.mode) fchmod(copy.number(), *destination.mode & 0777);
+    write_all(copy, file);
   }
-  for (const OutputFile* file : streams)
-    write_all(Descriptor(file->path == "-" ? dup(STDOUT_FILENO) : open(file->path.c_str(), O_WRONLY | O_CLOEXEC)),
+  for (const auto& [file, stream] : streams)
+    write_all(Descriptor(stream.descriptor ? dup(*stream.descriptor) : open(stream.path.c_str(), O_WRONLY | O_CLOEXEC)),
               *file);
-  for (StagedFile& file : staged) file.commit();
+  staged.commit();
 }
 
 void write_file(const std::string& path, std::string_view contents) {
@@ -138,15 +139,24 @@ void write_file(const std::string& path, std::string_view contents) {
 }
 
 void check_writable(const std::string& path) {
-  if (path == "-" || existing_mode(path)) return;
-  if (access((folder_of(path) + ".").c_str(), W_OK) != 0) fail_to("write", path);
+  const Destination destination = writable_destination(path);
+  if (!destination.is_stream() && access((folder_of(destination.path) + ".").c_str(), W_OK) != 0)
+    fail_to("write", path);
 }
 
-bool is_same_file(const std::string& a, const std::string& b) {
-  struct stat first = {};
-  struct stat second = {};
-  return stat(a.c_str(), &first) == 0 && S_ISREG(first.st_mode) && stat(b.c_str(), &second) == 0 &&
-         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+std::optional<std::string> file_replaced_by(const std::string& path) {
+  const Destination destination = destination_of(path);
+  if (destination.is_stream()) return std::nullopt;
+  std::error_code error;
+  const std::filesystem::path resolved =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(destination.path, error), error);
+  return error ? destination.path : resolved.native();
+}
+
+std::optional<FileId> id_of_file(const std::string& path) {
+  struct stat status = {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return FileId(status.st_dev, status.st_ino);
 }
 
 std::string extension_of(std::string_view path) {

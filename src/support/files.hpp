@@ -1,9 +1,12 @@
 // Whole files in and out. The path "-" is standard input or output. Failures are InputErrors that name the file.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace tepui {
 
@@ -16,14 +19,19 @@ struct OutputFile {
 };
 
 /// Replaces all of the files or none: each is written beside its destination, and renamed once all are complete.
-/// Devices and pipes are written directly.
+/// Links are written through. Devices, pipes and names of streams such as /dev/stdout are added to.
 void write_files(std::span<const OutputFile> files);
 void write_file(const std::string& path, std::string_view contents);
 
 /// Fails as writing `path` would, so that long work is not begun in vain.
 void check_writable(const std::string& path);
 
-bool is_same_file(const std::string& a, const std::string& b);
+/// The absolute path, without links, of the file that writing `path` would replace or create. A stream has none.
+std::optional<std::string> file_replaced_by(const std::string& path);
+
+/// The same for all names of one regular file. Anything else has none.
+using FileId = std::pair<uint64_t, uint64_t>;
+std::optional<FileId> id_of_file(const std::string& path);
 
 /// What follows the last dot of the file's name, in lower case.
 std::string extension_of(std::string_view path);

@@ -180,7 +180,7 @@ TEST_F(Build, FoldersAreRefusedWhereTheyMakeNoSense) {
   EXPECT_TRUE(fails("compile a -o x.spv", "a folder needs --out-dir", 2));
   EXPECT_TRUE(fails("compile headers --out-dir out", "has no shaders"));
   EXPECT_TRUE(fails("compile a b --out-dir out", "is that of a/x.frag too"));
-  EXPECT_TRUE(fails("compile a --out-dir out --stats a/x.frag", "is an input or an output", 2));
+  EXPECT_TRUE(fails("compile a --out-dir out --stats a/x.frag", "is an input already", 2));
 }
 
 TEST_F(Build, OnlyATerminalGetsAProgressBar) {

@@ -94,10 +94,6 @@ Assignment parse_assignment(const std::string& text) {
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-void check_input_stays(const std::string& input, const std::string& output, std::string_view what) {
-  if (is_same_file(input, output)) fail("the output would replace its {}, {}", what, output);
-}
-
 void print_output(std::string_view text) {
   if (!text.empty()) write_file("-", text);
 }

@@ -59,9 +59,6 @@ struct Assignment {
 };
 Assignment parse_assignment(const std::string& text);
 
-/// Fails if `output` is the file `input`, which `what` names in the message.
-void check_input_stays(const std::string& input, const std::string& output, std::string_view what);
-
 void print_output(std::string_view text);
 void print_message(std::string_view text);
 

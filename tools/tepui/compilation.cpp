@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontend/frontend.hpp"
 #include "ir/text.hpp"
 #include "passes/pipeline.hpp"
 #include "support/error.hpp"
@@ -157,10 +158,13 @@ Compilation::Compilation(Text path, const ShaderSettings& settings, const WorkWi
     messages = input.warnings;
     included_files = input.included_files;
     compile(path, input, settings, work);
+  } catch (const frontend::SourceError& failure) {
+    included_files = failure.included_files;
+    error = driver::current_error(path).message;
   } catch (...) {
     error = driver::current_error(path, input).message;
-    messages += *error + "\n";
   }
+  if (error) messages += *error + "\n";
 }
 
 void Compilation::compile(Text path, const driver::Input& input, const ShaderSettings& settings,

@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
-#include <set>
 
 #include "batch.hpp"
 #include "build_files.hpp"
 #include "commands.hpp"
 #include "compilation.hpp"
+#include "file_claims.hpp"
 #include "shader_files.hpp"
 #include "statistics.hpp"
 #include "support/error.hpp"
@@ -47,10 +47,13 @@ struct Task {
   std::string output;
   const Task* rival = nullptr;  ///< Of the tasks with this output, the one that reads it, or else the first.
 
-  bool succeeded = false;
-  std::string printed;
+  std::optional<std::string> error;
+  std::vector<std::string> included_files;
+  Compiled compiled;
+  std::string header;
+  double compile_ms = 0;
+  bool is_written = false;
   std::string dependencies;
-  std::string statistics;
 };
 
 std::vector<std::string> parse(Arguments arguments, Settings& settings) {
@@ -95,6 +98,11 @@ std::string output_for(const ShaderFile& input, const driver::TargetInfo& target
                 input.name, text ? target.text_extension : target.binary_extension, settings.c_array ? ".h" : "");
 }
 
+bool is_own_input(const Task& task) {
+  const std::optional<FileId> id = id_of_file(task.output);
+  return id && id == id_of_file(task.input.path);
+}
+
 std::vector<Task> plan(std::span<const std::string> inputs, const driver::TargetInfo& target,
                        const Settings& settings) {
   const std::vector<ShaderFile> files = find_shaders(inputs, settings.source, settings.folder);
@@ -102,25 +110,46 @@ std::vector<Task> plan(std::span<const std::string> inputs, const driver::Target
     usage_error("a folder needs --out-dir");
   if (!settings.output.empty() && files.size() > 1) usage_error("-o takes one input: use --out-dir for several");
   if (!settings.header.empty() && files.size() > 1) usage_error("--header takes one input");
-  std::set<std::string_view> others;
-  for (const std::string* other : {&settings.statistics, &settings.depfile, &settings.header})
-    if (!other->empty() && *other != "-" && !others.insert(*other).second)
-      usage_error("{} is an output already", *other);
 
   std::vector<Task> tasks(files.size());
-  std::map<std::string_view, const Task*> writers;
   for (size_t index = 0; index < files.size(); ++index) {
-    Task& task = tasks[index] = {files[index], output_for(files[index], target, settings)};
-    const auto [writer, is_first] = writers.try_emplace(task.output, &task);
-    if (!is_first && is_same_file(task.input.path, task.output)) writer->second = &task;
-    if (task.output == "-" && !settings.depfile.empty()) usage_error("--depfile needs an output file: use -o");
-    for (const std::string* other : {&settings.statistics, &settings.depfile, &settings.header})
-      if (!other->empty() && *other != "-" && (*other == task.output || is_same_file(*other, task.input.path)))
-        usage_error("{} is an input or an output already", *other);
+    tasks[index] = {files[index], output_for(files[index], target, settings)};
+    if (tasks[index].output == "-" && !settings.depfile.empty()) usage_error("--depfile needs an output file: use -o");
   }
-  for (Task& task : tasks)
-    if (task.output != "-") task.rival = writers[task.output];
   return tasks;
+}
+
+/// The files that are not named after an input.
+std::vector<std::string> other_outputs(const Settings& settings) {
+  std::vector<std::string> paths = {settings.statistics, settings.depfile, settings.header};
+  std::erase(paths, "");
+  return paths;
+}
+
+/// Gives a rival to each task whose output is another's too. Any other clash of outputs is a usage error.
+void check_output_names(std::span<Task> tasks, const Settings& settings) {
+  check_extension(settings.output, Contents::Code);
+  const std::vector<std::string> others = other_outputs(settings);
+  if (tasks.size() == 1 && others.empty()) return;
+
+  FileClaims claims;
+  std::vector<std::optional<std::string>> files;
+  std::map<std::string, const Task*> writers;
+  for (const Task& task : tasks) {
+    const std::optional<std::string>& file = files.emplace_back(file_replaced_by(task.output));
+    const bool is_shared = file && !writers.try_emplace(*file, &task).second;
+    if (is_shared && is_own_input(task)) writers[*file] = &task;
+    if (!is_shared && !others.empty()) claims.add_output(task.output);
+  }
+  for (size_t index = 0; index < tasks.size(); ++index)
+    if (files[index]) tasks[index].rival = writers[*files[index]];
+  for (const std::string& path : others) {
+    check_extension(path, Contents::Text);
+    claims.add_output(path);
+    const std::optional<FileId> id = id_of_file(path);
+    for (const Task& task : tasks)
+      if (id && id == id_of_file(task.input.path)) usage_error("{} is an input already", path);
+  }
 }
 
 void make_folder(const std::filesystem::path& path) {
@@ -129,12 +158,15 @@ void make_folder(const std::filesystem::path& path) {
   if (error) fail("cannot create the folder {}: {}", path.native(), error.message());
 }
 
-/// Only -o may replace the input: there the user has said so.
-void check_output(const Task& task, const Settings& settings) {
+/// Only -o may replace the input, since there the user has said so, and only SPIR-V with the same form of SPIR-V.
+void check_output(const Task& task, const driver::Input& input, const Settings& settings) {
   if (task.rival != nullptr && task.rival->input.path != task.input.path)
     fail("its output {} is that of {} too", task.output, task.rival->input.path);
-  if (settings.output.empty() && is_same_file(task.input.path, task.output))
-    fail("its output {} would replace it: use -o, or another --out-dir", task.output);
+  if (!is_own_input(task)) return;
+  if (settings.output.empty()) fail("its output {} would replace it: use -o, or another --out-dir", task.output);
+  const auto written = settings.options.assembly ? driver::Form::Assembly : driver::Form::Binary;
+  if (input.form != written || settings.target != "spirv" || settings.c_array)
+    fail("its output {} would replace it with another kind of file", task.output);
 }
 
 ArrayOf array_elements(const driver::TargetInfo& target, const Settings& settings) {
@@ -142,46 +174,68 @@ ArrayOf array_elements(const driver::TargetInfo& target, const Settings& setting
   return target.name == "spirv" ? ArrayOf::Words : ArrayOf::Bytes;
 }
 
-void write_outputs(Task& task, std::string output, const std::string& header, const Settings& settings) {
-  std::vector<OutputFile> files;
-  if (task.output != "-") files.push_back({task.output, output});
-  if (!settings.header.empty()) files.push_back({settings.header, header});
+void write_outputs(Task& task, const Settings& settings) {
+  if (!settings.depfile.empty()) task.dependencies = dependency_rule(task.output, task.input.path, task.included_files);
+  std::vector<OutputFile> files = {{task.output, task.compiled.output}};
+  if (!settings.header.empty()) files.push_back({settings.header, task.header});
   if (task.input.in_folder) make_folder(std::filesystem::path(task.output).parent_path());
   write_files(files);
-  if (task.output == "-") task.printed = std::move(output);
+  task.is_written = true;
+  std::string().swap(task.compiled.output);
 }
 
-/// Returns the messages.
+/// Makes a failure of `action` the task's own, and returns its message.
+template <class Action>
+std::string attempt(Task& task, Action action) {
+  try {
+    action();
+    return "";
+  } catch (...) {
+    task.error = driver::current_error(task.input.path).message;
+    return *task.error + "\n";
+  }
+}
+
+/// Writes only a new file. One that is there may yet turn out to be included, and streams are written in order.
 std::string perform(Task& task, const driver::TargetInfo& target, const Settings& settings) {
   const std::string& path = task.input.path;
-  Compiled compiled;
-  std::string header;
-  double work_ms = 0;
-  Compilation compilation(path, settings, [&](ir::Module& module, driver::Options options) {
-    check_output(task, settings);
+  Compiled& compiled = task.compiled;
+  Compilation compilation(path, settings, [&](const driver::Input& input, ir::Module& module, driver::Options options) {
+    check_output(task, input, settings);
     options.symbol = settings.symbol.empty() ? format("tepui_{}", task.input.name) : settings.symbol;
-    if (!settings.header.empty()) options.c_header = &header;
+    if (!settings.header.empty()) options.c_header = &task.header;
     const Stopwatch stopwatch;
-    compiled = target.compile(module, options);
-    work_ms = stopwatch.milliseconds();
+    compiled = driver::compile(input, module, target, options);
+    task.compile_ms = stopwatch.milliseconds();
     if (settings.c_array) compiled.output = c_array(options.symbol, compiled.output, array_elements(target, settings));
   });
-  if (!compilation.error) {
-    try {
-      if (!settings.depfile.empty()) task.dependencies = dependency_rule(task.output, path, compilation.included_files);
-      write_outputs(task, std::move(compiled.output), header, settings);
-    } catch (...) {
-      compilation.error = driver::current_error(path).message;
-      compilation.messages += *compilation.error + "\n";
-    }
-  }
-  task.succeeded = !compilation.error;
+  task.error = compilation.error;
+  task.included_files = std::move(compilation.included_files);
+  task.compile_ms += compilation.read_ms;
   for (const std::string& warning : compiled.warnings)
     compilation.messages += format("{}: warning: {}\n", path, warning);
-  if (!settings.statistics.empty())
-    task.statistics =
-        compile_statistics(path, settings.target, compilation.error, compilation.read_ms + work_ms, compiled);
+  std::error_code unknown;
+  if (!task.error && !settings.folder.empty() && settings.header.empty() &&
+      !std::filesystem::exists(task.output, unknown))
+    compilation.messages += attempt(task, [&] { write_outputs(task, settings); });
   return std::move(compilation.messages);
+}
+
+/// Writes what perform() has left, now that every file that the command reads is known.
+void finish(std::span<Task> tasks, const Settings& settings) {
+  FileClaims claims;
+  for (const Task& task : tasks) {
+    claims.add_included(task.included_files);
+    if (tasks.size() > 1) claims.add_input(task.input.path, "an input");
+  }
+  for (const std::string& path : other_outputs(settings)) claims.check_inputs_stay(path);
+  for (Task& task : tasks) {
+    if (task.error || task.is_written) continue;
+    print_message(attempt(task, [&] {
+      claims.check_inputs_stay(task.output);
+      write_outputs(task, settings);
+    }));
+  }
 }
 
 }  // namespace
@@ -191,23 +245,27 @@ ExitStatus compile_command(Arguments arguments) {
   const std::vector<std::string> inputs = parse(arguments, settings);
   const driver::TargetInfo& target = driver::target_named(settings.target);
   std::vector<Task> tasks = plan(inputs, target, settings);
+  check_output_names(tasks, settings);
   if (!settings.folder.empty()) make_folder(settings.folder);
   for (const std::string* path : {&settings.statistics, &settings.depfile})
     if (!path->empty()) check_writable(*path);
 
   perform_batch(tasks.size(), settings.threads, [&](size_t index) { return perform(tasks[index], target, settings); });
+  finish(tasks, settings);
 
-  std::string statistics;
-  std::string dependencies;
-  for (const Task& task : tasks) {
-    print_output(task.printed);
-    statistics += task.statistics;
-    dependencies += task.dependencies;
+  if (!settings.statistics.empty()) {
+    std::string statistics;
+    for (const Task& task : tasks)
+      statistics += compile_statistics(task.input.path, settings.target, task.error, task.compile_ms, task.compiled);
+    write_file(settings.statistics, statistics);
   }
-  if (!settings.statistics.empty()) write_file(settings.statistics, statistics);
   // A depfile without the rule of a failed input would make its old output look current.
-  if (!std::ranges::all_of(tasks, &Task::succeeded)) return kBadInput;
-  if (!settings.depfile.empty()) write_file(settings.depfile, dependencies);
+  if (!std::ranges::all_of(tasks, &Task::is_written)) return kBadInput;
+  if (!settings.depfile.empty()) {
+    std::string dependencies;
+    for (const Task& task : tasks) dependencies += task.dependencies;
+    write_file(settings.depfile, dependencies);
+  }
   return kSuccess;
 }
 

@@ -6,6 +6,7 @@
 
 #include "commands.hpp"
 #include "document.hpp"
+#include "file_claims.hpp"
 #include "statistics.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -129,7 +130,7 @@ Comparison compare(const Index& old_shaders, const Index& new_shaders) {
     const auto found = old_shaders.find(key);
     if (found == old_shaders.end()) continue;
     const ShaderStatistics& before = *found->second;
-    if (!before.target.empty() && !after->target.empty() && before.target != after->target)
+    if (before.target != after->target)
       fail("'{}' was compiled for {} and then for {}", key, before.target, after->target);
     --comparison.added;
     --comparison.removed;
@@ -216,7 +217,10 @@ void describe_shaders(const Comparison& comparison, size_t listed, Document& doc
 ExitStatus diff_command(Arguments arguments) {
   Settings settings;
   const std::vector<std::string> paths = parse(arguments, settings);
-  for (const std::string& path : paths) check_input_stays(path, settings.output, "statistics");
+  FileClaims claims;
+  for (const std::string& path : paths) claims.add_input(path, "its statistics");
+  claims.check_inputs_stay(settings.output);
+  check_extension(settings.output, Contents::Text);
   const std::vector<ShaderStatistics> before = read_statistics(paths[0]), after = read_statistics(paths[1]);
   const Comparison comparison =
       compare(index_of(before, paths[0], settings.by_name), index_of(after, paths[1], settings.by_name));

@@ -6,6 +6,7 @@
 
 #include "commands.hpp"
 #include "support/files.hpp"
+#include "support/temporary_files.hpp"
 #include "support/text.hpp"
 
 namespace tepui::cli {
@@ -107,6 +108,7 @@ ExitStatus report_errors(Arguments arguments) {
 
 int main(int count, char** arguments) {
   tepui::cli::keep_freed_memory();
+  tepui::TemporaryFiles::remove_on_signals();
   const tepui::cli::ExitStatus status = tepui::cli::report_errors({arguments, static_cast<size_t>(count)});
   // A shader that timed out may still be running, and its driver's destructors would wait for it.
   if (status != tepui::cli::kSuccess) std::quick_exit(status);

@@ -1,6 +1,7 @@
 // `tepui report`: a shader's registers, occupancy and loops, in a terminal or as a page.
 #include "commands.hpp"
 #include "compilation.hpp"
+#include "file_claims.hpp"
 #include "report/report.hpp"
 #include "support/files.hpp"
 
@@ -33,15 +34,17 @@ ExitStatus report_command(Arguments arguments) {
   const std::vector<std::string> inputs = command.parse(arguments);
   if (inputs.size() != 1) usage_error("report takes one shader");
   const driver::TargetInfo& target = driver::target_named(target_name);
-  check_input_stays(inputs[0], output, "shader");
+  check_extension(output, Contents::Report);
   check_writable(output);
   settings.source.debug_info = true;
 
-  const Compilation compilation(inputs[0], settings, [&](ir::Module& module, const driver::Options& options) {
-    const report::Report made = report::make_report(module, inputs[0], target, options);
-    const std::string extension = extension_of(output);
-    write_file(output, extension == "html" || extension == "htm" ? report::to_page(made) : report::to_text(made));
-  });
+  const Compilation compilation(
+      inputs[0], settings, [&](const driver::Input& input, ir::Module& module, const driver::Options& options) {
+        check_shader_stays(inputs[0], input.included_files, output);
+        const report::Report made = report::make_report(module, inputs[0], target, options);
+        const std::string extension = extension_of(output);
+        write_file(output, extension == "html" || extension == "htm" ? report::to_page(made) : report::to_text(made));
+      });
   print_message(compilation.messages);
   return compilation.error ? kBadInput : kSuccess;
 }

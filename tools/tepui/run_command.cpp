@@ -6,6 +6,7 @@
 #include "dispatch_options.hpp"
 #include "driver/code_object_reflection.hpp"
 #include "driver/data/workspace.hpp"
+#include "file_claims.hpp"
 #include "runtime/emulator/emulator.hpp"
 #include "statistics.hpp"
 #include "support/error.hpp"
@@ -54,13 +55,26 @@ struct Settings : ShaderSettings {
   std::string statistics;
 };
 
-void check_inputs_stay(Text shader, const Settings& settings) {
-  std::vector<std::string> outputs = {settings.picture, settings.statistics};
+std::vector<std::string> outputs_of(const Settings& settings) {
+  std::vector<std::string> outputs;
   for (const Assignment& save : settings.saves) outputs.push_back(save.value);
-  for (Text output : outputs) {
-    check_input_stays(shader, output, "shader");
+  for (Text path : {settings.picture, settings.statistics})
+    if (!path.empty()) outputs.push_back(path);
+  return outputs;
+}
+
+void check_output_names(Text shader, const Settings& settings) {
+  for (const Assignment& save : settings.saves) check_extension(save.value, Contents::Data);
+  check_extension(settings.picture, Contents::Data);
+  check_extension(settings.statistics, Contents::Text);
+  FileClaims claims;
+  claims.add_input(shader, "its shader");
+  for (Text output : outputs_of(settings)) {
+    claims.check_inputs_stay(output);
+    claims.add_output(output);
+    const std::optional<FileId> id = id_of_file(output);
     for (Text bound : settings.bound_files)
-      if (is_same_file(output, bound)) usage_error("{} is bound, and bound files are never changed", output);
+      if (id && id == id_of_file(bound)) usage_error("{} is bound, and bound files are never changed", output);
   }
 }
 
@@ -121,7 +135,7 @@ std::string parse(Arguments arguments, Settings& settings) {
   settings.add_options(command);
   const std::vector<std::string> inputs = command.parse(arguments);
   if (inputs.size() != 1) usage_error("run takes one shader, and was given {}", inputs.size());
-  check_inputs_stay(inputs[0], settings);
+  check_output_names(inputs[0], settings);
   return inputs[0];
 }
 
@@ -161,13 +175,10 @@ void fill(Workspace& workspace, const Settings& settings) {
 
 /// So that a long run does not end in an error that was there from the start.
 void check_outputs(Workspace& workspace, const Settings& settings) {
-  for (const Assignment& save : settings.saves) {
+  for (const Assignment& save : settings.saves)
     for_option("--save", save, [&] { workspace.check_result(save.name, extension_of(save.value)); });
-    check_writable(save.value);
-  }
   for (Text name : settings.prints) for_option("--print", {name}, [&] { workspace.check_result(name, ""); });
-  for (Text path : {settings.picture, settings.statistics})
-    if (!path.empty()) check_writable(path);
+  for (Text path : outputs_of(settings)) check_writable(path);
 }
 
 struct Results {
@@ -198,14 +209,16 @@ std::optional<Results> run_shader(const Settings& settings, Text path) {
   if (settings.job.threads != 0) setenv("LP_NUM_THREADS", std::to_string(settings.job.threads).c_str(), 1);
 
   Results results;
-  const Compilation compilation(path, settings, [&](ir::Module& module, const driver::Options& options) {
-    const Stopwatch stopwatch;
-    const analyses::Reflection reflection = driver::specialize(module, options);
-    const double specialize_ms = stopwatch.milliseconds();
-    results = run(reflection, settings, path,
-                  [&](runtime::Job& job) { return device.run(module, reflection, options, job); });
-    results.outcome.compile_ms += specialize_ms;
-  });
+  const Compilation compilation(
+      path, settings, [&](const driver::Input& input, ir::Module& module, const driver::Options& options) {
+        for (Text output : outputs_of(settings)) check_shader_stays(path, input.included_files, output);
+        const Stopwatch stopwatch;
+        const analyses::Reflection reflection = driver::specialize(module, options);
+        const double specialize_ms = stopwatch.milliseconds();
+        results = run(reflection, settings, path,
+                      [&](runtime::Job& job) { return device.run(module, reflection, options, job); });
+        results.outcome.compile_ms += specialize_ms;
+      });
   print_message(compilation.messages);
   if (compilation.error) return std::nullopt;
   results.outcome.compile_ms += compilation.read_ms;

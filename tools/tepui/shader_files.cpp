@@ -30,17 +30,28 @@ std::string without_language(const std::string& path) {
   return is_language(extension) || is_translated(extension) ? path.substr(0, path.rfind('.')) : path;
 }
 
+/// A broken link, or a folder that cannot be read, is listed too: it gets its error as an input, and stops no other.
+void list_shaders(const fs::path& folder, const SourceOptions& options, const std::string& output_folder,
+                  std::vector<fs::path>& paths) {
+  std::error_code unreadable;
+  for (fs::directory_iterator entry(folder, unreadable); entry != fs::end(entry); entry.increment(unreadable)) {
+    const fs::path& path = entry->path();
+    std::error_code ignored;
+    if (path.filename().native().starts_with('.') || fs::equivalent(path, output_folder, ignored)) continue;
+    if (fs::is_directory(entry->symlink_status(ignored)))
+      list_shaders(path, options, output_folder, paths);
+    else if (is_shader(path, options) && (entry->is_regular_file(ignored) || !entry->exists(ignored)))
+      paths.push_back(path);
+  }
+  if (unreadable) paths.push_back(folder);
+}
+
 std::vector<ShaderFile> shaders_below(const std::string& folder, const SourceOptions& options,
                                       const std::string& output_folder) {
+  std::vector<fs::path> paths;
+  list_shaders(folder, options, output_folder, paths);
   std::vector<ShaderFile> files;
-  for (fs::recursive_directory_iterator entry(folder); entry != fs::end(entry); ++entry) {
-    const fs::path& path = entry->path();
-    std::error_code absent;
-    if (path.filename().native().starts_with('.') || fs::equivalent(path, output_folder, absent))
-      entry.disable_recursion_pending();
-    else if (is_shader(path, options) && (entry->is_regular_file() || !entry->exists()))  // A broken link is an error.
-      files.push_back({path, without_language(path.lexically_relative(folder)), true});
-  }
+  for (const fs::path& path : paths) files.push_back({path, without_language(path.lexically_relative(folder)), true});
   std::set<std::string> sources;
   for (const ShaderFile& file : files)
     if (!is_translated(extension_of(file.path))) sources.insert(file.name);
@@ -61,13 +72,9 @@ std::vector<ShaderFile> find_shaders(std::span<const std::string> inputs, const 
       files.push_back({input, std::string(stem_of(input))});
       continue;
     }
-    try {
-      const std::vector<ShaderFile> found = shaders_below(input, options, output_folder);
-      if (found.empty()) fail("the folder {} has no shaders (a .glsl or .hlsl file needs a stage)", input);
-      files.insert(files.end(), found.begin(), found.end());
-    } catch (const fs::filesystem_error& error) {
-      fail("cannot search the folder {}: {}", input, error.code().message());
-    }
+    const std::vector<ShaderFile> found = shaders_below(input, options, output_folder);
+    if (found.empty()) fail("the folder {} has no shaders (a .glsl or .hlsl file needs a stage)", input);
+    files.insert(files.end(), found.begin(), found.end());
   }
   return files;
 }

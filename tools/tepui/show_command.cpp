@@ -7,6 +7,7 @@
 #include "commands.hpp"
 #include "compilation.hpp"
 #include "driver/data/places.hpp"
+#include "file_claims.hpp"
 #include "ir/text.hpp"
 #include "passes/pipeline.hpp"
 #include "support/files.hpp"
@@ -98,11 +99,13 @@ ExitStatus show_command(Arguments arguments) {
   if (words.size() != 2) usage_error("show takes what to show, and a shader");
   const View* view = std::ranges::find(kViews, words[0], &View::name);
   if (view == std::end(kViews)) usage_error("'{}' cannot be shown", words[0]);
-  check_input_stays(words[1], output, "shader");
+  check_extension(output, Contents::Text);
 
-  const Compilation compilation(words[1], settings, [&](ir::Module& module, const driver::Options& options) {
-    write_file(output, view->show(module, options));
-  });
+  const Compilation compilation(words[1], settings,
+                                [&](const driver::Input& input, ir::Module& module, const driver::Options& options) {
+                                  check_shader_stays(words[1], input.included_files, output);
+                                  write_file(output, view->show(module, options));
+                                });
   print_message(compilation.messages);
   return compilation.error ? kBadInput : kSuccess;
 }
