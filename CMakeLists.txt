@@ -35,6 +35,7 @@ if(TEPUI_FUZZ)
 endif()
 
 include(GNUInstallDirs)
+find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(SPIRV-Headers REQUIRED)
 find_package(SPIRV-Tools REQUIRED)
@@ -130,10 +131,11 @@ file(GLOB program_sources CONFIGURE_DEPENDS tools/tepui/*.cpp)
 add_executable(tepui ${program_sources})
 set_target_properties(tepui PROPERTIES UNITY_BUILD_MODE GROUP RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
 list(FILTER program_sources EXCLUDE REGEX "_command\\.cpp$")  # each has its own `parse` and `Settings`
+list(FILTER program_sources EXCLUDE REGEX "command_line\\.cpp$")  # it is slow to compile, and seldom changes
 set_property(SOURCE ${program_sources} PROPERTY UNITY_GROUP program)
 target_precompile_headers(tepui PRIVATE src/support/precompiled.hpp)
 target_compile_definitions(tepui PRIVATE TEPUI_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tepui PRIVATE tepui_internals nlohmann_json::nlohmann_json)
+target_link_libraries(tepui PRIVATE tepui_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
 if(TEPUI_SANITIZE)
   # The sanitizers need the C++ runtime shared, and then it must be as new as the Vulkan driver's.
   cmake_path(GET Vulkan_LIBRARY PARENT_PATH vulkan_folder)

@@ -1,7 +1,8 @@
 # Installs the licence texts of the libraries that the package holds a copy of, or has compiled in. They come from the
 # dependencies' own packages: conda's record of one names the folder that it was unpacked in, and Debian has a file.
-set(conda_names glslang spirv-tools spirv-headers libvulkan-headers libpng fmt nlohmann_json xbyak)
-set(debian_names glslang-dev spirv-tools spirv-headers libvulkan-dev libpng-dev libfmt-dev nlohmann-json3-dev libxbyak-dev)
+set(conda_names glslang spirv-tools spirv-headers libvulkan-headers libpng fmt nlohmann_json xbyak cli11)
+set(debian_names glslang-dev spirv-tools spirv-headers libvulkan-dev libpng-dev libfmt-dev nlohmann-json3-dev libxbyak-dev
+  libcli11-dev)
 
 foreach(name debian_name IN ZIP_LISTS conda_names debian_names)
   set(source /usr/share/doc/${debian_name}/copyright)

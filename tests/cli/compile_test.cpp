@@ -90,6 +90,22 @@ TEST_F(Compile, AWrongCommandLineHasStatusTwo) {
   EXPECT_TRUE(fails("compile a.comp --disable everything", "no pass", 2));
 }
 
+TEST_F(Compile, AnotherCompilersFlagIsRefused) {
+  for (const char* flag :
+       {"-enable-16bit-types", "-option", "-gS", "-gVS", "-spirv", "-target", "-help", "--strip", "-1"})
+    EXPECT_TRUE(fails(format("compile a.comp -e main {} -o a.spv", flag), format("unknown option {}", flag), 2));
+  EXPECT_TRUE(fails("compile a.comp --validate=false", "takes no argument", 2));
+  EXPECT_TRUE(fails("compile a.comp -Od", "the levels are", 2));
+}
+
+TEST_F(Compile, ArgumentsArriveAsTheyAreWritten) {
+  write("-x.comp", "#version 450\nlayout(local_size_x = A + B) in; void main() { int C; }");
+  output_of("compile -DA=1 -D B=2 '-DC=c[1]' -j1 -Os --output=[a,b] -O -- -x.comp");
+  output_of("compile -O ./[a,b] -o -odd");
+  output_of("compile [a,b] -o {}");
+  EXPECT_TRUE(has("-odd") && has("{}"));
+}
+
 TEST_F(Compile, ConstantsAreFixedByNumberOrName) {
   EXPECT_TRUE(contains(output_of("compile a.comp -S"), "SpecId 3"));
   const std::string fixed = output_of("compile a.comp -S --spec 3=77");

@@ -48,7 +48,7 @@ done
 expect "TEPUI COMPILE" cat page
 
 echo "== The licences of what it bundles"
-for library in glslang spirv-tools spirv-headers libvulkan-headers libpng fmt nlohmann_json xbyak; do
+for library in glslang spirv-tools spirv-headers libvulkan-headers libpng fmt nlohmann_json xbyak cli11; do
   grep -q -r -i -E "copyright|licen[cs]e" "$prefix/share/doc/tepui/licences/$library"
 done
 

@@ -1,10 +1,12 @@
 #include "command_line.hpp"
 
-#include <getopt.h>
-
+// CLI11 is included here alone, since it is slow to compile. Its extra validators would be built at every start.
+#define CLI11_DISABLE_EXTRA_VALIDATORS 1
+#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -12,10 +14,6 @@
 
 namespace tepui::cli {
 namespace {
-
-// What getopt_long returns, apart from letters.
-constexpr int kPositional = 1;
-constexpr int kFirstLongOption = 256;
 
 std::string spelling_of(const Option& option) {
   if (option.name != nullptr) return format("--{}", option.name);
@@ -37,49 +35,97 @@ std::string help_for(const Command& command) {
   return format("{}\nExamples:\n{}", text, command.examples);
 }
 
-}  // namespace
+/// A word that begins with one dash and goes on after its letter is most likely another compiler's flag, such as
+/// -enable-16bit-types. So only -D, -I, -O and -j may touch their argument, and letters cannot be bundled.
+bool spells(std::string_view word, const Option& option) {
+  constexpr std::string_view kTouchingLetters = "DIOj";
+  if (word.starts_with("--")) return option.name != nullptr && word.substr(2, word.find('=') - 2) == option.name;
+  return word[1] == option.letter && (word.size() == 2 || kTouchingLetters.find(word[1]) != std::string_view::npos);
+}
 
-std::vector<std::string> Command::parse(Arguments arguments) const {
-  std::string letters = "-:h";
-  std::vector<option> names = {{"help", no_argument, nullptr, 'h'}};
-  for (const Option& each : options) {
-    const int colons = each.argument.empty()            ? no_argument
-                       : each.argument.starts_with('[') ? optional_argument
-                                                        : required_argument;
-    if (each.letter != 0) (letters += each.letter).append(static_cast<size_t>(colons), ':');
-    if (each.name != nullptr)
-      names.push_back({each.name, colons, nullptr, kFirstLongOption + static_cast<int>(&each - options.data())});
+/// CLI11's parser for the options that a command line mentions. Declaring all the others too would take as long as a
+/// small compile.
+class Parser {
+ public:
+  explicit Parser(const Command& command) : command_(command) {
+    app_.set_help_flag();
+    app_.allow_extras();
   }
-  names.emplace_back();
 
-  std::vector<std::string> positional;
-  const auto next = [&] {
-    return getopt_long(static_cast<int>(arguments.size()), arguments.data(), letters.c_str(), names.data(), nullptr);
-  };
-  for (int code = next(); code != -1; code = next()) {
-    if (code == 'h') {
-      print_output(help_for(*this));
+  std::vector<std::string> parse(Arguments arguments) {
+    const Arguments operands = take_words(arguments);
+    std::ranges::reverse(words_);
+    try {
+      app_.parse(words_);
+    } catch (const CLI::ParseError& error) {
+      usage_error("{}", error.what());
+    }
+    std::map<const CLI::Option*, size_t> taken;
+    for (const CLI::Option* given : app_.parse_order()) {
+      const Option& option = *declared_.at(given);
+      const std::string& text = given->results().at(taken[given]++);
+      try {
+        option.take(text);
+      } catch (const UsageError& error) {
+        usage_error("{}: {}", spelling_of(option), error.what());
+      }
+    }
+    std::vector<std::string> others = app_.remaining();
+    others.insert(others.end(), operands.begin(), operands.end());
+    return others;
+  }
+
+ private:
+  /// Declares the option of each word. Returns the arguments after `--`.
+  Arguments take_words(Arguments rest) {
+    while (!rest.empty()) {
+      const std::string word = rest[0];
+      rest = rest.subspan(1);
+      if (word == "--") break;
+      words_.push_back(word);
+      if (word.size() < 2 || word[0] != '-') continue;
+      const Option& option = declare(word);
+      const bool has_argument = word.starts_with("--") ? word.find('=') != std::string::npos : word.size() > 2;
+      if (has_argument && option.argument.empty()) usage_error("{} takes no argument", spelling_of(option));
+      if (word.starts_with("--") && word.ends_with('=') && word.find('=') + 1 == word.size())
+        usage_error("{} needs an argument", word);
+      if (has_argument || option.argument.empty()) continue;
+      if (option.argument.starts_with('[')) {
+        words_.emplace_back();
+      } else {
+        if (rest.empty()) usage_error("{} needs an argument", word);
+        words_.emplace_back(rest[0]);
+        rest = rest.subspan(1);
+      }
+    }
+    return rest;
+  }
+
+  const Option& declare(const std::string& word) {
+    if (word == "-h" || word == "--help") {
+      print_output(help_for(command_));
       std::exit(kSuccess);
     }
-    if (code == ':') usage_error("{} needs an argument", arguments[optind - 1]);
-    if (code == '?' && optopt > 0 && optopt < kFirstLongOption)
-      usage_error("unknown option -{}", static_cast<char>(optopt));
-    if (code == '?') usage_error("unknown or ambiguous option {}", arguments[optind - 1]);
-    if (code == kPositional) {
-      positional.emplace_back(optarg);
-      continue;
-    }
-    const Option& given = code >= kFirstLongOption ? options[code - kFirstLongOption]
-                                                   : *std::ranges::find(options, code, &Option::letter);
-    try {
-      given.take(optarg != nullptr ? optarg : "");
-    } catch (const UsageError& error) {
-      usage_error("{}: {}", spelling_of(given), error.what());
-    }
+    const auto found = std::ranges::find_if(command_.options, [&](const Option& each) { return spells(word, each); });
+    if (found == command_.options.end()) usage_error("unknown option {}", word);
+    const Option& option = *found;
+    if (std::ranges::any_of(declared_, [&](const auto& each) { return each.second == &option; })) return option;
+    const bool has_both = option.letter != 0 && option.name != nullptr;
+    const std::string names = has_both ? format("-{},--{}", option.letter, option.name) : spelling_of(option);
+    CLI::Option* const added = option.argument.empty() ? app_.add_flag(names) : app_.add_option(names)->expected(1);
+    declared_[added->take_all()] = &option;
+    return option;
   }
-  positional.insert(positional.end(), arguments.begin() + optind, arguments.end());
-  return positional;
-}
+
+  const Command& command_;
+  CLI::App app_;
+  std::vector<std::string> words_;
+  std::map<const CLI::Option*, const Option*> declared_;
+};
+
+}  // namespace
+
+std::vector<std::string> Command::parse(Arguments arguments) const { return Parser(*this).parse(arguments.subspan(1)); }
 
 unsigned parse_count(const std::string& text, unsigned least) {
   const std::optional<unsigned> count = parse_number<unsigned>(text);

@@ -1,4 +1,4 @@
-// A command's options as one table, from which come both its parsing (by getopt_long) and its help.
+// A command's options as one table, from which come both its parsing (by CLI11) and its help.
 #pragma once
 
 #include <functional>
