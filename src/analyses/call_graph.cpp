@@ -66,4 +66,22 @@ std::vector<Value> entry_functions(const ir::Module& module) {
   return entries;
 }
 
+std::vector<Value> visible_functions(const ir::Module& module) {
+  std::vector<Value> visible = entry_functions(module);
+  const auto add_named_functions = [&](const ir::Code& code) {
+    for (const ir::Inst& inst : code) {
+      if (inst.op != ir::Op::ExtInst) continue;
+      for (const Value operand : inst.operands())
+        if (operand.is_global() && module[operand].op == ir::Op::Function) visible.push_back(operand);
+    }
+  };
+  add_named_functions(module.globals);
+  for (const ir::Function& function : module.functions) {
+    add_named_functions(function.code);
+    const ir::Inst& header = module[function.id];
+    if (module.is_linked(header) && !module.is_imported(header)) visible.push_back(function.id);
+  }
+  return visible;
+}
+
 }  // namespace tepui::analyses

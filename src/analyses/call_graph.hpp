@@ -16,11 +16,13 @@ std::vector<ir::Value> callees_first(const ir::Module& module);
 const ir::Inst& find_entry_point(const ir::Module& module, std::string_view name);
 /// The functions of the entry points. One may be there twice.
 std::vector<ir::Value> entry_functions(const ir::Module& module);
+/// Those, the exported functions, and the ones that a non-semantic instruction names.
+std::vector<ir::Value> visible_functions(const ir::Module& module);
 
 /// Calls `visit` for the function that `inst` calls, or that it hands to a cooperative-matrix operation.
 template <class Visit>
 void for_each_callee(const ir::Module& module, const ir::Inst& inst, Visit visit) {
-  if (!is(inst.op, ir::Trait::Convergent) || !is(inst.op, ir::Trait::Writes)) return;
+  if (!is(inst.op, ir::Trait::Convergent) || !is(inst.op, ir::Trait::Writes) || inst.op == ir::Op::ExtInst) return;
   for (const ir::Value operand : inst.operands())
     if (operand.is_global() && module[operand].op == ir::Op::Function) visit(operand);
 }

@@ -6,7 +6,7 @@
 #include "driver/x86_target.hpp"
 #include "frontend/frontend.hpp"
 #include "ir/check_module.hpp"
-#include "ir/memory.hpp"
+#include "passes/legalize.hpp"
 #include "passes/pipeline.hpp"
 #include "runtime/vulkan/vulkan.hpp"
 #include "support/error.hpp"
@@ -22,19 +22,11 @@
 namespace tepui::driver {
 namespace {
 
-/// HLSL holds images in local variables, and an atomic needs a pointer to the image itself.
-void check_texel_pointers(const ir::Module& module) {
-  for (const ir::Function& function : module.functions)
-    for (const ir::Inst& inst : function.code)
-      if (inst.op == ir::Op::ImageTexelPointer &&
-          ir::is_private(module.storage_class(ir::definition(module, function.code, inst.operand(0)).type)))
-        fail("{}an atomic's image is in a variable that is assigned more than once", module.prefix(inst.location));
-}
-
 spirv::Binary optimized_spirv(ir::Module& module, const Options& options) {
   passes::optimize(module, options.passes);
-  if (options.passes.level != passes::Level::None) check_texel_pointers(module);
-  spirv::Binary binary = spirv::write(module);
+  passes::legalize_for_spirv(module, options.passes);
+  spirv::Binary binary =
+      spirv::write(module, options.caseless_switches ? spirv::ScopeForm::Switch : spirv::ScopeForm::LoopOfOneTrip);
   try {
     if (!options.validate_for.empty()) frontend::validate(binary.words, options.validate_for);
   } catch (const InputError& error) {
@@ -98,6 +90,7 @@ std::span<const DeviceInfo> devices() { return kDevices; }
 
 std::vector<passes::Step> all_steps() {
   std::vector<passes::Step> steps(passes::optimizer_steps().begin(), passes::optimizer_steps().end());
+  steps.insert(steps.end(), passes::legalization_steps().begin(), passes::legalization_steps().end());
   for (const TargetInfo& target : targets())
     for (const passes::Step& step : target.steps)
       if (std::ranges::count(steps, step.name, &passes::Step::name) == 0) steps.push_back(step);

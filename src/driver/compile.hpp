@@ -20,6 +20,8 @@ struct Options {
   bool assembly = false;
   /// For SPIR-V: where set, SPIRV-Tools checks the output against this environment.
   std::string validate_for;
+  /// For SPIR-V: whether a block that is left early may be a switch with only a default. If not, it is a loop.
+  bool caseless_switches = true;
   // For x86-64:
   uint32_t lanes = 0;                   ///< 8 or 16, or 0 to choose.
   std::string symbol = "tepui_shader";  ///< The name of the object's function.

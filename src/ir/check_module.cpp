@@ -50,6 +50,7 @@ void check_entry_points(const Module& module) {
     if (function.op != Op::Function || module[function.type].op != Op::TypeVoid ||
         module[function.operand(0)].operand_count != 1)
       fail("{} does not name a function without parameters and result", name_of(inst.op));
+    if (module.is_imported(function)) fail("{} names an imported function", name_of(inst.op));
     for (const Value operand : inst.operands().subspan(1)) {
       const Op op = module[operand].op;
       if (inst.op == Op::EntryPoint ? op != Op::Variable && op != Op::UntypedVariableKHR
@@ -57,8 +58,8 @@ void check_entry_points(const Module& module) {
         fail("{} has an operand of the wrong kind", name_of(inst.op));
     }
   }
-  if (!has_memory_model || !has_entry_point)
-    fail("the module has no {}", has_memory_model ? "entry point" : "memory model");
+  if (!has_memory_model) fail("the module has no memory model");
+  if (!has_entry_point && !module.has_capability(spv::Capability::Linkage)) fail("the module has no entry point");
 }
 
 /// A cycle of types has to pass through an address, where walks over types stop.
@@ -139,8 +140,8 @@ bool may_be_global(Op op) {
     default: {
       if (is(op, Trait::DeclaresType)) return true;
       const std::string_view name = name_of(op);
-      return is(op, Trait::HasResult) &&
-             (name.starts_with("Constant") || name.starts_with("SpecConstant") || name == "PoisonKHR");
+      return is(op, Trait::HasResult) && (name.starts_with("Constant") || name.starts_with("SpecConstant") ||
+                                          name.starts_with("Alias") || name == "PoisonKHR");
     }
   }
 }

@@ -9,6 +9,24 @@
 namespace tepui::ir {
 namespace {
 
+/// `budget` bounds the walk, since types that share their members can be exponentially large.
+bool match_within(const Module& module, Type a, Type b, uint32_t& budget) {
+  if (a == b) return true;
+  const Inst& first = module[a];
+  const Inst& second = module[b];
+  if (budget == 0 || first.op != second.op || module.element_count(a) != module.element_count(b)) return false;
+  --budget;
+  if (first.op == Op::TypeImage) {
+    constexpr size_t kLiteralsBeforeFormat = 5;
+    return first.operand(0) == second.operand(0) && std::ranges::equal(first.literals().first(kLiteralsBeforeFormat),
+                                                                       second.literals().first(kLiteralsBeforeFormat));
+  }
+  if (first.op != Op::TypeStruct && first.op != Op::TypeArray) return false;
+  for (uint32_t index = 0; index < (first.op == Op::TypeStruct ? first.operand_count : 1U); ++index)
+    if (!match_within(module, module.element_type(a, index), module.element_type(b, index), budget)) return false;
+  return true;
+}
+
 class Checker {
  public:
   Checker(const Module& module, const Code& code, const Expression& expression)
@@ -46,7 +64,7 @@ class Checker {
   }
 
   bool takes_only_values() const {
-    return !is_unknown() && op_ != Op::DebugInfo && op_ != Op::CooperativeMatrixLengthKHR &&
+    return !is_unknown() && op_ != Op::DebugInfo && op_ != Op::AbortKHR && op_ != Op::CooperativeMatrixLengthKHR &&
            op_ != Op::CooperativeMatrixLengthNV &&
            !(info(op_).number >= info(Op::UntypedVariableKHR).number &&
              info(op_).number <= info(Op::UntypedArrayLengthKHR).number);
@@ -265,16 +283,6 @@ class Checker {
             "the sizes do not fit");
   }
 
-  bool match_logically(Type a, Type b, uint32_t& budget) const {
-    if (a == b) return true;
-    const Op op = module_[a].op;
-    if (budget-- == 0 || op != module_[b].op || module_.element_count(a) != module_.element_count(b)) return false;
-    if (op != Op::TypeStruct && op != Op::TypeArray) return false;
-    for (uint32_t index = 0; index < (op == Op::TypeStruct ? module_.element_count(a) : 1); ++index)
-      if (!match_logically(module_.element_type(a, index), module_.element_type(b, index), budget)) return false;
-    return true;
-  }
-
   void check_call() const {
     const Inst& callee = definition(module_, code_, operands_[0]);
     require(callee.op == Op::Function && callee.type == type_, "it does not call a function of its result type");
@@ -284,8 +292,9 @@ class Checker {
       // Before legalization, HLSL passes any variable where a local one is declared.
       const Type wanted = as_type(parameters[index]);
       const Type pointee = module_.pointee(operand_type(index));
-      require(operand_type(index) == wanted || (pointee && pointee == module_.pointee(wanted)),
-              "an argument has the wrong type");
+      const bool points_alike =
+          pointee && module_.pointee(wanted) && match_logically(module_, pointee, module_.pointee(wanted));
+      require(operand_type(index) == wanted || points_alike, "an argument has the wrong type");
     }
   }
 
@@ -431,10 +440,7 @@ class Checker {
       case Op::VectorExtractDynamic:
         return require(module_.element_type(operand_type(0), 0) == type_, "it needs a vector of its result type");
       case Op::VectorShuffle: return check_shuffle();
-      case Op::CopyLogical: {
-        uint32_t budget = 1 << 16;
-        return require(match_logically(type_, operand_type(0), budget), "the types do not match");
-      }
+      case Op::CopyLogical: return require(match_logically(module_, type_, operand_type(0)), "the types do not match");
       case Op::Bitcast: {
         const uint32_t from = castable_bits(operand_type(0)), to = castable_bits(type_);
         return require(from == to || from == 0 || to == 0, "the sizes differ");
@@ -515,6 +521,11 @@ class Checker {
 };
 
 }  // namespace
+
+bool match_logically(const Module& module, Type a, Type b) {
+  uint32_t budget = 1 << 16;
+  return match_within(module, a, b, budget);
+}
 
 void check_types(const Module& module, const Code& code, const Expression& expression) {
   Checker(module, code, expression).check();

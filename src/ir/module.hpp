@@ -146,6 +146,15 @@ class Module {
   /// The literals after the decoration's own.
   std::optional<Words> decoration(const Inst& target, spv::Decoration which) const;
   std::optional<Words> member_decoration(Type structure, uint32_t member, spv::Decoration which) const;
+  /// Whether a function or a variable is exported to other modules or imported from one.
+  bool is_linked(const Inst& global) const {
+    return decoration(global, spv::Decoration::LinkageAttributes).has_value();
+  }
+  /// The code of an imported function is its parameters and an Unreachable.
+  bool is_imported(const Inst& global) const {
+    const std::optional<Words> linkage = decoration(global, spv::Decoration::LinkageAttributes);
+    return linkage && spv::LinkageType(linkage->back()) == spv::LinkageType::Import;
+  }
   /// A list that holds only the target's name, or none.
   Note name_note(const Inst& target) const;
   std::string name(const Inst& target) const;

@@ -12,6 +12,9 @@ void check_form(const Expression& expression);
 /// `code` holds its local operands. The message has no place.
 void check_types(const Module& module, const Code& code, const Expression& expression);
 
+/// Whether two types differ at most in the layout of their arrays and structs, or are images that differ in format.
+bool match_logically(const Module& module, Type a, Type b);
+
 /// All of a module: structure, visibility of values, phis and types.
 void verify(const Module& module);
 

@@ -9,6 +9,7 @@
 
 #include "analyses/call_graph.hpp"
 #include "ir/memory.hpp"
+#include "ir/retype.hpp"
 #include "ir/rewriter.hpp"
 #include "passes/passes.hpp"
 #include "support/limits.hpp"
@@ -31,24 +32,27 @@ class Inliner {
   Inliner(ir::Module& module, const Options& options)
       : module_(module),
         options_(options),
-        entries_(analyses::entry_functions(module)),
-        order_(analyses::callees_first(module, entries_)),
+        roots_(options.costs.flat ? analyses::entry_functions(module) : analyses::visible_functions(module)),
+        order_(analyses::callees_first(module, roots_)),
         facts_(module.functions.size()),
-        inlines_all_(options.costs.flat) {}
+        inlines_all_(options.costs.flat || options.legalizes) {}
 
   void run(const std::function<void(ir::Function&)>& clean) {
     uint64_t original_size = 0;
     for (const Value function : order_) original_size += module_.function(function).code.size();
-    for (const Value entry : entries_) facts(entry).stays = true;
+    for (const Value root : roots_) facts(root).is_root = facts(root).stays = true;
     for (const Value function : order_)
       for (const Inst& inst : module_.function(function).code)
         analyses::for_each_callee(module_, inst, [&](Value callee) {
           if (options_.costs.flat && inst.op != Op::FunctionCall)
             fail("this target does not support Op{}, which takes a function", name_of(inst.op));
+          if (options_.costs.flat && module_.is_imported(module_[callee]))
+            fail("function '{}' is imported, so the module must be linked first", module_.name(module_[callee]));
           ++facts(callee).calls;
           facts(callee).stays |= inst.op != Op::FunctionCall;
-          inlines_all_ |= inst.op == Op::FunctionCall && changes_storage_class(module_.function(function).code, inst);
+          retypes_ |= inst.op == Op::FunctionCall && passes_another_type(module_.function(function).code, inst);
         });
+    inlines_all_ |= retypes_;
     uint64_t size = decide(options_.level == Level::Size ? kSmallSize : kMaxFlatSize);
     for (const uint64_t limit : {kOverBudgetSize, uint64_t{0}})
       if (size > kMaxFlatSize && !inlines_all_) size = decide(limit);
@@ -60,9 +64,9 @@ class Inliner {
       if (facts(id).inlined && facts(id).calls == 1 && !facts(id).stays) continue;
       ir::Function& function = module_.function(id);
       if (facts(id).has_inlined_calls) function.code = flattened(function.code, facts(id).size);
-      if (std::ranges::count(entries_, id) == 0) clean(function);
+      if (!facts(id).is_root || facts(id).calls != 0) clean(function);
     }
-    const std::vector<Value> reached = analyses::callees_first(module_, entries_);
+    const std::vector<Value> reached = analyses::callees_first(module_, roots_);
     for (const Value id : reached) facts(id).is_reached = true;
     std::erase_if(module_.functions, [&](const ir::Function& function) { return !facts(function.id).is_reached; });
     module_.index_functions();
@@ -73,7 +77,7 @@ class Inliner {
     uint32_t calls = 0;
     uint64_t size = 0;   // with its callees inlined
     uint32_t depth = 0;  // likewise
-    bool stays = false, inlined = false, has_inlined_calls = false, is_reached = false;
+    bool is_root = false, stays = false, inlined = false, has_inlined_calls = false, is_reached = false;
   };
   struct Frame {
     Frame(const ir::Code& source, ir::Builder& builder) : code(source), rewriter(source, builder) {}
@@ -101,11 +105,18 @@ class Inliner {
   }
 
   /// Only inlining, all the way down, makes such a call valid.
-  bool changes_storage_class(const ir::Code& code, const Inst& call) const {
+  bool passes_another_type(const ir::Code& code, const Inst& call) const {
     const ir::Values parameters = module_[module_[call.operand(0)].operand(0)].operands();
     for (size_t index = 1; index < call.operand_count; ++index)
       if (ir::definition(module_, code, call.operand(index)).type != as_type(parameters[index])) return true;
     return false;
+  }
+
+  /// SPIR-V lets a non-semantic instruction name only the functions before it, which it might no longer follow.
+  bool may_name_a_function(const Inst& inst) const {
+    return inst.op == Op::ExtInst && std::ranges::any_of(inst.operands(), [&](Value operand) {
+             return operand.is_global() && (module_[operand].op == Op::Function || module_[operand].op == Op::ExtInst);
+           });
   }
 
   /// Inlines what has one call or at most `shared_limit` instructions. Returns the size of the whole.
@@ -117,20 +128,24 @@ class Inliner {
       own.has_inlined_calls = false;
       uint32_t depth = 0;
       uint32_t returns = 0;
+      bool keeps_its_place = false;
       for (const Inst& inst : module_.function(id).code) {
         depth += opens_construct(inst.op) ? 1 : inst.op == Op::End ? -1 : 0;
         returns += inst.op == Op::Return || inst.op == Op::ReturnValue ? 1 + depth : 0;
         const Facts* callee =
             inst.op == Op::FunctionCall && facts(inst.operand(0)).inlined ? &facts(inst.operand(0)) : nullptr;
         own.has_inlined_calls |= callee != nullptr;
+        keeps_its_place |= may_name_a_function(inst);
         own.size = std::min(own.size + (callee ? callee->size : inst.op != Op::DebugInfo), kHuge);
         own.depth = std::max(own.depth, depth + (callee ? callee->depth : 0));
       }
       own.depth += returns > 1 ? 1 : 0;  // its Scope will stay
       const auto control = spv::FunctionControlMask(module_[id].literal(0));
       const bool is_forbidden = (control & spv::FunctionControlMask::DontInline) != spv::FunctionControlMask::MaskNone;
-      const bool pays = !is_forbidden && own.depth < kMaxDepth / 2 && (own.calls == 1 || own.size <= shared_limit);
-      own.inlined = inlines_all_ || pays || (is_illegal_to_call(id) && own.size <= kMaxFlatSize / 16);
+      const bool pays = !is_forbidden && !keeps_its_place && own.depth < kMaxDepth / 2 &&
+                        (own.calls == 1 || own.size <= shared_limit);
+      const bool has_to = inlines_all_ || (is_illegal_to_call(id) && own.size <= kMaxFlatSize / 16);
+      own.inlined = (pays || has_to) && !module_.is_imported(module_[id]);
       if (own.stays || !own.inlined) total += own.size;
     }
     return total;
@@ -224,20 +239,20 @@ class Inliner {
                                                                              {results[0]}, {}, non_uniform));
   }
 
+  void copy(ir::Builder& builder, Frame& frame, Value at) const {
+    const Inst& inst = frame.code[at];
+    if (!retypes_ || is(inst.op, ir::Trait::Control)) return frame.rewriter.copy(at);
+    const ir::Expression expression{inst.op, inst.type, frame.rewriter.map(inst.operands()), inst.literals(),
+                                    inst.flags};
+    frame.rewriter.bind(at, ir::emit_retyped(builder, expression, inst.notes));
+  }
+
   void copy_from_callee(ir::Builder& builder, Frame& frame, Value at) {
     const Inst& inst = frame.code[at];
     if (inst.op == Op::Return || inst.op == Op::ReturnValue) {
       const ir::Values results = frame.rewriter.map(inst.operands());
       if (frame.result) builder.emit(Op::Store, {}, {frame.result, results[0]});
       return builder.exit(frame.scope, frame.result ? ir::Values() : results);
-    }
-    if ((ir::is_access_chain(inst.op) || inst.op == Op::CopyObject) && module_.is_pointer(inst.type)) {
-      const ir::Values operands = frame.rewriter.map(inst.operands());
-      const spv::StorageClass storage = module_.storage_class(builder.type_of(operands[0]));
-      const ir::Type type = storage == module_.storage_class(inst.type)
-                                ? inst.type
-                                : module_.pointer_type(storage, module_.pointee(inst.type));
-      return frame.rewriter.bind(at, builder.emit({inst.op, type, operands, {}, inst.flags}, inst.notes));
     }
 
     if (is_debug(inst, ir::DebugOp::FunctionDefinition)) return;
@@ -248,7 +263,7 @@ class Inliner {
       return void(builder.emit(inst.op, inst.type, frame.rewriter.map(inst.operands()),
                                {static_cast<uint32_t>(ir::DebugOp::Value)}));
 
-    if (inst.op != Op::Variable || inst.operand_count == 0) return frame.rewriter.copy(at);
+    if (inst.op != Op::Variable || inst.operand_count == 0) return copy(builder, frame, at);
     // An initializer must take effect at every call.
     const Value variable = builder.emit({Op::Variable, inst.type, {}, inst.literals(), inst.flags}, inst.notes);
     builder.emit(Op::Store, {}, {variable, inst.operand(0)});
@@ -271,7 +286,7 @@ class Inliner {
       if (inst.op == Op::FunctionCall && facts(inst.operand(0)).inlined)
         enter(builder, at);
       else if (frames_.size() == 1)
-        frame.rewriter.copy(at);
+        copy(builder, frame, at);
       else
         copy_from_callee(builder, frame, at);
     }
@@ -281,10 +296,11 @@ class Inliner {
 
   ir::Module& module_;
   const Options& options_;
-  std::vector<Value> entries_, order_;
+  std::vector<Value> roots_, order_;
   std::vector<Facts> facts_;
   std::deque<Frame> frames_;
   bool inlines_all_;
+  bool retypes_ = false;  // Some argument does not have its parameter's type.
 };
 
 }  // namespace

@@ -24,8 +24,8 @@ void note_uses(const ir::Code& code, bool runs_once, std::vector<Usage>& usages)
     for (size_t index = 0; index < inst.operand_count; ++index) {
       const Value root = ir::root_of(code, inst.operand(index));
       if (!root.is_global() || !usages[root.index()].is_private) continue;
-      const bool reads =
-          ir::is_access_chain(inst.op) || inst.op == Op::Load || (inst.op == Op::CopyMemory && index == 1);
+      const bool reads = ir::is_access_chain(inst.op) || inst.op == Op::Load || inst.op == Op::ImageTexelPointer ||
+                         (inst.op == Op::CopyMemory && index == 1);
       const bool writes = (inst.op == Op::Store || inst.op == Op::CopyMemory) && index == 0;
       Usage& usage = usages[root.index()];
       usage.is_written |= !reads;
@@ -77,12 +77,14 @@ void localize_private_variables(ir::Module& module, const Options& /*options*/) 
   std::vector<Usage> usages(module.globals.size());
   for (const Value global : module.global_values())
     usages[global.index()].is_private = module[global].op == Op::Variable && !module.is_read_only(global) &&
+                                        !module.is_linked(module[global]) &&
                                         module.storage_class(module[global].type) == spv::StorageClass::Private;
   if (std::ranges::none_of(usages, &Usage::is_private)) return;
 
   const std::vector<Value> entries = analyses::entry_functions(module);
-  for (const ir::Function& function : module.functions)
-    note_uses(function.code, std::ranges::count(entries, function.id) != 0, usages);
+  std::vector<bool> is_entry(module.globals.size());
+  for (const Value entry : entries) is_entry[entry.index()] = true;
+  for (const ir::Function& function : module.functions) note_uses(function.code, is_entry[function.id.index()], usages);
   for (const Inst& inst : module.globals)
     for (const Value operand : inst.operands()) {
       if (inst.op == Op::DebugInfo) continue;

@@ -62,6 +62,10 @@ struct Options {
 
   bool preserve_bindings = false;
   bool preserve_interface = false;
+  /// Structs of resources are refused and arrays of arrays of them flattened. OpenGL allows both.
+  bool vulkan_interface = true;
+  /// All calls are inlined, and loops around what SPIR-V cannot express are unrolled, whatever that costs.
+  bool legalizes = false;
   bool strip_debug = false;
   bool strip_nonsemantic = false;
 

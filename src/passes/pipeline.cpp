@@ -7,10 +7,6 @@ namespace {
 
 using enum Step::Kind;
 
-struct ModulePass {
-  Step step;
-  void (*run)(ir::Module&, const Options&);
-};
 /// It takes all of the options, to tell of its decisions.
 struct UnrollingPass {
   Step step;
@@ -21,7 +17,7 @@ constexpr Step kInline{"inline", Repeats};
 constexpr ModulePass kSpecialize{{"specialize", Rewrites}, specialize};
 constexpr ModulePass kStrip{{"strip", Rewrites}, strip};
 constexpr ModulePass kLocalize{{"localize"}, localize_private_variables};
-constexpr ModulePass kDeadGlobals{{"dead-globals", Rewrites}, remove_dead_globals};
+constexpr FunctionPass kCopiedOperands{{"copied-operands", Rewrites}, load_copied_operands};
 constexpr FunctionPass kPromote{{"promote"}, promote_variables};
 constexpr FunctionPass kCopies{{"copies"}, propagate_copies};
 constexpr FunctionPass kConstants{{"constants"}, propagate_constants};
@@ -31,10 +27,10 @@ constexpr UnrollingPass kUnroll{{"unroll", Repeats}, unroll_loops};
 constexpr UnrollingPass kPartialUnroll{{"partial-unroll", Repeats}, unroll_partially};
 constexpr FunctionPass kStrength{{"strength"}, reduce_strength};
 
-constexpr std::array kSteps{kStrip.step,         kSpecialize.step,  kInline,          kLocalize.step, kPromote.step,
-                            kCopies.step,        kConstants.step,   kMemory.step,     kControl.step,  kGuard.step,
-                            kUnroll.step,        kSimplify.step,    kDeadCode.step,   kHoist.step,    kStrength.step,
-                            kPartialUnroll.step, kMergeArrays.step, kDeadGlobals.step};
+constexpr std::array kSteps{kStrip.step,    kSpecialize.step,    kCopiedOperands.step, kInline,          kLocalize.step,
+                            kPromote.step,  kCopies.step,        kConstants.step,      kMemory.step,     kControl.step,
+                            kGuard.step,    kUnroll.step,        kSimplify.step,       kDeadCode.step,   kHoist.step,
+                            kStrength.step, kPartialUnroll.step, kMergeArrays.step,    kDeadGlobals.step};
 
 constexpr int kMaxRounds = 6;
 
@@ -47,6 +43,8 @@ class Pipeline {
     run(kStrip);
     run(kSpecialize);
     if (options_.level == Level::None && !options_.costs.flat) return;
+    if (options_.level != Level::None)
+      for (ir::Function& function : module_.functions) run(kCopiedOperands, function.code);
     runner_.run(kInline, [&] { inline_calls(module_, options_, [&](ir::Function& callee) { clean(callee.code); }); });
     if (options_.level == Level::None) return;
     run(kLocalize);

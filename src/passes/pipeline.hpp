@@ -16,6 +16,7 @@ inline constexpr FunctionPass kControl{{"control"}, simplify_control};
 inline constexpr FunctionPass kHoist{{"hoist"}, hoist_invariants};
 inline constexpr FunctionPass kDeadCode{{"dead-code", Step::Kind::Removes}, remove_dead_code};
 inline constexpr FunctionPass kMergeArrays{{"merge-arrays"}, merge_arrays};
+inline constexpr ModulePass kDeadGlobals{rewriting("dead-globals"), remove_dead_globals};
 
 /// All that optimize() may run. Options::disabled and Options::after_pass use their names.
 std::span<const Step> optimizer_steps();

@@ -71,7 +71,7 @@ class DeadCodeRemover {
   bool is_own_shared_memory(const Inst& variable) const {
     return variable.op == Op::Variable && module_.storage_class(variable.type) == spv::StorageClass::Workgroup &&
            module_.functions.size() == 1 && !module_.decoration(variable, spv::Decoration::Aliased) &&
-           !module_.has_capability(spv::Capability::VariablePointers);
+           !module_.is_linked(variable) && !module_.has_capability(spv::Capability::VariablePointers);
   }
 
   void find_roots() {

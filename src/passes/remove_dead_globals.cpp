@@ -1,6 +1,6 @@
 // Removes the types, constants and variables that nothing uses, and brings the entry points' interfaces up to date.
-// Outputs, constants with a SpecId and inputs that switch on sample shading stay. Debug information keeps what it
-// needs, but for variables and functions. Linear for each entry point.
+// Outputs, linked variables, constants with a SpecId and inputs that switch on sample shading stay. Debug information
+// keeps what it needs, but for variables and functions. Linear for each entry point.
 #include <algorithm>
 #include <utility>
 
@@ -77,12 +77,17 @@ class GlobalSweeper {
       case Op::ExtInst: return true;
       case Op::DebugInfo: return !is_debug(inst, ir::DebugOp::InlinedAt);
       case Op::Variable:
-      case Op::UntypedVariableKHR:
-        return is_kept_unused(inst) || (options_.preserve_bindings && module_.decoration(inst, Decoration::Binding));
+      case Op::UntypedVariableKHR: return is_kept_unused(inst) || module_.is_linked(inst) || is_preserved(inst);
       default:
         return has(inst.flags, ir::Flags::Decorated) && inst.type &&
                (module_.decoration(inst, Decoration::SpecId) || module_.decoration(inst, Decoration::BuiltIn));
     }
+  }
+
+  bool is_preserved(const Inst& variable) const {
+    if (module_.storage_class(variable.type) == StorageClass::PushConstant)
+      return options_.preserve_bindings && options_.preserve_interface;
+    return options_.preserve_bindings && module_.decoration(variable, Decoration::Binding);
   }
 
   bool is_kept_unused(const Inst& variable) const {

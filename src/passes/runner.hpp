@@ -27,6 +27,11 @@ struct Step {
 constexpr Step required(std::string_view name) { return {name, Step::Kind::Required}; }
 constexpr Step rewriting(std::string_view name) { return {name, Step::Kind::Rewrites}; }
 
+struct ModulePass {
+  Step step;
+  void (*run)(ir::Module&, const Options&);
+};
+
 /// A pass on one function. It returns whether it changed the code.
 struct FunctionPass {
   Step step;

@@ -2,11 +2,11 @@
 // copied into a new module in order, so that each still follows what it uses and equal constants become one. Linear.
 #include <algorithm>
 
-#include "ir/builder.hpp"
 #include "ir/check_module.hpp"
 #include "ir/numbers.hpp"
 #include "ir/verify.hpp"
 #include "passes/passes.hpp"
+#include "passes/spec_operations.hpp"
 #include "support/text.hpp"
 
 namespace tepui::passes {
@@ -110,29 +110,21 @@ class Specializer {
     return new_.intern({Op::Constant, inst.type, {}, inst.literals()});
   }
 
-  /// None unless all operands are known by now.
-  Value evaluate(const Inst& inst) {
-    if (!std::ranges::all_of(operands_, [&](Value operand) { return new_.is_constant(operand); })) return {};
-    const Op op = ir::core_op(inst.literal(0));
-    const Value result = op == Op::CompositeInsert ? inserted(operands_[1], operands_[0], inst.literals().subspan(1))
-                                                   : folder_.emit(op, inst.type, operands_, inst.literals().subspan(1));
-    if (result.is_global()) return result;
-    // What remains is undefined, such as a division by zero, or beyond folding.
-    if (is(op, ir::Trait::Elementwise) && op != Op::QuantizeToF16 && new_.shape(inst.type).kind == Kind::Int)
-      return new_.null_constant(inst.type);
-    if (options_.costs.flat) fail("the specialization constant operation {} is not supported here", name_of(op));
-    return {};
+  bool are_operands_settled() const {
+    return std::ranges::all_of(operands_, [&](Value operand) { return is_settled(new_, operand); });
   }
 
-  Value inserted(Value composite, Value object, ir::Words path) {
-    if (path.empty()) return object;
-    const ir::Type type = new_[composite].type;
-    if (new_.element_count(type) == 0 || new_.element_count(type) > ir::Code::kMaxOperands) return {};
-    std::vector<Value> elements;
-    for (uint32_t index = 0; index < new_.element_count(type); ++index)
-      elements.push_back(new_.constant_element(composite, index));
-    elements[path[0]] = inserted(elements[path[0]], object, path.subspan(1));
-    return elements[path[0]] ? new_.composite_constant(type, elements) : Value();
+  /// None unless all operands are known by now.
+  Value evaluate(const Inst& inst) {
+    const Op op = ir::core_op(inst.literal(0));
+    const Value result = evaluate_spec_operation(new_, {op, inst.type, operands_, inst.literals().subspan(1)});
+    if (!result && options_.costs.flat)
+      fail("the specialization constant operation {} is not supported here", name_of(op));
+    if (!result || !has(inst.flags, ir::Flags::Decorated)) return result;
+    Inst decorated = new_[result];  // It may be the built-in WorkgroupSize.
+    decorated.flags = inst.flags;
+    decorated.notes = inst.notes;
+    return new_.add_global(decorated, decorated.operands(), decorated.literals());
   }
 
   Value copy(Value global) {
@@ -145,9 +137,9 @@ class Specializer {
     operands_.clear();
     for (const Value operand : old.operands()) operands_.push_back(operand < global ? map(operand) : Value::global(0));
     const bool looks_forward = std::ranges::any_of(old.operands(), [&](Value operand) { return operand >= global; });
-    if (inst.op == Op::SpecConstantComposite &&
-        std::ranges::all_of(operands_, [&](Value each) { return new_.is_constant(each); }))
-      inst.op = Op::ConstantComposite;
+    if (inst.op == Op::SpecConstantComposite && are_operands_settled()) inst.op = Op::ConstantComposite;
+    if (inst.op == Op::SpecConstantCompositeReplicateEXT && are_operands_settled())
+      inst.op = Op::ConstantCompositeReplicateEXT;
     // Applications ship shaders whose default constants empty an array that is then unused, and drivers accept them.
     if (freezes_ && inst.op == Op::TypeArray && new_.scalar_bits(operands_[1]) == 0)
       operands_[1] = new_.uint_constant(1);
@@ -169,7 +161,6 @@ class Specializer {
   const Options& options_;
   bool freezes_;
   ir::Module new_;
-  ir::Builder folder_{new_, ir::Builder::Mode::Simplify};
   std::vector<Value> mapped_, operands_;
   std::vector<std::pair<Value*, Value>> forward_;
 };

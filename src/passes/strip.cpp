@@ -23,17 +23,20 @@ class Stripper {
 
   void run() {
     for (Inst& note : module_.annotations) note.notes = first_kept(note.notes);
+    strip(module_.globals);
     for (ir::Function& function : module_.functions) {
       strip(function.code);
       function.code.compact();
     }
     strip(module_.preamble);
     module_.preamble.compact();
-    strip(module_.globals);
     for (Inst& inst : module_.globals)
       if (inst.op == Op::ExtInstImport && is_stripped_set(inst)) inst.op = Op::Nop;
-    for (ir::Place& place : module_.places)
-      place = debug_ ? ir::Place() : ir::Place{place.file, place.line, place.column};
+    for (ir::Place& place : module_.places) {
+      if (debug_) place.file = {};
+      if (is_stripped(place.debug_line[0])) place.debug_line = {};
+      if (is_stripped(place.scope)) place.scope = place.inlined_at = {};
+    }
     if (debug_) remove_unused_strings();
   }
 
@@ -48,13 +51,18 @@ class Stripper {
 
   bool is_stripped_set(const Inst& import) const {
     const std::string name = ir::decode_string(import.literals());
-    return name.find("DebugInfo") != std::string::npos || (non_semantic_ && name.starts_with("NonSemantic."));
+    return (debug_ && name.find("DebugInfo") != std::string::npos) ||
+           (non_semantic_ && name.starts_with("NonSemantic."));
   }
+
+  bool is_stripped(ir::Value value) const { return value.is_global() && module_[value].op == Op::Nop; }
 
   bool goes(const Inst& inst) const {
     switch (inst.op) {
-      case Op::DebugInfo: return true;
-      case Op::ExtInst: return is_stripped_set(module_[inst.operand(0)]);
+      case Op::DebugInfo:
+      case Op::ExtInst:
+        return is_stripped_set(module_[inst.operand(0)]) ||
+               std::ranges::any_of(inst.operands(), [&](ir::Value operand) { return is_stripped(operand); });
       case Op::Source:
       case Op::SourceContinued:
       case Op::SourceExtension:

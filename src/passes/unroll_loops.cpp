@@ -7,6 +7,7 @@
 #include "analyses/loops.hpp"
 #include "ir/effects.hpp"
 #include "ir/rewriter.hpp"
+#include "passes/legality.hpp"
 #include "passes/passes.hpp"
 #include "support/format.hpp"
 
@@ -99,6 +100,8 @@ class Planner {
     if (loop.trips.count > kMaxTrips) return {false, "no loop of more than {1} trips is unrolled", size, kMaxTrips};
     if (loop.trips.count == 0) return {true, "it never repeats"};
     if (estimate.indexes_resources && size <= kMaxRequestedSize) return {true, "it indexes a local array of resources"};
+    if (options_.legalizes && size <= kMaxRequestedSize && holds_illegal_code(loop))
+      return {true, "it holds code that SPIR-V can express only with constants"};
     if (has_hint(code_[loop.header], spv::LoopControlMask::DontUnroll))
       return {false, "it is marked not to be unrolled"};
     const auto within = [&](uint64_t limit, const char* reason) { return Verdict{size <= limit, reason, size, limit}; };
@@ -115,6 +118,15 @@ class Planner {
     return within(limit, is_hinted
                              ? "unrolled size {0} {2} the limit of {1}; a hint does not count around a loop that stays"
                              : "unrolled size {0} {2} the limit of {1}");
+  }
+
+  /// An inner loop that is about to be unrolled does not count, since that may be enough.
+  bool holds_illegal_code(const Loop& loop) const {
+    for (Value at = loop.header.next(); at < loop.end; at = at.next()) {
+      if (!why_illegal(module_, code_, at).empty()) return true;
+      if (leaves_no_loop_[at.index()]) at = code_[at].link;
+    }
+    return false;
   }
 
   bool folds(const Loop& loop, Value value) const {

@@ -59,7 +59,6 @@ void Blocks::split(Encoded start) {
   }
   if (end_ == decoder_.end()) fail("truncated SPIR-V: a function has no end");
   if (in_block) fail("a block has no terminator");
-  if (blocks_.empty()) fail("a function has no body: linkage is not supported");
 }
 
 BlockId Blocks::labelled(uint32_t label) const {

@@ -77,6 +77,13 @@ class Decoder {
   ir::Type type(uint32_t word) const;
   void define(Id id, ir::Value value);
 
+  /// Whether it may be debug information or the like, which can stand among phis and parameters.
+  bool may_be_remark(Encoded inst) const {
+    const spv::Op opcode = inst.opcode();
+    return opcode == spv::Op::OpLine || opcode == spv::Op::OpNoLine ||
+           (opcode == spv::Op::OpExtInst && inst[2] != glsl_set_);
+  }
+
   static ir::Op op(Encoded inst) {
     const ir::Op found = ir::core_op(static_cast<uint32_t>(inst.opcode()));
     if (found == ir::Op::Count || info(found).origin == ir::Origin::Newer) refuse_opcode(inst);

@@ -4,12 +4,14 @@
 #include "reader/function_reader.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "ir/builder.hpp"
 #include "ir/check_module.hpp"
 #include "ir/close_regions.hpp"
 #include "ir/numbers.hpp"
+#include "ir/retype.hpp"
 #include "ir/verify.hpp"
 #include "reader/blocks.hpp"
 #include "support/limits.hpp"
@@ -39,14 +41,25 @@ class FunctionReader {
     const Value id = decoder_.value(start_[1]);
     const Values signature = module_[module_[id].operand(0)].operands();
     return_type_ = as_type(signature[0]);
-    for (Encoded inst = start_.next(); inst.opcode() != spv::Op::OpLabel; inst = inst.next()) read_instruction(inst);
+    Encoded body = start_.next();
+    for (; body.opcode() != spv::Op::OpLabel && body != blocks_.function_end(); body = body.next())
+      if (body.opcode() != spv::Op::OpExtInst) read_instruction(body);
     const auto is_parameter = [](const ir::Inst& inst, Value type) {
       return inst.op == Op::FunctionParameter && as_value(inst.type) == type;
     };
     if (!std::ranges::equal(builder_.code(), signature.subspan(1), is_parameter))
       fail("the parameters do not match the function's type");
     in_body_ = true;
-    follow(BlockId(0));
+    const bool is_imported = module_.is_imported(module_[id]);
+    if (is_imported != (blocks_.size() == 0))
+      fail("{}", is_imported ? "an imported function has a body" : "a function that is not imported has no body");
+    if (is_imported) {
+      builder_.emit(Op::Unreachable, {}, {});
+    } else {
+      for (Encoded inst = start_.next(); inst != body; inst = inst.next())
+        if (inst.opcode() == spv::Op::OpExtInst) read_instruction(inst);  // It may declare a parameter.
+      follow(BlockId(0));
+    }
     ir::Code code = builder_.finish();
     ir::close_regions(module_, code);
     module_.add_function(id, std::move(code));
@@ -112,13 +125,22 @@ class FunctionReader {
     if (inst.op == Op::Variable && spv::StorageClass(inst.literals[0]) != spv::StorageClass::Function)
       fail("a variable in a function needs the Function storage class");
     ir::Expression expression = inst.expression();
-    check_types(module_, builder_.code(), expression);
+    const Decoder::Entry entry = inst.result ? decoder_[inst.result] : Decoder::Entry();
+    expression.flags = entry.flags;
+    const Value value = emit_checked(expression, entry.notes);
     if (inst.op == Op::ReturnValue ? builder_.type_of(inst.operands[0]) != return_type_
                                    : inst.op == Op::Return && module_[return_type_].op != Op::TypeVoid)
       fail("the wrong type is returned");
-    if (!inst.result) return void(builder_.emit(expression));
-    expression.flags = decoder_[inst.result].flags;
-    define(inst.result, builder_.emit(expression, decoder_[inst.result].notes));
+    if (inst.result) define(inst.result, value);
+  }
+
+  Value emit_checked(const ir::Expression& expression, ir::Note notes) {
+    try {
+      check_types(module_, builder_.code(), expression);
+    } catch (const InputError&) {
+      return ir::emit_retyped(builder_, expression, notes);  // It fails likewise, unless HLSL compilers emit this.
+    }
+    return builder_.emit(expression, notes);
   }
 
   // Phis. `carried_` holds the values for those of the block that is about to be entered.
@@ -127,7 +149,7 @@ class FunctionReader {
   Encoded for_each_phi(BlockId block, Visit visit) {
     Encoded rest = blocks_[block].first;
     for (Encoded inst = rest;; inst = inst.next()) {
-      if (inst.opcode() == spv::Op::OpLine || inst.opcode() == spv::Op::OpNoLine) continue;
+      if (decoder_.may_be_remark(inst)) continue;
       if (inst.opcode() != spv::Op::OpPhi) return rest;
       visit(decoder_.current = inst);
       rest = inst.next();
@@ -152,8 +174,18 @@ class FunctionReader {
         pair = 2 * pair + 3 < pairs.size() ? pair + 1 : 0;
       }
       carried_.push_back(decoder_.value(pairs[size_t{2} * pair]));
-      check_types(module_, builder_.code(), {Op::CopyObject, decoder_.type(phi[0]), {carried_.back()}});
+      check_types(module_, builder_.code(), {Op::CopyObject, type_of_phi(phi, carried_.back()), {carried_.back()}});
     });
+  }
+
+  /// A phi of pointers has the type of its first edge's value, which may have been retyped.
+  ir::Type type_of_phi(Encoded phi, Value incoming) {
+    const ir::Type declared = decoder_.type(phi[0]);
+    const ir::Type actual = builder_.type_of(incoming);
+    if (!module_.pointee(declared) || !actual || !module_.pointee(actual) ||
+        !match_logically(module_, module_.pointee(declared), module_.pointee(actual)))
+      return declared;
+    return pointer_phis_.try_emplace(phi[1], actual).first->second;
   }
 
   void read_body(BlockId id) {
@@ -161,7 +193,7 @@ class FunctionReader {
     place_ = {};
     builder_.location = {};
     size_t index = 0;
-    Encoded inst = for_each_phi(id, [&](Encoded phi) {
+    const Encoded after_phis = for_each_phi(id, [&](Encoded phi) {
       if (index == carried_.size()) fail("the entry block has a phi");
       const Id result = decoder_.id(phi[1]);
       const ir::Inst like{.flags = decoder_[result].flags, .notes = decoder_[result].notes};
@@ -171,7 +203,9 @@ class FunctionReader {
         value = builder_.emit(Op::CopyObject, builder_.type_of(value), {value}, {}, ir::Flags::NonUniform);
       define(result, value);
     });
-    for (; inst != block.terminator; inst = inst.next())
+    for (Encoded inst = block.first; inst != after_phis; inst = inst.next())
+      if (inst.opcode() != spv::Op::OpPhi) read_instruction(inst);
+    for (Encoded inst = after_phis; inst != block.terminator; inst = inst.next())
       if (inst != block.merge_instruction) read_instruction(inst);
   }
 
@@ -332,6 +366,7 @@ class FunctionReader {
   std::vector<Value> carried_;
   std::vector<ir::Inst> phis_;
   std::vector<Id> locals_;
+  std::map<uint32_t, ir::Type> pointer_phis_;  // by ID
   ir::Place place_;
   ir::Type return_type_;
   uint32_t depth_ = 0;

@@ -128,8 +128,8 @@ void pass(Both both) {{ add(both.image); }}
   const std::string text = output_of(shader("add(a); add(b); Both both = {a, 1}; pass(both);"));
   EXPECT_TRUE(contains(text, "OpImageTexelPointer %_ptr_Image_uint %b"));
   EXPECT_EQ(text.find("_ptr_Function"), std::string::npos) << text;
-  EXPECT_TRUE(fails(shader("RWTexture2D<uint> t = a; add(t); t = b; InterlockedAdd(t[uint2(1, 1)], 1);"),
-                    "assigned more than once"));
+  EXPECT_TRUE(
+      fails(shader("RWTexture2D<uint> t = a; if (b[uint2(0, 0)] == 0) t = b; add(t);"), "Vulkan does not allow"));
 }
 
 TEST_F(Compile, PassesCanBeWatchedAndLeftOut) {
@@ -300,6 +300,34 @@ TEST_F(Opt, KeepsAndStripsWhatItIsTold) {
   EXPECT_FALSE(contains(optimized("--strip-debug"), "OpName"));
   EXPECT_TRUE(contains(optimized("--set-spec-const-default-value '3:9 8:1'"), "OpSpecConstant %uint 9"));
   EXPECT_TRUE(contains(optimized("--set-spec-const-default-value=3:9 --freeze-spec-const"), "OpConstant %uint 9"));
+}
+
+TEST_F(Opt, RemovesBindingsOnlyForAPassThatWould) {
+  EXPECT_TRUE(contains(optimized("--eliminate-dead-functions --ccp"), "Binding 1"));
+  EXPECT_FALSE(contains(optimized("--eliminate-dead-code-aggressive"), "Binding 1"));
+}
+
+TEST_F(Opt, ReadsValuesAsSpirvOptDoes) {
+  EXPECT_TRUE(contains(optimized("--set-spec-const-default-value 03:010"), "OpSpecConstant %uint 8"));
+  EXPECT_FALSE(contains(optimized("--freeze-spec-const --set-spec-const-default-value 3:99"), "%uint 99"));
+  EXPECT_TRUE(contains(optimized("--loop-unroll-partial 4 --loop-fission=9 --remove-dont-inline"), "OpEntryPoint"));
+  EXPECT_TRUE(fails("opt --set-spec-const-default-value '3:1 3:2' a.spv -o b.spv", "two values", 2));
+  EXPECT_TRUE(fails("opt --loop-fusion a.spv -o b.spv", "positive integer", 2));
+  EXPECT_TRUE(fails("opt --target-env=vulkan9 a.spv -o b.spv", "'vulkan9' is not supported", 2));
+  EXPECT_TRUE(fails("opt --target-env=vulkan1.0 a.spv -o b.spv", "vulkan1.0 does not take"));
+}
+
+TEST_F(Opt, MakesSwitchesWithoutCasesOnlyToMergeReturns) {
+  write("early.comp", R"(#version 450
+layout(binding = 0) buffer Data { uint v[]; };
+uint find() { for (uint i = 0; i < v[0]; ++i) if (v[i] == 7) return i; return v[1] * v[2]; }
+void main() { v[3] = find(); })");
+  output_of("compile early.comp -O0 -o a.spv");
+  constexpr auto kSwitch = std::string_view("\xfb\x00\x03\x00", 4);  // OpSwitch in three words
+  output_of("opt --inline-entry-points-exhaustive --validate-after-all a.spv -o loop.spv");
+  EXPECT_EQ(read("loop.spv").find(kSwitch), std::string::npos);
+  output_of("opt --merge-return --inline-entry-points-exhaustive a.spv -o switch.spv");
+  EXPECT_NE(read("switch.spv").find(kSwitch), std::string::npos);
 }
 
 TEST_F(Opt, AnswersToTheNameSpirvOptInAPipe) {

@@ -20,17 +20,32 @@ namespace {
 using FunctionPass = bool (*)(ir::Module&, ir::Code&, const CostModel&);
 
 void run_pass(std::string_view name, ir::Module& module) {
-  static const std::map<std::string_view, FunctionPass> kPasses = {
-      {"simplify", simplify},      {"promote", promote_variables},     {"copies", propagate_copies},
-      {"memory", forward_memory},  {"constants", propagate_constants}, {"control", simplify_control},
-      {"hoist", hoist_invariants}, {"strength", reduce_strength},      {"dead-code", remove_dead_code},
-      {"guard", guard_loops}};
+  static const std::map<std::string_view, FunctionPass> kPasses = {{"simplify", simplify},
+                                                                   {"promote", promote_variables},
+                                                                   {"copies", propagate_copies},
+                                                                   {"memory", forward_memory},
+                                                                   {"constants", propagate_constants},
+                                                                   {"control", simplify_control},
+                                                                   {"hoist", hoist_invariants},
+                                                                   {"strength", reduce_strength},
+                                                                   {"dead-code", remove_dead_code},
+                                                                   {"guard", guard_loops},
+                                                                   {"copied-operands", load_copied_operands},
+                                                                   {"interpolants", trace_interpolants},
+                                                                   {"offsets", fix_texel_offsets},
+                                                                   {"resources", load_resources_directly}};
   if (name == "all") return optimize(module, {.verify_each = true});
   ir::Code& code = module.functions[0].code;
   const Options options = {
       .costs = {.flat = name == "guard", .partial_unroll_size = 40, .hoisted_components = 2, .reduce_strength = true}};
   if (name == "exits")
     spirv::legalize_exits(module, code);
+  else if (name == "interlocks")
+    place_interlocks(module);
+  else if (name == "resource-arrays")
+    flatten_resource_arrays(module);
+  else if (name == "logical-copies")
+    spell_out_logical_copies(module, code, options.costs);
   else if (name == "unroll")
     unroll_loops(module, code, options);
   else if (name == "partial-unroll")

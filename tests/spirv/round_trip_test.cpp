@@ -14,15 +14,16 @@
 namespace tepui::test {
 namespace {
 
+using spirv::ScopeForm;
 using Words = std::vector<uint32_t>;
 
 Words assembled(const std::string& text) { return frontend::assemble("; Version: 1.4\n" + text, "test.spvasm"); }
 
-Words rewritten(const Words& words, passes::Level level) {
+Words rewritten(const Words& words, passes::Level level, ScopeForm form = ScopeForm::Switch) {
   ir::Module module = reader::read(words);
   ir::verify(module);
   passes::optimize(module, {.level = level, .verify_each = true});
-  Words result = spirv::write(module).words;
+  Words result = spirv::write(module, form).words;
   frontend::validate(result, "vulkan1.3");
   return result;
 }
@@ -40,7 +41,8 @@ TEST(RoundTrip, KeepsTheMeaningOfRandomControlFlow) {
     const auto bytes = std::as_bytes(std::span(hashes));
     job.buffers.push_back({runtime::Slot(), {bytes.begin(), bytes.end()}});
     for (const Words& words :
-         {original, rewritten(original, passes::Level::None), rewritten(original, passes::Level::Speed)}) {
+         {original, rewritten(original, passes::Level::None), rewritten(original, passes::Level::Speed),
+          rewritten(original, seed % 2 == 0 ? passes::Level::None : passes::Level::Speed, ScopeForm::LoopOfOneTrip)}) {
       const runtime::Job done = run_with({"cpu", "cpu", passes::Level::None}, words, job);
       std::memcpy(hashes.data(), done.buffers[0].bytes.data(), bytes.size());
       ASSERT_EQ(hashes, expected);

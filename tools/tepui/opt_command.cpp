@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "compilation.hpp"
 #include "frontend/frontend.hpp"
+#include "opt_defaults.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -32,7 +33,7 @@ Examples:
 
 // Each of these runs Tepui's pipeline, which does their work.
 constexpr std::string_view kCleanUpFlags =
-    "--legalize-hlsl --ccp --cfg-cleanup --combine-access-chains --convert-local-access-chains "
+    "--ccp --cfg-cleanup --combine-access-chains --convert-local-access-chains "
     "--copy-propagate-arrays --eliminate-dead-branches --eliminate-dead-code-aggressive --eliminate-dead-const "
     "--eliminate-dead-functions --eliminate-dead-inserts --eliminate-dead-members --eliminate-dead-variables "
     "--eliminate-insert-extract --eliminate-local-multi-store --eliminate-local-single-block "
@@ -41,19 +42,23 @@ constexpr std::string_view kCleanUpFlags =
     "--loop-fission --loop-fusion --loop-invariant-code-motion --loop-peeling --loop-unroll --loop-unroll-partial "
     "--loop-unswitch --merge-blocks --merge-return --private-to-local --reduce-load-size --redundancy-elimination "
     "--remove-unused-interface-variables --scalar-replacement --simplify-instructions --ssa-rewrite "
-    "--strength-reduction --code-sink --vector-dce --wrap-opkill";
+    "--strength-reduction --code-sink --vector-dce --wrap-opkill --interpolate-fixup --legalize-multidim-array";
 
 // These ask for what Tepui always does, or tune spirv-opt's validator and passes.
 constexpr std::string_view kSatisfiedFlags =
     "--compact-ids --flatten-decorations --remove-duplicates --unify-const --preserve-spec-constants "
-    "--skip-validation --before-hlsl-legalization --relax-block-layout --relax-logical-pointer --relax-struct-store "
+    "--before-hlsl-legalization --relax-block-layout --relax-logical-pointer --relax-struct-store "
     "--scalar-block-layout --skip-block-layout --uniform-buffer-standard-layout --workgroup-scalar-block-layout "
-    "--max-id-bound --loop-peeling-threshold";
+    "--max-id-bound --loop-peeling-threshold --fix-opextinst-opcodes";
+
+// Each takes a positive integer, after an equals sign or as the next word.
+constexpr std::string_view kCountingFlags =
+    "--loop-fission --loop-fusion --loop-peeling-threshold --loop-unroll-partial";
 
 constexpr std::string_view kRefusedFlags =
     "--amd-ext-to-khr --canonicalize-ids --convert-relaxed-to-half --convert-to-sampled-image "
     "--descriptor-array-scalar-replacement --descriptor-composite-scalar-replacement --descriptor-scalar-replacement "
-    "--eliminate-dead-input-components --graphics-robust-access --legalize-multidim-array "
+    "--eliminate-dead-input-components --graphics-robust-access --convert-to-untyped "
     "--modify-maximal-reconvergence --relax-float-ops --replace-desc-array-access-using-var-index "
     "--replace-invalid-opcode --resolve-binding-conflicts --split-combined-image-sampler --spread-volatile-semantics "
     "--struct-packing --switch-descriptorset --trim-capabilities --upgrade-memory-model --workaround-1209";
@@ -63,10 +68,39 @@ bool is_among(std::string_view flags, std::string_view flag) {
   return std::ranges::find(list, flag) != list.end();
 }
 
+struct TargetEnvironment {
+  std::string_view name;
+  uint32_t newest_minor;  ///< Of the versions of SPIR-V that it takes.
+};
+constexpr TargetEnvironment kTargetEnvironments[] = {
+    {"vulkan1.0", 0}, {"vulkan1.1", 3}, {"vulkan1.1spv1.4", 4}, {"vulkan1.2", 5}, {"vulkan1.3", 6}, {"vulkan1.4", 6},
+    {"spv1.0", 0},    {"spv1.1", 1},    {"spv1.2", 2},          {"spv1.3", 3},    {"spv1.4", 4},    {"spv1.5", 5},
+    {"spv1.6", 6},    {"opengl4.0", 0}, {"opengl4.1", 0},       {"opengl4.2", 0}, {"opengl4.3", 0}, {"opengl4.5", 0}};
+
+TargetEnvironment target_environment_named(std::string_view name) {
+  std::string names;
+  for (const TargetEnvironment& environment : kTargetEnvironments) {
+    if (environment.name == name) return environment;
+    append_to_list(names, environment.name);
+  }
+  usage_error("the target environment '{}' is not supported (there are: {})", name, names);
+}
+
+bool has_caseless_switch(std::span<const uint32_t> words) {
+  constexpr size_t kHeaderWords = 5;
+  constexpr uint32_t kCaselessSwitch = 3 << spv::WordCountShift | static_cast<uint32_t>(spv::Op::OpSwitch);
+  for (size_t at = kHeaderWords; at < words.size(); at += words[at] >> spv::WordCountShift)
+    if (words[at] == kCaselessSwitch) return true;
+  return false;
+}
+
 struct Settings : ShaderSettings {
   std::string input;
   std::string output;
-  std::string environment = "spv1.6";
+  TargetEnvironment environment = target_environment_named("spv1.6");
+  std::map<uint32_t, std::string> defaults;  ///< By SpecId, as spirv-opt spells them.
+  bool skip_validation = false;
+  bool remove_dont_inline = false;
   bool validate_output = false;
   std::string_view reply;  ///< To --help or --version.
 };
@@ -93,22 +127,40 @@ class Parser {
         words.pop_front();
         return next;
       };
-      if (flag == "-o")
+      if (flag == "-o" && !settings_.output.empty())
+        usage_error("there is more than one output");
+      else if (flag == "-o")
         settings_.output = argument();
       else if (flag == "--target-env")
-        settings_.environment = argument();
+        settings_.environment = target_environment_named(argument());
       else if (flag == "--set-spec-const-default-value")
         set_defaults(argument());
       else if (flag == "-Oconfig" && from_file)
         usage_error("-Oconfig cannot be used inside a configuration file");
       else if (flag == "-Oconfig")
         parse_file(argument());
+      else if (is_among(kCountingFlags, flag) || (equals != std::string::npos && word.starts_with("--")))
+        take_switch_with_value(flag, argument());
       else
-        take_switch(flag);
+        take_switch(word);
     }
   }
 
+  /// Settles what depends on the whole list. A pass that is not in it must not have its effect on the interface, or
+  /// leave the switches that merging returns leaves: engines leave passes out to keep clear of drivers' bugs.
+  void finish() {
+    const bool runs_a_recipe = was_given("-O") || was_given("-Os") || was_given("--legalize-hlsl");
+    const bool removes_variables = runs_a_recipe || was_given("--eliminate-dead-code-aggressive");
+    passes_.preserve_bindings |= !removes_variables && !was_given("--eliminate-dead-variables");
+    passes_.preserve_interface |= !removes_variables && !was_given("--remove-unused-interface-variables");
+    settings_.options.caseless_switches = runs_a_recipe || was_given("--merge-return");
+    passes_.vulkan_interface = settings_.environment.name.starts_with("vulkan") || was_given("--legalize-hlsl") ||
+                               was_given("--legalize-multidim-array");
+  }
+
  private:
+  bool was_given(std::string_view flag) const { return std::ranges::count(switches_, flag) != 0; }
+
   void parse_file(const std::string& path) {
     constexpr size_t kMaxBytes = 1 << 20;
     const std::string text = frontend::plain_text(read_file(path, kMaxBytes), path);
@@ -119,15 +171,24 @@ class Parser {
   }
 
   void set_defaults(const std::string& list) {
-    for (const std::string_view pair : split(list, " \t\n")) {
-      const size_t colon = pair.find(':');
-      const std::optional<uint32_t> id = parse_number<uint32_t>(pair.substr(0, colon));
-      if (!id || colon == std::string_view::npos) usage_error("'{}' is not of the form ID:VALUE", pair);
-      passes_.new_defaults[*id] = pair.substr(colon + 1);
-    }
+    const std::map<uint32_t, std::string> defaults = parse_default_list(list);
+    if (passes_.freeze_spec_constants) return;  // No constant is open by now.
+    for (const auto& [id, value] : defaults) settings_.defaults[id] = value;
+  }
+
+  /// The values tune spirv-opt's own passes, so they are only checked.
+  void take_switch_with_value(const std::string& flag, const std::string& value) {
+    constexpr uint32_t kLeastIdBound = 0x3fffff;
+    const std::optional<uint32_t> count = parse_number<uint32_t>(value);
+    if (is_among(kCountingFlags, flag) && count.value_or(0) == 0) usage_error("{} needs a positive integer", flag);
+    if (flag == "--scalar-replacement" && !count && !value.empty()) usage_error("{} takes an integer", flag);
+    if (flag == "--max-id-bound" && count.value_or(0) < kLeastIdBound)
+      usage_error("{} needs a number that is at least {}", flag, kLeastIdBound);
+    take_switch(flag);
   }
 
   void take_switch(std::string_view flag) {
+    switches_.emplace_back(flag);
     const std::pair<std::string_view, bool*> switches[] = {{"--strip-debug", &passes_.strip_debug},
                                                            {"--strip-nonsemantic", &passes_.strip_nonsemantic},
                                                            {"--strip-reflect", &passes_.strip_nonsemantic},
@@ -135,6 +196,8 @@ class Parser {
                                                            {"--preserve-interface", &passes_.preserve_interface},
                                                            {"--freeze-spec-const", &passes_.freeze_spec_constants},
                                                            {"--validate-after-all", &settings_.validate_output},
+                                                           {"--skip-validation", &settings_.skip_validation},
+                                                           {"--remove-dont-inline", &settings_.remove_dont_inline},
                                                            {"--time-report", &settings_.time_passes}};
     for (const auto& [name, setting] : switches) {
       if (name != flag) continue;
@@ -151,7 +214,7 @@ class Parser {
       settings_.reply = kHelp;
     else if (is_among(kSatisfiedFlags, flag))
       return;
-    else if (is_among(kCleanUpFlags, flag))
+    else if (flag == "--legalize-hlsl" || is_among(kCleanUpFlags, flag))
       passes_.level = passes_.level == passes::Level::None ? passes::Level::Speed : passes_.level;
     else if (is_among(kRefusedFlags, flag))
       fail("{} is not supported, and leaving it out would change what was asked for", flag);
@@ -161,7 +224,24 @@ class Parser {
 
   Settings& settings_;
   passes::Options& passes_;
+  std::vector<std::string> switches_;
 };
+
+void remove_dont_inline(ir::Module& module) {
+  for (const ir::Function& function : module.functions)
+    module.globals[function.id].literals()[0] &= ~static_cast<uint32_t>(spv::FunctionControlMask::DontInline);
+}
+
+std::string optimized(const Settings& settings, const driver::Input& input, ir::Module& module,
+                      driver::Options options) {
+  const uint32_t minor = module.version >> 8 & 0xff;
+  if (minor > settings.environment.newest_minor && !settings.skip_validation)
+    fail("the module is SPIR-V 1.{}, which {} does not take", minor, settings.environment.name);
+  if (settings.remove_dont_inline) remove_dont_inline(module);
+  options.passes.new_defaults = respell_defaults(settings.defaults, module);
+  options.caseless_switches = options.caseless_switches || has_caseless_switch(input.words);
+  return driver::target_named("spirv").compile(module, options).output;
+}
 
 }  // namespace
 
@@ -169,19 +249,21 @@ ExitStatus opt_command(Arguments arguments) {
   Settings settings;
   settings.source.language = "spv";
   settings.options.passes.level = passes::Level::None;
-  Parser(settings).parse({arguments.begin() + 1, arguments.end()}, false);
+  Parser parser(settings);
+  parser.parse({arguments.begin() + 1, arguments.end()}, false);
+  parser.finish();
   if (!settings.reply.empty()) {
     print_output(settings.reply);
     return kSuccess;
   }
   if (settings.output.empty()) usage_error("-o is required");
   settings.options.passes.verify_each = settings.validate_output;
-  if (settings.validate_output) settings.options.validate_for = settings.environment;
+  if (settings.validate_output) settings.options.validate_for = settings.environment.name;
 
-  const Compilation compilation(
-      settings.input.empty() ? "-" : settings.input, settings, [&](ir::Module& module, const driver::Options& options) {
-        write_file(settings.output, driver::target_named("spirv").compile(module, options).output);
-      });
+  const Compilation compilation(settings.input.empty() ? "-" : settings.input, settings,
+                                [&](const driver::Input& input, ir::Module& module, const driver::Options& options) {
+                                  write_file(settings.output, optimized(settings, input, module, options));
+                                });
   print_message(compilation.messages);
   return compilation.error ? kBadInput : kSuccess;
 }

@@ -20,15 +20,18 @@ class Nest {
     Value loop, breakable;  // the innermost ones, this included
   };
 
-  explicit Nest(const Code& code) : code_(code) {}
+  Nest(const Code& code, ScopeForm form) : code_(code), form_(form) {}
 
-  /// `as_switch` is for an If that is written inside a Scope of its own.
-  void open(Value header, bool as_switch) {
+  /// `as_scope` is for an If that is written inside a Scope of its own.
+  void open(Value header, bool as_scope) {
     Level level = levels_.back();
     const Op op = code_[header].op;
-    if (op == Op::Loop) level.loop = header;
-    if (op == Op::If ? as_switch : header != level.continue_scope) level.breakable = header;
-    if (op == Op::Loop) level.continue_scope = continue_scope(code_, header);
+    const bool is_scope = op == Op::If ? as_scope : op == Op::Scope && header != level.continue_scope;
+    if (is_scope || op == Op::Loop || op == Op::Switch) level.breakable = header;
+    if (op == Op::Loop || (is_scope && form_ == ScopeForm::LoopOfOneTrip)) {
+      level.loop = header;
+      level.continue_scope = op == Op::Loop ? continue_scope(code_, header) : Value();
+    }
     level.header = header;
     levels_.push_back(level);
   }
@@ -46,16 +49,17 @@ class Nest {
 
  private:
   const Code& code_;
+  ScopeForm form_;
   std::vector<Level> levels_{1};
 };
 
 class Legalizer {
  public:
-  Legalizer(ir::Module& module, const Code& code) : module_(module), code_(code) {}
+  Legalizer(ir::Module& module, const Code& code, ScopeForm form) : module_(module), code_(code), form_(form) {}
 
   /// Returns whether there is anything to do.
   bool survey() {
-    Nest nest(code_);
+    Nest nest(code_, form_);
     bool needed = false;
     for (const Value at : code_.positions()) {
       const ir::Inst& inst = code_[at];
@@ -72,7 +76,7 @@ class Legalizer {
   Code rewrite() {
     ir::Builder builder(module_, ir::Builder::Mode::Verbatim, code_.size());
     ir::Rewriter rewriter(code_, builder);
-    Nest nest(code_);
+    Nest nest(code_, form_);
     detours_.resize(code_.size());
     while (const Value at = rewriter.next()) {
       const ir::Inst& inst = code_[at];
@@ -146,6 +150,7 @@ class Legalizer {
 
   ir::Module& module_;
   const Code& code_;
+  ScopeForm form_;
   std::vector<Value> wrapped_;                // the Ifs that are left from within other constructs
   std::vector<std::vector<Detour>> detours_;  // by obstacle
 };
@@ -183,10 +188,10 @@ Value continue_scope(const Code& code, Value loop) {
   return scope;
 }
 
-void legalize_exits(ir::Module& module, Code& code) {
+void legalize_exits(ir::Module& module, Code& code, ScopeForm form) {
   // One round can dissolve a Scope and so change which one is a loop's continue target; the next sees that.
   while (true) {
-    Legalizer legalizer(module, code);
+    Legalizer legalizer(module, code, form);
     if (!legalizer.survey()) return;
     code = legalizer.rewrite();
   }

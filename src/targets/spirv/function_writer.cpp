@@ -6,7 +6,6 @@
 #include "ir/memory.hpp"
 #include "ir/numbers.hpp"
 #include "support/limits.hpp"
-#include "targets/spirv/exits.hpp"
 #include "targets/spirv/place_writer.hpp"
 #include "targets/spirv/value_plan.hpp"
 
@@ -21,12 +20,13 @@ bool is_variable(const Inst& inst) { return inst.op == Op::Variable || inst.op =
 
 class FunctionWriter {
  public:
-  FunctionWriter(ir::Module& module, const ir::Function& function, Encoder& encoder, Section& out)
+  FunctionWriter(ir::Module& module, const ir::Function& function, Encoder& encoder, Section& out, ScopeForm form)
       : module_(module),
         function_(function),
         code_(function.code),
         encoder_(encoder),
         out_(out),
+        scope_form_(form),
         plan_(module, code_),
         places_(module, encoder, out),
         locals_(code_.size()) {}
@@ -37,13 +37,7 @@ class FunctionWriter {
     write(header, encoder_.id(function_.id));
     Value at = Value::local(0);
     for (; code_[at].op == Op::FunctionParameter; at = at.next()) write_value(at);
-    begin_block(encoder_.fresh_id());
-    for (const Value variable : code_.positions()) {
-      if (!is_variable(code_[variable])) continue;
-      places_.write_line(code_[variable].location);
-      write_value(variable);
-    }
-    while (at.index() < code_.size()) at = write_next(at);
+    if (!module_.is_imported(header)) write_body(at);
     put(spv::Op::OpFunctionEnd, {});
     return count_;
   }
@@ -70,6 +64,16 @@ class FunctionWriter {
     Id continue_label = 0;
     size_t phis_at = 0, continue_at = 0;  // the words to fill in at the back edge
   };
+
+  void write_body(Value at) {
+    begin_block(encoder_.fresh_id());
+    for (const Value variable : code_.positions()) {
+      if (!is_variable(code_[variable])) continue;
+      places_.write_line(code_[variable].location);
+      write_value(variable);
+    }
+    while (at.index() < code_.size()) at = write_next(at);
+  }
 
   // Values
 
@@ -286,8 +290,16 @@ class FunctionWriter {
     }
     leave_header();
     const Id body = encoder_.fresh_id();
-    selection_merge(open(at));
-    put(spv::Op::OpSwitch, {encoder_.id(module_.uint_constant(0)), body});
+    if (scope_form_ == ScopeForm::Switch) {
+      selection_merge(open(at));
+      put(spv::Op::OpSwitch, {encoder_.id(module_.uint_constant(0)), body});
+    } else {
+      continue_in_new_block();
+      Construct& loop = open(at);
+      loop.continue_label = encoder_.fresh_id();
+      put(spv::Op::OpLoopMerge, {loop.merge.label, loop.continue_label, 0});
+      put(spv::Op::OpBranch, {body});
+    }
     begin_block(body);
   }
 
@@ -329,6 +341,10 @@ class FunctionWriter {
   Value write_end(Value at) {
     const Construct construct = std::move(open_.back());
     open_.pop_back();
+    if (code_[construct.header].op == Op::Scope && construct.continue_label != 0) {
+      begin_block(construct.continue_label);  // A loop of one trip never gets here.
+      put(spv::Op::OpBranch, {construct.head});
+    }
     begin_block(construct.merge.label, true);
     write_phis(at, construct.merge);
     return code_.phis(at).last;
@@ -361,6 +377,7 @@ class FunctionWriter {
   const ir::Code& code_;
   Encoder& encoder_;
   Section& out_;
+  ScopeForm scope_form_;
   ValuePlan plan_;
   PlaceWriter places_;
   std::vector<Local> locals_;
@@ -374,8 +391,9 @@ class FunctionWriter {
 
 }  // namespace
 
-uint32_t write_function(ir::Module& module, const ir::Function& function, Encoder& encoder, Section& out) {
-  return FunctionWriter(module, function, encoder, out).write();
+uint32_t write_function(ir::Module& module, const ir::Function& function, Encoder& encoder, Section& out,
+                        ScopeForm form) {
+  return FunctionWriter(module, function, encoder, out, form).write();
 }
 
 }  // namespace tepui::spirv

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "targets/spirv/encoder.hpp"
+#include "targets/spirv/exits.hpp"
 
 namespace tepui::spirv {
 
 /// Its exits must be legal. It may add a constant. Returns the number of instructions, without debug information.
-uint32_t write_function(ir::Module& module, const ir::Function& function, Encoder& encoder, Section& out);
+uint32_t write_function(ir::Module& module, const ir::Function& function, Encoder& encoder, Section& out,
+                        ScopeForm form);
 
 }  // namespace tepui::spirv

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/memory.hpp"
+#include "passes/legality.hpp"
 
 namespace tepui::spirv {
 namespace {
@@ -76,13 +77,7 @@ void ValuePlan::plan_phi(Value at) {
 }
 
 void ValuePlan::check_mergeable(const Inst& phi) const {
-  using enum spv::Capability;
-  if (!module_.shape(phi.type).holds_handle || module_.has_capability(BindlessTextureNV)) return;
-  const bool has_variable_pointers =
-      module_.has_capability(VariablePointersStorageBuffer) || module_.has_capability(VariablePointers);
-  if (has_variable_pointers && (module_.is_pointer(phi.type) || !module_.shape(phi.type).is_handle)) return;
-  fail("{}a resource or a pointer is chosen by control flow at run time, which Vulkan does not allow",
-       module_.prefix(phi.location));
+  if (!passes::may_be_chosen(module_, phi.type)) fail("{}{}", module_.prefix(phi.location), passes::kChosenAtRunTime);
 }
 
 }  // namespace tepui::spirv

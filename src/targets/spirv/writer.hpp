@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ir/module.hpp"
+#include "targets/spirv/exits.hpp"
 
 namespace tepui::spirv {
 
@@ -14,6 +15,6 @@ struct Binary {
 };
 
 /// Changes the module where SPIR-V cannot express its exits.
-Binary write(ir::Module& module);
+Binary write(ir::Module& module, ScopeForm form = ScopeForm::Switch);
 
 }  // namespace tepui::spirv
