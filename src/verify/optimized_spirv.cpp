@@ -16,7 +16,7 @@ bool has_relaxed_values(const ir::Module& flat) {
 
 class OptimizedCheck {
  public:
-  OptimizedCheck(Spread& source, Shader& optimized)
+  OptimizedCheck(Spread& source, TestedShader& optimized)
       : source_(source), optimized_(optimized), outputs_(source.outputs()) {}
 
   std::optional<std::string> check() {
@@ -79,13 +79,13 @@ class OptimizedCheck {
   }
 
   Spread& source_;
-  Shader& optimized_;
+  TestedShader& optimized_;
   const Outputs& outputs_;
 };
 
 }  // namespace
 
-std::optional<std::string> check_optimized(Spread& source, Shader& optimized) {
+std::optional<std::string> check_optimized(Spread& source, TestedShader& optimized) {
   if (source.trace().fault) return std::nullopt;
   return OptimizedCheck(source, optimized).check();
 }

@@ -8,6 +8,6 @@
 namespace tepui::verify {
 
 /// Describes what the optimized shader does wrong on the inputs of `source`. None if nothing.
-std::optional<std::string> check_optimized(Spread& source, Shader& optimized);
+std::optional<std::string> check_optimized(Spread& source, TestedShader& optimized);
 
 }  // namespace tepui::verify

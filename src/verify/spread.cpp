@@ -43,7 +43,7 @@ bool is_slight(analyses::Scalar type, driver::Number a, driver::Number b) {
   return std::abs(a - b) <= std::max<driver::Number>(std::min(std::abs(a), std::abs(b)), 1) / 250;
 }
 
-Spread::Spread(Shader& shader, Program::Options options, const runtime::Job& job, double seconds)
+Spread::Spread(TestedShader& shader, Program::Options options, const runtime::Job& job, double seconds)
     : shader_(shader), options_(options), job_(job), outputs_(shader.reflection(), job) {
   runtime::Job after = job;
   trace_ = interpret(shader_.program(job_, options_), reflection(), after, {.seconds = seconds});

@@ -5,14 +5,14 @@
 #include <map>
 
 #include "verify/interpreter.hpp"
-#include "verify/shader.hpp"
+#include "verify/tested_shader.hpp"
 
 namespace tepui::verify {
 
 class Spread {
  public:
   /// Of the options, the derivatives and the marks of precision are left to this.
-  Spread(Shader& shader, Program::Options options, const runtime::Job& job, double seconds);
+  Spread(TestedShader& shader, Program::Options options, const runtime::Job& job, double seconds);
 
   Program::Options options() const { return options_; }
   const analyses::Reflection& reflection() const { return shader_.reflection(); }
@@ -46,7 +46,7 @@ class Spread {
   const Round& round(size_t index);
   driver::Number width(const Cell& cell, Freedom freedoms) const;
 
-  Shader& shader_;
+  TestedShader& shader_;
   Program::Options options_;
   const runtime::Job& job_;
   Outputs outputs_;

@@ -305,7 +305,7 @@ class Verifier {
   }
 
   void probe_waits(const Target& target) {
-    Shader silent = shader_.variant(without_signals(shader_.flat()));
+    TestedShader silent = shader_.variant(without_signals(shader_.flat()));
     const uint32_t lanes = lanes_for(target);
     for (const Wait& wait : find_waits(silent, lanes, schemes_)) {
       subject_ = wait.job;
@@ -369,7 +369,7 @@ class Verifier {
   std::span<const uint32_t> words_;
   const runtime::Specializations constants_;  ///< For those words.
   const Settings& settings_;
-  Shader shader_;
+  TestedShader shader_;
   const analyses::Reflection& reflection_;
   std::vector<Target> targets_;          ///< Those that have not refused the shader.
   std::set<std::string_view> compared_;  ///< The names of those that have run.

@@ -31,7 +31,7 @@ ir::Module without_signals(ir::Module flat) {
   return flat;
 }
 
-std::vector<Wait> find_waits(Shader& shader, uint32_t lanes, std::span<const runtime::Job> jobs) {
+std::vector<Wait> find_waits(TestedShader& shader, uint32_t lanes, std::span<const runtime::Job> jobs) {
   std::vector<Wait> waits;
   std::set<uint32_t> steps;
   for (const runtime::Job& job : jobs) {
@@ -58,7 +58,7 @@ std::vector<Wait> find_waits(Shader& shader, uint32_t lanes, std::span<const run
   return waits;
 }
 
-bool ends_on(const Target& target, Shader& shader, uint32_t lanes, runtime::Job job) {
+bool ends_on(const Target& target, TestedShader& shader, uint32_t lanes, runtime::Job job) {
   if (target.device == "vulkan") {
     const Program& program = shader.optimized().program(job, {lanes});
     return !interpret(program, shader.reflection(), job, {4 * kWorkBeforeWait}).fault;

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "verify/interpreter.hpp"
-#include "verify/shader.hpp"
+#include "verify/tested_shader.hpp"
 
 namespace tepui::verify {
 
@@ -17,9 +17,9 @@ struct Wait {
 };
 
 /// One of the jobs for each loop in which the shader waits for ever, with subgroups of `lanes`.
-std::vector<Wait> find_waits(Shader& shader, uint32_t lanes, std::span<const runtime::Job> jobs);
+std::vector<Wait> find_waits(TestedShader& shader, uint32_t lanes, std::span<const runtime::Job> jobs);
 
 /// Whether the target's code comes to an end. For the Vulkan device, which cannot be stopped, the interpreter runs it.
-bool ends_on(const Target& target, Shader& shader, uint32_t lanes, runtime::Job job);
+bool ends_on(const Target& target, TestedShader& shader, uint32_t lanes, runtime::Job job);
 
 }  // namespace tepui::verify

@@ -11,16 +11,16 @@
 namespace tepui::test {
 namespace {
 
-using verify::Shader;
+using verify::TestedShader;
 
 constexpr uint32_t kLanes = 8;
 constexpr double kSeconds = 60;
 
-Shader shader_of(const std::string& text, const std::string& name) {
+TestedShader shader_of(const std::string& text, const std::string& name) {
   return {driver::read(driver::load(text, name, {})), {}, [] {}};
 }
 
-Shader compute(std::string_view body) {
+TestedShader compute(std::string_view body) {
   return shader_of(format(R"(#version 460
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_memory_scope_semantics : require
@@ -33,7 +33,7 @@ void main() {{ uint i = gl_GlobalInvocationID.x, l = gl_LocalInvocationIndex; {}
                    "a.comp");
 }
 
-Shader fragment(std::string_view body) {
+TestedShader fragment(std::string_view body) {
   return shader_of(format(R"(#version 450
 layout(location = 0) in vec2 uv; layout(location = 0) out float depth; layout(binding = 0) uniform sampler2D picture;
 void main() {{ {} }})",
@@ -41,14 +41,14 @@ void main() {{ {} }})",
                    "a.frag");
 }
 
-std::vector<runtime::Job> jobs_for(Shader& shader) {
+std::vector<runtime::Job> jobs_for(TestedShader& shader) {
   runtime::Job shape = {.groups = {2, 1, 1}, .threads = 1};
   if (shader.reflection().stage == analyses::Stage::Fragment) shape.target = {8, 8};
   return verify::make_inputs(shader.flat(), shader.reflection(), shape, 1);
 }
 
 /// Empty if nothing is wrong with `optimized`.
-std::string complaint_about(Shader optimized, Shader source, uint32_t input_reach = 0) {
+std::string complaint_about(TestedShader optimized, TestedShader source, uint32_t input_reach = 0) {
   const runtime::Job job = verify::with_mipmaps(source.reflection(), jobs_for(source).front());
   verify::Spread spread(source, {.lanes = kLanes, .input_reach = input_reach}, job, kSeconds);
   EXPECT_FALSE(spread.trace().fault);
@@ -115,16 +115,17 @@ TEST(Waits, AreFoundAndMustNotEndOnAnyTarget) {
       {"atomicStore(flag, 99u, gl_ScopeDevice, 0, 0)", "atomicLoad(flag, gl_ScopeDevice, 0, 0) != 99"},
       {"ready = 99", "ready != 99"}};
   for (const auto& [signal, wait] : signals_and_waits) {
-    Shader waiting = compute(format("if (i == 0) {}; if (i == 16) {{ while ({}) {{}} y[0] = 1; }}", signal, wait));
+    TestedShader waiting =
+        compute(format("if (i == 0) {}; if (i == 16) {{ while ({}) {{}} y[0] = 1; }}", signal, wait));
     const std::vector<runtime::Job> jobs = jobs_for(waiting);
     EXPECT_FALSE(verify::Spread(waiting, {kLanes}, jobs.front(), kSeconds).trace().fault) << wait;
     EXPECT_TRUE(verify::find_waits(waiting, kLanes, jobs).empty()) << wait;
 
-    Shader silent = waiting.variant(verify::without_signals(waiting.flat()));
+    TestedShader silent = waiting.variant(verify::without_signals(waiting.flat()));
     const std::vector<verify::Wait> waits = verify::find_waits(silent, kLanes, jobs);
     ASSERT_EQ(waits.size(), 1) << wait;
     EXPECT_TRUE(contains(waits[0].text, "invocation 0 of workgroup 1,0,0 waits"));
-    Shader hasty = compute("if (i == 16) y[0] = 1;"), patient = compute("while (atomicAdd(flag, 0) != 99) {}");
+    TestedShader hasty = compute("if (i == 16) y[0] = 1;"), patient = compute("while (atomicAdd(flag, 0) != 99) {}");
     for (const verify::Target& target : verify::kTargets) {
       EXPECT_TRUE(verify::ends_on(target, hasty, kLanes, *waits[0].job)) << target.name;
       EXPECT_FALSE(verify::ends_on(target, patient, kLanes, *waits[0].job)) << target.name;
@@ -135,20 +136,20 @@ TEST(Waits, AreFoundAndMustNotEndOnAnyTarget) {
 TEST(Waits, AreNotLoopsThatGiveUpOrReadPlainMemory) {
   for (const std::string_view loop :
        {"for (uint k = 0; k < 1000000 && ready != 99; ++k) {}", "while (flag != 99) {}"}) {
-    Shader shader = compute(loop);
+    TestedShader shader = compute(loop);
     const std::vector<runtime::Job> jobs = jobs_for(shader);
     EXPECT_TRUE(verify::find_waits(shader, kLanes, std::span(jobs).first(1)).empty()) << loop;
   }
 }
 
 TEST(FloatModes, OfTheCallerMustNotChangeAResult) {
-  Shader halving = compute("y[i] = x[i] * 0.5;"), flushing = compute("y[i] = x[i] < 2e-38 ? 0 : x[i] * 0.5;");
+  TestedShader halving = compute("y[i] = x[i] * 0.5;"), flushing = compute("y[i] = x[i] < 2e-38 ? 0 : x[i] * 0.5;");
   verify::Random random(1);
   const runtime::Job tiny = verify::with_tiny_floats(halving.reflection(), jobs_for(halving).front(), random);
   verify::Spread source(halving, {kLanes}, tiny, kSeconds);
-  const auto check_if_caller_picks = [&](const Shader& other) {
+  const auto check_if_caller_picks = [&](const TestedShader& other) {
     return verify::check_float_modes(source, [&](runtime::Job job) {
-      const Shader& shader = std::exchange(job.callers_mxcsr, std::nullopt) ? other : halving;
+      const TestedShader& shader = std::exchange(job.callers_mxcsr, std::nullopt) ? other : halving;
       return shader.run(verify::kTargets[1], std::move(job));
     });
   };
@@ -157,11 +158,11 @@ TEST(FloatModes, OfTheCallerMustNotChangeAResult) {
 }
 
 TEST(Interpreter, ZeroesSharedMemoryWithinItsBounds) {
-  Shader shader = shader_of(R"(#version 450
+  TestedShader shader = shader_of(R"(#version 450
 #extension GL_EXT_null_initializer : require
 layout(local_size_x = 8) in; shared uint counts[8] = {}; layout(binding = 0) buffer B { uint b[]; };
 void main() { b[gl_GlobalInvocationID.x] = counts[gl_LocalInvocationIndex]; })",
-                            "a.comp");
+                                  "a.comp");
   const runtime::Job job = jobs_for(shader).front();
   EXPECT_FALSE(verify::Spread(shader, {kLanes}, job, kSeconds).trace().fault);
 }

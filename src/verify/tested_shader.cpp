@@ -1,4 +1,4 @@
-#include "verify/shader.hpp"
+#include "verify/tested_shader.hpp"
 
 #include "driver/input.hpp"
 #include "passes/pipeline.hpp"
@@ -6,7 +6,7 @@
 
 namespace tepui::verify {
 
-Shader::Shader(ir::Module module, driver::Options options, std::function<void()> progress)
+TestedShader::TestedShader(ir::Module module, driver::Options options, std::function<void()> progress)
     : module_(std::move(module)),
       specialized_(module_),
       options_(std::move(options)),
@@ -15,40 +15,40 @@ Shader::Shader(ir::Module module, driver::Options options, std::function<void()>
   options_.passes.verify_each = true;
 }
 
-const ir::Module& Shader::flat() {
+const ir::Module& TestedShader::flat() {
   if (flat_) return *flat_;
   ir::Module module = specialized_;
   passes::optimize(module, {.level = passes::Level::None, .costs = {.flat = true}, .entry = options_.passes.entry});
   return flat_.emplace(std::move(module));
 }
 
-const Program& Shader::program(const runtime::Job& job, Program::Options options) {
+const Program& TestedShader::program(const runtime::Job& job, Program::Options options) {
   progress_();
   return programs_.try_emplace(options, flat(), job, options).first->second;
 }
 
-const std::vector<uint32_t>& Shader::optimized_words() {
+const std::vector<uint32_t>& TestedShader::optimized_words() {
   if (optimized_words_.empty()) optimized_words_ = driver::load(compile("spirv", options_), "", {}).words;
   return optimized_words_;
 }
 
-Shader& Shader::optimized() {
-  if (!optimized_) optimized_ = std::make_unique<Shader>(variant(driver::read({.words = optimized_words()})));
+TestedShader& TestedShader::optimized() {
+  if (!optimized_) optimized_ = std::make_unique<TestedShader>(variant(driver::read({.words = optimized_words()})));
   return *optimized_;
 }
 
-driver::Options Shader::options_for(const Target& target) const {
+driver::Options TestedShader::options_for(const Target& target) const {
   driver::Options options = options_;
   if (target.device == "gfx1030") options.wave_size = target.subgroup_size;
   return options;
 }
 
-std::string Shader::compile(std::string_view compiler, const driver::Options& options) const {
+std::string TestedShader::compile(std::string_view compiler, const driver::Options& options) const {
   ir::Module copy = module_;
   return driver::target_named(compiler).compile(copy, options).output;
 }
 
-std::optional<std::string> Shader::refusal_by(const Target& target) const {
+std::optional<std::string> TestedShader::refusal_by(const Target& target) const {
   try {
     compile(target.compiler, options_for(target));
     return std::nullopt;
@@ -57,7 +57,7 @@ std::optional<std::string> Shader::refusal_by(const Target& target) const {
   }
 }
 
-Contents Shader::run(const Target& target, runtime::Job job) const {
+Contents TestedShader::run(const Target& target, runtime::Job job) const {
   ir::Module copy = specialized_;
   driver::device_named(target.device).run(copy, reflection_, options_for(target), job);
   return contents_of(std::move(job));

@@ -10,12 +10,12 @@
 
 namespace tepui::verify {
 
-class Shader {
+class TestedShader {
  public:
   /// `progress` is called before each run of the interpreter.
-  Shader(ir::Module module, driver::Options options, std::function<void()> progress);
+  TestedShader(ir::Module module, driver::Options options, std::function<void()> progress);
   /// Another shader with the same options.
-  Shader variant(ir::Module module) const { return {std::move(module), options_, progress_}; }
+  TestedShader variant(ir::Module module) const { return {std::move(module), options_, progress_}; }
 
   const analyses::Reflection& reflection() const { return reflection_; }
   /// Specialized, with its calls inlined, and not optimized.
@@ -26,7 +26,7 @@ class Shader {
   /// Tepui's optimized SPIR-V. It keeps its open specialization constants, as `tepui compile` leaves them.
   const std::vector<uint32_t>& optimized_words();
   /// Those words, read back.
-  Shader& optimized();
+  TestedShader& optimized();
 
   /// Why a target does not take the shader. None if it does.
   std::optional<std::string> refusal_by(const Target& target) const;
@@ -44,7 +44,7 @@ class Shader {
   std::optional<ir::Module> flat_;
   std::map<Program::Options, Program> programs_;
   std::vector<uint32_t> optimized_words_;
-  std::unique_ptr<Shader> optimized_;
+  std::unique_ptr<TestedShader> optimized_;
 };
 
 }  // namespace tepui::verify
