@@ -20,6 +20,9 @@ uint64_t half_toward_zero(double value) {
   return nearest - (std::abs(ir::to_double(nearest, 16)) > std::abs(value) ? 1 : 0);
 }
 
+/// Whether it is one of the integers that a float holds with all their neighbours.
+bool is_whole(double x) { return x == std::trunc(x) && std::abs(x) <= 0x1p24; }
+
 /// How far from `value` a device's result may be.
 double error_bound(const Step& step, double value, double a, double b, double c) {
   using ir::Op;
@@ -38,8 +41,11 @@ double error_bound(const Step& step, double value, double a, double b, double c)
     case Op::FAdd: return rounding(wide_a + b);
     case Op::FSub: return rounding(wide_a - b);
     case Op::FMul: return rounding(wide_a * b);
-    // Filters are made of these, and another device may weigh their texels in another way.
-    case Op::Fma: return has(step.inst->flags, ir::Flags::NoContraction) ? ulp(a * b) : ulp(a * b) + ulp(value);
+    case Op::Fma:
+      // The sampler wraps the indices of texels with these, and no device misses a texel by rounding.
+      if (is_whole(a) && is_whole(b) && is_whole(c) && is_whole(a * b) && is_whole(value)) return 0;
+      // Filters are made of these too, and another device may weigh their texels in another way.
+      return has(step.inst->flags, ir::Flags::NoContraction) ? ulp(a * b) : ulp(a * b) + ulp(value);
     case Op::FDiv: return std::abs(b) == std::ldexp(1.0, std::ilogb(b)) ? 0 : 2.5 * ulp(value);
     case Op::InverseSqrt: return 2 * ulp(value);
     case Op::Sqrt: return 4.5 * ulp(value);

@@ -157,6 +157,18 @@ TEST(FloatModes, OfTheCallerMustNotChangeAResult) {
   EXPECT_TRUE(contains(check_if_caller_picks(flushing).value_or(""), "Data.y[0] is 0 on cpu if the caller flushes"));
 }
 
+TEST(Interpreter, RoundsToNoOtherTexelOfARepeatingImage) {
+  TestedShader shader = fragment("depth = texture(picture, uv * 1.3).x;");
+  runtime::Job job = jobs_for(shader).front();
+  job.target = {2, 2};
+  job.samplers.front().wrap = runtime::Wrap::Repeat;
+  verify::Spread spread(shader, {kLanes}, job, kSeconds);
+  const size_t picture = spread.usual().size() - 1;
+  const verify::Cell cell = spread.outputs().cell_at(picture, 0);
+  const driver::Number value = spread.outputs().value_of(cell, spread.usual()[picture]);
+  EXPECT_EQ(spread.explain(cell, value, value + 0.001), std::nullopt);
+}
+
 TEST(Interpreter, ZeroesSharedMemoryWithinItsBounds) {
   TestedShader shader = shader_of(R"(#version 450
 #extension GL_EXT_null_initializer : require
