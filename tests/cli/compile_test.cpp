@@ -100,7 +100,7 @@ TEST_F(Compile, AnotherCompilersFlagIsRefused) {
 
 TEST_F(Compile, ArgumentsArriveAsTheyAreWritten) {
   write("-x.comp", "#version 450\nlayout(local_size_x = A + B) in; void main() { int C; }");
-  output_of("compile -DA=1 -D B=2 '-DC=c[1]' -j1 -Os --output=[a,b] -O -- -x.comp");
+  output_of("compile -DA=1 -D B=2 '-DC=c[1]' -j1 --depfile= -Os --output=[a,b] -O -- -x.comp");
   output_of("compile -O ./[a,b] -o -odd");
   output_of("compile [a,b] -o {}");
   EXPECT_TRUE(has("-odd") && has("{}"));

@@ -87,12 +87,12 @@ class Parser {
       const Option& option = declare(word);
       const bool has_argument = word.starts_with("--") ? word.find('=') != std::string::npos : word.size() > 2;
       if (has_argument && option.argument.empty()) usage_error("{} takes no argument", spelling_of(option));
-      if (word.starts_with("--") && word.ends_with('=') && word.find('=') + 1 == word.size())
-        usage_error("{} needs an argument", word);
-      if (has_argument || option.argument.empty()) continue;
-      if (option.argument.starts_with('[')) {
+      // CLI11 would take the next word for an argument that is empty.
+      const bool is_empty = word.starts_with("--") && word.find('=') + 1 == word.size();
+      if (is_empty || (!has_argument && option.argument.starts_with('['))) {
+        words_.back() = spelling_of(option);
         words_.emplace_back();
-      } else {
+      } else if (!has_argument && !option.argument.empty()) {
         if (rest.empty()) usage_error("{} needs an argument", word);
         words_.emplace_back(rest[0]);
         rest = rest.subspan(1);
