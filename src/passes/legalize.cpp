@@ -8,22 +8,22 @@
 namespace tepui::passes {
 namespace {
 
-constexpr FunctionPass kRepairs[] = {{rewriting("logical-copies"), spell_out_logical_copies},
-                                     {rewriting("resources"), load_resources_directly},
-                                     {rewriting("interpolants"), trace_interpolants},
-                                     {rewriting("offsets"), fix_texel_offsets}};
+constexpr FunctionPass kResources{rewriting("resources"), load_resources_directly};
+constexpr FunctionPass kLogicalCopies{rewriting("logical-copies"), spell_out_logical_copies};
+constexpr FunctionPass kInterpolants{rewriting("interpolants"), trace_interpolants};
+constexpr FunctionPass kOffsets{rewriting("offsets"), fix_texel_offsets};
 constexpr Step kResourceArrays = rewriting("resource-arrays");
 constexpr Step kInterlocks = rewriting("interlocks");
-constexpr std::array kLegalizationSteps{kRepairs[0].step, kRepairs[1].step, kRepairs[2].step,
-                                        kRepairs[3].step, kResourceArrays,  kInterlocks};
+constexpr std::array kLegalizationSteps{kResources.step, kLogicalCopies.step, kInterpolants.step,
+                                        kOffsets.step,   kResourceArrays,     kInterlocks};
 
 /// Rewrites what needs no more optimizing to become legal.
-void repair(ir::Module& module, const Options& options) {
+void repair(ir::Module& module, const Options& options, List<FunctionPass> repairs) {
   Runner runner(module, options);
   bool leaves_garbage = false;
   for (ir::Function& function : module.functions) {
     bool changed = false;
-    for (const FunctionPass& pass : kRepairs) changed |= runner.run(pass, function.code, options.costs);
+    for (const FunctionPass& pass : repairs) changed |= runner.run(pass, function.code, options.costs);
     if (changed) runner.run(kDeadCode, function.code, options.costs);
     leaves_garbage |= changed;
   }
@@ -47,11 +47,14 @@ Options insisting(Options options) {
 }  // namespace
 
 void legalize_for_spirv(ir::Module& module, const Options& options) {
-  repair(module, options);
-  if (!first_illegality(module, options, Phis::Count).empty()) {
+  // `resources` waits for the optimizer's last run, since it would hide from `copies` that an array is a copy.
+  repair(module, options, {kLogicalCopies, kInterpolants, kOffsets});
+  if (first_illegality(module, options, Phis::Count).empty()) {
+    repair(module, options, {kResources});
+  } else {
     const Options harder = insisting(options);
     optimize(module, harder);
-    repair(module, harder);
+    repair(module, harder, {kLogicalCopies, kResources, kInterpolants, kOffsets});
     const std::string reason = first_illegality(module, options, Phis::AreLeftToTheWriter);
     if (!reason.empty()) fail("{}", reason);
   }
