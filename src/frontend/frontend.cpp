@@ -341,6 +341,10 @@ std::optional<Fault> find_fault(std::span<const uint32_t> words, const std::stri
     return std::nullopt;
   const std::string_view message = call.messages().substr(0, call.messages().find('\n'));
   if (message.starts_with("[VUID-RuntimeSpirv")) return std::nullopt;  // Such a rule depends on the device's features.
+  const bool is_newer_than_validator =
+      message.starts_with("Invalid opcode") ||
+      (message.starts_with("Invalid ") && message.find(" operand: ") != std::string_view::npos);
+  if (is_newer_than_validator) return std::nullopt;
   size_t number = 0;
   std::memcpy(&number, call.output().data(), std::min(call.output().size(), sizeof number));
   return Fault{std::string(message), offset_of_instruction(words, number)};
