@@ -42,7 +42,7 @@ std::string through_spirv(Subject& subject, Level level) {
   const std::string bytes = driver::target_named("spirv").compile(module, options).output;
   Words output(bytes.size() / sizeof(uint32_t));
   std::memcpy(output.data(), bytes.data(), bytes.size());
-  if (subject.program.has(kMediump)) output = round_relaxed_results(output);
+  if (subject.program.has(kMediump)) output = narrow_relaxed_results(output);
   if (subject.program.has(kBufferArrays)) output = count_stray_descriptors(output);
   return run_words(subject, kPlainCpu, output);
 }

@@ -129,8 +129,8 @@ std::vector<Operation> make_subgroup_operations() {
       {"T T", "subgroupBroadcastFirst(#0)", TEPUI_GIVES(from_lane(in, first_lane(in))), kAny},
       {"T Ts", "subgroupBroadcast(#0, #1)", TEPUI_GIVES(from_lane(in, in[1])), kAny},
       {"T Ts", "subgroupShuffleXor(#0, #1)", TEPUI_GIVES(from_lane(in, own_lane(in) ^ in[1])), kAny},
-      {"T Tu", "subgroupShuffle(#0, #1 % gl_SubgroupSize)", TEPUI_GIVES(from_lane(in, in[1] % in.group.subgroup_size)),
-       kAny},
+      {"T Tu", "subgroupShuffle(#0, high(#1 % gl_SubgroupSize))",
+       TEPUI_GIVES(from_lane(in, in[1] % in.group.subgroup_size)), kAny, 0, kHighpHelper},
       // These keep their own value in place of that of an inactive lane, so they are defined under any divergence.
       {"T Tu", "shuffled(#0, #1 % gl_SubgroupSize)", TEPUI_GIVES(from_lane_or_own(in, in[1] % in.group.subgroup_size)),
        kAny, 0,

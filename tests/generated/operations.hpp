@@ -77,6 +77,9 @@ struct Operation {
 
 #define TEPUI_GIVES(...) []([[maybe_unused]] const Operands& in) -> Number { return __VA_ARGS__; }
 
+/// Some built-in values are mediump, which would spread to all that is computed from them and from constants.
+inline constexpr std::string_view kHighpHelper = "uint high(uint x) { return x; } float high(float x) { return x; }";
+
 using Operations = std::span<const Operation>;
 
 Operations common_operations();

@@ -85,7 +85,7 @@ bool is_no_contraction(const Instruction& instruction) {
   return instruction.decorates_with(spv::Decoration::NoContraction);
 }
 
-bool is_sum_or_product(Op op) { return op == Op::OpFAdd || op == Op::OpFSub || op == Op::OpFMul; }
+bool is_float_sum_or_product(Op op) { return op == Op::OpFAdd || op == Op::OpFSub || op == Op::OpFMul; }
 
 }  // namespace
 
@@ -112,11 +112,17 @@ Words with_fast_math_default(const Words& words) {
   return listing.words();
 }
 
-Words round_relaxed_results(const Words& words) {
+Words narrow_relaxed_results(const Words& words) {
   Listing listing(words);
+  const uint32_t uint_type = listing.uint_type();
+  const uint32_t low_bits = listing.add_constant(0xFFFF);
+  const auto narrowing = [&](uint32_t type, uint32_t result, uint32_t operand) -> Instruction {
+    if (type == uint_type) return {Op::OpBitwiseAnd, {type, result, operand, low_bits}};
+    return {Op::OpQuantizeToF16, {type, result, operand}};
+  };
   std::set<uint32_t> relaxed, float_types;
   std::vector<Instruction> code;
-  std::vector<Instruction> roundings;  // These wait for the last phi of their block.
+  std::vector<Instruction> waiting;  // Nothing may come between the phis of a block.
   bool is_in_body = false;
   for (Instruction each : listing.code) {
     Words& operands = each.operands;
@@ -126,16 +132,19 @@ Words round_relaxed_results(const Words& words) {
       float_types.insert(operands[0]);
     if (each.op == Op::OpLabel || each.op == Op::OpFunctionEnd) is_in_body = each.op == Op::OpLabel;
     if (each.op != Op::OpPhi) {
-      code.insert(code.end(), roundings.begin(), roundings.end());
-      roundings.clear();
+      code.insert(code.end(), waiting.begin(), waiting.end());
+      waiting.clear();
     }
-    if (is_in_body && operands.size() >= 2 && float_types.contains(operands[0]) && relaxed.contains(operands[1])) {
-      for (size_t index = 2; index < operands.size() && is_sum_or_product(each.op); ++index) {
-        code.push_back({Op::OpQuantizeToF16, {operands[0], listing.new_id(), operands[index]}});
+    const bool has_number =
+        is_in_body && operands.size() >= 2 && (operands[0] == uint_type || float_types.contains(operands[0]));
+    if (has_number && relaxed.contains(operands[1])) {
+      for (size_t index = 2; index < operands.size() && is_float_sum_or_product(each.op); ++index) {
+        code.push_back(narrowing(operands[0], listing.new_id(), operands[index]));
         operands[index] = code.back().operands[1];
       }
-      roundings.push_back({Op::OpQuantizeToF16, {operands[0], operands[1], listing.new_id()}});
-      operands[1] = roundings.back().operands[2];
+      const uint32_t exact = listing.new_id();
+      waiting.push_back(narrowing(operands[0], operands[1], exact));
+      operands[1] = exact;
     }
     code.push_back(std::move(each));
   }

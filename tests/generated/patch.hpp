@@ -14,8 +14,9 @@ Words with_fast_math_modes(const Words& words);
 /// Replaces all NoContraction decorations by an FPFastMathDefault that allows nothing.
 Words with_fast_math_default(const Words& words);
 
-/// Rounds to a half each float result that has RelaxedPrecision, and the operands of such sums and products.
-Words round_relaxed_results(const Words& words);
+/// Narrows to 16 bits each float or unsigned result that has RelaxedPrecision, and the operands of such float
+/// sums and products.
+Words narrow_relaxed_results(const Words& words);
 /// Makes each use of `lists[i]` set a bit of `lists[0].strays` if `i` is out of range, where a driver might crash.
 Words count_stray_descriptors(const Words& words);
 

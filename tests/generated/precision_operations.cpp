@@ -54,6 +54,12 @@ Operations precision_operations() {
        "uint scaled_up(mediump float a) { float r = a * 512.0 * 512.0; return uint(int(r)); }"},
       {"u f", "scaled_down(#0 * 1024.0)", TEPUI_GIVES(in[0]), kNumeric, kMediump,
        "uint scaled_down(mediump float a) { float r = a * 0.00390625 * 0.00390625; return uint(int(r * 64.0)); }"},
+      {"u bu", "small_or_large(#0, #1 & 255u)", TEPUI_GIVES(in[0] != 0 ? (in[1] & 255) * 3 : kBeyondHalves), kNumeric,
+       kMediump,
+       "uint small_or_large(bool small, mediump uint a) { uint r = 100003u; if (small) r = a * 3u; return r; }"},
+      {"u u", "widened_integer(#0 & 255u)", TEPUI_GIVES((in[0] & 255) * 3 * 4099 + 70005), kNumeric, kMediump,
+       "uint widened_integer(mediump uint a) { uint wide = a * 3u, next = a + 5u - a; return wide * 4099u + (next + "
+       "70000u); }"},
       {"u f", "widened(#0)", TEPUI_GIVES(in[0] * 2 * 4099 + 1), kNumeric, kMediump,
        "uint widened(mediump float a) { float wide = a * 2.0; return uint(int(wide * 4099.0 + 1.0)); }"},
       {"u uu", "both_ways(float(#0 & 127u), float(#1 & 255u))", TEPUI_GIVES((in[0] & 127) * (in[1] & 255)), kNumeric,

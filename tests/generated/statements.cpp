@@ -195,8 +195,27 @@ class Statements {
   }
 
   Statement branch() {
+    if (random_.chance(2)) return ladder();
     const Expression condition = random_.chance(30) ? values_.varying_condition() : values_.any(bool_type(), 2);
     return {Statement::If, {condition}, {inner_block(25), random_.chance(45) ? inner_block(15) : Block()}};
+  }
+
+  /// A long chain of `else if`. Targets treat deep nesting otherwise than shallow.
+  Statement ladder() {
+    Block declaration;
+    const Expression selector = values_.named(declare(declaration, "s", values_.any_uint(1)));
+    const uint32_t arms = random_.between(17, 22);
+    Block chain;
+    for (uint32_t arm = 0; arm < arms; ++arm) {
+      const Expression target = values_.place();
+      Block body = {assigned(target, values_.any_constant(target.type))};
+      if (random_.chance(25)) body = {traced(values_.any_uint(1))};
+      if (const std::optional<Statement> exit = random_.chance(10) ? jump() : std::nullopt) body.push_back(*exit);
+      const Expression place = applied("(#0 % #1)", uint_type(), {selector, uint_constant(arms + 4)});
+      chain = {{Statement::If, {less_than(place, uint_constant(arms - arm))}, {body, chain}}};
+    }
+    scope_.variables.pop_back();
+    return nested({declaration[0], chain[0]});
   }
 
   Statement choice() {
