@@ -69,7 +69,8 @@ void Draft::choose_types() {
     aggregates_.push_back(program.structs.back());
   }
   for (int count = 0; count < 2; ++count) {
-    const Type element = any_member_type(6);
+    Type element = any_member_type(6);
+    if (same(element, bool_type())) element = uint_type();
     // A few are too large for a target to keep in registers.
     const uint32_t length = random.chance(4) ? 66 / element->size + 1 : random.pick({2U, 3U, 3U, 4U, 5U});
     aggregates_.push_back(array_type(element, length));
@@ -100,7 +101,7 @@ Type Draft::any_member_type(uint32_t most_scalars) {
     type = matrix_type(count, random.between(2, 4));
   else if (random.chance(15) && !aggregates_.empty())
     type = aggregates_[0];
-  else if (random.chance(20))
+  else if (random.chance(20) && !same(type, bool_type()))  // glslang cannot copy an array of these from a buffer.
     type = array_type(type, count);
   return type->size <= most_scalars ? type : any_member_type(most_scalars);
 }

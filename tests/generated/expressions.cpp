@@ -193,9 +193,14 @@ Expression Expressions::leaf(const Type& type) {
 Expression Expressions::construct(const Type& type, int depth) {
   Expression result = {.kind = Expression::Construct, .type = type};
   constexpr uint32_t kComputedScalars = 3;  // On average; the rest are constants.
-  for (const Type& part : type->parts)
-    result.operands.push_back(random_.below(type->size + 1) < kComputedScalars ? any(part, depth - 1)
-                                                                               : any_constant(part));
+  for (const Type& part : type->parts) {
+    // glslang's code is invalid where a constructor is given a buffer's struct that has a Boolean.
+    const bool must_be_built = !part->is_basic() && holds(part, bool_type());
+    if (random_.below(type->size + 1) >= kComputedScalars)
+      result.operands.push_back(any_constant(part));
+    else
+      result.operands.push_back(must_be_built ? construct(part, depth) : any(part, depth - 1));
+  }
   return result;
 }
 
@@ -280,7 +285,8 @@ std::optional<Expression> Expressions::compound(const Type& type, int depth) {
     if (callee.is_pure && holds(result, type))
       if (const std::optional<Expression> called = call(callee, depth)) return part_of_type(*called, type);
   }
-  if (random_.chance(7))
+  // Before SPIR-V 1.4, glslang's choice between two arrays of vectors is invalid.
+  if (random_.chance(7) && (type->shape != Shape::Array || draft_.program.environment == "vulkan1.3"))
     return Expression{
         Expression::Choose, type, {any(bool_type(), depth - 1), any(type, depth - 1), any(type, depth - 1)}};
   if (!type->is_basic()) return construct(type, depth);

@@ -42,6 +42,7 @@ Number reversed(uint32_t word) {
 }
 
 Number magnitude(const Operands& in) { return in.with_sign(0) < 0 ? 0 - in[0] : in[0]; }
+Number sign_of(const Operands& in) { return in.with_sign(0) < 0 ? UINT64_MAX : Number{in[0] != 0}; }
 Number neighbour(const Operands& in) { return (in.lane + in[0]) % in.group.grid.lanes(); }
 
 }  // namespace
@@ -83,8 +84,11 @@ Operations rarer_operations() {
       {"T T", "(-#0)", TEPUI_GIVES(0 - in[0])},
       {"T TT", "min(#0, #1)", TEPUI_GIVES(in.less(0, 1) ? in[0] : in[1])},
       {"T TT", "max(#0, #1)", TEPUI_GIVES(in.less(0, 1) ? in[1] : in[0])},
-      {"T T", "abs(#0)", magnitude, kSigned | kFloats},
-      {"T T", "sign(#0)", TEPUI_GIVES(in.with_sign(0) < 0 ? UINT64_MAX : Number{in[0] != 0}), kSigned | kFloats},
+      {"T T", "abs(#0)", magnitude, only(Scalar::I32) | kFloats},
+      // glslang would fold these two wrongly for a constant of another width.
+      {"T T", "abs(#0 ^ #T(ZERO))", magnitude, kSigned},
+      {"T T", "sign(#0 ^ #T(ZERO))", sign_of, kSigned},
+      {"T T", "sign(#0)", sign_of, only(Scalar::I32) | kFloats},
       {"T TTb", "mix(#0, #1, #B(#2))", TEPUI_GIVES(in[2] != 0 ? in[1] : in[0])},
       {"V VVVV", "mix(#2, #3, lessThan(#0, #1))", TEPUI_GIVES(in.less(0, 1) ? in[3] : in[2])},
       {"T T", "#T(bitCount(#0))", TEPUI_GIVES(Number(std::popcount(in.word(0)))), kWords},
