@@ -70,6 +70,8 @@ class Builder {
   Scalars saturate(Scalars x);
   Scalars dot(Scalars a, Scalars b);
   Scalars subtract(Scalars a, Scalars b);
+  /// The upper 32 bits of each product.
+  Scalars high_product(Scalars a, Scalars b, bool is_signed);
   /// Combines all lanes, by halves.
   Scalars reduce(Opcode opcode, Scalars x);
   Scalars negate_integer(Scalars x);

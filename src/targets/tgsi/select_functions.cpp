@@ -225,7 +225,7 @@ std::optional<Scalars> Selector::two_results(const Inst& inst) {
     case Op::UMulExtended:
     case Op::SMulExtended: {
       const Scalars low = b.op(UMUL, at(0), at(1));
-      return b.join(low, b.op(inst.op == Op::UMulExtended ? UMUL_HI : IMUL_HI, at(0), at(1)));
+      return b.join(low, b.high_product(at(0), at(1), inst.op == Op::SMulExtended));
     }
     case Op::Modf:
     case Op::ModfStruct: {
