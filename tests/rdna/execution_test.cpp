@@ -207,6 +207,24 @@ TEST(ControlFlow, DeepChainsGiveEachLaneItsArm) {
                                chain, nest, std::string(kDepth, '}')));
 }
 
+/// The copy of the array takes the first VGPRs, so the pixel's position has to move out of its own.
+TEST(HelperLanes, KeepAnInputThatMovesToAnotherRegister) {
+  const std::string source = std::string(kPrelude) + R"(
+    layout(binding = 2) buffer Data { vec3 data[23]; };
+    layout(location = 0) out float colour;
+    void main() {
+      vec3 first[23] = data;
+      vec3 second[23] = first;
+      colour = dFdxFine(gl_FragCoord.x) + dFdyFine(gl_FragCoord.y) + second[int(data[0].x)].y;
+    })";
+  for (const Configuration& configuration : kConfigurations) {
+    if (configuration.device != "gfx1030") continue;
+    runtime::Job job = {.target = runtime::Target{1, 1}, .buffers = {{runtime::Slot{0, 2}, runtime::Bytes(368)}}};
+    job = run_with(configuration, driver::load(source, "test.frag", {}).words, job);
+    EXPECT_EQ(job.target->pixels[0][0], 2.0F) << configuration.name;
+  }
+}
+
 TEST(HelperLanes, WriteNoMemory) {
   const std::string source = std::string(kPrelude) + R"(
     layout(binding = 2) buffer Data { uint64_t wide; float whole; };

@@ -165,7 +165,10 @@ class Expander {
           .literal = from.immediates[0];
     };
     switch (Macro(from.opcode)) {
-      case Macro::Start: return start();
+      case Macro::Start:
+        start();
+        if (shader_.needs_whole_quads) enable_helper_lanes(field(results[1]));
+        break;
       case Macro::Select:
         test();
         add({s_cselect_b32 + (field(results[0]).size - 1U), field(results[0]), {field(uses[2]), field(uses[3])}})
@@ -203,6 +206,12 @@ class Expander {
     add({s_addc_u32, sgpr(3), {sgpr(3), constant(0)}});
     for (uint32_t i = 0; i < 2; ++i) add({s_setreg_b32, {}, {sgpr(2 + i)}, kScratchBaseRegister + i});
     for (uint32_t i = 0; i < count && !shader_.is_fragment; ++i) add({s_mov_b32, sgpr(2 + i), {sgpr(first + i)}});
+  }
+
+  /// `covered` gets the lanes that are not helpers.
+  void enable_helper_lanes(Field covered) {
+    add({wide(s_mov_b32), covered, {exec_}});
+    add({wide(s_wqm_b32), exec_, {exec_}});
   }
 
   /// The waits are needed even within one compute unit, since another wave may go on to release at a wider scope.

@@ -104,6 +104,8 @@ void Selector::start() {
   };
   uint32_t next_sgpr = 0, next_vgpr = 0;
   arguments_ = define(kScalarBank, next_sgpr, 2);
+  // The helper lanes must be enabled by Start itself, since the allocator may copy or spill an input after it.
+  if (shader_.needs_whole_quads) covered_ = define(kScalarBank, next_sgpr, mask_size_);
   for (uint32_t i = 0; i < 4; ++i)
     if (i < 3 ? shader_.uses_group_id[i] : shader_.uses_group_info) system_sgprs_[i] = define(kScalarBank, next_sgpr);
   for (uint32_t axis = 0; axis < shader_.local_ids && !shader_.is_fragment; ++axis)
@@ -121,11 +123,6 @@ void Selector::start() {
   }
   // It also sets up M0 and scratch, so it stays even if no register of it is read.
   function_.append(opcode_of(Macro::Start), definitions, {}).immediates[2] = kHasEffect;
-
-  if (shader_.needs_whole_quads) {
-    covered_ = on_masks(s_mov_b32, {exec()});
-    scalar(wide(s_wqm_b32), {exec()}, exec());
-  }
   load_arguments();
 }
 
