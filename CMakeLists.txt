@@ -79,48 +79,14 @@ if(glslang_type STREQUAL STATIC_LIBRARY)  # See src/frontend/module/preprocessin
   target_link_options(tepui_frontend PRIVATE LINKER:--wrap=_ZN7glslang22GetThreadPoolAllocatorEv)
 endif()
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
-list(REMOVE_ITEM library_sources ${module_sources})
-add_library(tepui_library STATIC ${library_sources} ${generated}/ir/op.hpp ${generated}/runtime/vulkan_tables.inc)
-add_dependencies(tepui_library tepui_frontend)
-# It may end up in a user's shared library. With its symbols hidden, that costs no speed.
-set_target_properties(tepui_library PROPERTIES
-  OUTPUT_NAME tepui POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-target_compile_options(tepui_library PRIVATE -fno-semantic-interposition)
-if(NOT TEPUI_SANITIZE AND NOT TEPUI_FUZZ)
-  target_compile_options(tepui_library PRIVATE $<$<CONFIG:Release>:-O3>)
-endif()
-target_include_directories(tepui_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src ${generated})
-target_compile_features(tepui_library INTERFACE cxx_std_20)
-target_link_libraries(tepui_library
-  PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only> $<BUILD_INTERFACE:SPIRV-Headers::SPIRV-Headers> Threads::Threads
-          $<BUILD_INTERFACE:Vulkan::Headers> $<BUILD_INTERFACE:xbyak::xbyak>
-          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ${CMAKE_DL_LIBS}
-  INTERFACE "$<INSTALL_INTERFACE:$<$<LINK_LANGUAGE:C>:stdc++;m>>")
-target_include_directories(tepui_library SYSTEM PRIVATE ${PNG_INCLUDE_DIRS})
-target_precompile_headers(tepui_library PRIVATE src/support/precompiled.hpp)
+include(cmake/library.cmake)
 
-# The library with the headers of src/, for the program and the tests.
-add_library(tepui_internals INTERFACE)
-target_include_directories(tepui_internals INTERFACE include src ${generated})
-target_link_libraries(tepui_internals INTERFACE
-  tepui_library fmt::fmt-header-only SPIRV-Headers::SPIRV-Headers Threads::Threads)
-
-# In a unity build each folder is one translation unit, so the local names of its files must differ.
-set_target_properties(tepui_library PROPERTIES UNITY_BUILD_MODE GROUP)
-list(REMOVE_ITEM library_sources ${PROJECT_SOURCE_DIR}/src/ir/rules.cpp)  # its patterns have one-letter names
-foreach(source IN LISTS library_sources)
-  string(REGEX REPLACE ".*/([^/]+)/[^/]+$" "\\1" folder ${source})
-  set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${folder})
-endforeach()
-set_property(SOURCE src/driver/library.cpp PROPERTY COMPILE_DEFINITIONS TEPUI_VERSION="${PROJECT_VERSION}")
-
-# No path of this machine is compiled in: src/support/shared_library.hpp says how modules are found. In the build tree
+# No path of this machine is compiled in: src/support/system/shared_library.hpp says how modules are found. In the build tree
 # they lie beside the program, and whatever else links the library has that folder on its run path. The program has no
 # run path, which would be searched for the C library at every start.
 set(module_folder ${CMAKE_INSTALL_LIBDIR}/tepui)
 file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/tepui)
-set_property(SOURCE src/support/shared_library.cpp PROPERTY COMPILE_DEFINITIONS TEPUI_MODULE_FOLDER="${from_program}")
+set_property(SOURCE src/support/system/shared_library.cpp PROPERTY COMPILE_DEFINITIONS TEPUI_MODULE_FOLDER="${from_program}")
 target_link_options(tepui_library INTERFACE
   "$<BUILD_INTERFACE:$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,tepui>>:LINKER:-rpath,${PROJECT_BINARY_DIR}>>"
   "$<INSTALL_INTERFACE:LINKER:-rpath,$<INSTALL_PREFIX>/${module_folder}>")

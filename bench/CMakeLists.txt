@@ -8,4 +8,11 @@ if(benchmark_FOUND)
     target_link_libraries(${name} PRIVATE tepui_internals benchmark::benchmark)
     target_compile_definitions(${name} PRIVATE TEPUI_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   endforeach()
+
+  add_custom_command(
+    OUTPUT saxpy.o saxpy.h
+    COMMAND tepui compile ${PROJECT_SOURCE_DIR}/examples/saxpy.comp -t x86-64 -o saxpy.o --header saxpy.h
+    DEPENDS tepui ${PROJECT_SOURCE_DIR}/examples/saxpy.comp)
+  target_sources(dispatch_bench PRIVATE saxpy.o saxpy.h)
+  target_include_directories(dispatch_bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endif()

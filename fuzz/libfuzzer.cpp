@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #include "support/error.hpp"
-#include "support/files.hpp"
+#include "support/system/files.hpp"
 #include "targets.hpp"
 
 namespace {

@@ -1,10 +1,10 @@
 // The two ways in for a module, and all that a user can ask for afterwards, short of running it.
-#include "driver/compile.hpp"
-#include "driver/data/places.hpp"
+#include "data/places.hpp"
 #include "ir/text.hpp"
 #include "ir/verify.hpp"
 #include "passes/pipeline.hpp"
 #include "reader/reader.hpp"
+#include "runtime/devices.hpp"
 #include "support/error.hpp"
 #include "targets.hpp"
 
@@ -33,11 +33,11 @@ void must_accept(std::string_view what, Step step) {
 
 void compile_for_every_target(const ir::Module& module, uint32_t choices) {
   const auto chosen = [&](unsigned bit) { return (choices >> bit & 1) != 0; };
-  driver::Options options = {.lanes = chosen(4) ? 16U : 0U, .wave_size = chosen(5) ? 64U : 32U};
+  targets::Options options = {.lanes = chosen(4) ? 16U : 0U, .wave_size = chosen(5) ? 64U : 32U};
   options.passes.level = chosen(6) ? passes::Level::None : chosen(7) ? passes::Level::Size : passes::Level::Speed;
   options.passes.strip_debug = options.passes.strip_nonsemantic = chosen(8);
-  try_on_copy(module, [&](ir::Module& copy) { driver::describe(driver::specialize(copy, options)); });
-  for (const driver::TargetInfo& target : driver::targets()) {
+  try_on_copy(module, [&](ir::Module& copy) { data::describe(runtime::specialize(copy, options)); });
+  for (const targets::TargetInfo& target : targets::all()) {
     options.assembly = chosen(9) && target.name != "spirv";  // That text is SPIRV-Tools' work.
     try_on_copy(module, [&](ir::Module& copy) { target.compile(copy, options); });
   }

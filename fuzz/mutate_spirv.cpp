@@ -4,7 +4,7 @@
 #include <random>
 
 #include "ir/grammar.hpp"
-#include "support/files.hpp"
+#include "support/system/files.hpp"
 #include "targets.hpp"
 
 namespace tepui::fuzz {

@@ -1,19 +1,20 @@
 // The parsers of everything but modules. The first byte of an input is the letter of one in kParsers.
 #include <algorithm>
 
-#include "driver/code_object_reflection.hpp"
-#include "driver/data/buffer_arrays.hpp"
-#include "driver/data/workspace.hpp"
+#include "data/buffer_arrays.hpp"
+#include "data/workspace.hpp"
 #include "frontend/frontend.hpp"
 #include "frontend/shadertoy.hpp"
 #include "frontend/survey.hpp"
 #include "ir/text.hpp"
+#include "runtime/code_object_reflection.hpp"
+#include "runtime/devices.hpp"
 #include "runtime/emulator/emulator.hpp"
 #include "runtime/emulator/instruction.hpp"
 #include "runtime/emulator/metadata.hpp"
 #include "runtime/printing.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
+#include "support/system/files.hpp"
 #include "support/text.hpp"
 #include "targets.hpp"
 
@@ -75,25 +76,25 @@ size_t take_choice(std::string_view& bytes, size_t count) {
 
 void npy_file(std::string_view bytes) {
   const analyses::Resource& resource = reflection().resources[take_choice(bytes, reflection().resources.size())];
-  const driver::Array array = driver::decode_npy(bytes);
+  const data::Array array = data::decode_npy(bytes);
   if (resource.has_image()) {
-    runtime::Image image = driver::image_from_array(resource, {}, array, false);
-    driver::add_mipmaps(image);
-    driver::encode_npy(driver::array_from_image(image));
-  } else if (driver::converts_to(array, reflection().layouts, resource.layout)) {
-    const std::string laid_out = driver::lay_out_array(array, reflection().layouts, resource.layout);
-    driver::encode_npy(driver::gather_array(std::as_bytes(std::span(laid_out)), reflection().layouts, resource.layout));
+    runtime::Image image = data::image_from_array(resource, {}, array, false);
+    data::add_mipmaps(image);
+    data::encode_npy(data::array_from_image(image));
+  } else if (data::converts_to(array, reflection().layouts, resource.layout)) {
+    const std::string laid_out = data::lay_out_array(array, reflection().layouts, resource.layout);
+    data::encode_npy(data::gather_array(std::as_bytes(std::span(laid_out)), reflection().layouts, resource.layout));
   }
 }
 
 /// The emulator interprets the code, and checks each of its accesses.
 void code_object(std::string_view bytes) {
   const emulator::Kernel kernel = emulator::load_kernel(bytes);
-  const analyses::Reflection resources = driver::reflect(kernel);
-  driver::describe(resources);
+  const analyses::Reflection resources = runtime::reflect(kernel);
+  data::describe(resources);
   runtime::Job job = {.push_constants = runtime::Bytes(64), .threads = 1, .timeout_seconds = 0.01};
   if (kernel.is_fragment) job.target = {2, 2};
-  driver::Workspace workspace(resources, job);
+  data::Workspace workspace(resources, job);
   for (const analyses::Resource& resource : resources.resources)
     if (resource.kind != analyses::ResourceKind::Sampler)
       workspace.bind_zeros(format("{}:{}", resource.set, resource.binding), resource.is_buffer() ? "1024B" : "1");
@@ -110,7 +111,7 @@ void machine_code(std::string_view bytes) {
 /// Users may ask for gigabytes and get them, which a fuzzer would take for a fault.
 bool asks_for_little(std::string_view size) {
   constexpr double kLittle = 4096;
-  const std::optional<driver::Extent> extent = driver::parse_extent(size.substr(0, size.find_last_not_of('B') + 1));
+  const std::optional<data::Extent> extent = data::parse_extent(size.substr(0, size.find_last_not_of('B') + 1));
   return parse_number<uint32_t>(size.substr(0, size.find_last_not_of('B') + 1)).value_or(0) <= kLittle &&
          (!extent || 1.0 * (*extent)[0] * (*extent)[1] * (*extent)[2] <= kLittle);
 }
@@ -118,14 +119,14 @@ bool asks_for_little(std::string_view size) {
 /// Lines of `VERB NAME=VALUE`, like the options of `tepui run`.
 void run_options(std::string_view bytes) {
   constexpr uint64_t kNearOffset = 4096;
-  driver::Workspace workspace(reflection(), {});
+  data::Workspace workspace(reflection(), {});
   for (const std::string_view line : split(bytes, "\n")) {
     const size_t space = std::min(line.find(' '), line.size() - 1);
     const size_t equals = std::min(line.find('=', space), line.size());
     const std::string_view verb = line.substr(0, space);
     const std::string name(line.substr(space + 1, equals - space - 1));
     const std::string_view value = line.substr(std::min(equals + 1, line.size()));
-    if (driver::find_place(reflection(), name).offset > kNearOffset) continue;
+    if (data::find_place(reflection(), name).offset > kNearOffset) continue;
     if (verb == "set") workspace.set(name, value);
     if (verb == "bind") workspace.bind_bytes(name, value);
     if (verb == "zeros" && asks_for_little(value)) workspace.bind_zeros(name, value);
@@ -140,11 +141,11 @@ void run_options(std::string_view bytes) {
 
 void specialization(std::string_view bytes) {
   constexpr size_t kConstants = 5;
-  driver::Options options;
+  targets::Options options;
   const auto id = static_cast<uint32_t>(take_choice(bytes, kConstants));
   options.passes.specializations[id] = bytes;
   ir::Module module = shader();
-  driver::specialize(module, options);
+  runtime::specialize(module, options);
 }
 
 void printf_format(std::string_view bytes) {

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+CORE = ("src/ir", "src/analyses", "src/reader", "src/passes", "src/writer")
 
 
 def layers() -> list[str]:
@@ -19,10 +20,15 @@ def fault(source: Path, included: Path, order: list[str]) -> str | None:
             return f"{layer} is not in the table"
     if order.index(other) < order.index(own):
         return f"{own} lies below {other}"
-    if own == other == "src/targets" and source.parts[2] != included.parts[2]:
+    is_in_a_target = other == "src/targets" and len(included.parts) > 3
+    if own == other and is_in_a_target and source.parts[2] not in (included.parts[2], "table.cpp"):
         return "it belongs to another target"
     if source.parts[:3] == ("src", "runtime", "emulator") and other in ("src/targets", "src/machine", "src/wave"):
         return "the emulator must share nothing with the code that it checks"
+    if own in CORE and included.parts[:3] == ("src", "support", "system"):
+        return "the core needs no operating system"
+    if own in CORE and other == "src/frontend":
+        return "the core loads no module"
     if own == "src/regalloc" and other not in (own, "src/support", "include/tepui"):
         return "the colourer must know no IR"
     return None

@@ -86,6 +86,13 @@ typedef struct TepuiShader {
   size_t included_file_count;
 } TepuiShader;
 
+/* A compute shader that has been compiled for this machine's CPU. */
+typedef struct TepuiKernel {
+  TepuiStatus status;
+  const char* messages; /* The error, if there is one. */
+  uint32_t workgroup_size[3];
+} TepuiKernel;
+
 typedef struct TepuiNumber {
   const char* name;
   uint64_t value;
@@ -119,9 +126,14 @@ const TepuiResult* tepui_shader_describe(const TepuiShader* shader, const TepuiC
 const TepuiResult* tepui_shader_compile(const TepuiShader* shader, const TepuiCompileOptions* options);
 const TepuiResult* tepui_shader_run(const TepuiShader* shader, const TepuiDispatch* dispatch,
                                     const TepuiCompileOptions* options);
+const TepuiKernel* tepui_shader_kernel(const TepuiShader* shader, const TepuiCompileOptions* options);
 
-/* Both take null. A result may outlive its shader. */
+/* Runs on the caller's memory, with no copy, from any threads. A kernel that did not compile gives its error again. */
+const TepuiResult* tepui_kernel_dispatch(const TepuiKernel* kernel, const TepuiDispatch* dispatch);
+
+/* Each takes null. A kernel or a result may outlive what made it. */
 void tepui_shader_free(const TepuiShader* shader);
+void tepui_kernel_free(const TepuiKernel* kernel);
 void tepui_result_free(const TepuiResult* result);
 
 #ifdef __cplusplus

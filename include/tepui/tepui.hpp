@@ -79,7 +79,7 @@ struct Dispatch {
   Device device = Device::Cpu;
   std::array<uint32_t, 3> groups = {1, 1, 1};
   std::vector<Buffer> buffers;
-  unsigned threads = 0;  ///< 0 for one on each core.
+  unsigned threads = 0;  ///< 0 for one on each core that the process may use.
   std::optional<double> timeout_seconds;
 };
 
@@ -87,6 +87,24 @@ struct Finished {
   double run_ms = 0;
   std::string printed;  ///< By debugPrintfEXT.
   std::string warnings;
+};
+
+/// A compute shader that has been compiled for this machine's CPU. It never changes, copies share it, and it may outlive
+/// its Shader.
+class Kernel {
+ public:
+  const std::array<uint32_t, 3>& workgroup_size() const;
+
+  /// Runs on the caller's memory, with no copy of any buffer or image, and returns when all workgroups have ended. The
+  /// device must be the CPU. Any number of threads may dispatch at once.
+  Result<Finished> dispatch(const Dispatch& dispatch) const;
+
+ private:
+  friend class Shader;
+  struct State;
+  explicit Kernel(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<const State> state_;
 };
 
 /// A module that has been read. It never changes, and copies share it.
@@ -107,6 +125,8 @@ class Shader {
   Result<Compiled> compile(const CompileOptions& options = {}) const;
   /// Compiles for the dispatch's device, whatever the target in `options`, and runs.
   Result<Finished> run(const Dispatch& dispatch, const CompileOptions& options = {}) const;
+  /// Compiles for the CPU, whatever the target in `options`, to be dispatched many times.
+  Result<Kernel> kernel(const CompileOptions& options = {}) const;
 
  private:
   struct State;

@@ -17,6 +17,7 @@ static_assert(TEPUI_DEVICE_VULKAN == static_cast<int>(Device::Vulkan) &&
 /// The API turns every other failure into a value, so only copying can throw. These need no memory.
 constexpr const char* kOutOfMemory = "error: out of memory";
 constexpr TepuiShader kNoShader = {TEPUI_BAD_INPUT, kOutOfMemory};
+constexpr TepuiKernel kNoKernel = {TEPUI_BAD_INPUT, kOutOfMemory};
 constexpr TepuiResult kNoResult = {TEPUI_BAD_INPUT, kOutOfMemory, "", 0, nullptr, 0, "", ""};
 
 TepuiStatus status_of(const Error& error) { return error.internal ? TEPUI_INTERNAL_ERROR : TEPUI_BAD_INPUT; }
@@ -35,6 +36,16 @@ struct OwnedShader : TepuiShader {
 
   Result<Shader> shader;
   std::vector<const char*> paths;
+};
+
+struct OwnedKernel : TepuiKernel {
+  explicit OwnedKernel(Result<Kernel> compiled) : TepuiKernel(), kernel(std::move(compiled)) {
+    status = kernel ? TEPUI_OK : status_of(kernel.error());
+    messages = kernel ? "" : kernel.error().message.c_str();
+    if (kernel) std::ranges::copy(kernel->workgroup_size(), workgroup_size);
+  }
+
+  Result<Kernel> kernel;
 };
 
 struct OwnedResult : TepuiResult {
@@ -138,15 +149,14 @@ const TepuiShader* shader_from(Read read) {
   }
 }
 
-template <class Action>
-const TepuiResult* result_from(const TepuiShader* shader, Action action) {
-  if (shader == &kNoShader) return &kNoResult;
+/// What `action` makes of a shader or a kernel, or else the error that there is in its place.
+template <class Source, class Action>
+const TepuiResult* result_from(const Result<Source>& source, Action action) {
   try {
     auto owned = std::make_unique<OwnedResult>();
-    const Result<Shader>& read = static_cast<const OwnedShader*>(shader)->shader;
-    if (!read)
-      owned->take(read.error());
-    else if (const auto result = action(*read))
+    if (!source)
+      owned->take(source.error());
+    else if (const auto result = action(*source))
       owned->take(*result);
     else
       owned->take(result.error());
@@ -155,6 +165,11 @@ const TepuiResult* result_from(const TepuiShader* shader, Action action) {
   } catch (const std::bad_alloc&) {
     return &kNoResult;
   }
+}
+
+template <class Action>
+const TepuiResult* result_from(const TepuiShader* shader, Action action) {
+  return shader == &kNoShader ? &kNoResult : result_from(static_cast<const OwnedShader*>(shader)->shader, action);
 }
 
 }  // namespace
@@ -185,6 +200,26 @@ const TepuiResult* tepui_shader_compile(const TepuiShader* shader, const TepuiCo
 const TepuiResult* tepui_shader_run(const TepuiShader* shader, const TepuiDispatch* dispatch,
                                     const TepuiCompileOptions* options) {
   return result_from(shader, [&](const Shader& read) { return read.run(converted(dispatch), converted(options)); });
+}
+
+const TepuiKernel* tepui_shader_kernel(const TepuiShader* shader, const TepuiCompileOptions* options) {
+  if (shader == &kNoShader) return &kNoKernel;
+  try {
+    const Result<Shader>& read = static_cast<const OwnedShader*>(shader)->shader;
+    return new OwnedKernel(read ? read->kernel(converted(options)) : read.error());
+  } catch (const std::bad_alloc&) {
+    return &kNoKernel;
+  }
+}
+
+const TepuiResult* tepui_kernel_dispatch(const TepuiKernel* kernel, const TepuiDispatch* dispatch) {
+  if (kernel == &kNoKernel) return &kNoResult;
+  return result_from(static_cast<const OwnedKernel*>(kernel)->kernel,
+                     [&](const Kernel& compiled) { return compiled.dispatch(converted(dispatch)); });
+}
+
+void tepui_kernel_free(const TepuiKernel* kernel) {
+  if (kernel != &kNoKernel) delete static_cast<const OwnedKernel*>(kernel);
 }
 
 void tepui_shader_free(const TepuiShader* shader) {

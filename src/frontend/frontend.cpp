@@ -14,9 +14,9 @@
 #include "frontend/survey.hpp"
 #include "frontend/words.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
 #include "support/limits.hpp"
-#include "support/shared_library.hpp"
+#include "support/system/files.hpp"
+#include "support/system/shared_library.hpp"
 #include "support/text.hpp"
 
 namespace tepui::frontend {

@@ -5,12 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "driver/compile.hpp"
 #include "support/graph.hpp"
+#include "targets/target.hpp"
 
 namespace tepui::report {
 
 using machine::kNone;
+using targets::Figure;
 
 struct SourceFile {
   std::string name;
@@ -30,12 +31,6 @@ struct Variable {
   std::string name, function;  ///< A global one has no function.
 };
 using VariableId = Handle<struct VariableIdTag>;
-
-/// A headline number.
-struct Figure {
-  std::string label, value;
-  std::vector<std::string> notes;
-};
 
 struct Loop {
   PlaceId place;
@@ -98,8 +93,8 @@ struct Report {
 };
 
 /// Compiles the module exactly as the target always does, and watches.
-Report make_report(ir::Module& module, const std::string& input, const driver::TargetInfo& target,
-                   driver::Options options);
+Report make_report(ir::Module& module, const std::string& input, const targets::TargetInfo& target,
+                   targets::Options options);
 
 std::string to_text(const Report& report);
 /// One page of HTML that needs no other file. Runs Graphviz's `dot`.

@@ -49,6 +49,8 @@ void describe_sampler(const Sampler& sampler, const ImageBinding& binding, Descr
   descriptor.border = static_cast<uint32_t>(sampler.border);
 }
 
+}  // namespace
+
 std::vector<Descriptor> descriptor_table(const Job& job, std::span<const ImageBinding> bindings) {
   std::vector<Descriptor> table;
   for (const ImageBinding& binding : bindings) {
@@ -65,8 +67,6 @@ std::vector<Descriptor> descriptor_table(const Job& job, std::span<const ImageBi
   }
   return table;
 }
-
-}  // namespace
 
 Descriptor describe(const Job& job, const ImageBinding& binding) {
   ImageBinding alone = binding;

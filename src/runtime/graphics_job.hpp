@@ -9,7 +9,11 @@
 
 namespace tepui::runtime {
 
-/// The descriptor of a variable that is no array. Fails if what the job has for it does not suit the shader.
+/// The contents of graphics::kDescriptorsBinding, for which the job's texels are not needed. Fails if an image or a
+/// sampler does not suit the shader.
+std::vector<graphics::Descriptor> descriptor_table(const Job& job, std::span<const graphics::ImageBinding> bindings);
+
+/// The same for one variable that is no array.
 graphics::Descriptor describe(const Job& job, const graphics::ImageBinding& binding);
 
 Outcome run_with_buffers(const graphics::Bindings& bindings, Job& job, const std::function<Outcome(Job&)>& device);

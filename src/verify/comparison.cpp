@@ -23,7 +23,7 @@ std::string_view cause_of(Freedom freedoms) {
 
 std::string describe_difference(const Results& results, const Cell& cell) {
   const auto text = [&](const Contents& contents) {
-    return driver::text_of(cell.type, results.outputs.value_of(cell, contents[cell.resource]));
+    return data::text_of(cell.type, results.outputs.value_of(cell, contents[cell.resource]));
   };
   return format("{} is {} on {}, and {} unoptimized on Vulkan", results.outputs.name_of(cell), text(results.got),
                 results.target.name, text(results.reference));
@@ -46,8 +46,8 @@ std::vector<std::string> Comparison::add(const Results& results, const Evidence&
       return results.outputs.value_of(cell, contents[cell.resource]);
     };
     Spread &theirs = evidence.for_reference(), &own = evidence.for_target();
-    const driver::Number got = value(results.got), interpreted = value(own.usual());
-    driver::Number expected = value(results.reference);
+    const data::Number got = value(results.got), interpreted = value(own.usual());
+    data::Number expected = value(results.reference);
 
     // What depends on the size of subgroups has no reference but the interpreter.
     const bool has_reference = is_same(value(theirs.usual()), interpreted);
@@ -67,7 +67,7 @@ std::vector<std::string> Comparison::add(const Results& results, const Evidence&
       if (unexplained++ == 0)
         lines = {describe_difference(results, cell),
                  format("Tepui's interpreter gives {}, which rounding moves by {:.2g}",
-                        driver::text_of(cell.type, interpreted), static_cast<double>(own.rounding_of(cell)))};
+                        data::text_of(cell.type, interpreted), static_cast<double>(own.rounding_of(cell)))};
     } else if (!has(*cause, ~(Freedom::Rounding | Freedom::Precision)) && is_slight(cell.type, expected, got)) {
       count(results.run, cell, Verdict::Rounding);
     } else {

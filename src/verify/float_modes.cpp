@@ -19,7 +19,7 @@ std::optional<std::string> check_float_modes(Spread& source, const std::function
     // What nothing has set may be whatever a register last held.
     if (source.is_uninitialized(cell)) continue;
     const auto text = [&](const Contents& contents) {
-      return driver::text_of(cell.type, outputs.value_of(cell, contents[cell.resource]));
+      return data::text_of(cell.type, outputs.value_of(cell, contents[cell.resource]));
     };
     return format("{} is {} on cpu if the caller flushes denormals and rounds toward zero, and otherwise {}",
                   outputs.name_of(cell), text(got), text(usual));

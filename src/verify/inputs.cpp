@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <set>
 
-#include "driver/data/images.hpp"
+#include "data/images.hpp"
 #include "graphics/lower.hpp"
 #include "ir/module.hpp"
 #include "ir/numbers.hpp"
@@ -119,7 +119,7 @@ class InputMaker {
   uint64_t size_of(analyses::LayoutId layout) const {
     const uint64_t fixed = reflection_.layouts[layout].size;
     if (fixed >= kMaxBlockBytes) return kMaxBlockBytes;
-    const auto array = driver::runtime_array_of(reflection_.layouts, layout);
+    const auto array = data::runtime_array_of(reflection_.layouts, layout);
     if (!array) return (fixed + 15) / 16 * 16;
     const uint64_t stride = std::max(reflection_.layouts[array->first].stride, 1U);
     const uint64_t wanted = std::max<uint64_t>(invocations_, 64) * scheme_.elements_per_invocation;
@@ -132,7 +132,7 @@ class InputMaker {
     if (type.kind == ScalarKind::Address) return;
     if (type.kind == ScalarKind::Float) {
       const double value = random_.between(scheme_.low, scheme_.high);
-      return driver::store_number(type, scheme_.is_exact ? std::round(value * 16) / 16 : value, place);
+      return data::store_number(type, scheme_.is_exact ? std::round(value * 16) / 16 : value, place);
     }
     if (!is_data) return store_integer(type, scheme_.least + random_.below(scheme_.most - scheme_.least + 1), place);
     if (scheme_.data == Bits || type.bytes < 4) return store_integer(type, random_.next(), place);
@@ -142,9 +142,9 @@ class InputMaker {
   runtime::Bytes make_block(analyses::LayoutId layout, std::optional<size_t> holder, uint64_t size) {
     constexpr uint64_t kMaxParameterBytes = 16 << 10;
     runtime::Bytes bytes(holder ? size : std::min(reflection_.layouts[layout].size, kMaxBlockBytes));
-    const auto array = driver::runtime_array_of(reflection_.layouts, layout);
+    const auto array = data::runtime_array_of(reflection_.layouts, layout);
     counter_ = 0;
-    driver::for_each_scalar(reflection_.layouts, layout, 0, bytes.size(), [&](uint64_t offset, analyses::Scalar type) {
+    data::for_each_scalar(reflection_.layouts, layout, 0, bytes.size(), [&](uint64_t offset, analyses::Scalar type) {
       const bool is_data = offset >= (array ? array->second : kMaxParameterBytes);
       const bool is_address =
           type.kind == ScalarKind::Address || (has_addresses_ && type == analyses::Scalar{ScalarKind::Uint, 8});
@@ -169,21 +169,20 @@ class InputMaker {
     for (uint64_t offset = (typed + 3) / 4 * 4; offset + 4 <= bytes.size(); offset += 4)
       fill_scalar({}, true, &bytes[offset]);
     if (layout)
-      driver::for_each_scalar(reflection_.layouts, layout, 0, bytes.size(),
-                              [&](uint64_t offset, analyses::Scalar type) {
-                                fill_scalar(type, true, &bytes[offset]);
-                                return true;
-                              });
+      data::for_each_scalar(reflection_.layouts, layout, 0, bytes.size(), [&](uint64_t offset, analyses::Scalar type) {
+        fill_scalar(type, true, &bytes[offset]);
+        return true;
+      });
     return bytes;
   }
 
   runtime::Image make_image(const analyses::Resource& resource, runtime::Slot slot) {
     const analyses::ImageShape& shape = resource.image;
-    driver::Extent extent = {32, 32, shape.arrayed ? 4U : 1U};
+    data::Extent extent = {32, 32, shape.arrayed ? 4U : 1U};
     if (shape.dimensions == 1) extent = {resource.is_texel_buffer() ? 4096U : 64U, shape.arrayed ? 4U : 1U, 1};
     if (shape.dimensions == 3) extent = {16, 16, 8};
     if (shape.cube) extent = {8, 8, shape.arrayed ? 12U : 6U};
-    runtime::Image image = driver::zero_image(resource, {.extent = extent});
+    runtime::Image image = data::zero_image(resource, {.extent = extent});
     image.slot = slot;
 
     const uint32_t bytes = layout_of(image.format).bytes();
@@ -197,7 +196,7 @@ class InputMaker {
       if (shape.cube && index != 0 && index % image.width % last == 0 && index / image.width % image.width % last == 0)
         std::copy_n(image.texels.begin(), bytes, &image.texels[index * bytes]);
     }
-    if (takes_mipmaps(resource) && !use_.chooses_levels) driver::add_mipmaps(image);
+    if (takes_mipmaps(resource) && !use_.chooses_levels) data::add_mipmaps(image);
     return image;
   }
 
@@ -206,7 +205,7 @@ class InputMaker {
     using runtime::Wrap;
     constexpr Wrap kWraps[] = {Wrap::Repeat, Wrap::ClampToEdge, Wrap::MirroredRepeat};
     Random random(mix(seed_, uint64_t{slot.set} << 32 | slot.binding));
-    runtime::Sampler sampler = driver::default_sampler(resource);
+    runtime::Sampler sampler = data::default_sampler(resource);
     sampler.slot = slot;
     sampler.wrap = random.pick(kWraps);
     const bool may_meet_integers = resource.kind == analyses::ResourceKind::Sampler &&
@@ -236,7 +235,7 @@ void for_each_float(const analyses::Reflection& reflection, runtime::Job& job, V
   const Outputs outputs(reflection, job);
   const auto visit_block = [&](analyses::LayoutId layout, runtime::Bytes& bytes) {
     if (!layout) return;
-    driver::for_each_scalar(reflection.layouts, layout, 0, bytes.size(), [&](uint64_t offset, analyses::Scalar type) {
+    data::for_each_scalar(reflection.layouts, layout, 0, bytes.size(), [&](uint64_t offset, analyses::Scalar type) {
       if (type.kind == analyses::ScalarKind::Float) visit(type, &bytes[offset]);
       return true;
     });
@@ -264,7 +263,7 @@ void mutate_scalar(analyses::Scalar type, std::byte* place, Random& random) {
   constexpr double kFloats[] = {0, 1, 0.5, -1, 2, 16, 32, 1.0 / 32};
   constexpr uint64_t kIntegers[] = {0, 0, 0, 1, 1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 1024, 0x10101010};
   if (type.kind == analyses::ScalarKind::Float)
-    return driver::store_number(type, random.below(2) == 0 ? random.pick(kFloats) : random.between(-1, 2), place);
+    return data::store_number(type, random.below(2) == 0 ? random.pick(kFloats) : random.between(-1, 2), place);
   uint64_t old = 0;
   std::memcpy(&old, place, type.bytes);
   const uint64_t choice = random.below(8);
@@ -278,7 +277,7 @@ void mutate_scalar(analyses::Scalar type, std::byte* place, Random& random) {
 void store_extreme(analyses::Scalar type, std::byte* place, unsigned which, Random& random) {
   if (type.kind == analyses::ScalarKind::Float) {
     const double floats[kExtremes] = {0, random.between(-2, 0), 1, random.between(10, 200)};
-    return driver::store_number(type, floats[which], place);
+    return data::store_number(type, floats[which], place);
   }
   const uint64_t integers[kExtremes] = {0, UINT64_MAX, 1, random.next()};
   store_integer(type, integers[which], place);
@@ -287,7 +286,7 @@ void store_extreme(analyses::Scalar type, std::byte* place, unsigned which, Rand
 runtime::Job with_special_floats(const analyses::Reflection& reflection, runtime::Job job, Random& random) {
   constexpr double kSpecials[] = {INFINITY, -INFINITY, NAN, -0.0, 0};
   for_each_float(reflection, job, [&](analyses::Scalar type, std::byte* place) {
-    if (random.below(3) == 0) driver::store_number(type, random.pick(kSpecials), place);
+    if (random.below(3) == 0) data::store_number(type, random.pick(kSpecials), place);
   });
   return job;
 }
@@ -295,14 +294,14 @@ runtime::Job with_special_floats(const analyses::Reflection& reflection, runtime
 runtime::Job with_tiny_floats(const analyses::Reflection& reflection, runtime::Job job, Random& random) {
   for_each_float(reflection, job, [&](analyses::Scalar type, std::byte* place) {
     const double least_normal = type.bytes == 8 ? 0x1p-1022 : type.bytes == 4 ? 0x1p-126 : 0x1p-14;
-    driver::store_number(type, least_normal * random.between(0.5, 1.5), place);
+    data::store_number(type, least_normal * random.between(0.5, 1.5), place);
   });
   return job;
 }
 
 runtime::Job with_mipmaps(const analyses::Reflection& reflection, runtime::Job job) {
   for (runtime::Image& image : job.images)
-    if (image.levels == 1 && takes_mipmaps(resource_at(reflection, image.slot))) driver::add_mipmaps(image);
+    if (image.levels == 1 && takes_mipmaps(resource_at(reflection, image.slot))) data::add_mipmaps(image);
   return job;
 }
 
@@ -327,7 +326,7 @@ std::vector<std::string> save_inputs(const analyses::Reflection& reflection, con
     bind(Outputs(reflection, job).name_of(address.pointee), bytes_of(job.buffers[address.pointee].bytes));
   for (const runtime::Image& image : job.images) {
     const analyses::ImageShape& shape = resource_at(reflection, image.slot).image;
-    driver::Extent extent = image.extent_of(0);
+    data::Extent extent = image.extent_of(0);
     if (image.layers > 1) extent[shape.dimensions] = image.layers;
     options.insert(options.end(),
                    {"--image", format("{}={},{}x{}x{}{}", number_of(image.slot), layout_of(image.format).name,

@@ -1,7 +1,7 @@
 // Seeded inputs for a shader, from its reflection.
 #pragma once
 
-#include "support/files.hpp"
+#include "support/system/files.hpp"
 #include "verify/outputs.hpp"
 #include "verify/random.hpp"
 

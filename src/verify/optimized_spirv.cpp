@@ -45,7 +45,7 @@ class OptimizedCheck {
     for (uint32_t number = 1; number < runs && !cells.empty(); ++number)
       results.push_back(run(Variation::flushing(freedoms, number)).second);
     for (const Cell& cell : cells) {
-      const driver::Number usual = value(cell, source_.usual());
+      const data::Number usual = value(cell, source_.usual());
       const auto is_right = [&](const Contents& got) {
         return is_same(usual, value(cell, got)) ||
                (has(freedoms, Freedom::Precision) && source_.halves_may_give(cell, value(cell, got)));
@@ -59,7 +59,7 @@ class OptimizedCheck {
     return std::nullopt;
   }
 
-  driver::Number value(const Cell& cell, const Contents& contents) const {
+  data::Number value(const Cell& cell, const Contents& contents) const {
     return outputs_.value_of(cell, contents[cell.resource]);
   }
 
@@ -73,9 +73,9 @@ class OptimizedCheck {
     return {std::move(trace), contents_of(std::move(job))};
   }
 
-  std::string describe(const Cell& cell, driver::Number got, std::string_view how) const {
+  std::string describe(const Cell& cell, data::Number got, std::string_view how) const {
     return format("{} is {} in Tepui's SPIR-V, and {} unoptimized, when both are interpreted{}", outputs_.name_of(cell),
-                  driver::text_of(cell.type, got), driver::text_of(cell.type, value(cell, source_.usual())), how);
+                  data::text_of(cell.type, got), data::text_of(cell.type, value(cell, source_.usual())), how);
   }
 
   Spread& source_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "driver/data/places.hpp"
+#include "data/places.hpp"
 #include "support/error.hpp"
 
 namespace tepui::verify {
@@ -12,7 +12,7 @@ using analyses::Layout;
 using analyses::LayoutId;
 using analyses::Resource;
 using analyses::ScalarKind;
-using driver::Number;
+using data::Number;
 
 Contents contents_of(runtime::Job job) {
   for (const runtime::Address& address : job.addresses)
@@ -33,7 +33,7 @@ const Resource& resource_at(const analyses::Reflection& reflection, runtime::Slo
     if (!each.used || each.set != slot.set || each.binding != slot.binding) return 0;
     bool has_floats = false;
     if (each.is_buffer())
-      driver::for_each_scalar(reflection.layouts, each.layout, 0, 1024, [&](uint64_t, analyses::Scalar type) {
+      data::for_each_scalar(reflection.layouts, each.layout, 0, 1024, [&](uint64_t, analyses::Scalar type) {
         return !(has_floats |= type.kind == ScalarKind::Float);
       });
     return has_floats || each.has_image() ? 2 : 1;
@@ -41,7 +41,7 @@ const Resource& resource_at(const analyses::Reflection& reflection, runtime::Slo
   return *std::ranges::max_element(reflection.resources, {}, rank);
 }
 
-Member scalar_at(const driver::Layouts& layouts, LayoutId id, uint64_t offset, std::string* path) {
+Member scalar_at(const data::Layouts& layouts, LayoutId id, uint64_t offset, std::string* path) {
   for (uint64_t start = 0; id;) {
     const Layout& layout = layouts[id];
     if (layout.shape == Layout::Shape::Scalar) return offset - start < layout.size ? Member{start, id} : Member{offset};
@@ -128,9 +128,9 @@ std::vector<Cell> Outputs::differences(const Contents& a, const Contents& b) con
 
 Number Outputs::value_of(const Cell& cell, const runtime::Bytes& bytes) const {
   const runtime::Image* image = image_of(cell.resource);
-  if (image == nullptr) return driver::load_number(cell.type, &bytes[cell.offset]);
+  if (image == nullptr) return data::load_number(cell.type, &bytes[cell.offset]);
   const graphics::Texel texel = decode_texel(image->format, &bytes[cell.offset]);
-  return driver::load_number(cell.type, reinterpret_cast<const std::byte*>(&texel[cell.channel]));
+  return data::load_number(cell.type, reinterpret_cast<const std::byte*>(&texel[cell.channel]));
 }
 
 Number Outputs::storage_step(const Cell& cell, Number value) const {
@@ -153,7 +153,7 @@ std::string Outputs::name_of(size_t resource) const {
   if (image == &picture_) return "pixel";
   if (const std::optional<runtime::Slot> slot = image != nullptr ? image->slot : job_.buffers[resource].slot) {
     const Resource& declared = resource_at(reflection_, *slot);
-    return driver::name_of(reflection_, declared) + (declared.count == 1 ? "" : format("[{}]", slot->element));
+    return data::name_of(reflection_, declared) + (declared.count == 1 ? "" : format("[{}]", slot->element));
   }
   const runtime::Address& address = *std::ranges::find(job_.addresses, resource, &runtime::Address::pointee);
   std::string name = address.holder ? name_of(*address.holder) : "push";

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/data/scalars.hpp"
+#include "data/scalars.hpp"
 #include "runtime/job.hpp"
 
 namespace tepui::verify {
@@ -21,8 +21,7 @@ struct Member {
   analyses::LayoutId layout;  ///< A scalar's; none for padding.
 };
 /// The scalar that covers a byte. `path` gets its name within the whole.
-Member scalar_at(const driver::Layouts& layouts, analyses::LayoutId layout, uint64_t offset,
-                 std::string* path = nullptr);
+Member scalar_at(const data::Layouts& layouts, analyses::LayoutId layout, uint64_t offset, std::string* path = nullptr);
 
 /// One number: a scalar of a buffer, or a channel of a texel.
 struct Cell {
@@ -33,7 +32,7 @@ struct Cell {
 };
 
 /// Zeros of different signs are not the same, and all NaNs are.
-bool is_same(driver::Number a, driver::Number b);
+bool is_same(data::Number a, data::Number b);
 
 class Outputs {
  public:
@@ -46,9 +45,9 @@ class Outputs {
   /// In order.
   std::vector<Cell> differences(const Contents& a, const Contents& b) const;
 
-  driver::Number value_of(const Cell& cell, const runtime::Bytes& bytes) const;
+  data::Number value_of(const Cell& cell, const runtime::Bytes& bytes) const;
   /// From a value to the next that a texel's format has, where a device may store either neighbour. Otherwise 0.
-  driver::Number storage_step(const Cell& cell, driver::Number value) const;
+  data::Number storage_step(const Cell& cell, data::Number value) const;
 
   std::string name_of(size_t resource) const;
   std::string name_of(const Cell& cell) const;

@@ -1,17 +1,18 @@
 #include "verify/tested_shader.hpp"
 
-#include "driver/input.hpp"
+#include "input/input.hpp"
 #include "passes/pipeline.hpp"
+#include "runtime/devices.hpp"
 #include "support/error.hpp"
 
 namespace tepui::verify {
 
-TestedShader::TestedShader(ir::Module module, driver::Options options, std::function<void()> progress)
+TestedShader::TestedShader(ir::Module module, targets::Options options, std::function<void()> progress)
     : module_(std::move(module)),
       specialized_(module_),
       options_(std::move(options)),
       progress_(std::move(progress)),
-      reflection_(driver::specialize(specialized_, options_)) {
+      reflection_(runtime::specialize(specialized_, options_)) {
   options_.passes.verify_each = true;
 }
 
@@ -28,24 +29,24 @@ const Program& TestedShader::program(const runtime::Job& job, Program::Options o
 }
 
 const std::vector<uint32_t>& TestedShader::optimized_words() {
-  if (optimized_words_.empty()) optimized_words_ = driver::load(compile("spirv", options_), "", {}).words;
+  if (optimized_words_.empty()) optimized_words_ = input::load(compile("spirv", options_), "", {}).words;
   return optimized_words_;
 }
 
 TestedShader& TestedShader::optimized() {
-  if (!optimized_) optimized_ = std::make_unique<TestedShader>(variant(driver::read({.words = optimized_words()})));
+  if (!optimized_) optimized_ = std::make_unique<TestedShader>(variant(input::read({.words = optimized_words()})));
   return *optimized_;
 }
 
-driver::Options TestedShader::options_for(const Target& target) const {
-  driver::Options options = options_;
+targets::Options TestedShader::options_for(const Target& target) const {
+  targets::Options options = options_;
   if (target.device == "gfx1030") options.wave_size = target.subgroup_size;
   return options;
 }
 
-std::string TestedShader::compile(std::string_view compiler, const driver::Options& options) const {
+std::string TestedShader::compile(std::string_view compiler, const targets::Options& options) const {
   ir::Module copy = module_;
-  return driver::target_named(compiler).compile(copy, options).output;
+  return targets::named(compiler).compile(copy, options).output;
 }
 
 std::optional<std::string> TestedShader::refusal_by(const Target& target) const {
@@ -59,7 +60,7 @@ std::optional<std::string> TestedShader::refusal_by(const Target& target) const 
 
 Contents TestedShader::run(const Target& target, runtime::Job job) const {
   ir::Module copy = specialized_;
-  driver::device_named(target.device).run(copy, reflection_, options_for(target), job);
+  runtime::device_named(target.device).run(copy, reflection_, options_for(target), job);
   return contents_of(std::move(job));
 }
 

@@ -13,7 +13,7 @@ namespace tepui::verify {
 class TestedShader {
  public:
   /// `progress` is called before each run of the interpreter.
-  TestedShader(ir::Module module, driver::Options options, std::function<void()> progress);
+  TestedShader(ir::Module module, targets::Options options, std::function<void()> progress);
   /// Another shader with the same options.
   TestedShader variant(ir::Module module) const { return {std::move(module), options_, progress_}; }
 
@@ -34,11 +34,11 @@ class TestedShader {
   Contents run(const Target& target, runtime::Job job) const;
 
  private:
-  driver::Options options_for(const Target& target) const;
-  std::string compile(std::string_view compiler, const driver::Options& options) const;
+  targets::Options options_for(const Target& target) const;
+  std::string compile(std::string_view compiler, const targets::Options& options) const;
 
   ir::Module module_, specialized_;
-  driver::Options options_;
+  targets::Options options_;
   std::function<void()> progress_;
   analyses::Reflection reflection_;
   std::optional<ir::Module> flat_;

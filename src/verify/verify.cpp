@@ -33,7 +33,7 @@ Verdict verdict_of(const Fault& fault) {
                                                  : Verdict::TimeOut;
 }
 
-runtime::Specializations specializations_of(ir::Module module, const driver::Options& options) {
+runtime::Specializations specializations_of(ir::Module module, const targets::Options& options) {
   runtime::Specializations values;
   if (options.passes.specializations.empty()) return values;
   passes::optimize(module, {.level = passes::Level::None, .new_defaults = options.passes.specializations});
@@ -72,7 +72,7 @@ const Trial* decisive_fault(const Search& search) {
 /// A Report is thrown where it ends the work early.
 class Verifier {
  public:
-  Verifier(std::span<const uint32_t> words, const ir::Module& module, const driver::Options& options,
+  Verifier(std::span<const uint32_t> words, const ir::Module& module, const targets::Options& options,
            const Settings& settings)
       : words_(words),
         constants_(specializations_of(module, options)),
@@ -391,7 +391,7 @@ class Verifier {
 
 std::string_view name_of(Verdict verdict) { return kVerdictNames[static_cast<size_t>(verdict)]; }
 
-Report verify(std::span<const uint32_t> words, const ir::Module& module, const driver::Options& options,
+Report verify(std::span<const uint32_t> words, const ir::Module& module, const targets::Options& options,
               const Settings& settings) {
   return Verifier(words, module, options, settings).run();
 }

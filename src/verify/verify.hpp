@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "driver/compile.hpp"
+#include "targets/target.hpp"
 
 namespace tepui::verify {
 
@@ -55,7 +55,7 @@ struct Report {
 
 /// `words` go to the Vulkan device as they are, and `module` to Tepui. A Vulkan device that has hung cannot be stopped,
 /// so this belongs in a process of its own.
-Report verify(std::span<const uint32_t> words, const ir::Module& module, const driver::Options& options,
+Report verify(std::span<const uint32_t> words, const ir::Module& module, const targets::Options& options,
               const Settings& settings);
 
 }  // namespace tepui::verify

@@ -10,16 +10,16 @@
 
 #include "common/configurations.hpp"
 #include "common/virgl.hpp"
-#include "driver/data/scalars.hpp"
-#include "driver/input.hpp"
-#include "support/files.hpp"
+#include "data/scalars.hpp"
+#include "input/input.hpp"
+#include "support/system/files.hpp"
 
 namespace tepui {
 namespace {
 
-using driver::Number;
-using driver::Scalar;
-using driver::ScalarKind;
+using data::Number;
+using data::Scalar;
+using data::ScalarKind;
 using nlohmann::json;
 using runtime::Bytes;
 
@@ -58,7 +58,7 @@ void append_integer(Bytes& bytes, Scalar type, uint64_t value) {
 
 void append_float(Bytes& bytes, Scalar type, double value) {
   bytes.resize(bytes.size() + type.bytes);
-  driver::store_number(type, value, &bytes[bytes.size() - type.bytes]);
+  data::store_number(type, value, &bytes[bytes.size() - type.bytes]);
 }
 
 void append_random(Bytes& bytes, Scalar type, const json& request) {
@@ -126,8 +126,8 @@ testing::AssertionResult agree(const Bytes& actual, const Bytes& expected, const
   const double absolute = expectation.value("abs", 0.0);
   const double relative = expectation.value("rel", 0.0);
   for (size_t offset = 0; offset + type.bytes <= expected.size(); offset += type.bytes) {
-    const Number got = driver::load_number(type, &actual[offset]);
-    const Number wanted = driver::load_number(type, &expected[offset]);
+    const Number got = data::load_number(type, &actual[offset]);
+    const Number wanted = data::load_number(type, &expected[offset]);
     if (got == wanted || (std::isnan(got) && std::isnan(wanted))) continue;
     if (!std::isfinite(wanted) || !(std::abs(got - wanted) <= absolute + relative * std::abs(wanted)))
       return testing::AssertionFailure() << "element " << offset / type.bytes << " is " << got << ", not " << wanted;
@@ -140,7 +140,7 @@ void note_left_out(std::string_view target, std::string_view reason) {
 }
 
 void check(const json& description, const std::filesystem::path& folder) {
-  const std::vector<uint32_t> spirv = driver::load_file(folder / description.at("shader").get<std::string>(), {}).words;
+  const std::vector<uint32_t> spirv = input::load_file(folder / description.at("shader").get<std::string>(), {}).words;
   const runtime::Job job = job_of(description);
   std::map<uint32_t, std::string> specializations;
   const json constants = description.value("spec", json::object());

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "cli/program.hpp"
-#include "driver/data/array_files.hpp"
+#include "data/array_files.hpp"
 
 namespace tepui::test {
 namespace {
@@ -27,16 +27,16 @@ class Run : public Program, public testing::WithParamInterface<const char*> {
   template <class T>
   void write_npy(const std::string& name, ScalarKind kind, std::vector<uint64_t> shape,
                  const std::vector<T>& numbers) const {
-    write(name, driver::encode_npy({Scalar{kind, sizeof(T)}, std::move(shape), std::string(bytes_of(numbers))}));
+    write(name, data::encode_npy({Scalar{kind, sizeof(T)}, std::move(shape), std::string(bytes_of(numbers))}));
   }
 
   /// Pixels are 0xAABBGGRR.
   void write_png(const std::string& name, uint64_t width, const std::vector<uint32_t>& pixels) const {
-    write(name, driver::encode_png({{}, {pixels.size() / width, width, 4}, std::string(bytes_of(pixels))}));
+    write(name, data::encode_png({{}, {pixels.size() / width, width, 4}, std::string(bytes_of(pixels))}));
   }
 
   std::vector<uint32_t> read_png(const std::string& name) const {
-    write("pixels", driver::decode_png(read(name)).bytes);
+    write("pixels", data::decode_png(read(name)).bytes);
     return read_numbers<uint32_t>("pixels");
   }
 };

@@ -5,7 +5,7 @@
 #include <csignal>
 
 #include "cli/program.hpp"
-#include "driver/input.hpp"
+#include "input/input.hpp"
 #include "verify/children.hpp"
 
 namespace tepui::test {
@@ -42,8 +42,8 @@ class Verify : public Program {
 
   static verify::Report compare(std::string_view on_vulkan, std::string_view in_tepui, size_t target = 1,
                                 std::optional<unsigned> runs = 1) {
-    return verify::verify(driver::load(compute_shader(on_vulkan), "a.comp", {}).words,
-                          driver::read(driver::load(compute_shader(in_tepui), "a.comp", {})), {},
+    return verify::verify(input::load(compute_shader(on_vulkan), "a.comp", {}).words,
+                          input::read(input::load(compute_shader(in_tepui), "a.comp", {})), {},
                           {.targets = {verify::kTargets[target]}, .runs = runs});
   }
 };
@@ -138,11 +138,11 @@ TEST_F(Verify, FindsAPreciseProductThatWasFused) {
 }
 
 TEST_F(Verify, ReportsAFailedCheckOfAPass) {
-  const driver::Input input = driver::load(compute_shader("data.items[i].key = i;"), "a.comp", {});
-  driver::Options options;
+  const input::Input input = input::load(compute_shader("data.items[i].key = i;"), "a.comp", {});
+  targets::Options options;
   options.passes.after_pass = [](std::string_view, const ir::Module&, double) { throw InternalError("staged"); };
   const verify::Report report =
-      verify::verify(input.words, driver::read(input), options, {.targets = {verify::kTargets[1]}, .runs = 1});
+      verify::verify(input.words, input::read(input), options, {.targets = {verify::kTargets[1]}, .runs = 1});
   EXPECT_EQ(report.verdict, verify::Verdict::Differs);
   EXPECT_EQ(report.lines.at(0), "Tepui's own checks fail for cpu: staged");
 }
@@ -196,13 +196,13 @@ TEST_F(Verify, LetsOnlyTheVulkanDeviceRoundMediumpToHalves) {
 TEST_F(Verify, LetsTheVulkanDeviceFilterInFixedPoint) {
   const auto verdict = [](std::string_view texels) {
     const auto shifted = [](std::string_view by) {
-      return driver::load(format(R"(#version 450
+      return input::load(format(R"(#version 450
 layout(binding = 0) uniform sampler2D picture; layout(location = 0) out vec4 colour;
 void main() {{ colour = texture(picture, (gl_FragCoord.xy * 1.3071 + vec2({}, 0)) / 32); }})",
-                                 by),
-                          "a.frag", {});
+                                by),
+                         "a.frag", {});
     };
-    return verify::verify(shifted(texels).words, driver::read(shifted("0")), {},
+    return verify::verify(shifted(texels).words, input::read(shifted("0")), {},
                           {.targets = {verify::kTargets[1]}, .runs = 1})
         .verdict;
   };

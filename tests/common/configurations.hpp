@@ -4,8 +4,8 @@
 #include <span>
 #include <string_view>
 
-#include "driver/compile.hpp"
 #include "reader/reader.hpp"
+#include "runtime/devices.hpp"
 #include "runtime/vulkan/vulkan.hpp"
 
 namespace tepui::test {
@@ -32,7 +32,7 @@ constexpr Configuration kConfigurations[] = {
 /// With the IR verified after each pass, and the register allocation checked. Returns the job with its results.
 inline runtime::Job run_with(const Configuration& configuration, std::span<const uint32_t> spirv, runtime::Job job,
                              const std::map<uint32_t, std::string>& specializations = {}) {
-  driver::Options options;
+  targets::Options options;
   options.passes.level = configuration.level;
   options.passes.specializations = specializations;
   options.passes.verify_each = true;
@@ -42,8 +42,8 @@ inline runtime::Job run_with(const Configuration& configuration, std::span<const
   options.max_vgprs = configuration.max_vgprs;
   options.lanes = configuration.lanes;
   ir::Module module = reader::read(spirv);
-  const analyses::Reflection reflection = driver::specialize(module, options);
-  driver::device_named(configuration.device).run(module, reflection, options, job);
+  const analyses::Reflection reflection = runtime::specialize(module, options);
+  runtime::device_named(configuration.device).run(module, reflection, options, job);
   return job;
 }
 

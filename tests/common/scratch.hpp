@@ -8,7 +8,7 @@
 #include <string>
 
 #include "support/error.hpp"
-#include "support/files.hpp"
+#include "support/system/files.hpp"
 
 namespace tepui::test {
 

@@ -6,7 +6,7 @@
 
 #include "common/scratch.hpp"
 #include "common/virgl_process.hpp"
-#include "driver/compile.hpp"
+#include "runtime/devices.hpp"
 #include "runtime/job.hpp"
 #include "support/text.hpp"
 
@@ -96,15 +96,15 @@ class Virgl {
 
 /// Runs a compute shader's TGSI, and returns the job with its results. Each of Mesa's software drivers has a fault that
 /// the other lacks (see docs/tgsi.md), so a test names the one that must pass.
-inline runtime::Job run_on_virgl(std::string_view gallium_driver, ir::Module module, const driver::Options& options,
+inline runtime::Job run_on_virgl(std::string_view gallium_driver, ir::Module module, const targets::Options& options,
                                  runtime::Job job) {
   Virgl virgl(job);
-  virgl.add_shader(driver::target_named("tgsi").compile(module, options));
+  virgl.add_shader(targets::named("tgsi").compile(module, options));
   virgl.dispatch(gallium_driver);
   return job;
 }
 
-inline bool agrees_on_virgl(std::string_view gallium_driver, ir::Module module, const driver::Options& options,
+inline bool agrees_on_virgl(std::string_view gallium_driver, ir::Module module, const targets::Options& options,
                             const runtime::Job& job, const runtime::Job& expected) {
   const runtime::Job result = run_on_virgl(gallium_driver, std::move(module), options, job);
   return std::ranges::equal(result.buffers, expected.buffers, {}, &runtime::Buffer::bytes, &runtime::Buffer::bytes);

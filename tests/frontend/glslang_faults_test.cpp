@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "common/scratch.hpp"
-#include "driver/input.hpp"
+#include "input/input.hpp"
 
 namespace tepui::test {
 namespace {
@@ -17,9 +17,9 @@ void main() {{
 {}
 }})",
                                   declarations, statements);
-  const driver::Input input = driver::load(text, "x.comp", {});
-  ir::Module module = driver::read(input);
-  driver::compile(input, module, driver::target_named("spirv"), {});
+  const input::Input input = input::load(text, "x.comp", {});
+  ir::Module module = input::read(input);
+  input::compile(input, module, targets::named("spirv"), {});
 }
 
 TEST(GlslangFaults, AConstantArrayOfOneArrayOfMatricesIsRefused) {

@@ -6,11 +6,11 @@
 
 #include "common/configurations.hpp"
 #include "common/virgl.hpp"
-#include "driver/x86_target.hpp"
 #include "frontend/frontend.hpp"
 #include "generated/job.hpp"
 #include "generated/print.hpp"
-#include "runtime/cpu.hpp"
+#include "runtime/cpu/run.hpp"
+#include "targets/x86/target.hpp"
 
 namespace tepui::generated {
 namespace {
@@ -36,10 +36,10 @@ Check on_device(uint32_t period, uint32_t turn, const Configuration& configurati
 
 /// The output must be valid, and give the right results when it is read back and run.
 std::string through_spirv(Subject& subject, Level level) {
-  driver::Options options = {.passes = {.level = level, .verify_each = true},
-                             .validate_for = subject.program.environment};
+  targets::Options options = {.passes = {.level = level, .verify_each = true},
+                              .validate_for = subject.program.environment};
   ir::Module module = reader::read(subject.spirv());
-  const std::string bytes = driver::target_named("spirv").compile(module, options).output;
+  const std::string bytes = targets::named("spirv").compile(module, options).output;
   Words output(bytes.size() / sizeof(uint32_t));
   std::memcpy(output.data(), bytes.data(), bytes.size());
   if (subject.program.has(kMediump)) output = narrow_relaxed_results(output);
@@ -52,7 +52,7 @@ std::string under_foreign_float_modes(Subject& subject) {
   constexpr uint32_t kDenormalsAreZero = 0x40;
   constexpr uint32_t kForeignModes = _MM_FLUSH_ZERO_ON | kDenormalsAreZero | _MM_ROUND_TOWARD_ZERO;
   ir::Module module = reader::read(subject.spirv());
-  const x86::Kernel kernel = driver::x86_kernel(module, {});
+  const x86::Kernel kernel = x86::compile_shader(module, {}).kernel;
   runtime::Job job = job_of(subject.program);
   const uint32_t usual = _mm_getcsr();
   _mm_setcsr(usual | kForeignModes);
@@ -81,7 +81,7 @@ std::string through_tgsi(Subject& subject, std::string_view gallium_driver) {
   ir::Module module = reader::read(subject.spirv());
   runtime::Job job = job_of(subject.program);
   test::Virgl virgl(job);
-  virgl.add_shader(driver::target_named("tgsi").compile(module, {.passes = {.verify_each = true}}));
+  virgl.add_shader(targets::named("tgsi").compile(module, {.passes = {.verify_each = true}}));
   virgl.dispatch(gallium_driver);
   return first_difference(subject.program, subject.expected(kCpuSubgroupSize), job);
 }

@@ -135,8 +135,8 @@ TEST(StorageImage, ThatOthersMayChangeIsReadEachTime) {
   const auto loads = [](const std::string& first_lines) {
     const std::string source = "#version 460\n" + first_lines + R"( layout(binding = 0, r32ui) uniform uimage1D flag;
       void main() { imageStore(flag, 1, imageLoad(flag, 0) * imageLoad(flag, 0)); })";
-    ir::Module module = driver::read(driver::load(source, "test.comp", {}));
-    driver::target_named("x86-64").compile(module, {});
+    ir::Module module = input::read(input::load(source, "test.comp", {}));
+    targets::named("x86-64").compile(module, {});
     return std::ranges::count(module.functions.front().code, ir::Op::WaveLoad, &ir::Inst::op);
   };
   EXPECT_EQ(loads(""), 1);

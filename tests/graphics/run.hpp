@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "driver/compile.hpp"
-#include "driver/input.hpp"
+#include "input/input.hpp"
+#include "runtime/devices.hpp"
 
 namespace tepui::graphics {
 
@@ -14,11 +14,11 @@ namespace tepui::graphics {
 inline runtime::Outcome run(std::string_view device, const std::string& name, const std::string& source,
                             runtime::Job& job) {
   const std::string version = name.ends_with(".spvasm") ? "; Version: 1.0\n" : "#version 460\n";
-  ir::Module module = driver::read(driver::load(version + source, name, {}));
-  driver::Options options;
+  ir::Module module = input::read(input::load(version + source, name, {}));
+  targets::Options options;
   options.passes.verify_each = options.allocation.check = true;
-  const analyses::Reflection reflection = driver::specialize(module, options);
-  return driver::device_named(device).run(module, reflection, options, job);
+  const analyses::Reflection reflection = runtime::specialize(module, options);
+  return runtime::device_named(device).run(module, reflection, options, job);
 }
 
 template <class T>

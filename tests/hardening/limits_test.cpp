@@ -7,11 +7,11 @@
 
 #include "common/ir_text.hpp"
 #include "common/scratch.hpp"
-#include "driver/compile.hpp"
-#include "driver/input.hpp"
 #include "frontend/frontend.hpp"
 #include "frontend/survey.hpp"
+#include "input/input.hpp"
 #include "reader/reader.hpp"
+#include "runtime/devices.hpp"
 #include "support/limits.hpp"
 
 namespace tepui::test {
@@ -38,7 +38,7 @@ std::string hlsl(std::string_view globals, std::string_view body) {
 void survey(const std::string& text) { frontend::survey(text, false); }
 
 ir::Module module_of(const std::string& text, const std::string& name = "x.comp") {
-  return driver::read(driver::load(text, name, {}));
+  return input::read(input::load(text, name, {}));
 }
 
 testing::AssertionResult is_past(const std::string& text, std::string_view limit, const std::string& name = "x.comp") {
@@ -48,7 +48,7 @@ testing::AssertionResult is_past(const std::string& text, std::string_view limit
 /// For what is known only once constants are fixed or calls are inlined. SPIR-V output needs neither.
 void expect_refused_as_machine_code(const std::string& text, std::string_view limit) {
   const ir::Module module = module_of(text);
-  for (const driver::TargetInfo& target : driver::targets()) {
+  for (const targets::TargetInfo& target : targets::all()) {
     ir::Module copy = module;
     if (target.name == "spirv")
       EXPECT_NO_THROW(target.compile(copy, {}));
@@ -59,17 +59,17 @@ void expect_refused_as_machine_code(const std::string& text, std::string_view li
 
 void expect_refused_on_every_device(const std::string& text, std::string_view limit) {
   const ir::Module module = module_of(text);
-  for (const driver::DeviceInfo& device : driver::devices()) {
+  for (const runtime::DeviceInfo& device : runtime::devices()) {
     ir::Module copy = module;
     runtime::Job job;
-    EXPECT_TRUE(refuses([&] { device.run(copy, driver::specialize(copy, {}), {}, job); }, limit)) << device.name;
+    EXPECT_TRUE(refuses([&] { device.run(copy, runtime::specialize(copy, {}), {}, job); }, limit)) << device.name;
   }
 }
 
 TEST(Limits, FileSize) {
   const Scratch scratch;
   std::filesystem::resize_file(scratch.write("x.spv", ""), limits::kFileBytes + 1);
-  EXPECT_TRUE(refuses([&] { driver::load_file(scratch.path("x.spv"), {}); }, "limit of 256 MiB"));
+  EXPECT_TRUE(refuses([&] { input::load_file(scratch.path("x.spv"), {}); }, "limit of 256 MiB"));
 }
 
 TEST(Limits, IdBound) {
@@ -214,9 +214,8 @@ TEST(Limits, StructsThatAreValidated) {
 TEST(Limits, ControlFlow) {
   const auto nested = [](size_t depth) { return glsl("", repeated(depth, "if (v[{0}] > 0) ") + "v[0] = 1;"); };
   ir::Module module = module_of(nested(limits::kControlDepth + 1));
-  EXPECT_TRUE(
-      refuses([&] { driver::target_named("spirv").compile(module, {.passes = {.level = passes::Level::None}}); },
-              "limit of 1023"));
+  EXPECT_TRUE(refuses([&] { targets::named("spirv").compile(module, {.passes = {.level = passes::Level::None}}); },
+                      "limit of 1023"));
   const std::string loops = repeated(4095, "do ") + "v[0] = 1;" + repeated(4095, " while (v[1] > 0);");
   EXPECT_TRUE(is_past(glsl("", loops), "control flow is nested deeper than the limit of 4092"));
   EXPECT_TRUE(refuses([] { parse_body(repeated(5000, "Scope\n")); }, "limit of 4092"));
@@ -252,7 +251,7 @@ TEST(Limits, ScalarOperations) {
   ir::Module module =
       module_of(glsl(format("struct S {{ uint a[{}]; }}; layout(binding = 1) buffer C {{ S s[]; }};", kScalars),
                      repeated(limits::kScalarOperations / kScalars, "s[{0}] = s[{1}];")));
-  EXPECT_TRUE(refuses([&] { driver::target_named("x86-64").compile(module, {}); },
+  EXPECT_TRUE(refuses([&] { targets::named("x86-64").compile(module, {}); },
                       format("limit of {} scalar operations", limits::kScalarOperations)));
 }
 

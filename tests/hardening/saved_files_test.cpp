@@ -2,10 +2,10 @@
 #include <gtest/gtest.h>
 
 #include "common/scratch.hpp"
-#include "driver/compile.hpp"
-#include "driver/input.hpp"
 #include "frontend/frontend.hpp"
+#include "input/input.hpp"
 #include "ir/text.hpp"
+#include "targets/target.hpp"
 
 namespace tepui::test {
 namespace {
@@ -26,13 +26,13 @@ class SavedFiles : public testing::Test, public Scratch {
  protected:
   SavedFiles() { write("着色器 (copy)/größe.h", kHeader); }
 
-  driver::Input load(const std::string& name, std::string_view contents) const {
-    return driver::load_file(write("着色器 (copy)/" + name, contents), {.validate = true});
+  input::Input load(const std::string& name, std::string_view contents) const {
+    return input::load_file(write("着色器 (copy)/" + name, contents), {.validate = true});
   }
 
   std::string compiled(const std::string& name, std::string_view contents) const {
-    ir::Module module = driver::read(load(name, contents));
-    return driver::target_named("spirv").compile(module, {}).output;
+    ir::Module module = input::read(load(name, contents));
+    return targets::named("spirv").compile(module, {}).output;
   }
 
   /// All that is done to a text at once: a byte-order mark, comments in UTF-8 and Latin-1, and no last line end.
@@ -55,9 +55,9 @@ class SavedFiles : public testing::Test, public Scratch {
 TEST_F(SavedFiles, Text) {
   expect_same_when_saved("x.comp", "X.COMP.GLSL", kGlsl, "//");
   expect_same_when_saved("x.comp.hlsl", "X.Comp.HLSL", kHlsl, "//");
-  const driver::Input input = load("x.comp", kGlsl);
+  const input::Input input = load("x.comp", kGlsl);
   expect_same_when_saved("x.spvasm", "X.SPVASM", frontend::disassemble(input.words), ";");
-  expect_same_when_saved("x.tir", "X.TIR", ir::print(driver::read(input)), ";");
+  expect_same_when_saved("x.tir", "X.TIR", ir::print(input::read(input)), ";");
 }
 
 TEST_F(SavedFiles, BigEndianSpirv) {

@@ -7,7 +7,7 @@
 #include "frontend/frontend.hpp"
 #include "ir/text.hpp"
 #include "reader/reader.hpp"
-#include "targets/spirv/writer.hpp"
+#include "writer/writer.hpp"
 
 namespace tepui::passes {
 namespace {
@@ -23,7 +23,7 @@ ir::Module module_of(const std::string& source, const std::string& name = "t.com
 std::string optimized(ir::Module module, Options options = {}) {
   options.verify_each = true;
   optimize(module, options);
-  const std::vector<uint32_t> words = spirv::write(module).words;
+  const std::vector<uint32_t> words = writer::write(module).words;
   frontend::validate(words, "vulkan1.3");
   return frontend::disassemble(words);
 }

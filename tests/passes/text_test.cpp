@@ -10,9 +10,9 @@
 #include "ir/verify.hpp"
 #include "passes/passes.hpp"
 #include "passes/pipeline.hpp"
-#include "support/files.hpp"
+#include "support/system/files.hpp"
 #include "support/text.hpp"
-#include "targets/spirv/exits.hpp"
+#include "writer/exits.hpp"
 
 namespace tepui::passes {
 namespace {
@@ -39,7 +39,7 @@ void run_pass(std::string_view name, ir::Module& module) {
   const Options options = {
       .costs = {.flat = name == "guard", .partial_unroll_size = 40, .hoisted_components = 2, .reduce_strength = true}};
   if (name == "exits")
-    spirv::legalize_exits(module, code);
+    writer::legalize_exits(module, code);
   else if (name == "interlocks")
     place_interlocks(module);
   else if (name == "resource-arrays")

@@ -1,17 +1,17 @@
 // What the target makes of whole shaders: its instructions, its limits, and its text against LLVM's assembler.
 #include <gtest/gtest.h>
 
-#include "driver/compile.hpp"
-#include "driver/input.hpp"
 #include "emulator/llvm.hpp"
+#include "input/input.hpp"
+#include "targets/target.hpp"
 
 namespace tepui::test {
 namespace {
 
-Compiled compile(const std::string& name, const std::string& source, driver::Options options = {.assembly = true}) {
-  ir::Module module = driver::read(driver::load(source, name, {}));
+Compiled compile(const std::string& name, const std::string& source, targets::Options options = {.assembly = true}) {
+  ir::Module module = input::read(input::load(source, name, {}));
   options.allocation.check = true;
-  return driver::target_named("gfx1030").compile(module, options);
+  return targets::named("gfx1030").compile(module, options);
 }
 
 uint64_t statistic_of(const Compiled& compiled, std::string_view name) {

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "common/configurations.hpp"
-#include "driver/input.hpp"
+#include "input/input.hpp"
 
 namespace tepui::test {
 namespace {
@@ -29,7 +29,7 @@ constexpr std::string_view kPrelude = R"(#version 460
 )";
 
 void expect_checks_to_hold(const std::string& source, uint32_t groups = 1) {
-  const std::vector<uint32_t> spirv = driver::load(std::string(kPrelude) + source, "test.comp", {}).words;
+  const std::vector<uint32_t> spirv = input::load(std::string(kPrelude) + source, "test.comp", {}).words;
   constexpr uint32_t kNumbers = 2048;
   runtime::Job job = {.timeout_seconds = 60};
   job.groups[0] = groups;
@@ -236,7 +236,7 @@ TEST(HelperLanes, WriteNoMemory) {
   runtime::Job job = {.buffers = {{runtime::Slot{0, 2}, runtime::Bytes(12)}}};
   job.target = {1, 1};
   const Configuration emulator = {"gfx1030", "gfx1030", passes::Level::Speed};
-  job = run_with(emulator, driver::load(source, "test.frag", {}).words, job);
+  job = run_with(emulator, input::load(source, "test.frag", {}).words, job);
   EXPECT_EQ(job.target->pixels[0][0], 0.25F);
   EXPECT_EQ(job.buffers[0].bytes, runtime::Bytes(12));
 }

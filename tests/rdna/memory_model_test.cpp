@@ -2,9 +2,9 @@
 // those of LLVM's memory model for GFX10, less the waits for which nothing is outstanding.
 #include <gtest/gtest.h>
 
-#include "driver/compile.hpp"
-#include "driver/input.hpp"
+#include "input/input.hpp"
 #include "support/text.hpp"
+#include "targets/target.hpp"
 
 namespace tepui::test {
 namespace {
@@ -33,8 +33,8 @@ std::string sequence_of(uint32_t invocations, std::string_view statements) {
     const int kBuffer = gl_StorageSemanticsBuffer, kShared = gl_StorageSemanticsShared;
     void main() {{ uint i = gl_LocalInvocationIndex; {} }})",
                                     invocations, statements);
-  ir::Module module = driver::read(driver::load(source, "test.comp", {}));
-  const std::string text = driver::target_named("gfx1030").compile(module, {.assembly = true}).output;
+  ir::Module module = input::read(input::load(source, "test.comp", {}));
+  const std::string text = targets::named("gfx1030").compile(module, {.assembly = true}).output;
   std::string sequence;
   for (const std::string_view line : split(text, "\n")) {
     for (const auto& [part, name] : kParts) {

@@ -9,12 +9,12 @@
 #include "ir/verify.hpp"
 #include "passes/pipeline.hpp"
 #include "spirv/random_cfg.hpp"
-#include "targets/spirv/writer.hpp"
+#include "writer/writer.hpp"
 
 namespace tepui::test {
 namespace {
 
-using spirv::ScopeForm;
+using writer::ScopeForm;
 using Words = std::vector<uint32_t>;
 
 Words assembled(const std::string& text) { return frontend::assemble("; Version: 1.4\n" + text, "test.spvasm"); }
@@ -23,7 +23,7 @@ Words rewritten(const Words& words, passes::Level level, ScopeForm form = ScopeF
   ir::Module module = reader::read(words);
   ir::verify(module);
   passes::optimize(module, {.level = level, .verify_each = true});
-  Words result = spirv::write(module, form).words;
+  Words result = writer::write(module, form).words;
   frontend::validate(result, "vulkan1.3");
   return result;
 }
@@ -108,7 +108,7 @@ TEST(Reader, CompilesOrRefusesDamagedModules) {
                      [&] {
                        ir::Module module = reader::read(damaged);
                        passes::optimize(module, {.verify_each = true});
-                       spirv::write(module);
+                       writer::write(module);
                      },
                      "")
                      ? 1

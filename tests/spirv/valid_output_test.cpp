@@ -2,9 +2,9 @@
 #include <gtest/gtest.h>
 
 #include "common/scratch.hpp"
-#include "driver/compile.hpp"
 #include "frontend/frontend.hpp"
 #include "reader/reader.hpp"
+#include "targets/target.hpp"
 
 namespace tepui::test {
 namespace {
@@ -14,7 +14,7 @@ using passes::Level;
 std::string valid_text(const std::vector<uint32_t>& words, passes::Options options, const std::string& environment) {
   ir::Module module = reader::read(words);
   options.verify_each = true;
-  return driver::target_named("spirv")
+  return targets::named("spirv")
       .compile(module, {.passes = options, .assembly = true, .validate_for = environment})
       .output;
 }

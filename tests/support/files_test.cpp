@@ -1,4 +1,4 @@
-#include "support/files.hpp"
+#include "support/system/files.hpp"
 
 #include <gtest/gtest.h>
 

@@ -170,7 +170,7 @@ EntryPoint @main @clip Vertex "main"
 function @main
 Store @clip @zero
 Return)");
-  EXPECT_TRUE(refuses([&] { driver::target_named("tgsi").compile(module, {}); }, "must not be a vector"));
+  EXPECT_TRUE(refuses([&] { targets::named("tgsi").compile(module, {}); }, "must not be a vector"));
 }
 
 TEST(Compute, WarnsPastALimitOfVirglrenderer) {

@@ -3,18 +3,18 @@
 
 #include "common/configurations.hpp"
 #include "common/virgl.hpp"
-#include "driver/input.hpp"
+#include "input/input.hpp"
 
 namespace tepui::test {
 
 /// `name` gives the stage.
 inline std::vector<uint32_t> spirv_of(const std::string& source, const std::string& name = "test.comp") {
-  return driver::load("#version 460\n" + source, name, {}).words;
+  return input::load("#version 460\n" + source, name, {}).words;
 }
 
-inline Compiled tgsi_of(std::span<const uint32_t> spirv, const driver::Options& options = {}) {
+inline Compiled tgsi_of(std::span<const uint32_t> spirv, const targets::Options& options = {}) {
   ir::Module module = reader::read(spirv);
-  return driver::target_named("tgsi").compile(module, options);
+  return targets::named("tgsi").compile(module, options);
 }
 
 template <class T>

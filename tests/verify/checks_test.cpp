@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "common/scratch.hpp"
-#include "driver/input.hpp"
+#include "input/input.hpp"
 #include "verify/float_modes.hpp"
 #include "verify/inputs.hpp"
 #include "verify/optimized_spirv.hpp"
@@ -17,7 +17,7 @@ constexpr uint32_t kLanes = 8;
 constexpr double kSeconds = 60;
 
 TestedShader shader_of(const std::string& text, const std::string& name) {
-  return {driver::read(driver::load(text, name, {})), {}, [] {}};
+  return {input::read(input::load(text, name, {})), {}, [] {}};
 }
 
 TestedShader compute(std::string_view body) {
@@ -165,7 +165,7 @@ TEST(Interpreter, RoundsToNoOtherTexelOfARepeatingImage) {
   verify::Spread spread(shader, {kLanes}, job, kSeconds);
   const size_t picture = spread.usual().size() - 1;
   const verify::Cell cell = spread.outputs().cell_at(picture, 0);
-  const driver::Number value = spread.outputs().value_of(cell, spread.usual()[picture]);
+  const data::Number value = spread.outputs().value_of(cell, spread.usual()[picture]);
   EXPECT_EQ(spread.explain(cell, value, value + 0.001), std::nullopt);
 }
 

@@ -7,7 +7,7 @@
 #include "frontend/frontend.hpp"
 #include "passes/pipeline.hpp"
 #include "reader/reader.hpp"
-#include "runtime/cpu_pages.hpp"
+#include "runtime/cpu/pages.hpp"
 
 namespace tepui::test {
 namespace {
@@ -26,7 +26,7 @@ class Guarded {
 
  private:
   size_t room_;
-  runtime::Pages pages_;
+  runtime::cpu::Pages pages_;
   size_t size_;
 };
 
@@ -52,7 +52,7 @@ x86::Kernel compile(std::span<const uint32_t> spirv, const Mode& mode) {
 
 __attribute__((no_sanitize("undefined"))) void run(const x86::Kernel& kernel, uint32_t groups, List<Bytes> buffers) {
   const wave::Interface& interface = kernel.interface;
-  const runtime::Pages storage(sizeof(x86::Arguments) +
+  const runtime::cpu::Pages storage(sizeof(x86::Arguments) +
                                sizeof(x86::BufferEntry) * (interface.bound_buffer_count + 1 + buffers.size()));
   auto* arguments =
       new (storage.data()) x86::Arguments{.groups = {groups, 1, 1}, .address_count = uint32_t(buffers.size())};
@@ -67,7 +67,7 @@ __attribute__((no_sanitize("undefined"))) void run(const x86::Kernel& kernel, ui
   }
 
   const Guarded workspace(kernel.workspace_size);
-  const runtime::Pages code = runtime::Pages::executable(kernel.code);
+  const runtime::cpu::Pages code = runtime::cpu::Pages::executable(kernel.code);
   reinterpret_cast<x86::EntryPoint>(code.data())(arguments, workspace.data(), 0, groups);
   EXPECT_TRUE(workspace.is_intact());
   for (size_t i = 0; i < buffers.size(); ++i) {

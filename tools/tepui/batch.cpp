@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "command_line.hpp"
+#include "support/system/cores.hpp"
 
 namespace tepui::cli {
 namespace {
@@ -59,7 +60,7 @@ void perform_batch(size_t count, unsigned threads, const std::function<std::stri
   const auto work = [&] {
     for (size_t index = next++; index < count; index = next++) progress.finish(index, perform(index));
   };
-  const size_t wanted = std::min<size_t>(count, threads != 0 ? threads : std::thread::hardware_concurrency());
+  const size_t wanted = std::min<size_t>(count, threads != 0 ? threads : available_cores());
   std::vector<std::jthread> others;
   while (others.size() + 1 < wanted) others.emplace_back(work);
   work();

@@ -9,7 +9,7 @@
 #include <map>
 
 #include "support/error.hpp"
-#include "support/files.hpp"
+#include "support/system/files.hpp"
 #include "support/text.hpp"
 
 namespace tepui::cli {

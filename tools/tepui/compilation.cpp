@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "analyses/reflection.hpp"
 #include "frontend/frontend.hpp"
 #include "ir/text.hpp"
-#include "passes/pipeline.hpp"
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
 #include "support/text.hpp"
@@ -23,7 +23,7 @@ passes::Level parse_level(std::string_view text) {
 
 passes::Step step_named(Text name) {
   std::string names;
-  for (const passes::Step& step : driver::all_steps()) {
+  for (const passes::Step& step : targets::all_steps()) {
     if (step.name == name) return step;
     append_to_list(names, step.name);
   }
@@ -147,33 +147,33 @@ void ShaderSettings::add_options(Command& command) {
 }
 
 Compilation::Compilation(Text path, const ShaderSettings& settings, const Work& work)
-    : Compilation(path, settings, [&](const driver::Input&, ir::Module& module, const driver::Options& options) {
+    : Compilation(path, settings, [&](const input::Input&, ir::Module& module, const targets::Options& options) {
         work(module, options);
       }) {}
 
 Compilation::Compilation(Text path, const ShaderSettings& settings, const WorkWithInput& work) {
-  driver::Input input;
+  input::Input input;
   try {
-    input = driver::load_file(path, settings.source);
+    input = input::load_file(path, settings.source);
     messages = input.warnings;
     included_files = input.included_files;
     compile(path, input, settings, work);
   } catch (const frontend::SourceError& failure) {
     included_files = failure.included_files;
-    error = driver::current_error(path).message;
+    error = input::current_error(path).message;
   } catch (...) {
-    error = driver::current_error(path, input).message;
+    error = input::current_error(path, input).message;
   }
   if (error) messages += *error + "\n";
 }
 
-void Compilation::compile(Text path, const driver::Input& input, const ShaderSettings& settings,
+void Compilation::compile(Text path, const input::Input& input, const ShaderSettings& settings,
                           const WorkWithInput& work) {
   const Stopwatch stopwatch;
-  ir::Module module = driver::read(input);
+  ir::Module module = input::read(input);
   read_ms = stopwatch.milliseconds();
 
-  driver::Options options = settings.options;
+  targets::Options options = settings.options;
   options.passes.specializations = resolve(settings.specializations, module, path, messages);
   if (settings.source.validate) options.validate_for = settings.source.target_environment;
   PassTimes times;

@@ -7,14 +7,14 @@
 #include <vector>
 
 #include "command_line.hpp"
-#include "driver/compile.hpp"
-#include "driver/input.hpp"
+#include "input/input.hpp"
+#include "targets/target.hpp"
 
 namespace tepui::cli {
 
 struct ShaderSettings {
   SourceOptions source;
-  driver::Options options;
+  targets::Options options;
   std::vector<Assignment> specializations;  ///< By SpecId or by name.
   std::vector<std::string> print_after;
   bool time_passes = false;
@@ -27,8 +27,8 @@ struct ShaderSettings {
 class Compilation {
  public:
   /// Gets the module that was read, and the options with the names of constants resolved.
-  using Work = std::function<void(ir::Module&, const driver::Options&)>;
-  using WorkWithInput = std::function<void(const driver::Input&, ir::Module&, const driver::Options&)>;
+  using Work = std::function<void(ir::Module&, const targets::Options&)>;
+  using WorkWithInput = std::function<void(const input::Input&, ir::Module&, const targets::Options&)>;
 
   /// Loads and reads the file at `path`, then does `work`. Nothing is thrown or printed.
   Compilation(const std::string& path, const ShaderSettings& settings, const Work& work);
@@ -40,7 +40,7 @@ class Compilation {
   double read_ms = 0;  ///< From SPIR-V words to the module.
 
  private:
-  void compile(const std::string& path, const driver::Input& input, const ShaderSettings& settings,
+  void compile(const std::string& path, const input::Input& input, const ShaderSettings& settings,
                const WorkWithInput& work);
 };
 

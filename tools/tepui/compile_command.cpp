@@ -11,8 +11,8 @@
 #include "shader_files.hpp"
 #include "statistics.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
 #include "support/stopwatch.hpp"
+#include "support/system/files.hpp"
 
 namespace tepui::cli {
 namespace {
@@ -86,11 +86,11 @@ std::vector<std::string> parse(Arguments arguments, Settings& settings) {
   return inputs;
 }
 
-bool writes_text(const driver::TargetInfo& target, const Settings& settings) {
+bool writes_text(const targets::TargetInfo& target, const Settings& settings) {
   return settings.options.assembly || target.binary_extension == target.text_extension;
 }
 
-std::string output_for(const ShaderFile& input, const driver::TargetInfo& target, const Settings& settings) {
+std::string output_for(const ShaderFile& input, const targets::TargetInfo& target, const Settings& settings) {
   if (!settings.output.empty()) return settings.output;
   const bool text = writes_text(target, settings);
   if (settings.folder.empty() && (text || settings.c_array || input.path == "-")) return "-";
@@ -103,7 +103,7 @@ bool is_own_input(const Task& task) {
   return id && id == id_of_file(task.input.path);
 }
 
-std::vector<Task> plan(std::span<const std::string> inputs, const driver::TargetInfo& target,
+std::vector<Task> plan(std::span<const std::string> inputs, const targets::TargetInfo& target,
                        const Settings& settings) {
   const std::vector<ShaderFile> files = find_shaders(inputs, settings.source, settings.folder);
   if (settings.folder.empty() && std::ranges::any_of(files, &ShaderFile::in_folder))
@@ -159,17 +159,17 @@ void make_folder(const std::filesystem::path& path) {
 }
 
 /// Only -o may replace the input, since there the user has said so, and only SPIR-V with the same form of SPIR-V.
-void check_output(const Task& task, const driver::Input& input, const Settings& settings) {
+void check_output(const Task& task, const input::Input& input, const Settings& settings) {
   if (task.rival != nullptr && task.rival->input.path != task.input.path)
     fail("its output {} is that of {} too", task.output, task.rival->input.path);
   if (!is_own_input(task)) return;
   if (settings.output.empty()) fail("its output {} would replace it: use -o, or another --out-dir", task.output);
-  const auto written = settings.options.assembly ? driver::Form::Assembly : driver::Form::Binary;
+  const auto written = settings.options.assembly ? input::Form::Assembly : input::Form::Binary;
   if (input.form != written || settings.target != "spirv" || settings.c_array)
     fail("its output {} would replace it with another kind of file", task.output);
 }
 
-ArrayOf array_elements(const driver::TargetInfo& target, const Settings& settings) {
+ArrayOf array_elements(const targets::TargetInfo& target, const Settings& settings) {
   if (writes_text(target, settings)) return ArrayOf::Text;
   return target.name == "spirv" ? ArrayOf::Words : ArrayOf::Bytes;
 }
@@ -191,21 +191,21 @@ std::string attempt(Task& task, Action action) {
     action();
     return "";
   } catch (...) {
-    task.error = driver::current_error(task.input.path).message;
+    task.error = input::current_error(task.input.path).message;
     return *task.error + "\n";
   }
 }
 
 /// Writes only a new file. One that is there may yet turn out to be included, and streams are written in order.
-std::string perform(Task& task, const driver::TargetInfo& target, const Settings& settings) {
+std::string perform(Task& task, const targets::TargetInfo& target, const Settings& settings) {
   const std::string& path = task.input.path;
   Compiled& compiled = task.compiled;
-  Compilation compilation(path, settings, [&](const driver::Input& input, ir::Module& module, driver::Options options) {
+  Compilation compilation(path, settings, [&](const input::Input& input, ir::Module& module, targets::Options options) {
     check_output(task, input, settings);
     options.symbol = settings.symbol.empty() ? format("tepui_{}", task.input.name) : settings.symbol;
     if (!settings.header.empty()) options.c_header = &task.header;
     const Stopwatch stopwatch;
-    compiled = driver::compile(input, module, target, options);
+    compiled = input::compile(input, module, target, options);
     task.compile_ms = stopwatch.milliseconds();
     if (settings.c_array) compiled.output = c_array(options.symbol, compiled.output, array_elements(target, settings));
   });
@@ -243,7 +243,7 @@ void finish(std::span<Task> tasks, const Settings& settings) {
 ExitStatus compile_command(Arguments arguments) {
   Settings settings;
   const std::vector<std::string> inputs = parse(arguments, settings);
-  const driver::TargetInfo& target = driver::target_named(settings.target);
+  const targets::TargetInfo& target = targets::named(settings.target);
   std::vector<Task> tasks = plan(inputs, target, settings);
   check_output_names(tasks, settings);
   if (!settings.folder.empty()) make_folder(settings.folder);

@@ -9,7 +9,7 @@
 #include "file_claims.hpp"
 #include "statistics.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
+#include "support/system/files.hpp"
 #include "support/text.hpp"
 
 namespace tepui::cli {

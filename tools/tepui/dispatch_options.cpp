@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "command_line.hpp"
-#include "driver/data/images.hpp"
+#include "data/images.hpp"
 #include "support/text.hpp"
 
 namespace tepui::cli {
@@ -22,7 +22,7 @@ std::array<uint32_t, 3> parse_groups(const std::string& text) {
 }
 
 runtime::Target parse_size(const std::string& text) {
-  const std::optional<driver::Extent> extent = driver::parse_extent(text);
+  const std::optional<data::Extent> extent = data::parse_extent(text);
   if (!extent || split(text, "xX").size() != 2) usage_error("'{}' is not of the form WIDTHxHEIGHT", text);
   if (std::ranges::max(*extent) > kMaxPictureSide) usage_error("a side is at most {}", kMaxPictureSide);
   return {(*extent)[0], (*extent)[1]};

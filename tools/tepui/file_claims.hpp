@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "support/files.hpp"
+#include "support/system/files.hpp"
 
 namespace tepui::cli {
 

@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "commands.hpp"
-#include "support/files.hpp"
-#include "support/temporary_files.hpp"
+#include "support/system/files.hpp"
+#include "support/system/temporary_files.hpp"
 #include "support/text.hpp"
 
 namespace tepui::cli {

@@ -7,7 +7,7 @@
 #include "frontend/frontend.hpp"
 #include "opt_defaults.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
+#include "support/system/files.hpp"
 #include "support/text.hpp"
 
 namespace tepui::cli {
@@ -232,15 +232,15 @@ void remove_dont_inline(ir::Module& module) {
     module.globals[function.id].literals()[0] &= ~static_cast<uint32_t>(spv::FunctionControlMask::DontInline);
 }
 
-std::string optimized(const Settings& settings, const driver::Input& input, ir::Module& module,
-                      driver::Options options) {
+std::string optimized(const Settings& settings, const input::Input& input, ir::Module& module,
+                      targets::Options options) {
   const uint32_t minor = module.version >> 8 & 0xff;
   if (minor > settings.environment.newest_minor && !settings.skip_validation)
     fail("the module is SPIR-V 1.{}, which {} does not take", minor, settings.environment.name);
   if (settings.remove_dont_inline) remove_dont_inline(module);
   options.passes.new_defaults = respell_defaults(settings.defaults, module);
   options.caseless_switches = options.caseless_switches || has_caseless_switch(input.words);
-  return driver::target_named("spirv").compile(module, options).output;
+  return targets::named("spirv").compile(module, options).output;
 }
 
 }  // namespace
@@ -261,7 +261,7 @@ ExitStatus opt_command(Arguments arguments) {
   if (settings.validate_output) settings.options.validate_for = settings.environment.name;
 
   const Compilation compilation(settings.input.empty() ? "-" : settings.input, settings,
-                                [&](const driver::Input& input, ir::Module& module, const driver::Options& options) {
+                                [&](const input::Input& input, ir::Module& module, const targets::Options& options) {
                                   write_file(settings.output, optimized(settings, input, module, options));
                                 });
   print_message(compilation.messages);

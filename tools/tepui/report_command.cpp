@@ -3,7 +3,7 @@
 #include "compilation.hpp"
 #include "file_claims.hpp"
 #include "report/report.hpp"
-#include "support/files.hpp"
+#include "support/system/files.hpp"
 
 namespace tepui::cli {
 namespace {
@@ -33,13 +33,13 @@ ExitStatus report_command(Arguments arguments) {
   settings.add_options(command);
   const std::vector<std::string> inputs = command.parse(arguments);
   if (inputs.size() != 1) usage_error("report takes one shader");
-  const driver::TargetInfo& target = driver::target_named(target_name);
+  const targets::TargetInfo& target = targets::named(target_name);
   check_extension(output, Contents::Report);
   check_writable(output);
   settings.source.debug_info = true;
 
   const Compilation compilation(
-      inputs[0], settings, [&](const driver::Input& input, ir::Module& module, const driver::Options& options) {
+      inputs[0], settings, [&](const input::Input& input, ir::Module& module, const targets::Options& options) {
         check_shader_stays(inputs[0], input.included_files, output);
         const report::Report made = report::make_report(module, inputs[0], target, options);
         const std::string extension = extension_of(output);

@@ -3,21 +3,22 @@
 
 #include "commands.hpp"
 #include "compilation.hpp"
+#include "data/workspace.hpp"
 #include "dispatch_options.hpp"
-#include "driver/code_object_reflection.hpp"
-#include "driver/data/workspace.hpp"
 #include "file_claims.hpp"
+#include "runtime/code_object_reflection.hpp"
+#include "runtime/devices.hpp"
 #include "runtime/emulator/emulator.hpp"
 #include "statistics.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
 #include "support/stopwatch.hpp"
+#include "support/system/files.hpp"
 #include "support/text.hpp"
 
 namespace tepui::cli {
 namespace {
 
-using driver::Workspace;
+using data::Workspace;
 using Text = const std::string&;
 
 constexpr std::string_view kUsage = R"(Usage: tepui run SHADER [options]
@@ -204,16 +205,16 @@ Results run(const analyses::Reflection& reflection, const Settings& settings, Te
 }
 
 std::optional<Results> run_shader(const Settings& settings, Text path) {
-  const driver::DeviceInfo& device = driver::device_named(settings.device);
+  const runtime::DeviceInfo& device = runtime::device_named(settings.device);
   // Vulkan has no way to ask for a number of threads. lavapipe takes it from here.
   if (settings.job.threads != 0) setenv("LP_NUM_THREADS", std::to_string(settings.job.threads).c_str(), 1);
 
   Results results;
   const Compilation compilation(
-      path, settings, [&](const driver::Input& input, ir::Module& module, const driver::Options& options) {
+      path, settings, [&](const input::Input& input, ir::Module& module, const targets::Options& options) {
         for (Text output : outputs_of(settings)) check_shader_stays(path, input.included_files, output);
         const Stopwatch stopwatch;
-        const analyses::Reflection reflection = driver::specialize(module, options);
+        const analyses::Reflection reflection = runtime::specialize(module, options);
         const double specialize_ms = stopwatch.milliseconds();
         results = run(reflection, settings, path,
                       [&](runtime::Job& job) { return device.run(module, reflection, options, job); });
@@ -231,9 +232,9 @@ std::optional<Results> run_code_object(const Settings& settings, Text path) {
     if (!settings.specializations.empty()) fail("--spec comes too late: a code object is compiled already");
     const emulator::Kernel kernel =
         emulator::load_kernel(read_file(path, emulator::kMaxCodeObjectBytes), settings.source.entry);
-    return run(driver::reflect(kernel), settings, path, [&](runtime::Job& job) { return emulator::run(kernel, job); });
+    return run(runtime::reflect(kernel), settings, path, [&](runtime::Job& job) { return emulator::run(kernel, job); });
   } catch (...) {
-    print_message(driver::current_error(path).message + "\n");
+    print_message(input::current_error(path).message + "\n");
     return std::nullopt;
   }
 }

@@ -6,7 +6,7 @@
 
 #include "frontend/frontend.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
+#include "support/system/files.hpp"
 
 namespace tepui::cli {
 namespace {

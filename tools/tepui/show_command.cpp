@@ -6,11 +6,12 @@
 #include "analyses/variable_ranges.hpp"
 #include "commands.hpp"
 #include "compilation.hpp"
-#include "driver/data/places.hpp"
+#include "data/places.hpp"
 #include "file_claims.hpp"
 #include "ir/text.hpp"
 #include "passes/pipeline.hpp"
-#include "support/files.hpp"
+#include "runtime/devices.hpp"
+#include "support/system/files.hpp"
 
 namespace tepui::cli {
 namespace {
@@ -20,52 +21,52 @@ constexpr std::string_view kExamples = R"(  tepui show interface blur.comp
   tepui show dominators blur.comp | dot -Tsvg > dominators.svg
 )";
 
-std::string show_interface(ir::Module& module, const driver::Options& options) {
+std::string show_interface(ir::Module& module, const targets::Options& options) {
   std::string constants;
   for (const analyses::SpecializationConstant& constant : analyses::specialization_constants(module))
     constants += format("specialization constant {} '{}'\n", constant.id, constant.name);
-  return driver::describe(driver::specialize(module, options)) + constants;
+  return data::describe(runtime::specialize(module, options)) + constants;
 }
 
 template <std::string (*Show)(const ir::Module&)>
-std::string show_optimized(ir::Module& module, const driver::Options& options) {
+std::string show_optimized(ir::Module& module, const targets::Options& options) {
   passes::optimize(module, options.passes);
   return Show(module);
 }
 
 /// The loops as they were written, so with their variables promoted but none unrolled.
-std::string show_loops(ir::Module& module, const driver::Options& options) {
-  driver::Options rolled = options;
+std::string show_loops(ir::Module& module, const targets::Options& options) {
+  targets::Options rolled = options;
   rolled.passes.level = passes::Level::Speed;
   rolled.passes.disabled.emplace_back("unroll");
   return show_optimized<analyses::report_loops>(module, rolled);
 }
 
 /// The variables as they were written, so with calls inlined but none of them promoted or merged.
-std::string show_live_ranges(ir::Module& module, const driver::Options& options) {
-  driver::Options inlined = options;
+std::string show_live_ranges(ir::Module& module, const targets::Options& options) {
+  targets::Options inlined = options;
   inlined.passes.level = passes::Level::None;
   inlined.passes.costs.flat = true;
   return show_optimized<analyses::chart_live_ranges>(module, inlined);
 }
 
-std::string show_bindings(ir::Module& module, const driver::Options& options) {
-  return driver::target_named("tgsi").compile(module, options).bindings;
+std::string show_bindings(ir::Module& module, const targets::Options& options) {
+  return targets::named("tgsi").compile(module, options).bindings;
 }
 
 template <std::string* machine::AllocationOptions::*Sink>
-std::string show_allocation(ir::Module& module, const driver::Options& options) {
+std::string show_allocation(ir::Module& module, const targets::Options& options) {
   std::string text;
-  driver::Options tapped = options;
+  targets::Options tapped = options;
   tapped.allocation.*Sink = &text;
-  driver::target_named("x86-64").compile(module, tapped);
+  targets::named("x86-64").compile(module, tapped);
   return text;
 }
 
 struct View {
   std::string_view name;
   std::string_view help;
-  std::string (*show)(ir::Module&, const driver::Options&);
+  std::string (*show)(ir::Module&, const targets::Options&);
 };
 
 constexpr View kViews[] = {
@@ -102,7 +103,7 @@ ExitStatus show_command(Arguments arguments) {
   check_extension(output, Contents::Text);
 
   const Compilation compilation(words[1], settings,
-                                [&](const driver::Input& input, ir::Module& module, const driver::Options& options) {
+                                [&](const input::Input& input, ir::Module& module, const targets::Options& options) {
                                   check_shader_stays(words[1], input.included_files, output);
                                   write_file(output, view->show(module, options));
                                 });

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/error.hpp"
-#include "support/files.hpp"
+#include "support/system/files.hpp"
 #include "support/text.hpp"
 
 namespace tepui::cli {

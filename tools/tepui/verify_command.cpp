@@ -8,7 +8,8 @@
 #include "compilation.hpp"
 #include "dispatch_options.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
+#include "support/system/cores.hpp"
+#include "support/system/files.hpp"
 #include "support/text.hpp"
 #include "verify/children.hpp"
 #include "verify/verify.hpp"
@@ -38,7 +39,7 @@ constexpr double kSecondsToCompile = 60;
 struct Settings : ShaderSettings {
   verify::Settings verify = {.targets = {std::begin(verify::kTargets), std::end(verify::kTargets)}};
   std::string folder;
-  unsigned jobs = std::max(std::thread::hardware_concurrency(), 1U);
+  unsigned jobs = available_cores();
 };
 
 std::vector<verify::Target> parse_targets(Text list) {
@@ -119,7 +120,7 @@ void verify_shader(Text path, Text folder, const Settings& settings, const verif
   own.begin("reading the shader", Verdict::Error);
   verify::Report report;
   const Compilation compilation(path, settings,
-                                [&](const driver::Input& input, ir::Module& module, const driver::Options& options) {
+                                [&](const input::Input& input, ir::Module& module, const targets::Options& options) {
                                   if (input.words.empty()) fail("the Vulkan device cannot run Tepui's IR");
                                   report = verify::verify(input.words, module, options, own);
                                 });

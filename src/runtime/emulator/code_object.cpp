@@ -7,7 +7,7 @@
 #include "runtime/emulator/bits.hpp"
 #include "runtime/emulator/metadata.hpp"
 #include "support/error.hpp"
-#include "support/files.hpp"
+#include "support/system/files.hpp"
 #include "support/text.hpp"
 
 namespace tepui::emulator {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "support/error.hpp"
-#include "support/shared_library.hpp"
+#include "support/system/shared_library.hpp"
 
 namespace tepui::runtime::vulkan {
 namespace {

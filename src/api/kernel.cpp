@@ -1,0 +1,166 @@
+// Dispatches a compiled kernel on the memory that its caller names.
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "api/kernel_state.hpp"
+#include "data/images.hpp"
+#include "data/places.hpp"
+#include "input/input.hpp"
+#include "runtime/device_steps.hpp"
+#include "runtime/graphics_job.hpp"
+#include "runtime/printing.hpp"
+#include "support/error.hpp"
+#include "support/stopwatch.hpp"
+
+namespace tepui {
+namespace {
+
+using analyses::Resource;
+using analyses::ResourceKind;
+
+/// Binds the caller's memory to a kernel's resources. Only push constants, and the members of uniform blocks that are
+/// given one by one, are copied.
+class Borrower {
+ public:
+  Borrower(const analyses::Reflection& reflection, runtime::cpu::Bindings& bindings)
+      : reflection_(reflection), bindings_(bindings), is_bound_(reflection.resources.size()) {}
+
+  void bind(const Dispatch::Buffer& buffer) {
+    const data::Place place = data::find_place(reflection_, buffer.name);
+    if (place.resource == nullptr) return;  // The shader has nothing there.
+    if (!place.slot) {
+      has_push_constants_ = true;
+      const Contents contents = contents_for(place, buffer);
+      return copy_into(bindings_.push_constants(), place, contents, buffer);
+    }
+    runtime::check_unsized_array(reflection_, *place.slot);
+    if (place.slot->element == 0) mark_bound(*place.slot);
+    if (!place.resource->is_buffer()) return bind_image_or_sampler(place, buffer);
+    if (!place.is_member || is_whole_block(place)) return bindings_.bind(*place.slot, buffer.bytes);
+    if (place.resource->kind == ResourceKind::StorageBuffer)
+      fail("'{}' is only part of the {}, and a kernel does not copy buffers: bind all of that", buffer.name,
+           data::describe(reflection_, *place.resource));
+    runtime::Bytes& block = uniform_blocks_[*place.slot];
+    block.resize(reflection_.layouts[place.resource->layout].size);
+    copy_into(block, place, contents_for(place, buffer), buffer);
+    bindings_.bind(*place.slot, block);
+  }
+
+  /// Adds default samplers, and fails if the shader uses anything that is not bound.
+  void complete() {
+    for (size_t index = 0; index < is_bound_.size(); ++index) {
+      const Resource& resource = reflection_.resources[index];
+      if (!resource.used) continue;
+      if (resource.kind == ResourceKind::Sampler)
+        sampler_at(resource, {resource.set, resource.binding});
+      else if (!is_bound_[index])
+        fail("nothing is bound to the {}", data::describe(reflection_, resource));
+    }
+    if (const std::optional<Resource>& push = reflection_.push_constants; push && push->used && !has_push_constants_)
+      fail("nothing is bound to the {}", data::describe(reflection_, *push));
+  }
+
+  /// Has the images, without their texels, and the samplers.
+  const runtime::Job& descriptions() const { return descriptions_; }
+
+ private:
+  /// What a block gets for a member: the caller's bytes, or the address at which the shader will find them.
+  struct Contents {
+    std::span<const std::byte> given;
+    std::optional<uint64_t> address;
+
+    std::span<const std::byte> bytes() const { return address ? std::as_bytes(std::span(&*address, 1)) : given; }
+  };
+
+  void mark_bound(runtime::Slot slot) {
+    // Several variables may share a binding.
+    for (size_t index = 0; index < is_bound_.size(); ++index)
+      if (reflection_.resources[index].set == slot.set && reflection_.resources[index].binding == slot.binding)
+        is_bound_[index] = true;
+  }
+
+  bool is_whole_block(const data::Place& place) const {
+    const auto& members = reflection_.layouts[place.resource->layout].members;
+    return members.size() == 1 && place.offset == 0 && place.layout == members[0].layout &&
+           !data::holds_address(reflection_, place);
+  }
+
+  Contents contents_for(const data::Place& place, const Dispatch::Buffer& buffer) {
+    if (data::holds_address(reflection_, place)) return {.address = bindings_.give_address(buffer.bytes)};
+    return {.given = buffer.bytes};
+  }
+
+  void copy_into(std::span<std::byte> block, const data::Place& place, const Contents& contents,
+                 const Dispatch::Buffer& buffer) const {
+    const std::span<const std::byte> bytes = contents.bytes();
+    const analyses::Layout& layout = reflection_.layouts[place.layout];
+    if (place.is_member && bytes.size() > std::max(layout.size, uint64_t{layout.count} * layout.stride))
+      fail("the {} bytes of '{}' do not fit in a {}", bytes.size(), buffer.name, layout.name);
+    const size_t count = std::min<size_t>(bytes.size(), layout.size);
+    if (place.offset + count > block.size()) fail("'{}' lies beyond the end of its block", buffer.name);
+    std::ranges::copy(bytes.first(count), block.subspan(place.offset).begin());
+  }
+
+  runtime::Sampler& sampler_at(const Resource& resource, runtime::Slot slot) {
+    std::vector<runtime::Sampler>& samplers = descriptions_.samplers;
+    if (const auto found = std::ranges::find(samplers, slot, &runtime::Sampler::slot); found != samplers.end())
+      return *found;
+    samplers.push_back(data::default_sampler(resource));
+    samplers.back().slot = slot;
+    return samplers.back();
+  }
+
+  void bind_image_or_sampler(const data::Place& place, const Dispatch::Buffer& buffer) {
+    const Resource& resource = *place.resource;
+    if (resource.has_sampler()) data::apply_sampler_settings(buffer.sampler, sampler_at(resource, *place.slot));
+    if (!resource.has_image()) return;
+    const data::ImageSettings settings = data::parse_image_settings(buffer.image);
+    if (settings.mipmaps) fail("a kernel does not copy images, so it cannot give '{}' mips", buffer.name);
+    descriptions_.images.push_back(data::describe_raw_texels(resource, settings, buffer.bytes.size()));
+    descriptions_.images.back().slot = *place.slot;
+    bindings_.bind(*place.slot, buffer.bytes);
+  }
+
+  const analyses::Reflection& reflection_;
+  runtime::cpu::Bindings& bindings_;
+  std::vector<bool> is_bound_;  ///< For each resource.
+  bool has_push_constants_ = false;
+  std::map<runtime::Slot, runtime::Bytes> uniform_blocks_;
+  runtime::Job descriptions_;
+};
+
+}  // namespace
+
+const std::array<uint32_t, 3>& Kernel::workgroup_size() const { return state_->reflection.workgroup_size; }
+
+Result<Finished> Kernel::dispatch(const Dispatch& dispatch) const {
+  try {
+    if (dispatch.device != Device::Cpu) fail("a kernel runs on the CPU only");
+    runtime::cpu::Bindings bindings(state_->executable.interface());
+    Borrower borrower(state_->reflection, bindings);
+    for (const Dispatch::Buffer& buffer : dispatch.buffers) borrower.bind(buffer);
+    borrower.complete();
+
+    std::vector<graphics::Descriptor> descriptors;
+    std::optional<runtime::cpu::Pages> records;
+    if (const std::optional<graphics::Bindings>& graphics = state_->graphics) {
+      descriptors = runtime::descriptor_table(borrower.descriptions(), graphics->images);
+      bindings.bind({graphics::kReservedSet, graphics::kDescriptorsBinding},
+                    std::as_writable_bytes(std::span(descriptors)));
+      if (!graphics->messages.empty())
+        bindings.bind({graphics::kReservedSet, graphics::kPrintedBinding},
+                      records.emplace(runtime::kPrintBufferBytes).bytes());
+    }
+
+    const Stopwatch stopwatch;
+    state_->executable.dispatch(bindings, {dispatch.groups, dispatch.threads, dispatch.timeout_seconds});
+    Finished finished = {.run_ms = stopwatch.milliseconds(), .warnings = state_->warnings};
+    if (records) finished.printed = runtime::format_records(*state_->graphics, records->bytes());
+    return finished;
+  } catch (...) {
+    return input::current_error(state_->name);
+  }
+}
+
+}  // namespace tepui

@@ -1,0 +1,166 @@
+#include "data/scalars.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <cstring>
+#include <set>
+
+#include "ir/numbers.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace tepui::data {
+namespace {
+
+class Printer {
+ public:
+  Printer(const Layouts& layouts, std::span<const std::byte> bytes) : layouts_(layouts), bytes_(bytes) {}
+
+  /// Blocks and arrays of aggregates take a line for each part, and long arrays of scalars one for each row.
+  std::string lines(LayoutId id, const std::string& name, uint64_t offset) const {
+    constexpr uint64_t kRow = 8;
+    const Layout& layout = layouts_[id];
+    std::string text;
+    if (layout.shape == Layout::Shape::Struct) {
+      for (const Layout::Member& member : layout.members)
+        text += lines(member.layout, name + "." + member.name, offset + member.offset);
+    } else if (layout.shape == Layout::Shape::Sequence && layouts_[layout.element].shape != Layout::Shape::Scalar) {
+      for (uint64_t index = 0, count = count_of(layout, offset); index < count; ++index)
+        text += format("{}[{}] = {}\n", name, index, value(layout.element, offset + index * layout.stride));
+    } else if (layout.shape == Layout::Shape::Sequence && count_of(layout, offset) > 2 * kRow) {
+      for (uint64_t first = 0, count = count_of(layout, offset); first < count; first += kRow) {
+        const uint64_t end = std::min(first + kRow, count);
+        text += format("{}[{}..{}] = {}\n", name, first, end - 1, elements(layout, offset, first, end));
+      }
+    } else {
+      text = format("{} = {}\n", name, value(id, offset));
+    }
+    return text;
+  }
+
+ private:
+  /// How many of a sequence's elements begin within the bytes.
+  uint64_t count_of(const Layout& sequence, uint64_t offset) const {
+    const uint64_t present = offset < bytes_.size() ? (bytes_.size() - offset - 1) / sequence.stride + 1 : 0;
+    return sequence.count == 0 ? present : std::min<uint64_t>(sequence.count, present);
+  }
+
+  std::string elements(const Layout& sequence, uint64_t offset, uint64_t first, uint64_t end) const {
+    std::string list;
+    for (uint64_t index = first; index < end; ++index)
+      append_to_list(list, value(sequence.element, offset + index * sequence.stride));
+    return "[" + list + "]";
+  }
+
+  std::string value(LayoutId id, uint64_t offset) const {
+    const Layout& layout = layouts_[id];
+    if (layout.shape == Layout::Shape::Sequence) return elements(layout, offset, 0, count_of(layout, offset));
+    if (layout.shape == Layout::Shape::Scalar)
+      return offset + layout.size <= bytes_.size() ? text_of(layout.scalar, load_number(layout.scalar, &bytes_[offset]))
+                                                   : "?";
+    if (offset >= bytes_.size()) return "?";
+    std::string list;
+    for (const Layout::Member& member : layout.members)
+      append_to_list(list, member.name + ": " + value(member.layout, offset + member.offset));
+    return "{" + list + "}";
+  }
+
+  const Layouts& layouts_;
+  std::span<const std::byte> bytes_;
+};
+
+}  // namespace
+
+Number load_number(Scalar type, const std::byte* source) {
+  uint64_t bits = 0;
+  std::memcpy(&bits, source, type.bytes);
+  if (type.kind == ScalarKind::Float) return ir::to_double(bits, type.bytes * 8);
+  if (type.kind == ScalarKind::Sint) return static_cast<Number>(ir::sign_extend(bits, type.bytes * 8));
+  return static_cast<Number>(bits);
+}
+
+void store_number(Scalar type, Number value, std::byte* destination) {
+  uint64_t bits = 0;
+  if (type.kind == ScalarKind::Float) {
+    bits = ir::from_double(static_cast<double>(value), type.bytes * 8);
+  } else {
+    const Number span = std::ldexp(Number{1}, static_cast<int>(type.bytes * 8));
+    const Number lowest = type.kind == ScalarKind::Sint ? -span / 2 : 0;
+    if (!(value >= lowest && value < lowest + span && value == std::trunc(value)))
+      fail("{} is not a value of type {}", static_cast<double>(value), name_of(type));
+    bits = value < 0 ? static_cast<uint64_t>(static_cast<int64_t>(value)) : static_cast<uint64_t>(value);
+  }
+  std::memcpy(destination, &bits, type.bytes);
+}
+
+std::string text_of(Scalar type, Number value) {
+  switch (type.kind) {
+    case ScalarKind::Sint: return format("{}", static_cast<int64_t>(value));
+    case ScalarKind::Address: return format("{:#x}", static_cast<uint64_t>(value));
+    case ScalarKind::Float:
+      return type.bytes == 8 ? format("{}", static_cast<double>(value)) : format("{}", static_cast<float>(value));
+    default: return format("{}", static_cast<uint64_t>(value));
+  }
+}
+
+Number number_from_text(std::string_view text) {
+  if (text == "true" || text == "false") return text == "true" ? 1 : 0;
+  const std::string terminated(text);
+  char* end = nullptr;
+  const Number value = std::strtold(terminated.c_str(), &end);
+  if (text.empty() || *end != '\0') fail("'{}' is not a number", text);
+  return value;
+}
+
+bool for_each_scalar(const Layouts& layouts, LayoutId id, uint64_t offset, uint64_t limit, const ScalarVisitor& visit) {
+  const Layout& layout = layouts[id];
+  if (offset >= limit) return true;
+  if (layout.shape == Layout::Shape::Scalar) return offset + layout.size > limit || visit(offset, layout.scalar);
+  for (const Layout::Member& member : layout.members)
+    if (!for_each_scalar(layouts, member.layout, offset + member.offset, limit, visit)) return false;
+  if (layout.shape == Layout::Shape::Struct || layouts[layout.element].size == 0) return true;
+  for (uint64_t index = 0; (layout.count == 0 || index < layout.count) && offset < limit;
+       ++index, offset += layout.stride)
+    if (!for_each_scalar(layouts, layout.element, offset, limit, visit)) return false;
+  return true;
+}
+
+std::optional<Scalar> common_scalar(const Layouts& layouts, LayoutId id) {
+  std::optional<Scalar> common;
+  std::set<LayoutId> seen;
+  for (std::vector<LayoutId> pending = {id}; !pending.empty();) {
+    const LayoutId next = pending.back();
+    pending.pop_back();
+    if (!seen.insert(next).second) continue;
+    const Layout& layout = layouts[next];
+    for (const Layout::Member& member : layout.members) pending.push_back(member.layout);
+    if (layout.shape == Layout::Shape::Sequence) pending.push_back(layout.element);
+    if (layout.shape != Layout::Shape::Scalar) continue;
+    if (common && *common != layout.scalar) return std::nullopt;
+    common = layout.scalar;
+  }
+  return common;
+}
+
+std::optional<std::pair<LayoutId, uint64_t>> runtime_array_of(const Layouts& layouts, LayoutId id) {
+  uint64_t offset = 0;
+  for (; !layouts[id].members.empty(); id = layouts[id].members.back().layout)
+    offset += layouts[id].members.back().offset;
+  if (layouts[id].shape != Layout::Shape::Sequence || layouts[id].count != 0) return std::nullopt;
+  return std::pair(id, offset);
+}
+
+uint64_t padded_size(const Layouts& layouts, LayoutId layout, uint64_t size) {
+  const auto array = runtime_array_of(layouts, layout);
+  if (!array || size <= array->second) return size;
+  const uint64_t stride = layouts[array->first].stride;
+  return array->second + (size - array->second + stride - 1) / stride * stride;
+}
+
+std::string print_value(const Layouts& layouts, LayoutId layout, const std::string& name,
+                        std::span<const std::byte> bytes) {
+  return Printer(layouts, bytes).lines(layout, name, 0);
+}
+
+}  // namespace tepui::data

@@ -1,0 +1,51 @@
+// Numbers in a shader's memory: as text, as other types, and where a layout puts them.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "analyses/reflection.hpp"
+
+namespace tepui::data {
+
+using analyses::Layout;
+using analyses::LayoutId;
+using analyses::Scalar;
+using analyses::ScalarKind;
+using Layouts = Table<LayoutId, Layout>;
+
+/// Wide enough for every 64-bit integer, and for every float.
+using Number = long double;
+
+Number load_number(Scalar type, const std::byte* source);
+/// Rounds to a float type. Fails unless an integer type holds the value exactly.
+void store_number(Scalar type, Number value, std::byte* destination);
+/// With as many digits as tell it from its neighbours.
+std::string text_of(Scalar type, Number value);
+/// Decimal or hexadecimal, `true` or `false`.
+Number number_from_text(std::string_view text);
+
+/// Calls `visit` with the offset and type of each scalar, in the order of declaration, while it returns true. Scalars
+/// that do not end by `limit` are left out, which also ends a runtime array.
+using ScalarVisitor = std::function<bool(uint64_t offset, Scalar)>;
+bool for_each_scalar(const Layouts& layouts, LayoutId layout, uint64_t offset, uint64_t limit,
+                     const ScalarVisitor& visit);
+
+/// The type of all of a layout's scalars, if they have just one.
+std::optional<Scalar> common_scalar(const Layouts& layouts, LayoutId layout);
+
+/// The runtime array that a layout is or ends in, and its offset.
+std::optional<std::pair<LayoutId, uint64_t>> runtime_array_of(const Layouts& layouts, LayoutId layout);
+
+/// `size`, rounded up to a whole number of a runtime array's elements: one without its padding would not be counted.
+uint64_t padded_size(const Layouts& layouts, LayoutId layout, uint64_t size);
+
+/// Lines such as `name.member[2] = [1, 0.5]`, for the part of the value that `bytes` holds.
+std::string print_value(const Layouts& layouts, LayoutId layout, const std::string& name,
+                        std::span<const std::byte> bytes);
+
+}  // namespace tepui::data

@@ -1,0 +1,35 @@
+#include "runtime/cpu/bindings.hpp"
+
+#include "support/error.hpp"
+
+namespace tepui::runtime::cpu {
+namespace {
+
+static_assert(sizeof(x86::Arguments) % sizeof(x86::BufferEntry) == 0);
+constexpr size_t kFirstEntry = sizeof(x86::Arguments) / sizeof(x86::BufferEntry);
+
+x86::BufferEntry entry_for(std::span<std::byte> bytes) {
+  if (bytes.size() > x86::kMaxBufferBytes)
+    fail("a buffer has {} bytes, and the CPU's limit is {}", bytes.size(), x86::kMaxBufferBytes);
+  return {bytes.data(), bytes.size()};
+}
+
+}  // namespace
+
+Bindings::Bindings(const wave::Interface& interface)
+    : interface_(interface), storage_(kFirstEntry + interface.bound_buffer_count + 1) {
+  new (storage_.data()) x86::Arguments;
+}
+
+void Bindings::bind(Slot slot, std::span<std::byte> bytes) {
+  for (const wave::BufferBinding& binding : interface_.buffers)
+    if (slot.set == binding.set && slot.binding == binding.binding && slot.element < binding.count)
+      storage_[kFirstEntry + binding.first + slot.element] = entry_for(bytes);
+}
+
+uint64_t Bindings::give_address(std::span<std::byte> bytes) {
+  storage_.push_back(entry_for(bytes));
+  return uint64_t{++arguments().address_count} << 32;
+}
+
+}  // namespace tepui::runtime::cpu

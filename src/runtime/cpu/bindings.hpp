@@ -1,0 +1,31 @@
+// The arguments of one dispatch on the CPU. They borrow their buffers, which must outlive the dispatch.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/job.hpp"
+#include "targets/x86/kernel.hpp"
+
+namespace tepui::runtime::cpu {
+
+class Bindings {
+ public:
+  /// At first every buffer is empty, and the push constants are zero.
+  explicit Bindings(const wave::Interface& interface);
+
+  /// Does nothing if the code has no buffer there.
+  void bind(Slot slot, std::span<std::byte> bytes);
+  /// Returns the device address by which the code reaches these bytes, and no others.
+  uint64_t give_address(std::span<std::byte> bytes);
+
+  /// These two are valid until the next give_address().
+  x86::Arguments& arguments() { return *reinterpret_cast<x86::Arguments*>(storage_.data()); }
+  std::span<std::byte> push_constants() { return arguments().push_constants; }
+
+ private:
+  const wave::Interface& interface_;
+  std::vector<x86::BufferEntry> storage_;  ///< The Arguments, and after them the buffer table.
+};
+
+}  // namespace tepui::runtime::cpu

@@ -1,0 +1,148 @@
+#include "runtime/cpu/executable.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <limits>
+#include <mutex>
+#include <thread>
+
+#include "runtime/cpu/pool.hpp"
+#include "runtime/device_steps.hpp"
+#include "support/error.hpp"
+#include "support/stopwatch.hpp"
+#include "support/system/cores.hpp"
+#include "targets/x86/processor.hpp"
+
+namespace tepui::runtime::cpu {
+namespace {
+
+/// Enough to even out workgroups of unequal cost, and few enough that taking one costs nothing.
+constexpr uint64_t kRunsPerThread = 64;
+/// Work that takes less than this is over before a sleeping thread could help.
+constexpr double kBriefMicroseconds = 20;
+/// Work that was brief last time may not be now, so the caller looks at the clock this often.
+constexpr uint64_t kRunsWhenAlone = 4;
+
+uint64_t count_groups(const std::array<uint32_t, 3>& groups) {
+  // The supply's counter goes on past the end, and must not wrap.
+  constexpr uint64_t kMost = std::numeric_limits<uint64_t>::max() / 4;
+  const uint64_t in_plane = uint64_t{groups[0]} * groups[1];
+  if (groups[2] != 0 && in_plane > kMost / groups[2])
+    fail("{}x{}x{} workgroups are too many", groups[0], groups[1], groups[2]);
+  return in_plane * groups[2];
+}
+
+/// Each thread keeps the largest workspace that it has needed.
+std::byte* workspace_of_this_thread(size_t size) {
+  thread_local std::optional<Pages> workspace;
+  if (!workspace || workspace->size() < size) workspace.emplace(size);
+  return workspace->data();
+}
+
+/// Sets a flag, unless it is destroyed in time.
+class Watchdog {
+ public:
+  Watchdog(double seconds, uint32_t& flag)
+      : thread_([this, seconds, &flag](const std::stop_token& finished) {
+          constexpr double kForever = 1e9;  // Longer would overflow the clock.
+          std::unique_lock lock(mutex_);
+          wake_.wait_for(lock, finished, std::chrono::duration<double>(std::min(seconds, kForever)),
+                         [] { return false; });
+          if (!finished.stop_requested()) std::atomic_ref(flag).store(1);
+        }) {}
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable_any wake_;
+  std::jthread thread_;
+};
+
+/// The workgroups of a dispatch, from which threads take runs of consecutive ones.
+class Supply {
+ public:
+  Supply(x86::EntryPoint entry, x86::Arguments& arguments, uint64_t groups, size_t workspace_size)
+      : entry_(entry), arguments_(arguments), groups_(groups), workspace_size_(workspace_size) {}
+
+  /// Runs up to `length` workgroups on this thread. Returns how many there were.
+  // Generated code has no type signature before it for the sanitizer to read.
+  __attribute__((no_sanitize("undefined"))) uint64_t take(uint64_t length) {
+    std::byte* workspace = workspace_of_this_thread(workspace_size_);
+    const uint64_t first = next_.fetch_add(length);
+    if (first >= groups_ || std::atomic_ref(arguments_.stop).load() != 0) return 0;
+    const uint64_t count = std::min(length, groups_ - first);
+    entry_(&arguments_, workspace, first, count);
+    return count;
+  }
+
+  /// Has `threads` threads run all that are left. Returns how many this thread ran.
+  uint64_t share_among(unsigned threads) {
+    if (next_ >= groups_) return 0;
+    if (threads == 1) return take(groups_);
+    length_ = std::max<uint64_t>(groups_ / (threads * kRunsPerThread), 1);
+    // With its own workspace in place, this thread can finish the work whatever becomes of the others.
+    workspace_of_this_thread(workspace_size_);
+    work_together(threads - 1, [this] { help(); });
+    return taken_by_caller_;
+  }
+
+ private:
+  void help() {
+    uint64_t taken = 0;
+    try {
+      while (const uint64_t count = take(length_)) taken += count;
+    } catch (const InputError&) {
+      // A worker that gets no workspace has taken nothing, and leaves the work to the others.
+    }
+    if (std::this_thread::get_id() == caller_) taken_by_caller_ = taken;
+  }
+
+  x86::EntryPoint entry_;
+  x86::Arguments& arguments_;
+  uint64_t groups_;
+  size_t workspace_size_;
+  uint64_t length_ = 0, taken_by_caller_ = 0;
+  const std::thread::id caller_ = std::this_thread::get_id();
+  std::atomic<uint64_t> next_ = 0;
+};
+
+}  // namespace
+
+Executable::Executable(const x86::Kernel& kernel)
+    : code_(Pages::executable(kernel.code)),
+      interface_(kernel.interface),
+      workspace_size_(kernel.workspace_size),
+      microseconds_per_group_(std::numeric_limits<float>::infinity()) {
+  x86::check_processor();
+}
+
+void Executable::dispatch(Bindings& bindings, const Launch& launch) const {
+  const uint64_t groups = count_groups(launch.groups);
+  if (groups == 0) return;
+  x86::Arguments& arguments = bindings.arguments();
+  std::ranges::copy(launch.groups, arguments.groups);
+  arguments.stop = 0;
+  std::optional<Watchdog> watchdog;
+  if (launch.timeout_seconds) watchdog.emplace(*launch.timeout_seconds, arguments.stop);
+
+  const Stopwatch stopwatch;
+  const auto microseconds = [&] { return stopwatch.milliseconds() * 1000; };
+  Supply supply(reinterpret_cast<x86::EntryPoint>(code_.data()), arguments, groups, workspace_size_);
+  uint64_t taken = 0;
+  if (launch.threads == 0 && microseconds_per_group_ * static_cast<double>(groups) < kBriefMicroseconds) {
+    const uint64_t length = (groups + kRunsWhenAlone - 1) / kRunsWhenAlone;
+    do {
+      taken += supply.take(length);
+    } while (taken < groups && microseconds() < kBriefMicroseconds);
+  }
+  const unsigned wanted = launch.threads != 0 ? launch.threads : groups == 1 ? 1 : available_cores();
+  taken += supply.share_among(static_cast<unsigned>(std::min<uint64_t>(wanted, groups)));
+  if (taken != 0)
+    microseconds_per_group_.store(static_cast<float>(microseconds() / static_cast<double>(taken)),
+                                  std::memory_order_relaxed);
+
+  watchdog.reset();
+  if (arguments.stop != 0) fail_timeout(*launch.timeout_seconds);
+}
+
+}  // namespace tepui::runtime::cpu

@@ -1,0 +1,39 @@
+// Compiled code that is mapped once, and then dispatched any number of times from any threads.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <optional>
+
+#include "runtime/cpu/bindings.hpp"
+#include "runtime/cpu/pages.hpp"
+
+namespace tepui::runtime::cpu {
+
+struct Launch {
+  std::array<uint32_t, 3> groups = {1, 1, 1};
+  /// 0 for one on each core, or for the caller's alone if the work is too brief to be worth waking others.
+  unsigned threads = 0;
+  std::optional<double> timeout_seconds;
+};
+
+class Executable {
+ public:
+  /// Fails if this processor cannot run it.
+  explicit Executable(const x86::Kernel& kernel);
+
+  const wave::Interface& interface() const { return interface_; }
+
+  /// Runs the workgroups on this thread and the pool's. They start in order, so one that waits for an earlier one makes
+  /// progress. Fails if the time runs out.
+  void dispatch(Bindings& bindings, const Launch& launch) const;
+
+ private:
+  Pages code_;
+  wave::Interface interface_;
+  size_t workspace_size_;
+  /// How long a workgroup took one thread in the last dispatch. Only a hint.
+  mutable std::atomic<float> microseconds_per_group_;
+};
+
+}  // namespace tepui::runtime::cpu

@@ -1,0 +1,135 @@
+#include "runtime/cpu/pool.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+namespace tepui::runtime::cpu {
+namespace {
+
+/// Going to sleep and being woken takes about this long, so a wait that may be shorter is spent awake.
+constexpr std::chrono::microseconds kTimeAwake(50);
+
+template <class Condition>
+void wait_awake(Condition is_met) {
+  const auto deadline = std::chrono::steady_clock::now() + kTimeAwake;
+  while (!is_met() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+}
+
+class Pool {
+ public:
+  Pool() = default;
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+
+  ~Pool() {
+    {
+      const std::lock_guard lock(mutex_);
+      is_closing_ = true;
+    }
+    has_request_.notify_all();
+    for (std::thread& worker : workers_) worker.join();
+  }
+
+  void work_together(unsigned helpers, const std::function<void()>& work) {
+    Request request{.work = work, .vacancies = helpers};
+    post(request);
+    work();
+    withdraw(request);
+  }
+
+ private:
+  struct Request {
+    const std::function<void()>& work;
+    unsigned vacancies;                 ///< How many more workers may join.
+    std::atomic<unsigned> working = 0;  ///< Changed under the lock, and also read without it.
+  };
+
+  void post(Request& request) {
+    const unsigned wanted = request.vacancies;
+    size_t workers = 0;
+    {
+      const std::lock_guard lock(mutex_);
+      grow_to(wanted);
+      workers = workers_.size();
+      requests_.push_back(&request);
+      request_count_ = requests_.size();
+    }
+    if (wanted >= workers) return has_request_.notify_all();
+    for (unsigned woken = 0; woken < wanted; ++woken) has_request_.notify_one();
+  }
+
+  /// A worker that has not joined by now is not waited for.
+  void withdraw(Request& request) {
+    std::unique_lock lock(mutex_);
+    close(request);
+    const auto is_done = [&] { return request.working == 0; };
+    if (is_done()) return;
+    lock.unlock();
+    wait_awake(is_done);
+    lock.lock();
+    has_finished_.wait(lock, is_done);
+  }
+
+  void close(Request& request) {
+    std::erase(requests_, &request);
+    request_count_ = requests_.size();
+  }
+
+  void grow_to(size_t count) {
+    try {
+      while (workers_.size() < count) workers_.emplace_back([this] { serve(); });
+    } catch (const std::system_error&) {
+      // The system allows no more threads, so those that there are share the work.
+    }
+  }
+
+  void serve() {
+    while (true) {
+      wait_awake([&] { return request_count_ != 0; });
+      std::unique_lock lock(mutex_);
+      has_request_.wait(lock, [&] { return is_closing_ || !requests_.empty(); });
+      if (is_closing_) return;
+      Request& request = *requests_.front();
+      if (--request.vacancies == 0) close(request);
+      ++request.working;
+      lock.unlock();
+      request.work();
+      lock.lock();
+      close(request);  // Its supply is empty.
+      if (--request.working == 0) has_finished_.notify_all();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable has_request_, has_finished_;
+  std::vector<Request*> requests_;         ///< Those that workers may still join, oldest first.
+  std::atomic<size_t> request_count_ = 0;  ///< Their number, for reading without the lock.
+  std::vector<std::thread> workers_;
+  bool is_closing_ = false;
+};
+
+Pool& the_pool() {
+  static std::unique_ptr<Pool> pool = [] {
+    // A forked child has none of the workers, so it can neither use nor destroy its parent's pool.
+    pthread_atfork(nullptr, nullptr, [] { std::construct_at(&pool, std::make_unique<Pool>()); });
+    return std::make_unique<Pool>();
+  }();
+  return *pool;
+}
+
+}  // namespace
+
+void work_together(unsigned helpers, const std::function<void()>& work) {
+  if (helpers == 0) return work();
+  the_pool().work_together(helpers, work);
+}
+
+}  // namespace tepui::runtime::cpu

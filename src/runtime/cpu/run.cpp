@@ -1,0 +1,79 @@
+#include "runtime/cpu/run.hpp"
+
+#include <xmmintrin.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "runtime/cpu/executable.hpp"
+#include "runtime/device_steps.hpp"
+#include "support/stopwatch.hpp"
+
+namespace tepui::runtime {
+namespace {
+
+/// Page-aligned copies of a job's buffers, so that each repetition can start from the job's own contents.
+class WorkingCopies {
+ public:
+  WorkingCopies(Job& job, cpu::Bindings& bindings) : job_(job), bindings_(bindings) {
+    for (const Buffer& buffer : job.buffers) {
+      const std::span<std::byte> copy = copies_.emplace_back(buffer.bytes.size()).bytes();
+      if (buffer.slot) bindings.bind(*buffer.slot, copy);
+      addresses_.push_back(bindings.give_address(copy));
+    }
+    const std::span<std::byte> push = bindings.push_constants();
+    std::copy_n(job.push_constants.begin(), std::min(job.push_constants.size(), push.size()), push.begin());
+  }
+
+  void restore() {
+    for (size_t i = 0; i < copies_.size(); ++i) std::ranges::copy(job_.buffers[i].bytes, copies_[i].data());
+    for (const Address& address : job_.addresses) {
+      const std::span<std::byte> holder = address.holder ? copies_[*address.holder].bytes() : bindings_.push_constants();
+      write_address(holder, address, addresses_[address.pointee]);
+    }
+  }
+
+  void write_back() {
+    for (size_t i = 0; i < copies_.size(); ++i) std::ranges::copy(copies_[i].bytes(), job_.buffers[i].bytes.begin());
+  }
+
+ private:
+  Job& job_;
+  cpu::Bindings& bindings_;
+  std::vector<cpu::Pages> copies_;
+  std::vector<uint64_t> addresses_;
+};
+
+/// Gives this thread other float modes, if there are any, while it lives.
+class CallersFloatModes {
+ public:
+  explicit CallersFloatModes(std::optional<uint32_t> mxcsr) { _mm_setcsr(mxcsr.value_or(own_)); }
+  CallersFloatModes(const CallersFloatModes&) = delete;
+  CallersFloatModes& operator=(const CallersFloatModes&) = delete;
+  ~CallersFloatModes() { _mm_setcsr(own_); }
+
+ private:
+  const uint32_t own_ = _mm_getcsr();
+};
+
+}  // namespace
+
+Outcome run_on_cpu(const x86::Kernel& kernel, Job& job) {
+  const Stopwatch mapping;
+  const cpu::Executable executable(kernel);
+  Outcome outcome = {.compile_ms = mapping.milliseconds(), .run_ms = std::numeric_limits<double>::infinity()};
+
+  cpu::Bindings bindings(executable.interface());
+  WorkingCopies copies(job, bindings);
+  for (unsigned run = 0; run < std::max(job.repeat, 1U); ++run) {
+    copies.restore();
+    const CallersFloatModes float_modes(job.callers_mxcsr);
+    const Stopwatch running;
+    executable.dispatch(bindings, {job.groups, job.threads, job.timeout_seconds});
+    outcome.run_ms = std::min(outcome.run_ms, running.milliseconds());
+  }
+  copies.write_back();
+  return outcome;
+}
+
+}  // namespace tepui::runtime

@@ -1,0 +1,38 @@
+#include "targets/spirv/target.hpp"
+
+#include "frontend/frontend.hpp"
+#include "passes/legalize.hpp"
+#include "passes/pipeline.hpp"
+#include "support/system/files.hpp"
+
+namespace tepui::spirv {
+namespace {
+
+Compiled compile_to_file(ir::Module& module, const targets::Options& options) {
+  const writer::Binary binary = compile_shader(module, options);
+  return {options.assembly ? frontend::disassemble(binary.words) : std::string(bytes_of(binary.words)),
+          {{"instructions", binary.instructions}}};
+}
+
+}  // namespace
+
+constexpr targets::TargetInfo kTarget = {.name = "spirv",
+                                         .binary_extension = "spv",
+                                         .text_extension = "spvasm",
+                                         .compile = compile_to_file,
+                                         .steps = passes::legalization_steps};
+
+writer::Binary compile_shader(ir::Module& module, const targets::Options& options) {
+  passes::optimize(module, options.passes);
+  passes::legalize_for_spirv(module, options.passes);
+  writer::Binary binary =
+      writer::write(module, options.caseless_switches ? writer::ScopeForm::Switch : writer::ScopeForm::LoopOfOneTrip);
+  try {
+    if (!options.validate_for.empty()) frontend::validate(binary.words, options.validate_for);
+  } catch (const InputError& error) {
+    fail("the output does not pass for {}: {}", options.validate_for, error.what());
+  }
+  return binary;
+}
+
+}  // namespace tepui::spirv

@@ -1,0 +1,81 @@
+#include "targets/x86/target.hpp"
+
+#include "graphics/c_declarations.hpp"
+#include "passes/pipeline.hpp"
+#include "support/text.hpp"
+#include "targets/x86/compile.hpp"
+#include "targets/x86/object_file.hpp"
+#include "targets/x86/program.hpp"
+
+namespace tepui::x86 {
+namespace {
+
+Compiled compile_to_file(ir::Module& module, const targets::Options& options) {
+  const auto [kernel, bindings] = compile_shader(module, options);
+  const std::string symbol = symbol_from(options.symbol);
+  if (options.c_header)
+    *options.c_header = c_header(kernel, symbol) + (bindings ? graphics::c_declarations(*bindings, symbol) : "");
+  return {options.assembly ? assembly_file(kernel, symbol) : elf_object(kernel, symbol),
+          {{"instructions", kernel.instructions},
+           {"code_bytes", kernel.code.size()},
+           {"spills", kernel.spills},
+           {"copies", kernel.copies},
+           {"workspace_bytes", kernel.workspace_size}}};
+}
+
+/// Of the code, without the pool of constants after it.
+std::vector<targets::Listing::Line> lines_of(const Kernel& kernel) {
+  const std::string_view text = std::string_view(kernel.assembly).substr(0, kernel.assembly.find(".Lpool:"));
+  std::vector<targets::Listing::Line> lines;
+  uint32_t next = 0;
+  for (const std::string_view line : split(text, "\n")) {
+    const auto offset = static_cast<size_t>(line.data() - text.data());
+    while (next < kernel.texts.size() && kernel.texts[next].second <= offset) ++next;
+    const bool is_in_instruction = next < kernel.texts.size() && kernel.texts[next].first <= offset;
+    lines.push_back({.text = std::string(line),
+                     .is_label = line.starts_with('.') || line.starts_with('#'),
+                     .instruction = is_in_instruction ? next : machine::kNone});
+  }
+  return lines;
+}
+
+targets::Listing list_code(ir::Module& module, const targets::Options& options) {
+  targets::Listing listing;
+  targets::Options watched = options;
+  watched.allocation.trace = &listing.trace;
+  watched.assembly = true;
+  const Kernel kernel = compile_shader(module, watched).kernel;
+  const std::vector<machine::BankStatistics>& banks = listing.trace.statistics;
+  listing.lanes = kernel.interface.lanes;
+  listing.variant = format("{} lanes", listing.lanes);
+  listing.lines = lines_of(kernel);
+  listing.banks = {{"general registers", banks[kScalarBank].registers, std::size(kScalarRegisters)},
+                   {"vector registers", banks[kVectorBank].registers, kVectorRegisterCount}};
+  listing.instructions = kernel.instructions;
+  listing.code_bytes = kernel.code.size();
+  return listing;
+}
+
+}  // namespace
+
+constexpr targets::TargetInfo kTarget = {.name = "x86-64",
+                                         .binary_extension = "o",
+                                         .text_extension = "s",
+                                         .compile = compile_to_file,
+                                         .steps = [] { return std::span<const passes::Step>(kSteps); },
+                                         .list = list_code};
+
+CompiledShader compile_shader(ir::Module& module, const targets::Options& options,
+                              const graphics::KnownDescriptors& known) {
+  passes::Options pass_options = options.passes;
+  pass_options.costs = cost_model();
+  passes::optimize(module, pass_options);
+  std::optional<graphics::Bindings> bindings;
+  if (graphics::needs_lowering(module)) {
+    passes::Runner(module, pass_options).run(kLowerGraphics, [&] { bindings = graphics::lower(module, known); });
+    passes::optimize(module, pass_options);
+  }
+  return {compile(module, pass_options, {options.lanes, options.assembly, options.allocation}), bindings};
+}
+
+}  // namespace tepui::x86

@@ -1,0 +1,109 @@
+#include "writer/encoder.hpp"
+
+#include <algorithm>
+
+namespace tepui::writer {
+namespace {
+
+using ir::Op;
+
+constexpr size_t kMaxWords = UINT16_MAX;
+
+void seal(Section& section, size_t start, uint32_t opcode) {
+  const size_t size = section.size() - start;
+  if (size > kMaxWords) fail("an instruction would take {} words; SPIR-V's limit is {}", size, kMaxWords);
+  section[start] = static_cast<uint32_t>(size << 16) | opcode;
+}
+
+void append(Section& section, ir::Words words) {
+  for (const uint32_t word : words) section.push_back(word);
+}
+
+void append_extended(Section& section, const ir::Inst& inst, ir::Words ids) {
+  append(section, {ids[0], inst.literal(0)});
+  const uint32_t literal_mask = inst.literal_count > 1 ? inst.literal(1) : 0;
+  size_t id = 1;
+  size_t literal = 2;
+  for (size_t index = 0; id < ids.size() || literal < inst.literal_count; ++index) {
+    const bool is_literal = (literal_mask >> std::min<size_t>(index, 31) & 1) != 0 || id == ids.size();
+    section.push_back(is_literal && literal < inst.literal_count ? inst.literal(literal++) : ids[id++]);
+  }
+}
+
+}  // namespace
+
+void put(Section& section, spv::Op opcode, ir::Words operands) {
+  const size_t start = section.size();
+  section.push_back(0);
+  append(section, operands);
+  seal(section, start, static_cast<uint32_t>(opcode));
+}
+
+Id Encoder::glsl_set() {
+  if (glsl_set_ == 0) {
+    std::vector<uint32_t> words = ir::encode_string("GLSL.std.450");
+    words.insert(words.begin(), glsl_set_ = fresh_id());
+    put(imports, spv::Op::OpExtInstImport, words);
+  }
+  return glsl_set_;
+}
+
+void Encoder::interleave(Section& section, Op op, ir::Words ids, ir::Words literals) {
+  if (!ids.empty() && !literals.empty() && !is(op, ir::Trait::IdsFirst)) {
+    for (ir::OperandWalker walker(op); walker.may_continue(); walker.advance(section.back())) {
+      ir::Words& source = walker.kind() == ir::OperandKind::Id ? ids : literals;
+      if (source.empty()) break;
+      section.push_back(source[0]);
+      source = source.subspan(1);
+    }
+  }
+  append(section, ids);
+  append(section, literals);
+}
+
+void Encoder::encode(Section& section, const ir::Inst& inst, Id result, ir::Words ids) {
+  const ir::OpInfo& facts = info(inst.op);
+  const bool is_extended = inst.op == Op::DebugInfo || inst.op == Op::ExtInst;
+  TEPUI_ASSERT(is_extended || facts.origin == ir::Origin::Core || facts.origin == ir::Origin::Glsl);
+  const size_t start = section.size();
+  section.push_back(0);
+  if (inst.type) section.push_back(id(inst.type));
+  if (result != 0) section.push_back(result);
+  if (facts.origin == ir::Origin::Glsl) append(section, {glsl_set(), facts.number});
+  if (is_extended)
+    append_extended(section, inst, ids);
+  else
+    interleave(section, inst.op, ids, inst.literals());
+  seal(section, start, is_extended || facts.origin == ir::Origin::Glsl ? info(Op::ExtInst).number : facts.number);
+  if (result != 0) annotate(result, inst);
+}
+
+void Encoder::encode(Section& section, const ir::Inst& inst, Id result) {
+  ids_.clear();
+  for (const ir::Value operand : inst.operands()) ids_.push_back(id(operand));
+  encode(section, inst, result, ids_);
+}
+
+void Encoder::annotate(Id target, const ir::Inst& inst) {
+  if (inst.flags != ir::Flags::None)
+    for (const auto& [flag, decoration] : ir::kFlagDecorations)
+      if (has(inst.flags, flag)) put(annotations, spv::Op::OpDecorate, {target, static_cast<uint32_t>(decoration)});
+  if (!inst.notes) return;
+  std::vector<Id> ids;
+  for (const ir::Note note : module_.notes(inst)) {
+    const ir::Inst& annotation = module_[note];
+    ids.assign(1, target);
+    for (const ir::Value operand : annotation.operands()) ids.push_back(id(operand));
+    encode(annotation.op == Op::Name || annotation.op == Op::MemberName ? names : annotations, annotation, 0, ids);
+  }
+}
+
+void Encoder::put_debug(Section& section, ir::Value like, ir::DebugOp op, ir::Values operands) {
+  std::vector<uint32_t> words{id(module_[like].type), fresh_id(), id(module_[like].operand(0)),
+                              static_cast<uint32_t>(op)};
+  for (const ir::Value operand : operands)
+    if (operand) words.push_back(id(operand));
+  put(section, spv::Op::OpExtInst, words);
+}
+
+}  // namespace tepui::writer

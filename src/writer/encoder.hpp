@@ -1,0 +1,47 @@
+// Numbers the results, and turns instructions into words in the sections of a module.
+#pragma once
+
+#include <vector>
+
+#include "ir/module.hpp"
+
+namespace tepui::writer {
+
+using Id = uint32_t;
+using Section = std::vector<uint32_t>;
+
+void put(Section& section, spv::Op opcode, ir::Words operands);
+
+class Encoder {
+ public:
+  explicit Encoder(const ir::Module& module) : module_(module) {}
+
+  Section imports, names, annotations;
+
+  Id fresh_id() { return bound_++; }
+  Id bound() const { return bound_; }
+  Id id(ir::Value global) {
+    if (global.index() >= global_ids_.size()) global_ids_.resize(module_.globals.size());
+    Id& id = global_ids_[global.index()];
+    return id != 0 ? id : id = fresh_id();
+  }
+  Id id(ir::Type type) { return id(as_value(type)); }
+
+  /// `ids` stand for the operands of `inst`. If there is a result, its names and decorations are written too.
+  void encode(Section& section, const ir::Inst& inst, Id result, ir::Words ids);
+  /// For an instruction whose operands are all globals.
+  void encode(Section& section, const ir::Inst& inst, Id result = 0);
+  void annotate(Id target, const ir::Inst& inst);
+  /// An instruction of the set that `like` is from.
+  void put_debug(Section& section, ir::Value like, ir::DebugOp op, ir::Values operands);
+
+ private:
+  void interleave(Section& section, ir::Op op, ir::Words ids, ir::Words literals);
+  Id glsl_set();
+
+  const ir::Module& module_;
+  std::vector<Id> global_ids_, ids_;
+  Id bound_ = 1, glsl_set_ = 0;
+};
+
+}  // namespace tepui::writer

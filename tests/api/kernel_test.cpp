@@ -1,0 +1,150 @@
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <numeric>
+#include <thread>
+
+#include "common/scratch.hpp"
+#include "tepui/tepui.h"
+#include "tepui/tepui.hpp"
+
+namespace tepui {
+namespace {
+
+constexpr std::string_view kScale = R"(#version 450
+layout(local_size_x = 4) in;
+layout(push_constant) uniform Push { int factor; int offset; };
+layout(binding = 0) buffer Data { int values[]; };
+void main() { values[gl_GlobalInvocationID.x] = values[gl_GlobalInvocationID.x] * factor + offset; })";
+
+Kernel kernel_of(std::string_view source) {
+  const Result<Shader> shader = Shader::from_memory(source, "a.comp");
+  EXPECT_TRUE(shader) << shader.error().message;
+  const Result<Kernel> kernel = shader->kernel();
+  EXPECT_TRUE(kernel) << kernel.error().message;
+  return *kernel;
+}
+
+template <class Range>
+std::span<std::byte> memory_of(Range& range) {
+  return std::as_writable_bytes(std::span(range));
+}
+
+std::string error_of(const Result<Finished>& result) { return result ? "" : result.error().message; }
+
+/// Adds 1 to each of some values, many times over.
+bool counts_up(const Kernel& kernel, unsigned threads) {
+  constexpr int kRounds = 50;
+  std::vector<int> values(4000);
+  std::array push = {1, 1};
+  const Dispatch dispatch = {.groups = {1000, 1, 1},
+                             .buffers = {{"values", memory_of(values)}, {"push", memory_of(push)}},
+                             .threads = threads};
+  for (int round = 0; round < kRounds; ++round)
+    if (!kernel.dispatch(dispatch)) return false;
+  return std::ranges::count(values, kRounds) == std::ssize(values);
+}
+
+TEST(KernelApi, IsDispatchedFromManyThreadsAtOnce) {
+  const Kernel kernel = kernel_of(kScale);
+  EXPECT_EQ(kernel.workgroup_size(), (std::array<uint32_t, 3>{4, 1, 1}));
+  std::vector<std::jthread> callers;
+  for (const unsigned threads : {0, 0, 1, 2, 5})
+    callers.emplace_back([&, threads] { EXPECT_TRUE(counts_up(kernel, threads)) << threads; });
+}
+
+TEST(KernelApi, WorksInAForkedChild) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer lets no forked child start threads";
+#endif
+  const Kernel kernel = kernel_of(kScale);
+  ASSERT_TRUE(counts_up(kernel, 2));
+  const pid_t child = fork();
+  if (child == 0) _exit(counts_up(kernel, 2) ? 0 : 1);
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TEST(KernelApi, BorrowsBuffersSoThatTwoNamesMayShareMemory) {
+  const Kernel kernel = kernel_of(R"(#version 450
+    layout(binding = 0) coherent buffer A { int a[]; };
+    layout(binding = 1) coherent buffer B { int b[]; };
+    void main() { a[1] = 7; b[1] = b[0] + 1; a[5] = 9; })");
+  std::array values = {0, 0, 0, 0, 0, 0};
+  ASSERT_EQ(
+      error_of(kernel.dispatch({.buffers = {{"a", memory_of(values).first(8)}, {"b", memory_of(values).subspan(4)}}})),
+      "");
+  EXPECT_EQ(values, (std::array{0, 7, 8, 0, 0, 0}));
+}
+
+TEST(KernelApi, TakesUniformMembersAddressesImagesAndPrints) {
+  const Kernel kernel = kernel_of(R"(#version 450
+    #extension GL_EXT_buffer_reference : require
+    #extension GL_EXT_debug_printf : require
+    layout(buffer_reference) buffer Floats { float f[]; };
+    layout(push_constant) uniform Push { Floats results; };
+    layout(binding = 0) uniform Uniforms { float scale; float bias; };
+    layout(binding = 1) uniform sampler2D picture;
+    layout(binding = 2, r8) uniform image2D small;
+    void main() {
+      results.f[0] = textureLod(picture, vec2(0.9), 0).r * scale + bias;
+      imageStore(small, ivec2(1, 0), imageLoad(small, ivec2(2, 0)));
+      debugPrintfEXT("scale %.0f", scale);
+    })");
+  std::array results = {0.0F}, scale = {3.0F}, bias = {0.5F};
+  std::array picture = {1.0F, 2.0F};
+  std::array<uint8_t, 3> small = {10, 20, 30};
+  const Result<Finished> finished = kernel.dispatch({.buffers = {{"results", memory_of(results)},
+                                                                 {"scale", memory_of(scale)},
+                                                                 {"bias", memory_of(bias)},
+                                                                 {"picture", memory_of(picture), "r32f,2x1", "nearest"},
+                                                                 {"small", memory_of(small), "3x1"}}});
+  ASSERT_EQ(error_of(finished), "");
+  EXPECT_EQ(results[0], 6.5F);
+  EXPECT_EQ(small, (std::array<uint8_t, 3>{10, 30, 30}));
+  EXPECT_EQ(finished->printed, "scale 3\n");
+}
+
+TEST(KernelApi, RefusesWhatItCannotBorrow) {
+  const Kernel kernel = kernel_of(R"(#version 450
+    layout(binding = 0) volatile buffer Data { int flag; int values[]; };
+    void main() { while (flag == 0) values[0] += 1; })");
+  std::array values = {0, 0};
+  EXPECT_TRUE(test::contains(error_of(kernel.dispatch({})), "nothing is bound to the storage buffer 'Data'"));
+  EXPECT_TRUE(test::contains(error_of(kernel.dispatch({.buffers = {{"values", memory_of(values)}}})), "only part"));
+  EXPECT_TRUE(test::contains(error_of(kernel.dispatch({.device = Device::Vulkan})), "CPU only"));
+  EXPECT_TRUE(test::contains(
+      error_of(kernel.dispatch({.buffers = {{"Data", memory_of(values)}}, .timeout_seconds = 0.01})), "timeout"));
+  EXPECT_TRUE(test::contains(Shader::from_memory("#version 450\nvoid main() {}", "a.frag")->kernel().error().message,
+                             "compute shader"));
+}
+
+TEST(KernelApi, IsThereInC) {
+  const TepuiShader* shader = tepui_shader_from_memory(kScale.data(), kScale.size(), "a.comp", nullptr);
+  const TepuiKernel* kernel = tepui_shader_kernel(shader, nullptr);
+  tepui_shader_free(shader);
+  ASSERT_EQ(kernel->status, TEPUI_OK);
+  EXPECT_EQ(kernel->workgroup_size[0], 4U);
+  int values[] = {1, 2, 3, 4}, push[] = {2, 10};
+  const TepuiBuffer buffers[] = {{"values", values, sizeof values}, {"push", push, sizeof push}};
+  const TepuiDispatch dispatch = {.groups = {1}, .buffers = buffers, .buffer_count = 2};
+  const TepuiResult* result = tepui_kernel_dispatch(kernel, &dispatch);
+  EXPECT_EQ(result->status, TEPUI_OK);
+  EXPECT_EQ(values[3], 18);
+  tepui_result_free(result);
+  tepui_kernel_free(kernel);
+
+  shader = tepui_shader_from_file("/nowhere/a.comp", nullptr);
+  kernel = tepui_shader_kernel(shader, nullptr);
+  result = tepui_kernel_dispatch(kernel, &dispatch);
+  EXPECT_EQ(result->status, TEPUI_BAD_INPUT);
+  EXPECT_STREQ(result->messages, shader->messages);
+  tepui_result_free(result);
+  tepui_kernel_free(kernel);
+  tepui_shader_free(shader);
+}
+
+}  // namespace
+}  // namespace tepui
