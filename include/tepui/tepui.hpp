@@ -89,8 +89,8 @@ struct Finished {
   std::string warnings;
 };
 
-/// A compute shader that has been compiled for this machine's CPU. It never changes, copies share it, and it may outlive
-/// its Shader.
+/// A compute shader that has been compiled for this machine's CPU. It never changes, copies share it, and it may
+/// outlive its Shader.
 class Kernel {
  public:
   const std::array<uint32_t, 3>& workgroup_size() const;

@@ -46,7 +46,7 @@ std::vector<bool> used_globals(const ir::Module& module, Value entry) {
   return used;
 }
 
-std::string prefix_of(Scalar scalar) {
+std::string prefix_of(ScalarType scalar) {
   constexpr std::string_view kLetters = "buifu";  // By ScalarKind.
   const char letter = kLetters[static_cast<size_t>(scalar.kind)];
   if (scalar.bytes != 4) return letter == 'f' && scalar.bytes == 8 ? "d" : format("{}{}", letter, scalar.bytes * 8);
@@ -113,7 +113,7 @@ class Reflector {
         take(global.operands());
   }
 
-  Scalar scalar_of(Type type) const {
+  ScalarType scalar_of(Type type) const {
     const ir::Shape shape = module_.shape(type);
     if (shape.kind == ir::Kind::Bool || shape.kind == ir::Kind::Other) return {ScalarKind::Bool, 4};
     const ScalarKind integer = shape.is_signed ? ScalarKind::Sint : ScalarKind::Uint;
@@ -138,7 +138,7 @@ class Reflector {
 
   LayoutId add_matrix(Type type, MatrixLayout matrix) {
     const Type column = module_.element_type(type, 0);
-    const Scalar scalar = scalar_of(column);
+    const ScalarType scalar = scalar_of(column);
     const uint32_t columns = module_.element_count(type);
     const uint32_t rows = module_.element_count(column);
     return add_sequence(format("{}mat{}{}", prefix_of(scalar), columns, rows == columns ? "" : format("x{}", rows)),
@@ -173,7 +173,7 @@ class Reflector {
   }
 
   LayoutId add_scalar(Type type) {
-    const Scalar scalar = module_.is_pointer(type) ? Scalar{ScalarKind::Address, 8} : scalar_of(type);
+    const ScalarType scalar = module_.is_pointer(type) ? ScalarType{ScalarKind::Address, 8} : scalar_of(type);
     const LayoutId layout = result_.layouts.add({Layout::Shape::Scalar, name_of(scalar), scalar.bytes, scalar});
     if (const Type pointee = module_.pointee(type)) pointers_.emplace_back(layout, pointee);
     return layout;
@@ -196,7 +196,7 @@ class Reflector {
   void describe_image(const Inst& image, bool combined, Resource& resource) const {
     const auto dim = spv::Dim(image.literal(kDim));
     const bool storage = image.literal(kSampled) == 2;
-    const Scalar sampled = scalar_of(ir::as_type(image.operand(0)));
+    const ScalarType sampled = scalar_of(ir::as_type(image.operand(0)));
     resource.image = {.dimensions = dim == spv::Dim::Dim1D || dim == spv::Dim::Buffer ? 1U
                                     : dim == spv::Dim::Dim3D                          ? 3U
                                                                                       : 2U,
@@ -315,7 +315,7 @@ std::vector<SpecializationConstant> specialization_constants(const ir::Module& m
   return constants;
 }
 
-std::string name_of(Scalar scalar) {
+std::string name_of(ScalarType scalar) {
   constexpr std::string_view kNames[] = {"bool", "uint", "int", "float", "address"};  // By ScalarKind.
   const std::string_view name = kNames[static_cast<size_t>(scalar.kind)];
   if (scalar.bytes == 4 || scalar.kind == ScalarKind::Address) return std::string(name);

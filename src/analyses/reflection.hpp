@@ -18,11 +18,11 @@ namespace tepui::analyses {
 
 enum class ScalarKind : uint8_t { Bool, Uint, Sint, Float, Address };
 
-struct Scalar {
+struct ScalarType {
   ScalarKind kind = ScalarKind::Uint;
   uint32_t bytes = 4;
 
-  friend bool operator==(Scalar, Scalar) = default;
+  friend bool operator==(ScalarType, ScalarType) = default;
 };
 
 using LayoutId = Handle<struct LayoutTag>;
@@ -41,7 +41,7 @@ struct Layout {
   std::string name;   ///< As GLSL writes it.
   uint64_t size = 0;  ///< To the end of the last scalar. A runtime array counts as empty.
 
-  Scalar scalar;
+  ScalarType scalar;
   LayoutId element;    ///< Of a sequence, or what an address points to.
   uint32_t count = 0;  ///< Of a sequence; 0 for a runtime array.
   uint32_t stride = 0;
@@ -99,7 +99,7 @@ struct SpecializationConstant {
 /// One location of a stage's inputs or outputs.
 struct Varying {
   uint32_t location = 0;
-  Scalar scalar;
+  ScalarType scalar;
   uint32_t components = 0;
 };
 
@@ -124,6 +124,6 @@ Reflection reflect(const ir::Module& module, std::string_view entry = {});
 std::vector<SpecializationConstant> specialization_constants(const ir::Module& module);
 
 /// Such as `float` or `uint16_t`.
-std::string name_of(Scalar scalar);
+std::string name_of(ScalarType scalar);
 
 }  // namespace tepui::analyses

@@ -29,22 +29,22 @@ class Borrower {
   void bind(const Dispatch::Buffer& buffer) {
     const data::Place place = data::find_place(reflection_, buffer.name);
     if (place.resource == nullptr) return;  // The shader has nothing there.
-    if (!place.slot) {
+    if (!place.bind_point) {
       has_push_constants_ = true;
       const Contents contents = contents_for(place, buffer);
       return copy_into(bindings_.push_constants(), place, contents, buffer);
     }
-    runtime::check_unsized_array(reflection_, *place.slot);
-    if (place.slot->element == 0) mark_bound(*place.slot);
+    runtime::check_unsized_array(reflection_, *place.bind_point);
+    if (place.bind_point->element == 0) mark_bound(*place.bind_point);
     if (!place.resource->is_buffer()) return bind_image_or_sampler(place, buffer);
-    if (!place.is_member || is_whole_block(place)) return bindings_.bind(*place.slot, buffer.bytes);
+    if (!place.is_member || is_whole_block(place)) return bindings_.bind(*place.bind_point, buffer.bytes);
     if (place.resource->kind == ResourceKind::StorageBuffer)
       fail("'{}' is only part of the {}, and a kernel does not copy buffers: bind all of that", buffer.name,
            data::describe(reflection_, *place.resource));
-    runtime::Bytes& block = uniform_blocks_[*place.slot];
+    runtime::Bytes& block = uniform_blocks_[*place.bind_point];
     block.resize(reflection_.layouts[place.resource->layout].size);
     copy_into(block, place, contents_for(place, buffer), buffer);
-    bindings_.bind(*place.slot, block);
+    bindings_.bind(*place.bind_point, block);
   }
 
   /// Adds default samplers, and fails if the shader uses anything that is not bound.
@@ -73,10 +73,11 @@ class Borrower {
     std::span<const std::byte> bytes() const { return address ? std::as_bytes(std::span(&*address, 1)) : given; }
   };
 
-  void mark_bound(runtime::Slot slot) {
+  void mark_bound(runtime::BindPoint bind_point) {
     // Several variables may share a binding.
     for (size_t index = 0; index < is_bound_.size(); ++index)
-      if (reflection_.resources[index].set == slot.set && reflection_.resources[index].binding == slot.binding)
+      if (reflection_.resources[index].set == bind_point.set &&
+          reflection_.resources[index].binding == bind_point.binding)
         is_bound_[index] = true;
   }
 
@@ -102,31 +103,32 @@ class Borrower {
     std::ranges::copy(bytes.first(count), block.subspan(place.offset).begin());
   }
 
-  runtime::Sampler& sampler_at(const Resource& resource, runtime::Slot slot) {
+  runtime::Sampler& sampler_at(const Resource& resource, runtime::BindPoint bind_point) {
     std::vector<runtime::Sampler>& samplers = descriptions_.samplers;
-    if (const auto found = std::ranges::find(samplers, slot, &runtime::Sampler::slot); found != samplers.end())
+    if (const auto found = std::ranges::find(samplers, bind_point, &runtime::Sampler::bind_point);
+        found != samplers.end())
       return *found;
     samplers.push_back(data::default_sampler(resource));
-    samplers.back().slot = slot;
+    samplers.back().bind_point = bind_point;
     return samplers.back();
   }
 
   void bind_image_or_sampler(const data::Place& place, const Dispatch::Buffer& buffer) {
     const Resource& resource = *place.resource;
-    if (resource.has_sampler()) data::apply_sampler_settings(buffer.sampler, sampler_at(resource, *place.slot));
+    if (resource.has_sampler()) data::apply_sampler_settings(buffer.sampler, sampler_at(resource, *place.bind_point));
     if (!resource.has_image()) return;
     const data::ImageSettings settings = data::parse_image_settings(buffer.image);
     if (settings.mipmaps) fail("a kernel does not copy images, so it cannot give '{}' mips", buffer.name);
     descriptions_.images.push_back(data::describe_raw_texels(resource, settings, buffer.bytes.size()));
-    descriptions_.images.back().slot = *place.slot;
-    bindings_.bind(*place.slot, buffer.bytes);
+    descriptions_.images.back().bind_point = *place.bind_point;
+    bindings_.bind(*place.bind_point, buffer.bytes);
   }
 
   const analyses::Reflection& reflection_;
   runtime::cpu::Bindings& bindings_;
   std::vector<bool> is_bound_;  ///< For each resource.
   bool has_push_constants_ = false;
-  std::map<runtime::Slot, runtime::Bytes> uniform_blocks_;
+  std::map<runtime::BindPoint, runtime::Bytes> uniform_blocks_;
   runtime::Job descriptions_;
 };
 

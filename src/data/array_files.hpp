@@ -16,7 +16,7 @@ constexpr uint64_t kMaxResourceBytes = uint64_t{1} << 32;
 
 /// In C order.
 struct Array {
-  std::optional<analyses::Scalar> type;  ///< None for NumPy's records, which are just bytes.
+  std::optional<analyses::ScalarType> type;  ///< None for NumPy's records, which are just bytes.
   std::vector<uint64_t> shape;
   std::string bytes;
 };

@@ -21,15 +21,15 @@ bool converts_to(const Array& array, const Layouts& layouts, LayoutId layout) {
 }
 
 std::string lay_out_array(const Array& array, const Layouts& layouts, LayoutId layout) {
-  const Scalar from = array.type.value();
-  const Scalar to = common_scalar(layouts, layout).value();
+  const ScalarType from = array.type.value();
+  const ScalarType to = common_scalar(layouts, layout).value();
   const size_t count = array.bytes.size() / from.bytes;
   // Integers of one width differ only in how they are read.
   const bool same_bits = from.bytes == to.bytes && (from.kind == ScalarKind::Float) == (to.kind == ScalarKind::Float);
 
   std::string result;
   size_t index = 0;
-  const auto store_next = [&](uint64_t offset, Scalar) {
+  const auto store_next = [&](uint64_t offset, ScalarType) {
     if (index == count) return false;
     if (result.size() < offset + to.bytes) result.resize(offset + to.bytes);
     const auto* source = reinterpret_cast<const std::byte*>(&array.bytes[index++ * from.bytes]);
@@ -55,11 +55,11 @@ std::string lay_out_array(const Array& array, const Layouts& layouts, LayoutId l
 }
 
 Array gather_array(std::span<const std::byte> bytes, const Layouts& layouts, LayoutId layout) {
-  const std::optional<Scalar> type = layout ? common_scalar(layouts, layout) : std::nullopt;
-  if (!type) return {Scalar{ScalarKind::Uint, 1}, {bytes.size()}, std::string(bytes_of(bytes))};
+  const std::optional<ScalarType> type = layout ? common_scalar(layouts, layout) : std::nullopt;
+  if (!type) return {ScalarType{ScalarKind::Uint, 1}, {bytes.size()}, std::string(bytes_of(bytes))};
 
   Array array = {type};
-  for_each_scalar(layouts, layout, 0, bytes.size(), [&](uint64_t offset, Scalar) {
+  for_each_scalar(layouts, layout, 0, bytes.size(), [&](uint64_t offset, ScalarType) {
     array.bytes += bytes_of(bytes.subspan(offset, type->bytes));
     return true;
   });

@@ -20,10 +20,10 @@ using graphics::TexelFormat;
 using graphics::TexelLayout;
 using runtime::Image;
 
-constexpr Scalar kByte = {ScalarKind::Uint, 1}, kTwoBytes = {ScalarKind::Uint, 2};
+constexpr ScalarType kByte = {ScalarKind::Uint, 1}, kTwoBytes = {ScalarKind::Uint, 2};
 
 /// The type of each component of a decoded texel.
-Scalar component_of(TexelFormat format) {
+ScalarType component_of(TexelFormat format) {
   const Encoding encoding = layout_of(format).encoding;
   return {encoding == Encoding::Uint   ? ScalarKind::Uint
           : encoding == Encoding::Sint ? ScalarKind::Sint
@@ -37,7 +37,7 @@ TexelFormat as_stored(TexelFormat format) {
 }
 
 /// The number of a file that stands for 1 in an image of this encoding.
-Number unit_of(Scalar type, Encoding encoding) {
+Number unit_of(ScalarType type, Encoding encoding) {
   if (encoding == Encoding::Uint || encoding == Encoding::Sint || type.bytes > 2) return 1;
   if (type.kind == ScalarKind::Uint) return type.bytes == 1 ? UINT8_MAX : UINT16_MAX;
   if (type.kind == ScalarKind::Sint && encoding == Encoding::Snorm) return type.bytes == 1 ? INT8_MAX : INT16_MAX;
@@ -45,7 +45,8 @@ Number unit_of(Scalar type, Encoding encoding) {
 }
 
 /// `given` is the type of the file's numbers, if it has any.
-TexelFormat choose_format(const Resource& resource, const ImageSettings& settings, std::optional<Scalar> given = {}) {
+TexelFormat choose_format(const Resource& resource, const ImageSettings& settings,
+                          std::optional<ScalarType> given = {}) {
   const std::optional<TexelFormat> declared = graphics::texel_format_from_spirv(resource.image.format);
   if (resource.image.format != 0 && !declared)
     fail("images of SPIR-V's format {} are not supported", resource.image.format);
@@ -217,7 +218,7 @@ Image image_from_array(const Resource& resource, const ImageSettings& settings, 
     std::copy_n(source, image.texels.size(), image.texels.begin());
     return image;
   }
-  const Scalar component = component_of(image.format);
+  const ScalarType component = component_of(image.format);
   Texel texel = {0, 0, 0, layout.is_integer() ? 1 : std::bit_cast<uint32_t>(1.0F)};
   for (size_t offset = 0; offset < image.texels.size(); offset += layout.bytes()) {
     for (size_t channel = 0; channel < channels; ++channel, source += array.type->bytes)

@@ -31,7 +31,7 @@ void apply_sampler_settings(std::string_view list, runtime::Sampler& sampler);
 /// Repeats and filters linearly, as far as the resource's type allows.
 runtime::Sampler default_sampler(const analyses::Resource& resource);
 
-// These leave the slot to the caller, and make one level.
+// These leave the bind point to the caller, and make one level.
 runtime::Image zero_image(const analyses::Resource& resource, const ImageSettings& settings);
 /// The image that `size` bytes of raw texels would make, without them.
 runtime::Image describe_raw_texels(const analyses::Resource& resource, const ImageSettings& settings, size_t size);

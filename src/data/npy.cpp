@@ -11,8 +11,8 @@
 namespace tepui::data {
 namespace {
 
-using analyses::Scalar;
 using analyses::ScalarKind;
+using analyses::ScalarType;
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 
@@ -25,12 +25,12 @@ std::string_view value_of(std::string_view header, std::string_view key) {
 
 /// What a `descr` says of each element.
 struct Element {
-  std::optional<Scalar> type;  ///< None for a record.
+  std::optional<ScalarType> type;  ///< None for a record.
   bool is_complex = false;
   bool is_big_endian = false;
 };
 
-constexpr Scalar kLongDouble = {ScalarKind::Float, sizeof(long double)};
+constexpr ScalarType kLongDouble = {ScalarKind::Float, sizeof(long double)};
 
 Element element_from(std::string_view descr) {
   if (descr.starts_with('[')) {
@@ -42,15 +42,15 @@ Element element_from(std::string_view descr) {
   descr = descr.substr(0, descr.find('\'', 1));
   const bool is_big_endian = descr.starts_with("'>");
   const std::string_view code = descr.substr(std::min<size_t>(descr.size(), 2));
-  if (code == "b1") return {Scalar{ScalarKind::Bool, 1}};
+  if (code == "b1") return {ScalarType{ScalarKind::Bool, 1}};
   for (const uint32_t bytes : {1U, 2U, 4U, 8U}) {
-    if (code == format("u{}", bytes)) return {Scalar{ScalarKind::Uint, bytes}, false, is_big_endian};
-    if (code == format("i{}", bytes)) return {Scalar{ScalarKind::Sint, bytes}, false, is_big_endian};
+    if (code == format("u{}", bytes)) return {ScalarType{ScalarKind::Uint, bytes}, false, is_big_endian};
+    if (code == format("i{}", bytes)) return {ScalarType{ScalarKind::Sint, bytes}, false, is_big_endian};
   }
   for (const uint32_t bytes : {2U, 4U, 8U, kLongDouble.bytes}) {
     const bool is_complex = code == format("c{}", 2 * bytes);
     if (is_complex || code == format("f{}", bytes))
-      return {Scalar{ScalarKind::Float, bytes}, is_complex, is_big_endian};
+      return {ScalarType{ScalarKind::Float, bytes}, is_complex, is_big_endian};
   }
   fail("arrays of NumPy's type '{}' are not supported", code);
 }
@@ -91,7 +91,7 @@ void narrow_long_doubles(Array& array) {
     std::memcpy(&number, &array.bytes[offset], sizeof number);
     numbers.push_back(static_cast<double>(number));
   }
-  array.type = Scalar{ScalarKind::Float, sizeof(double)};
+  array.type = ScalarType{ScalarKind::Float, sizeof(double)};
   array.bytes = bytes_of(numbers);
 }
 
@@ -130,7 +130,7 @@ Array decode_npy(std::string_view file) {
 }
 
 std::string encode_npy(const Array& array) {
-  const Scalar type = array.type.value();
+  const ScalarType type = array.type.value();
   const char letter = type.kind == ScalarKind::Float ? 'f' : type.kind == ScalarKind::Sint ? 'i' : 'u';
   std::string shape;
   for (const uint64_t extent : array.shape) append_to_list(shape, std::to_string(extent));

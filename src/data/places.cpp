@@ -33,7 +33,7 @@ std::string number_of(const Resource& resource) {
 
 Place whole(const Reflection& reflection, const Resource& resource) {
   Place place = {.resource = &resource, .layout = resource.layout};
-  if (!is_push(reflection, resource)) place.slot = {resource.set, resource.binding};
+  if (!is_push(reflection, resource)) place.bind_point = {resource.set, resource.binding};
   return place;
 }
 
@@ -42,7 +42,7 @@ bool enter_member(const Layouts& layouts, Place& place, std::string_view name) {
   const auto& members = layouts[place.layout].members;
   const auto member = std::ranges::find(members, name, &Layout::Member::name);
   if (member == members.end()) return false;
-  place = {place.resource, place.slot, true, place.offset + member->offset, member->layout};
+  place = {place.resource, place.bind_point, true, place.offset + member->offset, member->layout};
   return true;
 }
 
@@ -55,7 +55,7 @@ Place find_by_number(const Reflection& reflection, std::string_view text) {
   for (const Resource* resource : all_resources(reflection))
     if (resource->set == *set && resource->binding == *binding && !is_push(reflection, *resource))
       return whole(reflection, *resource);
-  return {.slot = runtime::Slot{*set, *binding}};
+  return {.bind_point = runtime::BindPoint{*set, *binding}};
 }
 
 Place find_by_name(const Reflection& reflection, std::string_view name) {
@@ -76,8 +76,9 @@ Place find_by_name(const Reflection& reflection, std::string_view name) {
     for (const Resource* resource : resources) append_to_list(names, name_of(reflection, *resource));
     fail("the shader has no resource or member called '{}' (its resources: {})", name, names.empty() ? "none" : names);
   }
-  if (std::ranges::any_of(
-          found, [&](const Place& each) { return each.slot != found[0].slot || each.offset != found[0].offset; })) {
+  if (std::ranges::any_of(found, [&](const Place& each) {
+        return each.bind_point != found[0].bind_point || each.offset != found[0].offset;
+      })) {
     for (const Place& place : found)
       append_to_list(names, place.is_member ? format("{}.{}", name_of(reflection, *place.resource), name)
                                             : number_of(*place.resource));
@@ -88,9 +89,9 @@ Place find_by_name(const Reflection& reflection, std::string_view name) {
 
 void enter_element(const Layouts& layouts, Place& place, uint32_t index, std::string_view name) {
   uint64_t count = 0;
-  if (!place.is_member && place.slot) {
+  if (!place.is_member && place.bind_point) {
     count = place.resource != nullptr && place.resource->count != 0 ? place.resource->count : kMaxUnsizedDescriptors;
-    place.slot->element = index;
+    place.bind_point->element = index;
   } else if (place.layout && layouts[place.layout].shape == Layout::Shape::Sequence) {
     const Layout& sequence = layouts[place.layout];
     count = sequence.count != 0 ? sequence.count : UINT64_MAX;

@@ -12,7 +12,7 @@ namespace tepui::data {
 
 struct Place {
   const analyses::Resource* resource = nullptr;  ///< Null for a binding number that the shader does not have.
-  std::optional<runtime::Slot> slot;             ///< None for the push constants.
+  std::optional<runtime::BindPoint> bind_point;  ///< None for the push constants.
   bool is_member = false;                        ///< Rather than the whole resource.
   uint64_t offset = 0;
   analyses::LayoutId layout;  ///< None for an image or a sampler, or without a resource.

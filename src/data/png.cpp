@@ -46,7 +46,7 @@ class PngReader {
     TEPUI_PNG(png_read_update_info)(png_, info_);
     TEPUI_ASSERT(TEPUI_PNG(png_get_rowbytes)(png_, info_) == row_bytes);
 
-    Array array = {analyses::Scalar{analyses::ScalarKind::Uint, sample_bytes},
+    Array array = {analyses::ScalarType{analyses::ScalarKind::Uint, sample_bytes},
                    {height, width, kChannels},
                    std::string(row_bytes * height, '\0')};
     for (int pass = 0; pass < passes; ++pass)

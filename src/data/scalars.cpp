@@ -72,7 +72,7 @@ class Printer {
 
 }  // namespace
 
-Number load_number(Scalar type, const std::byte* source) {
+Number load_number(ScalarType type, const std::byte* source) {
   uint64_t bits = 0;
   std::memcpy(&bits, source, type.bytes);
   if (type.kind == ScalarKind::Float) return ir::to_double(bits, type.bytes * 8);
@@ -80,7 +80,7 @@ Number load_number(Scalar type, const std::byte* source) {
   return static_cast<Number>(bits);
 }
 
-void store_number(Scalar type, Number value, std::byte* destination) {
+void store_number(ScalarType type, Number value, std::byte* destination) {
   uint64_t bits = 0;
   if (type.kind == ScalarKind::Float) {
     bits = ir::from_double(static_cast<double>(value), type.bytes * 8);
@@ -94,7 +94,7 @@ void store_number(Scalar type, Number value, std::byte* destination) {
   std::memcpy(destination, &bits, type.bytes);
 }
 
-std::string text_of(Scalar type, Number value) {
+std::string text_of(ScalarType type, Number value) {
   switch (type.kind) {
     case ScalarKind::Sint: return format("{}", static_cast<int64_t>(value));
     case ScalarKind::Address: return format("{:#x}", static_cast<uint64_t>(value));
@@ -126,8 +126,8 @@ bool for_each_scalar(const Layouts& layouts, LayoutId id, uint64_t offset, uint6
   return true;
 }
 
-std::optional<Scalar> common_scalar(const Layouts& layouts, LayoutId id) {
-  std::optional<Scalar> common;
+std::optional<ScalarType> common_scalar(const Layouts& layouts, LayoutId id) {
+  std::optional<ScalarType> common;
   std::set<LayoutId> seen;
   for (std::vector<LayoutId> pending = {id}; !pending.empty();) {
     const LayoutId next = pending.back();

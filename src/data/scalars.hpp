@@ -14,29 +14,29 @@ namespace tepui::data {
 
 using analyses::Layout;
 using analyses::LayoutId;
-using analyses::Scalar;
 using analyses::ScalarKind;
+using analyses::ScalarType;
 using Layouts = Table<LayoutId, Layout>;
 
 /// Wide enough for every 64-bit integer, and for every float.
 using Number = long double;
 
-Number load_number(Scalar type, const std::byte* source);
+Number load_number(ScalarType type, const std::byte* source);
 /// Rounds to a float type. Fails unless an integer type holds the value exactly.
-void store_number(Scalar type, Number value, std::byte* destination);
+void store_number(ScalarType type, Number value, std::byte* destination);
 /// With as many digits as tell it from its neighbours.
-std::string text_of(Scalar type, Number value);
+std::string text_of(ScalarType type, Number value);
 /// Decimal or hexadecimal, `true` or `false`.
 Number number_from_text(std::string_view text);
 
 /// Calls `visit` with the offset and type of each scalar, in the order of declaration, while it returns true. Scalars
 /// that do not end by `limit` are left out, which also ends a runtime array.
-using ScalarVisitor = std::function<bool(uint64_t offset, Scalar)>;
+using ScalarVisitor = std::function<bool(uint64_t offset, ScalarType)>;
 bool for_each_scalar(const Layouts& layouts, LayoutId layout, uint64_t offset, uint64_t limit,
                      const ScalarVisitor& visit);
 
 /// The type of all of a layout's scalars, if they have just one.
-std::optional<Scalar> common_scalar(const Layouts& layouts, LayoutId layout);
+std::optional<ScalarType> common_scalar(const Layouts& layouts, LayoutId layout);
 
 /// The runtime array that a layout is or ends in, and its offset.
 std::optional<std::pair<LayoutId, uint64_t>> runtime_array_of(const Layouts& layouts, LayoutId layout);

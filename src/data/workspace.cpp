@@ -15,8 +15,8 @@ namespace {
 
 using analyses::Resource;
 using analyses::ResourceKind;
+using runtime::BindPoint;
 using runtime::Image;
-using runtime::Slot;
 
 bool is_image(const Place& place) { return place.resource != nullptr && !place.resource->is_buffer(); }
 
@@ -34,8 +34,8 @@ void grow(runtime::Bytes& bytes, uint64_t size) {
 }
 
 template <class Things>
-auto* find_at(Things& things, Slot slot) {
-  const auto found = std::ranges::find_if(things, [&](const auto& thing) { return thing.slot == slot; });
+auto* find_at(Things& things, BindPoint bind_point) {
+  const auto found = std::ranges::find_if(things, [&](const auto& thing) { return thing.bind_point == bind_point; });
   return found == things.end() ? nullptr : &*found;
 }
 
@@ -75,14 +75,14 @@ Workspace::Workspace(const analyses::Reflection& reflection, runtime::Job job)
 // Buffers
 
 std::optional<size_t> Workspace::holder_of(const Place& place, IfUnbound if_unbound) {
-  if (!place.slot) {
+  if (!place.bind_point) {
     if (!has_push_constants_ && if_unbound == IfUnbound::Fail) fail("there are no push constants");
     has_push_constants_ = true;
     return std::nullopt;
   }
-  if (const runtime::Buffer* buffer = find_at(job_.buffers, *place.slot)) return buffer - job_.buffers.data();
+  if (const runtime::Buffer* buffer = find_at(job_.buffers, *place.bind_point)) return buffer - job_.buffers.data();
   if (if_unbound == IfUnbound::Fail) fail("nothing is bound there");
-  job_.buffers.push_back({place.slot});
+  job_.buffers.push_back({place.bind_point});
   return job_.buffers.size() - 1;
 }
 
@@ -131,7 +131,7 @@ void Workspace::write(const Region& region, std::string_view bytes) {
 void Workspace::bind_array(const Place& place, const std::string& name, const Array& array) {
   const Region region = region_of(place, IfUnbound::Add);
   if (region.layout && converts_to(array, reflection_.layouts, region.layout)) {
-    bound_shapes_[{place.slot, place.offset}] = array.shape;
+    bound_shapes_[{place.bind_point, place.offset}] = array.shape;
     return write(region, lay_out_array(array, reflection_.layouts, region.layout));
   }
   if (array.type && region.layout && array.type->bytes == 8)
@@ -145,7 +145,7 @@ void Workspace::bind_array(const Place& place, const std::string& name, const Ar
 ImageSettings& Workspace::image_settings(const Place& place) {
   if (place.resource == nullptr) fail("the shader has no image there");
   if (!place.resource->has_image()) fail("the {} is not an image", describe(reflection_, *place.resource));
-  return image_settings_.try_emplace(*place.slot, ImageSettings{.mipmaps = shadertoy_}).first->second;
+  return image_settings_.try_emplace(*place.bind_point, ImageSettings{.mipmaps = shadertoy_}).first->second;
 }
 
 void Workspace::configure_image(const std::string& name, std::string_view settings) {
@@ -153,11 +153,11 @@ void Workspace::configure_image(const std::string& name, std::string_view settin
 }
 
 void Workspace::add_image(const Place& place, Image image) {
-  image.slot = *place.slot;
-  if (find_at(job_.images, image.slot) != nullptr) fail("an image is bound there already");
+  image.bind_point = *place.bind_point;
+  if (find_at(job_.images, image.bind_point) != nullptr) fail("an image is bound there already");
   if (shadertoy_) {
     turn_upside_down(image);
-    set(format("iChannelResolution[{}]", image.slot.binding - 1), format("{},{},1", image.width, image.height));
+    set(format("iChannelResolution[{}]", image.bind_point.binding - 1), format("{},{},1", image.width, image.height));
   }
   if (image_settings(place).mipmaps) {
     if (place.resource->kind != ResourceKind::SampledImage &&
@@ -169,24 +169,24 @@ void Workspace::add_image(const Place& place, Image image) {
 }
 
 const Image& Workspace::image_at(const Place& place) const {
-  const Image* image = find_at(job_.images, *place.slot);
+  const Image* image = find_at(job_.images, *place.bind_point);
   if (image == nullptr) fail("no image is bound there");
   return *image;
 }
 
-runtime::Sampler& Workspace::sampler_at(const Resource& resource, Slot slot) {
-  if (runtime::Sampler* sampler = find_at(job_.samplers, slot)) return *sampler;
+runtime::Sampler& Workspace::sampler_at(const Resource& resource, BindPoint bind_point) {
+  if (runtime::Sampler* sampler = find_at(job_.samplers, bind_point)) return *sampler;
   job_.samplers.push_back(default_sampler(resource));
   if (!resource.has_image() && samples_only_integers(reflection_))
     job_.samplers.back().filter = job_.samplers.back().mip_filter = runtime::Filter::Nearest;
-  job_.samplers.back().slot = slot;
+  job_.samplers.back().bind_point = bind_point;
   return job_.samplers.back();
 }
 
 void Workspace::configure_sampler(const std::string& name, std::string_view settings) {
   const Place place = find_place(reflection_, name);
   if (place.resource == nullptr || !place.resource->has_sampler()) fail("the shader has no sampler there");
-  apply_sampler_settings(settings, sampler_at(*place.resource, *place.slot));
+  apply_sampler_settings(settings, sampler_at(*place.resource, *place.bind_point));
 }
 
 // Inputs
@@ -241,7 +241,7 @@ void Workspace::set(const std::string& name, std::string_view values) {
   const std::vector<std::string_view> numbers = split(values, ",");
   size_t index = 0;
   for_each_scalar(reflection_.layouts, region.layout, region.offset, kMaxResourceBytes,
-                  [&](uint64_t offset, Scalar type) {
+                  [&](uint64_t offset, ScalarType type) {
                     if (index == numbers.size() && offset < region.offset + layout.size)
                       fail("a {} takes more than {} numbers", layout.name, index);
                     if (index == numbers.size()) return false;
@@ -258,10 +258,10 @@ void Workspace::check_bound(const Resource& resource) {
   if (resource.kind == ResourceKind::Other || resource.kind == ResourceKind::InputAttachment ||
       resource.image.multisampled)
     fail("the {} is of a type that cannot be bound", description());
-  const auto in_binding = [&](const std::optional<Slot>& slot) {
-    return slot && slot->set == resource.set && slot->binding == resource.binding;
+  const auto in_binding = [&](const std::optional<BindPoint>& bind_point) {
+    return bind_point && bind_point->set == resource.set && bind_point->binding == resource.binding;
   };
-  const Slot first = {resource.set, resource.binding};
+  const BindPoint first = {resource.set, resource.binding};
   if (resource.kind == ResourceKind::Sampler) {
     sampler_at(resource, first);
     return;
@@ -272,12 +272,12 @@ void Workspace::check_bound(const Resource& resource) {
 
   uint32_t bound = 0;
   for (const Image& image : job_.images) {
-    if (!in_binding(image.slot)) continue;
+    if (!in_binding(image.bind_point)) continue;
     ++bound;
-    if (resource.has_sampler()) sampler_at(resource, image.slot);
+    if (resource.has_sampler()) sampler_at(resource, image.bind_point);
   }
   for (const runtime::Buffer& buffer : job_.buffers) {
-    if (!in_binding(buffer.slot) || !resource.is_buffer()) continue;
+    if (!in_binding(buffer.bind_point) || !resource.is_buffer()) continue;
     ++bound;
     if (resource.layout && buffer.bytes.size() < reflection_.layouts[resource.layout].size)
       warnings_.push_back(format("the {} is given only {} bytes", description(), buffer.bytes.size()));
@@ -320,7 +320,7 @@ std::string Workspace::save(const std::string& name, std::string_view extension)
   const auto count = [](const std::vector<uint64_t>& shape) {
     return std::accumulate(shape.begin(), shape.end(), uint64_t{1}, std::multiplies());
   };
-  const auto bound = bound_shapes_.find({place.slot, place.offset});
+  const auto bound = bound_shapes_.find({place.bind_point, place.offset});
   if (bound != bound_shapes_.end() && count(bound->second) == count(array.shape)) array.shape = bound->second;
   return encode_npy(array);
 }

@@ -67,15 +67,15 @@ class Workspace {
   ImageSettings& image_settings(const Place& place);
   void add_image(const Place& place, runtime::Image image);
   const runtime::Image& image_at(const Place& place) const;
-  runtime::Sampler& sampler_at(const analyses::Resource& resource, runtime::Slot slot);
+  runtime::Sampler& sampler_at(const analyses::Resource& resource, runtime::BindPoint bind_point);
   void check_bound(const analyses::Resource& resource);
 
   const analyses::Reflection& reflection_;
   runtime::Job job_;
   bool shadertoy_ = false;
   bool has_push_constants_ = false;
-  std::map<runtime::Slot, ImageSettings> image_settings_;
-  std::map<std::pair<std::optional<runtime::Slot>, uint64_t>, std::vector<uint64_t>> bound_shapes_;
+  std::map<runtime::BindPoint, ImageSettings> image_settings_;
+  std::map<std::pair<std::optional<runtime::BindPoint>, uint64_t>, std::vector<uint64_t>> bound_shapes_;
   std::vector<std::string> warnings_;
 };
 

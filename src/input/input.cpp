@@ -114,7 +114,7 @@ ir::Module read(const Input& input) {
   }
 }
 
-Compiled compile(const Input& input, ir::Module& module, const TargetInfo& target, Options options) {
+Compiled compile(const Input& input, ir::Module& module, const targets::TargetInfo& target, targets::Options options) {
   if (target.name != "spirv" || !is_glsl(input) ||
       !frontend::find_fault(input.words, input.source->options.target_environment))
     return target.compile(module, options);

@@ -39,7 +39,7 @@ ir::Module read(const Input& input);
 
 /// Compiles the module that was read from `input`. Invalid SPIR-V from glslang gets an error on its source line, unless
 /// the target's output is none the worse for it.
-Compiled compile(const Input& input, ir::Module& module, const TargetInfo& target, Options options);
+Compiled compile(const Input& input, ir::Module& module, const targets::TargetInfo& target, targets::Options options);
 
 /// Describes the exception being handled, with `name` as the place unless it has one. Tepui checks only what it relies
 /// on, so before it owns to a bug it asks SPIRV-Tools whether `input` was valid.

@@ -109,7 +109,7 @@ Label Builder::begin(Op op, Values operands, Words hints) {
   Construct& construct = innermost();
   construct.header = append(op, operands, hints, {});
   construct.middle = construct.last_exit = {};
-  construct.slots_mark = slots_.mark();
+  construct.cells_mark = cells_.mark();
   construct.values_mark = values_.size();
   construct.facts_mark = facts_.size();
   construct.exits.clear();
@@ -121,7 +121,7 @@ Label Builder::begin(Op op, Values operands, Words hints) {
 void Builder::leave_region() {
   TEPUI_ASSERT(!reachable_);
   const Construct& construct = innermost();
-  slots_.undo(construct.slots_mark);
+  cells_.undo(construct.cells_mark);
   values_.shrink_to(construct.values_mark);
   facts_.resize(construct.facts_mark);
   reachable_ = true;
@@ -160,10 +160,10 @@ Values Builder::begin_case(Words literals, Values from_head, Originals originals
   return results_;
 }
 
-Label Builder::begin_loop(Values initial, List<Slot> carried, Words hints) {
+Label Builder::begin_loop(Values initial, List<Cell> carried, Words hints) {
   scratch_.assign(initial.begin(), initial.end());
   const Label label = begin(Op::Loop, {}, hints);
-  const auto parameter = [&](Value first, const Slots::Traits& traits) {
+  const auto parameter = [&](Value first, const Cells::Traits& traits) {
     return code_.add(
         {.op = Op::Phi, .flags = traits.flags, .type = traits.type, .location = location, .notes = traits.name},
         {first, first}, {});
@@ -171,16 +171,16 @@ Label Builder::begin_loop(Values initial, List<Slot> carried, Words hints) {
   recall(results_);
   results_.clear();
   for (const Value value : scratch_) results_.push_back(parameter(value, {type_of(value)}));
-  for (const Slot slot : carried) slots_.set(slot, parameter(get(slot), slots_.traits(slot)));
+  for (const Cell cell : carried) cells_.set(cell, parameter(get(cell), cells_.traits(cell)));
   innermost().carried.assign(carried.begin(), carried.end());
   return label;
 }
 
-void Builder::record(Edges& edges, Slots::Mark since, Values values) {
+void Builder::record(Edges& edges, Cells::Mark since, Values values) {
   TEPUI_ASSERT(reachable_);
   edges.values.insert(edges.values.end(), values.begin(), values.end());
-  slots_.for_each_written_since(since, [&](Slot slot, Value value) {
-    edges.writes.push_back({slot, edges.count, value});
+  cells_.for_each_written_since(since, [&](Cell cell, Value value) {
+    edges.writes.push_back({cell, edges.count, value});
   });
   ++edges.count;
   reachable_ = false;
@@ -189,14 +189,14 @@ void Builder::record(Edges& edges, Slots::Mark since, Values values) {
 void Builder::exit(Label target, Values results) {
   Construct& construct = constructs_[target];
   construct.last_exit = append(Op::Exit, {}, {construct.exits.count}, construct.header);
-  record(construct.exits, construct.slots_mark, results);
+  record(construct.exits, construct.cells_mark, results);
 }
 
 void Builder::fallthrough(Values to_next) {
   Construct& construct = innermost();
   append(Op::Fallthrough, {}, {}, construct.header);
   construct.fallthrough.count = 1;  // the edge from the head comes first
-  record(construct.fallthrough, construct.slots_mark, to_next);
+  record(construct.fallthrough, construct.cells_mark, to_next);
 }
 
 void Builder::repeat(Values next) {
@@ -204,13 +204,13 @@ void Builder::repeat(Values next) {
   TEPUI_ASSERT(reachable_ && code_[loop.header].op == Op::Loop);
   Value phi = loop.header;
   for (const Value value : next) code_[phi = phi.next()].operands()[1] = value;
-  for (const Slot slot : loop.carried) code_[phi = phi.next()].operands()[1] = get(slot);
+  for (const Cell cell : loop.carried) code_[phi = phi.next()].operands()[1] = get(cell);
   append(Op::Repeat, {}, {}, loop.header);
   loop.repeats = true;
   reachable_ = false;
 }
 
-Value Builder::merge(Values incoming, Value header, Value condition, const Slots::Traits& traits) {
+Value Builder::merge(Values incoming, Value header, Value condition, const Cells::Traits& traits) {
   Value common;
   bool agree = true;
   for (const Value value : incoming) {
@@ -251,16 +251,16 @@ void Builder::join(Edges& edges, Value header, Value condition, Originals origin
     results_[column] = merge(scratch_, header, condition, {type_of(scratch_[0]), precision});
   }
 
-  std::ranges::sort(edges.writes, {}, &SlotWrite::slot);
+  std::ranges::sort(edges.writes, {}, &CellWrite::cell);
   for (auto write = edges.writes.begin(); write != edges.writes.end();) {
-    const Slot slot = write->slot;
-    const Slots::Traits& traits = slots_.traits(slot);
-    std::ranges::fill(scratch_, slots_.get(slot));
-    for (; write != edges.writes.end() && write->slot == slot; ++write) scratch_[write->edge] = write->value;
-    if (slots_.is_released(slot)) continue;
+    const Cell cell = write->cell;
+    const Cells::Traits& traits = cells_.traits(cell);
+    std::ranges::fill(scratch_, cells_.get(cell));
+    for (; write != edges.writes.end() && write->cell == cell; ++write) scratch_[write->edge] = write->value;
+    if (cells_.is_released(cell)) continue;
     for (Value& value : scratch_)
       if (!value) value = module_.undef(traits.type);
-    slots_.set(slot, merge(scratch_, header, condition, traits));
+    cells_.set(cell, merge(scratch_, header, condition, traits));
   }
 }
 
@@ -330,9 +330,9 @@ std::optional<bool> Builder::known(Value condition) const {
   return std::nullopt;
 }
 
-Value Builder::get(Slot slot) {
-  const Value value = slots_.get(slot);
-  return value ? value : module_.undef(slots_.traits(slot).type);
+Value Builder::get(Cell cell) {
+  const Value value = cells_.get(cell);
+  return value ? value : module_.undef(cells_.traits(cell).type);
 }
 
 }  // namespace tepui::ir

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "ir/cells.hpp"
 #include "ir/module.hpp"
-#include "ir/slots.hpp"
 
 namespace tepui::ir {
 
@@ -63,8 +63,8 @@ class Builder {
   Label begin_switch(Value selector, Words hints = {});
   /// `literals` as in a Case. Returns the values that are `from_head`, merged with those of a fallthrough().
   Values begin_case(Words literals, Values from_head = {}, Originals originals = {});
-  /// `carried` must have every slot whose value the loop changes and a later iteration may read.
-  Label begin_loop(Values initial, List<Slot> carried = {}, Words hints = {});
+  /// `carried` must have every cell whose value the loop changes and a later iteration may read.
+  Label begin_loop(Values initial, List<Cell> carried = {}, Words hints = {});
   /// The phis for `initial` of the loop that was just begun.
   Values loop_parameters() const { return results_; }
   /// Every exit to one label carries values of the same types.
@@ -79,19 +79,19 @@ class Builder {
   /// What a Boolean must be here, by the Ifs that lead here.
   std::optional<bool> known(Value condition) const;
 
-  // Slots. get() gives Undef before a set().
+  // Cells. get() gives Undef before a set().
 
-  Slot add_slot(Slots::Traits traits) { return slots_.add(traits); }
-  Value get(Slot slot);
-  void set(Slot slot, Value value) {
-    if (module_.is_traced) name_like(value, {.notes = slots_.traits(slot).name});
-    slots_.set(slot, value);
+  Cell add_cell(Cells::Traits traits) { return cells_.add(traits); }
+  Value get(Cell cell);
+  void set(Cell cell, Value value) {
+    if (module_.is_traced) name_like(value, {.notes = cells_.traits(cell).name});
+    cells_.set(cell, value);
   }
-  void release(Slot slot) { slots_.release(slot); }
+  void release(Cell cell) { cells_.release(cell); }
 
  private:
-  struct SlotWrite {
-    Slot slot;
+  struct CellWrite {
+    Cell cell;
     uint32_t edge;
     Value value;
   };
@@ -99,7 +99,7 @@ class Builder {
   struct Edges {
     uint32_t count = 0;
     std::vector<Value> values;  // edge by edge
-    std::vector<SlotWrite> writes;
+    std::vector<CellWrite> writes;
 
     void clear() {
       count = 0;
@@ -109,11 +109,11 @@ class Builder {
   };
   struct Construct {
     Value header, middle;  // `middle` is an If's Else
-    Slots::Mark slots_mark;
+    Cells::Mark cells_mark;
     size_t values_mark, facts_mark;
     Edges exits, fallthrough;
     Value last_exit;
-    std::vector<Slot> carried;
+    std::vector<Cell> carried;
     bool repeats;
   };
   struct Fact {
@@ -125,10 +125,10 @@ class Builder {
   Label begin(Op op, Values operands, Words hints);
   Construct& innermost() { return constructs_[Label(depth_ - 1)]; }
   void leave_region();
-  void record(Edges& edges, Slots::Mark since, Values values);
+  void record(Edges& edges, Cells::Mark since, Values values);
   // `condition` is given if it holds on the first of two edges and not on the second.
   void join(Edges& edges, Value header, Value condition, Originals originals);
-  Value merge(Values incoming, Value header, Value condition, const Slots::Traits& traits);
+  Value merge(Values incoming, Value header, Value condition, const Cells::Traits& traits);
   void turn_into_scope(Construct& loop);
   bool dissolve(Construct& scope);
   void learn(Value condition, bool holds);
@@ -137,7 +137,7 @@ class Builder {
   Mode mode_;
   Code code_;
   ValueTable values_;
-  Slots slots_;
+  Cells cells_;
   Table<Label, Construct> constructs_;  // those past `depth_` keep their storage for reuse
   size_t depth_ = 0;
   std::vector<Value> results_, scratch_;

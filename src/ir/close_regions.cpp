@@ -30,11 +30,11 @@ class RegionCloser {
   Code rewrite() {
     Builder builder(module_, Builder::Mode::Verbatim, code_.size());
     Rewriter rewriter(code_, builder);
-    slots_.resize(code_.size());
+    cells_.resize(code_.size());
     const auto keep = [&](Value value) {
       if (!last_uses_[value.index()]) return;
-      slots_[value.index()] = builder.add_slot({code_[value].type, code_[value].flags & Flags::RelaxedPrecision});
-      builder.set(slots_[value.index()], rewriter.map(value));
+      cells_[value.index()] = builder.add_cell({code_[value].type, code_[value].flags & Flags::RelaxedPrecision});
+      builder.set(cells_[value.index()], rewriter.map(value));
     };
     while (const Value at = rewriter.next()) {
       const Inst& inst = code_[at];
@@ -78,15 +78,15 @@ class RegionCloser {
       for (const Value operand : code_[value].operands()) fetch(builder, rewriter, operand, use, depth + 1);
       return rewriter.copy(value);
     }
-    const Slot slot = slots_[value.index()];
-    rewriter.bind(value, slot ? builder.get(slot) : module_.undef(code_[value].type));
-    if (slot && last_uses_[value.index()] == use) builder.release(slot);
+    const Cell cell = cells_[value.index()];
+    rewriter.bind(value, cell ? builder.get(cell) : module_.undef(code_[value].type));
+    if (cell && last_uses_[value.index()] == use) builder.release(cell);
   }
 
   Module& module_;
   const Code& code_;
   std::vector<Value> limits_, last_uses_;
-  std::vector<Slot> slots_;
+  std::vector<Cell> cells_;
 };
 
 }  // namespace

@@ -63,7 +63,7 @@ bool Rewriter::is_invariant(Value loop_phi) const {
   return builder_.simplifies() && (again == loop_phi || again == source_[loop_phi].operand(0));
 }
 
-void Rewriter::copy_loop(Value at, List<Slot> carried) {
+void Rewriter::copy_loop(Value at, List<Cell> carried) {
   const Range phis = source_.phis(at);
   edge_.clear();
   for (const Value phi : phis)
@@ -115,7 +115,7 @@ void Rewriter::decide(Value header, uint32_t arm) {
     log->push_back({source_[header].location, arm});
 }
 
-Values Rewriter::copy_control(Value at, Values arguments, List<Slot> carried) {
+Values Rewriter::copy_control(Value at, Values arguments, List<Cell> carried) {
   const Inst& inst = source_[at];
   Decided* decided = !decided_.empty() && decided_.back().header == inst.link ? &decided_.back() : nullptr;
   switch (inst.op) {

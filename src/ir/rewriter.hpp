@@ -52,11 +52,11 @@ class Rewriter {
   Values edge_values(Value at);
   /// Copies a marker or an edge, with `arguments` in place of its edge_values(). Returns the new phis of a Loop, a
   /// Case or an End, for the caller to bind. `carried` is for a Loop.
-  Values copy_control(Value at, Values arguments, List<Slot> carried = {});
+  Values copy_control(Value at, Values arguments, List<Cell> carried = {});
   /// As copy() does for an If, but on a new condition.
   void copy_if(Value at, Value condition);
   /// As copy() does for a Loop.
-  void copy_loop(Value at, List<Slot> carried);
+  void copy_loop(Value at, List<Cell> carried);
   /// Sends exits from the old construct at `header` to a construct that the pass began itself.
   void bind_label(Value header, Label label) { values_[header.index()] = Value::local(label.index()); }
   Label label(Value header) const { return Label(values_[header.index()].index()); }

@@ -1,5 +1,5 @@
 // Splits aggregates and turns local variables into SSA values. Each leaf of variable_parts.hpp becomes one of the
-// builder's slots, or a variable of its own if it is pinned. A DebugDeclare becomes a DebugValue at each store. The
+// builder's cells, or a variable of its own if it is pinned. A DebugDeclare becomes a DebugValue at each store. The
 // code is simplified on the way. Linear in the code and the phis.
 #include <algorithm>
 
@@ -36,7 +36,7 @@ class Promoter {
     auto death = deaths.begin();
     while (const Value at = rewriter_.next()) {
       for (; death != deaths.end() && death->first < at; ++death)
-        if (const ir::Slot slot = homes_[death->second].slot) builder_.release(slot);
+        if (const ir::Cell cell = homes_[death->second].cell) builder_.release(cell);
       if (!rewrite(at)) rewriter_.copy(at);
     }
     return builder_.finish();
@@ -49,7 +49,7 @@ class Promoter {
     Value component;
   };
   struct Home {
-    ir::Slot slot;
+    ir::Cell cell;
     Value variable;
     std::array<Value, 2> declarations;  // of a whole variable: the first, and the latest
   };
@@ -64,7 +64,7 @@ class Promoter {
     const Flags flags = inst.flags & Flags::RelaxedPrecision;
     parts_.for_each_leaf(whole, [&](PartId id) {
       const ir::Type type = parts_[id].type;
-      if (!parts_[id].is_pinned) return void(homes_[id].slot = builder_.add_slot({type, flags, name}));
+      if (!parts_[id].is_pinned) return void(homes_[id].cell = builder_.add_cell({type, flags, name}));
       const ir::Type pointer = module_.pointer_type(spv::StorageClass::Function, type);
       homes_[id].variable = builder_.emit({Op::Variable, pointer, {}, inst.literals(), inst.flags}, inst.notes);
     });
@@ -97,7 +97,7 @@ class Promoter {
     const Part& part = parts_[from.part];
     if (part.is_pinned) return builder_.emit(Op::Load, part.type, {homes_[from.part].variable});
     if (part.child_count == 0) {
-      const Value value = builder_.get(homes_[from.part].slot);
+      const Value value = builder_.get(homes_[from.part].cell);
       return from.component
                  ? builder_.emit(Op::VectorExtractDynamic, module_.shape(part.type).component, {value, from.component})
                  : value;
@@ -110,7 +110,7 @@ class Promoter {
   void store_leaves(PartId id, Value value) {
     const Part& part = parts_[id];
     if (part.is_pinned) return void(builder_.emit(Op::Store, {}, {homes_[id].variable, value}));
-    if (part.child_count == 0) return builder_.set(homes_[id].slot, value);
+    if (part.child_count == 0) return builder_.set(homes_[id].cell, value);
     for (uint32_t index = 0; index < part.child_count; ++index)
       store_leaves(part.child(index), builder_.extract(value, index));
   }
@@ -166,10 +166,10 @@ class Promoter {
 
   void copy_loop(Value at) {
     const auto& all = parts_.carried();
-    std::vector<ir::Slot> carried;
+    std::vector<ir::Cell> carried;
     for (auto entry = std::ranges::lower_bound(all, std::pair(at, PartId(0))); entry != all.end() && entry->first == at;
          ++entry)
-      carried.push_back(homes_[entry->second].slot);
+      carried.push_back(homes_[entry->second].cell);
     rewriter_.copy_loop(at, carried);
   }
 

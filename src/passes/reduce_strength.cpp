@@ -53,16 +53,16 @@ class StrengthReducer {
       const Inst& inst = code_[at];
       if (inst.op == Op::Repeat)
         for (const Product& product : products_of(inst.link))
-          builder_.set(product.slot,
-                       builder_.emit(Op::IAdd, code_[product.value].type, {builder_.get(product.slot), product.step}));
+          builder_.set(product.cell,
+                       builder_.emit(Op::IAdd, code_[product.value].type, {builder_.get(product.cell), product.step}));
       if (inst.op == Op::Loop)
         begin(at);
       else if (reduced[at.index()])
-        rewriter_.bind(at, builder_.get(reduced[at.index()]->slot));
+        rewriter_.bind(at, builder_.get(reduced[at.index()]->cell));
       else
         rewriter_.copy(at);
       if (inst.op == Op::Repeat)
-        for (const Product& product : products_of(inst.link)) builder_.release(product.slot);
+        for (const Product& product : products_of(inst.link)) builder_.release(product.cell);
     }
     return builder_.finish();
   }
@@ -71,7 +71,7 @@ class StrengthReducer {
   struct Product {
     Value loop, value;
     analyses::Induction basic;
-    ir::Slot slot;
+    ir::Cell cell;
     Value step;  // a new value
   };
 
@@ -95,7 +95,7 @@ class StrengthReducer {
   }
 
   void begin(Value loop) {
-    std::vector<ir::Slot> carried;
+    std::vector<ir::Cell> carried;
     for (Product& product : products_of(loop)) {
       const analyses::Induction& basic = product.basic;
       const ir::Type type = code_[product.value].type;
@@ -104,8 +104,8 @@ class StrengthReducer {
                                          {start, computed(product, basic.step, {})});
       const Value first = computed(product, product.value, start);
       product.step = builder_.emit(Op::ISub, type, {computed(product, product.value, second), first});
-      carried.push_back(product.slot = builder_.add_slot({type}));
-      builder_.set(product.slot, first);
+      carried.push_back(product.cell = builder_.add_cell({type}));
+      builder_.set(product.cell, first);
     }
     rewriter_.copy_loop(loop, carried);
   }

@@ -72,7 +72,7 @@ void VariableParts::pin(PartId part) {
 void VariableParts::access(Value at, Value address, uint32_t loop, bool writes) {
   const Pointer target = pointer(address);
   if (!target.part) return;
-  accesses_.push_back({at, target, loop, writes});
+  uses_.push_back({at, target, loop, writes});
   if (ir::sharing_of(module_, code_, code_[at]) == ir::Sharing::Volatile) pin(target.part);
 }
 
@@ -147,21 +147,21 @@ void VariableParts::pin_if_phis_outgrow_code() {
     uint64_t accesses = 0, phi_operands = 0;
   };
   Table<PartId, Cost> costs(parts_.size());
-  for (const Access& access : accesses_)
-    for_each_leaf(access.pointer.part, [&](PartId id) {
-      costs[id].last_access = access.at;
+  for (const Use& use : uses_)
+    for_each_leaf(use.pointer.part, [&](PartId id) {
+      costs[id].last_access = use.at;
       ++costs[id].accesses;
     });
   const Nesting nesting(code_);
   uint64_t total = 0;
-  for (const Access& access : accesses_) {
-    if (!access.writes) continue;
-    for_each_leaf(access.pointer.part, [&](PartId id) {
+  for (const Use& use : uses_) {
+    if (!use.writes) continue;
+    for_each_leaf(use.pointer.part, [&](PartId id) {
       if (parts_[id].is_pinned) return;
       Cost& cost = costs[id];
       // A write needs a phi at each construct around it that ends before the last access, unless an earlier one did.
-      const Value counted = std::exchange(cost.last_write, access.at);
-      for (Value around = nesting.parent[access.at.index()];
+      const Value counted = std::exchange(cost.last_write, use.at);
+      for (Value around = nesting.parent[use.at.index()];
            around && around >= counted && code_[around].link < cost.last_access;
            around = nesting.parent[around.index()]) {
         cost.phi_operands += nesting.exits[around.index()];
@@ -179,24 +179,24 @@ void VariableParts::pin_if_phis_outgrow_code() {
 
 void VariableParts::find_lifetimes() {
   const std::vector<Value> limits = loops_.empty() ? std::vector<Value>() : code_.visibility_limits();
-  for (const Access& access : accesses_)
-    for_each_leaf(access.pointer.part, [&](PartId id) {
+  for (const Use& use : uses_)
+    for_each_leaf(use.pointer.part, [&](PartId id) {
       Part& leaf = parts_[id];
-      leaf.dies = access.at;
+      leaf.dies = use.at;
       if (limits.empty()) return;
       // A first access that writes all of it, in a region around all the others, hides what was there before.
-      if (!leaf.born) leaf.born = access.writes && !access.pointer.is_inside ? access.at : leaf.variable;
-      if (access.at >= limits[leaf.born.index()]) leaf.born = leaf.variable;
+      if (!leaf.born) leaf.born = use.writes && !use.pointer.is_inside ? use.at : leaf.variable;
+      if (use.at >= limits[leaf.born.index()]) leaf.born = leaf.variable;
     });
 
   Table<PartId, Value> last_write(loops_.empty() ? 0 : parts_.size(), Value::local(0));
-  for (const Access& access : accesses_) {
-    if (!access.writes || access.loop == kNoLoop) continue;
-    for_each_leaf(access.pointer.part, [&](PartId id) {
+  for (const Use& use : uses_) {
+    if (!use.writes || use.loop == kNoLoop) continue;
+    for_each_leaf(use.pointer.part, [&](PartId id) {
       Part& leaf = parts_[id];
       if (leaf.is_pinned) return;
-      const Value known = std::max(leaf.born, std::exchange(last_write[id], access.at));
-      for (uint32_t loop = access.loop; loop != kNoLoop && loops_[loop].header >= known; loop = loops_[loop].parent) {
+      const Value known = std::max(leaf.born, std::exchange(last_write[id], use.at));
+      for (uint32_t loop = use.loop; loop != kNoLoop && loops_[loop].header >= known; loop = loops_[loop].parent) {
         carried_.emplace_back(loops_[loop].header, id);
         leaf.dies = std::max(leaf.dies, code_[loops_[loop].header].link.previous());
       }

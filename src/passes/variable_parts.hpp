@@ -55,7 +55,7 @@ class VariableParts {
     PartId part;
     bool is_inside = false;  // it points to some piece of the part
   };
-  struct Access {
+  struct Use {
     ir::Value at;
     Pointer pointer;
     uint32_t loop;
@@ -80,7 +80,7 @@ class VariableParts {
   const ir::Code& code_;
   Table<PartId, Part> parts_;
   std::vector<Pointer> pointers_;
-  std::vector<Access> accesses_;
+  std::vector<Use> uses_;
   std::vector<Loop> loops_;
   std::vector<std::pair<ir::Value, PartId>> carried_;
 };

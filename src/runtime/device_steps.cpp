@@ -26,12 +26,13 @@ void check_image_format(const Image& image, std::string_view name, std::optional
     fail("'{}' holds {}, but its image is {}", name, holds_integers ? "integers" : "floats", layout.name);
 }
 
-void check_unsized_array(const analyses::Reflection& reflection, Slot slot) {
-  if (slot.element < limits::kUnsizedDescriptors) return;
+void check_unsized_array(const analyses::Reflection& reflection, BindPoint bind_point) {
+  if (bind_point.element < limits::kUnsizedDescriptors) return;
   for (const analyses::Resource& resource : reflection.resources)
-    if (resource.used && resource.count == 0 && resource.set == slot.set && resource.binding == slot.binding)
-      fail("element {} of '{}' is bound, and on this device an array with no size has {}", slot.element, resource.name,
-           limits::kUnsizedDescriptors);
+    if (resource.used && resource.count == 0 && resource.set == bind_point.set &&
+        resource.binding == bind_point.binding)
+      fail("element {} of '{}' is bound, and on this device an array with no size has {}", bind_point.element,
+           resource.name, limits::kUnsizedDescriptors);
 }
 
 void write_address(std::span<std::byte> holder, const Address& address, uint64_t value) {

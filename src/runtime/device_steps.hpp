@@ -16,8 +16,8 @@ Target& clear_target(Job& job);
 void check_image_format(const Image& image, std::string_view name, std::optional<TexelFormat> declared,
                         bool holds_integers);
 
-/// Fails if `slot` is past the end that machine code gives to an array with no size.
-void check_unsized_array(const analyses::Reflection& reflection, Slot slot);
+/// Fails if `bind point` is past the end that machine code gives to an array with no size.
+void check_unsized_array(const analyses::Reflection& reflection, BindPoint bind_point);
 
 /// `holder` has the bytes that `address` names, and `value` is what the device chose for it.
 void write_address(std::span<std::byte> holder, const Address& address, uint64_t value);

@@ -21,7 +21,7 @@ namespace {
 Outcome compile_and_run_on_cpu(ir::Module& module, const analyses::Reflection& reflection,
                                const targets::Options& options, Job& job) {
   for (const Buffer& buffer : job.buffers)
-    if (buffer.slot) check_unsized_array(reflection, *buffer.slot);
+    if (buffer.bind_point) check_unsized_array(reflection, *buffer.bind_point);
   const Stopwatch stopwatch;
   const x86::CompiledShader shader = x86::compile_shader(
       module, options, [&](const graphics::ImageBinding& binding) { return describe(job, binding); });
@@ -60,9 +60,9 @@ Outcome compile_and_run_on_vulkan(ir::Module& module, const analyses::Reflection
 Outcome compile_and_run_on_emulator(ir::Module& module, const analyses::Reflection& reflection,
                                     const targets::Options& options, Job& job) {
   for (const Buffer& buffer : job.buffers)
-    if (buffer.slot) check_unsized_array(reflection, *buffer.slot);
-  for (const Image& image : job.images) check_unsized_array(reflection, image.slot);
-  for (const Sampler& sampler : job.samplers) check_unsized_array(reflection, sampler.slot);
+    if (buffer.bind_point) check_unsized_array(reflection, *buffer.bind_point);
+  for (const Image& image : job.images) check_unsized_array(reflection, image.bind_point);
+  for (const Sampler& sampler : job.samplers) check_unsized_array(reflection, sampler.bind_point);
   const Stopwatch stopwatch;
   const std::string object = rdna::code_object(rdna::compile_shader(module, options));
   const double compile_ms = stopwatch.milliseconds();

@@ -18,9 +18,9 @@ Bytes bytes_of(const std::vector<T>& elements) {
   return {bytes.begin(), bytes.end()};
 }
 
-bool belongs_to(const ImageBinding& binding, Slot slot) {
-  return slot.set == binding.set && slot.binding == binding.binding &&
-         (binding.count == 0 || slot.element < binding.count);
+bool belongs_to(const ImageBinding& binding, BindPoint bind_point) {
+  return bind_point.set == binding.set && bind_point.binding == binding.binding &&
+         (binding.count == 0 || bind_point.element < binding.count);
 }
 
 void describe_image(const Image& image, const ImageBinding& binding, Descriptor& descriptor) {
@@ -54,16 +54,18 @@ void describe_sampler(const Sampler& sampler, const ImageBinding& binding, Descr
 std::vector<Descriptor> descriptor_table(const Job& job, std::span<const ImageBinding> bindings) {
   std::vector<Descriptor> table;
   for (const ImageBinding& binding : bindings) {
-    auto entry = [&](Slot slot) -> Descriptor& {
-      const uint64_t index = binding.first + uint64_t{slot.element} * binding.stride;
-      if (index >= graphics::kMaxDescriptors) fail("element {} of '{}' is past the limit", slot.element, binding.name);
+    auto entry = [&](BindPoint bind_point) -> Descriptor& {
+      const uint64_t index = binding.first + uint64_t{bind_point.element} * binding.stride;
+      if (index >= graphics::kMaxDescriptors)
+        fail("element {} of '{}' is past the limit", bind_point.element, binding.name);
       if (index >= table.size()) table.resize(index + 1);
       return table[index];
     };
     for (const Image& image : job.images)
-      if (binding.has_image && belongs_to(binding, image.slot)) describe_image(image, binding, entry(image.slot));
+      if (binding.has_image && belongs_to(binding, image.bind_point))
+        describe_image(image, binding, entry(image.bind_point));
     for (const Sampler& sampler : job.samplers)
-      if (belongs_to(binding, sampler.slot)) describe_sampler(sampler, binding, entry(sampler.slot));
+      if (belongs_to(binding, sampler.bind_point)) describe_sampler(sampler, binding, entry(sampler.bind_point));
   }
   return table;
 }
@@ -85,18 +87,18 @@ Outcome run_with_buffers(const graphics::Bindings& bindings, Job& job, const std
             .timeout_seconds = job.timeout_seconds,
             .callers_mxcsr = job.callers_mxcsr};
   auto add_reserved = [&](graphics::ReservedBinding binding, Bytes bytes) {
-    plain.buffers.push_back({Slot{graphics::kReservedSet, binding}, std::move(bytes)});
+    plain.buffers.push_back({BindPoint{graphics::kReservedSet, binding}, std::move(bytes)});
     return plain.buffers.size() - 1;
   };
 
   std::vector<std::pair<Image*, size_t>> images;
   for (Image& image : job.images) {
     if (std::ranges::none_of(bindings.images,
-                             [&](const ImageBinding& binding) { return belongs_to(binding, image.slot); }))
+                             [&](const ImageBinding& binding) { return belongs_to(binding, image.bind_point); }))
       continue;
     images.emplace_back(&image, plain.buffers.size());
     // Small texels may be read a word at a time.
-    plain.buffers.emplace_back(Buffer{image.slot, image.texels}).bytes.resize((image.texels.size() + 3) / 4 * 4);
+    plain.buffers.emplace_back(Buffer{image.bind_point, image.texels}).bytes.resize((image.texels.size() + 3) / 4 * 4);
   }
   add_reserved(graphics::kDescriptorsBinding, bytes_of(descriptor_table(job, bindings.images)));
   const size_t printed =

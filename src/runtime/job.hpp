@@ -28,17 +28,17 @@ using graphics::Wrap;
 using Bytes = std::vector<std::byte>;
 
 /// One descriptor. `element` indexes a descriptor array.
-struct Slot {
+struct BindPoint {
   uint32_t set = 0;
   uint32_t binding = 0;
   uint32_t element = 0;
 
-  friend auto operator<=>(const Slot&, const Slot&) = default;
+  friend auto operator<=>(const BindPoint&, const BindPoint&) = default;
 };
 
 /// A storage or uniform buffer.
 struct Buffer {
-  std::optional<Slot> slot;  ///< None for a buffer that the shader reaches through a device address only.
+  std::optional<BindPoint> bind_point;  ///< None for a buffer that the shader reaches through a device address only.
   Bytes bytes;
 };
 
@@ -52,7 +52,7 @@ struct Address {
 
 /// A sampled or storage image, or a texel buffer (`width` texels). The shader's declaration says which, and its shape.
 struct Image {
-  Slot slot;
+  BindPoint bind_point;
   TexelFormat format = TexelFormat::Rgba8Unorm;
   uint32_t width = 1;
   uint32_t height = 1;
@@ -78,10 +78,10 @@ struct Image {
   size_t size_in_bytes() const { return offset_of(levels); }
 };
 
-/// A combined image and sampler is an Image and a Sampler with the same slot. Coordinates are normalized, the level of
-/// detail is neither biased nor clamped, and there is no anisotropy.
+/// A combined image and sampler is an Image and a Sampler with the same bind point. Coordinates are normalized, the
+/// level of detail is neither biased nor clamped, and there is no anisotropy.
 struct Sampler {
-  Slot slot;
+  BindPoint bind_point;
   Filter filter = Filter::Linear;
   Filter mip_filter = Filter::Linear;
   Wrap wrap = Wrap::Repeat;  ///< On every axis.

@@ -21,7 +21,7 @@ std::string_view cause_of(Freedom freedoms) {
 
 }  // namespace
 
-std::string describe_difference(const Results& results, const Cell& cell) {
+std::string describe_difference(const Results& results, const OutputCell& cell) {
   const auto text = [&](const Contents& contents) {
     return data::text_of(cell.type, results.outputs.value_of(cell, contents[cell.resource]));
   };
@@ -29,19 +29,19 @@ std::string describe_difference(const Results& results, const Cell& cell) {
                 results.target.name, text(results.reference));
 }
 
-void Comparison::count(size_t run, const Cell& cell, Verdict verdict) {
+void Comparison::count(size_t run, const OutputCell& cell, Verdict verdict) {
   Verdict& worst = cells_[{run, cell.resource, cell.offset, cell.channel}];
   worst = std::max(worst, verdict);
 }
 
 void Comparison::add_reference(const Outputs& outputs, size_t run, const Contents& before, const Contents& after) {
-  for (const Cell& cell : outputs.differences(before, after)) count(run, cell, Verdict::Agrees);
+  for (const OutputCell& cell : outputs.differences(before, after)) count(run, cell, Verdict::Agrees);
 }
 
 std::vector<std::string> Comparison::add(const Results& results, const Evidence& evidence) {
   std::vector<std::string> lines;
   size_t unexplained = 0;
-  for (const Cell& cell : results.outputs.differences(results.reference, results.got)) {
+  for (const OutputCell& cell : results.outputs.differences(results.reference, results.got)) {
     const auto value = [&](const Contents& contents) {
       return results.outputs.value_of(cell, contents[cell.resource]);
     };

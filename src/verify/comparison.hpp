@@ -40,7 +40,7 @@ class Comparison {
   std::optional<std::pair<size_t, Target>> first_open;
 
  private:
-  void count(size_t run, const Cell& cell, Verdict verdict);
+  void count(size_t run, const OutputCell& cell, Verdict verdict);
 
   std::map<std::tuple<size_t, size_t, uint64_t, uint32_t>, Verdict> cells_;  ///< The worst of any target.
   std::map<Freedom, std::string> examples_;
@@ -48,6 +48,6 @@ class Comparison {
 };
 
 /// Names a cell, and gives both of its values.
-std::string describe_difference(const Results& results, const Cell& cell);
+std::string describe_difference(const Results& results, const OutputCell& cell);
 
 }  // namespace tepui::verify

@@ -15,7 +15,7 @@ std::optional<std::string> check_float_modes(Spread& source, const std::function
   job.callers_mxcsr = kDenormalsAreZero | kNoTraps | kTowardZero | kFlushToZero;
   const Contents got = run_on_cpu(std::move(job));
   const Outputs& outputs = source.outputs();
-  for (const Cell& cell : outputs.differences(usual, got)) {
+  for (const OutputCell& cell : outputs.differences(usual, got)) {
     // What nothing has set may be whatever a register last held.
     if (source.is_uninitialized(cell)) continue;
     const auto text = [&](const Contents& contents) {

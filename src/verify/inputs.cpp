@@ -40,7 +40,9 @@ constexpr Scheme kSchemes[] = {
     {2, 2, Scheme::Data::Zeros, 0.05, 1, false, 64},  {0, 64, Scheme::Data::Bits, -4, 4, false, 4},
 };
 
-void store_integer(analyses::Scalar type, uint64_t value, std::byte* place) { std::memcpy(place, &value, type.bytes); }
+void store_integer(analyses::ScalarType type, uint64_t value, std::byte* place) {
+  std::memcpy(place, &value, type.bytes);
+}
 
 bool takes_mipmaps(const analyses::Resource& resource) {
   return (resource.kind == analyses::ResourceKind::SampledImage || resource.has_sampler()) && !resource.image.cube;
@@ -103,16 +105,16 @@ class InputMaker {
  private:
   using ScalarKind = analyses::ScalarKind;
 
-  void add(const analyses::Resource& resource, runtime::Slot slot) {
+  void add(const analyses::Resource& resource, runtime::BindPoint bind_point) {
     if (resource.is_buffer()) {
       uint64_t size = 0;  // Enough for each variable at this binding.
       for (const analyses::Resource& alias : reflection_.resources)
-        if (alias.used && alias.is_buffer() && alias.set == slot.set && alias.binding == slot.binding)
+        if (alias.used && alias.is_buffer() && alias.set == bind_point.set && alias.binding == bind_point.binding)
           size = std::max(size, size_of(alias.layout));
-      job_.buffers.push_back({slot, make_block(resource.layout, job_.buffers.size(), size)});
+      job_.buffers.push_back({bind_point, make_block(resource.layout, job_.buffers.size(), size)});
     }
-    if (resource.has_image()) job_.images.push_back(make_image(resource, slot));
-    if (resource.has_sampler()) job_.samplers.push_back(make_sampler(resource, slot));
+    if (resource.has_image()) job_.images.push_back(make_image(resource, bind_point));
+    if (resource.has_sampler()) job_.samplers.push_back(make_sampler(resource, bind_point));
   }
 
   /// Of a huge block, only the start is bound.
@@ -127,7 +129,7 @@ class InputMaker {
     return array->second + stride * std::clamp<uint64_t>(kMaxBlockBytes / stride, 1, count);
   }
 
-  void fill_scalar(analyses::Scalar type, bool is_data, std::byte* place) {
+  void fill_scalar(analyses::ScalarType type, bool is_data, std::byte* place) {
     using enum Scheme::Data;
     if (type.kind == ScalarKind::Address) return;
     if (type.kind == ScalarKind::Float) {
@@ -144,18 +146,19 @@ class InputMaker {
     runtime::Bytes bytes(holder ? size : std::min(reflection_.layouts[layout].size, kMaxBlockBytes));
     const auto array = data::runtime_array_of(reflection_.layouts, layout);
     counter_ = 0;
-    data::for_each_scalar(reflection_.layouts, layout, 0, bytes.size(), [&](uint64_t offset, analyses::Scalar type) {
-      const bool is_data = offset >= (array ? array->second : kMaxParameterBytes);
-      const bool is_address =
-          type.kind == ScalarKind::Address || (has_addresses_ && type == analyses::Scalar{ScalarKind::Uint, 8});
-      if (is_address && !is_data && pointees_.size() < kMaxAddresses) {
-        job_.addresses.push_back({holder, offset});
-        pointees_.push_back(reflection_.layouts[scalar_at(reflection_.layouts, layout, offset).layout].element);
-      } else {
-        fill_scalar(type, is_data, &bytes[offset]);
-      }
-      return true;
-    });
+    data::for_each_scalar(
+        reflection_.layouts, layout, 0, bytes.size(), [&](uint64_t offset, analyses::ScalarType type) {
+          const bool is_data = offset >= (array ? array->second : kMaxParameterBytes);
+          const bool is_address =
+              type.kind == ScalarKind::Address || (has_addresses_ && type == analyses::ScalarType{ScalarKind::Uint, 8});
+          if (is_address && !is_data && pointees_.size() < kMaxAddresses) {
+            job_.addresses.push_back({holder, offset});
+            pointees_.push_back(reflection_.layouts[scalar_at(reflection_.layouts, layout, offset).layout].element);
+          } else {
+            fill_scalar(type, is_data, &bytes[offset]);
+          }
+          return true;
+        });
     return bytes;
   }
 
@@ -169,21 +172,22 @@ class InputMaker {
     for (uint64_t offset = (typed + 3) / 4 * 4; offset + 4 <= bytes.size(); offset += 4)
       fill_scalar({}, true, &bytes[offset]);
     if (layout)
-      data::for_each_scalar(reflection_.layouts, layout, 0, bytes.size(), [&](uint64_t offset, analyses::Scalar type) {
-        fill_scalar(type, true, &bytes[offset]);
-        return true;
-      });
+      data::for_each_scalar(reflection_.layouts, layout, 0, bytes.size(),
+                            [&](uint64_t offset, analyses::ScalarType type) {
+                              fill_scalar(type, true, &bytes[offset]);
+                              return true;
+                            });
     return bytes;
   }
 
-  runtime::Image make_image(const analyses::Resource& resource, runtime::Slot slot) {
+  runtime::Image make_image(const analyses::Resource& resource, runtime::BindPoint bind_point) {
     const analyses::ImageShape& shape = resource.image;
     data::Extent extent = {32, 32, shape.arrayed ? 4U : 1U};
     if (shape.dimensions == 1) extent = {resource.is_texel_buffer() ? 4096U : 64U, shape.arrayed ? 4U : 1U, 1};
     if (shape.dimensions == 3) extent = {16, 16, 8};
     if (shape.cube) extent = {8, 8, shape.arrayed ? 12U : 6U};
     runtime::Image image = data::zero_image(resource, {.extent = extent});
-    image.slot = slot;
+    image.bind_point = bind_point;
 
     const uint32_t bytes = layout_of(image.format).bytes();
     counter_ = 0;
@@ -201,12 +205,12 @@ class InputMaker {
   }
 
   /// The same in every scheme.
-  runtime::Sampler make_sampler(const analyses::Resource& resource, runtime::Slot slot) const {
+  runtime::Sampler make_sampler(const analyses::Resource& resource, runtime::BindPoint bind_point) const {
     using runtime::Wrap;
     constexpr Wrap kWraps[] = {Wrap::Repeat, Wrap::ClampToEdge, Wrap::MirroredRepeat};
-    Random random(mix(seed_, uint64_t{slot.set} << 32 | slot.binding));
+    Random random(mix(seed_, uint64_t{bind_point.set} << 32 | bind_point.binding));
     runtime::Sampler sampler = data::default_sampler(resource);
-    sampler.slot = slot;
+    sampler.bind_point = bind_point;
     sampler.wrap = random.pick(kWraps);
     const bool may_meet_integers = resource.kind == analyses::ResourceKind::Sampler &&
                                    std::ranges::any_of(reflection_.resources, [](const analyses::Resource& each) {
@@ -214,7 +218,8 @@ class InputMaker {
                                             each.image.sampled != ScalarKind::Float;
                                    });
     if (may_meet_integers || random.below(4) == 0) sampler.filter = sampler.mip_filter = runtime::Filter::Nearest;
-    if (use_.comparing_samplers.contains({slot.set, slot.binding})) sampler.compare = runtime::Compare::LessOrEqual;
+    if (use_.comparing_samplers.contains({bind_point.set, bind_point.binding}))
+      sampler.compare = runtime::Compare::LessOrEqual;
     return sampler;
   }
 
@@ -235,7 +240,7 @@ void for_each_float(const analyses::Reflection& reflection, runtime::Job& job, V
   const Outputs outputs(reflection, job);
   const auto visit_block = [&](analyses::LayoutId layout, runtime::Bytes& bytes) {
     if (!layout) return;
-    data::for_each_scalar(reflection.layouts, layout, 0, bytes.size(), [&](uint64_t offset, analyses::Scalar type) {
+    data::for_each_scalar(reflection.layouts, layout, 0, bytes.size(), [&](uint64_t offset, analyses::ScalarType type) {
       if (type.kind == analyses::ScalarKind::Float) visit(type, &bytes[offset]);
       return true;
     });
@@ -245,8 +250,9 @@ void for_each_float(const analyses::Reflection& reflection, runtime::Job& job, V
   if (!job.push_constants.empty()) visit_block(outputs.layout_of(std::nullopt), job.push_constants);
 }
 
-std::string number_of(runtime::Slot slot) {
-  return format("{}:{}{}", slot.set, slot.binding, slot.element == 0 ? "" : format("[{}]", slot.element));
+std::string number_of(runtime::BindPoint bind_point) {
+  return format("{}:{}{}", bind_point.set, bind_point.binding,
+                bind_point.element == 0 ? "" : format("[{}]", bind_point.element));
 }
 
 }  // namespace
@@ -259,7 +265,7 @@ std::vector<runtime::Job> make_inputs(const ir::Module& flat, const analyses::Re
   return jobs;
 }
 
-void mutate_scalar(analyses::Scalar type, std::byte* place, Random& random) {
+void mutate_scalar(analyses::ScalarType type, std::byte* place, Random& random) {
   constexpr double kFloats[] = {0, 1, 0.5, -1, 2, 16, 32, 1.0 / 32};
   constexpr uint64_t kIntegers[] = {0, 0, 0, 1, 1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 1024, 0x10101010};
   if (type.kind == analyses::ScalarKind::Float)
@@ -274,7 +280,7 @@ void mutate_scalar(analyses::Scalar type, std::byte* place, Random& random) {
                 place);
 }
 
-void store_extreme(analyses::Scalar type, std::byte* place, unsigned which, Random& random) {
+void store_extreme(analyses::ScalarType type, std::byte* place, unsigned which, Random& random) {
   if (type.kind == analyses::ScalarKind::Float) {
     const double floats[kExtremes] = {0, random.between(-2, 0), 1, random.between(10, 200)};
     return data::store_number(type, floats[which], place);
@@ -285,14 +291,14 @@ void store_extreme(analyses::Scalar type, std::byte* place, unsigned which, Rand
 
 runtime::Job with_special_floats(const analyses::Reflection& reflection, runtime::Job job, Random& random) {
   constexpr double kSpecials[] = {INFINITY, -INFINITY, NAN, -0.0, 0};
-  for_each_float(reflection, job, [&](analyses::Scalar type, std::byte* place) {
+  for_each_float(reflection, job, [&](analyses::ScalarType type, std::byte* place) {
     if (random.below(3) == 0) data::store_number(type, random.pick(kSpecials), place);
   });
   return job;
 }
 
 runtime::Job with_tiny_floats(const analyses::Reflection& reflection, runtime::Job job, Random& random) {
-  for_each_float(reflection, job, [&](analyses::Scalar type, std::byte* place) {
+  for_each_float(reflection, job, [&](analyses::ScalarType type, std::byte* place) {
     const double least_normal = type.bytes == 8 ? 0x1p-1022 : type.bytes == 4 ? 0x1p-126 : 0x1p-14;
     data::store_number(type, least_normal * random.between(0.5, 1.5), place);
   });
@@ -301,7 +307,7 @@ runtime::Job with_tiny_floats(const analyses::Reflection& reflection, runtime::J
 
 runtime::Job with_mipmaps(const analyses::Reflection& reflection, runtime::Job job) {
   for (runtime::Image& image : job.images)
-    if (image.levels == 1 && takes_mipmaps(resource_at(reflection, image.slot))) data::add_mipmaps(image);
+    if (image.levels == 1 && takes_mipmaps(resource_at(reflection, image.bind_point))) data::add_mipmaps(image);
   return job;
 }
 
@@ -321,22 +327,22 @@ std::vector<std::string> save_inputs(const analyses::Reflection& reflection, con
 
   if (!job.push_constants.empty()) bind("push", bytes_of(job.push_constants));
   for (const runtime::Buffer& buffer : job.buffers)
-    if (buffer.slot) bind(number_of(*buffer.slot), bytes_of(buffer.bytes));
+    if (buffer.bind_point) bind(number_of(*buffer.bind_point), bytes_of(buffer.bytes));
   for (const runtime::Address& address : job.addresses)
     bind(Outputs(reflection, job).name_of(address.pointee), bytes_of(job.buffers[address.pointee].bytes));
   for (const runtime::Image& image : job.images) {
-    const analyses::ImageShape& shape = resource_at(reflection, image.slot).image;
+    const analyses::ImageShape& shape = resource_at(reflection, image.bind_point).image;
     data::Extent extent = image.extent_of(0);
     if (image.layers > 1) extent[shape.dimensions] = image.layers;
     options.insert(options.end(),
-                   {"--image", format("{}={},{}x{}x{}{}", number_of(image.slot), layout_of(image.format).name,
+                   {"--image", format("{}={},{}x{}x{}{}", number_of(image.bind_point), layout_of(image.format).name,
                                       extent[0], extent[1], extent[2], image.levels > 1 ? ",mips" : "")});
-    bind(number_of(image.slot), bytes_of(image.texels).substr(0, image.offset_of(1)));
+    bind(number_of(image.bind_point), bytes_of(image.texels).substr(0, image.offset_of(1)));
   }
   for (const runtime::Sampler& sampler : job.samplers) {
     constexpr std::string_view kWraps[] = {"repeat", "mirror", "clamp"};
     options.insert(options.end(),
-                   {"--sampler", format("{}={},{}{}", number_of(sampler.slot),
+                   {"--sampler", format("{}={},{}{}", number_of(sampler.bind_point),
                                         sampler.filter == runtime::Filter::Linear ? "linear" : "nearest",
                                         kWraps[size_t(sampler.wrap)], sampler.compare ? ",lequal" : "")});
   }

@@ -13,11 +13,11 @@ std::vector<runtime::Job> make_inputs(const ir::Module& flat, const analyses::Re
                                       const runtime::Job& shape, uint64_t seed);
 
 /// Gives a scalar another value, of the kind that sizes, strides, flags and factors have.
-void mutate_scalar(analyses::Scalar type, std::byte* place, Random& random);
+void mutate_scalar(analyses::ScalarType type, std::byte* place, Random& random);
 
 /// Gives a scalar one of the values at which tests flip and sums wrap, such as zero or all ones.
 constexpr unsigned kExtremes = 4;
-void store_extreme(analyses::Scalar type, std::byte* place, unsigned which, Random& random);
+void store_extreme(analyses::ScalarType type, std::byte* place, unsigned which, Random& random);
 
 /// Makes some of the floats in buffers infinities, NaNs or zeros of either sign.
 runtime::Job with_special_floats(const analyses::Reflection& reflection, runtime::Job job, Random& random);

@@ -57,10 +57,11 @@ WatchedMemory::WatchedMemory(const Program& program, const analyses::Reflection&
   table_.resize(first_address_);
   const auto whole = [&](size_t index) { return Target{job.buffers[index].bytes, &histories_[index], 0, 0, index}; };
   for (size_t index = 0; index < job.buffers.size(); ++index) {
-    const std::optional<runtime::Slot>& slot = job.buffers[index].slot;
+    const std::optional<runtime::BindPoint>& bind_point = job.buffers[index].bind_point;
     for (const wave::BufferBinding& binding : interface.buffers)
-      if (slot && slot->set == binding.set && slot->binding == binding.binding && slot->element < binding.count)
-        table_[binding.first + slot->element] = whole(index);
+      if (bind_point && bind_point->set == binding.set && bind_point->binding == binding.binding &&
+          bind_point->element < binding.count)
+        table_[binding.first + bind_point->element] = whole(index);
   }
   Random random(variation.number);
   const bool moves = has(variation.freedoms, Freedom::Addresses);
@@ -99,7 +100,7 @@ WatchedMemory::Target WatchedMemory::target_of(const ir::Access& access, uint64_
 
 bool WatchedMemory::is_image(const Target& target) const {
   return target.buffer && *target.buffer >= original_.buffers.size() &&
-         job_.buffers[*target.buffer].slot->set != graphics::kReservedSet;
+         job_.buffers[*target.buffer].bind_point->set != graphics::kReservedSet;
 }
 
 std::string WatchedMemory::name_at(const Target& target, const ir::Access& access, uint32_t offset) const {
@@ -111,7 +112,8 @@ std::string WatchedMemory::name_at(const Target& target, const ir::Access& acces
   if (!target.buffer || (*target.buffer >= original_.buffers.size() && !is_image(target)))
     return "an address or a descriptor at which nothing is bound";
   const Outputs outputs(reflection_, original_);
-  const size_t index = is_image(target) ? outputs.index_of_image(*job_.buffers[*target.buffer].slot) : *target.buffer;
+  const size_t index =
+      is_image(target) ? outputs.index_of_image(*job_.buffers[*target.buffer].bind_point) : *target.buffer;
   if (offset < target.bytes.size()) return outputs.name_of(outputs.cell_at(index, offset));
   return format("byte {} of '{}', which has {} bytes", static_cast<int32_t>(offset), outputs.name_of(index),
                 target.bytes.size());

@@ -23,7 +23,7 @@ class OptimizedCheck {
     const auto [trace, got] = run({});
     if (trace.fault && source_.may_fault()) return std::nullopt;
     if (trace.fault) return format("in Tepui's SPIR-V, and not in the unoptimized shader, {}", trace.fault->text);
-    for (const Cell& cell : outputs_.differences(source_.usual(), got)) {
+    for (const OutputCell& cell : outputs_.differences(source_.usual(), got)) {
       if (!source_.explain(cell, value(cell, source_.usual()), value(cell, got), true))
         return describe(cell, value(cell, got), "");
     }
@@ -41,10 +41,10 @@ class OptimizedCheck {
   /// other way. So a value is wrong only if it is wrong in every run.
   std::optional<std::string> with_freedoms(Freedom freedoms, uint32_t runs, std::string_view how) {
     std::vector<Contents> results = {run(Variation::flushing(freedoms, 0)).second};
-    const std::vector<Cell> cells = outputs_.differences(source_.usual(), results.front());
+    const std::vector<OutputCell> cells = outputs_.differences(source_.usual(), results.front());
     for (uint32_t number = 1; number < runs && !cells.empty(); ++number)
       results.push_back(run(Variation::flushing(freedoms, number)).second);
-    for (const Cell& cell : cells) {
+    for (const OutputCell& cell : cells) {
       const data::Number usual = value(cell, source_.usual());
       const auto is_right = [&](const Contents& got) {
         return is_same(usual, value(cell, got)) ||
@@ -59,7 +59,7 @@ class OptimizedCheck {
     return std::nullopt;
   }
 
-  data::Number value(const Cell& cell, const Contents& contents) const {
+  data::Number value(const OutputCell& cell, const Contents& contents) const {
     return outputs_.value_of(cell, contents[cell.resource]);
   }
 
@@ -73,7 +73,7 @@ class OptimizedCheck {
     return {std::move(trace), contents_of(std::move(job))};
   }
 
-  std::string describe(const Cell& cell, data::Number got, std::string_view how) const {
+  std::string describe(const OutputCell& cell, data::Number got, std::string_view how) const {
     return format("{} is {} in Tepui's SPIR-V, and {} unoptimized, when both are interpreted{}", outputs_.name_of(cell),
                   data::text_of(cell.type, got), data::text_of(cell.type, value(cell, source_.usual())), how);
   }

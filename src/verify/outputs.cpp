@@ -28,12 +28,12 @@ Contents contents_of(runtime::Job job) {
   return contents;
 }
 
-const Resource& resource_at(const analyses::Reflection& reflection, runtime::Slot slot) {
+const Resource& resource_at(const analyses::Reflection& reflection, runtime::BindPoint bind_point) {
   const auto rank = [&](const Resource& each) {
-    if (!each.used || each.set != slot.set || each.binding != slot.binding) return 0;
+    if (!each.used || each.set != bind_point.set || each.binding != bind_point.binding) return 0;
     bool has_floats = false;
     if (each.is_buffer())
-      data::for_each_scalar(reflection.layouts, each.layout, 0, 1024, [&](uint64_t, analyses::Scalar type) {
+      data::for_each_scalar(reflection.layouts, each.layout, 0, 1024, [&](uint64_t, analyses::ScalarType type) {
         return !(has_floats |= type.kind == ScalarKind::Float);
       });
     return has_floats || each.has_image() ? 2 : 1;
@@ -72,7 +72,7 @@ bool is_same(Number a, Number b) {
 
 Outputs::Outputs(const analyses::Reflection& reflection, const runtime::Job& job) : reflection_(reflection), job_(job) {
   for (const runtime::Buffer& buffer : job.buffers)
-    layouts_.push_back(buffer.slot ? resource_at(reflection, *buffer.slot).layout : LayoutId());
+    layouts_.push_back(buffer.bind_point ? resource_at(reflection, *buffer.bind_point).layout : LayoutId());
   for (const runtime::Address& address : job.addresses)
     layouts_[address.pointee] =
         reflection.layouts[scalar_at(reflection.layouts, layout_of(address.holder), address.offset).layout].element;
@@ -89,11 +89,12 @@ const runtime::Image* Outputs::image_of(size_t resource) const {
   return resource - job_.buffers.size() < job_.images.size() ? &job_.images[resource - job_.buffers.size()] : &picture_;
 }
 
-size_t Outputs::index_of_image(runtime::Slot slot) const {
-  return job_.buffers.size() + (std::ranges::find(job_.images, slot, &runtime::Image::slot) - job_.images.begin());
+size_t Outputs::index_of_image(runtime::BindPoint bind_point) const {
+  return job_.buffers.size() +
+         (std::ranges::find(job_.images, bind_point, &runtime::Image::bind_point) - job_.images.begin());
 }
 
-Cell Outputs::cell_at(size_t resource, uint64_t offset) const {
+OutputCell Outputs::cell_at(size_t resource, uint64_t offset) const {
   if (const runtime::Image* image = image_of(resource)) {
     const graphics::TexelLayout& texel = graphics::layout_of(image->format);
     const ScalarKind kind = !texel.is_integer()                          ? ScalarKind::Float
@@ -105,19 +106,19 @@ Cell Outputs::cell_at(size_t resource, uint64_t offset) const {
   if (member.layout) return {resource, member.offset, reflection_.layouts[member.layout].scalar};
   const uint32_t bytes = layouts_[resource] && offset < reflection_.layouts[layouts_[resource]].size ? 1 : 4;
   const uint64_t word = offset - offset % bytes;
-  return word + bytes <= job_.buffers[resource].bytes.size() ? Cell{resource, word, {ScalarKind::Uint, bytes}}
-                                                             : Cell{resource, offset, {ScalarKind::Uint, 1}};
+  return word + bytes <= job_.buffers[resource].bytes.size() ? OutputCell{resource, word, {ScalarKind::Uint, bytes}}
+                                                             : OutputCell{resource, offset, {ScalarKind::Uint, 1}};
 }
 
-std::vector<Cell> Outputs::differences(const Contents& a, const Contents& b) const {
-  std::vector<Cell> cells;
+std::vector<OutputCell> Outputs::differences(const Contents& a, const Contents& b) const {
+  std::vector<OutputCell> cells;
   for (size_t resource = 0; resource < a.size(); ++resource) {
     const runtime::Bytes &first = a[resource], &second = b[resource];
     const runtime::Image* image = image_of(resource);
     if (first == second) continue;
     for (uint64_t offset = 0; offset < first.size(); ++offset) {
       if (first[offset] == second[offset]) continue;
-      Cell cell = cell_at(resource, offset);
+      OutputCell cell = cell_at(resource, offset);
       for (; cell.channel < (image != nullptr ? graphics::layout_of(image->format).channels() : 1); ++cell.channel)
         if (!is_same(value_of(cell, first), value_of(cell, second))) cells.push_back(cell);
       offset = cell.offset + (image != nullptr ? graphics::layout_of(image->format).bytes() : cell.type.bytes) - 1;
@@ -126,14 +127,14 @@ std::vector<Cell> Outputs::differences(const Contents& a, const Contents& b) con
   return cells;
 }
 
-Number Outputs::value_of(const Cell& cell, const runtime::Bytes& bytes) const {
+Number Outputs::value_of(const OutputCell& cell, const runtime::Bytes& bytes) const {
   const runtime::Image* image = image_of(cell.resource);
   if (image == nullptr) return data::load_number(cell.type, &bytes[cell.offset]);
   const graphics::Texel texel = decode_texel(image->format, &bytes[cell.offset]);
   return data::load_number(cell.type, reinterpret_cast<const std::byte*>(&texel[cell.channel]));
 }
 
-Number Outputs::storage_step(const Cell& cell, Number value) const {
+Number Outputs::storage_step(const OutputCell& cell, Number value) const {
   const runtime::Image* image = image_of(cell.resource);
   if (image == nullptr) return 0;
   const graphics::TexelLayout& texel = graphics::layout_of(image->format);
@@ -151,9 +152,10 @@ Number Outputs::storage_step(const Cell& cell, Number value) const {
 std::string Outputs::name_of(size_t resource) const {
   const runtime::Image* image = image_of(resource);
   if (image == &picture_) return "pixel";
-  if (const std::optional<runtime::Slot> slot = image != nullptr ? image->slot : job_.buffers[resource].slot) {
-    const Resource& declared = resource_at(reflection_, *slot);
-    return data::name_of(reflection_, declared) + (declared.count == 1 ? "" : format("[{}]", slot->element));
+  if (const std::optional<runtime::BindPoint> bind_point =
+          image != nullptr ? image->bind_point : job_.buffers[resource].bind_point) {
+    const Resource& declared = resource_at(reflection_, *bind_point);
+    return data::name_of(reflection_, declared) + (declared.count == 1 ? "" : format("[{}]", bind_point->element));
   }
   const runtime::Address& address = *std::ranges::find(job_.addresses, resource, &runtime::Address::pointee);
   std::string name = address.holder ? name_of(*address.holder) : "push";
@@ -161,7 +163,7 @@ std::string Outputs::name_of(size_t resource) const {
   return name;
 }
 
-std::string Outputs::name_of(const Cell& cell) const {
+std::string Outputs::name_of(const OutputCell& cell) const {
   std::string name = name_of(cell.resource);
   if (const runtime::Image* image = image_of(cell.resource)) {
     const uint64_t texel = cell.offset / graphics::layout_of(image->format).bytes(), row = texel / image->width;

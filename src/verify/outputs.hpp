@@ -14,7 +14,7 @@ using Contents = std::vector<runtime::Bytes>;
 Contents contents_of(runtime::Job job);
 
 /// Of the variables that share a binding, the one that says most of what is there.
-const analyses::Resource& resource_at(const analyses::Reflection& reflection, runtime::Slot slot);
+const analyses::Resource& resource_at(const analyses::Reflection& reflection, runtime::BindPoint bind_point);
 
 struct Member {
   uint64_t offset = 0;
@@ -24,10 +24,10 @@ struct Member {
 Member scalar_at(const data::Layouts& layouts, analyses::LayoutId layout, uint64_t offset, std::string* path = nullptr);
 
 /// One number: a scalar of a buffer, or a channel of a texel.
-struct Cell {
+struct OutputCell {
   size_t resource = 0;  ///< An index into Contents.
   uint64_t offset = 0;
-  analyses::Scalar type;
+  analyses::ScalarType type;
   uint32_t channel = 0;
 };
 
@@ -40,17 +40,17 @@ class Outputs {
 
   /// None for the buffer at an address with no type.
   analyses::LayoutId layout_of(std::optional<size_t> buffer) const;
-  size_t index_of_image(runtime::Slot slot) const;
-  Cell cell_at(size_t resource, uint64_t offset) const;
+  size_t index_of_image(runtime::BindPoint bind_point) const;
+  OutputCell cell_at(size_t resource, uint64_t offset) const;
   /// In order.
-  std::vector<Cell> differences(const Contents& a, const Contents& b) const;
+  std::vector<OutputCell> differences(const Contents& a, const Contents& b) const;
 
-  data::Number value_of(const Cell& cell, const runtime::Bytes& bytes) const;
+  data::Number value_of(const OutputCell& cell, const runtime::Bytes& bytes) const;
   /// From a value to the next that a texel's format has, where a device may store either neighbour. Otherwise 0.
-  data::Number storage_step(const Cell& cell, data::Number value) const;
+  data::Number storage_step(const OutputCell& cell, data::Number value) const;
 
   std::string name_of(size_t resource) const;
-  std::string name_of(const Cell& cell) const;
+  std::string name_of(const OutputCell& cell) const;
 
  private:
   const runtime::Image* image_of(size_t resource) const;

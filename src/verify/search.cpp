@@ -103,7 +103,7 @@ class Searcher {
         for (const Parameter& parameter : base.trace.parameters) {
           if (!has_effort()) return;
           runtime::Job job = base.job;
-          change(job, parameter, [&](analyses::Scalar type, std::byte* place) {
+          change(job, parameter, [&](analyses::ScalarType type, std::byte* place) {
             if (which < kExtremes)
               store_extreme(type, place, which, random_);
             else if (type.kind != analyses::ScalarKind::Float)
@@ -217,7 +217,7 @@ class Searcher {
     }
     if (parameters.empty()) return;
     change(job, random_.pick(parameters),
-           [&](analyses::Scalar type, std::byte* place) { mutate_scalar(type, place, random_); });
+           [&](analyses::ScalarType type, std::byte* place) { mutate_scalar(type, place, random_); });
   }
 
   /// Calls `store` with the parameter's type and place, unless it is an address.
@@ -226,7 +226,8 @@ class Searcher {
     runtime::Bytes& bytes = parameter.buffer ? job.buffers[*parameter.buffer].bytes : job.push_constants;
     const Member member =
         scalar_at(reflection_.layouts, Outputs(reflection_, job).layout_of(parameter.buffer), parameter.offset);
-    const analyses::Scalar type = member.layout ? reflection_.layouts[member.layout].scalar : analyses::Scalar();
+    const analyses::ScalarType type =
+        member.layout ? reflection_.layouts[member.layout].scalar : analyses::ScalarType();
     if (type.kind != analyses::ScalarKind::Address && member.offset + type.bytes <= bytes.size())
       store(type, &bytes[member.offset]);
   }

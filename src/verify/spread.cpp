@@ -38,7 +38,7 @@ constexpr data::Number kMarginOfHalves = 8;
 
 }  // namespace
 
-bool is_slight(analyses::Scalar type, data::Number a, data::Number b) {
+bool is_slight(analyses::ScalarType type, data::Number a, data::Number b) {
   if (type.kind != analyses::ScalarKind::Float) return std::abs(a - b) <= 1;
   return std::abs(a - b) <= std::max<data::Number>(std::min(std::abs(a), std::abs(b)), 1) / 250;
 }
@@ -91,7 +91,7 @@ const Spread::Round& Spread::round(size_t index) {
 }
 
 /// Over the rounds so far that have just these freedoms.
-data::Number Spread::width(const Cell& cell, Freedom freedoms) const {
+data::Number Spread::width(const OutputCell& cell, Freedom freedoms) const {
   const data::Number usual = outputs_.value_of(cell, usual_[cell.resource]);
   data::Number least = usual, greatest = usual;
   for (const auto& [plan, each] : rounds_) {
@@ -106,16 +106,16 @@ data::Number Spread::width(const Cell& cell, Freedom freedoms) const {
   return greatest > least ? greatest - least : 0;
 }
 
-data::Number Spread::rounding_of(const Cell& cell) const { return width(cell, Freedom::Rounding); }
+data::Number Spread::rounding_of(const OutputCell& cell) const { return width(cell, Freedom::Rounding); }
 
-bool Spread::halves_may_give(const Cell& cell, data::Number value) {
+bool Spread::halves_may_give(const OutputCell& cell, data::Number value) {
   const data::Number usual = outputs_.value_of(cell, usual_[cell.resource]);
   if (is_same(value, usual)) return true;
   const data::Number distance = std::isnan(value - usual) ? INFINITY : std::abs(value - usual);
   return distance <= kMarginOfHalves * width(cell, round(kPlansOfAnyTarget).freedoms);
 }
 
-bool Spread::is_uninitialized(const Cell& cell) {
+bool Spread::is_uninitialized(const OutputCell& cell) {
   const Round& garbage = round(std::ranges::find(kPlans, Freedom::Uninitialized, &Plan::freedoms) - kPlans);
   return garbage.opens_all || width(cell, garbage.freedoms) != 0;
 }
@@ -126,7 +126,7 @@ bool Spread::may_fault() {
   return false;
 }
 
-std::optional<Freedom> Spread::explain(const Cell& cell, data::Number a, data::Number b, bool on_vulkan) {
+std::optional<Freedom> Spread::explain(const OutputCell& cell, data::Number a, data::Number b, bool on_vulkan) {
   const size_t plans = on_vulkan ? std::size(kPlans) : kPlansOfAnyTarget;
   const data::Number distance = std::isnan(a - b) ? INFINITY : std::abs(a - b);
   const data::Number step =

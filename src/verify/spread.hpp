@@ -24,14 +24,14 @@ class Spread {
 
   /// The freedoms that move a cell as far as `a` is from `b`. None if nothing does. Freedom::Precision counts only
   /// `on_vulkan`, since Tepui's own targets do not use it.
-  std::optional<Freedom> explain(const Cell& cell, data::Number a, data::Number b, bool on_vulkan = false);
+  std::optional<Freedom> explain(const OutputCell& cell, data::Number a, data::Number b, bool on_vulkan = false);
   /// Whether mediump floats that are held as halves, and perhaps regrouped, can give a cell this value.
-  bool halves_may_give(const Cell& cell, data::Number value);
-  bool is_uninitialized(const Cell& cell);
+  bool halves_may_give(const OutputCell& cell, data::Number value);
+  bool is_uninitialized(const OutputCell& cell);
   /// Whether rounding, an undefined value or the order of atomics can lead out of range, or to no end.
   bool may_fault();
   /// From the least to the greatest value that rounding has given the cell so far.
-  data::Number rounding_of(const Cell& cell) const;
+  data::Number rounding_of(const OutputCell& cell) const;
 
  private:
   /// Each has only the resources that differ from the usual.
@@ -44,7 +44,7 @@ class Spread {
 
   bool applies(Freedom freedom) const;
   const Round& round(size_t index);
-  data::Number width(const Cell& cell, Freedom freedoms) const;
+  data::Number width(const OutputCell& cell, Freedom freedoms) const;
 
   TestedShader& shader_;
   Program::Options options_;
@@ -56,6 +56,6 @@ class Spread {
 };
 
 /// Whether a difference is in the last digits, as opposed to one that changes the picture.
-bool is_slight(analyses::Scalar type, data::Number a, data::Number b);
+bool is_slight(analyses::ScalarType type, data::Number a, data::Number b);
 
 }  // namespace tepui::verify

@@ -276,7 +276,8 @@ class Verifier {
 
   void judge(const Results& results, const Evidence& evidence) {
     if (!unchecked_.empty()) {
-      if (const std::vector<Cell> cells = results.outputs.differences(results.reference, results.got); !cells.empty())
+      if (const std::vector<OutputCell> cells = results.outputs.differences(results.reference, results.got);
+          !cells.empty())
         throw Report{Verdict::Unsupported,
                      {unchecked_, "so nothing explains why " + describe_difference(results, cells[0])}};
       return;

@@ -228,7 +228,7 @@ class Lowering {
   Table<Type, TypeFacts> types_;
   std::vector<Open> open_;
   std::vector<Value> words_;
-  std::vector<ir::Slot> carried_;  ///< The slots that the next loop changes.
+  std::vector<ir::Cell> carried_;  ///< The cells that the next loop changes.
   ir::Label body_;                 ///< Returning is an exit from this.
   /// All of shared memory, where variables alias or pointers to them can be chosen at run time. Zero until needed.
   uint32_t shared_region_ = 0;

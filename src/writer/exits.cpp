@@ -103,8 +103,8 @@ class Legalizer {
   /// The exits to one target that stop at one obstacle. The flag is unset on the obstacle's other exits.
   struct Detour {
     Value target;
-    ir::Slot flag;
-    std::vector<ir::Slot> values;
+    ir::Cell flag;
+    std::vector<ir::Cell> values;
   };
 
   bool is_wrapped(Value header) const { return std::ranges::binary_search(wrapped_, header); }
@@ -117,8 +117,8 @@ class Legalizer {
     auto detour = std::ranges::find(detours, target, &Detour::target);
     if (detour == detours.end()) {
       detour = detours.insert(
-          detour, {target, builder.add_slot({.type = module_.bool_type(), .unset = module_.bool_constant(false)})});
-      for (const Value value : values) detour->values.push_back(builder.add_slot({builder.type_of(value)}));
+          detour, {target, builder.add_cell({.type = module_.bool_type(), .unset = module_.bool_constant(false)})});
+      for (const Value value : values) detour->values.push_back(builder.add_cell({builder.type_of(value)}));
     }
     builder.set(detour->flag, module_.bool_constant(true));
     for (size_t index = 0; index < values.size(); ++index) builder.set(detour->values[index], values[index]);
@@ -132,9 +132,9 @@ class Legalizer {
     const std::vector<Detour> detours = std::move(detours_[obstacle.index()]);
     const bool has_own_exits = code_[code_[obstacle].link.next()].op != Op::Unreachable;
     for (const Detour& detour : detours) {
-      const auto take = [&](ir::Slot slot) {
-        builder.release(slot);
-        return builder.get(slot);
+      const auto take = [&](ir::Cell cell) {
+        builder.release(cell);
+        return builder.get(cell);
       };
       std::vector<Value> values(detour.values.size());
       std::ranges::transform(detour.values, values.begin(), take);

@@ -99,7 +99,7 @@ void append(Bytes& bytes, const json& data) {
   }
 }
 
-runtime::Slot slot_named(const std::string& name) {
+runtime::BindPoint slot_named(const std::string& name) {
   const size_t colon = name.find(':');
   return {colon == std::string::npos ? 0 : static_cast<uint32_t>(std::stoi(name)),
           static_cast<uint32_t>(std::stoi(name.substr(colon + 1)))};
@@ -115,7 +115,7 @@ runtime::Job job_of(const json& description) {
 }
 
 const Bytes& buffer_named(const runtime::Job& job, const std::string& name) {
-  const auto found = std::ranges::find(job.buffers, slot_named(name), &runtime::Buffer::slot);
+  const auto found = std::ranges::find(job.buffers, slot_named(name), &runtime::Buffer::bind_point);
   return job.buffers.at(static_cast<size_t>(found - job.buffers.begin())).bytes;
 }
 

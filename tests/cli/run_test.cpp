@@ -6,8 +6,8 @@
 namespace tepui::test {
 namespace {
 
-using analyses::Scalar;
 using analyses::ScalarKind;
+using analyses::ScalarType;
 
 constexpr std::string_view kScale = R"(
 layout(local_size_x = 4) in;

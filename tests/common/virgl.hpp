@@ -24,15 +24,16 @@ class Virgl {
         add_constants(words[1], job_.push_constants, compiled.output);
         continue;
       }
-      const runtime::Slot slot = {parse_number<uint32_t>(words[2]).value(), parse_number<uint32_t>(words[3]).value(),
-                                  words.size() > 4 ? parse_number<uint32_t>(words[4]).value_or(0) : 0};
+      const runtime::BindPoint bind_point = {parse_number<uint32_t>(words[2]).value(),
+                                             parse_number<uint32_t>(words[3]).value(),
+                                             words.size() > 4 ? parse_number<uint32_t>(words[4]).value_or(0) : 0};
       if (words[0] == "SAMP") {
-        const runtime::Image& image = find(job_.images, slot);
+        const runtime::Image& image = find(job_.images, bind_point);
         script_ += format("texture {} {} {} {}\n", words[1], file(text_of(image.texels)), image.width, image.height);
       } else if (words[0] == "CONST") {
-        add_constants(words[1], find(job_.buffers, slot).bytes, compiled.output);
+        add_constants(words[1], find(job_.buffers, bind_point).bytes, compiled.output);
       } else {
-        runtime::Bytes& bytes = find(job_.buffers, slot).bytes;
+        runtime::Bytes& bytes = find(job_.buffers, bind_point).bytes;
         script_ += format("buffer {} {}\n", words[1], results_.emplace_back(file(text_of(bytes)), bytes).first);
       }
     }
@@ -58,8 +59,9 @@ class Virgl {
   }
 
   template <class Resource>
-  static Resource& find(std::vector<Resource>& resources, runtime::Slot slot) {
-    const auto found = std::ranges::find_if(resources, [&](const Resource& each) { return each.slot == slot; });
+  static Resource& find(std::vector<Resource>& resources, runtime::BindPoint bind_point) {
+    const auto found =
+        std::ranges::find_if(resources, [&](const Resource& each) { return each.bind_point == bind_point; });
     return resources.at(static_cast<size_t>(found - resources.begin()));
   }
 

@@ -17,7 +17,7 @@ std::string npy(std::string_view descr, std::string_view order, std::string_view
 
 TEST(Npy, ReadsTypeAndShape) {
   const Array array = decode_npy(npy("'<i2'", "False", "(2, 3)", 12));
-  EXPECT_EQ(array.type, (analyses::Scalar{analyses::ScalarKind::Sint, 2}));
+  EXPECT_EQ(array.type, (analyses::ScalarType{analyses::ScalarKind::Sint, 2}));
   EXPECT_EQ(array.shape, (std::vector<uint64_t>{2, 3}));
   EXPECT_TRUE(decode_npy(npy("'<f8'", "False", "()", 8)).shape.empty());
   EXPECT_FALSE(decode_npy(npy("[('a', '<f4'), ('b', '<u4')]", "False", "(2,)", 16)).type);

@@ -56,7 +56,7 @@ class Assembly : public WithLlvm {
   }
 
   uint32_t run(std::string_view code_object) {
-    job.buffers = {{runtime::Slot(), runtime::Bytes(16, std::byte{1})}};
+    job.buffers = {{runtime::BindPoint(), runtime::Bytes(16, std::byte{1})}};
     outcome = emulator::run(emulator::load_kernel(code_object), job);
     uint32_t word = 0;
     std::memcpy(&word, job.buffers[0].bytes.data(), sizeof word);

@@ -82,9 +82,10 @@ class ClangKernels : public WithLlvm, public testing::WithParamInterface<std::tu
                                                             seed);
     ASSERT_NE(expected, actual) << name << " writes nothing";
 
-    runtime::Job job = {.groups = {2, 1, 1},
-                        .buffers = {{runtime::Slot{0, 0}, bytes_from(in)}, {runtime::Slot{0, 1}, bytes_from(actual)}},
-                        .push_constants = bytes_from({seed})};
+    runtime::Job job = {
+        .groups = {2, 1, 1},
+        .buffers = {{runtime::BindPoint{0, 0}, bytes_from(in)}, {runtime::BindPoint{0, 1}, bytes_from(actual)}},
+        .push_constants = bytes_from({seed})};
     try {
       // LLVM's code for WGP mode shows that the strict rules refuse nothing that is sound.
       emulator::Kernel kernel = emulator::load_kernel(scratch.read("gpu.hsaco"), name);

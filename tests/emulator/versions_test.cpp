@@ -14,7 +14,7 @@ emulator::Kernel stored_kernel(std::string_view name) {
 TEST(Version1, ComputeShadersRun) {
   emulator::Kernel kernel = stored_kernel("compute.hsaco");
   std::array<uint32_t, 256> words = {};
-  runtime::Job job = {.buffers = {{runtime::Slot(), runtime::Bytes(sizeof words)}}};
+  runtime::Job job = {.buffers = {{runtime::BindPoint(), runtime::Bytes(sizeof words)}}};
   emulator::run(kernel, job);
   std::memcpy(words.data(), job.buffers[0].bytes.data(), sizeof words);
   for (uint32_t i = 0; i < 128; ++i) EXPECT_EQ(words[128 + i], (127 - i) / 32) << i;

@@ -75,7 +75,7 @@ Bytes list_bytes(uint32_t list) {
 void add_planes(const Program& program, const Variable& planes, runtime::Job& job) {
   for (uint32_t plane = 0; plane < kPlaneCount; ++plane)
     job.images.push_back(
-        {.slot = {0, kPlanesBinding, plane},
+        {.bind_point = {0, kPlanesBinding, plane},
          .format = runtime::TexelFormat::R32Uint,
          .width = plane_width(plane),
          .height = plane_height(plane),
@@ -88,19 +88,20 @@ void add_pictures(runtime::Job& job) {
     for (uint32_t level = 0; level < kPictureLevels; ++level)
       for (uint32_t y = 0; y < picture_side(level); ++y)
         for (uint32_t x = 0; x < picture_side(level); ++x) texels.push_back(picture_texel(picture, level, x, y));
-    const runtime::Slot slot = {0, kPicturesBinding, picture};
-    job.images.push_back({.slot = slot,
+    const runtime::BindPoint bind_point = {0, kPicturesBinding, picture};
+    job.images.push_back({.bind_point = bind_point,
                           .format = runtime::TexelFormat::R32Uint,
                           .width = picture_side(0),
                           .height = picture_side(0),
                           .levels = kPictureLevels,
                           .texels = bytes_of(texels)});
-    job.samplers.push_back({.slot = slot, .filter = runtime::Filter::Nearest, .mip_filter = runtime::Filter::Nearest});
+    job.samplers.push_back(
+        {.bind_point = bind_point, .filter = runtime::Filter::Nearest, .mip_filter = runtime::Filter::Nearest});
   }
 }
 
 const Bytes& buffer_at(const runtime::Job& job, uint32_t binding) {
-  return std::ranges::find(job.buffers, runtime::Slot{0, binding}, &runtime::Buffer::slot)->bytes;
+  return std::ranges::find(job.buffers, runtime::BindPoint{0, binding}, &runtime::Buffer::bind_point)->bytes;
 }
 
 /// Vulkan lets a zero lose its sign, so either sign is right.
@@ -138,15 +139,17 @@ runtime::Job job_of(const Program& program, bool is_gate_open) {
   if (program.grid.is_picture) job.target = {program.grid.width, program.grid.height};
   for (const Variable& variable : program.variables) {
     if (has_own_buffer(variable))
-      job.buffers.push_back({runtime::Slot{0, variable.binding}, bytes_of(placement_of(variable), variable.contents)});
+      job.buffers.push_back(
+          {runtime::BindPoint{0, variable.binding}, bytes_of(placement_of(variable), variable.contents)});
     if (variable.storage == Storage::Push) job.push_constants = bytes_of(placement_of(variable), variable.contents);
     if (variable.storage == Storage::Planes && program.has(kImages)) add_planes(program, variable, job);
   }
   if (program.has(kImages)) add_pictures(job);
-  if (program.has(kWaits)) job.buffers.push_back({runtime::Slot{0, kGateBinding}, bytes_of({is_gate_open ? 1U : 0U})});
+  if (program.has(kWaits))
+    job.buffers.push_back({runtime::BindPoint{0, kGateBinding}, bytes_of({is_gate_open ? 1U : 0U})});
   if (program.has(kBufferArrays))
     for (uint32_t list = 0; list < kListCount; ++list)
-      job.buffers.push_back({runtime::Slot{0, kListsBinding, list}, list_bytes(list)});
+      job.buffers.push_back({runtime::BindPoint{0, kListsBinding, list}, list_bytes(list)});
   return job;
 }
 

@@ -9,10 +9,10 @@ namespace {
 /// level.
 runtime::Job draw(std::string_view device, const std::string& statements) {
   runtime::Job job{.target = runtime::Target{21, 11},
-                   .buffers = {{runtime::Slot{0, 0}, runtime::Bytes(4)}},
-                   .samplers = {{.slot = {0, 1}}}};
+                   .buffers = {{runtime::BindPoint{0, 0}, runtime::Bytes(4)}},
+                   .samplers = {{.bind_point = {0, 1}}}};
   runtime::Image& image = job.images.emplace_back(
-      runtime::Image{.slot = {0, 1}, .format = TexelFormat::R32Float, .width = 64, .height = 64, .levels = 7});
+      runtime::Image{.bind_point = {0, 1}, .format = TexelFormat::R32Float, .width = 64, .height = 64, .levels = 7});
   std::vector<float> texels;
   for (uint32_t level = 0; level < image.levels; ++level)
     texels.resize(image.offset_of(level + 1) / 4, static_cast<float>(level));
@@ -81,7 +81,7 @@ TEST(Fragment, HelpersGiveDerivativesButWriteNothing) {
 }
 
 TEST(Fragment, HelpersWriteNothingThroughModf) {
-  runtime::Job job{.target = runtime::Target{3, 1}, .buffers = {{runtime::Slot{0, 0}, runtime::Bytes(20)}}};
+  runtime::Job job{.target = runtime::Target{3, 1}, .buffers = {{runtime::BindPoint{0, 0}, runtime::Bytes(20)}}};
   run("cpu", "test.spvasm", R"(
     OpCapability Shader
     %glsl = OpExtInstImport "GLSL.std.450"

@@ -11,12 +11,12 @@
 namespace tepui::graphics {
 namespace {
 
-using runtime::Slot;
+using runtime::BindPoint;
 
 constexpr uint32_t kTexels = 63;
 
-runtime::Image blank(Slot slot, TexelFormat format, uint32_t width, uint32_t height = 1) {
-  runtime::Image image{.slot = slot, .format = format, .width = width, .height = height};
+runtime::Image blank(BindPoint bind_point, TexelFormat format, uint32_t width, uint32_t height = 1) {
+  runtime::Image image{.bind_point = bind_point, .format = format, .width = width, .height = height};
   image.texels.resize(image.size_in_bytes());
   return image;
 }
@@ -27,7 +27,7 @@ std::pair<std::vector<Texel>, runtime::Bytes> for_each_texel(runtime::Image imag
                                                              const std::string& statement) {
   const Encoding encoding = layout_of(image.format).encoding;
   const bool is_read = statement.find("texelFetch") != std::string::npos;
-  runtime::Job job{.buffers = {{Slot{0, 0}, bytes_of(data)}}, .images = {std::move(image)}};
+  runtime::Job job{.buffers = {{BindPoint{0, 0}, bytes_of(data)}}, .images = {std::move(image)}};
   run("cpu", "test.comp",
       format(R"(
     #extension GL_EXT_samplerless_texture_functions : require
@@ -106,7 +106,8 @@ TEST_P(EveryFormat, IsWritten) {
 INSTANTIATE_TEST_SUITE_P(KnownOrNot, EveryFormat, testing::Bool());
 
 TEST(StorageImage, IgnoresWhatIsOutside) {
-  runtime::Job job{.buffers = {{Slot{0, 1}, runtime::Bytes(4)}}, .images = {blank({0, 0}, TexelFormat::R32Uint, 3, 2)}};
+  runtime::Job job{.buffers = {{BindPoint{0, 1}, runtime::Bytes(4)}},
+                   .images = {blank({0, 0}, TexelFormat::R32Uint, 3, 2)}};
   run("cpu", "test.comp", R"(
     layout(local_size_x = 8, local_size_y = 8) in;
     layout(binding = 0, r32ui) uniform uimage2D image;
@@ -146,10 +147,10 @@ TEST(StorageImage, ThatOthersMayChangeIsReadEachTime) {
 }
 
 TEST(ImageArray, EachLaneMayPickItsOwnImageAndSampler) {
-  runtime::Job job{
-      .buffers = {{Slot{0, 2}, runtime::Bytes(16)}},
-      .images = {blank({0, 0, 0}, TexelFormat::R8Unorm, 2), blank({0, 0, 1}, TexelFormat::R32Float, 3)},
-      .samplers = {{.slot = {0, 1, 0}, .filter = Filter::Nearest}, {.slot = {0, 1, 1}, .wrap = Wrap::ClampToEdge}}};
+  runtime::Job job{.buffers = {{BindPoint{0, 2}, runtime::Bytes(16)}},
+                   .images = {blank({0, 0, 0}, TexelFormat::R8Unorm, 2), blank({0, 0, 1}, TexelFormat::R32Float, 3)},
+                   .samplers = {{.bind_point = {0, 1, 0}, .filter = Filter::Nearest},
+                                {.bind_point = {0, 1, 1}, .wrap = Wrap::ClampToEdge}}};
   job.images[0].texels = bytes_of<uint8_t>({0, 255});
   job.images[1].texels = bytes_of<float>({10, 20, 30});
   run("cpu", "test.comp", R"(
@@ -170,7 +171,7 @@ TEST(Images, WhatDoesNotSuitIsRefused) {
   auto attempt = [](const std::string& declaration, const std::string& statement, TexelFormat format) {
     return [=] {
       runtime::Job job{
-          .buffers = {{Slot{0, 1}, runtime::Bytes(16)}}, .images = {blank({0, 0}, format, 1)}, .samplers = {{}}};
+          .buffers = {{BindPoint{0, 1}, runtime::Bytes(16)}}, .images = {blank({0, 0}, format, 1)}, .samplers = {{}}};
       run("cpu", "test.comp",
           declaration + "; layout(binding = 1) buffer Out { vec4 o; }; void main() { o = vec4(" + statement + "); }",
           job);

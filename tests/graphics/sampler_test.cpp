@@ -37,11 +37,11 @@ runtime::Job job_for(const Lookups& lookups) {
   for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = i % 8 < 4 ? unit() * 4 - 1.5F : unit();
 
   runtime::Job job{.groups = {kLookups / 64, 1, 1}};
-  job.buffers = {{runtime::Slot{0, 0}, bytes_of(inputs)},
-                 {runtime::Slot{0, 1}, runtime::Bytes(lookups.expressions.size() * kLookups * 32)}};
-  for (const runtime::Slot slot : {runtime::Slot{0, 2}, {0, 3, 0}, {0, 3, 1}}) {
-    job.images.emplace_back(image).slot = slot;
-    if (!lookups.type.ends_with("Buffer")) job.samplers.emplace_back(lookups.sampler).slot = slot;
+  job.buffers = {{runtime::BindPoint{0, 0}, bytes_of(inputs)},
+                 {runtime::BindPoint{0, 1}, runtime::Bytes(lookups.expressions.size() * kLookups * 32)}};
+  for (const runtime::BindPoint bind_point : {runtime::BindPoint{0, 2}, {0, 3, 0}, {0, 3, 1}}) {
+    job.images.emplace_back(image).bind_point = bind_point;
+    if (!lookups.type.ends_with("Buffer")) job.samplers.emplace_back(lookups.sampler).bind_point = bind_point;
   }
   return job;
 }

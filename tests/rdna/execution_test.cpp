@@ -33,7 +33,8 @@ void expect_checks_to_hold(const std::string& source, uint32_t groups = 1) {
   constexpr uint32_t kNumbers = 2048;
   runtime::Job job = {.timeout_seconds = 60};
   job.groups[0] = groups;
-  job.buffers = {{runtime::Slot{0, 0}, runtime::Bytes(8)}, {runtime::Slot{0, 1}, runtime::Bytes(size_t{4} * kNumbers)}};
+  job.buffers = {{runtime::BindPoint{0, 0}, runtime::Bytes(8)},
+                 {runtime::BindPoint{0, 1}, runtime::Bytes(size_t{4} * kNumbers)}};
   for (uint32_t i = 0; i < kNumbers; ++i) std::memcpy(&job.buffers[1].bytes[size_t{4} * i], &i, sizeof i);
 
   for (const Configuration& configuration : kConfigurations) {
@@ -219,8 +220,8 @@ TEST(HelperLanes, KeepAnInputThatMovesToAnotherRegister) {
     })";
   for (const Configuration& configuration : kConfigurations) {
     if (configuration.device != "gfx1030") continue;
-    runtime::Job job = {.target = runtime::Target{1, 1}, .buffers = {{runtime::Slot{0, 2}, runtime::Bytes(368)}}};
-    job = run_with(configuration, driver::load(source, "test.frag", {}).words, job);
+    runtime::Job job = {.target = runtime::Target{1, 1}, .buffers = {{runtime::BindPoint{0, 2}, runtime::Bytes(368)}}};
+    job = run_with(configuration, input::load(source, "test.frag", {}).words, job);
     EXPECT_EQ(job.target->pixels[0][0], 2.0F) << configuration.name;
   }
 }
@@ -233,7 +234,7 @@ TEST(HelperLanes, WriteNoMemory) {
       float x = gl_FragCoord.x;
       colour = dFdx(modf(x * 1.25, whole)) + float(atomicLoad(wide, gl_ScopeDevice, 0, 0));
     })";
-  runtime::Job job = {.buffers = {{runtime::Slot{0, 2}, runtime::Bytes(12)}}};
+  runtime::Job job = {.buffers = {{runtime::BindPoint{0, 2}, runtime::Bytes(12)}}};
   job.target = {1, 1};
   const Configuration emulator = {"gfx1030", "gfx1030", passes::Level::Speed};
   job = run_with(emulator, input::load(source, "test.frag", {}).words, job);

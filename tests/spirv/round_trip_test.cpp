@@ -39,7 +39,7 @@ TEST(RoundTrip, KeepsTheMeaningOfRandomControlFlow) {
     for (uint32_t lane = 0; lane < kLanes; ++lane) expected[lane] = cfg.run(hashes[lane] = lane * 977 + seed);
     runtime::Job job{.threads = 1};
     const auto bytes = std::as_bytes(std::span(hashes));
-    job.buffers.push_back({runtime::Slot(), {bytes.begin(), bytes.end()}});
+    job.buffers.push_back({runtime::BindPoint(), {bytes.begin(), bytes.end()}});
     for (const Words& words :
          {original, rewritten(original, passes::Level::None), rewritten(original, passes::Level::Speed),
           rewritten(original, seed % 2 == 0 ? passes::Level::None : passes::Level::Speed, ScopeForm::LoopOfOneTrip)}) {

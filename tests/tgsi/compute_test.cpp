@@ -17,8 +17,9 @@ std::vector<uint32_t> kernel(const std::string& statements, const std::string& d
                   "v[t] = x; v[t + 8] = y; }");
 }
 
-/// On virglrenderer over llvmpipe and on the CPU, with random words in the push constants and in each of `slots`.
-void expect_agreement(const std::vector<uint32_t>& spirv, const std::vector<runtime::Slot>& slots = {{0, 0}}) {
+/// On virglrenderer over llvmpipe and on the CPU, with random words in the push constants and in each of `bind points`.
+void expect_agreement(const std::vector<uint32_t>& spirv,
+                      const std::vector<runtime::BindPoint>& bind_points = {{0, 0}}) {
   std::mt19937 random(1);
   const auto words = [&](size_t count) {
     std::vector<uint32_t> all(count);
@@ -26,7 +27,7 @@ void expect_agreement(const std::vector<uint32_t>& spirv, const std::vector<runt
     return raw_bytes(all);
   };
   runtime::Job job = {.push_constants = words(32)};
-  for (const runtime::Slot slot : slots) job.buffers.push_back({slot, words(64)});
+  for (const runtime::BindPoint bind_point : bind_points) job.buffers.push_back({bind_point, words(64)});
   const runtime::Job expected = run_reference(spirv, job);
   for (const passes::Level level : {passes::Level::Speed, passes::Level::None})
     EXPECT_TRUE(agrees_on_virgl("llvmpipe", reader::read(spirv), {{level}}, job, expected))
@@ -34,7 +35,7 @@ void expect_agreement(const std::vector<uint32_t>& spirv, const std::vector<runt
   for (const Configuration& configuration : kConfigurations) {
     if (configuration.device != "cpu") continue;
     const runtime::Job result = run_with(configuration, spirv, job);
-    for (size_t i = 0; i < slots.size(); ++i)
+    for (size_t i = 0; i < bind_points.size(); ++i)
       EXPECT_TRUE(result.buffers[i].bytes == expected.buffers[i].bytes) << configuration.name << ", buffer " << i;
   }
 }

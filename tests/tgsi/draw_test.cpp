@@ -33,13 +33,14 @@ runtime::Job scene() {
   std::vector<Vec4> block = {{1.1F, 0.1F, 0, 0.1F}, {-0.1F, 1.2F, 0, 0}, {0, 0, 1, 0.5F},    {0.05F, 0, 0, 1},
                              {0.3F, 0.5F, 2, 0.6F}, {-1, 0, 1, 0.3F},    {0.5F, -2, 1, 0.4F}};
   block.insert(block.end(), kVertices.begin(), kVertices.end());
-  runtime::Job job = {.target = runtime::Target{kWidth, kHeight}, .buffers = {{runtime::Slot{0, 0}, raw_bytes(block)}}};
+  runtime::Job job = {.target = runtime::Target{kWidth, kHeight},
+                      .buffers = {{runtime::BindPoint{0, 0}, raw_bytes(block)}}};
   std::mt19937 random(1);
   for (const uint32_t binding : {1, 2}) {
     std::vector<uint32_t> texels(32);
     for (uint32_t& texel : texels) texel = static_cast<uint32_t>(random());
-    job.images.push_back({.slot = {0, binding}, .width = 8, .height = 4, .texels = raw_bytes(texels)});
-    job.samplers.push_back({.slot = {0, binding}});
+    job.images.push_back({.bind_point = {0, binding}, .width = 8, .height = 4, .texels = raw_bytes(texels)});
+    job.samplers.push_back({.bind_point = {0, binding}});
   }
   return job;
 }

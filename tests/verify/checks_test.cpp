@@ -164,7 +164,7 @@ TEST(Interpreter, RoundsToNoOtherTexelOfARepeatingImage) {
   job.samplers.front().wrap = runtime::Wrap::Repeat;
   verify::Spread spread(shader, {kLanes}, job, kSeconds);
   const size_t picture = spread.usual().size() - 1;
-  const verify::Cell cell = spread.outputs().cell_at(picture, 0);
+  const verify::OutputCell cell = spread.outputs().cell_at(picture, 0);
   const data::Number value = spread.outputs().value_of(cell, spread.usual()[picture]);
   EXPECT_EQ(spread.explain(cell, value, value + 0.001), std::nullopt);
 }

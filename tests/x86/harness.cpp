@@ -53,7 +53,7 @@ x86::Kernel compile(std::span<const uint32_t> spirv, const Mode& mode) {
 __attribute__((no_sanitize("undefined"))) void run(const x86::Kernel& kernel, uint32_t groups, List<Bytes> buffers) {
   const wave::Interface& interface = kernel.interface;
   const runtime::cpu::Pages storage(sizeof(x86::Arguments) +
-                               sizeof(x86::BufferEntry) * (interface.bound_buffer_count + 1 + buffers.size()));
+                                    sizeof(x86::BufferEntry) * (interface.bound_buffer_count + 1 + buffers.size()));
   auto* arguments =
       new (storage.data()) x86::Arguments{.groups = {groups, 1, 1}, .address_count = uint32_t(buffers.size())};
   auto* table = reinterpret_cast<x86::BufferEntry*>(arguments + 1);

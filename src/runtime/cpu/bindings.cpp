@@ -21,10 +21,10 @@ Bindings::Bindings(const wave::Interface& interface)
   new (storage_.data()) x86::Arguments;
 }
 
-void Bindings::bind(Slot slot, std::span<std::byte> bytes) {
+void Bindings::bind(BindPoint bind_point, std::span<std::byte> bytes) {
   for (const wave::BufferBinding& binding : interface_.buffers)
-    if (slot.set == binding.set && slot.binding == binding.binding && slot.element < binding.count)
-      storage_[kFirstEntry + binding.first + slot.element] = entry_for(bytes);
+    if (bind_point.set == binding.set && bind_point.binding == binding.binding && bind_point.element < binding.count)
+      storage_[kFirstEntry + binding.first + bind_point.element] = entry_for(bytes);
 }
 
 uint64_t Bindings::give_address(std::span<std::byte> bytes) {

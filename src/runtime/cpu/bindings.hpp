@@ -15,7 +15,7 @@ class Bindings {
   explicit Bindings(const wave::Interface& interface);
 
   /// Does nothing if the code has no buffer there.
-  void bind(Slot slot, std::span<std::byte> bytes);
+  void bind(BindPoint bind_point, std::span<std::byte> bytes);
   /// Returns the device address by which the code reaches these bytes, and no others.
   uint64_t give_address(std::span<std::byte> bytes);
 

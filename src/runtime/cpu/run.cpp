@@ -18,7 +18,7 @@ class WorkingCopies {
   WorkingCopies(Job& job, cpu::Bindings& bindings) : job_(job), bindings_(bindings) {
     for (const Buffer& buffer : job.buffers) {
       const std::span<std::byte> copy = copies_.emplace_back(buffer.bytes.size()).bytes();
-      if (buffer.slot) bindings.bind(*buffer.slot, copy);
+      if (buffer.bind_point) bindings.bind(*buffer.bind_point, copy);
       addresses_.push_back(bindings.give_address(copy));
     }
     const std::span<std::byte> push = bindings.push_constants();
@@ -28,7 +28,8 @@ class WorkingCopies {
   void restore() {
     for (size_t i = 0; i < copies_.size(); ++i) std::ranges::copy(job_.buffers[i].bytes, copies_[i].data());
     for (const Address& address : job_.addresses) {
-      const std::span<std::byte> holder = address.holder ? copies_[*address.holder].bytes() : bindings_.push_constants();
+      const std::span<std::byte> holder =
+          address.holder ? copies_[*address.holder].bytes() : bindings_.push_constants();
       write_address(holder, address, addresses_[address.pointee]);
     }
   }

@@ -11,18 +11,20 @@ namespace tepui::emulator {
 namespace {
 
 using Kind = Argument::Kind;
+using runtime::BindPoint;
 using runtime::kPrintBufferBytes;
-using runtime::Slot;
-using Access = Memory::Access;
+using Permission = Memory::Permission;
 
-constexpr Slot kPrintSlot = {graphics::kReservedSet, graphics::kPrintedBinding};
+constexpr BindPoint kPrintBindPoint = {graphics::kReservedSet, graphics::kPrintedBinding};
 
-bool belongs_to(const Argument& argument, const std::optional<Slot>& slot) {
-  return slot && slot->set == argument.set && slot->binding == argument.binding && slot->element < argument.count;
+bool belongs_to(const Argument& argument, const std::optional<BindPoint>& bind_point) {
+  return bind_point && bind_point->set == argument.set && bind_point->binding == argument.binding &&
+         bind_point->element < argument.count;
 }
 
-std::string name_of(const std::optional<Slot>& slot) {
-  return slot ? format("binding {}:{}", slot->set, slot->binding) : "a buffer that an address points to";
+std::string name_of(const std::optional<BindPoint>& bind_point) {
+  return bind_point ? format("binding {}:{}", bind_point->set, bind_point->binding)
+                    : "a buffer that an address points to";
 }
 
 Shape shape_of(const analyses::ImageShape& image) {
@@ -40,16 +42,16 @@ Arguments::Arguments(const Kernel& kernel, uint64_t image, runtime::Job& job, Me
   // The segment is aligned to 16 bytes, which lets a compiler widen a load of the last argument.
   bytes_.resize((size_t{kernel.descriptor.argument_bytes} + 15) / 16 * 16);
   for (const Argument& argument : kernel.arguments) fill(argument);
-  address_ = memory.map("the arguments", std::move(bytes_), Access::ReadOnly);
+  address_ = memory.map("the arguments", std::move(bytes_), Permission::ReadOnly);
 }
 
 void Arguments::map_resources() {
   for (const runtime::Buffer& buffer : job_.buffers)
-    buffers_.push_back(memory_.map(name_of(buffer.slot), buffer.bytes, Access::ReadWrite));
+    buffers_.push_back(memory_.map(name_of(buffer.bind_point), buffer.bytes, Permission::ReadWrite));
   for (const runtime::Image& image : job_.images)
-    images_.push_back(memory_.map(name_of(image.slot), image.texels, Access::ReadWrite));
+    images_.push_back(memory_.map(name_of(image.bind_point), image.texels, Permission::ReadWrite));
   if (!kernel_.printing.messages.empty())
-    printed_ = memory_.map("the printed text", runtime::Bytes(kPrintBufferBytes), Access::ReadWrite);
+    printed_ = memory_.map("the printed text", runtime::Bytes(kPrintBufferBytes), Permission::ReadWrite);
 
   for (const runtime::Address& address : job_.addresses) {
     runtime::Bytes& holder = address.holder ? memory_.initial(buffers_[*address.holder]) : push_constants_;
@@ -71,7 +73,8 @@ void Arguments::fill(const Argument& argument) {
     case Kind::Image: return fill_images(argument);
     case Kind::Sampler:
       for (const runtime::Sampler& sampler : job_.samplers)
-        if (belongs_to(argument, sampler.slot)) put(argument, sampler.slot.element, sampler_descriptor(sampler));
+        if (belongs_to(argument, sampler.bind_point))
+          put(argument, sampler.bind_point.element, sampler_descriptor(sampler));
       return;
     case Kind::PushConstants: return copy_push_constants(argument, 0);
     case Kind::GroupCounts: return put(argument, 0, job_.groups);
@@ -83,28 +86,28 @@ void Arguments::fill(const Argument& argument) {
 }
 
 void Arguments::fill_buffers(const Argument& argument) {
-  if (printed_ != 0 && belongs_to(argument, kPrintSlot))
+  if (printed_ != 0 && belongs_to(argument, kPrintBindPoint))
     put(argument, 0, raw_buffer_descriptor(printed_, kPrintBufferBytes));
   for (size_t i = 0; i < buffers_.size(); ++i) {
     const runtime::Buffer& buffer = job_.buffers[i];
-    if (!belongs_to(argument, buffer.slot)) continue;
+    if (!belongs_to(argument, buffer.bind_point)) continue;
     if (argument.kind == Kind::Pointer)
-      put(argument, buffer.slot->element, buffers_[i]);
+      put(argument, buffer.bind_point->element, buffers_[i]);
     else
-      put(argument, buffer.slot->element, raw_buffer_descriptor(buffers_[i], buffer.bytes.size()));
+      put(argument, buffer.bind_point->element, raw_buffer_descriptor(buffers_[i], buffer.bytes.size()));
   }
 }
 
 void Arguments::fill_images(const Argument& argument) {
   for (size_t i = 0; i < images_.size(); ++i) {
     const runtime::Image& image = job_.images[i];
-    if (!belongs_to(argument, image.slot)) continue;
+    if (!belongs_to(argument, image.bind_point)) continue;
     check_image_format(image, argument.name, graphics::texel_format_from_spirv(argument.image.format),
                        argument.image.sampled != analyses::ScalarKind::Float);
     if (argument.kind == Kind::TexelBuffer)
-      put(argument, image.slot.element, texel_buffer_descriptor(images_[i], image));
+      put(argument, image.bind_point.element, texel_buffer_descriptor(images_[i], image));
     else
-      put(argument, image.slot.element, image_descriptor(images_[i], shape_of(argument.image), image));
+      put(argument, image.bind_point.element, image_descriptor(images_[i], shape_of(argument.image), image));
   }
 }
 

@@ -17,7 +17,7 @@
 namespace tepui::emulator {
 namespace {
 
-using Access = Memory::Access;
+using Permission = Memory::Permission;
 using State = Wave::State;
 using Triple = std::array<uint32_t, 3>;
 
@@ -107,7 +107,7 @@ class Device {
         descriptor_(kernel.descriptor),
         job_(job),
         model_(memory_, bit(descriptor_.resources1, kWgpMode)),
-        image_(memory_.map("the code object", kernel.image, Access::ReadWrite)),
+        image_(memory_.map("the code object", kernel.image, Permission::ReadWrite)),
         code_(kernel, image_),
         arguments_(kernel, image_, job, memory_),
         packet_(map_packet()),
@@ -118,7 +118,7 @@ class Device {
       wave.lds = lds_;
       wave.offsets_wrap = !kernel.is_strict;
       const size_t scratch_bytes = (size_t{kernel.scratch_bytes} + 3) / 4 * 4 * kernel.wave_size;
-      scratch_.push_back(memory_.map("the wave's scratch", runtime::Bytes(scratch_bytes), Access::ReadWrite));
+      scratch_.push_back(memory_.map("the wave's scratch", runtime::Bytes(scratch_bytes), Permission::ReadWrite));
     }
   }
 
@@ -152,7 +152,7 @@ class Device {
       packet.grid_size[axis] = kernel_.workgroup_size[axis] * job_.groups[axis];
     }
     const auto bytes = std::as_bytes(std::span(&packet, 1));
-    return memory_.map("the dispatch packet", {bytes.begin(), bytes.end()}, Access::ReadOnly);
+    return memory_.map("the dispatch packet", {bytes.begin(), bytes.end()}, Permission::ReadOnly);
   }
 
   void dispatch() {

@@ -39,9 +39,9 @@ constexpr LevelSource kLevelSources[] = {
 };
 
 /// One instruction's image and address registers.
-class Access {
+class ImageOperation {
  public:
-  Access(Wave& wave, In instruction) : wave_(wave), instruction_(instruction) {
+  ImageOperation(Wave& wave, In instruction) : wave_(wave), instruction_(instruction) {
     for (const unsigned flag : {12, 15, 16, 17, 62, 63}) {
       // Unnormalized coordinates mean nothing without a sampler.
       if (instruction.flag(flag) && (flag != 12 || instruction.operation->opcode >= kSample))
@@ -98,16 +98,18 @@ class Access {
 
 /// Whole-number coordinates.
 struct Texels {
-  Texels(Access& access, bool has_level)
-      : axes(access.take_axes()), layers(access.take(access.shape.layered)), levels(access.take(has_level)) {}
+  Texels(ImageOperation& operation, bool has_level)
+      : axes(operation.take_axes()),
+        layers(operation.take(operation.shape.layered)),
+        levels(operation.take(has_level)) {}
 
   TextureUnit::Position position(unsigned lane) const { return {axes[0][lane], axes[1][lane], axes[2][lane]}; }
 
   /// Null outside the image.
-  std::byte* to_write(Wave& wave, const Access& access, unsigned lane) const {
+  std::byte* to_write(Wave& wave, const ImageOperation& operation, unsigned lane) const {
     const auto address =
-        access.unit ? access.unit->address_of(position(lane), layers[lane], levels[lane]) : std::nullopt;
-    return address ? wave.memory.write(*address, layout_of(access.unit->layout().format).bytes()) : nullptr;
+        operation.unit ? operation.unit->address_of(position(lane), layers[lane], levels[lane]) : std::nullopt;
+    return address ? wave.memory.write(*address, layout_of(operation.unit->layout().format).bytes()) : nullptr;
   }
 
   std::array<Lanes, 3> axes;
@@ -116,52 +118,52 @@ struct Texels {
 
 template <bool kHasLevel>
 void load(Wave& wave, In instruction) {
-  Access access(wave, instruction);
-  const Texels texels(access, kHasLevel);
-  access.deliver(Queue::Load, instruction[kChannels], [&](unsigned lane) {
-    return access.unit->load(texels.position(lane), texels.layers[lane], texels.levels[lane]);
+  ImageOperation operation(wave, instruction);
+  const Texels texels(operation, kHasLevel);
+  operation.deliver(Queue::Load, instruction[kChannels], [&](unsigned lane) {
+    return operation.unit->load(texels.position(lane), texels.layers[lane], texels.levels[lane]);
   });
 }
 
 template <bool kHasLevel>
 void store(Wave& wave, In instruction) {
-  Access access(wave, instruction);
-  const Texels texels(access, kHasLevel);
+  ImageOperation operation(wave, instruction);
+  const Texels texels(operation, kHasLevel);
   const StoreData data(wave, instruction[kData], {static_cast<uint8_t>(4 * std::popcount(instruction[kChannels]))});
   for (const unsigned lane : wave.active_lanes()) {
     Texel texel = {};
     unsigned count = 0;
     for (const unsigned channel : SetBits(instruction[kChannels])) texel[channel] = data.of(lane)[count++];
-    if (std::byte* place = texels.to_write(wave, access, lane))
-      encode_texel(access.unit->layout().format, texel, place);
+    if (std::byte* place = texels.to_write(wave, operation, lane))
+      encode_texel(operation.unit->layout().format, texel, place);
   }
 }
 
 void atomic(Wave& wave, In instruction) {
   const Transfer& transfer = instruction.operation->transfer;
-  Access access(wave, instruction);
+  ImageOperation operation(wave, instruction);
   if (instruction[kChannels] != (transfer.has_extra ? 3 : 1) ||
-      (access.unit && layout_of(access.unit->layout().format).bytes() != 4))
+      (operation.unit && layout_of(operation.unit->layout().format).bytes() != 4))
     fail("only texels of 32 bits are supported");
-  const Texels texels(access, false);
+  const Texels texels(operation, false);
   const StoreData data(wave, instruction[kData], {static_cast<uint8_t>(transfer.has_extra ? 8 : 4)});
   const auto apply = [&](unsigned lane) {
-    std::byte* place = texels.to_write(wave, access, lane);
+    std::byte* place = texels.to_write(wave, operation, lane);
     return place != nullptr ? update(place, transfer, data.of(lane)[0], data.of(lane)[1]) : Payload();
   };
-  if (instruction.flag(13)) return access.deliver(Queue::Load, 1, apply);
+  if (instruction.flag(13)) return operation.deliver(Queue::Load, 1, apply);
   for (const unsigned lane : wave.active_lanes()) apply(lane);
 }
 
 void get_size(Wave& wave, In instruction) {
-  Access access(wave, instruction);
-  const Lanes levels = access.take();
-  access.deliver(Queue::Load, instruction[kChannels], [&](unsigned lane) {
-    const runtime::Image& image = access.unit->layout();
+  ImageOperation operation(wave, instruction);
+  const Lanes levels = operation.take();
+  operation.deliver(Queue::Load, instruction[kChannels], [&](unsigned lane) {
+    const runtime::Image& image = operation.unit->layout();
     Texel size = {0, 0, 0, image.levels};
     if (levels[lane] >= image.levels) return size;
     std::ranges::copy(image.extent_of(levels[lane]), size.begin());
-    if (access.shape.layered) size[access.shape.axes] = image.layers;
+    if (operation.shape.layered) size[operation.shape.axes] = image.layers;
     return size;
   });
 }
@@ -171,26 +173,26 @@ void get_size(Wave& wave, In instruction) {
 /// A sampling instruction's address registers, in their order.
 class Lookups {
  public:
-  Lookups(Access& access, unsigned opcode)
-      : access_(access),
+  Lookups(ImageOperation& operation, unsigned opcode)
+      : operation_(operation),
         source_(kLevelSources[opcode % 8]),
         compares_((opcode & kCompares) != 0),
-        offsets_(access.take((opcode & kOffsets) != 0)),
-        biases_(access.take(source_.bias)),
-        references_(access.take(compares_)),
-        dx_(access.take_axes(source_.derivatives)),
-        dy_(access.take_axes(source_.derivatives)),
-        coordinates_(access.take_axes()),
-        layers_(access.take(access.shape.layered && opcode != kGetLod)),
-        levels_(access.take(source_.level || source_.clamp)) {}
+        offsets_(operation.take((opcode & kOffsets) != 0)),
+        biases_(operation.take(source_.bias)),
+        references_(operation.take(compares_)),
+        dx_(operation.take_axes(source_.derivatives)),
+        dy_(operation.take_axes(source_.derivatives)),
+        coordinates_(operation.take_axes()),
+        layers_(operation.take(operation.shape.layered && opcode != kGetLod)),
+        levels_(operation.take(source_.level || source_.clamp)) {}
 
   static constexpr uint16_t kGetLod = 0x60;
 
   Lookup of(unsigned lane) const {
     Lookup lookup = {.coordinate = floats(coordinates_, lane), .layer = layer(lane), .lod = lod(lane)};
-    for (unsigned axis = 0; axis < access_.shape.axes; ++axis) {
+    for (unsigned axis = 0; axis < operation_.shape.axes; ++axis) {
       lookup.offset[axis] = Field{8 * axis + 5, 8 * axis}.signed_of(offsets_[lane]);
-      if (access_.is_cube) lookup.coordinate[axis] -= 1;
+      if (operation_.is_cube) lookup.coordinate[axis] -= 1;
     }
     if (compares_) lookup.reference = from_bits<float>(references_[lane]);
     return lookup;
@@ -205,8 +207,8 @@ class Lookups {
   uint32_t layer(unsigned lane) const {
     const auto given =
         static_cast<uint32_t>(std::fmin(std::fmax(::roundevenf(from_bits<float>(layers_[lane])), 0), 0x1p24F));
-    const uint32_t layers = access_.unit->layout().layers;
-    if (!access_.is_cube) return std::min(given, layers - 1);
+    const uint32_t layers = operation_.unit->layout().layers;
+    if (!operation_.is_cube) return std::min(given, layers - 1);
     return std::min(given / 8, std::max(layers / 6, 1U) - 1) * 6 + std::min(given % 8, 5U);
   }
 
@@ -214,20 +216,20 @@ class Lookups {
   std::array<float, 3> difference(unsigned lane, unsigned step) const {
     const unsigned corner = lane & ~3U;
     std::array<float, 3> from = floats(coordinates_, corner), to = floats(coordinates_, corner + step);
-    if (access_.is_cube) to = unfold_onto_face(layer(corner) % 6, layer(corner + step) % 6, to);
+    if (operation_.is_cube) to = unfold_onto_face(layer(corner) % 6, layer(corner + step) % 6, to);
     return {to[0] - from[0], to[1] - from[1], to[2] - from[2]};
   }
 
   float lod(unsigned lane) const {
     const auto given = from_bits<float>(levels_[lane]);
     if (!source_.implicit && !source_.derivatives) return given;
-    const float computed = source_.implicit ? access_.unit->level_of_detail(difference(lane, 1), difference(lane, 2))
-                                            : access_.unit->level_of_detail(floats(dx_, lane), floats(dy_, lane));
+    const float computed = source_.implicit ? operation_.unit->level_of_detail(difference(lane, 1), difference(lane, 2))
+                                            : operation_.unit->level_of_detail(floats(dx_, lane), floats(dy_, lane));
     const float biased = computed + from_bits<float>(biases_[lane]);
     return source_.clamp ? std::fmax(biased, given) : biased;
   }
 
-  const Access& access_;
+  const ImageOperation& operation_;
   LevelSource source_;
   bool compares_;
   Lanes offsets_, biases_, references_;
@@ -239,16 +241,16 @@ void sample(Wave& wave, In instruction) {
   const unsigned opcode = instruction.operation->opcode, channels = instruction[kChannels];
   const bool gathers = opcode >= kGather && opcode != Lookups::kGetLod;
   if (gathers && std::popcount(channels) != 1) fail("dmask must name one channel");
-  Access access(wave, instruction);
+  ImageOperation operation(wave, instruction);
   const runtime::Sampler sampler = sampler_from(wave.scalars(4 * instruction[kSampler], 4));
-  if ((opcode & kCompares) != 0 && access.unit && !sampler.compare) fail("the sampler has no comparison");
-  const Lookups lookups(access, opcode);
-  access.deliver(Queue::Sample, gathers ? 15 : channels, [&](unsigned lane) {
+  if ((opcode & kCompares) != 0 && operation.unit && !sampler.compare) fail("the sampler has no comparison");
+  const Lookups lookups(operation, opcode);
+  operation.deliver(Queue::Sample, gathers ? 15 : channels, [&](unsigned lane) {
     const Lookup lookup = lookups.of(lane);
     if (opcode == Lookups::kGetLod)
-      return Texel{to_bits(access.unit->level_to_read(sampler, lookup.lod)), to_bits(lookup.lod)};
-    return gathers ? access.unit->gather(sampler, lookup, std::countr_zero(channels))
-                   : access.unit->sample(sampler, lookup, access.shape.axes);
+      return Texel{to_bits(operation.unit->level_to_read(sampler, lookup.lod)), to_bits(lookup.lod)};
+    return gathers ? operation.unit->gather(sampler, lookup, std::countr_zero(channels))
+                   : operation.unit->sample(sampler, lookup, operation.shape.axes);
   });
 }
 

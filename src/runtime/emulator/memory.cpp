@@ -17,7 +17,7 @@ uint64_t offset_of(uint64_t address) { return address - start_of(index_of(addres
 
 }  // namespace
 
-uint64_t Memory::map(std::string name, Bytes contents, Access access) {
+uint64_t Memory::map(std::string name, Bytes contents, Permission access) {
   if (regions_.size() == kMaxRegions) fail("the emulator holds at most {} buffers and images", kMaxRegions);
   if (contents.size() > UINT32_MAX) fail("{} is past the emulator's limit of 4 GiB", name);
   regions_.push_back({std::move(name), access, std::move(contents)});
@@ -29,7 +29,7 @@ Memory::Bytes& Memory::current(uint64_t address) { return region_of(address, 0).
 
 void Memory::restore() {
   for (Region& region : regions_)
-    if (region.access == Access::ReadWrite) region.current = region.initial;
+    if (region.access == Permission::ReadWrite) region.current = region.initial;
 }
 
 Memory::Region& Memory::region_of(uint64_t address, uint64_t size) {
@@ -48,12 +48,12 @@ const std::byte* Memory::read(uint64_t address, uint64_t size) {
   const bool is_hidden = hides_other_workgroups && !region.writers.empty() &&
                          region.writers[offset / 4] != workgroup_ &&
                          region.writers[(offset + size - 1) / 4] != workgroup_;
-  return (region.access == Access::ReadWrite && !is_hidden ? region.current : region.initial).data() + offset;
+  return (region.access == Permission::ReadWrite && !is_hidden ? region.current : region.initial).data() + offset;
 }
 
 std::byte* Memory::write(uint64_t address, uint64_t size) {
   Region& region = region_of(address, size);
-  if (region.access != Access::ReadWrite) fail("there is a store to {}, which is read-only", region.name);
+  if (region.access != Permission::ReadWrite) fail("there is a store to {}, which is read-only", region.name);
   const uint64_t offset = offset_of(address);
   if (workgroup_ != 0) {
     region.writers.resize((region.initial.size() + 3) / 4);

@@ -13,10 +13,10 @@ namespace tepui::emulator {
 class Memory {
  public:
   using Bytes = std::vector<std::byte>;
-  enum class Access : uint8_t { ReadOnly, ReadWrite };
+  enum class Permission : uint8_t { ReadOnly, ReadWrite };
 
   /// Adds a region, and gives its address, a multiple of 256. `name` is for messages.
-  uint64_t map(std::string name, Bytes contents, Access access);
+  uint64_t map(std::string name, Bytes contents, Permission access);
 
   /// What a region holds before a dispatch, and what it holds now.
   Bytes& initial(uint64_t address);
@@ -37,7 +37,7 @@ class Memory {
  private:
   struct Region {
     std::string name;
-    Access access;
+    Permission access;
     Bytes initial;
     Bytes current;                  ///< Unused if the region is read-only.
     std::vector<uint32_t> writers;  ///< The last workgroup to write each word. Empty until one has.

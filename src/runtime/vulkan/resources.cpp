@@ -33,15 +33,15 @@ constexpr DescriptorUse kUses[] = {
 
 const DescriptorUse& use_of(const Resource& resource) { return kUses[static_cast<size_t>(resource.kind)]; }
 
-/// The index of what the job has at `slot`. An array's missing elements repeat its first.
+/// The index of what the job has at `bind point`. An array's missing elements repeat its first.
 template <class T>
-size_t find(const std::vector<T>& things, Slot slot) {
-  for (const uint32_t element : {slot.element, 0U}) {
-    slot.element = element;
-    const auto found = std::ranges::find_if(things, [&](const T& thing) { return thing.slot == slot; });
+size_t find(const std::vector<T>& things, BindPoint bind_point) {
+  for (const uint32_t element : {bind_point.element, 0U}) {
+    bind_point.element = element;
+    const auto found = std::ranges::find_if(things, [&](const T& thing) { return thing.bind_point == bind_point; });
     if (found != things.end()) return static_cast<size_t>(found - things.begin());
   }
-  fail("nothing is bound to set {}, binding {}", slot.set, slot.binding);
+  fail("nothing is bound to set {}, binding {}", bind_point.set, bind_point.binding);
 }
 
 std::vector<const Resource*> used_bindings(const analyses::Reflection& reflection) {
@@ -100,13 +100,13 @@ Resources::Resources(Session& session, const analyses::Reflection& reflection, J
 uint32_t Resources::descriptor_count(const Resource& resource) const {
   if (resource.count != 0) return resource.count;
   uint32_t count = 1;
-  const auto cover = [&](const std::optional<Slot>& slot) {
-    if (slot && slot->set == resource.set && slot->binding == resource.binding)
-      count = std::max(count, slot->element + 1);
+  const auto cover = [&](const std::optional<BindPoint>& bind_point) {
+    if (bind_point && bind_point->set == resource.set && bind_point->binding == resource.binding)
+      count = std::max(count, bind_point->element + 1);
   };
-  for (const Buffer& buffer : job_.buffers) cover(buffer.slot);
-  for (const Image& image : job_.images) cover(image.slot);
-  for (const Sampler& sampler : job_.samplers) cover(sampler.slot);
+  for (const Buffer& buffer : job_.buffers) cover(buffer.bind_point);
+  for (const Image& image : job_.images) cover(image.bind_point);
+  for (const Sampler& sampler : job_.samplers) cover(sampler.bind_point);
   return std::min(count, kMaxDescriptors);
 }
 
@@ -189,12 +189,12 @@ void Resources::make_layout() {
 }
 
 void Resources::write_descriptor(const Resource& resource, uint32_t element) {
-  const Slot slot = {resource.set, resource.binding, element};
+  const BindPoint bind_point = {resource.set, resource.binding, element};
   VkDescriptorBufferInfo buffer = {};
   VkDescriptorImageInfo image = {.imageLayout = VK_IMAGE_LAYOUT_GENERAL};
   VkBufferView texel_buffer = VK_NULL_HANDLE;
   if (resource.is_buffer()) {
-    const size_t index = find(job_.buffers, slot);
+    const size_t index = find(job_.buffers, bind_point);
     const VkPhysicalDeviceLimits& limits = device_.limits();
     const size_t size = job_.buffers[index].bytes.size();
     const bool uniform = resource.kind == ResourceKind::UniformBuffer;
@@ -204,15 +204,15 @@ void Resources::write_descriptor(const Resource& resource, uint32_t element) {
               std::clamp<size_t>(size, 1, uniform ? limits.maxUniformBufferRange : SIZE_MAX)};
   }
   if (resource.has_image()) {
-    const size_t index = find(job_.images, slot);
+    const size_t index = find(job_.images, bind_point);
     const DeviceImage& made =
         images_.try_emplace(index, session_, job_.images[index], resource, use_of(resource).image_usage).first->second;
     image.imageView = made.view;
     texel_buffer = made.buffer_view;
   }
   if (resource.has_sampler()) {
-    const size_t index = find(job_.samplers, slot);
-    if (resource.has_image()) check_sampling(device_, job_.images[find(job_.images, slot)], job_.samplers[index]);
+    const size_t index = find(job_.samplers, bind_point);
+    if (resource.has_image()) check_sampling(device_, job_.images[find(job_.images, bind_point)], job_.samplers[index]);
     VkSampler& sampler = samplers_[index];
     device_.check_limit("different samplers", samplers_.size(), device_.limits().maxSamplerAllocationCount);
     if (sampler == VK_NULL_HANDLE)
@@ -220,8 +220,8 @@ void Resources::write_descriptor(const Resource& resource, uint32_t element) {
     image.sampler = sampler;
   }
   const VkWriteDescriptorSet write = {.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                      .dstSet = sets_[slot.set],
-                                      .dstBinding = slot.binding,
+                                      .dstSet = sets_[bind_point.set],
+                                      .dstBinding = bind_point.binding,
                                       .dstArrayElement = element,
                                       .descriptorCount = 1,
                                       .descriptorType = use_of(resource).type,

@@ -80,7 +80,7 @@ void Lowering::enter() {
 
 ir::Value Lowering::control(Value at) {
   const Op op = source_[at].op;
-  if (op == Op::Loop) find_carried_slots(at);
+  if (op == Op::Loop) find_carried_cells(at);
   if (op == Op::If || op == Op::Scope) open_shortcut(at);
   if (op == Op::End) close_shortcut(source_[at].link);
   if (op == Op::Exit && !shortcuts_.empty())

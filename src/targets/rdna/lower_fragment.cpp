@@ -1,6 +1,6 @@
 // The fragment stage: interpolated inputs, derivatives, discards and exports.
 //
-// Outputs are slots of the builder, exported once after the last return. A shader with derivatives runs in whole quads
+// Outputs are cells of the builder, exported once after the last return. A shader with derivatives runs in whole quads
 // from start to end, and its helper lanes are kept from writing memory by an If around each write.
 #include <algorithm>
 
@@ -50,7 +50,7 @@ void Lowering::enter_fragment() {
         (graphics::derivative_of(inst.op) || std::ranges::count(kOtherQuadOperations, inst.op) != 0);
   }
   has_helpers_ |= shader_.needs_whole_quads;
-  is_kept_ = builder_.add_slot({.type = scalars_.bool_type, .unset = scalars_.truth(true).value()});
+  is_kept_ = builder_.add_cell({.type = scalars_.bool_type, .unset = scalars_.truth(true).value()});
 }
 
 /// None for a variable that is no input or output, and for a built-in that is computed.
@@ -86,7 +86,7 @@ std::optional<Pointer> Lowering::declare_varying(const Inst& variable) {
   }
   if (storage == StorageClass::Input)
     return add_variable(type, {.kind = Variable::Kind::Input, .components = std::move(components)});
-  const Pointer output = declare_slots(variable);
+  const Pointer output = declare_cells(variable);
   variable_of(output).components = std::move(components);
   return output;
 }
@@ -260,7 +260,7 @@ void Lowering::discard() {
   builder_.set(is_kept_, scalars_.truth(false).value());
   for (const Variable& variable : variables_) {
     if (variable.components.empty()) continue;
-    for (const ir::Slot slot : variable.slots) builder_.set(slot, module_.undef(builder_.type_of(builder_.get(slot))));
+    for (const ir::Cell cell : variable.cells) builder_.set(cell, module_.undef(builder_.type_of(builder_.get(cell))));
   }
   builder_.exit(body_);
 }
@@ -269,9 +269,9 @@ void Lowering::leave() {
   if (!shader_.is_fragment) return;
   std::array<Scalar, 4 * (kDepthTarget + 1)> outputs;
   for (const Variable& variable : variables_) {
-    for (size_t i = 0; i < std::min(variable.slots.size(), variable.components.size()); ++i) {
+    for (size_t i = 0; i < std::min(variable.cells.size(), variable.components.size()); ++i) {
       const Component& component = variable.components[i];
-      const Value value = builder_.get(variable.slots[i]);
+      const Value value = builder_.get(variable.cells[i]);
       if (!component.is_built_in && component.location >= kMaxColourTargets)
         fail("an output has location {}; there are {} colour targets", component.location, kMaxColourTargets);
       if (!module_.is_undef(value)) outputs[4 * component.location + component.index] = {scalars_, value};

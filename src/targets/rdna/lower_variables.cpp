@@ -20,7 +20,7 @@ using spv::StorageClass;
 constexpr uint32_t kBufferRegion = 0, kGlobalRegion = 2;
 
 /// At one time. Each holds a register.
-constexpr uint32_t kMaxWordsInSlots = 192;
+constexpr uint32_t kMaxWordsInCells = 192;
 constexpr uint32_t kMaxEntries = 60'000;
 /// An access out of range is sent just past its variable, and may be this wide.
 constexpr uint32_t kWidestAccess = 16;
@@ -56,19 +56,19 @@ void Lowering::ration_registers() {
     const uint64_t words = inst.op == Op::Variable ? measure(module_.pointee(inst.type)).words : 0;
     return words <= kMaxWordsOfVariable ? words : 0;
   };
-  uint64_t wanted = words_in_slots_;
+  uint64_t wanted = words_in_cells_;
   for (const Inst& inst : source_) wanted += words_of(inst);
-  if (wanted <= kMaxWordsInSlots) return;
+  if (wanted <= kMaxWordsInCells) return;
 
   std::vector<analyses::VariableRange> variables = analyses::find_variable_ranges(module_, source_);
   std::ranges::stable_sort(variables, {}, [](const analyses::VariableRange& each) { return each.whole().first; });
   using Ending = std::pair<uint32_t, uint64_t>;  // a position, and the words that are free after it
   std::priority_queue<Ending, std::vector<Ending>, std::greater<>> live;
-  uint64_t used = words_in_slots_;
+  uint64_t used = words_in_cells_;
   for (const analyses::VariableRange& each : variables) {
     for (; !live.empty() && live.top().first < each.whole().first; live.pop()) used -= live.top().second;
     const uint64_t words = words_of(source_[each.variable]);
-    if (used + words > kMaxWordsInSlots) {
+    if (used + words > kMaxWordsInCells) {
       crowded_out_.insert(each.variable);
       continue;
     }
@@ -85,10 +85,10 @@ Pointer Lowering::declare(const Inst& variable, Value source) {
   if (ir::is_private(storage) && !(source.is_global() && module_.is_read_only(source) && variable.operand_count != 0)) {
     const uint64_t words = measure(module_.pointee(variable.type)).words;
     const bool has_room =
-        source.is_global() ? words_in_slots_ + words <= kMaxWordsInSlots : !crowded_out_.contains(source);
+        source.is_global() ? words_in_cells_ + words <= kMaxWordsInCells : !crowded_out_.contains(source);
     if (words <= kMaxWordsOfVariable && has_room) {
-      words_in_slots_ += static_cast<uint32_t>(words);
-      return declare_slots(variable);
+      words_in_cells_ += static_cast<uint32_t>(words);
+      return declare_cells(variable);
     }
   }
 
@@ -108,14 +108,14 @@ Pointer Lowering::declare(const Inst& variable, Value source) {
   return pointer;
 }
 
-Pointer Lowering::declare_slots(const Inst& variable) {
-  Variable added = {Variable::Kind::Slots};
+Pointer Lowering::declare_cells(const Inst& variable) {
+  Variable added = {Variable::Kind::Cells};
   const Type pointee = module_.pointee(variable.type);
   for (const wave::Format format : formats(pointee)) {
-    const ir::Slots::Traits traits = {.type = format.bits == 64 ? scalars_.word_type : carrier(format),
+    const ir::Cells::Traits traits = {.type = format.bits == 64 ? scalars_.word_type : carrier(format),
                                       .name = module_.is_traced ? module_.name_note(variable) : ir::Note()};
-    if (format.bits == 64) added.slots.push_back(builder_.add_slot(traits));
-    added.slots.push_back(builder_.add_slot(traits));
+    if (format.bits == 64) added.cells.push_back(builder_.add_cell(traits));
+    added.cells.push_back(builder_.add_cell(traits));
   }
   const Pointer pointer = add_variable(pointee, std::move(added));
   if (variable.operand_count != 0) store(pointer, operand(variable, 0));
@@ -153,9 +153,9 @@ Pointer Lowering::declare_descriptors(const Inst& variable) {
   return pointer;
 }
 
-void Lowering::find_carried_slots(Value loop) {
+void Lowering::find_carried_cells(Value loop) {
   carried_.clear();
-  if (words_in_slots_ == 0 && !shader_.is_fragment) return;
+  if (words_in_cells_ == 0 && !shader_.is_fragment) return;
   std::vector<bool> is_written(variables_.size());
   bool demotes = false;
   for (const Value at : ir::Range{loop, source_[loop].link}) {
@@ -170,7 +170,7 @@ void Lowering::find_carried_slots(Value loop) {
   }
   if (demotes) carried_.push_back(is_kept_);
   for (size_t i = 0; i < variables_.size(); ++i)
-    if (is_written[i]) carried_.insert(carried_.end(), variables_[i].slots.begin(), variables_[i].slots.end());
+    if (is_written[i]) carried_.insert(carried_.end(), variables_[i].cells.begin(), variables_[i].cells.end());
 }
 
 Pointer Lowering::pointer(Value source) {
@@ -246,9 +246,9 @@ Parts Lowering::load(const Pointer& pointer) {
   if (!pointer.target_variable) return wave::Lowering::load(pointer);
   const Variable& variable = variable_of(pointer);
   switch (variable.kind) {
-    case Variable::Kind::Slots:
-      return load_words(pointer, variable.slots.size(),
-                        [&](uint32_t word) { return Scalar(scalars_, builder_.get(variable.slots[word])); });
+    case Variable::Kind::Cells:
+      return load_words(pointer, variable.cells.size(),
+                        [&](uint32_t word) { return Scalar(scalars_, builder_.get(variable.cells[word])); });
     case Variable::Kind::Input:
       return load_words(pointer, variable.components.size(),
                         [&](uint32_t word) { return read_input(variable.components[word], {}, {}); });
@@ -272,14 +272,14 @@ void Lowering::store(const Pointer& pointer, Parts parts) {
   if (!pointer.target_variable || variable_of(pointer).kind == Variable::Kind::Texel)
     return wave::Lowering::store(pointer, parts);
   const Variable& variable = variable_of(pointer);
-  if (variable.kind != Variable::Kind::Slots) fail("the memory is read-only");
+  if (variable.kind != Variable::Kind::Cells) fail("the memory is read-only");
   std::vector<Value> words;
   append_words(parts, words);
   for (uint32_t i = 0; i < words.size(); ++i) {
-    for_each_candidate(pointer, i, variable.slots.size(), [&](uint32_t word, Scalar condition) {
-      const Scalar fresh(scalars_, words[i]), old(scalars_, builder_.get(variable.slots[word]));
+    for_each_candidate(pointer, i, variable.cells.size(), [&](uint32_t word, Scalar condition) {
+      const Scalar fresh(scalars_, words[i]), old(scalars_, builder_.get(variable.cells[word]));
       if (old.type() != fresh.type()) return;
-      builder_.set(variable.slots[word],
+      builder_.set(variable.cells[word],
                    (module_.is_undef(old.value()) ? fresh : select(condition, fresh, old)).value());
     });
   }

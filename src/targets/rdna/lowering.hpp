@@ -43,11 +43,11 @@ class Lowering : public wave::Lowering {
   };
   /// What Pointer::target_variable names. Offsets into the first two kinds count words.
   struct Variable {
-    enum class Kind : uint8_t { Slots, Input, Helper, Descriptors, Texel };
+    enum class Kind : uint8_t { Cells, Input, Helper, Descriptors, Texel };
 
     Kind kind;
-    std::vector<ir::Slot> slots;
-    std::vector<Component> components;  ///< Of an input, or of an output, which is in slots.
+    std::vector<ir::Cell> cells;
+    std::vector<Component> components;  ///< Of an input, or of an output, which is in cells.
     size_t first_binding = 0;           ///< Descriptors: the image's, and then any sampler's.
     Type image_type;                    ///< Texel, like `coordinates`.
     std::vector<Scalar> coordinates;
@@ -98,9 +98,9 @@ class Lowering : public wave::Lowering {
   Pointer declare(const Inst& variable, Value source) override;
   Pointer add_variable(Type pointee, Variable variable);
   Variable& variable_of(const Pointer& pointer) { return variables_[pointer.target_variable - 1]; }
-  Pointer declare_slots(const Inst& variable);
+  Pointer declare_cells(const Inst& variable);
   Pointer declare_descriptors(const Inst& variable);
-  void find_carried_slots(Value loop);
+  void find_carried_cells(Value loop);
   void ration_registers();
   Pointer pointer(Value source) override;
   Scalar pointer_bits(const Pointer& pointer) override;
@@ -151,12 +151,12 @@ class Lowering : public wave::Lowering {
   Shader shader_;
   std::vector<Variable> variables_;
   std::vector<Shortcut> shortcuts_;  ///< From the outermost in.
-  uint32_t words_in_slots_ = 0;
+  uint32_t words_in_cells_ = 0;
   std::set<Value> crowded_out_;  ///< Small local variables that go to scratch.
   bool descriptors_may_diverge_ = false;
   ir::Sharing sharing_ = ir::Sharing::None;  ///< Of the instruction being lowered.
   bool has_helpers_ = false;
-  ir::Slot is_kept_;  ///< The pixel has been neither discarded nor demoted.
+  ir::Cell is_kept_;  ///< The pixel has been neither discarded nor demoted.
 };
 
 /// On lowered code.

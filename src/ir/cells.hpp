@@ -1,5 +1,5 @@
 // Mutable variables that the builder turns into SSA values as it goes. Structured control flow makes that one forward
-// sweep (Brandis and Mössenböck, 1994): a region's writes are undone at its end, and each exit records the slots that
+// sweep (Brandis and Mössenböck, 1994): a region's writes are undone at its end, and each exit records the cells that
 // were written since its target began. An exit costs as much as those of them that are still in use.
 #pragma once
 
@@ -9,9 +9,9 @@
 
 namespace tepui::ir {
 
-using Slot = Handle<struct SlotTag>;
+using Cell = Handle<struct CellTag>;
 
-class Slots {
+class Cells {
  public:
   /// The type, flags and name are given to its phis.
   struct Traits {
@@ -26,22 +26,22 @@ class Slots {
     uint32_t time;
   };
 
-  Slot add(Traits traits) { return slots_.add({traits, traits.unset}); }
-  const Traits& traits(Slot slot) const { return slots_[slot].traits; }
+  Cell add(Traits traits) { return cells_.add({traits, traits.unset}); }
+  const Traits& traits(Cell cell) const { return cells_[cell].traits; }
   /// Traits::unset before the first set().
-  Value get(Slot slot) const { return slots_[slot].value; }
-  void set(Slot slot, Value value);
+  Value get(Cell cell) const { return cells_[cell].value; }
+  void set(Cell cell, Value value);
   /// Promises that the value is not read again, so that it needs no more phis. A set() takes that back.
-  void release(Slot slot);
-  bool is_released(Slot slot) const { return slots_[slot].written == kNever; }
+  void release(Cell cell);
+  bool is_released(Cell cell) const { return cells_[cell].written == kNever; }
 
   Mark mark() { return {log_.size(), last_mark_ = ++time_}; }
   void undo(Mark mark);
 
   template <class Visit>
   void for_each_written_since(Mark mark, Visit visit) const {
-    for (Slot slot = newest_; slot && slots_[slot].written >= mark.time; slot = slots_[slot].older)
-      visit(slot, slots_[slot].value);
+    for (Cell cell = newest_; cell && cells_[cell].written >= mark.time; cell = cells_[cell].older)
+      visit(cell, cells_[cell].value);
   }
 
  private:
@@ -50,16 +50,16 @@ class Slots {
     Traits traits;
     Value value;
     uint32_t written = kNever;
-    Slot older, newer;  // the slots in use, by the time of their last write
+    Cell older, newer;  // the cells in use, by the time of their last write
   };
   struct Change {
-    Slot slot;
+    Cell cell;
     Value before;
   };
 
-  Table<Slot, State> slots_;
+  Table<Cell, State> cells_;
   std::vector<Change> log_;
-  Slot newest_;
+  Cell newest_;
   uint32_t time_ = 1, last_mark_ = 1;
 };
 
