@@ -1,4 +1,9 @@
-// Register allocation: the one entry point of this folder's passes.
+// Register allocation: the one entry point of this folder's passes. Each bank is allocated alone:
+//  1. bank_view.hpp takes the bank's share of the function, and liveness.hpp finds how many registers it wants.
+//  2. spill.hpp brings that down to what there is. Nothing after it spills.
+//  3. merge_sets.hpp groups the values that should share registers, and colour.hpp plans a register for each group.
+//  4. assign.hpp follows the plan where it can, gives the operands their locations, and makes the moves.
+// Then the moves of all banks are put into the function.
 #pragma once
 
 #include <functional>

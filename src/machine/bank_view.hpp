@@ -1,18 +1,20 @@
-// One bank's share of a machine function: only the instructions and operands that touch the bank, on the bank's CFG.
+// One bank's view of a machine function: only the instructions and operands that touch the bank, on the bank's CFG.
 // The allocator's passes work on this, so none of them deals with a second bank or a second CFG.
+//
+// The view has its own words, to keep its indices apart from the function's: a block is a *node*, an instruction is a
+// *step*, and a value is a *name*. A *gap* is a place between two of the function's instructions, where moves can go.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "machine/cfg.hpp"
 #include "machine/function.hpp"
+#include "machine/name_set.hpp"
 
 namespace tepui::machine {
-
-/// A value of the bank, or after spilling one stay of a value in a register.
-using Name = Handle<struct NameTag>;
 
 struct NameInfo {
   Value value;
@@ -23,19 +25,22 @@ struct NameInfo {
   bool stored_at_definition = false;  ///< Written to its slot right after it is made.
 };
 
+/// A definition or a use.
 struct StepOperand {
-  Name name;                          ///< None for an undefined operand.
-  uint32_t function_operand = kNone;  ///< In Function::operands, for a target instruction.
+  Name name;                          ///< None for an undefined operand of a phi.
+  uint32_t function_operand = kNone;  ///< Its index in Function::operands, if it belongs to a target instruction.
   Constraint constraint = Constraint::Register;
   uint8_t fixed_register = 0;
   bool in_memory = false;  ///< Means the name's slot, or the constant itself, and not its register.
   bool last = false;       ///< Set by liveness: the name is dead after this step. Of equal uses, only one says so.
 
-  /// Whether allocation copies the operand into place, so that it can come from anywhere.
+  /// For a use: whether allocation copies it into place, so that it can come from anywhere.
   bool is_copied() const { return constraint == Constraint::Fixed || constraint == Constraint::Tied; }
+  /// For a use: whether it may be the one memory operand of its instruction.
   bool may_be_in_memory() const {
     return constraint == Constraint::RegisterOrMemory || constraint == Constraint::ReusedOrMemory;
   }
+  /// For a use: whether the first definition must or should take over its register.
   bool is_reused() const {
     return constraint == Constraint::Tied || constraint == Constraint::Reused ||
            constraint == Constraint::ReusedOrMemory;
@@ -55,13 +60,31 @@ struct Step {
   };
 
   Kind kind = Kind::Removed;
-  bool clobbers : 1 = false;
+  bool clobbers : 1 = false;     ///< All registers of the bank are lost here.
   bool constrained : 1 = false;  ///< Has a fixed, tied or early-clobber operand.
   uint16_t definition_count = 0;
   uint32_t use_count = 0;
-  uint32_t first_operand = 0;
+  uint32_t first_operand = 0;  ///< In BankView::operands: the definitions, then the uses.
   /// Where moves for it go. Gaps are counted through the layout, and a block of n instructions has n + 1.
   uint32_t gap = 0;
+
+  /// Leaves a step with no operands in its place, so that the others keep their indices.
+  void remove() { *this = {}; }
+};
+
+/// The index of a step, with the node that it is in.
+struct Point {
+  uint32_t node = kNone, step = kNone;
+};
+
+/// Consecutive registers that a Copy moves from one of its uses to one of its definitions.
+struct Piece {
+  const StepOperand& definition;
+  uint32_t definition_offset;
+  const StepOperand& use;
+  uint32_t use_index;  ///< Among the uses of the Copy.
+  uint32_t use_offset;
+  uint32_t size;
 };
 
 struct BankView {
@@ -75,12 +98,20 @@ struct BankView {
     return {steps.data() + block_starts[node], steps.data() + block_starts[node + 1]};
   }
   uint32_t end_step(uint32_t node) const { return block_starts[node + 1] - 1; }
+  /// A binary search.
+  uint32_t node_of(uint32_t step) const {
+    return static_cast<uint32_t>(std::ranges::upper_bound(block_starts, step) - block_starts.begin() - 1);
+  }
+
   uint32_t size_of(const StepOperand& operand) const { return names[operand.name].size; }
-  /// Whether the operand is to a register that liveness follows.
+  /// Whether the operand is a register that liveness follows.
   bool is_tracked(const StepOperand& operand) const {
     return operand.name && !operand.in_memory && !names[operand.name].is_constant;
   }
 
+  std::span<const StepOperand> operands_of(const Step& of) const {
+    return {operands.data() + of.first_operand, of.definition_count + of.use_count};
+  }
   std::span<StepOperand> definitions(const Step& of) {
     return {operands.data() + of.first_operand, of.definition_count};
   }
@@ -94,13 +125,13 @@ struct BankView {
     return {operands.data() + of.first_operand + of.definition_count, of.use_count};
   }
 
-  /// The caller appends its operands.
-  Step& add_step(Step::Kind kind, uint32_t gap, size_t definition_count, size_t use_count) {
-    return steps.emplace_back(Step{.kind = kind,
-                                   .definition_count = static_cast<uint16_t>(definition_count),
-                                   .use_count = static_cast<uint32_t>(use_count),
-                                   .first_operand = static_cast<uint32_t>(operands.size()),
-                                   .gap = gap});
+  /// The caller then appends the step's operands.
+  void add_step(Step::Kind kind, uint32_t gap, size_t definition_count, size_t use_count) {
+    steps.push_back({.kind = kind,
+                     .definition_count = static_cast<uint16_t>(definition_count),
+                     .use_count = static_cast<uint32_t>(use_count),
+                     .first_operand = static_cast<uint32_t>(operands.size()),
+                     .gap = gap});
   }
 
   template <class Visit>
@@ -116,22 +147,35 @@ struct BankView {
   /// Calls `visit(definition, use)` for the phis that read an operand at the end of `node`.
   template <class Visit>
   void for_each_outgoing(uint32_t node, Visit visit) const {
+    // No edge is critical, so a node with several successors leads to no phi.
     if (cfg->successors(node).size() != 1) return;
     for_each_phi(cfg->successors(node)[0], [&](const Step& phi) {
-      if (const StepOperand& use = uses(phi)[(*cfg)[node].index_in_successor]; use.name)
-        visit(definitions(phi)[0], use);
+      const StepOperand& use = uses(phi)[(*cfg)[node].index_in_successor];
+      if (use.name) visit(definitions(phi)[0], use);
     });
   }
 
-  /// Calls `visit(definition, definition_offset, use, use_offset, size)` for each stretch that a Copy moves.
+  /// Calls `visit(piece)` for the pieces of a Copy, in order. A piece ends where a definition or a use does.
   template <class Visit>
   void for_each_piece(const Step& copy, Visit visit) const {
-    const StepOperand *definition = definitions(copy).data(), *use = uses(copy).data();
-    for (uint32_t to = 0, from = 0; definition != definitions(copy).data() + copy.definition_count;) {
-      const uint32_t size = std::min(size_of(*definition) - to, size_of(*use) - from);
-      visit(*definition, to, *use, from, size);
-      if ((to += size) == size_of(*definition)) to = 0, ++definition;
-      if ((from += size) == size_of(*use)) from = 0, ++use;
+    uint32_t use_index = 0, use_offset = 0;
+    for (const StepOperand& definition : definitions(copy)) {
+      for (uint32_t offset = 0; offset < size_of(definition);) {
+        const StepOperand& use = uses(copy)[use_index];
+        const uint32_t size = std::min(size_of(definition) - offset, size_of(use) - use_offset);
+        visit(Piece{.definition = definition,
+                    .definition_offset = offset,
+                    .use = use,
+                    .use_index = use_index,
+                    .use_offset = use_offset,
+                    .size = size});
+        offset += size;
+        use_offset += size;
+        if (use_offset == size_of(use)) {
+          ++use_index;
+          use_offset = 0;
+        }
+      }
     }
   }
 
@@ -143,39 +187,10 @@ struct BankView {
   std::string to_string(Name name) const;
 };
 
-/// A set of names with constant-time insertion and removal, in no order.
-class NameSet {
- public:
-  explicit NameSet(size_t name_count) : index_(name_count, kNone) {}
-
-  bool contains(Name name) const { return index_[name] != kNone; }
-  void insert(Name name) {
-    index_[name] = static_cast<uint32_t>(members_.size());
-    members_.push_back(name);
-  }
-  void erase(Name name) {
-    members_[index_[name]] = members_.back();
-    index_[members_.back()] = index_[name];
-    index_[name] = kNone;
-    members_.pop_back();
-  }
-  void clear() {
-    for (Name name : members_) index_[name] = kNone;
-    members_.clear();
-  }
-  size_t size() const { return members_.size(); }
-  auto begin() const { return members_.begin(); }
-  auto end() const { return members_.end(); }
-
- private:
-  Table<Name, uint32_t> index_;
-  std::vector<Name> members_;
-};
-
-/// Takes the bank's share out of `function`. Throws InternalError if that breaks a rule of function.hpp.
+/// Throws InternalError if the bank's share of `function` breaks a rule of function.hpp.
 BankView extract_bank(const Function& function, uint32_t bank, const Cfg& cfg);
 
-/// Propagates copies and trivial phis, and removes the phis and copies that nothing needs.
+/// Propagates copies and trivial phis, and removes the phis and copies that nothing needs (simplify.cpp).
 void simplify(BankView& view);
 
 }  // namespace tepui::machine

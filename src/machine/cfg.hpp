@@ -10,17 +10,19 @@
 namespace tepui::machine {
 
 /// Its nodes are the blocks that the entry reaches, numbered in layout order. A loop is named by its header.
+/// Its members are the nodes that can reach its back edge. A node on a way out, such as one that ends in a `break`, is
+/// no member, though it may be laid out among them.
 class Cfg {
  public:
   struct Node {
     Block block;
     uint32_t first_gap = 0;           ///< See Step::gap.
-    uint32_t loop = kNone;            ///< The innermost loop that can come round to this node. A header's own.
+    uint32_t loop = kNone;            ///< The innermost loop that it is a member of. For a header, its own.
     uint32_t outer_loop = kNone;      ///< For a header: the next loop out.
-    uint32_t laid_out_in = kNone;     ///< The innermost other loop around it in the layout, even if it is on a way out.
-    uint32_t loop_last = kNone;       ///< For a header: the last node with a back edge to it.
+    uint32_t laid_out_in = kNone;     ///< The innermost other loop whose stretch of the layout it lies in.
+    uint32_t loop_last = kNone;       ///< For a header: the last node of that stretch.
     uint32_t index_in_successor = 0;  ///< For a node with one successor: its place among the predecessors.
-    float frequency = 1;
+    float frequency = 1;              ///< How often it is thought to run, for each run of the entry.
     bool rare = false;
   };
 
@@ -38,7 +40,12 @@ class Cfg {
   std::span<const uint32_t> phi_uses(uint32_t node) const { return phi_uses_[node]; }
 
  private:
-  void find_loops();
+  Table<Block, uint32_t> add_reachable_nodes(const Function& function, Edge::Kind kind);
+  void add_edges(const Function& function, Edge::Kind kind, const Table<Block, uint32_t>& node_of);
+  void check_edges_and_find_headers();
+  void nest_loops_in_layout();
+  void find_loop_members(uint32_t header, std::vector<uint32_t>& worklist);
+  void estimate_frequencies();
 
   std::vector<Node> nodes_;
   Graph graph_;

@@ -1,6 +1,9 @@
-// The allocation checker, in the manner of regalloc2's: a data-flow analysis of which values each register and slot
-// holds, on every path of the bank's CFG, against which each use is then verified. It also verifies the operands'
-// constraints. It shares nothing with the allocator but the CFG.
+// The allocation checker, in the manner of regalloc2's. It shares nothing with the allocator but the CFG.
+//
+// A forward data-flow analysis finds which of the original values each register and slot holds, on every path of the
+// bank's CFG. A definition puts its value in a place, a move carries over what a place holds, and a join keeps what all
+// its edges agree on. Each use must then find its value in the place that it was given. The operands' constraints are
+// verified too.
 #pragma once
 
 #include "machine/function.hpp"

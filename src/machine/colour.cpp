@@ -7,41 +7,51 @@
 namespace tepui::machine {
 namespace {
 
+/// In this file a node is one of the interference graph, and one of the CFG is called a block.
 using regalloc::Node;
 
-constexpr int kRounds = 3;
+constexpr int kMostRounds = 3;
 
-class Round {
+/// The colourer leaves the cheapest nodes without a register first. A node costs 1, and this much more for each move
+/// that its merges save, so that even a merge in a rare block outweighs a name on its own.
+constexpr float kCostOfSavedMove = 1024;
+
+/// Builds and colours the graph of the merge sets as they are now.
+class ColouringRound {
  public:
-  Round(const BankView& view, const Liveness& liveness, const MergeSets& sets, uint32_t register_count)
+  ColouringRound(const BankView& view, const Liveness& liveness, const MergeSets& sets, uint32_t register_count)
       : view_(view),
         liveness_(liveness),
         sets_(sets),
         registers_(register_count),
         graph_(registers_),
         node_of_(view.names.size(), kNoNode),
+        moves_saved_(view.names.size()),
         live_(view.names.size()) {
+    for (const Affinity& affinity : sets.affinities())
+      if (sets.leader(affinity.to) == sets.leader(affinity.from))
+        moves_saved_[sets.leader(affinity.to)] += affinity.weight;
     add_nodes();
-    for (const Affinity& affinity : sets.affinities()) prefer(affinity.a, affinity.b, affinity.offset);
+    for (const Affinity& affinity : sets.affinities()) prefer(affinity.to, affinity.from, affinity.offset);
     graph_.reserve_edges(0, leaders_.size() * liveness.demand());
-    for (uint32_t node = 0; node < view.cfg->size(); ++node) add_edges(node);
+    for (uint32_t block = 0; block < view.cfg->size(); ++block) add_edges_of_block(block);
     colouring_ = graph_.colour();
   }
 
-  /// For each node that failed, the cheapest merge set among it and its neighbours.
+  /// For each node that got no register, the merge set that saves the fewest moves among it and its neighbours.
   std::vector<Name> sets_to_dissolve() const {
     if (colouring_.uncoloured.empty()) return {};
     std::vector<Name> cheapest(leaders_.size());
-    auto offer = [&](Node failed, Node node) {
-      const Name leader = leaders_[index(node)];
-      if (colouring_[failed] != regalloc::kNoRegister || !leader || !sets_.is_merged(leader)) return;
-      Name& best = cheapest[index(failed)];
-      if (!best || saved_by_merging_[leader] < saved_by_merging_[best]) best = leader;
+    const auto consider = [&](Node node, Node culprit) {
+      const Name leader = leaders_[index(culprit)];
+      if (has_register(node) || !leader || !sets_.is_merged(leader)) return;
+      Name& best = cheapest[index(node)];
+      if (!best || moves_saved_[leader] < moves_saved_[best]) best = leader;
     };
-    for (Node failed : colouring_.uncoloured) offer(failed, failed);
+    for (Node failed : colouring_.uncoloured) consider(failed, failed);
     graph_.for_each_edge([&](Node a, Node b) {
-      offer(a, b);
-      offer(b, a);
+      consider(a, b);
+      consider(b, a);
     });
     std::erase(cheapest, Name());
     return cheapest;
@@ -49,42 +59,53 @@ class Round {
 
   Plan plan() const {
     Plan plan(view_.names.size(), kNone);
-    for (uint32_t i = 0; i < plan.size(); ++i)
-      if (const Name name(i); node_of_[name] != kNoNode && colouring_[node_of_[name]] != regalloc::kNoRegister)
-        plan[name] = colouring_[node_of_[name]] + sets_.offset(name);
+    for (uint32_t i = 0; i < plan.size(); ++i) {
+      const Name name(i);
+      const Node node = node_of_[name];
+      if (node != kNoNode && has_register(node)) plan[name] = colouring_[node] + sets_.offset(name);
+    }
     return plan;
   }
 
   std::string to_graphviz() const {
-    auto label = [&](Node node) { return leaders_[index(node)] ? view_.to_string(leaders_[index(node)]) : "fixed"; };
+    const auto label = [&](Node node) {
+      const Name leader = leaders_[index(node)];
+      return leader ? view_.to_string(leader) : "fixed";
+    };
     return graph_.to_graphviz(label, &colouring_);
   }
 
  private:
+  struct Shape {
+    uint8_t size, alignment;
+    bool operator==(const Shape&) const = default;
+  };
+
   static constexpr auto kNoNode = static_cast<Node>(kNone);
   static size_t index(Node node) { return static_cast<size_t>(node); }
+  bool has_register(Node node) const { return colouring_[node] != regalloc::kNoRegister; }
+  int32_t offset(Name name) const { return static_cast<int32_t>(sets_.offset(name)); }
+
+  // Nodes and preferences.
 
   regalloc::Class class_of(Name name) {
-    const std::pair shape(view_.names[name].size, view_.names[name].alignment);
-    if (const auto known = std::ranges::find(shapes_, shape); known != shapes_.end())
-      return static_cast<regalloc::Class>(known - shapes_.begin());
-    shapes_.push_back(shape);
-    return registers_.add_tuple_class(shape.first, shape.second);
+    const Shape shape{.size = view_.names[name].size, .alignment = view_.names[name].alignment};
+    const auto known = std::ranges::find(class_shapes_, shape);
+    if (known != class_shapes_.end()) return static_cast<regalloc::Class>(known - class_shapes_.begin());
+    class_shapes_.push_back(shape);
+    return registers_.add_tuple_class(shape.size, shape.alignment);
   }
 
-  /// In order of definition, which for unmerged names is a perfect elimination order reversed.
+  /// Nodes choose their registers in the order they were added. In order of definition, the neighbours that have chosen
+  /// before an unmerged name are all live at its definition, so they cannot have taken every register.
   void add_nodes() {
-    saved_by_merging_.resize(view_.names.size());
-    for (const Affinity& affinity : sets_.affinities())
-      if (sets_.leader(affinity.a) == sets_.leader(affinity.b))
-        saved_by_merging_[sets_.leader(affinity.a)] += affinity.weight;
     leaders_.reserve(view_.names.size());
     for (const Step& step : view_.steps) {
       for (const StepOperand& definition : view_.definitions(step)) {
         if (definition.in_memory) continue;
         const Name leader = sets_.leader(definition.name);
         if (node_of_[leader] == kNoNode) {
-          node_of_[leader] = graph_.add_node(class_of(leader), 1 + saved_by_merging_[leader] * 1024);
+          node_of_[leader] = graph_.add_node(class_of(leader), 1 + moves_saved_[leader] * kCostOfSavedMove);
           leaders_.push_back(leader);
         }
         node_of_[definition.name] = node_of_[leader];
@@ -93,93 +114,98 @@ class Round {
     }
   }
 
-  int32_t offset(Name name) const { return static_cast<int32_t>(sets_.offset(name)); }
-
+  /// Asks for the register of `a` to be that of `b` plus `difference`. The graph hears it in terms of their leaders.
   void prefer(Name a, Name b, int32_t difference) {
     if (node_of_[a] != node_of_[b]) graph_.prefer(node_of_[a], node_of_[b], difference + offset(b) - offset(a));
   }
 
-  void interfere_with_live(Node node) {
-    others_.resize(live_.size());
-    std::transform(live_.begin(), live_.end(), others_.begin(), [&](Name other) { return node_of_[other]; });
-    graph_.add_edges(node, others_);
+  // Edges. A forward walk of each block keeps the live names, and each definition interferes with all of them.
+
+  void add_edges_of_block(uint32_t block) {
+    liveness_.for_each_live_in(block, [&](Name name) { live_.insert(name); });
+    // The phis are written together, so even a dead one interferes with all the others.
+    view_.for_each_phi(block, [&](const Step& phi) { define(view_.definitions(phi)[0]); });
+    view_.for_each_phi(block, [&](const Step& phi) { end_dead_definitions(phi); });
+    for (const Step& step : view_.steps_of(block))
+      if (step.kind != Step::Kind::Phi) add_edges_of_step(step);
+    live_.clear();
   }
 
-  void define(const StepOperand& definition) {
-    interfere_with_live(node_of_[definition.name]);
-    live_.insert(definition.name);
+  void add_edges_of_step(const Step& step) {
+    const std::span<const StepOperand> definitions = view_.definitions(step);
+    if (step.constrained) add_early_edges(step);
+    for (const StepOperand& use : view_.uses(step)) {
+      if (!use.last) continue;
+      if (live_.contains(use.name)) live_.erase(use.name);
+      if (use.is_reused() && !definitions.empty()) prefer(definitions[0].name, use.name, 0);
+    }
+    for (const StepOperand& definition : definitions)
+      if (!definition.is_early()) define(definition);
+    end_dead_definitions(step);
   }
 
-  /// The registers that are taken before the step runs meet everything that it reads in place.
+  /// Early definitions and fixed uses take their registers before the step runs. So they interfere even with the uses
+  /// that die there, except those that are only copied into place.
   void add_early_edges(const Step& step) {
     for (const StepOperand& use : view_.uses(step))
       if (view_.vacates(step, use)) live_.erase(use.name);
     for (const StepOperand& definition : view_.definitions(step))
       if (definition.is_early()) define(definition);
-    for (const StepOperand& use : view_.uses(step)) {
-      if (use.constraint != Constraint::Fixed) continue;
-      const Node fixed = graph_.add_node(class_of(use.name));
-      leaders_.emplace_back();
-      graph_.precolour(fixed, use.fixed_register);
-      for (Name other : live_)
-        if (other != use.name) graph_.add_edge(fixed, node_of_[other]);
-      if (!use.in_memory) graph_.prefer(node_of_[use.name], fixed, -offset(use.name));
-    }
+    for (const StepOperand& use : view_.uses(step))
+      if (use.constraint == Constraint::Fixed) add_fixed_use(use);
   }
 
-  void add_edges(uint32_t node) {
-    liveness_.for_each_live_in(node, [&](Name name) { live_.insert(name); });
-    auto end_dead_definitions = [&](const Step& step) {
-      for (const StepOperand& definition : view_.definitions(step))
-        if (!definition.in_memory && definition.last) live_.erase(definition.name);
-    };
-    view_.for_each_phi(node, [&](const Step& phi) {
-      if (!view_.definitions(phi)[0].in_memory) define(view_.definitions(phi)[0]);
-    });
-    view_.for_each_phi(node, end_dead_definitions);
+  /// A precoloured node keeps the other live names out of the use's register, and draws its own name there.
+  void add_fixed_use(const StepOperand& use) {
+    const Node fixed = graph_.add_node(class_of(use.name));
+    leaders_.emplace_back();
+    graph_.precolour(fixed, use.fixed_register);
+    for (Name other : live_)
+      if (other != use.name) graph_.add_edge(fixed, node_of_[other]);
+    if (!use.in_memory) graph_.prefer(node_of_[use.name], fixed, -offset(use.name));
+  }
 
-    for (const Step& step : view_.steps_of(node)) {
-      if (step.kind == Step::Kind::Phi) continue;
-      const std::span<const StepOperand> definitions = view_.definitions(step);
-      if (step.constrained) add_early_edges(step);
-      for (const StepOperand& use : view_.uses(step)) {
-        if (!use.last) continue;
-        if (live_.contains(use.name)) live_.erase(use.name);
-        if (use.is_reused() && !definitions.empty()) prefer(definitions[0].name, use.name, 0);
-      }
-      for (const StepOperand& definition : definitions)
-        if (!definition.in_memory && !definition.is_early()) define(definition);
-      end_dead_definitions(step);
-    }
-    live_.clear();
+  void define(const StepOperand& definition) {
+    if (definition.in_memory) return;
+    live_nodes_.resize(live_.size());
+    std::transform(live_.begin(), live_.end(), live_nodes_.begin(), [&](Name name) { return node_of_[name]; });
+    graph_.add_edges(node_of_[definition.name], live_nodes_);
+    live_.insert(definition.name);
+  }
+
+  void end_dead_definitions(const Step& step) {
+    for (const StepOperand& definition : view_.definitions(step))
+      if (!definition.in_memory && definition.last) live_.erase(definition.name);
   }
 
   const BankView& view_;
   const Liveness& liveness_;
   const MergeSets& sets_;
+
   regalloc::RegisterSet registers_;
-  std::vector<std::pair<uint8_t, uint8_t>> shapes_;  ///< Size and alignment of each class.
+  std::vector<Shape> class_shapes_;
   regalloc::InterferenceGraph graph_;
   regalloc::Colouring colouring_;
   Table<Name, Node> node_of_;
-  std::vector<Name> leaders_;  ///< For each node; none for a fixed use.
-  Table<Name, float> saved_by_merging_;
+  std::vector<Name> leaders_;       ///< Of each node. None for a fixed use.
+  Table<Name, float> moves_saved_;  ///< By the merges within each leader's set, weighted by frequency.
+
   NameSet live_;
-  std::vector<Node> others_;
+  std::vector<Node> live_nodes_;
 };
 
 }  // namespace
 
 Plan colour(const BankView& view, const Liveness& liveness, MergeSets& sets, uint32_t register_count,
             std::string* graphviz) {
-  for (int count = 1;; ++count) {
-    const Round round(view, liveness, sets, register_count);
-    const std::vector<Name> leaders = count < kRounds ? round.sets_to_dissolve() : std::vector<Name>();
-    if (leaders.empty()) {
+  for (int rounds = 1;; ++rounds) {
+    const ColouringRound round(view, liveness, sets, register_count);
+    const std::vector<Name> to_dissolve = rounds < kMostRounds ? round.sets_to_dissolve() : std::vector<Name>();
+    if (to_dissolve.empty()) {
       if (graphviz) *graphviz += round.to_graphviz();
       return round.plan();
     }
-    for (Name leader : leaders) sets.dissolve(leader);
+    for (Name leader : to_dissolve) sets.dissolve(leader);
   }
 }
 

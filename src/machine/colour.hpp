@@ -1,8 +1,12 @@
-// Plans a register for every name by graph colouring, with a node for each merge set.
+// Plans a register for every name by graph colouring, with a node for each merge set. The colourer itself knows no IR,
+// and is in src/regalloc; this builds its graph.
 //
-// Needs a view whose demand fits, which also bounds the edges: each definition has one to every name then live.
-// Merging can make the graph uncolourable, so where a node fails the cheapest merge around it is undone, for a bounded
-// number of rounds. What fails after that is left to assignment.
+// The view's demand must fit. In SSA form the interference graph of single registers is chordal, so it could then be
+// coloured, but merging, tuples and fixed registers can each spoil that. Where a node gets no register, the cheapest
+// merge around it is undone and the graph is built again, for a bounded number of rounds. Nothing is spilled here: what
+// fails after that is left to assignment.
+//
+// Each definition has an edge to every name that is then live, so a round takes O(names × registers).
 #pragma once
 
 #include <string>

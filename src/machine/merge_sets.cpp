@@ -8,66 +8,231 @@
 namespace tepui::machine {
 namespace {
 
-/// A merge walks both sets, so a chain of n phis would take n² steps. What this cuts is still a preference in
-/// colouring.
-constexpr uint32_t kMostMembers = 64;
+/// A merge walks both sets, so a chain of n phis would take n² steps. A set with more units than this for each column
+/// therefore grows no further. An affinity that is cut off in this way is still a preference in colouring.
+constexpr uint32_t kMostUnitsPerColumn = 64;
+/// Bounds the search for an accumulator, which starts afresh at each affinity.
 constexpr size_t kLongestChain = 256;
 
 }  // namespace
 
 MergeSets::MergeSets(const BankView& view, const Liveness& liveness)
-    : view_(view), liveness_(liveness), members_(view.names.size()) {
+    : view_(view), liveness_(liveness), members_(view.names.size()), sets_(view.names.size()) {
   units_.reserve(view.names.size());
   for (uint32_t i = 0; i < view.names.size(); ++i) {
     const Name name(i);
-    members_[name].first_unit = static_cast<uint32_t>(units_.size());
-    for (uint32_t part = 0; part < view.names[name].size; ++part)
-      units_.push_back({.name = name, .content = static_cast<uint32_t>(units_.size())});
+    members_[name].first_unit = UnitId(units_.size());
+    for (uint32_t part = 0; part < view.names[name].size; ++part) units_.push_back({.value = unit_of(name, part)});
     make_singleton(name);
   }
+
   find_affinities();
   for (const Affinity& affinity : affinities_)
-    if (!is_full(affinity.a) && !is_full(affinity.b)) try_merge(affinity);
+    if (!is_full(affinity.to) && !is_full(affinity.from)) try_merge(affinity);
   merge_accumulators();
 }
 
 void MergeSets::make_singleton(Name name) {
-  const uint32_t first = members_[name].first_unit, size = view_.names[name].size;
-  members_[name] = {name, 0, first, first, size};
-  for (uint32_t part = 0; part < size; ++part)
-    units_[first + part] = {name, part, units_[first + part].content, part + 1 < size ? first + part + 1 : kNone};
+  const uint32_t size = view_.names[name].size;
+  members_[name].leader = name;
+  members_[name].offset = 0;
+  sets_[name] = {.head = unit_of(name, 0), .unit_count = size};
+  for (uint32_t part = 0; part < size; ++part) {
+    Unit& unit = units_[unit_of(name, part)];
+    const UnitId next = part + 1 < size ? unit_of(name, part + 1) : UnitId();
+    unit = {.name = name, .column = part, .value = unit.value, .next = next};
+  }
 }
 
 void MergeSets::dissolve(Name leader) {
-  merged_.clear();
-  for (uint32_t unit = members_[leader].head; unit != kNone; unit = units_[unit].next) merged_.push_back(unit);
-  for (uint32_t unit : merged_) make_singleton(units_[unit].name);
+  // The list is read to its end first, since make_singleton() overwrites the links.
+  walked_.clear();
+  for (UnitId unit = sets_[leader].head; unit; unit = units_[unit].next) walked_.push_back(unit);
+  for (UnitId unit : walked_) make_singleton(units_[unit].name);
 }
+
+bool MergeSets::is_full(Name name) const {
+  return sets_[leader(name)].unit_count > kMostUnitsPerColumn * view_.names[leader(name)].size;
+}
+
+// Affinities and values.
 
 void MergeSets::find_affinities() {
   const Cfg& cfg = *view_.cfg;
   for (uint32_t node = 0; node < cfg.size(); ++node) {
-    auto add = [&](const StepOperand& definition, uint32_t to, const StepOperand& use, uint32_t from) {
-      if (!view_.is_tracked(definition) || !view_.is_tracked(use)) return false;
-      const int32_t offset = static_cast<int32_t>(from) - static_cast<int32_t>(to);
-      affinities_.push_back({definition.name, use.name, offset, cfg[node].frequency});
-      return true;
-    };
-    auto add_piece = [&](const StepOperand& definition, uint32_t to, const StepOperand& use, uint32_t from,
-                         uint32_t size) {
-      if (!add(definition, to, use, from)) return;
-      for (uint32_t part = 0; part < size; ++part)
-        units_[members_[definition.name].first_unit + to + part].content =
-            units_[members_[use.name].first_unit + from + part].content;
-    };
+    const float weight = cfg[node].frequency;
     for (const Step& step : view_.steps_of(node))
-      if (step.kind == Step::Kind::Copy) view_.for_each_piece(step, add_piece);
-    view_.for_each_outgoing(node,
-                            [&](const StepOperand& definition, const StepOperand& use) { add(definition, 0, use, 0); });
+      if (step.kind == Step::Kind::Copy)
+        view_.for_each_piece(step, [&](const Piece& piece) { add_copy_affinity(piece, weight); });
+    view_.for_each_outgoing(node, [&](const StepOperand& phi, const StepOperand& use) {
+      if (view_.is_tracked(phi) && view_.is_tracked(use))
+        affinities_.push_back({.to = phi.name, .from = use.name, .weight = weight});
+    });
   }
   // Among equally hot edges the later goes first: an else-block left with no copies needs no branch around it.
   std::ranges::reverse(affinities_);
   std::ranges::stable_sort(affinities_, std::greater<>(), &Affinity::weight);
+}
+
+/// Also passes the values on. A definition comes before its uses in the layout, so the source has its value by now.
+void MergeSets::add_copy_affinity(const Piece& piece, float weight) {
+  if (!view_.is_tracked(piece.definition) || !view_.is_tracked(piece.use)) return;
+  const Name to = piece.definition.name, from = piece.use.name;
+  const int32_t difference = static_cast<int32_t>(piece.use_offset) - static_cast<int32_t>(piece.definition_offset);
+  affinities_.push_back({.to = to, .from = from, .offset = difference, .weight = weight});
+  for (uint32_t part = 0; part < piece.size; ++part)
+    units_[unit_of(to, piece.definition_offset + part)].value = units_[unit_of(from, piece.use_offset + part)].value;
+}
+
+// Merging two sets.
+
+bool MergeSets::try_merge(const Affinity& affinity) {
+  Name wide = leader(affinity.from), narrow = leader(affinity.to);
+  if (wide == narrow) return false;
+  int64_t shift = int64_t{offset(affinity.from)} + affinity.offset - offset(affinity.to);
+  const auto shape = [&](Name name) { return std::pair(view_.names[name].size, view_.names[name].alignment); };
+  if (shape(narrow) > shape(wide)) {
+    std::swap(wide, narrow);
+    shift = -shift;
+  }
+
+  // The wide set's leader must be able to stand for all members, wherever colouring puts it.
+  const NameInfo &outer = view_.names[wide], &inner = view_.names[narrow];
+  const bool lies_within = shift >= 0 && shift + inner.size <= outer.size;
+  const bool stays_aligned = shift % inner.alignment == 0 && inner.alignment <= outer.alignment;
+  if (!lies_within || !stays_aligned || outer.is_fixed || inner.is_fixed) return false;
+
+  const Merge merge{.wide = wide, .narrow = narrow, .shift = static_cast<uint32_t>(shift)};
+  if (interferes(merge)) return false;
+  commit(merge);
+  return true;
+}
+
+/// Sorts definitions so that each comes after those that dominate it, and a subtree of the dominator tree is a run.
+std::pair<uint32_t, uint32_t> MergeSets::dominance_order(UnitId unit) const {
+  const Point defined = definition(unit);
+  return {view_.cfg->dominance().preorder(defined.node), defined.step};
+}
+
+// In SSA form, two live ranges intersect only if one definition dominates the other, and the first is live at the
+// second. So it is enough to test each unit against the units that dominate it. The walk merges the two sorted lists,
+// which visits each column in dominator preorder, and keeps on a stack the units that dominate the current one.
+//
+// If there is no interference, `walked_` is left holding the list of the merged set.
+bool MergeSets::interferes(const Merge& merge) {
+  const analyses::Dominance& dominance = view_.cfg->dominance();
+  UnitId next_wide = sets_[merge.wide].head, next_narrow = sets_[merge.narrow].head;
+  const auto wide_is_next = [&] {
+    if (!next_wide || !next_narrow) return !next_narrow;
+    const uint32_t wide_column = units_[next_wide].column, narrow_column = units_[next_narrow].column + merge.shift;
+    if (wide_column != narrow_column) return wide_column < narrow_column;
+    return dominance_order(next_wide) < dominance_order(next_narrow);
+  };
+
+  walked_.clear();
+  uint32_t previous_column = kNone;
+  while (next_wide || next_narrow) {
+    const bool is_wide = wide_is_next();
+    UnitId& cursor = is_wide ? next_wide : next_narrow;
+    const UnitId unit = cursor;
+    cursor = units_[unit].next;
+    walked_.push_back(unit);
+
+    const uint32_t column = units_[unit].column + (is_wide ? 0 : merge.shift);
+    if (column != previous_column) ancestors_.clear();
+    previous_column = column;
+    while (!ancestors_.empty() && !dominance.dominates(definition(ancestors_.back()).node, definition(unit).node))
+      ancestors_.pop_back();
+
+    // The units of the other set that are live here are live together, and so are equal. One can speak for them all.
+    const UnitId other = ancestors_.empty() ? UnitId() : nearest_live_in_other_set(unit, ancestors_.back());
+    if (other && units_[other].value != units_[unit].value) return true;
+    units_[unit].equal_ancestor_in_other = other;
+    ancestors_.push_back(unit);
+  }
+  return false;
+}
+
+/// `parent` is the nearest unit of either set that dominates `unit`. Anything else that is live at `unit` is defined
+/// above `parent` and so is live there too. Hence only the equal ancestors of `parent` need a look, not the whole
+/// stack.
+MergeSets::UnitId MergeSets::nearest_live_in_other_set(UnitId unit, UnitId parent) const {
+  const bool parent_is_in_same_set = leader(units_[parent].name) == leader(units_[unit].name);
+  UnitId other = parent_is_in_same_set ? units_[parent].equal_ancestor_in_other : parent;
+  while (other && !intersect(other, unit)) other = units_[other].equal_ancestor;
+  return other;
+}
+
+/// Whether `dominating` still needs its register when `dominated` is written.
+bool MergeSets::intersect(UnitId dominating, UnitId dominated) const {
+  const Name earlier = units_[dominating].name, later = units_[dominated].name;
+  const Point first = definition(dominating), second = definition(dominated);
+  const Step& step = view_.steps[second.step];
+
+  // The definitions of one step are written together, and so are the phis of one block, even those that are dead.
+  const bool are_written_together =
+      first.step == second.step || (first.node == second.node && step.kind == Step::Kind::Phi);
+  if (are_written_together || liveness_.is_live_after(earlier, second)) return true;
+
+  // An early definition also meets the operands that die at its step, unless those are copied into place first.
+  if (!step.constrained) return false;
+  const std::span<const StepOperand> definitions = view_.definitions(step);
+  const bool is_early = std::ranges::find(definitions, later, &StepOperand::name)->is_early();
+  const auto reads_earlier_in_place = [&](const StepOperand& use) {
+    return use.name == earlier && !use.in_memory && !use.is_copied();
+  };
+  return is_early && std::ranges::any_of(view_.uses(step), reads_earlier_in_place);
+}
+
+/// Makes one set of the units that interferes() has just walked.
+void MergeSets::commit(const Merge& merge) {
+  for (size_t i = 0; i < walked_.size(); ++i) {
+    Unit& unit = units_[walked_[i]];
+    unit.next = i + 1 < walked_.size() ? walked_[i + 1] : UnitId();
+
+    // Both ancestors dominate the unit, so the later one in preorder is the nearer.
+    const UnitId own = unit.equal_ancestor, other = unit.equal_ancestor_in_other;
+    if (other && (!own || dominance_order(other) > dominance_order(own))) unit.equal_ancestor = other;
+
+    if (leader(unit.name) != merge.narrow) continue;
+    unit.column += merge.shift;
+    // A name changes its leader only at its last unit, so that the test above still works for the others.
+    const bool is_last_of_name = walked_[i] == unit_of(unit.name, view_.names[unit.name].size - 1U);
+    if (is_last_of_name) {
+      members_[unit.name].leader = merge.wide;
+      members_[unit.name].offset += merge.shift;
+    }
+  }
+  sets_[merge.wide] = {.head = walked_.front(), .unit_count = static_cast<uint32_t>(walked_.size())};
+}
+
+// An accumulator is a chain of two-address instructions that leads from a phi round to that phi:
+//
+//   s = phi s0, s3
+//   s1 = s + x        Here s and s3 are in one set already, and the chain between them is s1, s2.
+//   s2 = s1 * y       If those join the set, the loop needs no move.
+//   s3 = s2 + z
+//
+// Any other reuse of a register is left as a preference, which constrains the colouring less.
+
+void MergeSets::merge_accumulators() {
+  std::vector<Name> chain;  // From the last definition to the first.
+  for (const Affinity& affinity : affinities_) {
+    const Name set = leader(affinity.from);
+    if (leader(affinity.to) != set || view_.names[set].size != 1 || is_full(set)) continue;
+
+    chain.clear();
+    Name link = reused_by(affinity.from, set);
+    while (link && !is_merged(link) && chain.size() < kLongestChain) {
+      chain.push_back(link);
+      link = reused_by(link, set);
+    }
+    const bool leads_back_to_set = link && leader(link) == set;
+    if (!leads_back_to_set || chain.empty()) continue;
+
+    const Name chain_leader = make_set_of_chain(chain);
+    if (!try_merge({.to = chain_leader, .from = affinity.from})) dissolve(chain_leader);
+  }
 }
 
 /// The dying use whose register the definition of `name` would best take: one in `set`, or else the oldest.
@@ -83,134 +248,38 @@ Name MergeSets::reused_by(Name name, Name set) const {
   return oldest;
 }
 
-// An accumulator is a chain of instructions, each reusing the last one's register, from a phi round to that phi. Such a
-// chain is merged, in one walk. Any other reuse is left as a preference, which constrains the colouring less.
-void MergeSets::merge_accumulators() {
-  std::vector<Name> chain;
-  for (const Affinity& affinity : affinities_) {
-    const Name set = leader(affinity.b);
-    if (leader(affinity.a) != set || view_.names[set].size != 1 || is_full(set)) continue;
-    chain.clear();
-    Name link = reused_by(affinity.b, set);
-    for (; link && !is_merged(link) && chain.size() < kLongestChain; link = reused_by(link, set)) chain.push_back(link);
-    if (!link || leader(link) != set || chain.empty()) continue;
-
-    // Each dies where the next is defined, so they make a set with no test.
-    const Name first = chain.back();
-    for (size_t i = 0; i < chain.size(); ++i) {
-      members_[chain[i]].leader = first;
-      if (i > 0) units_[members_[chain[i]].first_unit].next = members_[chain[i - 1]].first_unit;
-    }
-    members_[first].unit_count = static_cast<uint32_t>(chain.size());
-    if (!try_merge({first, affinity.b})) dissolve(first);
+/// Each link dies where the next is defined, so they make a set with no test. Returns its leader.
+Name MergeSets::make_set_of_chain(std::span<const Name> chain) {
+  const Name first_defined = chain.back();
+  UnitId head;
+  for (Name name : chain) {
+    members_[name].leader = first_defined;
+    units_[unit_of(name, 0)].next = head;
+    head = unit_of(name, 0);
   }
-}
-
-bool MergeSets::is_full(Name name) const {
-  return members_[leader(name)].unit_count > kMostMembers * view_.names[leader(name)].size;
-}
-
-bool MergeSets::try_merge(const Affinity& affinity) {
-  Name wide = leader(affinity.b), narrow = leader(affinity.a);
-  int64_t shift = int64_t{offset(affinity.b)} + affinity.offset - offset(affinity.a);
-  auto shape = [&](Name name) { return std::pair(view_.names[name].size, view_.names[name].alignment); };
-  if (shape(narrow) > shape(wide)) {
-    std::swap(wide, narrow);
-    shift = -shift;
-  }
-  const NameInfo &outer = view_.names[wide], &inner = view_.names[narrow];
-  if (wide == narrow || outer.is_fixed || inner.is_fixed || shift < 0 || shift + inner.size > outer.size ||
-      shift % inner.alignment != 0 || inner.alignment > outer.alignment ||
-      interferes(wide, narrow, static_cast<uint32_t>(shift)))
-    return false;
-
-  uint32_t* link = &members_[wide].head;
-  for (uint32_t index : merged_) {
-    Unit& unit = units_[index];
-    *link = index;
-    link = &unit.next;
-    if (unit.other_equal_ancestor != kNone &&
-        (unit.equal_ancestor == kNone ||
-         preorder(units_[unit.other_equal_ancestor].name) > preorder(units_[unit.equal_ancestor].name)))
-      unit.equal_ancestor = unit.other_equal_ancestor;
-    if (leader(unit.name) != narrow) continue;
-    unit.column += static_cast<uint32_t>(shift);
-    // Columns ascend, so a name's last unit is the last to need to know which set it came from.
-    Member& member = members_[unit.name];
-    if (index + 1 == member.first_unit + view_.names[unit.name].size) {
-      member.leader = wide;
-      member.offset += static_cast<uint32_t>(shift);
-    }
-  }
-  *link = kNone;
-  members_[wide].unit_count = static_cast<uint32_t>(merged_.size());
-  return true;
-}
-
-/// If not, leaves the units of both sets in `merged_`, in order.
-bool MergeSets::interferes(Name wide, Name narrow, uint32_t shift) {
-  const analyses::Dominance& dominance = view_.cfg->dominance();
-  merged_.clear();
-  uint32_t current_column = kNone;
-  for (uint32_t a = members_[wide].head, b = members_[narrow].head; a != kNone || b != kNone;) {
-    const bool from_wide =
-        b == kNone || (a != kNone && std::pair(units_[a].column, preorder(units_[a].name)) <
-                                         std::pair(units_[b].column + shift, preorder(units_[b].name)));
-    uint32_t& cursor = from_wide ? a : b;
-    const uint32_t index = std::exchange(cursor, units_[cursor].next);
-    Unit& unit = units_[index];
-    merged_.push_back(index);
-
-    const uint32_t column = unit.column + (from_wide ? 0 : shift), node = liveness_.definition(unit.name).node;
-    if (std::exchange(current_column, column) != column) ancestors_.clear();
-    while (!ancestors_.empty() && !dominance.dominates(liveness_.definition(units_[ancestors_.back()].name).node, node))
-      ancestors_.pop_back();
-
-    // Whatever of the other set is live here is also live at the parent, so it is in the parent's chain of equals.
-    uint32_t other = ancestors_.empty() ? kNone : ancestors_.back();
-    if (other != kNone && leader(units_[other].name) == leader(unit.name)) other = units_[other].other_equal_ancestor;
-    while (other != kNone && !intersects(units_[other].name, unit.name)) other = units_[other].equal_ancestor;
-    if (other != kNone && units_[other].content != unit.content) return true;
-    unit.other_equal_ancestor = other;
-    ancestors_.push_back(index);
-  }
-  return false;
-}
-
-uint64_t MergeSets::preorder(Name name) const {
-  const Liveness::Definition at = liveness_.definition(name);
-  return uint64_t{view_.cfg->dominance().preorder(at.node)} << 32 | at.step;
-}
-
-/// The definition of `earlier` dominates that of `later`.
-bool MergeSets::intersects(Name earlier, Name later) const {
-  const Liveness::Definition first = liveness_.definition(earlier), second = liveness_.definition(later);
-  const Step& step = view_.steps[second.step];
-  if (first.step == second.step || (first.node == second.node && step.kind == Step::Kind::Phi)) return true;
-  if (liveness_.is_live_after(earlier, second.node, second.step)) return true;
-  if (!step.constrained) return false;
-  const std::span<const StepOperand> definitions = view_.definitions(step);
-  return std::ranges::find(definitions, later, &StepOperand::name)->is_early() &&
-         std::ranges::any_of(view_.uses(step), [&](const StepOperand& use) {
-           return use.name == earlier && !use.in_memory && !use.is_copied();
-         });
+  sets_[first_defined] = {.head = head, .unit_count = static_cast<uint32_t>(chain.size())};
+  return first_defined;
 }
 
 std::string MergeSets::to_string() const {
   std::string text;
   for (uint32_t i = 0; i < members_.size(); ++i) {
-    if (leader(Name(i)) != Name(i) || !is_merged(Name(i))) continue;
+    const Name set(i);
+    if (leader(set) != set || !is_merged(set)) continue;
     text += "  set:";
-    for (uint32_t unit = members_[Name(i)].head; unit != kNone; unit = units_[unit].next) {
+    for (UnitId unit = sets_[set].head; unit; unit = units_[unit].next) {
       const Name name = units_[unit].name;
-      if (unit == members_[name].first_unit)
-        text += ' ' + view_.to_string(name) + (offset(name) == 0 ? "" : format("+{}", offset(name)));
+      if (unit != members_[name].first_unit) continue;
+      text += ' ' + view_.to_string(name);
+      if (offset(name) != 0) text += format("+{}", offset(name));
     }
     text += '\n';
   }
-  for (const Affinity& copy : affinities_)
-    if (leader(copy.a) != leader(copy.b) || int64_t{offset(copy.a)} != int64_t{offset(copy.b)} + copy.offset)
-      text += format("  copy: {} <- {}\n", view_.to_string(copy.a), view_.to_string(copy.b));
+  for (const Affinity& copy : affinities_) {
+    const bool is_coalesced =
+        leader(copy.to) == leader(copy.from) && int64_t{offset(copy.to)} == int64_t{offset(copy.from)} + copy.offset;
+    if (!is_coalesced) text += format("  copy: {} <- {}\n", view_.to_string(copy.to), view_.to_string(copy.from));
+  }
   return text;
 }
 

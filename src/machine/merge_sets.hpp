@@ -1,10 +1,25 @@
 // Conventional SSA, after Boissinot, Darte, Rastello, de Dinechin and Guillon, "Revisiting Out-of-SSA Translation for
-// Correctness, Code Quality, and Efficiency": groups the names that phis and copies join into sets that can share
-// registers, or slots. Two members may be live at once only if they hold the same value.
+// Correctness, Code Quality, and Efficiency": groups the names that phis and copies join into merge sets, whose members
+// can share registers, or slots. Two members may be live at once only if they hold the same value:
 //
-// The parallel copies of phis stay virtual: since no edge is critical, one that is not coalesced is just made on its
-// edge, by assignment. To handle tuples, a set is a row of columns, one for each register; the paper's linear walk is
-// run on each column, over members in dominator preorder. Sets are linked lists that merge in place.
+//   a = ...
+//   b = copy a          a and b are both live below, but they are equal, so they merge.
+//   loop:
+//     i = phi b, j      i changes while a is live, so it cannot join them: a copy from b remains.
+//     j = i + a         i is dead once j is defined, so these two merge.
+//
+// Every name starts in a set of its own. Each copy and each operand of a phi is an affinity, and these are taken
+// hottest first: the sets at the two ends are merged unless they interfere. The test for that needs no interference
+// graph. It is one walk over both sets, which merge_sets.cpp explains.
+//
+// Departures from the paper:
+//  - No parallel copies are inserted for phis. No edge is critical, so assignment makes on its edge each that remains.
+//  - Names may be tuples. A set is a row of *columns*, one for each register of its widest member, and each register of
+//    a member is a *unit* in one column. Only units of one column can interfere. After `t = collect x, y`:
+//
+//        column 0: x, t[0]        column 1: y, t[1]
+//
+//  - Chains of two-address instructions round a loop are merged too.
 #pragma once
 
 #include <string>
@@ -15,9 +30,9 @@
 
 namespace tepui::machine {
 
-/// A move is saved, `weight` times, if the first register of `a` is that of `b` plus `offset`.
+/// A move is saved, `weight` times, if the first register of `to` is that of `from` plus `offset`.
 struct Affinity {
-  Name a, b;
+  Name to, from;
   int32_t offset = 0;
   float weight = 0;
 };
@@ -28,9 +43,10 @@ class MergeSets {
 
   /// The set's widest member, which spans all of it and is aligned as strictly as any.
   Name leader(Name name) const { return members_[name].leader; }
-  /// From the leader's first register.
+  /// The column of the name's first register.
   uint32_t offset(Name name) const { return members_[name].offset; }
-  bool is_merged(Name name) const { return members_[leader(name)].unit_count > view_.names[leader(name)].size; }
+  /// Whether the name's set has other members.
+  bool is_merged(Name name) const { return sets_[leader(name)].unit_count > view_.names[leader(name)].size; }
 
   /// Those of the phis and copies, coalesced or not, hottest first.
   std::span<const Affinity> affinities() const { return affinities_; }
@@ -42,39 +58,65 @@ class MergeSets {
   std::string to_string() const;
 
  private:
+  using UnitId = Handle<struct UnitTag>;
+
   struct Member {
     Name leader;
     uint32_t offset = 0;
-    uint32_t first_unit = 0;
-    uint32_t head = 0, unit_count = 0;  ///< For a leader: its list of units.
+    UnitId first_unit;  ///< A name's units are numbered consecutively.
   };
 
-  /// One register's worth of a name.
+  /// A linked list of units, sorted by column and within a column by the dominator preorder of their definitions.
+  struct Set {
+    UnitId head;
+    uint32_t unit_count = 0;
+  };
+
   struct Unit {
     Name name;
     uint32_t column = 0;
-    uint32_t content = 0;  ///< The unit that this is a copy of, or itself.
-    uint32_t next = kNone;
-    /// The nearest dominating unit that is live here, and so equal: in this set, and in the one being tried.
-    uint32_t equal_ancestor = kNone, other_equal_ancestor = kNone;
+    UnitId value;  ///< The unit that this one is a copy of, through any number of copies, or else itself.
+    UnitId next;
+    /// The nearest unit of its set and column that dominates it and is live at its definition. The two are equal, since
+    /// they share a set. The paper calls this equal_anc_in.
+    UnitId equal_ancestor;
+    /// Likewise in the other set of a merge that is being tried: equal_anc_out.
+    UnitId equal_ancestor_in_other;
   };
 
-  void make_singleton(Name name);
-  void find_affinities();
-  Name reused_by(Name name, Name set) const;
-  void merge_accumulators();
+  /// A merge to try: column 0 of the narrow set would become column `shift` of the wide one.
+  struct Merge {
+    Name wide, narrow;
+    uint32_t shift = 0;
+  };
+
+  UnitId unit_of(Name name, uint32_t part) const { return UnitId(members_[name].first_unit.index() + part); }
+  Point definition(UnitId unit) const { return liveness_.definition(units_[unit].name); }
+  std::pair<uint32_t, uint32_t> dominance_order(UnitId unit) const;
   bool is_full(Name name) const;
+  void make_singleton(Name name);
+
+  void find_affinities();
+  void add_copy_affinity(const Piece& piece, float weight);
+
   bool try_merge(const Affinity& affinity);
-  bool interferes(Name wide, Name narrow, uint32_t shift);
-  uint64_t preorder(Name name) const;
-  bool intersects(Name earlier, Name later) const;
+  bool interferes(const Merge& merge);
+  UnitId nearest_live_in_other_set(UnitId unit, UnitId parent) const;
+  bool intersect(UnitId dominating, UnitId dominated) const;
+  void commit(const Merge& merge);
+
+  void merge_accumulators();
+  Name reused_by(Name name, Name set) const;
+  Name make_set_of_chain(std::span<const Name> chain);
 
   const BankView& view_;
   const Liveness& liveness_;
   Table<Name, Member> members_;
-  std::vector<Unit> units_;
+  Table<Name, Set> sets_;  ///< By leader.
+  Table<UnitId, Unit> units_;
   std::vector<Affinity> affinities_;
-  std::vector<uint32_t> merged_, ancestors_;  ///< Scratch for one walk.
+  std::vector<UnitId> walked_;     ///< The units that the last walk met, in order.
+  std::vector<UnitId> ancestors_;  ///< The stack of that walk.
 };
 
 }  // namespace tepui::machine

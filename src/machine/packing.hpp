@@ -18,12 +18,13 @@ struct PackedItem {
 
   uint32_t size = 1, alignment = 1;
   Phases phases = Throughout;
-  uint32_t wish = kNone;  ///< Its present register, or for a new item the planned one.
-  bool is_new = false;
+  uint32_t wish = kNone;            ///< Its present register, or for a new item the planned one.
+  bool is_new = false;              ///< It has no contents yet, so it costs no move to deny its wish.
   bool is_fixed = false;            ///< It must have its wish. Fixed items are not checked against each other.
   uint32_t first_register = kNone;  ///< The result.
 };
 
+/// Returns whether every item got registers.
 bool pack(std::span<PackedItem> items, uint32_t register_count);
 
 }  // namespace tepui::machine

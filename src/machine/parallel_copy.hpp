@@ -1,8 +1,12 @@
-// Orders the moves of a parallel copy, on the graph of transfers between locations (Boissinot et al., section 4).
+// Turns a parallel copy, which reads all its sources before it writes any destination, into a sequence of moves. After
+// Boissinot et al. (see merge_sets.hpp), but with swaps, so that it needs no free register.
 //
-// A move is made once nothing else reads its destination. What is then left are cycles, which need no free register
-// however long they are: one of registers becomes swaps, and one with a slot in it goes through a spare slot.
-// O(n log n) for n transfers.
+// A transfer can be made once no other that is still to be made reads its destination. Making it may free its source in
+// turn. Each location is written only once, so when no transfer is free, all that remain form disjoint cycles:
+//
+//   a <- b, b <- c, c <- a, d <- a        d <- a; swap a, b; swap b, c
+//
+// A cycle with a slot in it cannot use swaps, and goes through a spare slot. O(n log n) for n transfers.
 #pragma once
 
 #include <vector>
@@ -11,7 +15,10 @@
 
 namespace tepui::machine {
 
-/// One register's worth.
+/// The location of one register of a tuple that starts at `first`.
+inline Location part_of(Location first, uint32_t part) { return {.kind = first.kind, .index = first.index + part}; }
+
+/// Moves one register's worth, or with `is_swap` exchanges two registers.
 struct Transfer {
   Location to, from;
   Value value;
@@ -21,25 +28,30 @@ struct Transfer {
 
 class ParallelCopy {
  public:
-  /// Transfers to one location must carry equal contents.
-  void add(Location to, Location from, Value value) {
-    if (to != from) transfers_.push_back({to, from, value});
+  /// Adds a transfer for each of `size` consecutive locations. Transfers to one location must carry equal contents.
+  void add(Location to, Location from, Value value, uint32_t size = 1) {
+    if (to == from) return;
+    for (uint32_t part = 0; part < size; ++part)
+      transfers_.push_back({.to = part_of(to, part), .from = part_of(from, part), .value = value});
   }
 
   /// Appends the moves and swaps to `ordered`, and starts afresh.
   void order(uint32_t gap, Location spare_slot, std::vector<Transfer>& ordered);
 
  private:
-  struct Node {
-    uint32_t overwriter;  ///< The transfer that writes this one's source.
-    uint32_t readers;     ///< Transfers not yet made that read this one's destination.
+  struct Dependencies {
+    uint32_t overwriter = kNone;  ///< The transfer that writes this one's source, and so must wait for it.
+    uint32_t readers = 0;         ///< How many transfers that are still to be made read this one's destination.
+    bool is_made = false;
   };
 
-  void link();
-  void break_cycle(uint32_t first, Location spare_slot, std::vector<Transfer>& ordered);
+  void sort_and_drop_repeats();
+  void find_dependencies();
+  void make_chain(uint32_t first, std::vector<Transfer>& ordered);
+  void make_cycle(uint32_t first, Location spare_slot, std::vector<Transfer>& ordered);
 
   std::vector<Transfer> transfers_;
-  std::vector<Node> nodes_;
+  std::vector<Dependencies> dependencies_;  ///< Of each transfer.
 };
 
 }  // namespace tepui::machine

@@ -1,5 +1,5 @@
 // Spill slots: one for each merge set that has a member in memory, so that a spilled phi needs no moves. Sets whose
-// spans in the layout do not overlap share slots, by a sweep over the sorted spans. O(n log n).
+// spans in the layout do not overlap share slots, by a linear scan over the sorted spans. O(n log n).
 #pragma once
 
 #include <vector>

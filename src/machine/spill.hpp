@@ -1,10 +1,28 @@
-// Spilling on SSA, after Braun and Hack, "Register Spilling and Live-Range Splitting for SSA-Form Programs": one walk
-// in layout order that keeps the set of values in registers, and makes room by evicting the one whose next use is
-// farthest. The result is in SSA form again, with a new name for each reload, and never wants more than `limit`
-// registers unless one instruction does. O(steps × limit), plus one scan of each loop.
+// Spilling on SSA, after Braun and Hack, "Register Spilling and Live-Range Splitting for SSA-Form Programs". The result
+// is in SSA form again, and never wants more than `limit` registers unless one instruction does.
 //
-// Departures: next uses come from the layout and the loop nest, not from a data-flow analysis; the code for an edge is
-// phis with operands in memory; and a value is stored once at its definition if that is cheaper than at its evictions.
+// The names of the input are called values here. The output has a name for each stay of a value in a register: the
+// first stay keeps the value's own, and each reload makes a new one. [a] is the slot of a. With a limit of two:
+//
+//   a = ...             a = ...
+//   b = ...             b = ...
+//                       [a] = a         c needs room, and the next use of a is farther than that of b
+//   c = ...             c = ...
+//   d = b + c           d = b + c
+//                       a.1 = [a]
+//   use a, d            use a.1, d
+//
+// The phases:
+//  1. Walk the blocks in layout order, keeping the set of values in registers (residents.hpp). Before each step, reload
+//     what it reads and evict what is farthest from its next use (next_use.hpp). Where paths meet, choose the set anew
+//     (entry_sets.hpp), and add a phi for each value that they may bring in different places.
+//  2. Give a slot to each value that was stored (slots.hpp).
+//  3. Point each operand of a phi at the place where its predecessor has the value. The phis are thus all the code that
+//     an edge needs: one that reads a slot is a reload, and one that defines a slot is a store.
+//  4. Store a value once, at its definition, where that is cheaper than at each of its evictions.
+//  5. Remove the phis that turned out to be trivial (simplify.cpp).
+//
+// O(steps × limit), plus one scan of each loop.
 #pragma once
 
 #include "machine/bank_view.hpp"

@@ -21,10 +21,11 @@ class Model {
       for (uint32_t part = 0; part < view.names[Name(i)].size; ++part) contents_[Name(i)].emplace_back(Name(i), part);
     for (const Step& step : view.steps) {
       if (step.kind != Step::Kind::Copy) continue;
-      view.for_each_piece(
-          step, [&](const StepOperand& definition, uint32_t to, const StepOperand& use, uint32_t from, uint32_t size) {
-            if (view.is_tracked(use)) std::copy_n(&contents_[use.name][from], size, &contents_[definition.name][to]);
-          });
+      view.for_each_piece(step, [&](const Piece& piece) {
+        if (!view.is_tracked(piece.use)) return;
+        std::copy_n(&contents_[piece.use.name][piece.use_offset], piece.size,
+                    &contents_[piece.definition.name][piece.definition_offset]);
+      });
     }
   }
 
@@ -138,7 +139,7 @@ TEST(MergeSets, LeaveOnlyCopiesBetweenSetsThatInterfere) {
     const MergeSets sets(view, liveness);
     const std::vector<std::pair<Name, Name>> pairs = model.intersections();
     for (const Affinity& copy : sets.affinities()) {
-      const Name a = sets.leader(copy.a), b = sets.leader(copy.b);
+      const Name a = sets.leader(copy.to), b = sets.leader(copy.from);
       if (a == b || view.names[a].size > 1 || view.names[b].size > 1) continue;
       ASSERT_TRUE(std::ranges::any_of(pairs, [&](std::pair<Name, Name> pair) {
         const Name first = sets.leader(pair.first), second = sets.leader(pair.second);
