@@ -46,13 +46,14 @@ class RegisterSet {
   using Bits = std::vector<uint64_t>;
   struct ClassInfo {
     uint32_t size, p;
-    uint32_t alignment;  ///< Of a tuple class; otherwise 0.
+    std::optional<uint32_t> alignment;  ///< Only a tuple class has one.
     Bits members;
-    std::vector<uint32_t> q;
+    std::vector<uint32_t> q;  ///< For each class that may block this one.
   };
 
-  Class add(uint32_t size, uint32_t alignment, Bits members);
+  Class add(uint32_t size, std::optional<uint32_t> alignment, Bits members);
   uint32_t most_blocked(const ClassInfo& of, const ClassInfo& by) const;
+  /// Adds to `blocked` the registers from `first` on, and those that conflict with them.
   void block(Bits& blocked, Register first, uint32_t size) const {
     for (Register part = first; part < first + size; ++part) {
       blocked[part / 64] |= uint64_t{1} << part % 64;
@@ -60,6 +61,7 @@ class RegisterSet {
       for (Register other : conflicts_[part]) blocked[other / 64] |= uint64_t{1} << other % 64;
     }
   }
+  /// Turns a set of blocked registers into the set of the members of the class that are still free.
   static void keep_unblocked_members(Bits& blocked, const ClassInfo& of);
 
   uint32_t count_;
@@ -129,10 +131,10 @@ class InterferenceGraph {
     Node a, b;
     int32_t offset;
   };
-
+  /// The edges of one call of add_edges().
   struct Fan {
     Node node;
-    size_t end;  ///< In fan_others_.
+    size_t end;  ///< Of its stretch of fan_others_, which begins where the previous fan's ends.
   };
 
   Node checked(Node node) const {

@@ -1,6 +1,6 @@
 #include "analyses/control_flow_graph.hpp"
 
-#include "analyses/dominance.hpp"
+#include "analyses/dominance_text.hpp"
 #include "ir/text.hpp"
 
 namespace tepui::analyses {

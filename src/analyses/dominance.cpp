@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "support/format.hpp"
-#include "support/graphviz.hpp"
-
 namespace tepui::analyses {
 namespace {
 
@@ -13,32 +10,71 @@ std::vector<uint32_t> find_reverse_postorder(const Graph& graph, uint32_t entry)
     uint32_t node;
     size_t successors_left;
   };
+  std::vector<Visit> stack;
+  std::vector<bool> is_seen(graph.size());
+  const auto enter = [&](uint32_t node) {
+    is_seen[node] = true;
+    stack.push_back({.node = node, .successors_left = graph.successors(node).size()});
+  };
+
   std::vector<uint32_t> order;
   order.reserve(graph.size());
-  std::vector<bool> seen(graph.size());
-  std::vector<Visit> stack{{entry, graph.successors(entry).size()}};
-  seen[entry] = true;
+  enter(entry);
   while (!stack.empty()) {
     Visit& visit = stack.back();
     if (visit.successors_left == 0) {
       order.push_back(visit.node);
       stack.pop_back();
-    } else if (uint32_t next = graph.successors(visit.node)[--visit.successors_left]; !seen[next]) {
-      seen[next] = true;
-      stack.push_back({next, graph.successors(next).size()});
+      continue;
     }
+    --visit.successors_left;
+    const uint32_t successor = graph.successors(visit.node)[visit.successors_left];
+    if (!is_seen[successor]) enter(successor);
   }
   std::ranges::reverse(order);
   return order;
 }
 
-std::string graphviz_node(uint32_t node, const NodeLabel& label) {
-  return format("  n{} [label={}];\n", node, graphviz_string(label(node)));
-}
+/// The dominator tree while it is being found. Its nodes are ranks in reverse postorder, so the root is 0 and an
+/// ancestor is always the smaller.
+class RankTree {
+ public:
+  explicit RankTree(size_t size) : parent_(size, Dominance::kNone), passed_in_search_(size) { parent_[0] = 0; }
 
-std::string graphviz_header(std::string_view title) {
-  return format("digraph {} {{\n  node [shape=box];\n", graphviz_string(title));
-}
+  bool contains(uint32_t node) const { return parent_[node] != Dominance::kNone; }
+  uint32_t parent(uint32_t node) const { return parent_[node]; }
+  void set_parent(uint32_t node, uint32_t to) { parent_[node] = to; }
+
+  /// Begins a search for the common ancestor of several nodes.
+  void begin_search() { ++search_; }
+
+  /// `common` is the result of this search so far. Of two different nodes the larger cannot be the ancestor, so that
+  /// one climbs, until they meet.
+  ///
+  /// The climb from `other` also stops at a node that this search has passed, for that lies under `common`. The paper
+  /// lacks this, and takes n² steps at a join with n predecessors along one chain, as n early returns make.
+  uint32_t common_ancestor(uint32_t common, uint32_t other) {
+    while (common != other) {
+      if (common > other)
+        common = climb(common);
+      else if (passed_in_search_[other] != search_)
+        other = climb(other);
+      else
+        break;
+    }
+    return common;
+  }
+
+ private:
+  uint32_t climb(uint32_t node) {
+    passed_in_search_[node] = search_;
+    return parent_[node];
+  }
+
+  std::vector<uint32_t> parent_;
+  std::vector<uint32_t> passed_in_search_;
+  uint32_t search_ = 0;
+};
 
 }  // namespace
 
@@ -49,63 +85,47 @@ Dominance::Dominance(const Graph& graph, uint32_t entry)
 }
 
 void Dominance::find_immediate_dominators(const Graph& graph) {
-  // Works on ranks in reverse postorder, where a dominator is always the smaller.
   const auto count = static_cast<uint32_t>(reverse_postorder_.size());
-  std::vector<uint32_t> rank(graph.size(), kNone), parent(count, kNone);
-  for (uint32_t i = 0; i < count; ++i) rank[reverse_postorder_[i]] = i;
-  parent[0] = 0;
+  std::vector<uint32_t> rank_of(graph.size(), kNone);
+  for (uint32_t rank = 0; rank < count; ++rank) rank_of[reverse_postorder_[rank]] = rank;
 
-  // A walk that meets one made earlier for the same join can stop: that one ended under the common dominator so far.
-  // Otherwise a join with n predecessors along one chain, such as a function with n early returns, takes n² steps.
-  std::vector<uint32_t> walked_for(count);
-  uint32_t join = 0;
-  auto intersect = [&](uint32_t common, uint32_t other) {
-    while (common != other) {
-      if (common > other) {
-        walked_for[common] = join;
-        common = parent[common];
-      } else if (walked_for[other] == join) {
-        break;
-      } else {
-        walked_for[other] = join;
-        other = parent[other];
-      }
-    }
-    return common;
-  };
-
+  RankTree tree(count);
   for (bool changed = true; changed;) {
     changed = false;
-    for (uint32_t i = 1; i < count; ++i) {
+    for (uint32_t rank = 1; rank < count; ++rank) {
+      // The first sweep passes over the back edges, whose sources are not in the tree yet. That still leaves the edge
+      // by which the depth-first search came.
       uint32_t common = kNone;
-      ++join;
-      for (uint32_t predecessor : graph.predecessors(reverse_postorder_[i])) {
-        const uint32_t other = rank[predecessor];
-        if (other != kNone && parent[other] != kNone) common = common == kNone ? other : intersect(common, other);
+      tree.begin_search();
+      for (uint32_t predecessor : graph.predecessors(reverse_postorder_[rank])) {
+        const uint32_t other = rank_of[predecessor];
+        if (other == kNone || !tree.contains(other)) continue;
+        common = common == kNone ? other : tree.common_ancestor(common, other);
       }
-      changed |= parent[i] != common;
-      parent[i] = common;
+      changed |= tree.parent(rank) != common;
+      tree.set_parent(rank, common);
     }
   }
-  for (uint32_t i = 1; i < count; ++i) nodes_[reverse_postorder_[i]].parent = reverse_postorder_[parent[i]];
+  for (uint32_t rank = 1; rank < count; ++rank)
+    nodes_[reverse_postorder_[rank]].parent = reverse_postorder_[tree.parent(rank)];
 }
 
+/// Parents come before their children in reverse postorder, so sizes are summed backward and numbers dealt out forward.
 void Dominance::number_tree() {
-  const auto below_entry = reverse_postorder().subspan(1);
   children_ = Adjacency(nodes_.size(), [&](auto add) {
-    for (uint32_t node : below_entry) add(nodes_[node].parent, node);
+    for (uint32_t node : reverse_postorder().subspan(1)) add(nodes_[node].parent, node);
   });
-  for (size_t i = reverse_postorder_.size(); i-- > 0;) {
-    Node& node = nodes_[reverse_postorder_[i]];
-    ++node.tree_size;
-    if (node.parent != kNone) nodes_[node.parent].tree_size += node.tree_size;
+  for (size_t rank = reverse_postorder_.size(); rank-- > 0;) {
+    Node& node = nodes_[reverse_postorder_[rank]];
+    ++node.subtree_size;
+    if (node.parent != kNone) nodes_[node.parent].subtree_size += node.subtree_size;
   }
-  nodes_[reverse_postorder_[0]].preorder = 0;
+  nodes_[reverse_postorder_.front()].preorder = 0;
   for (uint32_t node : reverse_postorder_) {
     uint32_t next = nodes_[node].preorder + 1;
     for (uint32_t child : children(node)) {
       nodes_[child].preorder = next;
-      next += nodes_[child].tree_size;
+      next += nodes_[child].subtree_size;
     }
   }
 }
@@ -113,53 +133,29 @@ void Dominance::number_tree() {
 uint32_t Dominance::common_dominator(uint32_t a, uint32_t b) const {
   if (!reachable(a)) return b;
   if (!reachable(b)) return a;
+  // Only the earlier in preorder can itself be the answer, so the climb starts there.
   if (preorder(a) > preorder(b)) std::swap(a, b);
   while (!dominates(a, b)) a = nodes_[a].parent;
   return a;
 }
 
+// A join is in the frontier of the nodes that dominate a predecessor of it, but do not strictly dominate the join. They
+// lie on the way up the tree from each predecessor to the join's parent.
 Adjacency Dominance::frontiers(const Graph& graph) const {
   return Adjacency(graph.size(), [&](auto add) {
     std::vector<uint32_t> last_added(graph.size(), kNone);
     for (uint32_t join = 0; join < graph.size(); ++join) {
-      for (uint32_t runner : graph.predecessors(join)) {
-        if (!reachable(runner)) continue;
-        for (; runner != nodes_[join].parent && last_added[runner] != join; runner = nodes_[runner].parent) {
-          last_added[runner] = join;
-          add(runner, join);
+      for (uint32_t predecessor : graph.predecessors(join)) {
+        if (!reachable(predecessor)) continue;
+        for (uint32_t node = predecessor; node != nodes_[join].parent; node = nodes_[node].parent) {
+          // The way up from another predecessor has covered the rest.
+          if (last_added[node] == join) break;
+          last_added[node] = join;
+          add(node, join);
         }
       }
     }
   });
-}
-
-std::string cfg_to_graphviz(const Graph& graph, std::string_view title, const NodeLabel& label) {
-  std::string text = graphviz_header(title);
-  for (uint32_t node = 0; node < graph.size(); ++node) {
-    text += graphviz_node(node, label);
-    for (uint32_t successor : graph.successors(node)) text += format("  n{} -> n{};\n", node, successor);
-  }
-  return text + "}\n";
-}
-
-std::string dominator_tree_to_graphviz(const Dominance& dominance, std::string_view title, const NodeLabel& label) {
-  std::string text = graphviz_header(title);
-  for (uint32_t node : dominance.reverse_postorder()) {
-    text += graphviz_node(node, label);
-    for (uint32_t child : dominance.children(node)) text += format("  n{} -> n{};\n", node, child);
-  }
-  return text + "}\n";
-}
-
-std::string frontiers_to_string(const Graph& graph, const Dominance& dominance, const NodeLabel& label) {
-  const Adjacency frontiers = dominance.frontiers(graph);
-  std::string text;
-  for (uint32_t node : dominance.reverse_postorder()) {
-    std::string members;
-    for (uint32_t member : frontiers[node]) members += (members.empty() ? "" : ", ") + label(member);
-    text += format("{}: {{{}}}\n", label(node), members);
-  }
-  return text;
 }
 
 }  // namespace tepui::analyses

@@ -1,13 +1,23 @@
-// Dominance over any CFG, after Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm".
+// Dominance over any CFG, after Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm". Node a dominates node
+// b if every path from the entry to b passes through a. The nearest such a is b's parent in the dominator tree.
+//
+//       0              0
+//      / \           / | \         Neither 1 nor 2 is on every path to 3, so its parent is 0, their common ancestor.
+//     1   2         1  2  3        The dominance of each ends at 3, which is thus in the frontier of both.
+//      \ /
+//       3
+//
+//  1. Order the nodes in reverse postorder, in which each comes after all its dominators.
+//  2. In that order, make each node's parent the nearest common ancestor of its predecessors, in the tree so far.
+//     Repeat until nothing changes. A reducible graph takes one sweep, and a second to see that.
+//  3. Number the tree in preorder. A subtree is then a range of numbers, so a query is one comparison.
 //
 // The graph may be irreducible, numbered in any order, and have nodes that the entry does not reach. Those are outside
-// the tree: they dominate nothing and nothing dominates them. A reducible graph takes two sweeps. Nothing recurses.
+// the tree: they dominate nothing and nothing dominates them. Nothing recurses.
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "support/graph.hpp"
@@ -32,7 +42,10 @@ class Dominance {
   uint32_t preorder(uint32_t node) const { return nodes_[node].preorder; }
 
   /// In constant time. A reachable node dominates itself.
-  bool dominates(uint32_t a, uint32_t b) const { return nodes_[b].preorder - nodes_[a].preorder < nodes_[a].tree_size; }
+  bool dominates(uint32_t a, uint32_t b) const {
+    // If b is numbered before a, the difference wraps round to more than any size.
+    return nodes_[b].preorder - nodes_[a].preorder < nodes_[a].subtree_size;
+  }
   /// The nearest common ancestor. If one node is unreachable, the other.
   uint32_t common_dominator(uint32_t a, uint32_t b) const;
 
@@ -43,7 +56,7 @@ class Dominance {
   struct Node {
     uint32_t parent = kNone;
     uint32_t preorder = kNone;
-    uint32_t tree_size = 0;
+    uint32_t subtree_size = 0;  ///< Counts the node itself, if it is reachable.
   };
 
   void find_immediate_dominators(const Graph& graph);
@@ -53,13 +66,5 @@ class Dominance {
   std::vector<uint32_t> reverse_postorder_;
   Adjacency children_;
 };
-
-/// Names a node. The text may be anything: it is escaped.
-using NodeLabel = std::function<std::string(uint32_t)>;
-
-std::string cfg_to_graphviz(const Graph& graph, std::string_view title, const NodeLabel& label);
-std::string dominator_tree_to_graphviz(const Dominance& dominance, std::string_view title, const NodeLabel& label);
-/// A line for each reachable node, such as `a: {b, c}`.
-std::string frontiers_to_string(const Graph& graph, const Dominance& dominance, const NodeLabel& label);
 
 }  // namespace tepui::analyses

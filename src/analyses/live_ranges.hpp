@@ -1,12 +1,19 @@
 // Live ranges of storage that is not in SSA form: one interval of the layout for each component.
 //
 // An interval spans the component's accesses, and all of any loop round which a value may travel. That is a loop from
-// whose header some read can be reached without passing a write. So a component lives for a whole loop if it is read
-// before it is written there, or written only conditionally, or after a conditional exit and read beyond that exit.
+// whose header some read can be reached without passing a write:
 //
-// Each read looks up the nearest write that dominates it. A join whose every edge has been written counts as a write,
-// so a component that is written in both arms, or in all cases, is written. O(n log n) for n blocks and accesses, at
-// any depth of nesting. It knows no IR: the optimizer's arrays and TGSI's temporaries both come here.
+//   loop:                   a   b   c
+//     write a               |   |   |     a is written before it is read in each trip, so its range ends at the read.
+//     if ...: write b       |   |   |     b may keep what an earlier trip wrote, so it lives for the whole loop.
+//     read a, b             |   |   |
+//     if ...: break             |   |
+//     write c                   |   |     c is read after the break, which follows the write of the trip before.
+//   read c                          |
+//
+// There is no data-flow iteration. Each read looks up the nearest write that dominates it (horizons.hpp), and then one
+// sweep stretches each range over the loops that begin between such a write and its read. O(n log n) for n blocks and
+// accesses, at any depth of nesting. It knows no IR: the optimizer's arrays and TGSI's temporaries both come here.
 #pragma once
 
 #include <algorithm>
@@ -24,7 +31,10 @@ struct LiveRange {
 
   bool empty() const { return first > last; }
   bool overlaps(LiveRange other) const { return std::max(first, other.first) <= std::min(last, other.last); }
-  void include(LiveRange other) { *this = {std::min(first, other.first), std::max(last, other.last)}; }
+  void include(LiveRange other) {
+    first = std::min(first, other.first);
+    last = std::max(last, other.last);
+  }
   friend bool operator==(LiveRange, LiveRange) = default;
 };
 

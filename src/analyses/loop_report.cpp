@@ -1,3 +1,4 @@
+// The loop analysis as text for people, with values spelt as much like the source as their names allow.
 #include "analyses/loops.hpp"
 #include "ir/memory.hpp"
 #include "ir/text.hpp"
@@ -9,6 +10,7 @@ namespace {
 using ir::Op;
 using ir::Value;
 
+/// Operands that are nested deeper than this in an expression are given by number.
 constexpr uint32_t kSpeltDepth = 3;
 
 struct Infix {
@@ -30,11 +32,9 @@ class LoopReporter {
   std::string report() const {
     std::string text;
     for (const Loop& loop : loops_.all()) {
-      const auto line = [&](const std::string& content) {
-        text += std::string(size_t{2} * loop.depth + 2, ' ') + content + "\n";
-      };
-      text +=
-          format("{}loop{}: {}\n", std::string(size_t{2} * loop.depth, ' '), place(loop.header), describe(loop.trips));
+      const std::string indent(size_t{2} * loop.depth, ' ');
+      const auto line = [&](const std::string& content) { text += format("{}  {}\n", indent, content); };
+      text += format("{}loop{}: {}\n", indent, place(loop.header), describe(loop.trips));
       for (const Induction& basic : loop.inductions)
         line(format("induction {0} = {1}; {0} {2}= {3}", spell(basic.phi), spell(basic.initial),
                     basic.subtracts ? '-' : '+', spell(basic.step)));
@@ -67,12 +67,23 @@ class LoopReporter {
     for (const Value index : chain.operands().subspan(1)) {
       const auto number = static_cast<uint32_t>(module_.scalar_bits(index).value_or(0));
       const std::string member = module_[type].op == Op::TypeStruct ? module_.member_name(type, number) : "";
-      text = member.empty()          ? format("{}[{}]", text, spell(index, kSpeltDepth + 1))
-             : text.starts_with('@') ? member
-                                     : text + "." + member;
+      const bool is_in_unnamed_block = text.starts_with('@');
+      if (member.empty())
+        text = format("{}[{}]", text, spell(index, kSpeltDepth + 1));
+      else if (is_in_unnamed_block)
+        text = member;
+      else
+        text += "." + member;
       type = module_.element_type(type, number);
     }
     return text;
+  }
+
+  /// Turns a constant such as `u32(7)` into `7`.
+  static std::string without_type(const std::string& constant) {
+    if (!constant.ends_with(')')) return constant;
+    const size_t first = constant.find('(') + 1;
+    return constant.substr(first, constant.size() - 1 - first);
   }
 
   std::string spell(Value value, uint32_t depth = 0) const {
@@ -80,8 +91,7 @@ class LoopReporter {
     const ir::Inst& inst = ir::definition(module_, code_, value);
     if (std::string name = module_.name(inst); !name.empty()) return name;
     std::string plain = ir::print_value(module_, value);
-    if (module_.scalar_bits(value) && plain.ends_with(')'))
-      return plain.substr(plain.find('(') + 1, plain.size() - plain.find('(') - 2);
+    if (module_.scalar_bits(value)) return without_type(plain);
     if (!value.is_local() || depth > kSpeltDepth || inst.op == Op::Phi) return plain;
     if (inst.op == Op::Load) return spell(inst.operand(0), depth);
     if (inst.op == Op::AccessChain) return spell_address(inst);

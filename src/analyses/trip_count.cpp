@@ -1,6 +1,10 @@
-// A comparison of an integer progression with a constant is solved in closed form, modulo the type's width. Any other
-// condition that only depends on constants (floats, shifts, products) is run with evaluate(), up to a limit.
+// Finds in which iteration of a loop a condition first has a given value, in one of two ways:
+//  - A comparison of an integer progression with a constant is solved in closed form, modulo the type's width. So
+//    `for (uint8_t i = 250; i != 4; i += 2)` is found to make 5 trips, and with `i += 4` never to end.
+//  - Any other condition that depends only on constants, such as one on floats, shifts or products, is simulated for a
+//    bounded number of trips.
 #include <algorithm>
+#include <array>
 
 #include "analyses/loops.hpp"
 #include "ir/effects.hpp"
@@ -13,187 +17,284 @@ namespace {
 using ir::Inst;
 using ir::Op;
 using ir::Value;
+
+constexpr TripCount kUnknownTrips;
+constexpr TripCount exactly(uint64_t count) { return {.count = count, .is_exact = true}; }
+constexpr TripCount kNeverHappens = exactly(TripCount::kUnbounded);
+
+// The closed form.
+
+/// Holds the modulus of a 64-bit type, and the product of two of its values.
 __extension__ using Wide = unsigned __int128;
 
-constexpr uint32_t kMaxSimulatedTrips = 1024;
-constexpr size_t kMaxSliceSize = 24;
-constexpr uint32_t kMaxExpressionDepth = 6;
-
-/// The least k for which `k * step % modulus` is in [low, high], where 0 < low <= high < modulus. Where the multiples
-/// of `step` jump over the interval, the same question is asked of the number of wraps, as in Euclid's algorithm.
-std::optional<Wide> first_multiple_within(Wide step, Wide modulus, Wide low, Wide high) {
-  if (step == 0) return std::nullopt;
-  if (const Wide count = (low + step - 1) / step; count * step <= high) return count;
-  const std::optional<Wide> wraps = first_multiple_within(modulus % step, step, step - high % step, step - low % step);
-  if (!wraps) return std::nullopt;
-  return (*wraps * modulus + low + step - 1) / step;
-}
-
-struct Comparison {
-  Op op;
-  bool is_signed, below, at, above;  // where the first operand may be, beside the second
-};
-constexpr Comparison kComparisons[] = {
-    {Op::IEqual, false, false, true, false},           {Op::INotEqual, false, true, false, true},
-    {Op::ULessThan, false, true, false, false},        {Op::SLessThan, true, true, false, false},
-    {Op::ULessThanEqual, false, true, true, false},    {Op::SLessThanEqual, true, true, true, false},
-    {Op::UGreaterThan, false, false, false, true},     {Op::SGreaterThan, true, false, false, true},
-    {Op::UGreaterThanEqual, false, false, true, true}, {Op::SGreaterThanEqual, true, false, true, true},
-};
-
-/// `first + k * step` in iteration k.
+/// The value is `first + k * step` in iteration k.
 struct Progression {
   uint64_t first, step;
 };
 
+/// A comparison with a bound, as the values that pass it: any of those below the bound, at it and above it.
+struct Comparison {
+  bool is_signed = false;
+  bool below = false, at = false, above = false;
+
+  Comparison negated() const { return {.is_signed = is_signed, .below = !below, .at = !at, .above = !above}; }
+  Comparison with_operands_swapped() const {
+    return {.is_signed = is_signed, .below = above, .at = at, .above = below};
+  }
+};
+
+std::optional<Comparison> as_comparison(Op op) {
+  switch (op) {
+    case Op::IEqual: return Comparison{.at = true};
+    case Op::INotEqual: return Comparison{.below = true, .above = true};
+    case Op::ULessThan: return Comparison{.below = true};
+    case Op::ULessThanEqual: return Comparison{.below = true, .at = true};
+    case Op::UGreaterThan: return Comparison{.above = true};
+    case Op::UGreaterThanEqual: return Comparison{.at = true, .above = true};
+    case Op::SLessThan: return Comparison{.is_signed = true, .below = true};
+    case Op::SLessThanEqual: return Comparison{.is_signed = true, .below = true, .at = true};
+    case Op::SGreaterThan: return Comparison{.is_signed = true, .above = true};
+    case Op::SGreaterThanEqual: return Comparison{.is_signed = true, .at = true, .above = true};
+    default: return std::nullopt;
+  }
+}
+
+/// The least k for which `k * step % modulus` is in [low, high], where 0 < low <= high < modulus.
+std::optional<Wide> first_multiple_within(Wide step, Wide modulus, Wide low, Wide high) {
+  if (step == 0) return std::nullopt;
+  const auto steps_to_reach = [&](Wide value) { return (value + step - 1) / step; };
+  if (steps_to_reach(low) * step <= high) return steps_to_reach(low);
+
+  // The multiples of `step` jump over the interval. After w wraps one lands in it if it is in [w * modulus + low,
+  // w * modulus + high], that is, if `w * modulus % step` is in [-high, -low] modulo `step`. This is the same question
+  // with smaller numbers, which shrink as in Euclid's algorithm.
+  const std::optional<Wide> wraps = first_multiple_within(modulus % step, step, step - high % step, step - low % step);
+  if (!wraps) return std::nullopt;
+  return steps_to_reach(*wraps * modulus + low);
+}
+
+/// The first iteration in which `values` pass the test against `bound`, for integers of so many bits.
 TripCount solve(Progression values, Comparison test, uint64_t bound, uint32_t bits) {
+  // Adding half the modulus turns the signed order into the unsigned one.
   const Wide modulus = Wide{1} << bits;
   const Wide bias = test.is_signed ? modulus / 2 : 0;
   const Wide limit = (bound + bias) % modulus;
-  // The values that pass are one interval, which may wrap around.
-  const Wide length = (test.below ? limit : 0) + (test.at ? 1 : 0) + (test.above ? modulus - limit - 1 : 0);
-  const Wide start = test.below && !test.above ? 0 : test.at ? limit : limit + 1;
-  const Wide offset = (values.first + bias + modulus - start) % modulus;
-  if (offset < length) return {0, true};
+
+  // The values that pass are `length` in a row from `start`. For "not equal" they wrap round.
+  Wide length = 0;
+  if (test.below) length += limit;
+  if (test.at) length += 1;
+  if (test.above) length += modulus - limit - 1;
+  if (length == 0) return kNeverHappens;
+  Wide start = test.at ? limit : limit + 1;
+  if (test.below && !test.above) start = 0;
+
+  const Wide first_past_start = (values.first + bias + modulus - start) % modulus;
+  if (first_past_start < length) return exactly(0);
+  const Wide distance = modulus - first_past_start;
   const std::optional<Wide> count =
-      length == 0
-          ? std::nullopt
-          : first_multiple_within(values.step % modulus, modulus, modulus - offset, modulus - offset + length - 1);
-  if (count == TripCount::kUnbounded) return {};
-  return {static_cast<uint64_t>(count.value_or(TripCount::kUnbounded)), true};
+      first_multiple_within(values.step % modulus, modulus, distance, distance + length - 1);
+  if (!count) return kNeverHappens;
+  // The very largest count cannot be told from none.
+  if (*count == TripCount::kUnbounded) return kUnknownTrips;
+  return exactly(static_cast<uint64_t>(*count));
 }
 
-class Counter {
- public:
-  Counter(const ir::Module& module, const ir::Code& code, const Loop& loop)
-      : module_(module), code_(code), loop_(loop), phis_(code.phis(loop.header)) {}
+// Simulation.
 
-  TripCount count(Value condition, bool wanted, uint32_t depth = 0) const {
-    condition = plain(condition);
-    if (!condition.is_local() || depth == kMaxExpressionDepth) return simulate(condition, wanted);
-    const Inst& inst = code_[condition];
-    if (inst.op == Op::LogicalNot) return count(inst.operand(0), !wanted, depth + 1);
-    if (inst.op == (wanted ? Op::LogicalOr : Op::LogicalAnd)) {
-      const TripCount left = count(inst.operand(0), wanted, depth + 1);
-      const TripCount right = count(inst.operand(1), wanted, depth + 1);
-      return {std::min(left.count, right.count), left.is_exact && right.is_exact};
+/// Runs just the slice of the code that one condition depends on.
+class Simulation {
+ public:
+  Simulation(const ir::Module& module, const ir::Code& code, const Loop& loop)
+      : module_(module), code_(code), phis_(code.phis(loop.header)) {}
+
+  TripCount run(Value condition, bool wanted) {
+    if (!add_to_slice(condition)) return kUnknownTrips;
+    // This puts the instructions in program order, and the constants after them.
+    std::ranges::sort(slice_);
+    for (size_t index = 0; index < slice_.size(); ++index) {
+      bits_[index] = module_.scalar_bits(slice_[index]).value_or(0);
+      if (!slice_[index].is_local()) continue;
+      for (const Value operand : code_[slice_[index]].operands()) inputs_[index].push_back(index_of(operand));
     }
-    const auto* found = std::ranges::find(kComparisons, inst.op, &Comparison::op);
-    if (found == std::end(kComparisons)) return simulate(condition, wanted);
-    Comparison test = *found;
-    if (!wanted) test = {test.op, test.is_signed, !test.below, !test.at, !test.above};
-    for (const size_t side : {0, 1}) {
-      if (const std::optional<Progression> values = progression(inst.operand(side), 0)) {
-        const Value bound = plain(inst.operand(1 - side));
-        const uint32_t bits = shape_of(bound).bits;
-        if (const std::optional<uint64_t> constant = module_.scalar_bits(bound))
-          return solve(*values, test, *constant, bits);
-        const std::optional<uint64_t> most =
-            test.above && !test.below ? upper_bound(bound, test.is_signed) : std::nullopt;
-        if (most) return {solve(*values, test, *most, bits).count, false};
-      }
-      std::swap(test.below, test.above);
+
+    const uint8_t result = index_of(condition);
+    for (uint32_t trip = 0; trip <= kMostTrips; ++trip) {
+      const Bits previous = bits_;
+      if (!run_trip(trip, previous)) return kUnknownTrips;
+      if ((bits_[result] != 0) == wanted) return exactly(trip);
+      const bool is_stuck = trip != 0 && bits_ == previous;
+      if (is_stuck) return kNeverHappens;
     }
-    return simulate(condition, wanted);
+    return kUnknownTrips;
   }
 
  private:
+  // These bound the time that one condition can take.
+  static constexpr uint32_t kMostTrips = 1024;
+  static constexpr size_t kLargestSlice = 24;
+  static constexpr size_t kMostOperands = 4;
+  using Bits = std::array<uint64_t, kLargestSlice>;
+
+  ir::Shape shape_of(Value value) const { return module_.shape(ir::definition(module_, code_, value).type); }
+  uint8_t index_of(Value value) const {
+    return static_cast<uint8_t>(std::ranges::find(slice_, underlying(module_, code_, value)) - slice_.begin());
+  }
+
+  /// Whether every device must give the float that this machine does.
+  bool rounds_alike_everywhere(const Inst& inst) const {
+    constexpr std::array kCorrectlyRounded{Op::Phi,     Op::FAdd,        Op::FSub,       Op::FMul,
+                                           Op::FNegate, Op::ConvertSToF, Op::ConvertUToF};
+    return std::ranges::count(kCorrectlyRounded, inst.op) != 0 &&
+           ir::float_mode_of(module_, inst) != ir::FloatMode::Opaque;
+  }
+
+  /// Adds all that the value depends on, across iterations. Returns false unless that is a little scalar arithmetic on
+  /// constants and the loop's phis.
+  bool add_to_slice(Value value) {
+    value = underlying(module_, code_, value);
+    if (std::ranges::count(slice_, value) != 0) return true;
+    const ir::Shape shape = shape_of(value);
+    if (slice_.size() == kLargestSlice || shape.length != 1) return false;
+    slice_.push_back(value);
+    if (!value.is_local()) return module_.is_constant(value);
+
+    const Inst& inst = code_[value];
+    if (!phis_.contains(value) && !is(inst.op, ir::Trait::Elementwise)) return false;
+    if (has(inst.flags, ir::Flags::Decorated)) return false;
+    if (shape.kind == ir::Kind::Float && !rounds_alike_everywhere(inst)) return false;
+    return std::ranges::all_of(inst.operands(), [&](Value operand) { return add_to_slice(operand); });
+  }
+
+  /// Returns false if an instruction has no defined result.
+  bool run_trip(uint32_t trip, const Bits& previous) {
+    for (size_t index = 0; index < slice_.size() && slice_[index].is_local(); ++index) {
+      const Value at = slice_[index];
+      const auto& inputs = inputs_[index];
+      if (phis_.contains(at)) {
+        bits_[index] = trip == 0 ? bits_[inputs[0]] : previous[inputs[1]];
+        continue;
+      }
+      FixedVector<uint64_t, kMostOperands> operands;
+      for (const uint8_t input : inputs) operands.push_back(bits_[input]);
+      const std::optional<uint64_t> result =
+          ir::evaluate(code_[at].op, shape_of(at), shape_of(slice_[inputs[0]]), operands);
+      if (!result) return false;
+      bits_[index] = *result;
+    }
+    return true;
+  }
+
+  const ir::Module& module_;
+  const ir::Code& code_;
+  ir::Range phis_;
+  FixedVector<Value, kLargestSlice> slice_;
+  /// For each member of the slice: where its operands are in the slice, and its present value.
+  std::array<FixedVector<uint8_t, kMostOperands>, kLargestSlice> inputs_;
+  Bits bits_{};
+};
+
+// Taking a condition apart.
+
+class TripCounter {
+ public:
+  TripCounter(const ir::Module& module, const ir::Code& code, const Loop& loop)
+      : module_(module), code_(code), loop_(loop) {}
+
+  TripCount count(Value condition, bool wanted, uint32_t depth = 0) const {
+    condition = plain(condition);
+    if (condition.is_local() && depth < kDeepestExpression) {
+      const Inst& inst = code_[condition];
+      if (inst.op == Op::LogicalNot) return count(inst.operand(0), !wanted, depth + 1);
+      const bool either_operand_decides = inst.op == (wanted ? Op::LogicalOr : Op::LogicalAnd);
+      if (either_operand_decides) {
+        const TripCount left = count(inst.operand(0), wanted, depth + 1);
+        const TripCount right = count(inst.operand(1), wanted, depth + 1);
+        return {.count = std::min(left.count, right.count), .is_exact = left.is_exact && right.is_exact};
+      }
+      if (const std::optional<Comparison> comparison = as_comparison(inst.op)) {
+        const Comparison test = wanted ? *comparison : comparison->negated();
+        const Value left = inst.operand(0), right = inst.operand(1);
+        if (const auto trips = count_in_closed_form(left, test, plain(right))) return *trips;
+        if (const auto trips = count_in_closed_form(right, test.with_operands_swapped(), plain(left))) return *trips;
+      }
+    }
+    return Simulation(module_, code_, loop_).run(condition, wanted);
+  }
+
+ private:
+  /// Expressions share operands, so without a bound a walk could take exponential time.
+  static constexpr uint32_t kDeepestExpression = 6;
+
   Value plain(Value value) const { return underlying(module_, code_, value); }
   ir::Shape shape_of(Value value) const { return module_.shape(ir::definition(module_, code_, value).type); }
 
-  std::optional<uint64_t> upper_bound(Value value, bool is_signed) const {
-    const Inst& inst = ir::definition(module_, code_, value);
-    const bool is_least =
-        inst.op == (is_signed ? Op::SMin : Op::UMin) || inst.op == (is_signed ? Op::SClamp : Op::UClamp);
-    if (!is_least && inst.op != Op::BitwiseAnd) return std::nullopt;
-    const std::optional<uint64_t> bound = module_.scalar_bits(inst.operands().back());
-    return is_least || !is_signed || (bound && ir::sign_extend(*bound, shape_of(value).bits) >= 0) ? bound
-                                                                                                   : std::nullopt;
+  std::optional<TripCount> count_in_closed_form(Value counter, Comparison test, Value bound) const {
+    const std::optional<Progression> values = as_progression(counter, 0);
+    if (!values) return std::nullopt;
+    const uint32_t bits = shape_of(bound).bits;
+    if (const std::optional<uint64_t> constant = module_.scalar_bits(bound))
+      return solve(*values, test, *constant, bits);
+
+    // `i >= min(n, 8)` holds at the latest when `i >= 8` does.
+    const bool waits_to_rise = test.above && !test.below;
+    if (!waits_to_rise) return std::nullopt;
+    const std::optional<uint64_t> largest = largest_value(bound, test.is_signed);
+    if (!largest) return std::nullopt;
+    return TripCount{.count = solve(*values, test, *largest, bits).count, .is_exact = false};
   }
 
-  std::optional<Progression> progression(Value value, uint32_t depth) const {
+  /// The constant that a minimum, a clamp or a mask keeps the value from exceeding.
+  std::optional<uint64_t> largest_value(Value value, bool is_signed) const {
+    const Inst& inst = ir::definition(module_, code_, value);
+    const bool is_capped =
+        is_signed ? inst.op == Op::SMin || inst.op == Op::SClamp : inst.op == Op::UMin || inst.op == Op::UClamp;
+    const bool is_masked = inst.op == Op::BitwiseAnd;
+    if (!is_capped && !is_masked) return std::nullopt;
+    const std::optional<uint64_t> constant = module_.scalar_bits(inst.operands().back());
+    if (!constant) return std::nullopt;
+    // A mask that keeps the sign bit is negative, and the result may not be.
+    if (is_masked && is_signed && ir::sign_extend(*constant, shape_of(value).bits) < 0) return std::nullopt;
+    return constant;
+  }
+
+  std::optional<Progression> as_progression(Value value, uint32_t depth) const {
     value = plain(value);
-    if (const std::optional<uint64_t> constant = module_.scalar_bits(value)) return Progression{*constant, 0};
-    if (!value.is_local() || depth == kMaxExpressionDepth) return std::nullopt;
-    if (const auto basic = std::ranges::find(loop_.inductions, value, &Induction::phi);
-        basic != loop_.inductions.end()) {
-      const std::optional<uint64_t> first = module_.scalar_bits(plain(basic->initial));
-      const std::optional<uint64_t> step = module_.scalar_bits(plain(basic->step));
-      if (!first || !step || shape_of(value).kind != ir::Kind::Int) return std::nullopt;
-      return Progression{*first, basic->subtracts ? 0 - *step : *step};
-    }
+    if (const std::optional<uint64_t> constant = module_.scalar_bits(value))
+      return Progression{.first = *constant, .step = 0};
+    if (!value.is_local() || depth == kDeepestExpression) return std::nullopt;
+    const auto induction = std::ranges::find(loop_.inductions, value, &Induction::phi);
+    if (induction != loop_.inductions.end()) return progression_of(*induction);
+
     const Inst& inst = code_[value];
     if (inst.op != Op::IAdd && inst.op != Op::ISub && inst.op != Op::IMul) return std::nullopt;
-    const std::optional<Progression> a = progression(inst.operand(0), depth + 1);
-    const std::optional<Progression> b = a ? progression(inst.operand(1), depth + 1) : std::nullopt;
-    if (!b || (inst.op == Op::IMul && a->step != 0 && b->step != 0)) return std::nullopt;
-    if (inst.op == Op::IMul) return Progression{a->first * b->first, a->first * b->step + a->step * b->first};
-    return inst.op == Op::IAdd ? Progression{a->first + b->first, a->step + b->step}
-                               : Progression{a->first - b->first, a->step - b->step};
+    const std::optional<Progression> a = as_progression(inst.operand(0), depth + 1);
+    if (!a) return std::nullopt;
+    const std::optional<Progression> b = as_progression(inst.operand(1), depth + 1);
+    if (!b) return std::nullopt;
+    if (inst.op == Op::IAdd) return Progression{.first = a->first + b->first, .step = a->step + b->step};
+    if (inst.op == Op::ISub) return Progression{.first = a->first - b->first, .step = a->step - b->step};
+    const bool is_quadratic = a->step != 0 && b->step != 0;
+    if (is_quadratic) return std::nullopt;
+    return Progression{.first = a->first * b->first, .step = a->first * b->step + a->step * b->first};
   }
 
-  using Slice = FixedVector<Value, kMaxSliceSize>;
-
-  /// Collects all that `value` depends on, across iterations. False if that is not only constants and arithmetic.
-  bool collect(Value value, Slice& slice) const {
-    value = plain(value);
-    if (std::ranges::count(slice, value) != 0) return true;
-    const ir::Shape shape = shape_of(value);
-    if (slice.size() == kMaxSliceSize || shape.length != 1) return false;
-    slice.push_back(value);
-    if (!value.is_local()) return module_.is_constant(value);
-    const Inst& inst = code_[value];
-    // Floats are run only where every device must round as this one does.
-    const bool rounds_alike = inst.op == Op::Phi || inst.op == Op::FAdd || inst.op == Op::FSub || inst.op == Op::FMul ||
-                              inst.op == Op::ConvertSToF || inst.op == Op::ConvertUToF || inst.op == Op::FNegate;
-    if (shape.kind == ir::Kind::Float && (!rounds_alike || ir::float_mode_of(module_, inst) == ir::FloatMode::Opaque))
-      return false;
-    return !has(inst.flags, ir::Flags::Decorated) && (phis_.contains(value) || is(inst.op, ir::Trait::Elementwise)) &&
-           std::ranges::all_of(inst.operands(), [&](Value operand) { return collect(operand, slice); });
-  }
-
-  TripCount simulate(Value condition, bool wanted) const {
-    Slice slice;
-    if (!collect(condition, slice)) return {};
-    std::ranges::sort(slice);
-    std::array<FixedVector<uint8_t, 4>, kMaxSliceSize> inputs;
-    const auto index_of = [&](Value value) {
-      return static_cast<uint8_t>(std::ranges::find(slice, plain(value)) - slice.begin());
-    };
-    std::array<uint64_t, kMaxSliceSize> bits{};
-    for (size_t index = 0; index < slice.size(); ++index) {
-      bits[index] = module_.scalar_bits(slice[index]).value_or(0);
-      if (slice[index].is_local())
-        for (const Value operand : code_[slice[index]].operands()) inputs[index].push_back(index_of(operand));
-    }
-    for (uint32_t trip = 0; trip <= kMaxSimulatedTrips; ++trip) {
-      const std::array before = bits;
-      for (size_t index = 0; index < slice.size() && slice[index].is_local(); ++index) {
-        FixedVector<uint64_t, 4> operands;
-        for (const uint8_t input : inputs[index]) operands.push_back(bits[input]);
-        const std::optional<uint64_t> result = phis_.contains(slice[index])
-                                                   ? (trip == 0 ? operands[0] : before[inputs[index][1]])
-                                                   : ir::evaluate(code_[slice[index]].op, shape_of(slice[index]),
-                                                                  shape_of(slice[inputs[index][0]]), operands);
-        if (!result) return {};
-        bits[index] = *result;
-      }
-      if ((bits[index_of(condition)] != 0) == wanted) return {trip, true};
-      if (trip != 0 && bits == before) return {TripCount::kUnbounded, true};
-    }
-    return {};
+  std::optional<Progression> progression_of(const Induction& induction) const {
+    const std::optional<uint64_t> first = module_.scalar_bits(plain(induction.initial));
+    const std::optional<uint64_t> step = module_.scalar_bits(plain(induction.step));
+    if (!first || !step || shape_of(induction.phi).kind != ir::Kind::Int) return std::nullopt;
+    return Progression{.first = *first, .step = induction.subtracts ? 0 - *step : *step};
   }
 
   const ir::Module& module_;
   const ir::Code& code_;
   const Loop& loop_;
-  ir::Range phis_;
 };
 
 }  // namespace
 
 TripCount trip_count(const ir::Module& module, const ir::Code& code, const Loop& loop, Value condition, bool wanted) {
-  return Counter(module, code, loop).count(condition, wanted);
+  return TripCounter(module, code, loop).count(condition, wanted);
 }
 
 }  // namespace tepui::analyses

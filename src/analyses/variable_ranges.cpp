@@ -8,117 +8,98 @@ namespace {
 
 using ir::Op;
 using ir::Value;
-using AccessKind = StorageAccess::Kind;
 
 constexpr uint32_t kUnknown = UINT32_MAX;
-constexpr uint32_t kMaxComponents = 4;
 
+/// Follows the pointers into a function's variables, and lists what is done through them.
 class AccessFinder {
  public:
   AccessFinder(const ir::Module& module, const ir::Code& code) : module_(module), code_(code), pointers_(code.size()) {
     for (const Value at : code.positions()) visit(at);
   }
 
-  std::vector<VariableRange> variables;
+  std::vector<VariableRange> variables;  ///< With their ranges still empty.
+  /// The components of all variables are numbered consecutively, in the order of the variables.
   std::vector<StorageAccess> accesses;
+  uint32_t component_count = 0;
 
  private:
   struct Pointer {
-    uint32_t variable = kUnknown;
-    uint32_t component = kUnknown;  ///< If it points to one that is known.
+    uint32_t variable = kUnknown;   ///< In `variables`.
+    uint32_t first_component = 0;   ///< The number of the variable's first.
+    uint32_t component = kUnknown;  ///< Within the variable, if it points to one that is known.
     bool is_element = false;        ///< A store through it replaces no component in full.
   };
 
   Pointer pointer(Value value) const { return value.is_local() ? pointers_[value.index()] : Pointer(); }
 
+  void visit(Value at) {
+    const ir::Inst& inst = code_[at];
+    const bool is_plain_access = (inst.op == Op::Load || inst.op == Op::Store) && ir::is_plain_access(inst.literals());
+    if (inst.op == Op::Variable) {
+      declare(at);
+    } else if (ir::is_access_chain(inst.op)) {
+      pointers_[at.index()] = follow(inst);
+    } else if (is_plain_access) {
+      add_accesses(at, inst.operand(0), inst.op == Op::Load ? StorageAccess::Kind::Read : StorageAccess::Kind::Write);
+      mark_escaped(inst.operands().subspan(1));
+    } else if (inst.op == Op::Repeat) {
+      // What the loop's phis get from this edge had not been seen when they were visited.
+      for (const Value phi : code_.phis(inst.link)) mark_escaped(code_[phi].operands());
+    } else if (inst.op != Op::DebugInfo) {
+      mark_escaped(inst.operands());
+    }
+  }
+
   void declare(Value at) {
     ir::Type element = module_.pointee(code_[at].type);
     while (module_[element].op == Op::TypeArray || module_[element].op == Op::TypeMatrix)
       element = module_.element_type(element, 0);
-    pointers_[at.index()] = {static_cast<uint32_t>(variables.size())};
-    VariableRange& variable = variables.emplace_back(VariableRange{at});
-    do variable.components.push_back({});
-    while (variable.components.size() < module_.shape(element).length);
-    access(at, at, code_[at].operand_count == 0 ? AccessKind::Forget : AccessKind::Write);
+    const uint32_t length = std::max<uint32_t>(module_.shape(element).length, 1);
+
+    pointers_[at.index()] = {.variable = static_cast<uint32_t>(variables.size()), .first_component = component_count};
+    variables.push_back({.variable = at});
+    for (uint32_t component = 0; component < length; ++component) variables.back().components.push_back({});
+    component_count += length;
+
+    const bool has_initializer = code_[at].operand_count != 0;
+    add_accesses(at, at, has_initializer ? StorageAccess::Kind::Write : StorageAccess::Kind::Forget);
   }
 
-  void derive(Value at) {
-    const ir::Inst& chain = code_[at];
+  Pointer follow(const ir::Inst& chain) const {
     Pointer result = pointer(chain.operand(0));
-    if (result.variable == kUnknown) return;
+    if (result.variable == kUnknown) return result;
+    // A vector in a struct has no components of its own: the whole struct is one.
+    const bool has_components = variables[result.variable].components.size() > 1;
     ir::Type type = module_.pointee(code_[chain.operand(0)].type);
     for (const Value index : chain.operands().subspan(1)) {
       const uint64_t constant = module_.scalar_bits(index).value_or(kUnknown);
-      if (module_[type].op == Op::TypeVector && variables[result.variable].components.size() > 1 &&
-          constant < module_.element_count(type))
+      if (has_components && module_[type].op == Op::TypeVector && constant < module_.element_count(type))
         result.component = static_cast<uint32_t>(constant);
       else
         result.is_element = true;
       type = module_.element_type(type, static_cast<uint32_t>(constant));
     }
-    pointers_[at.index()] = result;
+    return result;
   }
 
-  void access(Value at, Value address, AccessKind kind) {
+  void add_accesses(Value at, Value address, StorageAccess::Kind kind) {
     const Pointer target = pointer(address);
     if (target.variable == kUnknown) return;
-    if (kind == AccessKind::Write && target.is_element) kind = AccessKind::WriteElement;
+    if (kind == StorageAccess::Kind::Write && target.is_element) kind = StorageAccess::Kind::WriteElement;
     for (uint32_t component = 0; component < variables[target.variable].components.size(); ++component)
       if (target.component == kUnknown || target.component == component)
-        accesses.push_back({target.variable * kMaxComponents + component, at.index(), kind});
+        accesses.push_back({.component = target.first_component + component, .position = at.index(), .kind = kind});
   }
 
-  void escape(ir::Values operands) {
+  void mark_escaped(ir::Values operands) {
     for (const Value operand : operands)
       if (const uint32_t variable = pointer(operand).variable; variable != kUnknown) variables[variable].escapes = true;
   }
 
-  void visit(Value at) {
-    const ir::Inst& inst = code_[at];
-    if (inst.op == Op::Variable) return declare(at);
-    if (ir::is_access_chain(inst.op)) return derive(at);
-    if (inst.op == Op::DebugInfo) return;
-    if (inst.op == Op::Repeat)
-      for (const Value phi : code_.phis(inst.link)) escape(code_[phi].operands());
-    if ((inst.op != Op::Load && inst.op != Op::Store) || !ir::is_plain_access(inst.literals()))
-      return escape(inst.operands());
-    access(at, inst.operand(0), inst.op == Op::Load ? AccessKind::Read : AccessKind::Write);
-    escape(inst.operands().subspan(1));
-  }
-
   const ir::Module& module_;
   const ir::Code& code_;
-  std::vector<Pointer> pointers_;
-};
-
-class Chart {
- public:
-  Chart(const ir::Module& module, const ir::Code& code) : module_(module), code_(code) {}
-
-  void add_row(const std::string& name, LiveRange range, char mark) {
-    std::string bar(std::min<size_t>(kColumns, code_.size()), '.');
-    const auto column = [&](uint32_t position) { return position * bar.size() / code_.size(); };
-    if (!range.empty()) std::fill(&bar[column(range.first)], &bar[column(range.last)] + 1, mark);
-    text += format("  {:<20} {}  {}\n", name, bar, range.empty() ? "never written" : describe(range));
-  }
-
-  std::string text;
-
- private:
-  static constexpr size_t kColumns = 64;
-
-  std::string describe(LiveRange range) const {
-    const auto line = [&](uint32_t position) {
-      const ir::Location location = code_[Value::local(position)].location;
-      return location ? module_.places[location].line : 0;
-    };
-    const bool has_lines = line(range.first) != 0 && line(range.last) != 0;
-    return format("{}-{}", range.first, range.last) +
-           (has_lines ? format(", lines {}-{}", line(range.first), line(range.last)) : "");
-  }
-
-  const ir::Module& module_;
-  const ir::Code& code_;
+  std::vector<Pointer> pointers_;  ///< For each position.
 };
 
 }  // namespace
@@ -126,41 +107,22 @@ class Chart {
 std::vector<VariableRange> find_variable_ranges(const ir::Module& module, const ir::Code& code) {
   AccessFinder finder(module, code);
   const ControlFlowGraph cfg = control_flow_graph(code);
-  std::vector<uint32_t> starts;
-  for (const ir::Range block : cfg.blocks) starts.push_back(block.first.index());
-  starts.push_back(static_cast<uint32_t>(code.size()));
+  const auto end = static_cast<uint32_t>(code.size());
+  std::vector<uint32_t> block_starts;
+  for (const ir::Range block : cfg.blocks) block_starts.push_back(block.first.index());
+  block_starts.push_back(end);
   const std::vector<LiveRange> ranges =
-      find_live_ranges(cfg.graph, starts, finder.accesses, finder.variables.size() * kMaxComponents);
-  for (size_t index = 0; index < finder.variables.size(); ++index) {
-    VariableRange& variable = finder.variables[index];
-    for (size_t component = 0; component < variable.components.size(); ++component)
-      variable.components[component] =
-          variable.escapes ? LiveRange{0, starts.back() - 1} : ranges[index * kMaxComponents + component];
+      find_live_ranges(cfg.graph, block_starts, finder.accesses, finder.component_count);
+
+  const LiveRange everywhere{.first = 0, .last = end - 1};
+  size_t next = 0;
+  for (VariableRange& variable : finder.variables) {
+    for (LiveRange& range : variable.components) {
+      range = variable.escapes ? everywhere : ranges[next];
+      ++next;
+    }
   }
   return std::move(finder.variables);
-}
-
-std::string chart_live_ranges(const ir::Module& module) {
-  std::string text;
-  for (const ir::Function& function : module.functions) {
-    const ir::Code& code = function.code;
-    if (code.size() == 0) continue;
-    Chart chart(module, code);
-    for (const Value at : code.positions())
-      if (code[at].op == Op::Loop) chart.add_row("(loop)", {at.index(), code[at].link.index() - 1}, '~');
-    for (const VariableRange& variable : find_variable_ranges(module, code)) {
-      std::string name = module.name(code[variable.variable]);
-      if (name.empty()) name = format("%{}", variable.variable.index());
-      if (std::ranges::count(variable.components, variable.components[0]) == std::ssize(variable.components)) {
-        chart.add_row(name, variable.components[0], '#');
-        continue;
-      }
-      for (size_t component = 0; component < variable.components.size(); ++component)
-        chart.add_row(name + '.' + "xyzw"[component], variable.components[component], '#');
-    }
-    text += format("function {}\n{}", module.name(module[function.id]), chart.text);
-  }
-  return text;
 }
 
 }  // namespace tepui::analyses

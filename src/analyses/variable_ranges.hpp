@@ -1,4 +1,5 @@
-// The live ranges of a function's variables, in positions of its code.
+// The live ranges of a function's variables, in positions of its code. This finds the accesses by following pointers,
+// and live_ranges.hpp does the rest.
 #pragma once
 
 #include <string>
@@ -26,7 +27,8 @@ struct VariableRange {
 /// In program order.
 std::vector<VariableRange> find_variable_ranges(const ir::Module& module, const ir::Code& code);
 
-/// A chart for each function: a row for each variable, or for each of its components where those differ.
+/// A chart for each function: a row for each variable, or for each of its components where those differ
+/// (live_range_chart.cpp).
 std::string chart_live_ranges(const ir::Module& module);
 
 }  // namespace tepui::analyses

@@ -154,8 +154,7 @@ bool MergeSets::interferes(const Merge& merge) {
 }
 
 /// `parent` is the nearest unit of either set that dominates `unit`. Anything else that is live at `unit` is defined
-/// above `parent` and so is live there too. Hence only the equal ancestors of `parent` need a look, not the whole
-/// stack.
+/// above `parent` and so is live there too. Hence only the equal ancestors of `parent` need a look.
 MergeSets::UnitId MergeSets::nearest_live_in_other_set(UnitId unit, UnitId parent) const {
   const bool parent_is_in_same_set = leader(units_[parent].name) == leader(units_[unit].name);
   UnitId other = parent_is_in_same_set ? units_[parent].equal_ancestor_in_other : parent;

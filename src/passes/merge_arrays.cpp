@@ -1,4 +1,9 @@
-// Gives local arrays whose live ranges are disjoint one variable, by a sweep over the ranges in order of their starts.
+// Gives local arrays whose live ranges are disjoint one variable. It is a linear scan, as for registers: the ranges are
+// taken in order of their starts, and each array gets a storage whose last tenant has died, or else a new one.
+//
+//   float a[8]    ######              storage 0, which ends up with 16 elements
+//   float b[4]       ########         storage 1
+//   float c[16]           #######     storage 0 again
 //
 // For SPIR-V only arrays of one type are merged, so no access grows. A flat target splits whole arrays into elements
 // and keeps no types in memory, so there the lengths may differ, and the elements need only have the same size.
@@ -9,7 +14,6 @@
 #include <map>
 #include <queue>
 #include <set>
-#include <tuple>
 
 #include "analyses/variable_ranges.hpp"
 #include "ir/memory.hpp"
@@ -27,14 +31,25 @@ using ir::Value;
 using StorageId = Handle<struct StorageTag>;
 
 struct Storage {
-  Value longest;  ///< Of the arrays in it.
-  uint32_t length = 0, members = 0;
-  Value variable;  ///< In the new code.
+  Value longest_array;  ///< Of its tenants. The shared variable has this one's type.
+  uint32_t length = 0;
+  uint32_t tenant_count = 0;
+};
+
+struct StoragePlan {
+  Table<StorageId, Storage> storages;
+  std::vector<StorageId> storage_of;  ///< By the position of an array's Variable. None for anything else.
+
+  bool shares_any() const {
+    return std::ranges::any_of(storages, [](const Storage& storage) { return storage.tenant_count > 1; });
+  }
 };
 
 /// Counts no further than it takes to pass `enough`.
 uint64_t words_in(const ir::Module& module, Type type, uint64_t enough) {
-  if (const ir::Shape shape = module.shape(type); shape.length != 0) return shape.length * (shape.bits > 32 ? 2 : 1);
+  const ir::Shape shape = module.shape(type);
+  const uint64_t words_per_component = shape.bits > 32 ? 2 : 1;
+  if (shape.length != 0) return shape.length * words_per_component;
   uint64_t words = 0;
   for (uint32_t i = 0; i < module.element_count(type) && words <= enough; ++i)
     words += words_in(module, module.element_type(type, i), enough - words);
@@ -48,115 +63,186 @@ bool is_mergeable_array(const ir::Module& module, const Inst& inst, const CostMo
          words_in(module, type, costs.unmerged_array_words) > costs.unmerged_array_words;
 }
 
-class ArrayMerger {
+class StoragePlanner {
  public:
-  ArrayMerger(ir::Module& module, const ir::Code& code, const CostModel& costs)
-      : module_(module), code_(code), costs_(costs), storage_of_(code.size()) {}
+  StoragePlanner(ir::Module& module, const ir::Code& code, const CostModel& costs)
+      : module_(module), code_(code), costs_(costs), plan_{.storage_of = std::vector<StorageId>(code.size())} {}
 
-  /// Returns whether any arrays share.
-  bool assign_storage() {
-    std::vector<std::pair<analyses::LiveRange, Value>> arrays;
-    for (const analyses::VariableRange& range : analyses::find_variable_ranges(module_, code_))
-      if (!range.escapes && !range.whole().empty() && is_mergeable_array(module_, code_[range.variable], costs_))
-        arrays.emplace_back(range.whole(), range.variable);
-    std::ranges::stable_sort(arrays, {}, [](const auto& array) { return array.first.first; });
-
-    using Ending = std::pair<uint32_t, StorageId>;
-    std::priority_queue<Ending, std::vector<Ending>, std::greater<>> busy;
-    std::map<Family, std::set<std::pair<uint32_t, StorageId>>> free;  // by length
-    for (const auto& [range, array] : arrays) {
-      for (; !busy.empty() && busy.top().first < range.first; busy.pop()) {
-        const Storage& storage = storages_[busy.top().second];
-        free[family(storage.longest)].emplace(storage.length, busy.top().second);
+  StoragePlan run() {
+    for (const Array& array : arrays_by_start()) {
+      free_storages_before(array.range.first);
+      const uint32_t length = module_.element_count(type_of(array.variable));
+      const StorageId id = take_storage(family_of(array.variable), length);
+      Storage& storage = plan_.storages[id];
+      if (length > storage.length) {
+        storage.longest_array = array.variable;
+        storage.length = length;
       }
-      // The shortest that is long enough, or else the longest.
-      const uint32_t length = module_.element_count(type_of(array));
-      auto& candidates = free[family(array)];
-      auto best = candidates.lower_bound({length, StorageId(0)});
-      if (best == candidates.end() && !candidates.empty()) --best;
-      const StorageId id = best == candidates.end() ? storages_.add({}) : candidates.extract(best).value().second;
-      if (length > storages_[id].length) storages_[id] = {array, length, storages_[id].members};
-      ++storages_[id].members;
-      storage_of_[array.index()] = id;
-      busy.emplace(range.last, id);
+      ++storage.tenant_count;
+      plan_.storage_of[array.variable.index()] = id;
+      occupied_.push({.last_position = array.range.last, .id = id});
     }
-    return storages_.size() < arrays.size();
-  }
-
-  ir::Code rewrite() {
-    ir::Builder builder(module_, ir::Builder::Mode::Verbatim, code_.size());
-    ir::Rewriter rewriter(code_, builder);
-    Value at = rewriter.next();
-    for (; code_[at].op == Op::FunctionParameter; at = rewriter.next()) rewriter.copy(at);
-    for (Storage& storage : storages_) {
-      const Inst& like = code_[storage.longest];
-      if (storage.members > 1)
-        storage.variable = builder.emit({Op::Variable, like.type, {}, like.literals(), like.flags}, like.notes);
-    }
-    for (; at; at = rewriter.next()) {
-      const Inst& inst = code_[at];
-      const auto is_shared = [&](Value pointer) { return bool(shared_variable(pointer)); };
-      if (inst.op == Op::Variable && is_shared(at)) {
-        rewriter.bind(at, shared_variable(at));
-        if (inst.operand_count != 0) store(builder, shared_variable(at), inst.operand(0));
-      } else if (std::ranges::none_of(inst.operands(), is_shared)) {
-        rewriter.copy(at);
-      } else if (inst.op == Op::Load) {
-        rewriter.bind(at, load(builder, rewriter.map(inst.operand(0)), inst));
-      } else if (inst.op == Op::Store) {
-        store(builder, rewriter.map(inst.operand(0)), rewriter.map(inst.operand(1)));
-      } else if (ir::is_access_chain(inst.op)) {
-        rewriter.bind(at, builder.access_chain(rewriter.map(inst.operands())));
-      }
-    }
-    return builder.finish();
+    return std::move(plan_);
   }
 
  private:
-  /// Arrays may share only within one.
-  using Family = std::pair<Type, ir::Flags>;
+  struct Array {
+    Value variable;
+    analyses::LiveRange range;
+  };
+  /// Arrays may share only within one family.
+  struct Family {
+    Type type;
+    ir::Flags flags = ir::Flags::None;
+    auto operator<=>(const Family&) const = default;
+  };
+  struct Occupied {
+    uint32_t last_position;
+    StorageId id;
+    auto operator<=>(const Occupied&) const = default;
+  };
+  struct Vacant {
+    uint32_t length;
+    StorageId id;
+    auto operator<=>(const Vacant&) const = default;
+  };
 
   Type type_of(Value array) const { return module_.pointee(code_[array].type); }
 
-  Family family(Value array) {
-    if (!costs_.flat) return {type_of(array), code_[array].flags};
+  std::vector<Array> arrays_by_start() const {
+    std::vector<Array> arrays;
+    for (const analyses::VariableRange& found : analyses::find_variable_ranges(module_, code_))
+      if (!found.escapes && !found.whole().empty() && is_mergeable_array(module_, code_[found.variable], costs_))
+        arrays.push_back({.variable = found.variable, .range = found.whole()});
+    std::ranges::stable_sort(arrays, {}, [](const Array& array) { return array.range.first; });
+    return arrays;
+  }
+
+  Family family_of(Value array) {
+    if (!costs_.flat) return {.type = type_of(array), .flags = code_[array].flags};
+    // Elements with as many 32-bit components can be cast to each other.
     const Type element = module_.element_type(type_of(array), 0);
     const ir::Shape shape = module_.shape(element);
-    return {shape.bits == 32 ? module_.vector_type(module_.int_type(32), shape.length) : element, ir::Flags::None};
+    return {.type = shape.bits == 32 ? module_.vector_type(module_.int_type(32), shape.length) : element};
   }
 
-  Value shared_variable(Value pointer) const {
-    const Value root = ir::root_of(code_, pointer);
-    return root.is_local() && storage_of_[root.index()] ? storages_[storage_of_[root.index()]].variable : Value();
-  }
-
-  Value load(ir::Builder& builder, Value pointer, const Inst& like) {
-    const Type held = module_.pointee(builder.type_of(pointer));
-    if (held == like.type) return builder.emit({Op::Load, held, {pointer}, {}, like.flags}, like.notes);
-    if (module_[held].op != Op::TypeArray)
-      return builder.emit(Op::Bitcast, like.type, {builder.emit(Op::Load, held, {pointer})});
-    std::vector<Value> elements(module_.element_count(like.type));
-    for (uint32_t i = 0; i < elements.size(); ++i)
-      elements[i] = load(builder, builder.access_chain({pointer, module_.uint_constant(i)}),
-                         {.type = module_.element_type(like.type, i)});
-    return builder.emit(Op::CompositeConstruct, like.type, elements);
-  }
-
-  void store(ir::Builder& builder, Value pointer, Value value) {
-    const Type held = module_.pointee(builder.type_of(pointer)), type = builder.type_of(value);
-    if (held == type || module_[held].op != Op::TypeArray) {
-      builder.emit(Op::Store, {}, {pointer, held == type ? value : builder.emit(Op::Bitcast, held, {value})});
-      return;
+  void free_storages_before(uint32_t position) {
+    while (!occupied_.empty() && occupied_.top().last_position < position) {
+      const StorageId id = occupied_.top().id;
+      occupied_.pop();
+      const Storage& storage = plan_.storages[id];
+      vacant_[family_of(storage.longest_array)].insert({.length = storage.length, .id = id});
     }
-    for (uint32_t i = 0; i < module_.element_count(type); ++i)
-      store(builder, builder.access_chain({pointer, module_.uint_constant(i)}), builder.extract(value, i));
+  }
+
+  /// The shortest vacant one that is long enough, or else the longest, which has to grow the least.
+  StorageId take_storage(Family family, uint32_t length) {
+    std::set<Vacant>& candidates = vacant_[family];
+    if (candidates.empty()) return plan_.storages.add({});
+    auto best = candidates.lower_bound({.length = length, .id = StorageId(0)});
+    if (best == candidates.end()) --best;
+    const StorageId id = best->id;
+    candidates.erase(best);
+    return id;
   }
 
   ir::Module& module_;
   const ir::Code& code_;
   const CostModel& costs_;
-  Table<StorageId, Storage> storages_;
-  std::vector<StorageId> storage_of_;
+  StoragePlan plan_;
+  /// The one that comes free soonest is on top.
+  std::priority_queue<Occupied, std::vector<Occupied>, std::greater<>> occupied_;
+  std::map<Family, std::set<Vacant>> vacant_;
+};
+
+/// Declares a variable for each storage with several tenants, and turns their accesses to it.
+class ArrayRewriter {
+ public:
+  ArrayRewriter(ir::Module& module, const ir::Code& code, const StoragePlan& plan)
+      : module_(module),
+        code_(code),
+        plan_(plan),
+        builder_(module, ir::Builder::Mode::Verbatim, code.size()),
+        rewriter_(code, builder_) {}
+
+  ir::Code run() {
+    Value at = rewriter_.next();
+    for (; code_[at].op == Op::FunctionParameter; at = rewriter_.next()) rewriter_.copy(at);
+    for (const Storage& storage : plan_.storages)
+      variables_.push_back(storage.tenant_count > 1 ? declare_like(code_[storage.longest_array]) : Value());
+    for (; at; at = rewriter_.next()) rewrite(at);
+    return builder_.finish();
+  }
+
+ private:
+  Value declare_like(const Inst& array) {
+    return builder_.emit({.op = Op::Variable, .type = array.type, .literals = array.literals(), .flags = array.flags},
+                         array.notes);
+  }
+
+  /// The new variable that a pointer of the old code leads into, if its array is merged.
+  Value shared_variable(Value pointer) const {
+    const Value root = ir::root_of(code_, pointer);
+    if (!root.is_local() || !plan_.storage_of[root.index()]) return {};
+    return variables_[plan_.storage_of[root.index()]];
+  }
+
+  /// A merged array does not escape, so any use of it that is not handled here is debug information, and is dropped.
+  void rewrite(Value at) {
+    const Inst& inst = code_[at];
+    const auto is_shared = [&](Value pointer) { return bool(shared_variable(pointer)); };
+    if (inst.op == Op::Variable && is_shared(at)) {
+      rewriter_.bind(at, shared_variable(at));
+      const bool has_initializer = inst.operand_count != 0;
+      if (has_initializer) store(shared_variable(at), inst.operand(0));
+    } else if (std::ranges::none_of(inst.operands(), is_shared)) {
+      rewriter_.copy(at);
+    } else if (inst.op == Op::Load) {
+      rewriter_.bind(at, load(rewriter_.map(inst.operand(0)), inst));
+    } else if (inst.op == Op::Store) {
+      store(rewriter_.map(inst.operand(0)), rewriter_.map(inst.operand(1)));
+    } else if (ir::is_access_chain(inst.op)) {
+      rewriter_.bind(at, builder_.access_chain(rewriter_.map(inst.operands())));
+    }
+  }
+
+  Value element_pointer(Value array, uint32_t index) {
+    return builder_.access_chain({array, module_.uint_constant(index)});
+  }
+
+  // The shared variable may have another type than the array did. An element is then cast, and a whole array is loaded
+  // or stored element by element.
+
+  Value load(Value pointer, const Inst& like) {
+    const Type held = module_.pointee(builder_.type_of(pointer));
+    if (held == like.type)
+      return builder_.emit({.op = Op::Load, .type = held, .operands = {pointer}, .flags = like.flags}, like.notes);
+    if (module_[held].op != Op::TypeArray)
+      return builder_.emit(Op::Bitcast, like.type, {builder_.emit(Op::Load, held, {pointer})});
+    std::vector<Value> elements(module_.element_count(like.type));
+    for (uint32_t i = 0; i < elements.size(); ++i)
+      elements[i] = load(element_pointer(pointer, i), {.type = module_.element_type(like.type, i)});
+    return builder_.emit(Op::CompositeConstruct, like.type, elements);
+  }
+
+  void store(Value pointer, Value value) {
+    const Type held = module_.pointee(builder_.type_of(pointer)), type = builder_.type_of(value);
+    if (held == type) {
+      builder_.emit(Op::Store, {}, {pointer, value});
+    } else if (module_[held].op != Op::TypeArray) {
+      builder_.emit(Op::Store, {}, {pointer, builder_.emit(Op::Bitcast, held, {value})});
+    } else {
+      for (uint32_t i = 0; i < module_.element_count(type); ++i)
+        store(element_pointer(pointer, i), builder_.extract(value, i));
+    }
+  }
+
+  ir::Module& module_;
+  const ir::Code& code_;
+  const StoragePlan& plan_;
+  ir::Builder builder_;
+  ir::Rewriter rewriter_;
+  Table<StorageId, Value> variables_;  ///< In the new code. None for a storage with one tenant.
 };
 
 }  // namespace
@@ -164,9 +250,9 @@ class ArrayMerger {
 bool merge_arrays(ir::Module& module, ir::Code& code, const CostModel& costs) {
   if (std::ranges::count_if(code, [&](const Inst& inst) { return is_mergeable_array(module, inst, costs); }) < 2)
     return false;
-  ArrayMerger merger(module, code, costs);
-  if (!merger.assign_storage()) return false;
-  code = merger.rewrite();
+  const StoragePlan plan = StoragePlanner(module, code, costs).run();
+  if (!plan.shares_any()) return false;
+  code = ArrayRewriter(module, code, plan).run();
   return true;
 }
 

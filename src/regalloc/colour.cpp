@@ -1,11 +1,25 @@
-// Simplify and select.
+// Colours an interference graph: Chaitin's simplify and select with Briggs's optimism, for register classes after
+// Runeson and Nyström, "Retargetable Graph-Coloring Register Allocation for Irregular Architectures".
 //
-// A node of class B is trivially colourable when its pressure, the sum of q(B, C) over its neighbours' classes C, is
-// below p(B). Simplify removes such nodes, updating only their neighbours. When none is left it removes one node, the
-// cheapest to spill, and hopes (Briggs). Select then colours in the opposite order. O(edges + nodes log nodes).
+// With k alike registers, a node with fewer than k neighbours can be coloured whatever those get. With classes, each
+// neighbour counts for the most that it could take away:
+//
+//   p(B)      the number of members of class B
+//   q(B, C)   the most members of B that one member of C can block
+//
+// The *pressure* on a node of class B is the sum of q(B, C) over its neighbours' classes C, and the node is *trivially
+// colourable* if that is below p(B). Take four registers, as singles or as aligned pairs. A single has p = 4, and a
+// pair beside it counts for 2. A pair has p = 2, and any neighbour counts for 1.
+//
+//  1. Simplify moves a trivially colourable node from the graph to a stack, which lowers the pressure on its
+//     neighbours, and repeats. When there is none, it moves the node that is cheapest to spill, and hopes.
+//  2. Select takes the nodes off the stack and gives each a register. A node then sees just the neighbours that it had
+//     when it was removed, so only one that was removed in hope can fail.
+//  3. If any failed, the best node to spill is named.
+//
+// O(edges + nodes log nodes).
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <limits>
 #include <queue>
 #include <utility>
@@ -18,10 +32,11 @@ namespace tepui::regalloc {
 class Colourer {
  public:
   explicit Colourer(const InterferenceGraph& graph)
-      : graph_(graph), set_(*graph.registers_), count_(static_cast<uint32_t>(graph.nodes_.size())) {}
+      : graph_(graph), set_(*graph.registers_), node_count_(static_cast<uint32_t>(graph.nodes_.size())) {}
 
   Colouring run() {
-    build_adjacency();
+    index_graph();
+    remove_repeats_and_sum_pressures();
     simplify();
     select();
     if (!result_.uncoloured.empty()) choose_spill();
@@ -33,43 +48,52 @@ class Colourer {
 
   struct State {
     uint32_t class_index;
-    uint32_t degree = 0;  ///< Distinct neighbours, which are the first in its list.
-    uint32_t pressure = 0;
-    bool removed = false;  ///< On the stack or the worklist, or precoloured.
+    uint32_t degree = 0;      ///< How many distinct neighbours it has. They are the first in its list.
+    uint32_t pressure = 0;    ///< From the neighbours that are still in the graph.
+    bool is_settled = false;  ///< Simplify has no more to do with it: it is on the stack, or precoloured.
   };
 
   static uint32_t index(Node node) { return static_cast<uint32_t>(node); }
   const ClassInfo& class_of(uint32_t node) const { return set_.classes_[states_[node].class_index]; }
   std::span<const uint32_t> neighbours(uint32_t node) const { return adjacency_[node].first(states_[node].degree); }
+  Register register_of(uint32_t node) const { return result_.registers[node]; }
 
-  void build_adjacency() {
-    adjacency_ = Adjacency(count_, [&](auto add) {
+  // Setting up.
+
+  void index_graph() {
+    adjacency_ = Adjacency(node_count_, [&](auto add) {
       graph_.for_each_edge([&](Node a, Node b) {
         add(index(a), index(b));
         add(index(b), index(a));
       });
     });
-    preferences_ = Adjacency(count_, [&](auto add) {
+    preferences_ = Adjacency(node_count_, [&](auto add) {
       for (uint32_t i = 0; i < graph_.preferences_.size(); ++i) {
         add(index(graph_.preferences_[i].a), i);
         add(index(graph_.preferences_[i].b), i);
       }
     });
-    states_.reserve(count_);
-    result_.registers.reserve(count_);
+    states_.reserve(node_count_);
+    result_.registers.reserve(node_count_);
     for (const InterferenceGraph::NodeInfo& node : graph_.nodes_) {
-      states_.push_back({static_cast<uint32_t>(node.register_class), 0, 0, node.precolour != kNoRegister});
+      // A precoloured node never leaves the graph, so it presses on its neighbours to the end.
+      states_.push_back(
+          {.class_index = static_cast<uint32_t>(node.register_class), .is_settled = node.precolour != kNoRegister});
       result_.registers.push_back(node.precolour);
     }
+  }
 
-    std::vector<uint32_t> seen_from(count_, UINT32_MAX);
-    for (uint32_t node = 0; node < count_; ++node) {
+  /// A repeated edge, or one from a node to itself, must not count towards the pressure.
+  void remove_repeats_and_sum_pressures() {
+    std::vector<uint32_t> last_seen_from(node_count_, UINT32_MAX);
+    for (uint32_t node = 0; node < node_count_; ++node) {
       const std::span<uint32_t> list = adjacency_[node];
-      const uint32_t* q = class_of(node).q.data();
+      const std::span<const uint32_t> q = class_of(node).q;
       uint32_t degree = 0, pressure = 0;
-      seen_from[node] = node;
+      last_seen_from[node] = node;
       for (uint32_t other : list) {
-        if (std::exchange(seen_from[other], node) == node) continue;
+        if (last_seen_from[other] == node) continue;
+        last_seen_from[other] = node;
         list[degree++] = other;
         pressure += q[states_[other].class_index];
       }
@@ -78,130 +102,168 @@ class Colourer {
     }
   }
 
-  /// Pushes the node, and then every node above `sweep` that this makes trivially colourable.
-  void remove(uint32_t node, uint32_t sweep) {
-    states_[node].removed = true;
-    stack_.push_back(node);
-    // The top of the stack is the worklist: nodes whose neighbours have not been told yet.
-    for (size_t next = stack_.size() - 1; next < stack_.size(); ++next) {
-      const uint32_t removed_class = states_[stack_[next]].class_index;
-      for (uint32_t other : neighbours(stack_[next])) {
-        State& state = states_[other];
-        if (state.removed) continue;
-        const ClassInfo& info = class_of(other);
-        state.pressure -= info.q[removed_class];
-        if (other < sweep || state.pressure >= info.p) continue;
-        state.removed = true;
-        stack_.push_back(other);
-      }
-    }
-  }
+  // Simplify.
 
-  float cost_over_benefit(uint32_t node, uint32_t pressure) const {
-    return graph_.nodes_[node].spill_cost * static_cast<float>(std::max(class_of(node).p, 1u)) /
-           static_cast<float>(std::max(pressure, 1u));
+  bool is_trivially_colourable(uint32_t node) const { return states_[node].pressure < class_of(node).p; }
+
+  /// Chaitin's cost over degree, where the degree is the pressure as a share of the class. The lowest is best spilled.
+  float spill_metric(uint32_t node, uint32_t pressure) const {
+    return graph_.nodes_[node].spill_cost * static_cast<float>(std::max(class_of(node).p, 1U)) /
+           static_cast<float>(std::max(pressure, 1U));
   }
 
   void simplify() {
-    // From last to first, so that select meets the nodes in their own order.
-    stack_.reserve(count_);
-    for (uint32_t node = count_; node-- > 0;)
-      if (!states_[node].removed && states_[node].pressure < class_of(node).p) remove(node, node);
-
-    // Pressure only falls, so a stale key is too low: it is put right when it reaches the top.
-    using Candidate = std::pair<float, uint32_t>;
-    std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> candidates;
-    for (uint32_t node = 0; node < count_; ++node)
-      if (!states_[node].removed) candidates.emplace(cost_over_benefit(node, states_[node].pressure), node);
-    while (!candidates.empty()) {
-      const auto [key, node] = candidates.top();
-      candidates.pop();
-      if (states_[node].removed) continue;
-      if (const float current = cost_over_benefit(node, states_[node].pressure); current > key)
-        candidates.emplace(current, node);
-      else
-        remove(node, 0);
-    }
+    // A sweep from last to first, so that select meets the nodes in their own order as far as it can. It leaves a node
+    // that lies ahead of it until it gets there.
+    stack_.reserve(node_count_);
+    for (uint32_t node = node_count_; node-- > 0;)
+      if (!states_[node].is_settled && is_trivially_colourable(node)) remove(node, /*lowest_to_follow=*/node);
+    remove_rest_optimistically();
   }
 
-  struct Partner {
-    uint32_t node;
-    int64_t offset;  ///< What to add to its register.
-  };
-
-  Partner partner_of(uint32_t node, uint32_t preference_index) const {
-    const InterferenceGraph::Preference& preference = graph_.preferences_[preference_index];
-    if (index(preference.a) == node) return {index(preference.b), preference.offset};
-    return {index(preference.a), -int64_t{preference.offset}};
+  void push(uint32_t node) {
+    states_[node].is_settled = true;
+    stack_.push_back(node);
   }
 
-  Register if_available(Partner partner) const {
-    const Register colour = result_.registers[partner.node];
-    const int64_t wanted = colour + partner.offset;
-    const bool available = colour != kNoRegister && wanted >= 0 && wanted < set_.count() &&
-                           (available_[static_cast<size_t>(wanted) / 64] >> wanted % 64 & 1) != 0;
-    return available ? static_cast<Register>(wanted) : kNoRegister;
-  }
-
-  Register choose(uint32_t node) const {
-    for (uint32_t preference : preferences_[node])
-      if (const Register colour = if_available(partner_of(node, preference)); colour != kNoRegister) return colour;
-
-    // A partner with no register yet will want that of its own partners.
-    constexpr size_t kLookAhead = 4;
-    for (uint32_t preference : preferences_[node]) {
-      const Partner near = partner_of(node, preference);
-      if (result_.registers[near.node] != kNoRegister) continue;
-      const std::span<const uint32_t> further = preferences_[near.node];
-      for (uint32_t next : further.first(std::min(further.size(), kLookAhead))) {
-        const Partner far = partner_of(near.node, next);
-        if (const Register colour = if_available({far.node, near.offset + far.offset}); colour != kNoRegister)
-          return colour;
+  /// Removes the node, and then those from `lowest_to_follow` up that this makes trivially colourable, and so on.
+  void remove(uint32_t node, uint32_t lowest_to_follow) {
+    // The stack from `next` up is the worklist: nodes whose neighbours have not been relieved yet.
+    size_t next = stack_.size();
+    push(node);
+    for (; next < stack_.size(); ++next) {
+      const uint32_t removed_class = states_[stack_[next]].class_index;
+      for (uint32_t other : neighbours(stack_[next])) {
+        if (states_[other].is_settled) continue;
+        states_[other].pressure -= class_of(other).q[removed_class];
+        if (other >= lowest_to_follow && is_trivially_colourable(other)) push(other);
       }
     }
-
-    for (size_t i = 0; i < available_.size(); ++i)
-      if (available_[i] != 0)
-        return static_cast<Register>(i * 64 + static_cast<size_t>(std::countr_zero(available_[i])));
-    return kNoRegister;
   }
+
+  void remove_rest_optimistically() {
+    struct Candidate {
+      float metric;
+      uint32_t node;
+      bool operator>(Candidate other) const { return std::pair(metric, node) > std::pair(other.metric, other.node); }
+    };
+    const auto up_to_date = [&](uint32_t node) {
+      return Candidate{.metric = spill_metric(node, states_[node].pressure), .node = node};
+    };
+    std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> cheapest_first;
+    for (uint32_t node = 0; node < node_count_; ++node)
+      if (!states_[node].is_settled) cheapest_first.push(up_to_date(node));
+
+    // The queue is not told when pressure falls. That only raises a metric, so an entry that is up to date when it
+    // reaches the top is truly the cheapest, and any other goes back in.
+    while (!cheapest_first.empty()) {
+      const Candidate queued = cheapest_first.top();
+      cheapest_first.pop();
+      if (states_[queued.node].is_settled) continue;
+      const Candidate current = up_to_date(queued.node);
+      if (current.metric > queued.metric)
+        cheapest_first.push(current);
+      else
+        remove(queued.node, /*lowest_to_follow=*/0);
+    }
+  }
+
+  // Select.
 
   void select() {
     for (size_t i = stack_.size(); i-- > 0;) {
       const uint32_t node = stack_[i];
-      available_.assign(class_of(node).members.size(), 0);
-      for (uint32_t other : neighbours(node))
-        if (const Register colour = result_.registers[other]; colour != kNoRegister)
-          set_.block(available_, colour, class_of(other).size);
-      RegisterSet::keep_unblocked_members(available_, class_of(node));
-      result_.registers[node] = choose(node);
-      if (result_.registers[node] == kNoRegister) result_.uncoloured.push_back(static_cast<Node>(node));
+      find_available(node);
+      const Register chosen = choose_register(node);
+      result_.registers[node] = chosen;
+      if (chosen == kNoRegister) result_.uncoloured.push_back(static_cast<Node>(node));
     }
   }
 
+  /// Sets `available_` to the members of the node's class that no neighbour blocks.
+  void find_available(uint32_t node) {
+    RegisterSet::Bits& blocked = available_;
+    blocked.assign(class_of(node).members.size(), 0);
+    for (uint32_t other : neighbours(node))
+      if (register_of(other) != kNoRegister) set_.block(blocked, register_of(other), class_of(other).size);
+    RegisterSet::keep_unblocked_members(blocked, class_of(node));
+  }
+
+  /// The node at the other end of a preference, and what to add to its register to meet that preference.
+  struct Partner {
+    uint32_t node;
+    int64_t offset;
+  };
+
+  Partner partner_of(uint32_t node, uint32_t preference_index) const {
+    const InterferenceGraph::Preference& preference = graph_.preferences_[preference_index];
+    if (index(preference.a) == node) return {.node = index(preference.b), .offset = preference.offset};
+    return {.node = index(preference.a), .offset = -int64_t{preference.offset}};
+  }
+
+  /// The register that would suit the partner, if the partner has one and that is available. Otherwise kNoRegister.
+  Register register_to_suit(Partner partner) const {
+    if (register_of(partner.node) == kNoRegister) return kNoRegister;
+    const int64_t sum = register_of(partner.node) + partner.offset;
+    if (sum < 0 || sum >= set_.count()) return kNoRegister;
+    const auto wanted = static_cast<Register>(sum);
+    const bool is_available = (available_[wanted / 64] >> wanted % 64 & 1) != 0;
+    return is_available ? wanted : kNoRegister;
+  }
+
+  Register choose_register(uint32_t node) const {
+    for (uint32_t preference : preferences_[node])
+      if (const Register wanted = register_to_suit(partner_of(node, preference)); wanted != kNoRegister) return wanted;
+
+    // A partner with no register yet will want to suit its own partners, so suiting those may meet both preferences.
+    // Only its first few are tried, since it may have very many.
+    constexpr size_t kMostSecondPreferences = 4;
+    for (uint32_t preference : preferences_[node]) {
+      const Partner near = partner_of(node, preference);
+      if (register_of(near.node) != kNoRegister) continue;
+      const std::span<const uint32_t> further = preferences_[near.node];
+      for (uint32_t second : further.first(std::min(further.size(), kMostSecondPreferences))) {
+        const Partner far = partner_of(near.node, second);
+        const Register wanted = register_to_suit({.node = far.node, .offset = near.offset + far.offset});
+        if (wanted != kNoRegister) return wanted;
+      }
+    }
+    return lowest_available();
+  }
+
+  Register lowest_available() const {
+    for (uint32_t word = 0; word < available_.size(); ++word)
+      if (available_[word] != 0) return word * 64 + static_cast<Register>(std::countr_zero(available_[word]));
+    return kNoRegister;
+  }
+
+  // Failure.
+
+  /// Only spilling a node that failed, or a neighbour of one, can help. They are rated on the whole graph.
   void choose_spill() {
     float best = std::numeric_limits<float>::infinity();
-    std::vector<bool> considered(count_);
-    auto consider = [&](uint32_t node) {
-      if (considered[node] || graph_.nodes_[node].precolour != kNoRegister) return;
-      considered[node] = true;
+    std::vector<bool> is_rated(node_count_);
+    const auto rate = [&](uint32_t node) {
+      if (is_rated[node] || graph_.nodes_[node].precolour != kNoRegister) return;
+      is_rated[node] = true;
       uint32_t pressure = 0;
       for (uint32_t other : neighbours(node)) pressure += class_of(node).q[states_[other].class_index];
-      if (const float ratio = cost_over_benefit(node, pressure); ratio < best) {
-        best = ratio;
+      if (const float metric = spill_metric(node, pressure); metric < best) {
+        best = metric;
         result_.spill = static_cast<Node>(node);
       }
     };
     for (Node failed : result_.uncoloured) {
-      consider(index(failed));
-      for (uint32_t other : neighbours(index(failed))) consider(other);
+      rate(index(failed));
+      for (uint32_t other : neighbours(index(failed))) rate(other);
     }
   }
 
   const InterferenceGraph& graph_;
   const RegisterSet& set_;
-  uint32_t count_;
-  Adjacency adjacency_, preferences_;
+  uint32_t node_count_;
+  Adjacency adjacency_;
+  Adjacency preferences_;  ///< For each node, the indices of those that name it.
   std::vector<State> states_;
   std::vector<uint32_t> stack_;
   RegisterSet::Bits available_;

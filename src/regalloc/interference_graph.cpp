@@ -9,8 +9,8 @@
 namespace tepui::regalloc {
 
 Node InterferenceGraph::add_node(Class of, float spill_cost) {
-  (void)registers_->size(of);
-  nodes_.push_back({of, spill_cost, kNoRegister});
+  (void)registers_->size(of);  // Throws if there is no such class.
+  nodes_.push_back({.register_class = of, .spill_cost = spill_cost, .precolour = kNoRegister});
   return static_cast<Node>(nodes_.size() - 1);
 }
 
@@ -23,9 +23,10 @@ void InterferenceGraph::precolour(Node node, Register first) {
 
 void InterferenceGraph::add_edges(Node a, std::span<const Node> others) {
   if (others.empty()) return;
+  // If the highest of the nodes exists, all do.
   checked(std::max(a, std::ranges::max(others)));
   fan_others_.insert(fan_others_.end(), others.begin(), others.end());
-  fans_.push_back({a, fan_others_.size()});
+  fans_.push_back({.node = a, .end = fan_others_.size()});
 }
 
 std::string InterferenceGraph::to_graphviz(const std::function<std::string(Node)>& label,

@@ -1,4 +1,5 @@
-// Registers, classes, and the p and q of Runeson and Nyström. Sets of registers are bit vectors.
+// Registers, classes, and the p and q of Runeson and Nyström, which colour.cpp explains. A set of registers, or of the
+// tuples that start at them, is a bit vector.
 #include <algorithm>
 #include <bit>
 #include <stdexcept>
@@ -13,6 +14,26 @@ size_t word_count(size_t bits) { return (bits + 63) / 64; }
 void set(std::vector<uint64_t>& bits, Register index) { bits[index / 64] |= uint64_t{1} << index % 64; }
 
 bool contains(const std::vector<uint64_t>& bits, Register index) { return (bits[index / 64] >> index % 64 & 1) != 0; }
+
+struct Tuples {
+  uint64_t size, alignment;
+};
+
+/// The most tuples of one class that a tuple of another can overlap, in a file of `count` registers.
+uint32_t most_overlapped(Tuples of, Tuples by, uint64_t count) {
+  // Clear of the bottom of the file, the numbers repeat with the period of the two alignments.
+  const uint64_t last_to_try = std::min(count - by.size, of.size + of.alignment * by.alignment);
+  uint64_t most = 0;
+  for (uint64_t first = 0; first <= last_to_try; first += by.alignment) {
+    // The tuples that overlap this one start at the multiples of their alignment between these two.
+    const uint64_t lowest = first - std::min(first, of.size - 1);
+    const uint64_t highest = std::min(first + by.size - 1, count - of.size);
+    const uint64_t starts_below_lowest = (lowest + of.alignment - 1) / of.alignment;
+    const uint64_t starts_up_to_highest = highest / of.alignment + 1;
+    most = std::max(most, starts_up_to_highest - starts_below_lowest);
+  }
+  return static_cast<uint32_t>(most);
+}
 
 uint32_t count_set(const std::vector<uint64_t>& bits) {
   uint32_t count = 0;
@@ -36,7 +57,7 @@ Class RegisterSet::add_class(std::span<const Register> members) {
     if (member >= count_) throw std::out_of_range(format("there is no register {}", member));
     set(bits, member);
   }
-  return add(1, 0, std::move(bits));
+  return add(/*size=*/1, /*alignment=*/std::nullopt, std::move(bits));
 }
 
 Class RegisterSet::add_tuple_class(uint32_t size, uint32_t alignment) {
@@ -47,9 +68,10 @@ Class RegisterSet::add_tuple_class(uint32_t size, uint32_t alignment) {
   return add(size, alignment, std::move(bits));
 }
 
-Class RegisterSet::add(uint32_t size, uint32_t alignment, Bits members) {
+Class RegisterSet::add(uint32_t size, std::optional<uint32_t> alignment, Bits members) {
   const uint32_t p = count_set(members);
-  ClassInfo& added = classes_.emplace_back(ClassInfo{size, p, alignment, std::move(members), {}});
+  ClassInfo& added =
+      classes_.emplace_back(ClassInfo{.size = size, .p = p, .alignment = alignment, .members = std::move(members)});
   for (ClassInfo& other : classes_) {
     added.q.push_back(most_blocked(added, other));
     if (&other != &added) other.q.push_back(most_blocked(other, added));
@@ -58,17 +80,12 @@ Class RegisterSet::add(uint32_t size, uint32_t alignment, Bits members) {
 }
 
 uint32_t RegisterSet::most_blocked(const ClassInfo& of, const ClassInfo& by) const {
+  if (conflicts_.empty() && of.alignment && by.alignment)
+    return most_overlapped({.size = of.size, .alignment = *of.alignment}, {.size = by.size, .alignment = *by.alignment},
+                           count_);
+
+  // Irregular registers have no formula, so each member is tried.
   uint32_t most = 0;
-  if (conflicts_.empty() && of.alignment != 0 && by.alignment != 0) {
-    // Away from the bottom of the file, the counts repeat with the period of the two alignments.
-    const uint64_t last = std::min<uint64_t>(count_ - by.size, of.size + uint64_t{of.alignment} * by.alignment);
-    for (uint64_t first = 0; first <= last; first += by.alignment) {
-      const uint64_t low = first - std::min<uint64_t>(first, of.size - 1);
-      const uint64_t high = std::min<uint64_t>(first + by.size - 1, count_ - of.size);
-      most = std::max(most, static_cast<uint32_t>(high / of.alignment + 1 - (low + of.alignment - 1) / of.alignment));
-    }
-    return most;
-  }
   Bits bits(by.members.size());
   for (Register member = 0; member < count_; ++member) {
     if (!contains(by.members, member)) continue;
@@ -82,9 +99,12 @@ uint32_t RegisterSet::most_blocked(const ClassInfo& of, const ClassInfo& by) con
 
 void RegisterSet::keep_unblocked_members(Bits& blocked, const ClassInfo& of) {
   // A blocked register also blocks the tuples that start up to size - 1 below it.
-  for (uint32_t spread = 1; spread < of.size; ++spread)
-    for (size_t i = 0; i < blocked.size(); ++i)
-      blocked[i] |= blocked[i] >> 1 | (i + 1 < blocked.size() ? blocked[i + 1] << 63 : 0);
+  for (uint32_t spread = 1; spread < of.size; ++spread) {
+    for (size_t i = 0; i < blocked.size(); ++i) {
+      const uint64_t from_next_word = i + 1 < blocked.size() ? blocked[i + 1] << 63 : 0;
+      blocked[i] |= blocked[i] >> 1 | from_next_word;
+    }
+  }
   for (size_t i = 0; i < blocked.size(); ++i) blocked[i] = of.members[i] & ~blocked[i];
 }
 

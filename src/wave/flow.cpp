@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "support/error.hpp"
+#include "wave/flow_blocks.hpp"
+
 namespace tepui::wave {
 namespace {
 
@@ -12,337 +15,358 @@ using machine::Block;
 /// An arm with at most this many instructions and blends runs even if no lane takes it.
 constexpr size_t kShortArm = 8;
 
-/// The mask, the accumulators and the values on their way to phis are variables, put into SSA form on the way.
-struct Variable {
-  Registers value;  ///< None while it is undefined.
-  FlowTarget::Storage storage;
-  /// For a phi's accumulator: the operand that it starts with, if any. An exit that brings this has nothing to blend.
-  Value usual;
-};
-constexpr size_t kMask = 0;
+/// The variable at the bottom of the stack is the execution mask. Above it are the accumulators of the open constructs.
+constexpr size_t kMaskVariable = 0;
 
-/// The edges into a place that lies ahead.
-struct Join {
-  Block block;
-  uint32_t edges = 0;
-  std::vector<Registers> values;  ///< Of each variable, edge by edge.
-  bool has_lanes = true;          ///< Every edge brings some.
-};
-
-struct Open {
+/// A construct that the walk is inside.
+struct OpenConstruct {
   Value header;
   analyses::Divergence::Construct facts;
-  size_t first_variable = 0, end_variable = 0;  ///< The gathered mask, then one for each phi at the end.
-  Registers entry_mask, other_mask;
-  Join other_arm, end;
-  Value other_start;        ///< Of an If, until it is begun.
-  bool has_exited = false;  ///< Some exit to it has been lowered.
-  // Of a Loop:
-  Block head;
-  size_t first_phi = 0;
-  std::vector<size_t> carried;
+  ir::Range end_phis;
+  Registers entry_mask;
+
+  /// The variable that accumulates the lanes that have exited to it. One for each of `end_phis` follows.
+  size_t gathered_mask = 0;
+  FlowBlocks::Join end;
+  bool has_been_exited = false;  ///< By an Exit that has been lowered so far.
+  bool end_has_lanes = true;     ///< On every edge to `end` so far, some lane has been gathered.
+
+  // Only for an If.
+  Value second_arm;  ///< Its first instruction. None once the walk has begun it.
+  Registers second_mask;
+  FlowBlocks::Join second_arm_entry;
+
+  // Only for a Loop.
+  FlowBlocks::LoopHead head;
+  std::vector<size_t> carried_variables;
+
+  size_t accumulator_of(Value phi) const { return gathered_mask + 1 + (phi.index() - end_phis.first.index()); }
+  /// If no lane can escape, all that entered arrive at the end, and the mask there is simply `entry_mask`.
+  bool accumulates_mask() const { return facts.gathers && facts.is_escaped; }
 };
 
-class Flow {
+class FlowLowering {
  public:
-  Flow(const ir::Code& code, const analyses::Divergence& divergence, FlowTarget& target, machine::Function& function)
-      : code_(code), divergence_(divergence), target_(target), function_(function) {}
+  FlowLowering(const ir::Code& code, const analyses::Divergence& divergence, FlowTarget& target,
+               machine::Function& function)
+      : code_(code), divergence_(divergence), target_(target), function_(function), blocks_(target, function) {}
 
   void run() {
-    start(function_.add_block());
-    variables_.push_back({target_.constant_mask(true), target_.mask_storage()});
+    push_mask_variable(/*all_lanes=*/true);
     for (Value at = Value::local(0); at.index() < code_.size();) {
-      Value stop = at;
-      while (!is(code_[stop].op, ir::Trait::Control | ir::Trait::Terminator)) stop = stop.next();
-      if (stop != at) target_.select({at, stop}, mask());
-      at = control(stop);
+      Value control = at;
+      while (!is(code_[control].op, ir::Trait::Control | ir::Trait::Terminator)) control = control.next();
+      if (control != at) target_.select({at, control}, mask());
+      at = lower_control(control);
     }
   }
 
  private:
-  Registers& mask() { return variables_[kMask].value; }
+  Registers& mask() { return blocks_.value(kMaskVariable); }
 
-  /// Returns where to go on.
-  Value control(Value at) {
+  /// Returns the instruction at which the walk goes on, as do the functions that it calls.
+  Value lower_control(Value at) {
     const ir::Inst& inst = code_[at];
     function_.origin = at.index();
     switch (inst.op) {
       case Op::Scope: open(at); break;
       case Op::If: return begin_if(at);
       case Op::Loop: return begin_loop(at);
-      case Op::Exit: exit(inst); break;
-      case Op::Repeat: repeat(); break;
+      case Op::Exit: lower_exit(inst); break;
+      case Op::Repeat: lower_repeat(); break;
       case Op::Else:
-      case Op::End: return open_.back().other_start ? begin_other_arm() : end();
+      case Op::End:
+        // The arms of an If may be lowered in either order, so either marker may close the first.
+        return open_.back().second_arm ? begin_second_arm() : end_construct();
       default:
-        if (block_) give_way(open_.size());
+        // The active lanes leave the function.
+        if (blocks_.is_in_block()) give_way(open_.size());
     }
     return at.next();
   }
 
-  // Blocks and joins
+  // Waiting lanes.
 
-  void start(Block block) { function_.start_block(block_ = block); }
-
-  /// The jump is put off, in case this is the only edge and the join comes next.
-  void leave_for(Join& join, size_t variables, bool has_lanes) {
-    for (size_t i = 0; i < variables; ++i) join.values.push_back(variables_[i].value);
-    ++join.edges;
-    join.has_lanes &= has_lanes;
-    leaving_ = {std::exchange(block_, {}), &join};
-  }
-
-  void complete_jump() {
-    const auto [from, join] = std::exchange(leaving_, {});
-    if (!join) return;
-    if (!join->block) join->block = function_.add_block();
-    target_.jump(join->block, false);
-    function_.add_edge(from, join->block);
-  }
-
-  /// Returns false if there is no edge.
-  bool arrive(Join& join, size_t first_needed) {
-    if (leaving_.second == &join && join.edges == 1) {
-      block_ = std::exchange(leaving_, {}).first;
-    } else {
-      complete_jump();
-      if (join.edges == 0) return false;
-      start(join.block);
-    }
-    const size_t count = join.values.size() / join.edges;
-    for (size_t i = first_needed; i < count; ++i) {
-      const auto incoming = [&](size_t edge) { return join.values[edge * count + i]; };
-      bool differs = false;
-      for (size_t edge = 1; edge < join.edges; ++edge) differs |= incoming(edge) != incoming(0);
-      variables_[i].value = differs ? add_phis(variables_[i].storage, join.edges, incoming) : incoming(0);
-    }
-    return true;
-  }
-
-  template <class Incoming>
-  Registers add_phis(FlowTarget::Storage storage, size_t edges, Incoming incoming) {
-    Registers result;
-    for (size_t half = 0; half < (storage.takes_two ? 2U : 1U); ++half) {
-      operands_.clear();
-      for (size_t edge = 0; edge < edges; ++edge) operands_.emplace_back(incoming(edge)[half]);
-      const machine::Operand phi = result[1] = result[half] = function_.add_value(storage.register_class);
-      function_.append(machine::Opcode::Phi, std::span(&phi, 1), operands_);
-    }
-    return result;
-  }
-
-  /// The active lanes are done here: goes to where others may be waiting, in the outermost `depth` constructs.
-  /// `gathered` is the construct that they went to, if there certainly are some.
-  void give_way(size_t depth, const Open* gathered = nullptr) {
+  /// The active lanes have nothing more to do here. Goes to the nearest place where other lanes may be waiting, within
+  /// the outermost `depth` constructs, or else ends the function. `gathered_by` is the construct that the active lanes
+  /// have exited to, if there certainly are some.
+  void give_way(size_t depth, const OpenConstruct* gathered_by = nullptr) {
     while (depth-- > 0) {
-      Open& outer = open_[depth];
-      if (outer.facts.splits && outer.other_start) return leave_for(outer.other_arm, outer.end_variable, true);
-      if (outer.facts.gathers && outer.facts.exits) return leave_for(outer.end, outer.end_variable, &outer == gathered);
+      OpenConstruct& outer = open_[depth];
+      if (outer.facts.splits && outer.second_arm) {
+        blocks_.leave_for(outer.second_arm_entry);
+        return;
+      }
+      if (outer.facts.gathers && outer.facts.exits != 0) {
+        outer.end_has_lanes &= &outer == gathered_by;
+        blocks_.leave_for(outer.end);
+        return;
+      }
     }
-    target_.finish();
-    block_ = {};
+    blocks_.finish();
   }
 
   /// Goes on in a new block if some lane is active, and otherwise gives way.
   void require_lanes(size_t depth) {
     const Block some = function_.add_block(), none = function_.add_block();
     target_.branch_if_any(mask(), some, none);
-    function_.add_edge(block_, some);
-    function_.add_edge(block_, none);
-    start(none);
+    blocks_.add_branch_edges(some, none);
+    blocks_.start(none);
     give_way(depth);
-    complete_jump();
-    start(some);
+    blocks_.complete_jump();
+    blocks_.start(some);
     has_lanes_ = true;
   }
 
-  // Constructs
+  // Opening a construct.
+
+  void push_mask_variable(bool all_lanes) {
+    const Registers initial = target_.constant_mask(all_lanes);
+    blocks_.push_variable(initial, target_.mask_storage());
+    usual_operands_.emplace_back();
+  }
+
+  OpenConstruct& open(Value header) {
+    OpenConstruct& opened = open_.emplace_back(OpenConstruct{.header = header,
+                                                             .facts = divergence_.construct(header),
+                                                             .end_phis = code_.phis(code_[header].link),
+                                                             .entry_mask = mask(),
+                                                             .gathered_mask = blocks_.variable_count()});
+    push_mask_variable(/*all_lanes=*/false);
+    for (const Value phi : opened.end_phis) {
+      const Value usual = opened.facts.gathers ? find_usual_operand(phi, header) : Value();
+      const Registers initial = usual ? target_.phi_input(phi, usual) : Registers();
+      blocks_.push_variable(initial, target_.phi_storage(phi));
+      usual_operands_.push_back(usual);
+    }
+    opened.end.variable_count = blocks_.variable_count();
+    opened.second_arm_entry.variable_count = blocks_.variable_count();
+    return opened;
+  }
 
   /// The value from before the construct that most exits give to a phi, if several do. That is how a variable looks
   /// which only a few cases of a switch change. Found by Boyer and Moore's majority vote.
-  Value usual_operand(Value phi, Value header) const {
+  Value find_usual_operand(Value phi, Value header) const {
     Value candidate;
     size_t lead = 0;
     for (const Value operand : code_[phi].operands()) {
       if (operand.is_local() && operand > header) continue;
       if (lead == 0) candidate = operand;
-      lead = operand == candidate ? lead + 1 : lead - 1;
+      if (operand == candidate)
+        ++lead;
+      else
+        --lead;
     }
     return std::ranges::count(code_[phi].operands(), candidate) > 1 ? candidate : Value();
   }
 
-  Open& open(Value header) {
-    Open& added = open_.emplace_back(Open{header, divergence_.construct(header), variables_.size()});
-    added.entry_mask = mask();
-    variables_.push_back({target_.constant_mask(false), target_.mask_storage()});
-    for (const Value phi : code_.phis(code_[header].link)) {
-      const Value usual = added.facts.gathers ? usual_operand(phi, header) : Value();
-      variables_.push_back({usual ? target_.phi_input(phi, usual) : Registers(), target_.phi_storage(phi), usual});
-    }
-    added.end_variable = variables_.size();
-    return added;
-  }
+  // Ifs.
 
   Value begin_if(Value header) {
-    Open& added = open(header);
-    const Value condition = code_[header].operand(0), middle = code_.region_end(header.next());
-    Value first = header.next();
-    added.other_start = middle.next();
-    if (!added.facts.splits) {
-      const Block holds = function_.add_block(), fails = added.other_arm.block = function_.add_block();
-      const Block from = block_;
+    OpenConstruct& construct = open(header);
+    const Value condition = code_[header].operand(0);
+    const Value then_arm = header.next(), else_arm = code_.region_end(then_arm).next();
+
+    if (!construct.facts.splits) {
+      const Block holds = function_.add_block(), fails = function_.add_block();
       target_.branch(condition, holds, fails);
-      function_.add_edge(from, holds);
-      function_.add_edge(from, fails);
-      leave_for(added.other_arm, added.end_variable, true);
-      leaving_ = {};
-      start(holds);
-      return first;
+      blocks_.add_branch_edges(holds, fails);
+      construct.second_arm = else_arm;
+      construct.second_arm_entry.block = fails;
+      blocks_.record_edge(construct.second_arm_entry);
+      blocks_.start(holds);
+      return then_arm;
     }
+
     // An empty arm goes first, since the first lanes to arrive anywhere need no blend.
-    const bool swaps = code_[added.other_start].op == Op::Exit && code_[first].op != Op::Exit;
-    if (swaps) std::swap(first, added.other_start);
-    added.other_mask = target_.where(mask(), condition, swaps);
-    mask() = target_.where(mask(), condition, !swaps);
-    return begin_arm(first, open_.size());
+    const bool else_goes_first = code_[else_arm].op == Op::Exit && code_[then_arm].op != Op::Exit;
+    construct.second_arm = else_goes_first ? then_arm : else_arm;
+    construct.second_mask = target_.where(mask(), condition, /*holds=*/else_goes_first);
+    mask() = target_.where(mask(), condition, /*holds=*/!else_goes_first);
+    return begin_masked_arm(else_goes_first ? else_arm : then_arm, open_.size());
   }
 
-  Value begin_other_arm() {
-    Open& current = open_.back();
-    const Value first = std::exchange(current.other_start, {});
-    const bool is_reached = arrive(current.other_arm, current.facts.splits ? kMask + 1 : kMask);
+  Value begin_second_arm() {
+    OpenConstruct& construct = open_.back();
+    const Value first = construct.second_arm;
+    construct.second_arm = {};
+    const bool is_reached = arrive(construct.second_arm_entry, /*sets_mask=*/construct.facts.splits);
     TEPUI_ASSERT(is_reached);
     has_lanes_ = true;
-    if (!current.facts.splits) return first;
-    mask() = current.other_mask;
-    return begin_arm(first, open_.size() - !current.has_exited);
+    if (!construct.facts.splits) return first;
+
+    mask() = construct.second_mask;
+    // No lane can be waiting at the end of this If unless the first arm has exited to it.
+    return begin_masked_arm(first, construct.has_been_exited ? open_.size() : open_.size() - 1);
   }
 
-  Value begin_arm(Value first, size_t depth) {
-    Value last = first;
-    while (last.index() - first.index() <= kShortArm && is(code_[last].op, ir::Trait::Cheap)) last = last.next();
-    const bool is_short = code_[last].op == Op::Exit && last.index() - first.index() + blends(code_[last]) <= kShortArm;
+  /// If no lane takes the arm, it is skipped for a place within the outermost `depth` constructs.
+  Value begin_masked_arm(Value first, size_t depth) {
     has_lanes_ = false;
-    if (!is_short) require_lanes(depth);
+    if (!is_short_arm(first)) require_lanes(depth);
     return first;
   }
 
-  Open& target_of(const ir::Inst& exit) { return *std::ranges::lower_bound(open_, exit.link, {}, &Open::header); }
+  /// Whether the arm is only a few cheap instructions and an Exit.
+  bool is_short_arm(Value first) {
+    size_t length = 0;
+    Value at = first;
+    for (; length <= kShortArm && is(code_[at].op, ir::Trait::Cheap); at = at.next()) ++length;
+    return code_[at].op == Op::Exit && length + count_blends(code_[at]) <= kShortArm;
+  }
 
-  size_t blends(const ir::Inst& exit) {
-    const Open& target = target_of(exit);
-    size_t count = 0, next = target.first_variable;
-    for (const Value phi : code_.phis(code_[target.header].link)) {
-      const Value usual = variables_[++next].usual;
-      count += usual ? code_[phi].operand(exit.literal(0)) != usual : target.has_exited || target.facts.exit_in_loop;
+  // Exits and ends.
+
+  OpenConstruct& destination_of(const ir::Inst& exit) {
+    return *std::ranges::lower_bound(open_, exit.link, {}, &OpenConstruct::header);
+  }
+  Value operand_from(const ir::Inst& exit, Value phi) const { return code_[phi].operand(exit.literal(0)); }
+
+  /// Foresees about how many blends lower_exit() will make.
+  size_t count_blends(const ir::Inst& exit) {
+    const OpenConstruct& destination = destination_of(exit);
+    const bool may_follow_other_lanes = destination.has_been_exited || destination.facts.exit_in_loop;
+    size_t count = 0;
+    for (const Value phi : destination.end_phis) {
+      const Value usual = usual_operands_[destination.accumulator_of(phi)];
+      const bool blends = usual ? operand_from(exit, phi) != usual : may_follow_other_lanes;
+      if (blends) ++count;
     }
     return count;
   }
 
-  void exit(const ir::Inst& inst) {
-    Open& target = target_of(inst);
-    target.has_exited = true;
-    size_t next = target.first_variable;
-    if (target.facts.gathers && target.facts.is_escaped)
-      variables_[next].value = target_.either(variables_[next].value, mask());
-    for (const Value phi : code_.phis(code_[target.header].link)) {
-      const Value operand = code_[phi].operand(inst.literal(0));
-      if (operand == variables_[++next].usual) continue;
-      Registers& value = variables_[next].value;
-      const Registers fresh = target_.phi_input(phi, operand);
-      value = target.facts.gathers && value[0] && value != fresh ? target_.blend(value, fresh, mask()) : fresh;
+  void lower_exit(const ir::Inst& exit) {
+    OpenConstruct& destination = destination_of(exit);
+    destination.has_been_exited = true;
+    if (destination.accumulates_mask()) {
+      Registers& gathered = blocks_.value(destination.gathered_mask);
+      gathered = target_.either(gathered, mask());
     }
-    if (!target.facts.gathers) return leave_for(target.end, target.end_variable, true);
-    give_way(open_.size(), has_lanes_ ? &target : nullptr);
+    for (const Value phi : destination.end_phis) {
+      const size_t variable = destination.accumulator_of(phi);
+      const Value operand = operand_from(exit, phi);
+      if (operand == usual_operands_[variable]) continue;
+      const Registers fresh = target_.phi_input(phi, operand);
+      Registers& accumulator = blocks_.value(variable);
+      const bool holds_other_lanes = destination.facts.gathers && accumulator[0];
+      const bool blends = holds_other_lanes && accumulator != fresh;
+      accumulator = blends ? target_.blend(accumulator, fresh, mask()) : fresh;
+    }
+
+    if (destination.facts.gathers)
+      give_way(open_.size(), has_lanes_ ? &destination : nullptr);
+    else
+      blocks_.leave_for(destination.end);
   }
 
-  Value end() {
-    Open& current = open_.back();
-    const Value marker = code_[current.header].link;
-    const bool gathers = current.facts.gathers, is_escaped = current.facts.is_escaped;
-    const bool is_reached = arrive(current.end, gathers ? kMask + 1 : kMask);
-    const bool may_be_empty = gathers && is_escaped && !current.end.has_lanes;
-    const ir::Range phis = code_.phis(marker);
-    if (is_reached) {
-      if (gathers) mask() = is_escaped ? variables_[current.first_variable].value : current.entry_mask;
-      size_t next = current.first_variable;
-      for (const Value phi : phis) arrived_.emplace_back(phi, variables_[++next].value);
+  /// Where the caller sets the mask anew, that needs no phi.
+  bool arrive(FlowBlocks::Join& join, bool sets_mask) {
+    return blocks_.arrive(join, sets_mask ? kMaskVariable + 1 : kMaskVariable);
+  }
+
+  Value end_construct() {
+    OpenConstruct& construct = open_.back();
+    const Value marker = code_[construct.header].link;
+    if (!arrive(construct.end, /*sets_mask=*/construct.facts.gathers)) {
+      // Nothing reaches the rest of the region around the construct.
+      close_innermost();
+      return code_.region_end(marker.next());
     }
-    variables_.resize(current.first_variable);
-    open_.pop_back();
-    if (!is_reached) return code_.region_end(marker.next());
+
+    if (construct.facts.gathers)
+      mask() = construct.accumulates_mask() ? blocks_.value(construct.gathered_mask) : construct.entry_mask;
+    for (const Value phi : construct.end_phis)
+      phi_values_.push_back({.phi = phi, .registers = blocks_.value(construct.accumulator_of(phi))});
+    const bool all_may_have_escaped = construct.accumulates_mask() && !construct.end_has_lanes;
+    const Value after_phis = construct.end_phis.last;
+    close_innermost();
 
     has_lanes_ = true;
-    if (may_be_empty) require_lanes(open_.size());
-    bind_arrived();
-    return phis.last;
+    if (all_may_have_escaped) require_lanes(open_.size());
+    bind_phis();
+    return after_phis;
   }
 
-  void bind_arrived() {
-    for (const auto& [phi, registers] : arrived_) target_.bind_phi(phi, registers);
-    arrived_.clear();
+  void close_innermost() {
+    blocks_.pop_variables_from(open_.back().gathered_mask);
+    usual_operands_.resize(blocks_.variable_count());
+    open_.pop_back();
+  }
+
+  void bind_phis() {
+    for (const PhiValue& value : phi_values_) target_.bind_phi(value.phi, value.registers);
+    phi_values_.clear();
+  }
+
+  // Loops.
+
+  /// If lanes can leave a loop while others go on, then the mask changes from trip to trip, and so do the accumulators
+  /// of the constructs that those lanes exit to.
+  std::vector<size_t> find_carried_variables(const OpenConstruct& loop) const {
+    const Value outermost = loop.facts.outermost_gathering;
+    if (!outermost) return {};
+    std::vector<size_t> carried{kMaskVariable};
+    for (auto outer = open_.rbegin(); outer != open_.rend() && outer->header >= outermost; ++outer) {
+      if (!outer->facts.gathers || !outer->facts.exit_in_loop) continue;
+      if (outer->accumulates_mask()) carried.push_back(outer->gathered_mask);
+      for (const Value phi : outer->end_phis) carried.push_back(outer->accumulator_of(phi));
+    }
+    return carried;
   }
 
   Value begin_loop(Value header) {
-    Open& loop = open(header);
-    if (const Value outermost = loop.facts.outermost_gathering) {
-      loop.carried.push_back(kMask);
-      for (auto outer = open_.rbegin(); outer != open_.rend() && outer->header >= outermost; ++outer) {
-        if (!outer->facts.gathers || !outer->facts.exit_in_loop) continue;
-        for (size_t i = outer->first_variable + !outer->facts.is_escaped; i < outer->end_variable; ++i)
-          loop.carried.push_back(i);
-      }
-    }
+    OpenConstruct& loop = open(header);
+    loop.carried_variables = find_carried_variables(loop);
+    // Making an input may take instructions, which belong before the loop.
     const ir::Range phis = code_.phis(header);
-    for (const Value phi : phis) arrived_.emplace_back(phi, target_.phi_input(phi, code_[phi].operand(0)));
+    for (const Value phi : phis)
+      phi_values_.push_back({.phi = phi, .registers = target_.phi_input(phi, code_[phi].operand(0))});
 
-    loop.head = function_.add_block();
-    target_.jump(loop.head, false);
-    function_.add_edge(block_, loop.head);
-    start(loop.head);
-    loop.first_phi = function_.instructions.size();
-    const auto carry = [&](Registers& value, FlowTarget::Storage storage) {
-      value = add_phis(storage, 2, [&](size_t) { return value; });
-    };
-    for (const size_t i : loop.carried) carry(variables_[i].value, variables_[i].storage);
-    for (auto& [phi, registers] : arrived_) carry(registers, target_.phi_storage(phi));
-    bind_arrived();
+    loop.head = blocks_.begin_loop();
+    for (const size_t variable : loop.carried_variables)
+      blocks_.value(variable) = blocks_.open_loop_phi(blocks_.value(variable), blocks_.storage(variable));
+    for (PhiValue& value : phi_values_)
+      value.registers = blocks_.open_loop_phi(value.registers, target_.phi_storage(value.phi));
+    bind_phis();
     return phis.last;
   }
 
-  void repeat() {
-    const Open& loop = open_.back();
-    size_t next = loop.first_phi;
-    const auto close = [&](Registers value, FlowTarget::Storage storage) {
-      for (size_t half = 0; half < (storage.takes_two ? 2U : 1U); ++half)
-        function_.uses(function_.instructions[next++])[1] = value[half];
-    };
-    for (const size_t i : loop.carried) close(variables_[i].value, variables_[i].storage);
-    for (const Value phi : code_.phis(loop.header))
-      close(target_.phi_input(phi, code_[phi].operand(1)), target_.phi_storage(phi));
-    target_.jump(loop.head, true);
-    function_.add_edge(std::exchange(block_, {}), loop.head);
+  void lower_repeat() {
+    OpenConstruct& loop = open_.back();
+    for (const size_t variable : loop.carried_variables)
+      blocks_.close_loop_phi(loop.head, blocks_.value(variable), blocks_.storage(variable));
+    for (const Value phi : code_.phis(loop.header)) {
+      const Registers next = target_.phi_input(phi, code_[phi].operand(1));
+      blocks_.close_loop_phi(loop.head, next, target_.phi_storage(phi));
+    }
+    blocks_.repeat(loop.head);
   }
+
+  struct PhiValue {
+    Value phi;
+    Registers registers;
+  };
 
   const ir::Code& code_;
   const analyses::Divergence& divergence_;
   FlowTarget& target_;
   machine::Function& function_;
 
-  std::vector<Variable> variables_;
-  std::vector<Open> open_;
-  Block block_;                      ///< None where nothing can be reached.
-  std::pair<Block, Join*> leaving_;  ///< A jump that is put off. No construct opens meanwhile, so the join stays put.
-  bool has_lanes_ = true;
-  std::vector<std::pair<Value, Registers>> arrived_;
-  std::vector<machine::Operand> operands_;
+  FlowBlocks blocks_;
+  /// The outermost is first. None opens while a jump is put off, so the joins in it stay where `blocks_` saw them.
+  std::vector<OpenConstruct> open_;
+  /// For each variable that is a phi's accumulator: the operand that it starts with in all lanes, if any. An Exit that
+  /// brings this operand has nothing to blend.
+  std::vector<Value> usual_operands_;
+  bool has_lanes_ = true;             ///< Some lane is certainly active. False only in a short arm.
+  std::vector<PhiValue> phi_values_;  ///< Those that the target has yet to be told of.
 };
 
 }  // namespace
 
 void lower_flow(const ir::Code& code, const analyses::Divergence& divergence, FlowTarget& target,
                 machine::Function& function) {
-  Flow(code, divergence, target, function).run();
+  FlowLowering(code, divergence, target, function).run();
 }
 
 }  // namespace tepui::wave

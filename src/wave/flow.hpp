@@ -1,9 +1,24 @@
 // Turns the constructs of wave code into machine blocks, phis and execution masks, and has a target select the rest.
 //
-// Where lanes stay together, an exit is a jump. A construct that gathers lanes has accumulators instead, one for the
-// mask and one for each phi. An exit blends its lanes into them, and goes on to the nearest place where other lanes
-// may be waiting: the other arm of an If, or the end of a gathering construct. Code never runs with no lanes, but for
-// short arms without effects, where a branch would cost more than the work.
+// All lanes of a wave run one stream of instructions, and a mask says which of them are active. Where the divergence
+// analysis shows that lanes stay together, an If is a branch and an Exit is a jump. Where it does not, both arms run in
+// turn, and a lane that exits just drops out of the mask and *waits* until the stream reaches that construct's end.
+//
+// A construct that *gathers* lanes in this way has accumulators, one for the mask and one for each phi at its end. An
+// Exit blends its lanes into them, and then *gives way*: it goes on to the nearest place where other lanes may be
+// waiting, which is the second arm of an If, or the end of a gathering construct.
+//
+//   If c                     second = mask & ~c;  mask = mask & c
+//                            if no lane is active, go to L1
+//     ...; Exit with a       ...;  x = a
+//   Else                 L1: mask = second
+//                            if no lane is active, go to L2
+//     ...; Exit with b       ...;  x = blend(x, b, mask)
+//   End; x = Phi         L2: mask = the mask at the If
+//
+// A loop needs nothing more. The lanes that break wait at its end, and the others reach the Repeat. When there are no
+// others, the test for an empty mask gives way to that end. Code never runs with no lanes, but for short arms without
+// effects, where a branch would cost more than the work.
 //
 // The result is the linear CFG, which is all that a target needs if its writes do not spare inactive lanes.
 // Time is linear in the code, times the accumulators that are open at a branch.
@@ -23,7 +38,7 @@ class FlowTarget {
  public:
   struct Storage {
     machine::RegisterClass register_class;
-    bool takes_two = false;
+    bool takes_two = false;  ///< The two of its Registers differ.
   };
 
   virtual ~FlowTarget() = default;
@@ -33,18 +48,24 @@ class FlowTarget {
 
   virtual Storage mask_storage() = 0;
   virtual Registers constant_mask(bool all_lanes) = 0;
+  /// The lanes of `mask` in which the condition has the value `holds`.
   virtual Registers where(Registers mask, ir::Value condition, bool holds) = 0;
+  /// The union of two masks.
   virtual Registers either(Registers a, Registers b) = 0;
+  /// `fresh` in the lanes of `mask`, and `old` in the others.
   virtual Registers blend(Registers old, Registers fresh, Registers mask) = 0;
 
   virtual Storage phi_storage(ir::Value phi) = 0;
+  /// The operand in the form that the phi is stored in. This may append instructions.
   virtual Registers phi_input(ir::Value phi, ir::Value operand) = 0;
+  /// Says where later instructions find the phi.
   virtual void bind_phi(ir::Value phi, Registers registers) = 0;
 
   // These append the terminator. The edges are added for them.
   virtual void branch(ir::Value uniform_condition, machine::Block holds, machine::Block fails) = 0;
   virtual void branch_if_any(Registers mask, machine::Block some, machine::Block none) = 0;
   virtual void jump(machine::Block target, bool is_backward) = 0;
+  /// All lanes are done.
   virtual void finish() = 0;
 };
 

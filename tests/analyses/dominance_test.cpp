@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <random>
 
+#include "analyses/dominance_text.hpp"
+
 namespace tepui::analyses {
 namespace {
 
