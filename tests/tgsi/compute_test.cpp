@@ -57,11 +57,14 @@ size_t variables_left(const std::vector<uint32_t>& spirv, const passes::Options&
   return analyses::find_variable_ranges(module, module.functions.front().code).size();
 }
 
-TEST(Integers, HighProductsOfConstantsAreRight) {
-  expect_agreement(
-      kernel("uvec4 high, low; umulExtended(uvec4(1, 3, 0x80000001u, 9), uvec4(1, 5, 6, -1), high, low);"
-             "ivec2 top, rest; imulExtended(ivec2(7, -3), ivec2(2, 5), top, rest);"
-             "x += high.x + 3 * high.y + 5 * high.z + 7 * high.w; y += top.x + 3 * top.y;"));
+TEST(Integers, HighProductsWithConstantsAreRight) {
+  std::string statements = "uint high, low; int top, rest;";
+  for (const int factor : {0, 1, -1, 2})
+    statements += format(
+        "umulExtended(x, uint({0}), high, low); y = 3 * y + high; imulExtended({0}, int(x), top, rest); y = 3 * y + "
+        "top;",
+        factor);
+  expect_agreement(kernel(statements));
 }
 
 TEST(Arrays, UsedInTurnCostWhatOneCosts) {

@@ -6,11 +6,6 @@
 namespace tepui::tgsi {
 namespace {
 
-bool are_immediate_pairs(Scalars a, Scalars b) {
-  const auto is_immediate = [](Scalar each) { return each.file == File::Immediate; };
-  return a.size() == b.size() && std::ranges::all_of(a, is_immediate) && std::ranges::all_of(b, is_immediate);
-}
-
 constexpr std::pair<Opcode, Opcode> kOpposites[] = {{USEQ, USNE}, {USLT, USGE}, {ISLT, ISGE}, {FSEQ, FSNE}};
 
 std::optional<Opcode> opposite_of(Opcode comparison) {
@@ -72,21 +67,27 @@ Scalars Builder::dot(Scalars a, Scalars b) {
 }
 
 Scalars Builder::subtract(Scalars a, Scalars b) {
-  if (!are_immediate_pairs(a, b)) return op(ADD, a, negate(b));
+  const auto is_immediate = [](Scalar each) { return each.file == File::Immediate; };
+  if (a.size() != b.size() || !std::ranges::all_of(a, is_immediate) || !std::ranges::all_of(b, is_immediate))
+    return op(ADD, a, negate(b));
   return generate(a.size(), [&](size_t i) {
     return Scalar::immediate(
         std::bit_cast<uint32_t>(std::bit_cast<float>(a[i].index) - std::bit_cast<float>(b[i].index)));
   });
 }
 
-/// Constants are folded here, since Mesa 22.3 folds them wrongly in the GLSL that virglrenderer gives it.
+/// Mesa 22.3 gets this wrong for a constant factor of 1 or -1, which it simplifies as if the product had 32 bits. So
+/// those are spelled out, and so is 0.
 Scalars Builder::high_product(Scalars a, Scalars b, bool is_signed) {
-  if (!are_immediate_pairs(a, b)) return op(is_signed ? IMUL_HI : UMUL_HI, a, b);
-  const auto widened = [&](Scalar each) {
-    return is_signed ? static_cast<uint64_t>(static_cast<int32_t>(each.index)) : uint64_t{each.index};
+  const auto is_trivial = [](Scalar each) {
+    return each.file == File::Immediate && (each.index <= 1 || each.index == UINT32_MAX);
   };
   return generate(a.size(), [&](size_t i) {
-    return Scalar::immediate(static_cast<uint32_t>(widened(a[i]) * widened(b[i]) >> 32));
+    const Scalars x = one(is_trivial(a[i]) ? b[i] : a[i]);
+    const Scalar factor = is_trivial(a[i]) ? a[i] : b[i];
+    if (!is_trivial(factor)) return op(is_signed ? IMUL_HI : UMUL_HI, x, one(factor))[0];
+    if (factor.index == UINT32_MAX) return is_signed ? op(ISLT, word(0), x)[0] : op(UADD, x, op(USNE, x, word(0)))[0];
+    return factor.index == 1 && is_signed ? op(ISLT, x, word(0))[0] : Scalar::immediate(0);
   });
 }
 
