@@ -115,8 +115,11 @@ bool suits_llvmpipe(Subject& subject) {
   return suits_tgsi(subject) && !suits_softpipe(subject) && !subject.expected(kCpuSubgroupSize).has_divergent_loop;
 }
 
+/// Some features need what the device is not asked for, and lavapipe's helper lanes do not read what a buffer holds.
 bool suits_vulkan(Subject& subject) {
-  return !subject.program.has(kDenormals | kFastMathMode | kFastMathDefault | kMaximalReconvergence);
+  const Grid& grid = subject.program.grid;
+  const bool has_helpers = subject.program.has(kDemote) || grid.lanes() != grid.width * grid.height;
+  return !has_helpers && !subject.program.has(kDenormals | kFastMathMode | kFastMathDefault | kMaximalReconvergence);
 }
 
 }  // namespace

@@ -65,12 +65,13 @@ void Draft::choose_types() {
   for (uint32_t index = 0; index < 2; ++index) {
     std::vector<Type> members(random.between(2, 4));
     for (Type& member : members) member = any_member_type(9);
+    // S1 is never a part of a value. glslang's code for copying from a buffer is invalid where a Boolean lies deeper.
+    if (index == 1 && random.chance(40)) members[random.below(members.size())] = bool_type();
     program.structs.push_back(struct_type(format("S{}", index), members));
     aggregates_.push_back(program.structs.back());
   }
   for (int count = 0; count < 2; ++count) {
-    Type element = any_member_type(6);
-    if (same(element, bool_type())) element = uint_type();
+    const Type element = any_member_type(6);
     // A few are too large for a target to keep in registers.
     const uint32_t length = random.chance(4) ? 66 / element->size + 1 : random.pick({2U, 3U, 3U, 4U, 5U});
     aggregates_.push_back(array_type(element, length));
@@ -101,9 +102,9 @@ Type Draft::any_member_type(uint32_t most_scalars) {
     type = matrix_type(count, random.between(2, 4));
   else if (random.chance(15) && !aggregates_.empty())
     type = aggregates_[0];
-  else if (random.chance(20) && !same(type, bool_type()))  // glslang cannot copy an array of these from a buffer.
+  else if (random.chance(20))
     type = array_type(type, count);
-  return type->size <= most_scalars ? type : any_member_type(most_scalars);
+  return type->size <= most_scalars && !holds(type, bool_type()) ? type : any_member_type(most_scalars);
 }
 
 Number Draft::any_number(Scalar scalar) {

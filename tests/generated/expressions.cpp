@@ -193,14 +193,9 @@ Expression Expressions::leaf(const Type& type) {
 Expression Expressions::construct(const Type& type, int depth) {
   Expression result = {.kind = Expression::Construct, .type = type};
   constexpr uint32_t kComputedScalars = 3;  // On average; the rest are constants.
-  for (const Type& part : type->parts) {
-    // glslang's code is invalid where a constructor is given a buffer's struct that has a Boolean.
-    const bool must_be_built = !part->is_basic() && holds(part, bool_type());
-    if (random_.below(type->size + 1) >= kComputedScalars)
-      result.operands.push_back(any_constant(part));
-    else
-      result.operands.push_back(must_be_built ? construct(part, depth) : any(part, depth - 1));
-  }
+  for (const Type& part : type->parts)
+    result.operands.push_back(random_.below(type->size + 1) < kComputedScalars ? any(part, depth - 1)
+                                                                               : any_constant(part));
   return result;
 }
 

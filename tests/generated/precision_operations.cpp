@@ -50,9 +50,10 @@ Operations precision_operations() {
       {"u uf", "last_of(#0 & 3u, #1)", TEPUI_GIVES((in[0] & 3) != 0 ? in[1] + (in[0] & 3) : 4099), kNumeric, kMediump,
        "uint last_of(uint n, mediump float a) {\n"
        "  float r = 4099.0; for (uint i = 0u; i < n; ++i) { a += 1.0; r = a; } return uint(int(r)); }"},
-      {"u f", "scaled_up(#0 * 0.0009765625)", TEPUI_GIVES(in[0] * 256), kNumeric, kMediump,
+      // The operand is scaled by 2^-10 or by 2^10 first, in a way that cannot be merged with the helper's own factors.
+      {"u f", "scaled_up(#0 * uintBitsToFloat(ZERO + 0x3A800000u))", TEPUI_GIVES(in[0] * 256), kNumeric, kMediump,
        "uint scaled_up(mediump float a) { float r = a * 512.0 * 512.0; return uint(int(r)); }"},
-      {"u f", "scaled_down(#0 * 1024.0)", TEPUI_GIVES(in[0]), kNumeric, kMediump,
+      {"u f", "scaled_down(#0 * float(ZERO + 1024u))", TEPUI_GIVES(in[0]), kNumeric, kMediump,
        "uint scaled_down(mediump float a) { float r = a * 0.00390625 * 0.00390625; return uint(int(r * 64.0)); }"},
       {"u bu", "small_or_large(#0, #1 & 255u)", TEPUI_GIVES(in[0] != 0 ? (in[1] & 255) * 3 : kBeyondHalves), kNumeric,
        kMediump,

@@ -420,7 +420,7 @@ class Statements {
       ++scope_.calls_left;
       call(body, callee);
     }
-    if (program_.has(kBarriers)) body.push_back(exchange());
+    if (program_.has(kBarriers)) body.insert(body.end(), {common_atomic(), exchange()});
     add_statements(body, random_.between(4, 13));
     if (program_.has(kBarriers)) body.push_back(exchange());
     if (program_.has(kCompute)) body.push_back(traced(values_.own_cell()));
