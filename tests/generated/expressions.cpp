@@ -317,7 +317,8 @@ Expression Expressions::varying_condition() {
 
 Expression Expressions::small_change(Expression value) {
   const Type type = value.type;
-  return applied(random_.pick({"~(#0 + #1)", "~(#0 * #1)"}), type, {std::move(value), any_constant(type)});
+  const char* form = random_.pick({"~(#0 + #1)", "~(#0 * #1)"});
+  return applied(form, type, {std::move(value), any_constant(type)});
 }
 
 Expression Expressions::digest(Expression value) {
