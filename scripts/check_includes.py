@@ -25,6 +25,8 @@ def fault(source: Path, included: Path, order: list[str]) -> str | None:
         return "it belongs to another target"
     if source.parts[:3] == ("src", "runtime", "emulator") and other in ("src/targets", "src/machine", "src/wave"):
         return "the emulator must share nothing with the code that it checks"
+    if other == "src/cpu" and source.parts[1:3] in (("runtime", "emulator"), ("targets", "rdna"), ("targets", "tgsi")):
+        return "only a CPU's target and runtime need it"
     if own in CORE and included.parts[:3] == ("src", "support", "system"):
         return "the core needs no operating system"
     if own in CORE and other == "src/frontend":

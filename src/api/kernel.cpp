@@ -23,7 +23,7 @@ using analyses::ResourceKind;
 /// given one by one, are copied.
 class Borrower {
  public:
-  Borrower(const analyses::Reflection& reflection, runtime::cpu::Bindings& bindings)
+  Borrower(const analyses::Reflection& reflection, runtime::host::Bindings& bindings)
       : reflection_(reflection), bindings_(bindings), is_bound_(reflection.resources.size()) {}
 
   void bind(const Dispatch::Buffer& buffer) {
@@ -125,7 +125,7 @@ class Borrower {
   }
 
   const analyses::Reflection& reflection_;
-  runtime::cpu::Bindings& bindings_;
+  runtime::host::Bindings& bindings_;
   std::vector<bool> is_bound_;  ///< For each resource.
   bool has_push_constants_ = false;
   std::map<runtime::BindPoint, runtime::Bytes> uniform_blocks_;
@@ -139,18 +139,18 @@ const std::array<uint32_t, 3>& Kernel::workgroup_size() const { return state_->r
 Result<Finished> Kernel::dispatch(const Dispatch& dispatch) const {
   try {
     if (dispatch.device != Device::Cpu) fail("a kernel runs on the CPU only");
-    runtime::cpu::Bindings bindings(state_->executable.interface());
+    runtime::host::Bindings bindings(state_->executable.interface());
     Borrower borrower(state_->reflection, bindings);
     for (const Dispatch::Buffer& buffer : dispatch.buffers) borrower.bind(buffer);
     borrower.complete();
 
     std::vector<graphics::Descriptor> descriptors;
-    std::optional<runtime::cpu::Pages> records;
-    if (const std::optional<graphics::Bindings>& graphics = state_->graphics) {
+    std::optional<runtime::host::Pages> records;
+    if (const std::optional<cpu::GraphicsBindings>& graphics = state_->graphics) {
       descriptors = runtime::descriptor_table(borrower.descriptions(), graphics->images);
       bindings.bind({graphics::kReservedSet, graphics::kDescriptorsBinding},
                     std::as_writable_bytes(std::span(descriptors)));
-      if (!graphics->messages.empty())
+      if (!graphics->printing.messages.empty())
         bindings.bind({graphics::kReservedSet, graphics::kPrintedBinding},
                       records.emplace(runtime::kPrintBufferBytes).bytes());
     }
@@ -158,7 +158,7 @@ Result<Finished> Kernel::dispatch(const Dispatch& dispatch) const {
     const Stopwatch stopwatch;
     state_->executable.dispatch(bindings, {dispatch.groups, dispatch.threads, dispatch.timeout_seconds});
     Finished finished = {.run_ms = stopwatch.milliseconds(), .warnings = state_->warnings};
-    if (records) finished.printed = runtime::format_records(*state_->graphics, records->bytes());
+    if (records) finished.printed = runtime::format_records(state_->graphics->printing, records->bytes());
     return finished;
   } catch (...) {
     return input::current_error(state_->name);

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "analyses/reflection.hpp"
-#include "runtime/cpu/executable.hpp"
+#include "runtime/host/executable.hpp"
 #include "targets/x86/target.hpp"
 #include "tepui/tepui.hpp"
 
@@ -20,8 +20,8 @@ struct Kernel::State {
 
   std::string name;
   analyses::Reflection reflection;
-  std::optional<graphics::Bindings> graphics;  ///< If it has images or prints.
-  runtime::cpu::Executable executable;
+  std::optional<cpu::GraphicsBindings> graphics;  ///< If it has images or prints.
+  runtime::host::Executable executable;
   std::string warnings;  ///< Of the compile. Each dispatch gives them again.
 };
 

@@ -1,11 +1,11 @@
-// What this folder's passes share: formulas on short vectors, control flow that vanishes where its condition is
-// constant, and the buffers and built-in variables that they add.
+// What the passes that write graphics as compute code share: formulas on short vectors, control flow that vanishes
+// where its condition is constant, and the buffers and built-in variables that they add.
 #pragma once
 
 #include <functional>
 #include <map>
 
-#include "graphics/lower.hpp"
+#include "graphics/reserved_bindings.hpp"
 #include "ir/memory.hpp"
 #include "ir/rewriter.hpp"
 #include "wave/scalars.hpp"
@@ -61,9 +61,6 @@ class Context {
   Scalar word(uint32_t value) { return scalars.word(value); }
   Scalar real(float value) { return as_float(word(std::bit_cast<uint32_t>(value))); }
   Scalar scalar(ir::Value value) { return {scalars, value}; }
-  Scalar mark(Scalar x, Precision precision) {
-    return marks_precision ? scalars.emit(ir::Op::TargetValue, x.type(), {x}, {UINT32_MAX, uint32_t(precision)}) : x;
-  }
   ir::Type words_type(uint32_t length) { return module.vector_type(scalars.word_type, length); }
 
   /// The components of a new scalar or vector, as floats or words whatever its width and signedness.
@@ -84,7 +81,6 @@ class Context {
   ir::Builder builder;
   ir::Rewriter rewriter;
   wave::Scalars scalars;
-  bool marks_precision = false;
 
  private:
   ir::Value variable_for(const BufferView& view);
@@ -94,12 +90,5 @@ class Context {
   std::map<BufferView, ir::Value> views_;
   std::map<spv::BuiltIn, ir::Value> built_ins_;
 };
-
-// The passes, in the order they run.
-void lower_printing(ir::Module& module, Bindings& bindings);
-void lower_images(ir::Module& module, const KnownDescriptors& known, bool marks_precision, Bindings& bindings);
-void lower_fragment_stage(ir::Module& module, uint32_t input_reach);
-
-bool is_printing(const ir::Module& module, const ir::Inst& inst);
 
 }  // namespace tepui::graphics

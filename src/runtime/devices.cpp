@@ -3,10 +3,10 @@
 #include "analyses/call_graph.hpp"
 #include "ir/check_module.hpp"
 #include "passes/pipeline.hpp"
-#include "runtime/cpu/run.hpp"
 #include "runtime/device_steps.hpp"
 #include "runtime/emulator/emulator.hpp"
 #include "runtime/graphics_job.hpp"
+#include "runtime/host/run.hpp"
 #include "runtime/vulkan/vulkan.hpp"
 #include "support/limits.hpp"
 #include "support/named_row.hpp"
@@ -23,8 +23,8 @@ Outcome compile_and_run_on_cpu(ir::Module& module, const analyses::Reflection& r
   for (const Buffer& buffer : job.buffers)
     if (buffer.bind_point) check_unsized_array(reflection, *buffer.bind_point);
   const Stopwatch stopwatch;
-  const x86::CompiledShader shader = x86::compile_shader(
-      module, options, [&](const graphics::ImageBinding& binding) { return describe(job, binding); });
+  const x86::CompiledShader shader =
+      x86::compile_shader(module, options, [&](const cpu::ImageBinding& binding) { return describe(job, binding); });
   const double compile_ms = stopwatch.milliseconds();
   const auto run = [&](Job& plain) { return run_on_cpu(shader.kernel, plain); };
   Outcome outcome = shader.graphics ? run_with_buffers(*shader.graphics, job, run) : run(job);

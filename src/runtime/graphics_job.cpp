@@ -9,8 +9,8 @@
 namespace tepui::runtime {
 namespace {
 
+using cpu::ImageBinding;
 using graphics::Descriptor;
-using graphics::ImageBinding;
 
 template <class T>
 Bytes bytes_of(const std::vector<T>& elements) {
@@ -56,8 +56,7 @@ std::vector<Descriptor> descriptor_table(const Job& job, std::span<const ImageBi
   for (const ImageBinding& binding : bindings) {
     auto entry = [&](BindPoint bind_point) -> Descriptor& {
       const uint64_t index = binding.first + uint64_t{bind_point.element} * binding.stride;
-      if (index >= graphics::kMaxDescriptors)
-        fail("element {} of '{}' is past the limit", bind_point.element, binding.name);
+      if (index >= cpu::kMaxDescriptors) fail("element {} of '{}' is past the limit", bind_point.element, binding.name);
       if (index >= table.size()) table.resize(index + 1);
       return table[index];
     };
@@ -77,7 +76,7 @@ Descriptor describe(const Job& job, const ImageBinding& binding) {
   return table.empty() ? Descriptor() : table.front();
 }
 
-Outcome run_with_buffers(const graphics::Bindings& bindings, Job& job, const std::function<Outcome(Job&)>& device) {
+Outcome run_with_buffers(const cpu::GraphicsBindings& bindings, Job& job, const std::function<Outcome(Job&)>& device) {
   Job plain{.groups = job.groups,
             .buffers = job.buffers,
             .addresses = job.addresses,
@@ -102,14 +101,14 @@ Outcome run_with_buffers(const graphics::Bindings& bindings, Job& job, const std
   }
   add_reserved(graphics::kDescriptorsBinding, bytes_of(descriptor_table(job, bindings.images)));
   const size_t printed =
-      add_reserved(graphics::kPrintedBinding, Bytes(bindings.messages.empty() ? 0 : kPrintBufferBytes));
+      add_reserved(graphics::kPrintedBinding, Bytes(bindings.printing.messages.empty() ? 0 : kPrintBufferBytes));
 
   size_t pixels = 0;
   if (bindings.is_fragment) {
     const Target& target = clear_target(job);
     pixels = add_reserved(graphics::kPixelsBinding, bytes_of(target.pixels));
     add_reserved(graphics::kTargetSizeBinding, bytes_of(std::vector{target.width, target.height}));
-    auto tiles = [](uint32_t side) { return (side + graphics::kTileSide - 1) / graphics::kTileSide; };
+    auto tiles = [](uint32_t side) { return (side + cpu::kTileSide - 1) / cpu::kTileSide; };
     plain.groups = {tiles(target.width), tiles(target.height), 1};
   }
 
@@ -119,7 +118,8 @@ Outcome run_with_buffers(const graphics::Bindings& bindings, Job& job, const std
     std::copy_n(plain.buffers[index].bytes.begin(), image->texels.size(), image->texels.begin());
   if (bindings.is_fragment)
     std::ranges::copy(plain.buffers[pixels].bytes, std::as_writable_bytes(std::span(job.target->pixels)).begin());
-  if (!bindings.messages.empty()) outcome.printed = format_records(bindings, plain.buffers[printed].bytes);
+  if (!bindings.printing.messages.empty())
+    outcome.printed = format_records(bindings.printing, plain.buffers[printed].bytes);
   return outcome;
 }
 

@@ -4,18 +4,18 @@
 
 #include <functional>
 
-#include "graphics/lower.hpp"
+#include "cpu/fixed_function/lower.hpp"
 #include "runtime/job.hpp"
 
 namespace tepui::runtime {
 
 /// The contents of graphics::kDescriptorsBinding, for which the job's texels are not needed. Fails if an image or a
 /// sampler does not suit the shader.
-std::vector<graphics::Descriptor> descriptor_table(const Job& job, std::span<const graphics::ImageBinding> bindings);
+std::vector<graphics::Descriptor> descriptor_table(const Job& job, std::span<const cpu::ImageBinding> bindings);
 
 /// The same for one variable that is no array.
-graphics::Descriptor describe(const Job& job, const graphics::ImageBinding& binding);
+graphics::Descriptor describe(const Job& job, const cpu::ImageBinding& binding);
 
-Outcome run_with_buffers(const graphics::Bindings& bindings, Job& job, const std::function<Outcome(Job&)>& device);
+Outcome run_with_buffers(const cpu::GraphicsBindings& bindings, Job& job, const std::function<Outcome(Job&)>& device);
 
 }  // namespace tepui::runtime

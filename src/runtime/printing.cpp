@@ -75,23 +75,23 @@ std::string format_message(const Message& message, const uint32_t* words) {
 
 }  // namespace
 
-std::string format_records(const graphics::Bindings& bindings, std::span<const std::byte> buffer) {
+std::string format_records(const graphics::Printing& printing, std::span<const std::byte> buffer) {
   uint32_t count = 0;
   std::memcpy(&count, buffer.data(), sizeof count);
-  const size_t kept = std::min<size_t>(count, (buffer.size() / 4 - 1) / bindings.record_words);
-  std::vector<uint32_t> words(kept * bindings.record_words);
+  const size_t kept = std::min<size_t>(count, (buffer.size() / 4 - 1) / printing.record_words);
+  std::vector<uint32_t> words(kept * printing.record_words);
   std::ranges::copy(buffer.subspan(4, 4 * words.size()), std::as_writable_bytes(std::span(words)).begin());
 
   std::vector<const uint32_t*> records;
-  for (size_t i = 0; i < kept; ++i) records.push_back(&words[i * bindings.record_words]);
+  for (size_t i = 0; i < kept; ++i) records.push_back(&words[i * printing.record_words]);
   std::ranges::stable_sort(records, {}, [](const uint32_t* record) {
     return std::array{record[3], record[2], record[1]};
   });
 
   std::string text;
   for (const uint32_t* record : records)
-    if (record[0] < bindings.messages.size())
-      text += format_message(bindings.messages[record[0]], record + Message::kHeaderWords);
+    if (record[0] < printing.messages.size())
+      text += format_message(printing.messages[record[0]], record + Message::kHeaderWords);
   if (kept < count) text += format("({} more messages did not fit)\n", count - kept);
   return text;
 }

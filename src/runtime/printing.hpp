@@ -4,13 +4,13 @@
 #include <span>
 #include <string>
 
-#include "graphics/lower.hpp"
+#include "graphics/printing.hpp"
 
 namespace tepui::runtime {
 
 inline constexpr size_t kPrintBufferBytes = size_t{16} << 20;
 
 /// A line for each record, ordered by invocation so that it is the same on any number of threads.
-std::string format_records(const graphics::Bindings& bindings, std::span<const std::byte> buffer);
+std::string format_records(const graphics::Printing& printing, std::span<const std::byte> buffer);
 
 }  // namespace tepui::runtime

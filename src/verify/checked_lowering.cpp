@@ -105,7 +105,7 @@ class CheckedLowering : public wave::Lowering {
     if (inst.op == Op::Undef) return undefined(inst.type);
     if (inst.op == Op::TargetEffect) return copy_mark(inst);
     if (inst.op == Op::TargetValue)
-      return graphics::Precision(inst.literal(1)) == graphics::Precision::Relaxed
+      return cpu::Precision(inst.literal(1)) == cpu::Precision::Relaxed
                  ? relaxed(operand(inst, 0))
                  : list({effect(Effect::FixedPoint, inst.type, {operand(inst, 0)[0]})});
     if (inst.op == Op::MemoryBarrier) effect(Effect::Fence);

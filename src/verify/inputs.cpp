@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <set>
 
+#include "cpu/fixed_function/lower.hpp"
 #include "data/images.hpp"
-#include "graphics/lower.hpp"
 #include "ir/module.hpp"
 #include "ir/numbers.hpp"
 #include "support/error.hpp"
@@ -64,7 +64,7 @@ struct ImageUse {
     }
     if (!compares) return;
     ir::Module copy = flat;
-    for (const graphics::ImageBinding& binding : graphics::lower(copy).images)
+    for (const cpu::ImageBinding& binding : cpu::lower_graphics(copy).images)
       if (binding.compares) comparing_samplers.emplace(binding.set, binding.binding);
   }
 };

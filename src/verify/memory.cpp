@@ -127,7 +127,7 @@ std::string WatchedMemory::describe(size_t group, Agent agent) const {
     return format("invocation {} of workgroup {},{},{}{}", agent.invocation, id[0], id[1], id[2], place);
   const auto along = [&](uint32_t axis) {  // A tile is in Morton order.
     const uint32_t bits = agent.invocation >> axis;
-    return id[axis] * graphics::kTileSide + ((bits & 1) | (bits >> 1 & 2) | (bits >> 2 & 4));
+    return id[axis] * cpu::kTileSide + ((bits & 1) | (bits >> 1 & 2) | (bits >> 2 & 4));
   };
   return format("pixel {},{}{}", along(0), along(1), place);
 }

@@ -160,9 +160,9 @@ Program::Program(ir::Module flat, const runtime::Job& job, Options options) : mo
   }
   add_marks(*this);
   own_globals = module.globals.size();
-  if (graphics::needs_lowering(module)) {
+  if (cpu::needs_graphics_lowering(module)) {
     leave_outputs_undefined(module);
-    graphics = graphics::lower(
+    graphics = cpu::lower_graphics(
         module, [&](const auto& binding) { return runtime::describe(job, binding); }, options.marks_precision,
         options.input_reach);
   }

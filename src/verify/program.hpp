@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "graphics/lower.hpp"
+#include "cpu/fixed_function/lower.hpp"
 #include "runtime/job.hpp"
 #include "wave/interface.hpp"
 
@@ -48,7 +48,7 @@ class Program {
     uint32_t lanes = 8;
     bool coarse_derivatives = false;  ///< Where the shader leaves the choice open.
     bool marks_precision = false;     ///< With Effect::Relaxed and Effect::FixedPoint.
-    uint32_t input_reach = 0;  ///< As graphics::lower() takes it. No device can run a shader with another than 0.
+    uint32_t input_reach = 0;  ///< As cpu::lower_graphics() takes it. No device can run a shader with another than 0.
 
     friend auto operator<=>(const Options&, const Options&) = default;
   };
@@ -60,7 +60,7 @@ class Program {
 
   ir::Module module;
   wave::Interface interface;
-  std::optional<graphics::Bindings> graphics;
+  std::optional<cpu::GraphicsBindings> graphics;
   std::vector<std::string> names;
   std::map<uint32_t, std::string> region_names;
   bool preserves_specials = false;  ///< It has an Effect::KeepSpecials.

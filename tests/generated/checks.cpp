@@ -9,7 +9,7 @@
 #include "frontend/frontend.hpp"
 #include "generated/job.hpp"
 #include "generated/print.hpp"
-#include "runtime/cpu/run.hpp"
+#include "runtime/host/run.hpp"
 #include "targets/x86/target.hpp"
 
 namespace tepui::generated {
@@ -52,7 +52,7 @@ std::string under_foreign_float_modes(Subject& subject) {
   constexpr uint32_t kDenormalsAreZero = 0x40;
   constexpr uint32_t kForeignModes = _MM_FLUSH_ZERO_ON | kDenormalsAreZero | _MM_ROUND_TOWARD_ZERO;
   ir::Module module = reader::read(subject.spirv());
-  const x86::Kernel kernel = x86::compile_shader(module, {}).kernel;
+  const cpu::Kernel kernel = x86::compile_shader(module, {}).kernel;
   runtime::Job job = job_of(subject.program);
   const uint32_t usual = _mm_getcsr();
   _mm_setcsr(usual | kForeignModes);

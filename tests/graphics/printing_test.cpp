@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "run.hpp"
+#include "common/graphics_jobs.hpp"
 
 namespace tepui::graphics {
 namespace {

@@ -109,7 +109,7 @@ void check_integers(int bits, bool is_signed, const char* index) {
   };
   std::vector<uint64_t> pairs = integer_pairs(bits);
   const auto count = static_cast<uint32_t>(pairs.size() / 2);
-  in_every_mode(shader(type, index, expressions), [&](const x86::Kernel& kernel) {
+  in_every_mode(shader(type, index, expressions), [&](const cpu::Kernel& kernel) {
     std::vector<uint64_t> results(count * expressions.size());
     run(kernel, count, {pairs, results});
     for (size_t i = 0; i < results.size(); ++i) {
@@ -182,7 +182,7 @@ TEST(X86Arithmetic, RealsOfEveryWidthAreCorrectlyRounded) {
         format("#define T float{}_t\n#define number(x) {}\nT significand(T x) {{ int e; return frexp(x, e); }}\n", bits,
                kCasts[bits / 32]);
     for (const char* index : kIndices) {
-      in_every_mode(shader(type, index, expressions), [&](const x86::Kernel& kernel) {
+      in_every_mode(shader(type, index, expressions), [&](const cpu::Kernel& kernel) {
         std::vector<uint64_t> results(pairs.size() / 2 * expressions.size());
         run(kernel, static_cast<uint32_t>(pairs.size() / 2), {pairs, results});
         for (size_t i = 0; i < results.size(); ++i) {

@@ -25,7 +25,7 @@ std::string wide_switch(uint32_t cases) {
 
 TEST(Flow, EachCaseOfAWideSwitchSetsItsOwnVariable) {
   for (const uint32_t cases : {20U, 150U}) {
-    in_every_mode(wide_switch(cases), [&](const x86::Kernel& kernel) {
+    in_every_mode(wide_switch(cases), [&](const cpu::Kernel& kernel) {
       std::vector<uint32_t> values(size_t{kSwitchers} * cases);
       std::iota(values.begin(), values.end(), 1);
       std::vector<uint32_t> expected = values;
@@ -45,14 +45,14 @@ TEST(Flow, TheCodeOfAWideSwitchGrowsInProportion) {
 }
 
 TEST(Flow, ALoopThatWaitsOnAnAtomicLoadStays) {
-  const x86::Kernel kernel = compile(spirv_of(R"(#extension GL_KHR_memory_scope_semantics : require
+  const cpu::Kernel kernel = compile(spirv_of(R"(#extension GL_KHR_memory_scope_semantics : require
     layout(binding = 0) buffer B { uint flag; };
     void main() { while (atomicLoad(flag, gl_ScopeDevice, 0, 0) == 0u) {} })"));
   EXPECT_GT(kernel.instructions, compile(spirv_of("void main() {}")).instructions);
 }
 
 TEST(FloatModes, AreTheCodesOwnAndThenTheCallersAgain) {
-  const x86::Kernel kernel = compile(spirv_of("layout(binding = 0) buffer B { float x; }; void main() { x *= 0.5; }"));
+  const cpu::Kernel kernel = compile(spirv_of("layout(binding = 0) buffer B { float x; }; void main() { x *= 0.5; }"));
   std::vector<uint32_t> least_normal = {0x00800000};
   const uint32_t before = _mm_getcsr(), flushing = before | _MM_FLUSH_ZERO_ON;
   _mm_setcsr(flushing);

@@ -7,7 +7,7 @@
 #include "frontend/frontend.hpp"
 #include "passes/pipeline.hpp"
 #include "reader/reader.hpp"
-#include "runtime/cpu/pages.hpp"
+#include "runtime/host/pages.hpp"
 
 namespace tepui::test {
 namespace {
@@ -26,7 +26,7 @@ class Guarded {
 
  private:
   size_t room_;
-  runtime::cpu::Pages pages_;
+  runtime::host::Pages pages_;
   size_t size_;
 };
 
@@ -43,23 +43,23 @@ std::vector<uint32_t> spirv_of(const std::string& glsl) {
   return frontend::compile_source(source + glsl, "test.comp").words;
 }
 
-x86::Kernel compile(std::span<const uint32_t> spirv, const Mode& mode) {
+cpu::Kernel compile(std::span<const uint32_t> spirv, const Mode& mode) {
   ir::Module module = reader::read(spirv);
   const passes::Options options = {.level = mode.level, .costs = x86::cost_model()};
   passes::optimize(module, options);
   return x86::compile(module, options, {mode.lanes, true, {.check = true, .max_registers = mode.max_registers}});
 }
 
-__attribute__((no_sanitize("undefined"))) void run(const x86::Kernel& kernel, uint32_t groups, List<Bytes> buffers) {
+__attribute__((no_sanitize("undefined"))) void run(const cpu::Kernel& kernel, uint32_t groups, List<Bytes> buffers) {
   const wave::Interface& interface = kernel.interface;
-  const runtime::cpu::Pages storage(sizeof(x86::Arguments) +
-                                    sizeof(x86::BufferEntry) * (interface.bound_buffer_count + 1 + buffers.size()));
+  const runtime::host::Pages storage(sizeof(cpu::Arguments) +
+                                     sizeof(cpu::BufferEntry) * (interface.bound_buffer_count + 1 + buffers.size()));
   auto* arguments =
-      new (storage.data()) x86::Arguments{.groups = {groups, 1, 1}, .address_count = uint32_t(buffers.size())};
-  auto* table = reinterpret_cast<x86::BufferEntry*>(arguments + 1);
+      new (storage.data()) cpu::Arguments{.groups = {groups, 1, 1}, .address_count = uint32_t(buffers.size())};
+  auto* table = reinterpret_cast<cpu::BufferEntry*>(arguments + 1);
   std::vector<Guarded> copies;
   for (size_t i = 0; i < buffers.size(); ++i) {
-    const x86::BufferEntry entry = {copies.emplace_back(buffers[i].span.size()).data(), buffers[i].span.size()};
+    const cpu::BufferEntry entry = {copies.emplace_back(buffers[i].span.size()).data(), buffers[i].span.size()};
     std::ranges::copy(buffers[i].span, copies.back().data());
     table[interface.bound_buffer_count + 1 + i] = entry;
     for (const wave::BufferBinding& binding : interface.buffers)
@@ -67,8 +67,8 @@ __attribute__((no_sanitize("undefined"))) void run(const x86::Kernel& kernel, ui
   }
 
   const Guarded workspace(kernel.workspace_size);
-  const runtime::cpu::Pages code = runtime::cpu::Pages::executable(kernel.code);
-  reinterpret_cast<x86::EntryPoint>(code.data())(arguments, workspace.data(), 0, groups);
+  const runtime::host::Pages code = runtime::host::Pages::executable(kernel.code);
+  reinterpret_cast<cpu::EntryPoint>(code.data())(arguments, workspace.data(), 0, groups);
   EXPECT_TRUE(workspace.is_intact());
   for (size_t i = 0; i < buffers.size(); ++i) {
     EXPECT_TRUE(copies[i].is_intact()) << "buffer " << i;

@@ -24,7 +24,7 @@ constexpr Mode kModes[] = {{"8 lanes", passes::Level::Speed, 8},
 
 /// A shader's body, after #version and the extensions that the tests use.
 std::vector<uint32_t> spirv_of(const std::string& glsl);
-x86::Kernel compile(std::span<const uint32_t> spirv, const Mode& mode = kModes[0]);
+cpu::Kernel compile(std::span<const uint32_t> spirv, const Mode& mode = kModes[0]);
 
 struct Bytes {
   template <class T>
@@ -34,7 +34,7 @@ struct Bytes {
 
 /// The buffers fill the bindings from 0 on, an array taking all that are left. The nth has the address (n + 1) << 32.
 /// Fails the test if a byte before a buffer changes.
-void run(const x86::Kernel& kernel, uint32_t groups, List<Bytes> buffers);
+void run(const cpu::Kernel& kernel, uint32_t groups, List<Bytes> buffers);
 
 template <class Check>
 void in_every_mode(const std::string& glsl, Check check) {

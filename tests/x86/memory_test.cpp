@@ -55,7 +55,7 @@ void check_buffer_accesses(const Element& element, const Pattern& pattern) {
       target[{2}] = value;
     }})",
                                   kGroupSize, element.glsl, pattern.glsl);
-  in_every_mode(glsl, [&](const x86::Kernel& kernel) {
+  in_every_mode(glsl, [&](const cpu::Kernel& kernel) {
     std::mt19937 random(element.bytes);
     for (const uint32_t length : {0, 1, 45, 400}) {
       for (const bool masked : {false, true}) {
@@ -108,7 +108,7 @@ TEST(X86Memory, VariablesConfineTheirAccesses) {
         results[i] = uvec4(seen, before[l % 8] + after[l % 8] + other[l % 4]);
       }})",
                                     pattern.glsl);
-    in_every_mode(glsl, [&](const x86::Kernel& kernel) {
+    in_every_mode(glsl, [&](const cpu::Kernel& kernel) {
       std::mt19937 random(1);
       Words words(kInvocations), results(size_t{4} * kInvocations);
       for (uint32_t& word : words) word = random();
@@ -137,7 +137,7 @@ TEST(X86Memory, LanesCanNameDifferentBuffersOfAnArray) {
         if (i < 6) atomicAdd(all_[nonuniformEXT(which)].words[0], 1);
       }})",
                                     length);
-    in_every_mode(glsl, [](const x86::Kernel& kernel) {
+    in_every_mode(glsl, [](const cpu::Kernel& kernel) {
       Words results(6), a = {10, 11}, b = {20, 21, 22}, c = {30};
       run(kernel, 1, {results, a, b, c});
       EXPECT_EQ(results, (Words{210, 320, 130, 211, 321, 100}));
@@ -156,7 +156,7 @@ TEST(X86Memory, AddressesAreCheckedAgainstTheirBuffer) {
       Word word = Word(addresses[gl_LocalInvocationID.x]) + 1;
       results[gl_LocalInvocationID.x] = word.value++;
     })",
-                [](const x86::Kernel& kernel) {
+                [](const cpu::Kernel& kernel) {
                   constexpr uint64_t kA = 3ULL << 32, kB = 4ULL << 32;
                   std::vector<uint64_t> addresses = {kA, kB, kA - 4, kB + 4, kA + 4, 0, 5ULL << 32, 0xdeadbeefdeadbee0};
                   Words results(8, 1), a = {10, 11}, b = {20, 21, 22};
@@ -179,7 +179,7 @@ TEST(X86Memory, SharedBlocksAlias) {
       barrier();
       if (i < 3) results[i] = words[i];
     })",
-                [](const x86::Kernel& kernel) {
+                [](const cpu::Kernel& kernel) {
                   Words results(3);
                   run(kernel, 1, {results});
                   EXPECT_EQ(results, (Words{0x07060504, 0x0b0a0908, 0x0f0e0d0c}));
@@ -196,7 +196,7 @@ TEST(X86Memory, SharedInitializersRunForEachWorkgroup) {
       barrier();
       results[gl_WorkGroupID.x] = counts[49].y;
     })",
-                [](const x86::Kernel& kernel) {
+                [](const cpu::Kernel& kernel) {
                   Words results(3);
                   run(kernel, 3, {results});
                   EXPECT_EQ(results, (Words{20, 20, 20}));
@@ -217,7 +217,7 @@ TEST(X86Memory, AtomicsOfEveryKind) {
       atomicAdd(reals[i % 4], 1.0);
       if (i % 3 == 0) taken[atomicAdd(next, 1)] += 1;
     })",
-                [](const x86::Kernel& kernel) {
+                [](const cpu::Kernel& kernel) {
                   std::vector<uint64_t> wide = {1, 5ULL << 32 | 40, 0, 0, 0};
                   Words tickets(23);
                   run(kernel, 2, {wide, tickets});
@@ -236,7 +236,7 @@ TEST(X86Memory, OnlyAnActiveLaneWinsAStoreToOnePlace) {
     void main() {
       if (gl_LocalInvocationID.x == gl_WorkGroupID.x) results[gl_WorkGroupID.x] = gl_LocalInvocationID.x;
     })",
-                [](const x86::Kernel& kernel) {
+                [](const cpu::Kernel& kernel) {
                   Words results(16), expected(16);
                   std::iota(expected.begin(), expected.end(), 0);
                   run(kernel, 16, {results});
@@ -256,7 +256,7 @@ TEST(X86Memory, ALoadStaysBehindTheFlagThatGuardsIt) {
     })"))
                                    .assembly;
   const auto start_of = [](size_t buffer) {
-    return format("[rbx+{}]", sizeof(x86::Arguments) + buffer * sizeof(x86::BufferEntry));
+    return format("[rbx+{}]", sizeof(cpu::Arguments) + buffer * sizeof(cpu::BufferEntry));
   };
   EXPECT_LT(assembly.find(start_of(0), assembly.find(start_of(1))), assembly.find(start_of(2)));
 }
@@ -273,7 +273,7 @@ TEST(X86Memory, SubgroupsThatReturnEarlyDoNotHoldUpABarrier) {
       barrier();
       if (i == 16) results[gl_WorkGroupID.x] = passed[49];
     })",
-                [](const x86::Kernel& kernel) {
+                [](const cpu::Kernel& kernel) {
                   Words results(2);
                   run(kernel, 2, {results});
                   EXPECT_EQ(results, (Words{49, 49}));
@@ -287,7 +287,7 @@ TEST(X86Memory, ChecksAGatherWhoseResultReplacesItsElementSize) {
     layout(binding = 0) buffer Values { uint values[]; };
     layout(binding = 1) buffer Table { uint table[]; };
     void main() { uint i = gl_LocalInvocationIndex, at = 4u >> values[i]; values[i] = table[at]; table[at] = 0; })";
-  in_every_mode(glsl, [](const x86::Kernel& kernel) {
+  in_every_mode(glsl, [](const cpu::Kernel& kernel) {
     Words values(16, 1), empty;
     run(kernel, 1, {values, empty});
     EXPECT_EQ(values, Words(16, 0));

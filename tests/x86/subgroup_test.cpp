@@ -71,7 +71,7 @@ TEST(X86Subgroups, AgreeWithTheModelUnderEveryMask) {
       uint i = gl_GlobalInvocationID.x, x = values[i];
       if ((gl_WorkGroupID.x >> gl_SubgroupInvocationID & 1) != 0) {)" +
                            body + "}}";
-  in_every_mode(glsl, [&](const x86::Kernel& kernel) {
+  in_every_mode(glsl, [&](const cpu::Kernel& kernel) {
     std::mt19937 random(1);
     std::vector<uint32_t> values(size_t{kMasks} * kLanes);
     for (uint32_t& value : values) value = random();
@@ -90,7 +90,7 @@ TEST(X86Subgroups, AgreeWithTheModelUnderEveryMask) {
 }
 
 TEST(X86Subgroups, BroadcastOneWordOfASpillSlot) {
-  const x86::Kernel kernel = compile(spirv_of(R"(
+  const cpu::Kernel kernel = compile(spirv_of(R"(
     layout(local_size_x = 16) in;
     layout(binding = 0) buffer Values { uint values[]; };
     void main() {

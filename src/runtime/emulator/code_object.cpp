@@ -171,7 +171,7 @@ void read_arguments(const Metadata& metadata, Kernel& kernel) {
   }
 }
 
-void read_messages(const Metadata& metadata, graphics::Bindings& printing) {
+void read_messages(const Metadata& metadata, graphics::Printing& printing) {
   printing.record_words = metadata[".tepui_record_words"].word();
   for (const Metadata& entry : metadata[".tepui_messages"].children) {
     graphics::Message& message = printing.messages.emplace_back(graphics::Message{entry[".text"].text});

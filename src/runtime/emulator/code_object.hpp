@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analyses/reflection.hpp"
-#include "graphics/lower.hpp"
+#include "graphics/printing.hpp"
 #include "runtime/job.hpp"
 
 namespace tepui::emulator {
@@ -62,7 +62,7 @@ struct Kernel {
   uint32_t scratch_bytes = 0;  ///< For each lane.
   std::array<uint32_t, 3> workgroup_size = {1, 1, 1};
   std::vector<Argument> arguments;
-  graphics::Bindings printing;
+  graphics::Printing printing;
 
   bool is_fragment = false;
   uint32_t pixel_inputs = 0;           ///< SPI_PS_INPUT_ADDR.

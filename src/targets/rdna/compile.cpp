@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graphics/context.hpp"
+#include "graphics/printing.hpp"
 #include "passes/pipeline.hpp"
 #include "targets/rdna/lowering.hpp"
 #include "targets/rdna/occupancy.hpp"
@@ -55,9 +55,7 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
   const bool optimizes = pass_options.level != passes::Level::None;
   Kernel kernel;
   runner.run(kLower, [&] {
-    const auto prints = [&](const ir::Inst& inst) { return graphics::is_printing(module, inst); };
-    if (!module.functions.empty() && std::ranges::any_of(module.functions.front().code, prints))
-      graphics::lower_printing(module, kernel.printing);
+    if (graphics::prints(module)) kernel.printing = graphics::lower_printing(module);
     kernel.shader = lower(module, options.wave_size);
   });
   Shader& shader = kernel.shader;

@@ -1,7 +1,7 @@
 // The gfx1030 target: from an optimized module to machine code. docs/gfx1030.md describes it.
 #pragma once
 
-#include "graphics/lower.hpp"
+#include "graphics/printing.hpp"
 #include "machine/allocate.hpp"
 #include "passes/runner.hpp"
 #include "targets/rdna/isa.hpp"
@@ -24,7 +24,7 @@ struct Options {
 
 struct Kernel {
   Shader shader;
-  graphics::Bindings printing;  ///< Only its messages and their records' size.
+  graphics::Printing printing;
   Instructions instructions;
   std::vector<uint32_t> code;
   uint32_t vgprs = 0, sgprs = 0, scratch_bytes = 0;

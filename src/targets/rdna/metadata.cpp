@@ -151,7 +151,7 @@ void write_stage(Writer& out, const Shader& shader) {
   out.end();
 }
 
-void write_messages(Writer& out, const graphics::Bindings& printing) {
+void write_messages(Writer& out, const graphics::Printing& printing) {
   out.entry(".tepui_record_words", printing.record_words);
   out.begin(".tepui_messages", false);
   for (const graphics::Message& message : printing.messages) {

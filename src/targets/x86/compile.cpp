@@ -71,16 +71,16 @@ passes::CostModel cost_model() {
           .reduce_strength = true};
 }
 
-Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options) {
+cpu::Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options) {
   passes::Runner runner(module, pass_options);
   const uint32_t lanes = choose_lanes(module, pass_options, options.lanes);
-  Kernel kernel;
+  cpu::Kernel kernel;
   kernel.interface = runner.make(kLower, [&] {
     return wave::lower(module, {.lanes = lanes, .private_word_stride = 4 * lanes, .shared_in_planes = true});
   });
-  if (kernel.interface.push_constant_size > kMaxPushConstantBytes)
+  if (kernel.interface.push_constant_size > cpu::kMaxPushConstantBytes)
     fail("the push constants take {} bytes; the limit is {}", kernel.interface.push_constant_size,
-         kMaxPushConstantBytes);
+         cpu::kMaxPushConstantBytes);
   if (pass_options.level != passes::Level::None) {
     ir::Code& code = module.functions.front().code;
     runner.run(passes::kDeadCode, code, pass_options.costs);

@@ -3,9 +3,9 @@
 
 #include <string>
 
+#include "cpu/kernel.hpp"
 #include "machine/allocate.hpp"
 #include "passes/runner.hpp"
-#include "targets/x86/kernel.hpp"
 
 namespace tepui::x86 {
 
@@ -24,6 +24,6 @@ struct Options {
 passes::CostModel cost_model();
 
 /// The module must have been through the optimizer with cost_model(), at any level. It is left as wave code.
-Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options);
+cpu::Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options);
 
 }  // namespace tepui::x86

@@ -23,21 +23,21 @@ constexpr Argument kCallersFloatModes = at(r15, offsetof(Workspace, callers_floa
 constexpr Argument kFloatModes = at(r15, offsetof(Workspace, float_modes));
 /// In MXCSR: round to nearest, keep denormals, and trap on nothing.
 constexpr int32_t kIeeeFloatModes = 0x1f80;
-constexpr Argument kStop = at(rbx, offsetof(Arguments, stop));
+constexpr Argument kStop = at(rbx, offsetof(cpu::Arguments, stop));
 
 constexpr Argument group_id(uint32_t axis) { return at(r15, offsetof(Workspace, group)) + 4L * axis; }
-constexpr Argument group_count(uint32_t axis) { return at(rbx, offsetof(Arguments, groups)) + 4L * axis; }
+constexpr Argument group_count(uint32_t axis) { return at(rbx, offsetof(cpu::Arguments, groups)) + 4L * axis; }
 constexpr uint32_t round_up(uint32_t size, uint32_t unit) { return (size + unit - 1) / unit * unit; }
 
 Argument system_value(wave::SystemValue which) {
   if (which == wave::SystemValue::Subgroup) return kSubgroup;
-  if (which == wave::SystemValue::AddressCount) return at(rbx, offsetof(Arguments, address_count));
+  if (which == wave::SystemValue::AddressCount) return at(rbx, offsetof(cpu::Arguments, address_count));
   return which <= wave::SystemValue::WorkgroupZ ? group_id(uint32_t(which)) : group_count(uint32_t(which) - 3);
 }
 
 }  // namespace
 
-Emitter::Emitter(const Program& program, std::array<uint32_t, 2> slots, bool with_text, Kernel& kernel)
+Emitter::Emitter(const Program& program, std::array<uint32_t, 2> slots, bool with_text, cpu::Kernel& kernel)
     : program_(program),
       function_(program.function),
       kernel_(kernel),
@@ -249,7 +249,7 @@ void Emitter::emit_instruction(const Instruction& instruction) {
       emit(vmovd, result().sized(16), in_register(use(0), eax));
       return emit(vbroadcastss, result(), result().sized(16));
     case Operation::BufferSize:
-      return emit(mov, result(), at(rbx, sizeof(Arguments) + offsetof(BufferEntry, size)).indexed(use(0)));
+      return emit(mov, result(), at(rbx, sizeof(cpu::Arguments) + offsetof(cpu::BufferEntry, size)).indexed(use(0)));
     case Operation::LoadUniform: return load_uniform(instruction);
     case Operation::LoadStrided: return load_strided(instruction);
     case Operation::Gather: return gather(instruction);
@@ -378,7 +378,7 @@ Argument Emitter::in_register(Argument argument, Argument scratch) {
 Argument Emitter::constant(machine::Value value) {
   const machine::ValueInfo& info = function_.values[value];
   const auto [word, kind] = std::bit_cast<Constant>(info.payload);
-  if (kind == Constant::PushConstant) return at(rbx, offsetof(Arguments, push_constants)) + word;
+  if (kind == Constant::PushConstant) return at(rbx, offsetof(cpu::Arguments, push_constants)) + word;
   if (kind == Constant::System) return system_value(wave::SystemValue(word));
   if (info.register_class.bank == kScalarBank) return immediate(word);
   if (!pooled_[value]) {

@@ -23,16 +23,16 @@ Emitter::Extent Emitter::extent_of(const Instruction& access) {
   const wave::Region& region = interface_.regions[access.immediates[0]];
   const Argument size = immediate(region.size);
   switch (region.space) {
-    case wave::Space::PushConstant: return {at(rbx, offsetof(Arguments, push_constants)), size};
+    case wave::Space::PushConstant: return {at(rbx, offsetof(cpu::Arguments, push_constants)), size};
     case wave::Space::Shared: return {at(r15, sizeof(Workspace)) + region.offset, size};
     case wave::Space::Private: return {at(rbp, private_memory_) + region.offset, size};
     case wave::Space::Table: emit(lea, rdx, in_pool(tables_ + region.offset)); return {at(rdx), size};
     default: TEPUI_ASSERT(region.space == wave::Space::Buffer);
   }
-  const Argument which = place(uses(access)[0]), table = at(rbx, sizeof(Arguments), 8);
+  const Argument which = place(uses(access)[0]), table = at(rbx, sizeof(cpu::Arguments), 8);
   const Argument entry =
       which.kind == Argument::Immediate ? table + which.value : table.indexed(in_register(which, edx));
-  return {entry + offsetof(BufferEntry, data), entry + offsetof(BufferEntry, size)};
+  return {entry + offsetof(cpu::BufferEntry, data), entry + offsetof(cpu::BufferEntry, size)};
 }
 
 void Emitter::load_extent(const Extent& extent) {

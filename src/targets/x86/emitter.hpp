@@ -1,7 +1,7 @@
 // Emission: allocated machine IR to bytes. emit.cpp has the kernel's frame, control flow and arithmetic,
 // emit_memory.cpp the accesses with their range checks, and emit_routines.cpp what those call for their slow cases.
 //
-// rbx points to the Arguments, r15 to the thread's Workspace and rbp to the running subgroup's Frame.
+// rbx points to the cpu::Arguments, r15 to the thread's Workspace and rbp to the running subgroup's Frame.
 #pragma once
 
 #include <cstddef>
@@ -9,19 +9,19 @@
 #include <map>
 #include <vector>
 
+#include "cpu/kernel.hpp"
 #include "targets/x86/assembler.hpp"
-#include "targets/x86/kernel.hpp"
 #include "targets/x86/program.hpp"
 
 namespace tepui::x86 {
 
 /// Followed by shared memory, then by the frames.
-struct alignas(kWorkspaceAlignment) Workspace {
+struct alignas(cpu::kWorkspaceAlignment) Workspace {
   uint64_t groups_left;
   uint32_t group[3];
   uint32_t subgroups_left;
   uint32_t callers_float_modes, float_modes;  ///< Values of MXCSR, which can only be loaded from memory.
-  uint32_t element_bytes, stride;             ///< Arguments of the routines that copy to `bounce`.
+  uint32_t element_bytes, stride;             ///< cpu::Arguments of the routines that copy to `bounce`.
   alignas(32) uint32_t offsets[kLanes];
   std::byte elements[kLanes * 16];
   std::byte comparators[kLanes * 8];
@@ -39,7 +39,7 @@ struct Frame {
 class Emitter {
  public:
   /// `slots` has the number of spill slots of each bank.
-  Emitter(const Program& program, std::array<uint32_t, 2> slots, bool with_text, Kernel& kernel);
+  Emitter(const Program& program, std::array<uint32_t, 2> slots, bool with_text, cpu::Kernel& kernel);
 
   /// Fills in the kernel, whose interface must be there already.
   void run();
@@ -127,7 +127,7 @@ class Emitter {
 
   const Program& program_;
   const machine::Function& function_;
-  Kernel& kernel_;
+  cpu::Kernel& kernel_;
   const wave::Interface& interface_;
   Assembler code_;
 

@@ -79,7 +79,7 @@ std::string symbol_from(std::string_view text) {
   return symbol;
 }
 
-std::string elf_object(const Kernel& kernel, std::string_view symbol) {
+std::string elf_object(const cpu::Kernel& kernel, std::string_view symbol) {
   enum Section : uint16_t { kNone, kText, kStackNote, kSymbols, kStrings, kSectionCount };
   std::string file(sizeof(Elf64_Ehdr), '\0');
   std::string strings(1, '\0');
@@ -123,7 +123,7 @@ std::string elf_object(const Kernel& kernel, std::string_view symbol) {
   return file;
 }
 
-std::string assembly_file(const Kernel& kernel, std::string_view symbol) {
+std::string assembly_file(const cpu::Kernel& kernel, std::string_view symbol) {
   return format(
       "# {2} invocations at a time, {3} bytes of workspace.\n"
       "# rbx: the arguments; r15: the workspace; rbp: the subgroup's frame.\n"
@@ -132,7 +132,7 @@ std::string assembly_file(const Kernel& kernel, std::string_view symbol) {
       symbol, kernel.assembly, kernel.interface.lanes, kernel.workspace_size);
 }
 
-std::string c_header(const Kernel& kernel, std::string_view symbol) {
+std::string c_header(const cpu::Kernel& kernel, std::string_view symbol) {
   const wave::Interface& interface = kernel.interface;
   const std::string macro = upper_case(symbol);
   std::string bindings;
@@ -144,8 +144,8 @@ std::string c_header(const Kernel& kernel, std::string_view symbol) {
                      fmt::arg("z", interface.workgroup_size[2]), fmt::arg("push", interface.push_constant_size),
                      fmt::arg("workspace", kernel.workspace_size), fmt::arg("bindings", bindings),
                      fmt::arg("entries", interface.bound_buffer_count + 1),
-                     fmt::arg("push_limit", kMaxPushConstantBytes), fmt::arg("buffer_limit", kMaxBufferBytes),
-                     fmt::arg("alignment", kWorkspaceAlignment));
+                     fmt::arg("push_limit", cpu::kMaxPushConstantBytes), fmt::arg("buffer_limit", cpu::kMaxBufferBytes),
+                     fmt::arg("alignment", cpu::kWorkspaceAlignment));
 }
 
 }  // namespace tepui::x86

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdlib>
 
-#include "targets/x86/kernel.hpp"
+#include "cpu/kernel.hpp"
 #include "targets/x86/selector.hpp"
 
 namespace tepui::x86 {
@@ -39,7 +39,7 @@ bool Selector::is_in_range(const Site& site, uint32_t bytes) {
 }
 
 machine::Value Selector::table_offset(const Site& site) {
-  static_assert(sizeof(BufferEntry) == 16);
+  static_assert(sizeof(cpu::BufferEntry) == 16);
   if (const auto index = literal(site.access.buffer)) return scalar_constant(*index * 16);
   return on_scalars(shlx, scalar(site.access.buffer), scalar_constant(4));
 }

@@ -1,6 +1,6 @@
 #include "targets/x86/target.hpp"
 
-#include "graphics/c_declarations.hpp"
+#include "cpu/fixed_function/c_declarations.hpp"
 #include "passes/pipeline.hpp"
 #include "support/text.hpp"
 #include "targets/x86/compile.hpp"
@@ -14,7 +14,7 @@ Compiled compile_to_file(ir::Module& module, const targets::Options& options) {
   const auto [kernel, bindings] = compile_shader(module, options);
   const std::string symbol = symbol_from(options.symbol);
   if (options.c_header)
-    *options.c_header = c_header(kernel, symbol) + (bindings ? graphics::c_declarations(*bindings, symbol) : "");
+    *options.c_header = c_header(kernel, symbol) + (bindings ? cpu::c_declarations(*bindings, symbol) : "");
   return {options.assembly ? assembly_file(kernel, symbol) : elf_object(kernel, symbol),
           {{"instructions", kernel.instructions},
            {"code_bytes", kernel.code.size()},
@@ -24,7 +24,7 @@ Compiled compile_to_file(ir::Module& module, const targets::Options& options) {
 }
 
 /// Of the code, without the pool of constants after it.
-std::vector<targets::Listing::Line> lines_of(const Kernel& kernel) {
+std::vector<targets::Listing::Line> lines_of(const cpu::Kernel& kernel) {
   const std::string_view text = std::string_view(kernel.assembly).substr(0, kernel.assembly.find(".Lpool:"));
   std::vector<targets::Listing::Line> lines;
   uint32_t next = 0;
@@ -44,7 +44,7 @@ targets::Listing list_code(ir::Module& module, const targets::Options& options) 
   targets::Options watched = options;
   watched.allocation.trace = &listing.trace;
   watched.assembly = true;
-  const Kernel kernel = compile_shader(module, watched).kernel;
+  const cpu::Kernel kernel = compile_shader(module, watched).kernel;
   const std::vector<machine::BankStatistics>& banks = listing.trace.statistics;
   listing.lanes = kernel.interface.lanes;
   listing.variant = format("{} lanes", listing.lanes);
@@ -65,14 +65,13 @@ constexpr targets::TargetInfo kTarget = {.name = "x86-64",
                                          .steps = [] { return std::span<const passes::Step>(kSteps); },
                                          .list = list_code};
 
-CompiledShader compile_shader(ir::Module& module, const targets::Options& options,
-                              const graphics::KnownDescriptors& known) {
+CompiledShader compile_shader(ir::Module& module, const targets::Options& options, const cpu::KnownDescriptors& known) {
   passes::Options pass_options = options.passes;
   pass_options.costs = cost_model();
   passes::optimize(module, pass_options);
-  std::optional<graphics::Bindings> bindings;
-  if (graphics::needs_lowering(module)) {
-    passes::Runner(module, pass_options).run(kLowerGraphics, [&] { bindings = graphics::lower(module, known); });
+  std::optional<cpu::GraphicsBindings> bindings;
+  if (cpu::needs_graphics_lowering(module)) {
+    passes::Runner(module, pass_options).run(kLowerGraphics, [&] { bindings = cpu::lower_graphics(module, known); });
     passes::optimize(module, pass_options);
   }
   return {compile(module, pass_options, {options.lanes, options.assembly, options.allocation}), bindings};

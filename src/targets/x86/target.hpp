@@ -1,21 +1,21 @@
 // The x86-64 target's row: an ELF object or assembly text, with the statistics that docs/commands.md lists.
 #pragma once
 
-#include "graphics/lower.hpp"
+#include "cpu/fixed_function/lower.hpp"
+#include "cpu/kernel.hpp"
 #include "targets/target.hpp"
-#include "targets/x86/kernel.hpp"
 
 namespace tepui::x86 {
 
 extern const targets::TargetInfo kTarget;
 
 struct CompiledShader {
-  Kernel kernel;
-  std::optional<graphics::Bindings> graphics;  ///< If it is a fragment shader, has images or prints.
+  cpu::Kernel kernel;
+  std::optional<cpu::GraphicsBindings> graphics;  ///< If it is a fragment shader, has images or prints.
 };
 
 /// Optimizes and compiles. The module is left as wave code.
 CompiledShader compile_shader(ir::Module& module, const targets::Options& options,
-                              const graphics::KnownDescriptors& known = {});
+                              const cpu::KnownDescriptors& known = {});
 
 }  // namespace tepui::x86

@@ -5,10 +5,10 @@
 #include <atomic>
 #include <optional>
 
-#include "runtime/cpu/bindings.hpp"
-#include "runtime/cpu/pages.hpp"
+#include "runtime/host/bindings.hpp"
+#include "runtime/host/pages.hpp"
 
-namespace tepui::runtime::cpu {
+namespace tepui::runtime::host {
 
 struct Launch {
   std::array<uint32_t, 3> groups = {1, 1, 1};
@@ -20,7 +20,7 @@ struct Launch {
 class Executable {
  public:
   /// Fails if this processor cannot run it.
-  explicit Executable(const x86::Kernel& kernel);
+  explicit Executable(const cpu::Kernel& kernel);
 
   const wave::Interface& interface() const { return interface_; }
 
@@ -36,4 +36,4 @@ class Executable {
   mutable std::atomic<float> microseconds_per_group_;
 };
 
-}  // namespace tepui::runtime::cpu
+}  // namespace tepui::runtime::host

@@ -9,7 +9,7 @@
 
 #include "wave/interface.hpp"
 
-namespace tepui::x86 {
+namespace tepui::cpu {
 
 inline constexpr uint32_t kMaxPushConstantBytes = 512;
 inline constexpr uint64_t kMaxBufferBytes = 0xffffff00;  ///< Offsets have 32 bits, and checks add a little to them.
@@ -41,4 +41,4 @@ struct Kernel {
   uint32_t instructions = 0, spills = 0, copies = 0;
 };
 
-}  // namespace tepui::x86
+}  // namespace tepui::cpu

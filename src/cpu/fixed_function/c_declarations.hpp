@@ -3,11 +3,11 @@
 
 #include <string>
 
-#include "graphics/lower.hpp"
+#include "cpu/fixed_function/lower.hpp"
 
-namespace tepui::graphics {
+namespace tepui::cpu {
 
 /// To follow the kernel's own header, whose macros start with `symbol` in capitals. Empty if nothing was lowered.
-std::string c_declarations(const Bindings& bindings, std::string_view symbol);
+std::string c_declarations(const GraphicsBindings& bindings, std::string_view symbol);
 
-}  // namespace tepui::graphics
+}  // namespace tepui::cpu

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-namespace tepui::runtime::cpu {
+namespace tepui::runtime::host {
 
 /// Calls `work` on this thread, and on up to `helpers` workers that come before that call returns. So `work` must take
 /// its pieces from a common supply until that is empty, and must not throw. Returns when all of its calls have.
@@ -11,4 +11,4 @@ namespace tepui::runtime::cpu {
 /// Any number of threads may call this at once. The pool grows to the most helpers that were asked for.
 void work_together(unsigned helpers, const std::function<void()>& work);
 
-}  // namespace tepui::runtime::cpu
+}  // namespace tepui::runtime::host

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "run.hpp"
+#include "common/graphics_jobs.hpp"
 #include "support/format.hpp"
 
 namespace tepui::graphics {

@@ -4,21 +4,36 @@
 
 #include <cstddef>
 
-#include "graphics/context.hpp"
+#include "cpu/fixed_function/passes.hpp"
 
-namespace tepui::graphics {
+namespace tepui::cpu {
+
+using graphics::Conversion, graphics::Descriptor, graphics::FormatWords;
+
+/// The rewrite that lowers images.
+struct ImageContext : Context {
+  using Context::Context;
+
+  /// Says that a GPU may hold `x` less exactly, if the caller of lower_graphics() asked to be told.
+  Scalar mark(Scalar x, Precision precision) {
+    return marks_precision ? scalars.emit(ir::Op::TargetValue, x.type(), {x}, {UINT32_MAX, uint32_t(precision)}) : x;
+  }
+
+  bool marks_precision = false;
+};
 
 /// One descriptor, as code sees it: constants for what is known, and loads for the rest.
 class DescriptorView {
  public:
-  DescriptorView(Context& context, const ImageBinding& binding, Scalar element, const std::optional<Descriptor>& known);
+  DescriptorView(ImageContext& context, const ImageBinding& binding, Scalar element,
+                 const std::optional<Descriptor>& known);
 
   /// The word at `offset` in a Descriptor, or the one `index` words later.
   Scalar field(size_t offset, size_t index = 0) const;
   Scalar level_start(Scalar level) const;
 
  private:
-  Context& context_;
+  ImageContext& context_;
   Scalar index_;
   Descriptor known_;
   size_t known_bytes_ = 0;
@@ -39,7 +54,7 @@ struct Position {
 
 class Image {
  public:
-  Image(Context& context, const ImageBinding& binding, Scalar element, const std::optional<Descriptor>& known,
+  Image(ImageContext& context, const ImageBinding& binding, Scalar element, const std::optional<Descriptor>& known,
         ImageShape shape)
       : context_(context),
         binding_(binding),
@@ -47,7 +62,7 @@ class Image {
         descriptor_(context, binding, element, known),
         shape_(shape) {}
 
-  Context& context() const { return context_; }
+  ImageContext& context() const { return context_; }
   const ImageShape& shape() const { return shape_; }
   Vector extent(Scalar level) const;
   Scalar layers() const { return descriptor_.field(offsetof(Descriptor, layers)); }
@@ -74,11 +89,11 @@ class Image {
   Vector decode_floats(const Vector& fields) const;
   Vector encode(const Vector& texel) const;
 
-  Context& context_;
+  ImageContext& context_;
   const ImageBinding& binding_;
   Scalar element_;
   DescriptorView descriptor_;
   ImageShape shape_;
 };
 
-}  // namespace tepui::graphics
+}  // namespace tepui::cpu

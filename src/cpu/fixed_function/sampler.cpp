@@ -1,8 +1,9 @@
-#include "graphics/sampler.hpp"
+#include "cpu/fixed_function/sampler.hpp"
 
-namespace tepui::graphics {
+namespace tepui::cpu {
 namespace {
 
+using graphics::Border, graphics::Compare, graphics::Filter, graphics::Wrap;
 using ir::Op;
 
 /// The face of a cube that a direction points at.
@@ -234,7 +235,7 @@ class Sampling {
     return colour;
   }
 
-  Context& context_;
+  ImageContext& context_;
   const Image& image_;
   const DescriptorView& sampler_;
   const Lookup& lookup_;
@@ -258,4 +259,4 @@ Vector query_lod(const Image& image, const DescriptorView& sampler, const Lookup
   return vector_of({sampling.level_to_read(), sampling.level_of_detail()});
 }
 
-}  // namespace tepui::graphics
+}  // namespace tepui::cpu

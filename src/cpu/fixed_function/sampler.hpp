@@ -5,9 +5,9 @@
 // for a tap, in a loop, which keeps compiles short.
 #pragma once
 
-#include "graphics/texels.hpp"
+#include "cpu/fixed_function/texels.hpp"
 
-namespace tepui::graphics {
+namespace tepui::cpu {
 
 /// The operands of a sampling instruction, after any projection. All are floats, and those it lacks are "none" or
 /// empty.
@@ -27,4 +27,4 @@ Vector gather(const Image& image, const DescriptorView& sampler, const Lookup& l
 /// The level that would be read, and the level of detail.
 Vector query_lod(const Image& image, const DescriptorView& sampler, const Lookup& lookup);
 
-}  // namespace tepui::graphics
+}  // namespace tepui::cpu

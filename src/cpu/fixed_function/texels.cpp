@@ -1,8 +1,8 @@
-#include "graphics/texels.hpp"
+#include "cpu/fixed_function/texels.hpp"
 
 #include <bit>
 
-namespace tepui::graphics {
+namespace tepui::cpu {
 namespace {
 
 using ir::Op;
@@ -25,19 +25,19 @@ Scalar srgb_to_linear(Scalar x) {
   return select(x > 0.04045, min(sum, 1), x * (1 / 12.92));
 }
 
-Scalar half_to_float(Context& context, Scalar bits) {
+Scalar half_to_float(ImageContext& context, Scalar bits) {
   const ir::Type pair = context.module.vector_type(context.scalars.float_type, 2);
   return context.split(context.builder.emit(Op::UnpackHalf2x16, pair, {bits.value()}))[0];
 }
 
-Scalar float_to_half(Context& context, Scalar x) {
+Scalar float_to_half(ImageContext& context, Scalar x) {
   const ir::Value pair = context.join(context.module.vector_type(x.type(), 2), vector_of({x, x.like(0)}));
   return context.scalars.emit(Op::PackHalf2x16, context.scalars.word_type, {context.scalar(pair)});
 }
 
 }  // namespace
 
-DescriptorView::DescriptorView(Context& context, const ImageBinding& binding, Scalar element,
+DescriptorView::DescriptorView(ImageContext& context, const ImageBinding& binding, Scalar element,
                                const std::optional<Descriptor>& known)
     : context_(context), index_(element * binding.stride + binding.first) {
   if (known) {
@@ -52,7 +52,7 @@ DescriptorView::DescriptorView(Context& context, const ImageBinding& binding, Sc
 Scalar DescriptorView::field(size_t offset, size_t index) const {
   const auto word = static_cast<uint32_t>(offset / 4 + index);
   if (offset < known_bytes_) return context_.word(std::bit_cast<std::array<uint32_t, kDescriptorWords>>(known_)[word]);
-  const BufferView quads{.binding = kDescriptorsBinding, .element = context_.words_type(4)};
+  const BufferView quads{.binding = graphics::kDescriptorsBinding, .element = context_.words_type(4)};
   const ir::Value quad = context_.load(context_.pointer(quads, index_ * (kDescriptorWords >> 2) + (word >> 2)));
   return context_.scalar(context_.builder.extract(quad, word % 4));
 }
@@ -60,7 +60,7 @@ Scalar DescriptorView::field(size_t offset, size_t index) const {
 Scalar DescriptorView::level_start(Scalar level) const {
   constexpr uint32_t kFirstWord = offsetof(Descriptor, level_start) / 4;
   if (level.constant() == 0u) return level;
-  const BufferView words{.binding = kDescriptorsBinding, .element = context_.scalars.word_type};
+  const BufferView words{.binding = graphics::kDescriptorsBinding, .element = context_.scalars.word_type};
   return context_.scalar(context_.load(context_.pointer(words, level + (index_ * kDescriptorWords + kFirstWord))));
 }
 
@@ -187,4 +187,4 @@ void Image::write(const Position& position, const Vector& texel) const {
   store_channel_words(index_of(position), make_vector(4, [&](size_t i) { return (fields[i] & mask(i)) << shift(i); }));
 }
 
-}  // namespace tepui::graphics
+}  // namespace tepui::cpu

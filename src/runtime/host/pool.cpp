@@ -1,4 +1,4 @@
-#include "runtime/cpu/pool.hpp"
+#include "runtime/host/pool.hpp"
 
 #include <pthread.h>
 
@@ -11,7 +11,7 @@
 #include <thread>
 #include <vector>
 
-namespace tepui::runtime::cpu {
+namespace tepui::runtime::host {
 namespace {
 
 /// Going to sleep and being woken takes about this long, so a wait that may be shorter is spent awake.
@@ -132,4 +132,4 @@ void work_together(unsigned helpers, const std::function<void()>& work) {
   the_pool().work_together(helpers, work);
 }
 
-}  // namespace tepui::runtime::cpu
+}  // namespace tepui::runtime::host

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <map>
 
-#include "graphics/context.hpp"
+#include "cpu/fixed_function/passes.hpp"
 #include "graphics/derivatives.hpp"
 #include "ir/memory.hpp"
 
-namespace tepui::graphics {
+namespace tepui::cpu {
 namespace {
 
 using ir::Op;
@@ -63,8 +63,8 @@ class FragmentLowering {
   void locate_pixel() {
     lane_ = context_.built_in(BuiltIn::LocalInvocationIndex, 1)[0];
     const Vector tile = context_.built_in(BuiltIn::WorkgroupId, 3);
-    size_ = context_.split(context_.load(
-        context_.pointer({.binding = kTargetSizeBinding, .element = context_.words_type(2)}, context_.word(0))));
+    size_ = context_.split(context_.load(context_.pointer(
+        {.binding = graphics::kTargetSizeBinding, .element = context_.words_type(2)}, context_.word(0))));
     static_assert(kTileSide == 8);
     pixel_ = make_vector(2, [&](size_t axis) {
       const Scalar bits = lane_ >> static_cast<double>(axis);
@@ -170,8 +170,9 @@ class FragmentLowering {
                                       : context_.scalars.emit(shape.is_signed ? Op::ConvertSToF : Op::ConvertUToF,
                                                               context_.scalars.float_type, {part});
     }
-    const BufferView pixels{
-        .binding = kPixelsBinding, .element = module_.vector_type(context_.scalars.float_type, 4), .read_only = false};
+    const BufferView pixels{.binding = graphics::kPixelsBinding,
+                            .element = module_.vector_type(context_.scalars.float_type, 4),
+                            .read_only = false};
     context_.store(context_.pointer(pixels, pixel_[1] * size_[0] + pixel_[0]), context_.join(pixels.element, colour));
   }
 
@@ -193,7 +194,7 @@ class FragmentLowering {
     return as_float(as_word(to_neighbour) ^ ((lane_ & step) << (32 - step)));
   }
 
-  Value differentiate(const ir::Inst& inst, const Derivative& kind) {
+  Value differentiate(const ir::Inst& inst, const graphics::Derivative& kind) {
     const Vector given = context_.split(map(inst.operand(0)));
     return context_.join(inst.type, make_vector(given.size(), [&](size_t i) {
                            if (!kind.along_x || !kind.along_y)
@@ -253,7 +254,7 @@ class FragmentLowering {
     const ir::Inst& inst = source_[at];
     auto bind = [&](Value value) { context_.rewriter.bind(at, value); };
     if (is(inst.op, ir::Trait::Control)) return context_.rewriter.copy(at);
-    if (const Derivative* kind = derivative_of(inst.op)) return bind(differentiate(inst, *kind));
+    if (const graphics::Derivative* kind = graphics::derivative_of(inst.op)) return bind(differentiate(inst, *kind));
     switch (inst.op) {
       case Op::Kill:
       case Op::TerminateInvocation: context_.store(helper_, module_.bool_constant(true)); [[fallthrough]];
@@ -307,4 +308,4 @@ class FragmentLowering {
 
 void lower_fragment_stage(ir::Module& module, uint32_t input_reach) { FragmentLowering(module, input_reach).run(); }
 
-}  // namespace tepui::graphics
+}  // namespace tepui::cpu

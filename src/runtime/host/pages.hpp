@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-namespace tepui::runtime::cpu {
+namespace tepui::runtime::host {
 
 /// Zero-filled pages.
 class Pages {
@@ -27,4 +27,4 @@ class Pages {
   size_t size_;
 };
 
-}  // namespace tepui::runtime::cpu
+}  // namespace tepui::runtime::host

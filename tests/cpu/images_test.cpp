@@ -4,8 +4,8 @@
 #include <cmath>
 #include <random>
 
+#include "common/graphics_jobs.hpp"
 #include "common/scratch.hpp"
-#include "run.hpp"
 #include "support/format.hpp"
 
 namespace tepui::graphics {

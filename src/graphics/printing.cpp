@@ -1,4 +1,5 @@
-// Turns each debugPrintfEXT into a record appended to a buffer. The runtime formats the records afterwards. Linear.
+#include "graphics/printing.hpp"
+
 #include <algorithm>
 
 #include "graphics/context.hpp"
@@ -11,6 +12,10 @@ using ir::Op;
 
 /// The instruction set and the text come first.
 constexpr size_t kFirstArgument = 2;
+
+bool is_printing(const ir::Module& module, const ir::Inst& inst) {
+  return inst.op == Op::ExtInst && ir::decode_string(module[inst.operand(0)].literals()) == "NonSemantic.DebugPrintf";
+}
 
 std::vector<Scalar> words_of(Context& context, ir::Value argument) {
   const ir::Shape shape = context.builder.shape_of(argument);
@@ -36,7 +41,7 @@ Message describe(const ir::Module& module, const ir::Code& code, const ir::Inst&
     const ir::Type type = ir::definition(module, code, argument).type;
     const ir::Shape shape = type ? module.shape(type) : ir::Shape();
     if (shape.length == 0) fail("DebugPrintf takes only scalars and vectors");
-    message.arguments.push_back({shape.bits == 64, shape.length});
+    message.arguments.push_back({.is_wide = shape.bits == 64, .components = shape.length});
   }
   return message;
 }
@@ -62,29 +67,33 @@ void append_record(Context& context, const std::vector<Scalar>& words, uint32_t 
 
 }  // namespace
 
-bool is_printing(const ir::Module& module, const ir::Inst& inst) {
-  return inst.op == Op::ExtInst && ir::decode_string(module[inst.operand(0)].literals()) == "NonSemantic.DebugPrintf";
+bool prints(const ir::Module& module) {
+  if (module.functions.empty()) return false;
+  return std::ranges::any_of(module.functions.front().code,
+                             [&](const ir::Inst& inst) { return is_printing(module, inst); });
 }
 
-void lower_printing(ir::Module& module, Bindings& bindings) {
+Printing lower_printing(ir::Module& module) {
+  Printing printing;
   Context context(module);
   for (const ir::Inst& inst : context.source)
     if (is_printing(module, inst))
-      bindings.record_words = std::max(bindings.record_words, words_in_record(describe(module, context.source, inst)));
+      printing.record_words = std::max(printing.record_words, words_in_record(describe(module, context.source, inst)));
 
   while (const ir::Value at = context.rewriter.next()) {
     if (!is_printing(module, context.source[at])) {
       context.rewriter.copy(at);
       continue;
     }
-    std::vector<Scalar> words = {context.word(static_cast<uint32_t>(bindings.messages.size()))};
-    bindings.messages.push_back(describe(module, context.source, context.source[at]));
+    std::vector<Scalar> words = {context.word(static_cast<uint32_t>(printing.messages.size()))};
+    printing.messages.push_back(describe(module, context.source, context.source[at]));
     for (const Scalar id : context.built_in(spv::BuiltIn::GlobalInvocationId, 3)) words.push_back(id);
     for (const ir::Value argument : context.source[at].operands().subspan(kFirstArgument))
       for (const Scalar word : words_of(context, context.rewriter.map(argument))) words.push_back(word);
-    append_record(context, words, bindings.record_words);
+    append_record(context, words, printing.record_words);
   }
   context.finish();
+  return printing;
 }
 
 }  // namespace tepui::graphics

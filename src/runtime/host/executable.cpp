@@ -1,4 +1,4 @@
-#include "runtime/cpu/executable.hpp"
+#include "runtime/host/executable.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -7,14 +7,14 @@
 #include <mutex>
 #include <thread>
 
-#include "runtime/cpu/pool.hpp"
 #include "runtime/device_steps.hpp"
+#include "runtime/host/pool.hpp"
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
 #include "support/system/cores.hpp"
 #include "targets/x86/processor.hpp"
 
-namespace tepui::runtime::cpu {
+namespace tepui::runtime::host {
 namespace {
 
 /// Enough to even out workgroups of unequal cost, and few enough that taking one costs nothing.
@@ -61,7 +61,7 @@ class Watchdog {
 /// The workgroups of a dispatch, from which threads take runs of consecutive ones.
 class Supply {
  public:
-  Supply(x86::EntryPoint entry, x86::Arguments& arguments, uint64_t groups, size_t workspace_size)
+  Supply(cpu::EntryPoint entry, cpu::Arguments& arguments, uint64_t groups, size_t workspace_size)
       : entry_(entry), arguments_(arguments), groups_(groups), workspace_size_(workspace_size) {}
 
   /// Runs up to `length` workgroups on this thread. Returns how many there were.
@@ -97,8 +97,8 @@ class Supply {
     if (std::this_thread::get_id() == caller_) taken_by_caller_ = taken;
   }
 
-  x86::EntryPoint entry_;
-  x86::Arguments& arguments_;
+  cpu::EntryPoint entry_;
+  cpu::Arguments& arguments_;
   uint64_t groups_;
   size_t workspace_size_;
   uint64_t length_ = 0, taken_by_caller_ = 0;
@@ -108,7 +108,7 @@ class Supply {
 
 }  // namespace
 
-Executable::Executable(const x86::Kernel& kernel)
+Executable::Executable(const cpu::Kernel& kernel)
     : code_(Pages::executable(kernel.code)),
       interface_(kernel.interface),
       workspace_size_(kernel.workspace_size),
@@ -119,7 +119,7 @@ Executable::Executable(const x86::Kernel& kernel)
 void Executable::dispatch(Bindings& bindings, const Launch& launch) const {
   const uint64_t groups = count_groups(launch.groups);
   if (groups == 0) return;
-  x86::Arguments& arguments = bindings.arguments();
+  cpu::Arguments& arguments = bindings.arguments();
   std::ranges::copy(launch.groups, arguments.groups);
   arguments.stop = 0;
   std::optional<Watchdog> watchdog;
@@ -127,7 +127,7 @@ void Executable::dispatch(Bindings& bindings, const Launch& launch) const {
 
   const Stopwatch stopwatch;
   const auto microseconds = [&] { return stopwatch.milliseconds() * 1000; };
-  Supply supply(reinterpret_cast<x86::EntryPoint>(code_.data()), arguments, groups, workspace_size_);
+  Supply supply(reinterpret_cast<cpu::EntryPoint>(code_.data()), arguments, groups, workspace_size_);
   uint64_t taken = 0;
   if (launch.threads == 0 && microseconds_per_group_ * static_cast<double>(groups) < kBriefMicroseconds) {
     const uint64_t length = (groups + kRunsWhenAlone - 1) / kRunsWhenAlone;
@@ -145,4 +145,4 @@ void Executable::dispatch(Bindings& bindings, const Launch& launch) const {
   if (arguments.stop != 0) fail_timeout(*launch.timeout_seconds);
 }
 
-}  // namespace tepui::runtime::cpu
+}  // namespace tepui::runtime::host

@@ -1,12 +1,12 @@
-#include "runtime/cpu/run.hpp"
+#include "runtime/host/run.hpp"
 
 #include <xmmintrin.h>
 
 #include <algorithm>
 #include <limits>
 
-#include "runtime/cpu/executable.hpp"
 #include "runtime/device_steps.hpp"
+#include "runtime/host/executable.hpp"
 #include "support/stopwatch.hpp"
 
 namespace tepui::runtime {
@@ -15,7 +15,7 @@ namespace {
 /// Page-aligned copies of a job's buffers, so that each repetition can start from the job's own contents.
 class WorkingCopies {
  public:
-  WorkingCopies(Job& job, cpu::Bindings& bindings) : job_(job), bindings_(bindings) {
+  WorkingCopies(Job& job, host::Bindings& bindings) : job_(job), bindings_(bindings) {
     for (const Buffer& buffer : job.buffers) {
       const std::span<std::byte> copy = copies_.emplace_back(buffer.bytes.size()).bytes();
       if (buffer.bind_point) bindings.bind(*buffer.bind_point, copy);
@@ -40,8 +40,8 @@ class WorkingCopies {
 
  private:
   Job& job_;
-  cpu::Bindings& bindings_;
-  std::vector<cpu::Pages> copies_;
+  host::Bindings& bindings_;
+  std::vector<host::Pages> copies_;
   std::vector<uint64_t> addresses_;
 };
 
@@ -59,12 +59,12 @@ class CallersFloatModes {
 
 }  // namespace
 
-Outcome run_on_cpu(const x86::Kernel& kernel, Job& job) {
+Outcome run_on_cpu(const cpu::Kernel& kernel, Job& job) {
   const Stopwatch mapping;
-  const cpu::Executable executable(kernel);
+  const host::Executable executable(kernel);
   Outcome outcome = {.compile_ms = mapping.milliseconds(), .run_ms = std::numeric_limits<double>::infinity()};
 
-  cpu::Bindings bindings(executable.interface());
+  host::Bindings bindings(executable.interface());
   WorkingCopies copies(job, bindings);
   for (unsigned run = 0; run < std::max(job.repeat, 1U); ++run) {
     copies.restore();

@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
+#include "cpu/kernel.hpp"
 #include "runtime/job.hpp"
-#include "targets/x86/kernel.hpp"
 
-namespace tepui::runtime::cpu {
+namespace tepui::runtime::host {
 
 class Bindings {
  public:
@@ -20,12 +20,12 @@ class Bindings {
   uint64_t give_address(std::span<std::byte> bytes);
 
   /// These two are valid until the next give_address().
-  x86::Arguments& arguments() { return *reinterpret_cast<x86::Arguments*>(storage_.data()); }
+  cpu::Arguments& arguments() { return *reinterpret_cast<cpu::Arguments*>(storage_.data()); }
   std::span<std::byte> push_constants() { return arguments().push_constants; }
 
  private:
   const wave::Interface& interface_;
-  std::vector<x86::BufferEntry> storage_;  ///< The Arguments, and after them the buffer table.
+  std::vector<cpu::BufferEntry> storage_;  ///< The Arguments, and after them the buffer table.
 };
 
-}  // namespace tepui::runtime::cpu
+}  // namespace tepui::runtime::host

@@ -1,16 +1,16 @@
-#include "runtime/cpu/bindings.hpp"
+#include "runtime/host/bindings.hpp"
 
 #include "support/error.hpp"
 
-namespace tepui::runtime::cpu {
+namespace tepui::runtime::host {
 namespace {
 
-static_assert(sizeof(x86::Arguments) % sizeof(x86::BufferEntry) == 0);
-constexpr size_t kFirstEntry = sizeof(x86::Arguments) / sizeof(x86::BufferEntry);
+static_assert(sizeof(cpu::Arguments) % sizeof(cpu::BufferEntry) == 0);
+constexpr size_t kFirstEntry = sizeof(cpu::Arguments) / sizeof(cpu::BufferEntry);
 
-x86::BufferEntry entry_for(std::span<std::byte> bytes) {
-  if (bytes.size() > x86::kMaxBufferBytes)
-    fail("a buffer has {} bytes, and the CPU's limit is {}", bytes.size(), x86::kMaxBufferBytes);
+cpu::BufferEntry entry_for(std::span<std::byte> bytes) {
+  if (bytes.size() > cpu::kMaxBufferBytes)
+    fail("a buffer has {} bytes, and the CPU's limit is {}", bytes.size(), cpu::kMaxBufferBytes);
   return {bytes.data(), bytes.size()};
 }
 
@@ -18,7 +18,7 @@ x86::BufferEntry entry_for(std::span<std::byte> bytes) {
 
 Bindings::Bindings(const wave::Interface& interface)
     : interface_(interface), storage_(kFirstEntry + interface.bound_buffer_count + 1) {
-  new (storage_.data()) x86::Arguments;
+  new (storage_.data()) cpu::Arguments;
 }
 
 void Bindings::bind(BindPoint bind_point, std::span<std::byte> bytes) {
@@ -32,4 +32,4 @@ uint64_t Bindings::give_address(std::span<std::byte> bytes) {
   return uint64_t{++arguments().address_count} << 32;
 }
 
-}  // namespace tepui::runtime::cpu
+}  // namespace tepui::runtime::host

@@ -1,4 +1,4 @@
-#include "graphics/c_declarations.hpp"
+#include "cpu/fixed_function/c_declarations.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -6,8 +6,10 @@
 #include "support/format.hpp"
 #include "support/text.hpp"
 
-namespace tepui::graphics {
+namespace tepui::cpu {
 namespace {
+
+using graphics::FormatWords, graphics::TexelFormat;
 
 constexpr char kDescriptor[] = R"(
 #ifndef TEPUI_DESCRIPTOR_DECLARED
@@ -39,27 +41,28 @@ std::string format_macros() {
 
 }  // namespace
 
-std::string c_declarations(const Bindings& bindings, std::string_view symbol) {
+std::string c_declarations(const GraphicsBindings& bindings, std::string_view symbol) {
   const std::string macro = upper_case(symbol);
   std::string text;
   // The kernel has no entry for a buffer that it turned out not to need.
-  auto name_buffer = [&](std::string_view name, ReservedBinding binding, std::string_view contents) {
-    const std::string entry = format("{}_SET{}_BINDING{}", macro, kReservedSet, static_cast<uint32_t>(binding));
+  auto name_buffer = [&](std::string_view name, graphics::ReservedBinding binding, std::string_view contents) {
+    const std::string entry =
+        format("{}_SET{}_BINDING{}", macro, graphics::kReservedSet, static_cast<uint32_t>(binding));
     text += format("\n#ifdef {0}\n#define {1}_{2} {0} /* {3} */\n#endif\n", entry, macro, name, contents);
   };
   if (!bindings.images.empty()) {
-    text += format(kDescriptor, sizeof(FormatWords) / 4, kMaxLevels, format_macros());
-    name_buffer("DESCRIPTORS", kDescriptorsBinding, "an array of tepui_descriptor, indexed as follows");
+    text += format(kDescriptor, sizeof(FormatWords) / 4, graphics::kMaxLevels, format_macros());
+    name_buffer("DESCRIPTORS", graphics::kDescriptorsBinding, "an array of tepui_descriptor, indexed as follows");
     for (const ImageBinding& image : bindings.images)
       text += format("#define {}_SET{}_BINDING{}_DESCRIPTOR(element) ({} + {} * (element))\n", macro, image.set,
                      image.binding, image.first, image.stride);
   }
   if (bindings.is_fragment) {
-    name_buffer("PIXELS", kPixelsBinding, "four floats a pixel, row by row; discarded ones are not written");
-    name_buffer("TARGET_SIZE", kTargetSizeBinding, "two uint32_t: width and height");
+    name_buffer("PIXELS", graphics::kPixelsBinding, "four floats a pixel, row by row; discarded ones are not written");
+    name_buffer("TARGET_SIZE", graphics::kTargetSizeBinding, "two uint32_t: width and height");
     text += format("#define {}_TILE_SIDE {} /* Run a workgroup for each tile. */\n", macro, kTileSide);
   }
   return text;
 }
 
-}  // namespace tepui::graphics
+}  // namespace tepui::cpu

@@ -4,12 +4,13 @@
 // Outside an image, a read gives zeros, and a write or an atomic does nothing. A multisampled image has one sample.
 #include <algorithm>
 
+#include "cpu/fixed_function/sampler.hpp"
 #include "graphics/image_forms.hpp"
-#include "graphics/sampler.hpp"
 
-namespace tepui::graphics {
+namespace tepui::cpu {
 namespace {
 
+using graphics::ImageForm, graphics::ImageOperands, graphics::ImageType;
 using ir::Op;
 using ir::Value;
 using Action = ImageForm::Action;
@@ -28,7 +29,7 @@ class ImageLowering {
     context_.marks_precision = marks_precision;
     while (const Value at = context_.rewriter.next()) {
       inst_ = &source_[at];
-      const ImageForm* form = image_form_of(inst_->op);
+      const ImageForm* form = graphics::image_form_of(inst_->op);
       options_ = form ? ImageOperands(*inst_, *form) : ImageOperands();
       if (form)
         context_.rewriter.bind(at, lower(*form));
@@ -85,7 +86,7 @@ class ImageLowering {
       shape.is_coherent = image.is_storage && module_.is_volatile(variable);
       binding.is_integer = !shape.is_float;
       binding.is_storage = image.is_storage;
-      if (image.is_storage) binding.format = texel_format_from_spirv(image.format);
+      if (image.is_storage) binding.format = graphics::texel_format_from_spirv(image.format);
     }
 
     variables_[variable.index()] = static_cast<uint32_t>(bindings_.size());
@@ -313,7 +314,7 @@ class ImageLowering {
     return old.empty() ? Value() : old[0].value();
   }
 
-  Context context_;
+  ImageContext context_;
   ir::Module& module_;
   const ir::Code& source_;
   std::vector<ImageBinding>& bindings_;
@@ -327,8 +328,10 @@ class ImageLowering {
 
 }  // namespace
 
-void lower_images(ir::Module& module, const KnownDescriptors& known, bool marks_precision, Bindings& bindings) {
-  ImageLowering(module, known, bindings.images).run(marks_precision);
+std::vector<ImageBinding> lower_images(ir::Module& module, const KnownDescriptors& known, bool marks_precision) {
+  std::vector<ImageBinding> bindings;
+  ImageLowering(module, known, bindings).run(marks_precision);
+  return bindings;
 }
 
-}  // namespace tepui::graphics
+}  // namespace tepui::cpu

@@ -1,4 +1,4 @@
-#include "runtime/cpu/pages.hpp"
+#include "runtime/host/pages.hpp"
 
 #include <sys/mman.h>
 
@@ -10,7 +10,7 @@
 
 #include "support/error.hpp"
 
-namespace tepui::runtime::cpu {
+namespace tepui::runtime::host {
 namespace {
 
 size_t mapped_size(size_t size) { return std::max<size_t>(size, 1); }
@@ -39,4 +39,4 @@ Pages Pages::executable(std::span<const uint8_t> code) {
   return pages;
 }
 
-}  // namespace tepui::runtime::cpu
+}  // namespace tepui::runtime::host

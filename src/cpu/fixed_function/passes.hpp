@@ -1,0 +1,17 @@
+// The passes behind lower_graphics(), and the vocabulary in which they write code.
+#pragma once
+
+#include "cpu/fixed_function/lower.hpp"
+#include "graphics/context.hpp"
+
+namespace tepui::cpu {
+
+using graphics::BufferView, graphics::Context, graphics::Scalar, graphics::Vector;
+using graphics::choose, graphics::repeat, graphics::when;
+using graphics::floor, graphics::is_enumerator, graphics::to_float, graphics::to_word;
+using graphics::make_vector, graphics::vector_of;
+
+std::vector<ImageBinding> lower_images(ir::Module& module, const KnownDescriptors& known, bool marks_precision);
+void lower_fragment_stage(ir::Module& module, uint32_t input_reach);
+
+}  // namespace tepui::cpu
