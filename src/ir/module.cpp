@@ -45,14 +45,14 @@ bool is_array(const Inst& type) { return type.op == Op::TypeArray || type.op == 
 
 void Module::declare(Op op, Values operands, Words literals) {
   preamble.add({op}, operands, literals);
+  if (op == Op::Capability && !has_capability(spv::Capability(literals[0])))
+    capabilities_.push_back(spv::Capability(literals[0]));
   if (op == Op::ExecutionMode || op == Op::ExecutionModeId)
     float_mode = std::max(float_mode, float_mode_under(spv::ExecutionMode(literals[0])));
 }
 
 bool Module::has_capability(spv::Capability capability) const {
-  return std::ranges::any_of(preamble, [&](const Inst& inst) {
-    return inst.op == Op::Capability && spv::Capability(inst.literal(0)) == capability;
-  });
+  return std::ranges::count(capabilities_, capability) != 0;
 }
 
 Value Module::add_global(const Inst& inst, Values operands, Words literals) {

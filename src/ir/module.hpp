@@ -246,6 +246,7 @@ class Module {
   bool derive_read_only(const Inst& variable) const;
 
   std::vector<Facts> facts_;
+  std::vector<spv::Capability> capabilities_;  // The preamble may have thousands of entry points to search through.
   ValueTable interned_{128};
   Sharing strongest_sharing_ = Sharing::None;
 };

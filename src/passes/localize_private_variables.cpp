@@ -1,6 +1,7 @@
 // Makes a Private variable local where only entry points use it, so that it can be promoted. One that is never written
 // stays, and is marked as a table of constants. Linear.
 #include <algorithm>
+#include <map>
 
 #include "analyses/call_graph.hpp"
 #include "ir/memory.hpp"
@@ -42,13 +43,13 @@ void localize(ir::Module& module, ir::Code& code, const std::vector<Usage>& usag
            !usages[value.index()].must_stay;
   };
   ir::Builder builder(module, ir::Builder::Mode::Verbatim, code.size() + 16);
-  std::vector<Value> locals(usages.size());
+  std::map<Value, Value> locals;
   for (const Inst& inst : code)
     for (const Value operand : inst.operands()) {
-      if (!moves(operand) || locals[operand.index()]) continue;
+      if (!moves(operand) || locals.contains(operand)) continue;
       const Inst& global = module[operand];
       const ir::Type type = module.pointer_type(kFunction, module.pointee(global.type));
-      locals[operand.index()] = builder.emit(
+      locals[operand] = builder.emit(
           {Op::Variable, type, global.operands(), {static_cast<uint32_t>(kFunction)}, global.flags}, global.notes);
     }
   if (builder.code().size() == 0) return;
@@ -64,7 +65,7 @@ void localize(ir::Module& module, ir::Code& code, const std::vector<Usage>& usag
     }
     operands.clear();
     for (const Value operand : inst.operands())
-      operands.push_back(moves(operand) ? locals[operand.index()] : rewriter.map(operand));
+      operands.push_back(moves(operand) ? locals[operand] : rewriter.map(operand));
     const ir::Type type = is_retyped ? module.pointer_type(kFunction, module.pointee(inst.type)) : inst.type;
     rewriter.bind(at, builder.emit({inst.op, type, operands, inst.literals(), inst.flags}, inst.notes));
   }

@@ -1,6 +1,6 @@
 // Removes the types, constants and variables that nothing uses, and brings the entry points' interfaces up to date.
 // Outputs, linked variables, constants with a SpecId and inputs that switch on sample shading stay. Debug information
-// keeps what it needs, but for variables and functions. Linear for each entry point.
+// keeps what it needs, but for variables and functions. Linear in what each entry point reaches.
 #include <algorithm>
 #include <utility>
 
@@ -115,36 +115,55 @@ class GlobalSweeper {
 
   void update_interfaces() {
     const ir::Code old = std::exchange(module_.preamble, {});
-    std::vector<bool> used;
+    is_used_.resize(module_.globals.size());
     std::vector<Value> operands;
     for (const Inst& inst : old) {
       operands.assign(inst.operands().begin(), inst.operands().end());
-      if (inst.op == Op::EntryPoint) update_interface(operands, used);
+      if (inst.op == Op::EntryPoint) update_interface(operands);
       module_.preamble.add(inst, operands, inst.literals());
     }
   }
 
-  void update_interface(std::vector<Value>& operands, std::vector<bool>& used) const {
-    used.assign(module_.globals.size(), false);
-    for (const Value function : analyses::callees_first(module_, {operands[0]}))
-      for (const Inst& inst : module_.function(function).code)
+  /// The functions and variables that a function reaches, itself included. They are left marked in `is_used_`.
+  std::vector<Value> reached_from(Value function) {
+    std::vector<Value> reached;
+    const auto reach = [&](Value global) {
+      if (is_used_[global.index()]) return;
+      is_used_[global.index()] = true;
+      reached.push_back(global);
+    };
+    reach(function);
+    for (size_t next = 0; next < reached.size(); ++next) {
+      const Value global = reached[next];
+      const Inst& declaration = module_[global];
+      // An initializer may be another variable.
+      if (declaration.op == Op::Variable && declaration.operand_count != 0) reach(declaration.operand(0));
+      if (declaration.op != Op::Function) continue;
+      for (const Inst& inst : module_.function(global).code) {
+        if (inst.op == Op::DebugInfo) continue;
+        analyses::for_each_callee(module_, inst, reach);
         for (const Value operand : inst.operands())
-          if (operand.is_global() && inst.op != Op::DebugInfo) used[operand.index()] = true;
-    for (size_t index = module_.globals.size(); index-- > 0;)  // an initializer may be another variable
-      if (const Inst& inst = module_[Value::global(index)];
-          used[index] && inst.op == Op::Variable && inst.operand_count != 0)
-        used[inst.operand(0).index()] = true;
+          if (operand.is_global() && module_[operand].op != Op::Function) reach(operand);
+      }
+    }
+    return reached;
+  }
 
+  void update_interface(std::vector<Value>& operands) {
+    std::vector<Value> reached = reached_from(operands[0]);
     std::erase_if(operands, [&](Value operand) {
       const Inst& inst = module_[operand];
-      if (inst.op == Op::Function || used[operand.index()]) return false;
-      return !is_root(inst) &&
-             (!options_.preserve_interface || module_.storage_class(inst.type) == StorageClass::Private);
+      if (is_used_[operand.index()] || is_root(inst)) return false;
+      return !options_.preserve_interface || module_.storage_class(inst.type) == StorageClass::Private;
     });
-    for (const Value operand : operands) used[operand.index()] = false;
-    for (const Value global : module_.global_values())
-      if (module_.version >= kAllGlobalsInInterface && used[global.index()] && module_[global].op == Op::Variable)
-        operands.push_back(global);
+    // What is still marked after this is not listed yet.
+    for (const Value operand : operands) is_used_[operand.index()] = false;
+    std::ranges::sort(reached);
+    for (const Value global : reached) {
+      const bool is_missing = is_used_[global.index()] && module_[global].op == Op::Variable;
+      if (is_missing && module_.version >= kAllGlobalsInInterface) operands.push_back(global);
+      is_used_[global.index()] = false;
+    }
   }
 
   /// Debug information that named a removed variable or function names DebugInfoNone instead.
@@ -163,6 +182,7 @@ class GlobalSweeper {
   ir::Module& module_;
   const Options& options_;
   std::vector<bool> live_;
+  std::vector<bool> is_used_;  // by the entry point whose interface is being updated
   std::vector<Value> pending_;
 };
 
