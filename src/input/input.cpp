@@ -62,11 +62,9 @@ void check_translation(const Input::Source& source) {
     fail_on_source_line(source, words, fault->offset, fault->message);
 }
 
-/// HLSL's translation is not meant to be valid until it is legalized.
-bool is_glsl(const Input& input) {
-  if (!input.source) return false;
-  const std::string& language = input.source->options.language;
-  return (language.empty() ? extension_of(input.source->name) : language) != "hlsl";
+bool is_hlsl(const Input::Source& source) {
+  const std::string& language = source.options.language;
+  return (language.empty() ? extension_of(source.name) : language) == "hlsl";
 }
 
 }  // namespace
@@ -115,10 +113,12 @@ ir::Module read(const Input& input) {
 }
 
 Compiled compile(const Input& input, ir::Module& module, const targets::TargetInfo& target, targets::Options options) {
-  if (target.name != "spirv" || !is_glsl(input) ||
-      !frontend::find_fault(input.words, input.source->options.target_environment))
-    return target.compile(module, options);
-  options.validate_for = input.source->options.target_environment;
+  if (target.name != "spirv" || !input.source) return target.compile(module, options);
+  const std::string& environment = input.source->options.target_environment;
+  if (!frontend::find_fault(input.words, environment)) return target.compile(module, options);
+  options.validate_for = environment;
+  // HLSL's translation is not meant to be valid until it is legalized, so its first fault need not be the one at hand.
+  if (is_hlsl(*input.source)) return target.compile(module, options);
   try {
     return target.compile(module, options);
   } catch (const InputError&) {
@@ -143,7 +143,7 @@ Error current_error(const std::string& name, const Input& input) {
     return {located("out of memory")};
   } catch (const std::exception& error) {
     try {
-      if (is_glsl(input)) check_translation(*input.source);
+      if (input.source && !is_hlsl(*input.source)) check_translation(*input.source);
       if (!input.words.empty()) frontend::validate_input(input.words);
     } catch (const InputError& invalid) {
       return {located(invalid.what())};
