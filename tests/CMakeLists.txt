@@ -21,6 +21,7 @@ set(leak_options suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.txt:print
 
 # One test program for each folder of tests: tests/support/*.cpp makes support_tests.
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+list(REMOVE_ITEM folders core)
 foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)
@@ -44,6 +45,11 @@ foreach(folder IN LISTS folders)
       ${discovery})
   endif()
 endforeach()
+
+# The core must link with nothing else.
+add_executable(core_alone core/core_alone.cpp)
+target_link_libraries(core_alone PRIVATE tepui_core tepui_headers)
+add_test(NAME core.links_and_optimizes_alone COMMAND core_alone)
 
 add_dependencies(cli_tests tepui)
 find_library(TEPUI_VALIDATION_LAYER VkLayer_khronos_validation REQUIRED)
