@@ -35,7 +35,7 @@ target_link_libraries(tepui_headers INTERFACE fmt::fmt-header-only SPIRV-Headers
 
 # SPIR-V in, SPIR-V out. It links no library, and includes only standard C++, fmt and SPIRV-Headers.
 add_library(tepui_core OBJECT)
-tepui_sources(tepui_core support ir analyses reader passes writer)
+tepui_sources(tepui_core support ir analyses reader passes legalize writer)
 
 # What needs the operating system: files, and the module with glslang and SPIRV-Tools.
 add_library(tepui_system OBJECT)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-CORE = ("src/ir", "src/analyses", "src/reader", "src/passes", "src/writer")
+CORE = ("src/ir", "src/analyses", "src/reader", "src/passes", "src/legalize", "src/writer")
 
 
 def layers() -> list[str]:

@@ -84,4 +84,10 @@ std::vector<Value> visible_functions(const ir::Module& module) {
   return visible;
 }
 
+bool is_fragment_shader(const ir::Module& module) {
+  return std::ranges::any_of(module.preamble, [](const ir::Inst& inst) {
+    return inst.op == ir::Op::EntryPoint && spv::ExecutionModel(inst.literal(0)) == spv::ExecutionModel::Fragment;
+  });
+}
+
 }  // namespace tepui::analyses

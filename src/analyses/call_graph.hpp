@@ -27,4 +27,7 @@ void for_each_callee(const ir::Module& module, const ir::Inst& inst, Visit visit
     if (operand.is_global() && module[operand].op == ir::Op::Function) visit(operand);
 }
 
+/// For a module with one entry point.
+bool is_fragment_shader(const ir::Module& module);
+
 }  // namespace tepui::analyses

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analyses/call_graph.hpp"
+#include "analyses/locations.hpp"
 #include "ir/module.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -268,30 +269,14 @@ class Reflector {
     if (variable.op != Op::Variable) return;
     const StorageClass storage = module_.storage_class(variable.type);
     if (storage != StorageClass::Input && storage != StorageClass::Output) return;
-    std::optional<uint32_t> location;
-    if (const auto decoration = module_.decoration(variable, Decoration::Location)) location = first_or(decoration, 0);
-    add_locations(module_.pointee(variable.type), location,
-                  first_or(module_.decoration(variable, Decoration::Component), 0),
-                  storage == StorageClass::Input ? result_.inputs : result_.outputs);
-  }
-
-  /// Built-in variables have no location, and add nothing.
-  void add_locations(Type type, std::optional<uint32_t>& location, uint32_t first_component,
-                     std::vector<Varying>& varyings) const {
-    const ir::Shape shape = module_.shape(type);
-    const bool is_struct = module_[type].op == Op::TypeStruct;
-    if (!location && !is_struct) return;
-    if (varyings.size() >= size_t{kMaxLocations} * 4)
-      fail("a stage's interface is past the limit of {} locations", kMaxLocations);
-    if (shape.kind != ir::Kind::Other) {
-      varyings.push_back({*location, scalar_of(type), first_component + shape.length});
-      *location += shape.bits == 64 && shape.length > 2 ? 2 : 1;
-      return;
-    }
-    for (uint32_t index = 0; index < std::min(module_.element_count(type), kMaxLocations); ++index) {
-      if (const auto own = is_struct ? module_.member_decoration(type, index, Decoration::Location) : std::nullopt)
-        location = first_or(own, 0);
-      add_locations(module_.element_type(type, index), location, first_component, varyings);
+    std::vector<Varying>& varyings = storage == StorageClass::Input ? result_.inputs : result_.outputs;
+    for (const VaryingPart& part : lay_out_varying(module_, variable)) {
+      const uint32_t length = module_.shape(part.type).length;
+      if (!part.has_location || length == 0) continue;
+      if (varyings.size() >= size_t{kMaxLocations} * kWordsInLocation)
+        fail("a stage's interface is past the limit of {} locations", kMaxLocations);
+      varyings.push_back(
+          {.location = part.location, .scalar = scalar_of(part.type), .components = part.component + length});
     }
   }
 

@@ -332,8 +332,9 @@ class Checker {
     const Type type = type_ ? type_ : operand_type(first_value);
     const Type pointee = pointee_of(operand_type(0));
     const Shape shape = module_.shape(type);
+    // Legalization compares and exchanges the bits of floats. SPIR-V cannot, so the reader refuses that.
     const bool is_float = is_between(Op::AtomicFMinEXT, Op::AtomicFAddEXT) ||
-                          (is_between(Op::AtomicLoad, Op::AtomicExchange) && shape.kind == Kind::Float);
+                          (is_between(Op::AtomicLoad, Op::AtomicCompareExchange) && shape.kind == Kind::Float);
     // For HLSL, glslang mixes signed and unsigned integers here.
     const auto is_alike = [&](Type other) { return is_like(module_.shape(other), shape); };
     require((!pointee || is_alike(pointee)) && fits_alone(is_float ? 'F' : '1', shape),

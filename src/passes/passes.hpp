@@ -28,12 +28,4 @@ bool merge_arrays(ir::Module& module, ir::Code& code, const CostModel& costs);
 bool reduce_strength(ir::Module& module, ir::Code& code, const CostModel& costs);
 bool load_copied_operands(ir::Module& module, ir::Code& code, const CostModel& costs);
 
-// Legalization for SPIR-V output.
-bool spell_out_logical_copies(ir::Module& module, ir::Code& code, const CostModel& costs);
-bool load_resources_directly(ir::Module& module, ir::Code& code, const CostModel& costs);
-bool trace_interpolants(ir::Module& module, ir::Code& code, const CostModel& costs);
-bool fix_texel_offsets(ir::Module& module, ir::Code& code, const CostModel& costs);
-void flatten_resource_arrays(ir::Module& module);
-void place_interlocks(ir::Module& module);
-
 }  // namespace tepui::passes

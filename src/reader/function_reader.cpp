@@ -135,6 +135,8 @@ class FunctionReader {
   }
 
   Value emit_checked(const ir::Expression& expression, ir::Note notes) {
+    if (expression.op == Op::AtomicCompareExchange && module_.shape(expression.type).kind == ir::Kind::Float)
+      fail("it needs integers");
     try {
       check_types(module_, builder_.code(), expression);
     } catch (const InputError&) {

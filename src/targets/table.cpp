@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "legalize/legalize.hpp"
 #include "passes/pipeline.hpp"
 #include "support/named_row.hpp"
 #include "targets/rdna/target.hpp"
@@ -18,6 +19,7 @@ const TargetInfo& named(std::string_view name) { return row_named(all(), "target
 
 std::vector<passes::Step> all_steps() {
   std::vector<passes::Step> steps(passes::optimizer_steps().begin(), passes::optimizer_steps().end());
+  steps.insert(steps.end(), legalize::steps().begin(), legalize::steps().end());
   for (const TargetInfo& target : all())
     for (const passes::Step& step : target.steps())
       if (std::ranges::count(steps, step.name, &passes::Step::name) == 0) steps.push_back(step);

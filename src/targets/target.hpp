@@ -35,7 +35,8 @@ struct TargetInfo {
   std::string_view binary_extension;
   std::string_view text_extension;
   Compiled (*compile)(ir::Module&, const Options&);
-  std::span<const passes::Step> (*steps)();  ///< What it runs after the optimizer.
+  std::span<const passes::Step> (
+      *steps)();  ///< What it runs after the optimizer, besides the passes of legalize/legalize.hpp.
   /// Compiles in the same way, for a report. Null for a target that does not use the machine IR.
   Listing (*list)(ir::Module&, const Options&) = nullptr;
 };
@@ -45,7 +46,7 @@ std::span<const TargetInfo> all();
 /// Fails with the names that there are.
 const TargetInfo& named(std::string_view name);
 
-/// Of the optimizer and of every target. A name that several targets have stands once.
+/// Of the optimizer, of legalization and of every target. A name that several targets have stands once.
 std::vector<passes::Step> all_steps();
 
 }  // namespace tepui::targets

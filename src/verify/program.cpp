@@ -6,6 +6,7 @@
 #include "runtime/graphics_job.hpp"
 #include "verify/checked_lowering.hpp"
 #include "verify/marks.hpp"
+#include "wave/legalization.hpp"
 #include "wave/lowering.hpp"
 
 namespace tepui::verify {
@@ -166,6 +167,7 @@ Program::Program(ir::Module flat, const runtime::Job& job, Options options) : mo
         module, [&](const auto& binding) { return runtime::describe(job, binding); }, options.marks_precision,
         options.input_reach);
   }
+  legalize::run(module, {}, wave::kLegalization);
   interface = lower_with_checks(*this, options);
   StepBuilder(*this).run();
   if ((interface.private_size + uint64_t{8} * registers) * interface.subgroups() * options.lanes > kMaxStateBytes)

@@ -66,7 +66,7 @@ Interface Lowering::run() {
   for (Value at = Value::local(0); at.index() < source_.size();) {
     const Inst& inst = source_[at];
     builder_.location = inst.location;
-    if (!builder_.reachable() && inst.op != Op::Else && inst.op != Op::Case && inst.op != Op::End) {
+    if (!builder_.reachable() && inst.op != Op::Else && inst.op != Op::End) {
       at = (ir::opens_construct(inst.op) ? inst.link : at).next();
       continue;
     }
@@ -122,15 +122,7 @@ ir::Value Lowering::control(Value at) {
       if (open_.back().is_decided) return source_[inst.link].link;
       builder_.begin_else();
       break;
-    case Op::Scope:
-    case Op::Switch: open_.push_back({at, builder_.begin_scope()}); break;
-    case Op::Case: begin_case(at); break;
-    case Op::Fallthrough: {
-      edge_values(at.next(), 1);
-      words_.push_back(scalars_.truth(true).value());
-      builder_.exit(open_.back().case_label, words_);
-      break;
-    }
+    case Op::Scope: open_.push_back({at, builder_.begin_scope()}); break;
     case Op::Loop:
       open_.push_back({at, builder_.begin_loop(edge_values(at, 0), carried_)});
       bind_phis(at, builder_.loop_parameters());
@@ -159,41 +151,6 @@ ir::Value Lowering::begin_if(Value at) {
   const std::optional<bool> known = builder_.known(condition);
   open_.push_back({at, known ? builder_.begin_scope() : builder_.begin_if(condition), known.has_value()});
   return (known == false ? source_.region_end(at.next()) : at).next();
-}
-
-Scalar Lowering::matches(const Inst& case_marker, Value selector) {
-  const uint32_t bits = format_of(type_of(selector)).bits;
-  Scalar any = scalars_.truth(false);
-  for (size_t i = 0; i < case_count(case_marker); ++i)
-    any = any |
-          integer(Op::IEqual, bits, parts(selector)[0], integer_constant(scalars_, bits, case_value(case_marker, i)));
-  return any;
-}
-
-/// A case is `if (it matches, or the one before fell through) ...`. That If's results are the next case's phis, and
-/// whether the lane fell through. The last case needs no test, since every other lane has left.
-void Lowering::begin_case(Value at) {
-  Open& open = open_.back();
-  const Value selector = source_[open.header].operand(0);
-  Scalar enters = scalars_.truth(false);
-  if (at == open.header.next()) {
-    Scalar any = enters;
-    for (Value marker = at; source_[marker].op == Op::Case; marker = source_.region_end(marker.next()))
-      if (!is_default(source_[marker])) any = any | matches(source_[marker], selector);
-    open.is_default = ~any;
-    bind_phis(at, edge_values(at, 0));
-  } else {
-    builder_.begin_else();
-    edge_values(at, 0);
-    words_.push_back(enters.value());
-    builder_.exit(open.case_label, words_);
-    const ir::Values results = builder_.end();
-    enters = {scalars_, results.back()};
-    bind_phis(at, results);
-  }
-  if (source_[source_.region_end(at.next())].op == Op::End) return;
-  enters = enters | (is_default(source_[at]) ? open.is_default : matches(source_[at], selector));
-  open.case_label = builder_.begin_if(enters.value());
 }
 
 /// What an edge gives the phis after `marker`, in words_.

@@ -1,8 +1,8 @@
 // Lowers a shader to wave code (ir/wave.hpp): composites become scalars, pointers become byte offsets, narrow and wide
 // types become words, and built-in functions become arithmetic.
 //
-// Needs a module with one entry point, no calls and no open specialization constants. One forward copy through
-// ir::Builder, linear in the scalars that it makes.
+// Needs a module with one entry point, no calls and no open specialization constants, which has been through the
+// passes of legalization.hpp. One forward copy through ir::Builder, linear in the scalars that it makes.
 #pragma once
 
 #include "ir/module.hpp"

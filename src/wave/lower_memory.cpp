@@ -100,9 +100,6 @@ std::optional<Parts> Lowering::memory(Value at) {
         fence_accesses();
       }
       return Parts();
-    case Op::AtomicFAddEXT:
-    case Op::AtomicFMinEXT:
-    case Op::AtomicFMaxEXT: return atomic(inst);
     default:
       if (std::ranges::find(kAtomics, inst.op, &AtomicInfo::op) != std::end(kAtomics)) return atomic(inst);
       return std::nullopt;
@@ -331,35 +328,10 @@ Parts Lowering::atomic(const Inst& inst) {
 
   return in_each_buffer(target, target.pointee, [&](const Pointer& pointer) {
     const AtomicInfo* info = std::ranges::find(kAtomics, inst.op, &AtomicInfo::op);
-    if (info == std::end(kAtomics)) return list({float_atomic(inst.op, pointer, value, format)});
     const std::array values = {value, compares ? operand(inst, 5)[0] : value};
     return list({access(Op::WaveAtomic, value.type(), pointer, format.bits / 8, {values.data(), compares ? 2U : 1U},
                         info->operation)});
   });
-}
-
-/// Compares and exchanges until no other invocation came between. The first guess is zero, which ends the loop even
-/// out of range, where an atomic gives zero.
-Scalar Lowering::float_atomic(Op op, const Pointer& pointer, Scalar value, Format format) {
-  const auto words_of = [&](Scalar x) {
-    std::vector<Value> words;
-    append_words(list({x}), words);
-    return words;
-  };
-  const ir::Label loop = builder_.begin_loop(words_of(value.like(0)));
-  ir::Values words = builder_.loop_parameters();
-  const Scalar guess = from_words(pointer.pointee, words)[0];
-  const Scalar updated = real(op == Op::AtomicFAddEXT   ? Op::FAdd
-                              : op == Op::AtomicFMinEXT ? Op::NMin
-                                                        : Op::NMax,
-                              guess, value);
-  const Scalar old = access(Op::WaveAtomic, value.type(), pointer, format.bits / 8, {updated, guess},
-                            AtomicOperation::CompareExchange);
-  guarded(integer(Op::IEqual, format.bits, to_bits(old, format), to_bits(guess, format)),
-          [&] { builder_.exit(loop, words_of(old)); });
-  builder_.repeat(words_of(old));
-  words = builder_.end();
-  return from_words(pointer.pointee, words)[0];
 }
 
 Parts Lowering::array_length(const Inst& inst) {

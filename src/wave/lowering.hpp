@@ -100,9 +100,6 @@ class Lowering {
     Value header;
     ir::Label label;
     bool is_decided = false;  ///< An If on a known condition, which became a Scope.
-    // A Switch becomes a Scope with an If for each case.
-    ir::Label case_label;
-    Scalar is_default;
   };
 
   // lower.cpp
@@ -111,8 +108,6 @@ class Lowering {
   virtual void leave() {}
   virtual Value control(Value at);
   Value begin_if(Value at);
-  void begin_case(Value at);
-  Scalar matches(const Inst& case_marker, Value selector);
   virtual ir::Values edge_values(Value marker, uint32_t edge);
   virtual void bind_phis(Value marker, ir::Values words);
   virtual Parts instruction(Value at);
@@ -160,9 +155,8 @@ class Lowering {
 
   // lower_functions.cpp
   Parts function(const Inst& inst);
-  Parts geometric(const Inst& inst);
-  Parts matrix(const Inst& inst);
-  Parts packing(const Inst& inst);
+  Parts product(const Inst& inst);
+  Parts transpose(const Inst& inst);
   Parts two_results(const Inst& inst);
   Scalar integer_dot(const Inst& inst);
 
@@ -200,7 +194,6 @@ class Lowering {
   virtual Parts load(const Pointer& pointer);
   virtual void store(const Pointer& pointer, Parts parts);
   Parts atomic(const Inst& inst);
-  Scalar float_atomic(ir::Op op, const Pointer& pointer, Scalar value, Format format);
   Parts array_length(const Inst& inst);
 
   // lower_subgroups.cpp

@@ -8,6 +8,8 @@
 
 #include "common/ir_text.hpp"
 #include "ir/verify.hpp"
+#include "legalize/for_spirv.hpp"
+#include "legalize/legalize.hpp"
 #include "passes/passes.hpp"
 #include "passes/pipeline.hpp"
 #include "support/system/files.hpp"
@@ -20,20 +22,29 @@ namespace {
 using FunctionPass = bool (*)(ir::Module&, ir::Code&, const CostModel&);
 
 void run_pass(std::string_view name, ir::Module& module) {
-  static const std::map<std::string_view, FunctionPass> kPasses = {{"simplify", simplify},
-                                                                   {"promote", promote_variables},
-                                                                   {"copies", propagate_copies},
-                                                                   {"memory", forward_memory},
-                                                                   {"constants", propagate_constants},
-                                                                   {"control", simplify_control},
-                                                                   {"hoist", hoist_invariants},
-                                                                   {"strength", reduce_strength},
-                                                                   {"dead-code", remove_dead_code},
-                                                                   {"guard", guard_loops},
-                                                                   {"copied-operands", load_copied_operands},
-                                                                   {"interpolants", trace_interpolants},
-                                                                   {"offsets", fix_texel_offsets},
-                                                                   {"resources", load_resources_directly}};
+  static const std::map<std::string_view, FunctionPass> kPasses = {
+      {"simplify", simplify},
+      {"promote", promote_variables},
+      {"copies", propagate_copies},
+      {"memory", forward_memory},
+      {"constants", propagate_constants},
+      {"control", simplify_control},
+      {"hoist", hoist_invariants},
+      {"strength", reduce_strength},
+      {"dead-code", remove_dead_code},
+      {"guard", guard_loops},
+      {"copied-operands", load_copied_operands},
+      {"interpolants", legalize::trace_interpolants},
+      {"offsets", legalize::fix_texel_offsets},
+      {"helper-writes", legalize::guard_helper_writes},
+      {"switches", legalize::expand_switches},
+      {"float-atomics", legalize::expand_float_atomics},
+      {"mixed-atomics", legalize::expand_mixed_sign_atomics},
+      {"geometry", legalize::expand_geometry},
+      {"matrices", legalize::expand_matrices},
+      {"packing-with-division", legalize::expand_packing_with_division},
+      {"packing-with-fma", legalize::expand_packing_with_fma},
+      {"resources", legalize::load_resources_directly}};
   if (name == "all") return optimize(module, {.verify_each = true});
   ir::Code& code = module.functions[0].code;
   const Options options = {
@@ -41,11 +52,11 @@ void run_pass(std::string_view name, ir::Module& module) {
   if (name == "exits")
     writer::legalize_exits(module, code);
   else if (name == "interlocks")
-    place_interlocks(module);
+    legalize::place_interlocks(module);
   else if (name == "resource-arrays")
-    flatten_resource_arrays(module);
+    legalize::flatten_resource_arrays(module);
   else if (name == "logical-copies")
-    spell_out_logical_copies(module, code, options.costs);
+    legalize::spell_out_logical_copies(module, code, options.costs);
   else if (name == "unroll")
     unroll_loops(module, code, options);
   else if (name == "partial-unroll")

@@ -9,6 +9,7 @@
 #include "cpu/fixed_function/passes.hpp"
 #include "graphics/derivatives.hpp"
 #include "ir/memory.hpp"
+#include "legalize/legalize.hpp"
 
 namespace tepui::cpu {
 namespace {
@@ -225,31 +226,6 @@ class FragmentLowering {
     return builder_.emit({inst.op, type, operands_, inst.literals(), inst.flags}, inst.notes);
   }
 
-  bool writes_shared_memory(const ir::Inst& inst) const {
-    if (!is(inst.op, ir::Trait::Writes) || inst.op == Op::AtomicLoad) return false;
-    if (inst.op != Op::Store && inst.op != Op::CopyMemory && !is_atomic(inst.op)) return false;
-    return !ir::is_private(module_.storage_class(builder_.type_of(map(inst.operand(0)))));
-  }
-
-  Value copy_unless_helper(const ir::Inst& inst) {
-    auto result = [&](Value value) { return inst.type ? vector_of({context_.scalar(value)}) : Vector(); };
-    const Vector results = choose(
-        is_helper(), [&] { return result(inst.type ? module_.null_constant(inst.type) : Value()); },
-        [&] { return result(copy(inst)); });
-    return results.empty() ? Value() : results[0].value();
-  }
-
-  /// Modf and Frexp store a second result. It goes through a local, since a helper still needs the first.
-  Value copy_with_second_result(const ir::Inst& inst) {
-    const Value pointer = map(inst.operand(1));
-    const ir::Type type = builder_.type_of(pointer);
-    if (ir::is_private(module_.storage_class(type))) return copy(inst);
-    const Value local = add_local(module_.undef(module_.pointee(type)));
-    const Value first = builder_.emit(inst.op, inst.type, {map(inst.operand(0)), local}, {}, inst.flags);
-    when(~is_helper(), [&] { context_.store(pointer, context_.load(local)); });
-    return first;
-  }
-
   void lower(Value at) {
     const ir::Inst& inst = source_[at];
     auto bind = [&](Value value) { context_.rewriter.bind(at, value); };
@@ -264,12 +240,10 @@ class FragmentLowering {
       case Op::InterpolateAtCentroid:
       case Op::InterpolateAtSample: return bind(context_.load(map(inst.operand(0))));
       case Op::InterpolateAtOffset: return bind(interpolate_at_offset(inst));
-      case Op::Modf:
-      case Op::Frexp: return bind(copy_with_second_result(inst));
       case Op::BeginInvocationInterlockEXT:  // No two invocations share a pixel.
       case Op::EndInvocationInterlockEXT:
       case Op::DebugInfo: return;
-      default: return bind(writes_shared_memory(inst) ? copy_unless_helper(inst) : copy(inst));
+      default: return bind(copy(inst));
     }
   }
 
@@ -306,6 +280,9 @@ class FragmentLowering {
 
 }  // namespace
 
-void lower_fragment_stage(ir::Module& module, uint32_t input_reach) { FragmentLowering(module, input_reach).run(); }
+void lower_fragment_stage(ir::Module& module, uint32_t input_reach) {
+  legalize::guard_helper_writes(module, module.functions.front().code, {});
+  FragmentLowering(module, input_reach).run();
+}
 
 }  // namespace tepui::cpu

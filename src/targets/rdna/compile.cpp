@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "analyses/call_graph.hpp"
 #include "graphics/printing.hpp"
 #include "passes/pipeline.hpp"
 #include "targets/rdna/lowering.hpp"
 #include "targets/rdna/occupancy.hpp"
 #include "targets/rdna/program.hpp"
+#include "wave/legalization.hpp"
 
 namespace tepui::rdna {
 namespace {
@@ -54,10 +56,10 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
   passes::Runner runner(module, pass_options);
   const bool optimizes = pass_options.level != passes::Level::None;
   Kernel kernel;
-  runner.run(kLower, [&] {
-    if (graphics::prints(module)) kernel.printing = graphics::lower_printing(module);
-    kernel.shader = lower(module, options.wave_size);
-  });
+  if (graphics::prints(module)) runner.run(kLowerPrinting, [&] { kernel.printing = graphics::lower_printing(module); });
+  if (analyses::is_fragment_shader(module)) legalize::run(module, pass_options, {legalize::kHelperWrites});
+  legalize::run(module, pass_options, wave::kLegalization);
+  runner.run(kLower, [&] { kernel.shader = lower(module, options.wave_size); });
   Shader& shader = kernel.shader;
   ir::Code& code = module.functions.front().code;
   if (optimizes && code.contains(ir::Op::Loop)) {

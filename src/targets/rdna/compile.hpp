@@ -9,12 +9,13 @@
 
 namespace tepui::rdna {
 
+inline constexpr passes::Step kLowerPrinting = passes::required("lower-printing");
 inline constexpr passes::Step kLower = passes::required("lower"), kShareNegations = {"share-negations"},
                               kSelect = passes::required("select"), kSchedule = passes::rewriting("schedule"),
                               kAllocate = passes::required("allocate"), kExpand = passes::required("expand"),
                               kTidy = passes::rewriting("tidy"), kEmit = passes::required("emit");
-inline constexpr passes::Step kSteps[] = {kLower,    kShareNegations, kSelect, kSchedule,
-                                          kAllocate, kExpand,         kTidy,   kEmit};
+inline constexpr passes::Step kSteps[] = {kLowerPrinting, kLower,  kShareNegations, kSelect, kSchedule,
+                                          kAllocate,      kExpand, kTidy,           kEmit};
 
 struct Options {
   uint32_t wave_size = 32;

@@ -1,11 +1,11 @@
 // The fragment stage: interpolated inputs, derivatives, discards and exports.
 //
 // Outputs are cells of the builder, exported once after the last return. A shader with derivatives runs in whole quads
-// from start to end, and its helper lanes are kept from writing memory by an If around each write.
+// from start to end. Legalization has kept its helper lanes from writing memory.
 #include <algorithm>
 
+#include "analyses/locations.hpp"
 #include "graphics/derivatives.hpp"
-#include "ir/memory.hpp"
 #include "targets/rdna/lowering.hpp"
 
 namespace tepui::rdna {
@@ -40,16 +40,22 @@ PixelInput barycentrics_at(PixelInput like, PixelInput perspective) {
                     (is_linear ? static_cast<uint32_t>(PixelInput::LinearSample) : 0));
 }
 
+PixelInput barycentrics_of(const analyses::VaryingPart& part) {
+  const bool is_linear = part.interpolation == analyses::Interpolation::Linear;
+  const PixelInput centre = is_linear ? PixelInput::LinearCentre : PixelInput::PerspectiveCentre;
+  if (part.sampling == analyses::Sampling::Sample) return barycentrics_at(centre, PixelInput::PerspectiveSample);
+  if (part.sampling == analyses::Sampling::Centroid) return barycentrics_at(centre, PixelInput::PerspectiveCentroid);
+  return centre;
+}
+
 }  // namespace
 
 void Lowering::enter_fragment() {
   for (const Inst& inst : source_) {
-    has_helpers_ |= inst.op == Op::DemoteToHelperInvocation;
     shader_.needs_whole_quads |=
         is(inst.op, ir::Trait::Convergent) &&
         (graphics::derivative_of(inst.op) || std::ranges::count(kOtherQuadOperations, inst.op) != 0);
   }
-  has_helpers_ |= shader_.needs_whole_quads;
   is_kept_ = builder_.add_cell({.type = scalars_.bool_type, .unset = scalars_.truth(true).value()});
 }
 
@@ -58,31 +64,22 @@ std::optional<Pointer> Lowering::declare_varying(const Inst& variable) {
   const StorageClass storage = module_.storage_class(variable.type);
   if (storage != StorageClass::Input && storage != StorageClass::Output) return std::nullopt;
   const Type type = module_.pointee(variable.type);
-  const auto has = [&](Decoration which) { return module_.decoration(variable, which).has_value(); };
   const uint32_t number = decoration(variable, Decoration::BuiltIn);
-  Component next = {.location = decoration(variable, Decoration::Location) + decoration(variable, Decoration::Index),
-                    .index = decoration(variable, Decoration::Component),
-                    .is_built_in = has(Decoration::BuiltIn),
-                    .is_flat = has(Decoration::Flat)};
+  const bool is_built_in = module_.decoration(variable, Decoration::BuiltIn).has_value();
   std::vector<Component> components;
-  if (storage == StorageClass::Output && next.is_built_in) {
+  if (storage == StorageClass::Output && is_built_in) {
     const auto* found = std::ranges::find(kDepthComponents, BuiltIn(number));
     if (found == std::end(kDepthComponents))
       fail("this target does not support the output {}", name_of(ir::OperandKind::BuiltIn, number));
     components.push_back({kDepthTarget, static_cast<uint32_t>(found - kDepthComponents), format_of(type), true});
-  } else if (next.is_built_in) {
+  } else if (is_built_in) {
     if (BuiltIn(number) == BuiltIn::HelperInvocation) return add_variable(type, {Variable::Kind::Helper});
     if (std::ranges::count(kAttributeBuiltIns, BuiltIn(number)) == 0) return std::nullopt;
     for (const wave::Format format : formats(type))
       components.push_back({number, static_cast<uint32_t>(components.size()), format, true});
   } else {
-    if (has(Decoration::PerVertexKHR)) fail("this target does not support the decoration PerVertexKHR");
-    next.barycentrics =
-        barycentrics_at(has(Decoration::NoPerspective) ? PixelInput::LinearCentre : PixelInput::PerspectiveCentre,
-                        has(Decoration::Sample)     ? PixelInput::PerspectiveSample
-                        : has(Decoration::Centroid) ? PixelInput::PerspectiveCentroid
-                                                    : PixelInput::PerspectiveCentre);
-    place_components(type, next, components);
+    for (const analyses::VaryingPart& part : analyses::lay_out_varying(module_, variable))
+      add_components(part, components);
   }
   if (storage == StorageClass::Input)
     return add_variable(type, {.kind = Variable::Kind::Input, .components = std::move(components)});
@@ -91,37 +88,21 @@ std::optional<Pointer> Lowering::declare_varying(const Inst& variable) {
   return output;
 }
 
-/// Each scalar or vector starts a location, at the component that `next` names.
-void Lowering::place_components(Type type, Component& next, std::vector<Component>& components) {
-  if (next.location > kMaxLocation || next.index > 3) fail("an input or an output has too high a location");
-  if (const ir::Shape shape = module_.shape(type); shape.length != 0) {
-    const uint32_t words = shape.length * (shape.bits == 64 ? 2U : 1U);
-    for (uint32_t word = next.index; word < next.index + words; ++word) {
-      Component& added = components.emplace_back(next);
-      added.location += word / 4;
-      added.index = word % 4;
-      added.format = shape.bits == 64 ? wave::Format{ir::Kind::Int, 32} : format_of(type);
-    }
-    next.location = components.back().location + 1;
-    return;
-  }
-  if (module_.element_count(type) == 0) fail("an input or an output has a type that is not supported");
-  for (uint32_t i = 0; i < module_.element_count(type); ++i) {
-    Component inner = next;
-    const auto of_member = [&](Decoration which) {
-      return module_[type].op == Op::TypeStruct ? module_.member_decoration(type, i, which) : std::nullopt;
-    };
-    if (of_member(Decoration::BuiltIn)) fail("this target does not support built-ins in a block");
-    if (const auto location = of_member(Decoration::Location)) inner.location = location->front();
-    if (const auto component = of_member(Decoration::Component)) inner.index = component->front();
-    inner.is_flat |= of_member(Decoration::Flat).has_value();
-    if (of_member(Decoration::NoPerspective)) inner.barycentrics = PixelInput::LinearCentre;
-    if (of_member(Decoration::Centroid))
-      inner.barycentrics = barycentrics_at(inner.barycentrics, PixelInput::PerspectiveCentroid);
-    if (of_member(Decoration::Sample))
-      inner.barycentrics = barycentrics_at(inner.barycentrics, PixelInput::PerspectiveSample);
-    place_components(module_.element_type(type, i), inner, components);
-    next.location = inner.location;
+/// Appends one for each word of the part.
+void Lowering::add_components(const analyses::VaryingPart& part, std::vector<Component>& components) {
+  using analyses::kWordsInLocation;
+  const ir::Shape shape = module_.shape(part.type);
+  if (shape.length == 0) fail("an input or an output has a type that is not supported");
+  if (part.built_in) fail("this target does not support built-ins in a block");
+  if (part.is_per_vertex) fail("this target does not support the decoration PerVertexKHR");
+  if (uint64_t{part.location} + part.blend_index > kMaxLocation || part.component >= kWordsInLocation)
+    fail("an input or an output has too high a location");
+  for (uint32_t word = part.component; word < part.component + analyses::words_of(shape); ++word) {
+    components.push_back({.location = part.location + part.blend_index + word / kWordsInLocation,
+                          .index = word % kWordsInLocation,
+                          .format = shape.bits == 64 ? wave::Format{ir::Kind::Int, 32} : format_of(part.type),
+                          .is_flat = part.interpolation == analyses::Interpolation::Flat,
+                          .barycentrics = barycentrics_of(part)});
   }
 }
 
@@ -217,7 +198,6 @@ std::optional<Parts> Lowering::fragment_instruction(Value at) {
     }
     default: break;
   }
-  if (has_helpers_ && writes_memory(inst)) return unless_helper(at);
   const graphics::Derivative* kind = graphics::derivative_of(inst.op);
   if (!kind) return std::nullopt;
   const Parts x = operand(inst, 0);
@@ -227,33 +207,6 @@ std::optional<Parts> Lowering::fragment_instruction(Value at) {
     const Scalar across = abs(derivative(x[i], false, kind->is_fine));
     return rounded(across + abs(derivative(x[i], true, kind->is_fine)), format_of(inst.type));
   });
-}
-
-/// To memory that others see. Instructions that store as well as giving a result are left to store().
-bool Lowering::writes_memory(const Inst& inst) const {
-  if (inst.op == Op::ImageWrite) return true;
-  if (!is(inst.op, ir::Trait::Writes) || inst.operand_count == 0) return false;
-  const Type target = type_of(inst.operand(0));
-  if (!target || !module_.is_pointer(target)) return false;
-  const StorageClass storage = module_.storage_class(target);
-  // An atomic load of a texel or of 64 bits becomes an atomic that changes nothing.
-  if (inst.op == Op::AtomicLoad) return storage == StorageClass::Image || module_.shape(inst.type).bits == 64;
-  return !ir::is_private(storage) && storage != StorageClass::Output;
-}
-
-Parts Lowering::unless_helper(Value at) {
-  const Type type = source_[at].type;
-  const ir::Label label = builder_.begin_if((~is_helper()).value());
-  std::vector<Value> words;
-  has_helpers_ = false;
-  append_words(instruction(at), words);
-  has_helpers_ = true;
-  builder_.exit(label, words);
-  builder_.begin_else();
-  for (Value& word : words) word = module_.undef(builder_.type_of(word));
-  builder_.exit(label, words);
-  ir::Values results = builder_.end();
-  return type ? from_words(type, results) : Parts();
 }
 
 void Lowering::discard() {

@@ -267,8 +267,6 @@ Parts Lowering::load(const Pointer& pointer) {
 }
 
 void Lowering::store(const Pointer& pointer, Parts parts) {
-  if (has_helpers_ && !pointer.target_variable && interface_.regions[pointer.region].space != wave::Space::Private)
-    return guarded(~is_helper(), [&] { wave::Lowering::store(pointer, parts); });
   if (!pointer.target_variable || variable_of(pointer).kind == Variable::Kind::Texel)
     return wave::Lowering::store(pointer, parts);
   const Variable& variable = variable_of(pointer);

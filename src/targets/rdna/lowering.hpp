@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "analyses/locations.hpp"
 #include "targets/rdna/intrinsics.hpp"
 #include "targets/rdna/isa.hpp"
 #include "targets/rdna/shader.hpp"
@@ -136,15 +137,13 @@ class Lowering : public wave::Lowering {
   // lower_fragment.cpp
   void enter_fragment();
   std::optional<Pointer> declare_varying(const Inst& variable);
-  void place_components(Type type, Component& next, std::vector<Component>& components);
+  void add_components(const analyses::VaryingPart& part, std::vector<Component>& components);
   Parts fragment_built_in(spv::BuiltIn which);
   Scalar pixel_input(PixelInput input, Type type, uint32_t index = 0);
   Scalar read_input(const Component& component, std::optional<PixelInput> at, Parts offset);
   std::optional<Parts> fragment_instruction(Value at);
   Scalar derivative(Scalar x, bool along_y, bool is_fine);
   Scalar is_helper();
-  bool writes_memory(const Inst& inst) const;
-  Parts unless_helper(Value at);
   void discard();
   void leave() override;
 
@@ -155,8 +154,7 @@ class Lowering : public wave::Lowering {
   std::set<Value> crowded_out_;  ///< Small local variables that go to scratch.
   bool descriptors_may_diverge_ = false;
   ir::Sharing sharing_ = ir::Sharing::None;  ///< Of the instruction being lowered.
-  bool has_helpers_ = false;
-  ir::Cell is_kept_;  ///< The pixel has been neither discarded nor demoted.
+  ir::Cell is_kept_;                         ///< The pixel has been neither discarded nor demoted.
 };
 
 /// On lowered code.

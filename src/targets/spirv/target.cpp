@@ -1,7 +1,7 @@
 #include "targets/spirv/target.hpp"
 
 #include "frontend/frontend.hpp"
-#include "passes/legalize.hpp"
+#include "legalize/for_spirv.hpp"
 #include "passes/pipeline.hpp"
 #include "support/system/files.hpp"
 
@@ -20,11 +20,11 @@ constexpr targets::TargetInfo kTarget = {.name = "spirv",
                                          .binary_extension = "spv",
                                          .text_extension = "spvasm",
                                          .compile = compile_to_file,
-                                         .steps = passes::legalization_steps};
+                                         .steps = legalize::spirv_steps};
 
 writer::Binary compile_shader(ir::Module& module, const targets::Options& options) {
   passes::optimize(module, options.passes);
-  passes::legalize_for_spirv(module, options.passes);
+  legalize::for_spirv(module, options.passes);
   writer::Binary binary =
       writer::write(module, options.caseless_switches ? writer::ScopeForm::Switch : writer::ScopeForm::LoopOfOneTrip);
   try {

@@ -1,5 +1,6 @@
 #include "targets/tgsi/compile.hpp"
 
+#include "legalize/legalize.hpp"
 #include "passes/pipeline.hpp"
 #include "targets/tgsi/selector.hpp"
 
@@ -8,6 +9,12 @@ namespace {
 
 // virglrenderer's limits. A token has ten bits for the number of an ARRAY.
 constexpr uint32_t kMostImmediates = 1024, kMostTemporaries = 4096, kMostArrays = 1023;
+
+// What TGSI lacks. The first passes add control flow, which is worth optimizing. The formulas of the others are not.
+constexpr passes::FunctionPass kControlLegalization[] = {legalize::kSwitches, legalize::kFloatAtomics,
+                                                         legalize::kMixedSignAtomics};
+constexpr passes::FunctionPass kFormulaLegalization[] = {legalize::kGeometry, legalize::kMatrices,
+                                                         legalize::kPackingWithDivision};
 
 }  // namespace
 
@@ -19,9 +26,12 @@ Shader compile(ir::Module& module, const passes::Options& options, bool merges_a
   passes::Runner runner(module, options);
   if (module.functions.size() != 1) fail("the module has no entry point");
   ir::Code& code = module.functions.front().code;
-  if (runner.make(kPrepare, [&] { return prepare(module, code); }) && options.level != passes::Level::None)
+  bool changed = legalize::run(module, options, kControlLegalization);
+  changed |= runner.make(kPrepare, [&] { return prepare(module, code); });
+  if (changed && options.level != passes::Level::None)
     for (const passes::FunctionPass& pass : {passes::kSimplify, passes::kDeadCode, passes::kControl, passes::kDeadCode})
       runner.run(pass, code, options.costs);
+  legalize::run(module, options, kFormulaLegalization);
 
   Selection selection = runner.make(kSelect, [&] { return Selector(module).run(); });
   Program& program = selection.program;

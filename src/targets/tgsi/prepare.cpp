@@ -1,10 +1,7 @@
 // Rewrites, in the IR, what virglrenderer has no opcode for and needs control flow or long formulas:
-//  - A Switch becomes a Scope with an If for each case.
 //  - Inverse and hyperbolic functions, Ldexp and Frexp become the wave layer's formulas, component by component.
-//  - Float atomics become loops of compare and exchange. So does a signed minimum or maximum if there are unsigned
-//    ones too, since virglrenderer gives each buffer one signedness.
 //  - An instruction on one of an array of descriptors is repeated in an If for each element.
-// Linear, times the length of such arrays.
+// Needs code with no Switch. Linear, times the length of such arrays.
 #include <algorithm>
 
 #include "ir/memory.hpp"
@@ -21,11 +18,6 @@ using ir::Value;
 
 constexpr Op kFormulas[] = {Op::Asin,  Op::Acos,  Op::Atan,  Op::Atan2, Op::Sinh,  Op::Cosh,       Op::Tanh,
                             Op::Asinh, Op::Acosh, Op::Atanh, Op::Ldexp, Op::Frexp, Op::FrexpStruct};
-constexpr std::pair<Op, Op> kAtomicSteps[] = {{Op::AtomicFAddEXT, Op::FAdd},
-                                              {Op::AtomicFMinEXT, Op::NMin},
-                                              {Op::AtomicFMaxEXT, Op::NMax},
-                                              {Op::AtomicSMin, Op::SMin},
-                                              {Op::AtomicSMax, Op::SMax}};
 constexpr uint32_t kMostDescriptors = 64;
 
 /// Whether it leads to a descriptor, which the instruction that uses it must name.
@@ -52,31 +44,18 @@ uint32_t descriptor_choices(const ir::Module& module, const Inst& inst) {
 class Preparer {
  public:
   Preparer(ir::Module& module, const ir::Code& code)
-      : module_(module),
-        code_(code),
-        mixes_signs_(code.contains(Op::AtomicUMin) || code.contains(Op::AtomicUMax)),
-        builder_(module, ir::Builder::Mode::Verbatim),
-        rewriter_(code, builder_) {}
+      : module_(module), code_(code), builder_(module, ir::Builder::Mode::Verbatim), rewriter_(code, builder_) {}
 
   bool is_needed() const {
-    return std::ranges::any_of(code_, [&](const Inst& inst) {
-      return inst.op == Op::Switch || is_formula(inst) || atomic_step(inst) || descriptor_choices(module_, inst) != 0;
-    });
+    return std::ranges::any_of(
+        code_, [&](const Inst& inst) { return is_formula(inst) || descriptor_choices(module_, inst) != 0; });
   }
 
   ir::Code run() {
     choosers_.resize(code_.size());
     while (const Value at = rewriter_.next()) {
       const Inst& inst = code_[at];
-      if (inst.op == Op::Switch) {
-        rewriter_.bind_label(at, builder_.begin_scope());
-        cases_.emplace_back();
-      } else if (inst.op == Op::Case) {
-        begin_case(at);
-      } else if (inst.op == Op::Fallthrough) {
-        leave_case(at, true);
-      } else if (is(inst.op, ir::Trait::Control) || inst.op == Op::DebugInfo) {
-        if (inst.op == Op::End && code_[inst.link].op == Op::Switch) cases_.pop_back();
+      if (is(inst.op, ir::Trait::Control) || inst.op == Op::DebugInfo) {
         rewriter_.copy(at);
       } else if (is_derived_handle(module_, inst)) {
         choosers_[at.index()] = descriptor_choices(module_, inst) != 0 ? at : chooser_among(inst);
@@ -93,52 +72,9 @@ class Preparer {
   }
 
  private:
-  Value either(Value a, Value b) {
-    return a && b ? builder_.emit(Op::LogicalOr, module_.bool_type(), {a, b}) : a ? a : b;
-  }
-
   Value equals(Value selector, uint64_t number) {
     return builder_.emit(Op::IEqual, module_.bool_type(),
                          {selector, module_.constant(builder_.type_of(selector), number)});
-  }
-
-  Value matches(Value marker) {
-    Value any;
-    for (size_t i = 0; i < case_count(code_[marker]); ++i)
-      any = either(any, equals(rewriter_.map(code_[code_[marker].link].operand(0)), case_value(code_[marker], i)));
-    return any ? any : module_.bool_constant(false);
-  }
-
-  Value matches_none(Value header) {
-    Value any;
-    for (Value marker = header.next(); code_[marker].op == Op::Case; marker = code_.region_end(marker.next()))
-      if (!is_default(code_[marker])) any = either(any, matches(marker));
-    return any ? builder_.logical_not(any) : module_.bool_constant(true);
-  }
-
-  /// A case's If gives the next case's phis, and whether it was fallen into.
-  void leave_case(Value edge, bool falls) {
-    const ir::Values mapped = rewriter_.map(rewriter_.edge_values(edge));
-    std::vector<Value> results(mapped.begin(), mapped.end());
-    results.push_back(module_.bool_constant(falls));
-    builder_.exit(cases_.back(), results);
-  }
-
-  /// The last case needs no test, since all others have left.
-  void begin_case(Value at) {
-    const Value header = code_[at].link;
-    Value enters;
-    if (at == header.next()) {
-      rewriter_.bind_phis(at, rewriter_.map(rewriter_.edge_values(at)));
-    } else {
-      builder_.begin_else();
-      leave_case(at, false);
-      const ir::Values results = builder_.end();
-      if (code_[at.previous()].op == Op::Fallthrough) enters = results.back();
-      rewriter_.bind_phis(at, results.first(results.size() - 1));
-    }
-    if (code_[code_.region_end(at.next())].op == Op::End) return;
-    cases_.back() = builder_.begin_if(either(enters, is_default(code_[at]) ? matches_none(header) : matches(at)));
   }
 
   /// The first access chain behind the operands whose choice is still open.
@@ -192,7 +128,6 @@ class Preparer {
 
   Value rewrite(const Inst& inst, ir::Values operands) {
     if (is_formula(inst)) return expand(inst, operands);
-    if (const std::optional<Op> step = atomic_step(inst)) return exchange_loop(inst, operands, *step);
     return builder_.emit({inst.op, inst.type, operands, inst.literals(), inst.flags}, inst.notes);
   }
 
@@ -238,38 +173,11 @@ class Preparer {
     return result;
   }
 
-  std::optional<Op> atomic_step(const Inst& inst) const {
-    if (!mixes_signs_ && (inst.op == Op::AtomicSMin || inst.op == Op::AtomicSMax)) return std::nullopt;
-    const auto* found = std::ranges::find(kAtomicSteps, inst.op, &std::pair<Op, Op>::first);
-    return found == std::end(kAtomicSteps) ? std::nullopt : std::optional(found->second);
-  }
-
-  /// The first guess is zero, which ends the loop even out of range, where an atomic gives zero.
-  Value exchange_loop(const Inst& inst, ir::Values operands, Op step) {
-    const ir::Type word = module_.int_type(32);
-    const ir::Label loop = builder_.begin_loop({module_.null_constant(inst.type)});
-    const Value guess = builder_.loop_parameters()[0];
-    const Value updated = builder_.emit(step, inst.type, {guess, operands[3]});
-    const Value old = builder_.emit(Op::AtomicCompareExchange, inst.type,
-                                    {operands[0], operands[1], operands[2], module_.uint_constant(0), updated, guess});
-    const Value old_bits = builder_.emit(Op::Bitcast, word, {old});
-    const Value guess_bits = builder_.emit(Op::Bitcast, word, {guess});
-    const ir::Label test = builder_.begin_if(builder_.emit(Op::IEqual, module_.bool_type(), {old_bits, guess_bits}));
-    builder_.exit(loop, {old});
-    builder_.begin_else();
-    builder_.exit(test);
-    builder_.end();
-    builder_.repeat({old});
-    return builder_.end()[0];
-  }
-
   ir::Module& module_;
   const ir::Code& code_;
-  const bool mixes_signs_;
   ir::Builder builder_;
   ir::Rewriter rewriter_;
-  std::vector<ir::Label> cases_;  ///< For each open Switch, the If of its current case.
-  std::vector<Value> choosers_;   ///< For what derives from a descriptor chosen at run time, an access chain that does.
+  std::vector<Value> choosers_;  ///< For what derives from a descriptor chosen at run time, an access chain that does.
   std::map<Value, uint32_t> chosen_;  ///< The element that such a chain stands for here.
 };
 

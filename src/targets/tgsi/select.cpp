@@ -131,8 +131,8 @@ void Selector::instruction(Value at) {
   const bool has_result = inst.type && module_[inst.type].op != Op::TypeVoid;
   const uint64_t expected = has_result ? size_of(inst.type).scalars : 0;
   builder_.is_precise = ir::float_mode_of(module_, inst) != ir::FloatMode::Fast;
-  for (const auto subject : {&Selector::composite, &Selector::arithmetic, &Selector::memory, &Selector::geometric,
-                             &Selector::matrix, &Selector::image, &Selector::packing, &Selector::two_results}) {
+  for (const auto subject : {&Selector::composite, &Selector::arithmetic, &Selector::memory, &Selector::linear_algebra,
+                             &Selector::image, &Selector::packing, &Selector::two_results}) {
     const std::optional<Scalars> result = (this->*subject)(inst);
     if (!result) continue;
     if (has_result && result->size() != expected) fail("its operands do not fit its type");

@@ -1,6 +1,7 @@
 // Instruction selection: one forward walk over the entry point, whose state the select_*.cpp files share.
 //
-// Needs one function, no open specialization constants, and what prepare() leaves. Linear in the scalars that it makes.
+// Needs one function, no open specialization constants, and what legalization and prepare() leave.
+// Linear in the scalars that it makes.
 #pragma once
 
 #include <functional>
@@ -124,8 +125,7 @@ class Selector {
   std::optional<Scalars> comparison(const Inst& inst);
 
   // select_functions.cpp
-  std::optional<Scalars> geometric(const Inst& inst);
-  std::optional<Scalars> matrix(const Inst& inst);
+  std::optional<Scalars> linear_algebra(const Inst& inst);
   std::optional<Scalars> packing(const Inst& inst);
   std::optional<Scalars> two_results(const Inst& inst);
 

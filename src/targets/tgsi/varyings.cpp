@@ -38,6 +38,17 @@ std::string_view semantic_in(std::span<const Semantic> table, BuiltIn built_in) 
   return found == table.end() ? "" : found->name;
 }
 
+/// The semantic of a fragment shader's input that is no built-in.
+std::string generic_input(const analyses::VaryingPart& part) {
+  std::string_view interpolation = "PERSPECTIVE";
+  if (part.interpolation == analyses::Interpolation::Linear) interpolation = "LINEAR";
+  if (part.interpolation == analyses::Interpolation::Flat) interpolation = "CONSTANT";
+  std::string_view sampling;
+  if (part.sampling == analyses::Sampling::Centroid) sampling = ", CENTROID";
+  if (part.sampling == analyses::Sampling::Sample) sampling = ", SAMPLE";
+  return format("GENERIC[{}], {}{}", part.location, interpolation, sampling);
+}
+
 [[noreturn]] void refuse(BuiltIn built_in) {
   fail("the TGSI target does not support the built-in {}", name_of(ir::OperandKind::BuiltIn, uint32_t(built_in)));
 }
@@ -90,50 +101,26 @@ void Varyings::count_distances(const ir::Code& code) {
   }
 }
 
-template <class Find>
-void Varyings::apply_decorations(Row& row, Find find) const {
-  if (const auto location = find(Decoration::Location)) row.location = location->front();
-  if (const auto index = find(Decoration::Index)) row.location += index->front();
-  if (const auto component = find(Decoration::Component)) row.component = component->front();
-  if (const auto built_in = find(Decoration::BuiltIn)) row = {BuiltIn(built_in->front())};
-  if (find(Decoration::Flat)) row.interpolation = "CONSTANT";
-  if (find(Decoration::NoPerspective)) row.interpolation = "LINEAR";
-  if (find(Decoration::Centroid)) row.sampling = ", CENTROID";
-  if (find(Decoration::Sample)) row.sampling = ", SAMPLE";
-  if (find(Decoration::Invariant)) row.is_invariant = true;
-  if (find(Decoration::PerVertexKHR)) fail("TGSI has no inputs that are PerVertexKHR");
-}
-
-void Varyings::add_rows(ir::Type type, Row& row, std::vector<Row>& rows) const {
-  if (const ir::Shape shape = module_.shape(type); shape.length != 0) {
-    if (rows.size() == kMostLocations || row.location >= kMostLocations ||
-        row.component + uint64_t{shape.length} > kChannels)
+std::vector<Varyings::Row> Varyings::lay_out(const ir::Inst& variable) const {
+  std::vector<Row> rows;
+  for (const analyses::VaryingPart& part : analyses::lay_out_varying(module_, variable)) {
+    const ir::Shape shape = module_.shape(part.type);
+    if (shape.length == 0) continue;
+    if (part.is_per_vertex) fail("TGSI has no inputs that are PerVertexKHR");
+    if (uint64_t{part.location} + part.blend_index >= kMostLocations ||
+        uint64_t{part.component} + shape.length > kChannels)
       fail("an input or output lies past location {}, or past its last component", kMostLocations - 1);
-    const bool is_scalar = row.built_in == BuiltIn::ClipDistance || row.built_in == BuiltIn::CullDistance ||
-                           row.built_in == BuiltIn::FragDepth;
+    const bool is_scalar = part.built_in == BuiltIn::ClipDistance || part.built_in == BuiltIn::CullDistance ||
+                           part.built_in == BuiltIn::FragDepth;
     if (is_scalar && shape.length != 1) fail("a distance or a depth must not be a vector");
-    row.length = shape.length;
-    row.is_integer = shape.kind != ir::Kind::Float;
-    rows.push_back(row);
-    ++row.location;
-    return;
+    rows.push_back({part, shape.length, shape.kind != ir::Kind::Float});
   }
-  for (uint32_t i = 0; i < module_.element_count(type); ++i) {
-    Row inner = row;
-    if (module_[type].op == Op::TypeStruct)
-      apply_decorations(inner, [&](Decoration which) { return module_.member_decoration(type, i, which); });
-    add_rows(module_.element_type(type, i), inner, rows);
-    row.location = inner.location;
-  }
+  return rows;
 }
 
 const Varyings::Row& Varyings::row_of(ir::Value variable, uint32_t index) {
   std::vector<Row>& rows = rows_[variable];
-  if (rows.empty()) {
-    Row row;
-    apply_decorations(row, [&](Decoration which) { return module_.decoration(module_[variable], which); });
-    add_rows(module_.pointee(module_[variable].type), row, rows);
-  }
+  if (rows.empty()) rows = lay_out(module_[variable]);
   if (index >= rows.size()) fail("an index into '{}' is out of range", module_.name(module_[variable]));
   return rows[index];
 }
@@ -156,8 +143,7 @@ Scalars Varyings::system_value(std::string_view semantic, uint32_t count) {
 Scalars Varyings::read(ir::Value variable, uint32_t index) {
   const Row& row = row_of(variable, index);
   if (row.built_in) return read_built_in(row);
-  if (stage_ == ExecutionModel::Fragment)
-    return input(format("GENERIC[{}], {}{}", row.location, row.interpolation, row.sampling), row.component, row.length);
+  if (stage_ == ExecutionModel::Fragment) return input(generic_input(row), row.component, row.length);
   attributes_.insert(row.location);
   return registers(File::Input, row.location, row.component, row.length);
 }
@@ -196,8 +182,10 @@ Scalars Varyings::read_built_in(const Row& row) {
 
 /// The semantic, and the first channel.
 std::pair<std::string, uint32_t> Varyings::output_of(const Row& row) {
-  if (!row.built_in)
-    return {format("{}[{}]", stage_ == ExecutionModel::Fragment ? "COLOR" : "GENERIC", row.location), row.component};
+  if (!row.built_in) {
+    const std::string_view name = stage_ == ExecutionModel::Fragment ? "COLOR" : "GENERIC";
+    return {format("{}[{}]", name, row.location + row.blend_index), row.component};
+  }
   if (const std::string_view name = semantic_in(kOutputs, *row.built_in); !name.empty()) return {std::string(name), 0};
   if (row.built_in == BuiltIn::FragDepth) return {"POSITION", 2};
   if (row.built_in != BuiltIn::ClipDistance && row.built_in != BuiltIn::CullDistance) refuse(*row.built_in);

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "analyses/locations.hpp"
 #include "ir/module.hpp"
 #include "targets/tgsi/builder.hpp"
 
@@ -26,19 +27,14 @@ class Varyings {
   void finish();
 
  private:
-  struct Row {
-    std::optional<spv::BuiltIn> built_in;
-    uint32_t location = 0;  ///< In a built-in array, the index.
-    uint32_t component = 0, length = 0;
-    bool is_integer = false, is_invariant = false;
-    std::string_view interpolation = "PERSPECTIVE", sampling;
+  struct Row : analyses::VaryingPart {
+    uint32_t length = 0;
+    bool is_integer = false;
   };
 
+  std::vector<Row> lay_out(const ir::Inst& variable) const;
   const Row& row_of(ir::Value variable, uint32_t row);
   void count_distances(const ir::Code& code);
-  void add_rows(ir::Type type, Row& row, std::vector<Row>& rows) const;
-  template <class Find>
-  void apply_decorations(Row& row, Find find) const;
   Scalars registers(File file, uint32_t index, uint32_t first, uint32_t count);
   Scalars input(const std::string& semantic, uint32_t first, uint32_t count);
   Scalars system_value(std::string_view semantic, uint32_t count);

@@ -6,6 +6,7 @@
 #include "passes/pipeline.hpp"
 #include "targets/x86/emitter.hpp"
 #include "targets/x86/selector.hpp"
+#include "wave/legalization.hpp"
 #include "wave/lower.hpp"
 
 namespace tepui::x86 {
@@ -74,6 +75,7 @@ passes::CostModel cost_model() {
 cpu::Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options) {
   passes::Runner runner(module, pass_options);
   const uint32_t lanes = choose_lanes(module, pass_options, options.lanes);
+  legalize::run(module, pass_options, wave::kLegalization);
   cpu::Kernel kernel;
   kernel.interface = runner.make(kLower, [&] {
     return wave::lower(module, {.lanes = lanes, .private_word_stride = 4 * lanes, .shared_in_planes = true});

@@ -6,11 +6,11 @@
 #include "ir/memory.hpp"
 #include "ir/retype.hpp"
 #include "ir/rewriter.hpp"
-#include "passes/passes.hpp"
+#include "legalize/for_spirv.hpp"
 
-namespace tepui::passes {
+namespace tepui::legalize {
 
-bool load_resources_directly(ir::Module& module, ir::Code& code, const CostModel& /*costs*/) {
+bool load_resources_directly(ir::Module& module, ir::Code& code, const passes::CostModel& /*costs*/) {
   using ir::Op;
   const auto is_detour = [&](const ir::Inst& inst) {
     if (inst.op == Op::CopyLogical) return module.shape(inst.type).is_handle;
@@ -44,4 +44,4 @@ bool load_resources_directly(ir::Module& module, ir::Code& code, const CostModel
   return true;
 }
 
-}  // namespace tepui::passes
+}  // namespace tepui::legalize

@@ -3,20 +3,20 @@
 // linear.
 #include <algorithm>
 
+#include "legalize/for_spirv.hpp"
 #include "passes/legality.hpp"
-#include "passes/passes.hpp"
 
-namespace tepui::passes {
+namespace tepui::legalize {
 
-bool fix_texel_offsets(ir::Module& module, ir::Code& code, const CostModel& /*costs*/) {
+bool fix_texel_offsets(ir::Module& module, ir::Code& code, const passes::CostModel& /*costs*/) {
   constexpr auto kOffset = static_cast<uint32_t>(spv::ImageOperandsMask::Offset);
   constexpr auto kConstOffset = static_cast<uint32_t>(spv::ImageOperandsMask::ConstOffset);
   bool changed = false;
   for (ir::Inst& inst : code) {
-    const std::optional<size_t> position = offset_operand(inst);
+    const std::optional<size_t> position = passes::offset_operand(inst);
     if (!position) continue;
     uint32_t& mask = inst.literals()[0];
-    if ((mask & kOffset) != 0 && is_gather(inst.op)) continue;
+    if ((mask & kOffset) != 0 && passes::is_gather(inst.op)) continue;
     ir::Value& offset = inst.operands()[*position];
     if (module.is_undef(offset)) offset = module.null_constant(module[offset].type);
     if (offset.is_local()) {
@@ -35,4 +35,4 @@ bool fix_texel_offsets(ir::Module& module, ir::Code& code, const CostModel& /*co
   return changed;
 }
 
-}  // namespace tepui::passes
+}  // namespace tepui::legalize

@@ -6,9 +6,9 @@
 
 #include "analyses/call_graph.hpp"
 #include "ir/rewriter.hpp"
-#include "passes/passes.hpp"
+#include "legalize/for_spirv.hpp"
 
-namespace tepui::passes {
+namespace tepui::legalize {
 namespace {
 
 using ir::Inst;
@@ -73,4 +73,4 @@ void place_interlocks(ir::Module& module) {
   }
 }
 
-}  // namespace tepui::passes
+}  // namespace tepui::legalize

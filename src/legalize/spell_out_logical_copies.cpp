@@ -5,9 +5,9 @@
 
 #include "ir/memory.hpp"
 #include "ir/rewriter.hpp"
-#include "passes/passes.hpp"
+#include "legalize/for_spirv.hpp"
 
-namespace tepui::passes {
+namespace tepui::legalize {
 namespace {
 
 ir::Value copied_by_element(ir::Builder& builder, ir::Value value, ir::Type type) {
@@ -23,7 +23,7 @@ ir::Value copied_by_element(ir::Builder& builder, ir::Value value, ir::Type type
 
 }  // namespace
 
-bool spell_out_logical_copies(ir::Module& module, ir::Code& code, const CostModel& /*costs*/) {
+bool spell_out_logical_copies(ir::Module& module, ir::Code& code, const passes::CostModel& /*costs*/) {
   const auto is_spelt_out = [&](const ir::Inst& inst) {
     return inst.op == ir::Op::CopyLogical &&
            (module.version < 0x10400 || inst.type == ir::definition(module, code, inst.operand(0)).type);
@@ -41,4 +41,4 @@ bool spell_out_logical_copies(ir::Module& module, ir::Code& code, const CostMode
   return true;
 }
 
-}  // namespace tepui::passes
+}  // namespace tepui::legalize

@@ -5,10 +5,10 @@
 #include <map>
 
 #include "ir/rewriter.hpp"
+#include "legalize/for_spirv.hpp"
 #include "passes/legality.hpp"
-#include "passes/passes.hpp"
 
-namespace tepui::passes {
+namespace tepui::legalize {
 namespace {
 
 using ir::Inst;
@@ -21,7 +21,7 @@ class ArrayFlattener {
 
   void run() {
     for (const Value global : module_.global_values())
-      if (is_array_of_resource_arrays(module_, module_[global])) survey(global);
+      if (passes::is_array_of_resource_arrays(module_, module_[global])) survey(global);
     if (arrays_.empty()) return;
     for (const ir::Function& function : module_.functions) forget_those_used_in_part(function.code);
     if (arrays_.empty()) return;
@@ -140,4 +140,4 @@ class ArrayFlattener {
 
 void flatten_resource_arrays(ir::Module& module) { ArrayFlattener(module).run(); }
 
-}  // namespace tepui::passes
+}  // namespace tepui::legalize

@@ -5,10 +5,10 @@
 
 #include "ir/memory.hpp"
 #include "ir/rewriter.hpp"
+#include "legalize/for_spirv.hpp"
 #include "passes/legality.hpp"
-#include "passes/passes.hpp"
 
-namespace tepui::passes {
+namespace tepui::legalize {
 namespace {
 
 using ir::Inst;
@@ -76,9 +76,9 @@ class InterpolantTracer {
 
 }  // namespace
 
-bool trace_interpolants(ir::Module& module, ir::Code& code, const CostModel& /*costs*/) {
+bool trace_interpolants(ir::Module& module, ir::Code& code, const passes::CostModel& /*costs*/) {
   const auto takes_a_value = [&](const Inst& inst) {
-    return is_interpolation(inst.op) && !module.is_pointer(ir::definition(module, code, inst.operand(0)).type);
+    return passes::is_interpolation(inst.op) && !module.is_pointer(ir::definition(module, code, inst.operand(0)).type);
   };
   if (std::ranges::none_of(code, takes_a_value)) return false;
 
@@ -100,4 +100,4 @@ bool trace_interpolants(ir::Module& module, ir::Code& code, const CostModel& /*c
   return true;
 }
 
-}  // namespace tepui::passes
+}  // namespace tepui::legalize
