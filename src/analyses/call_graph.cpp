@@ -1,5 +1,7 @@
 #include "analyses/call_graph.hpp"
 
+#include <algorithm>
+
 #include "support/text.hpp"
 
 namespace tepui::analyses {

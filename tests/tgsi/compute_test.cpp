@@ -5,7 +5,7 @@
 #include "analyses/variable_ranges.hpp"
 #include "ir/text.hpp"
 #include "passes/pipeline.hpp"
-#include "targets/tgsi/program.hpp"
+#include "targets/tgsi/function.hpp"
 #include "tgsi/shaders.hpp"
 
 namespace tepui::test {
@@ -130,14 +130,14 @@ TEST(Compute, IndexesConstantsByWords) {
 
 TEST(Compute, ReloadsAnIndexThatChangesThroughAMoveLeftOut) {
   using namespace tgsi;
-  Program program;
-  const Scalar index = program.add_variable(), next = program.add_variable(), loaded = program.add_variable();
-  const Instruction load = {.address = index, .results = {loaded}, .sources = {Lanes{Scalar{File::Constant}}}};
-  program.blocks.push_back({.code = {load,
-                                     {.results = {next}, .sources = {Lanes{loaded}}},
-                                     {.results = {index}, .sources = {Lanes{next}}},
-                                     load}});
-  const std::string text = print(program, {.variables = {{0}, {0}, {1}}, .plain_count = 2}).text;
+  Function function;
+  const Component index = function.add_variable(), next = function.add_variable(), loaded = function.add_variable();
+  const Instruction load = {.address = index, .results = {loaded}, .sources = {Lanes{Component{File::Constant}}}};
+  function.blocks.push_back({.code = {load,
+                                      {.results = {next}, .sources = {Lanes{loaded}}},
+                                      {.results = {index}, .sources = {Lanes{next}}},
+                                      load}});
+  const std::string text = print(function, {.variables = {{0}, {0}, {1}}, .plain_count = 2}).text;
   EXPECT_NE(text.find("UARL"), text.rfind("UARL")) << text;
 }
 

@@ -15,7 +15,7 @@
 
 #include "analyses/live_ranges.hpp"
 #include "support/list.hpp"
-#include "targets/tgsi/program.hpp"
+#include "targets/tgsi/function.hpp"
 #include "tepui/regalloc.hpp"
 
 namespace tepui::tgsi {
@@ -29,25 +29,26 @@ constexpr uint32_t kMostColoured = 128;
 constexpr int kColouringRounds = 4;
 
 /// The variables come first, and then the columns of the arrays.
-uint32_t component_of(const Program& program, Scalar scalar) {
-  return scalar.is_variable() ? scalar.index : program.variable_count + scalar.index * kChannels + scalar.channel;
+uint32_t component_of(const Function& function, Component component) {
+  return component.is_variable() ? component.index
+                                 : function.variable_count + component.index * kChannels + component.channel;
 }
 
 /// An instruction reads at one position and writes at the next, so a result may take the place of a source.
-std::vector<LiveRange> find_ranges(const Program& program) {
+std::vector<LiveRange> find_ranges(const Function& function) {
   std::vector<analyses::StorageAccess> accesses;
   std::vector<uint32_t> starts;
   uint32_t position = 0;
-  const auto access = [&](Scalar scalar, Kind kind) {
-    if (scalar.is_variable() || scalar.file == File::Array)
-      accesses.push_back({component_of(program, scalar), position, kind});
+  const auto access = [&](Component component, Kind kind) {
+    if (component.is_variable() || component.file == File::Array)
+      accesses.push_back({component_of(function, component), position, kind});
   };
-  for (const Block& block : program.blocks) {
+  for (const Block& block : function.blocks) {
     starts.push_back(position++);
     for (const Instruction& instruction : block.code) {
-      Instruction::for_each_read(instruction, [&](Scalar scalar) { access(scalar, Kind::Read); });
+      Instruction::for_each_read(instruction, [&](Component component) { access(component, Kind::Read); });
       ++position;
-      for (const Scalar result : instruction.results) {
+      for (const Component result : instruction.results) {
         const Kind write = result.is_variable() ? Kind::Write : Kind::WriteElement;
         access(result, instruction.opcode == FORGET ? Kind::Forget : write);
       }
@@ -55,8 +56,8 @@ std::vector<LiveRange> find_ranges(const Program& program) {
     }
   }
   starts.push_back(position);
-  return analyses::find_live_ranges(Graph(static_cast<uint32_t>(program.blocks.size()), program.edges), starts,
-                                    accesses, program.variable_count + program.arrays.size() * kChannels);
+  return analyses::find_live_ranges(Graph(static_cast<uint32_t>(function.blocks.size()), function.edges), starts,
+                                    accesses, function.variable_count + function.arrays.size() * kChannels);
 }
 
 /// A vector or an array: components that need channels of the same rows.
@@ -223,10 +224,10 @@ void sort_by_start(std::vector<Item>& items) {
 
 }  // namespace
 
-Allocation allocate(const Program& program, const std::vector<Vector>& vectors, bool merges_arrays) {
-  const std::vector<LiveRange> ranges = find_ranges(program);
-  Allocation allocation{std::vector<Place>(program.variable_count),
-                        std::vector<Place>(program.arrays.size() * kChannels)};
+Allocation allocate(const Function& function, const std::vector<Vector>& vectors, bool merges_arrays) {
+  const std::vector<LiveRange> ranges = find_ranges(function);
+  Allocation allocation{std::vector<Place>(function.variable_count),
+                        std::vector<Place>(function.arrays.size() * kChannels)};
 
   std::vector<Item> items(vectors.size());
   for (size_t i = 0; i < vectors.size(); ++i)
@@ -240,10 +241,10 @@ Allocation allocate(const Program& program, const std::vector<Vector>& vectors, 
       allocation.variables[member.component] = {seating.seats[i].storage, 0, channel};
     });
 
-  items.assign(program.arrays.size(), {});
+  items.assign(function.arrays.size(), {});
   for (uint32_t column = 0; column < allocation.columns.size(); ++column) {
-    items[column / kChannels].rows = program.arrays[column / kChannels].rows;
-    items[column / kChannels].add({column, Vector::kAnyChannel, ranges[program.variable_count + column]});
+    items[column / kChannels].rows = function.arrays[column / kChannels].rows;
+    items[column / kChannels].add({column, Vector::kAnyChannel, ranges[function.variable_count + column]});
   }
   sort_by_start(items);
   seating = merges_arrays ? Sweep(items).seating : seat_apart(items);

@@ -19,8 +19,10 @@ ir::Type block_of(const ir::Module& module, ir::Value variable) {
 
 }  // namespace
 
-Bindings::Bindings(const ir::Module& module, std::span<const ir::Value> variables, Program& program)
-    : module_(module), program_(program), has_memory_model_(module.has_capability(spv::Capability::VulkanMemoryModel)) {
+Bindings::Bindings(const ir::Module& module, std::span<const ir::Value> variables, Function& function)
+    : module_(module),
+      function_(function),
+      has_memory_model_(module.has_capability(spv::Capability::VulkanMemoryModel)) {
   bool is_direct = true;
   for (const ir::Value variable : variables) {
     const StorageClass storage = module.storage_class(module[variable].type);
@@ -79,17 +81,17 @@ ResourceId Bindings::buffer(Descriptor descriptor) {
   const uint32_t slot = slot_of(descriptor);
   ResourceId& id = buffers_[slot];
   if (!id) {
-    id = program_.resources.add({format("BUFFER[{}]", slot)});
+    id = function_.resources.add({format("BUFFER[{}]", slot)});
     declarations_ += format("DCL BUFFER[{}]\n", slot);
     report_ += format("BUFFER[{}] = {}\n", slot, describe(descriptor));
   }
-  if (is_coherent(descriptor)) program_.resources[id].qualifiers = ", COHERENT";
+  if (is_coherent(descriptor)) function_.resources[id].qualifiers = ", COHERENT";
   return id;
 }
 
 ResourceId Bindings::shared_memory() {
   if (!shared_memory_) {
-    shared_memory_ = program_.resources.add({"MEMORY[0]"});
+    shared_memory_ = function_.resources.add({"MEMORY[0]"});
     declarations_ += "DCL MEMORY[0], SHARED\n";
   }
   return shared_memory_;
@@ -113,7 +115,7 @@ ResourceId Bindings::image(Descriptor descriptor, std::string_view target, std::
   const bool is_writable = !module_.decoration(module_[descriptor.variable], Decoration::NonWritable);
   declarations_ += format("DCL {}{}{}\n", name, shape, is_writable ? ", WR" : "");
   report_ += format("{} = {}\n", name, describe(descriptor));
-  return id = program_.resources.add({name, (is_coherent(descriptor) ? ", COHERENT" : "") + shape});
+  return id = function_.resources.add({name, (is_coherent(descriptor) ? ", COHERENT" : "") + shape});
 }
 
 ResourceId Bindings::sampler(Descriptor image, Descriptor sampler, std::string_view target, std::string_view type) {
@@ -123,7 +125,7 @@ ResourceId Bindings::sampler(Descriptor image, Descriptor sampler, std::string_v
   declarations_ += format("DCL SAMP[{0}]\nDCL SVIEW[{0}], {1}, {2}\n", slot, target, type);
   report_ += format("SAMP[{}] = {}{}\n", slot, describe(image),
                     sampler.variable && sampler != image ? " with " + describe(sampler) : "");
-  return id = program_.resources.add({format("SAMP[{}]", slot), format(", {}", target), true});
+  return id = function_.resources.add({format("SAMP[{}]", slot), format(", {}", target), true});
 }
 
 std::string Bindings::finish(std::vector<std::string>& warnings) {
@@ -133,7 +135,7 @@ std::string Bindings::finish(std::vector<std::string>& warnings) {
     report_ += format("CONST[{}] = {}\n", slot, describe(constants.descriptor));
     most_rows = std::max(most_rows, constants.rows);
   }
-  program_.declarations += declarations_;
+  function_.declarations += declarations_;
   warn_past(kMostBuffers, buffers_.size(), "storage buffers", warnings);
   warn_past(kSlots, buffers_.empty() ? 0 : buffers_.rbegin()->first + 1, "slots for storage buffers", warnings);
   warn_past(kMostUniformBuffers, constants_.size() - constants_.count(0), "uniform buffers", warnings);

@@ -11,7 +11,7 @@
 #include <tuple>
 
 #include "ir/module.hpp"
-#include "targets/tgsi/program.hpp"
+#include "targets/tgsi/function.hpp"
 
 namespace tepui::tgsi {
 
@@ -26,7 +26,7 @@ struct Descriptor {
 class Bindings {
  public:
   /// `variables` are the globals that the code mentions.
-  Bindings(const ir::Module& module, std::span<const ir::Value> variables, Program& program);
+  Bindings(const ir::Module& module, std::span<const ir::Value> variables, Function& function);
 
   bool is_storage_buffer(ir::Value variable) const;
 
@@ -38,7 +38,7 @@ class Bindings {
   ResourceId image(Descriptor descriptor, std::string_view target, std::string_view format);
   ResourceId sampler(Descriptor image, Descriptor sampler, std::string_view target, std::string_view type);
 
-  /// Appends the declarations to the program, and the limits of virglrenderer's that they pass to `warnings`. Returns
+  /// Appends the declarations to the function, and the limits of virglrenderer's that they pass to `warnings`. Returns
   /// a line for each slot.
   std::string finish(std::vector<std::string>& warnings);
 
@@ -55,7 +55,7 @@ class Bindings {
   bool is_coherent(Descriptor descriptor) const;
 
   const ir::Module& module_;
-  Program& program_;
+  Function& function_;
   const bool has_memory_model_;
   std::map<std::pair<bool, Place>, uint32_t> first_slots_;  ///< By whether it is a storage buffer.
   std::map<uint32_t, ResourceId> buffers_;

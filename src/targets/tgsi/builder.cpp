@@ -16,33 +16,34 @@ std::optional<Opcode> opposite_of(Opcode comparison) {
 
 }  // namespace
 
-Lanes Scalars::lanes() const {
+Lanes Components::lanes() const {
   if (size() > kChannels) fail("an operand has more than {} components", kChannels);
   Lanes result;
   std::ranges::copy(*this, result.begin());
   return result;
 }
 
-Scalars Builder::emit(Instruction instruction, size_t count, size_t first) {
+Components Builder::emit(Instruction instruction, size_t count, size_t first) {
   if (first + count > kChannels) fail("a result has more than {} components", kChannels);
-  Instruction::for_each_read(instruction, [&](Scalar& scalar) {
-    if (scalar.file == File::Undefined) scalar = Scalar::immediate(0);
-    if (!is(instruction.opcode, Trait::Float) || &scalar == &instruction.address) scalar = without_modifiers(scalar);
+  Instruction::for_each_read(instruction, [&](Component& component) {
+    if (component.file == File::Undefined) component = Component::immediate(0);
+    if (!is(instruction.opcode, Trait::Float) || &component == &instruction.address)
+      component = without_modifiers(component);
   });
-  std::vector<Instruction>& code = program_.blocks.back().code;
-  const Scalars results = generate(count, [&](size_t i) {
-    definitions_.resize(program_.variable_count);
+  std::vector<Instruction>& code = function_.blocks.back().code;
+  const Components results = generate(count, [&](size_t i) {
+    definitions_.resize(function_.variable_count);
     definitions_.push_back({block(), static_cast<uint32_t>(code.size()), static_cast<uint32_t>(first + i)});
-    return instruction.results[first + i] = program_.add_variable();
+    return instruction.results[first + i] = function_.add_variable();
   });
   code.push_back(instruction);
   return results;
 }
 
-Scalars Builder::lanewise(const Instruction& like, std::span<const Scalars> operands) {
-  const size_t count = std::ranges::max(operands, {}, &Scalars::size).size();
+Components Builder::lanewise(const Instruction& like, std::span<const Components> operands) {
+  const size_t count = std::ranges::max(operands, {}, &Components::size).size();
   const size_t width = is(like.opcode, Trait::Scalar) ? 1 : kChannels;
-  Scalars latest;
+  Components latest;
   return generate(count, [&](size_t first) {
     if (first % width != 0) return latest[first % width];
     Instruction instruction = like;
@@ -54,44 +55,44 @@ Scalars Builder::lanewise(const Instruction& like, std::span<const Scalars> oper
   });
 }
 
-Scalars Builder::op(Opcode opcode, Scalars a, Scalars b, Scalars c, Scalars d) {
+Components Builder::op(Opcode opcode, Components a, Components b, Components c, Components d) {
   return lanewise({.opcode = opcode, .is_precise = is_precise && is(opcode, Trait::Float)}, std::array{a, b, c, d});
 }
 
-Scalars Builder::saturate(Scalars x) { return lanewise({.opcode = MOV, .saturates = true}, {&x, 1}); }
+Components Builder::saturate(Components x) { return lanewise({.opcode = MOV, .saturates = true}, {&x, 1}); }
 
-Scalars Builder::dot(Scalars a, Scalars b) {
+Components Builder::dot(Components a, Components b) {
   if (a.size() <= 1) return op(MUL, a, b);
   const Opcode opcode = a.size() == 2 ? DP2 : a.size() == 3 ? DP3 : DP4;
   return emit({.opcode = opcode, .is_precise = is_precise, .sources = {a.lanes(), b.slice(0, a.size()).lanes()}}, 1);
 }
 
-Scalars Builder::subtract(Scalars a, Scalars b) {
-  const auto is_immediate = [](Scalar each) { return each.file == File::Immediate; };
+Components Builder::subtract(Components a, Components b) {
+  const auto is_immediate = [](Component each) { return each.file == File::Immediate; };
   if (a.size() != b.size() || !std::ranges::all_of(a, is_immediate) || !std::ranges::all_of(b, is_immediate))
     return op(ADD, a, negate(b));
   return generate(a.size(), [&](size_t i) {
-    return Scalar::immediate(
+    return Component::immediate(
         std::bit_cast<uint32_t>(std::bit_cast<float>(a[i].index) - std::bit_cast<float>(b[i].index)));
   });
 }
 
 /// Mesa 22.3 gets this wrong for a constant factor of 1 or -1, which it simplifies as if the product had 32 bits. So
 /// those are spelled out, and so is 0.
-Scalars Builder::high_product(Scalars a, Scalars b, bool is_signed) {
-  const auto is_trivial = [](Scalar each) {
+Components Builder::high_product(Components a, Components b, bool is_signed) {
+  const auto is_trivial = [](Component each) {
     return each.file == File::Immediate && (each.index <= 1 || each.index == UINT32_MAX);
   };
   return generate(a.size(), [&](size_t i) {
-    const Scalars x = one(is_trivial(a[i]) ? b[i] : a[i]);
-    const Scalar factor = is_trivial(a[i]) ? a[i] : b[i];
+    const Components x = one(is_trivial(a[i]) ? b[i] : a[i]);
+    const Component factor = is_trivial(a[i]) ? a[i] : b[i];
     if (!is_trivial(factor)) return op(is_signed ? IMUL_HI : UMUL_HI, x, one(factor))[0];
     if (factor.index == UINT32_MAX) return is_signed ? op(ISLT, word(0), x)[0] : op(UADD, x, op(USNE, x, word(0)))[0];
-    return factor.index == 1 && is_signed ? op(ISLT, x, word(0))[0] : Scalar::immediate(0);
+    return factor.index == 1 && is_signed ? op(ISLT, x, word(0))[0] : Component::immediate(0);
   });
 }
 
-Scalars Builder::reduce(Opcode opcode, Scalars x) {
+Components Builder::reduce(Opcode opcode, Components x) {
   while (x.size() > 1) {
     const size_t half = x.size() / 2;
     x = join(op(opcode, x.slice(0, half), x.slice(half, half)), x.slice(2 * half, x.size() % 2));
@@ -100,23 +101,24 @@ Scalars Builder::reduce(Opcode opcode, Scalars x) {
 }
 
 // INEG and NOT are mistranslated under most masks, and a multiplication can be fused.
-Scalars Builder::negate_integer(Scalars x) {
-  if (std::ranges::any_of(x, [](Scalar each) { return each.file != File::Immediate; })) return op(UMUL, x, word(~0U));
-  return generate(x.size(), [&](size_t i) { return Scalar::immediate(0U - x[i].index); });
+Components Builder::negate_integer(Components x) {
+  if (std::ranges::any_of(x, [](Component each) { return each.file != File::Immediate; }))
+    return op(UMUL, x, word(~0U));
+  return generate(x.size(), [&](size_t i) { return Component::immediate(0U - x[i].index); });
 }
 
-const Instruction* Builder::definition(Scalar scalar) const {
-  if (!scalar.is_variable() || scalar.index >= definitions_.size()) return nullptr;
-  const Definition at = definitions_[scalar.index];
-  return at.block == UINT32_MAX ? nullptr : &program_.blocks[at.block].code[at.index];
+const Instruction* Builder::definition(Component component) const {
+  if (!component.is_variable() || component.index >= definitions_.size()) return nullptr;
+  const Definition at = definitions_[component.index];
+  return at.block == UINT32_MAX ? nullptr : &function_.blocks[at.block].code[at.index];
 }
 
-bool Builder::is_invertible(Scalar condition) const {
+bool Builder::is_invertible(Component condition) const {
   const Instruction* comparison = definition(condition);
   return comparison && opposite_of(comparison->opcode) && definitions_[condition.index].block == block();
 }
 
-Scalars Builder::logical_not(Scalars x) {
+Components Builder::logical_not(Components x) {
   if (x.size() != 1 || !is_invertible(x[0])) return op(XOR, x, word(~0U));
   const Instruction comparison = *definition(x[0]);
   const uint32_t lane = definitions_[x[0].index].lane;
@@ -126,18 +128,19 @@ Scalars Builder::logical_not(Scalars x) {
               1);
 }
 
-Scalars Builder::pick(Scalars choices, Scalar index) {
-  Scalars result = choices.slice(0, 1);
+Components Builder::pick(Components choices, Component index) {
+  Components result = choices.slice(0, 1);
   if (index.file == File::Immediate) return index.index < choices.size() ? choices.slice(index.index, 1) : result;
-  const Scalars is_chosen =
-      op(USEQ, one(index), generate(choices.size() - 1, [](size_t i) { return Scalar::immediate(uint32_t(i) + 1); }));
+  const Components is_chosen = op(
+      USEQ, one(index), generate(choices.size() - 1, [](size_t i) { return Component::immediate(uint32_t(i) + 1); }));
   for (size_t i = 1; i < choices.size(); ++i) result = op(UCMP, is_chosen.slice(i - 1, 1), choices.slice(i, 1), result);
   return result;
 }
 
-bool Builder::are_together(Scalars scalars) const {
-  return std::ranges::all_of(
-      scalars, [&](Scalar each) { return each.fits_with(scalars[0]) && definition(each) == definition(scalars[0]); });
+bool Builder::are_together(Components components) const {
+  return std::ranges::all_of(components, [&](Component each) {
+    return each.fits_with(components[0]) && definition(each) == definition(components[0]);
+  });
 }
 
 }  // namespace tepui::tgsi

@@ -4,19 +4,19 @@
 #include <algorithm>
 #include <utility>
 
-#include "targets/tgsi/program.hpp"
+#include "targets/tgsi/function.hpp"
 
 namespace tepui::tgsi {
 namespace {
 
 class Combiner {
  public:
-  explicit Combiner(Program& program) : program_(program) {}
+  explicit Combiner(Function& function) : function_(function) {}
 
   void run() {
     if (remove_dead_lanes()) count_uses();
-    last_output_write_.resize(program_.outputs.size() * kChannels);
-    for (Block& block : program_.blocks) {
+    last_output_write_.resize(function_.outputs.size() * kChannels);
+    for (Block& block : function_.blocks) {
       block_ = &block;
       for (Instruction& instruction : block.code) {
         if (instruction.opcode == ADD) fuse_product(instruction, MUL, MAD);
@@ -37,31 +37,31 @@ class Combiner {
     uint32_t uses = 0;  ///< By lanes that are needed.
   };
 
-  void need(Scalar scalar) {
-    if (scalar.is_variable() && variables_[scalar.index].uses++ == 0) worklist_.push_back(scalar.index);
+  void need(Component component) {
+    if (component.is_variable() && variables_[component.index].uses++ == 0) worklist_.push_back(component.index);
   }
 
   void need_sources(const Instruction& instruction, uint32_t lane) {
     if (!is(instruction.opcode, Trait::Lanewise))
-      return Instruction::for_each_read(instruction, [&](Scalar scalar) { need(scalar); });
+      return Instruction::for_each_read(instruction, [&](Component component) { need(component); });
     need(instruction.address);
     for (const Lanes& source : instruction.sources) need(source[lane]);
   }
 
   void find_definitions() {
-    variables_.assign(program_.variable_count, {});
-    for (Block& block : program_.blocks) {
+    variables_.assign(function_.variable_count, {});
+    for (Block& block : function_.blocks) {
       for (const Phi& phi : block.phis) variables_[phi.variable].phi = &phi;
       for (Instruction& instruction : block.code)
         for (uint32_t lane = 0; lane < kChannels; ++lane)
-          if (const Scalar result = instruction.results[lane]; result.is_variable())
+          if (const Component result = instruction.results[lane]; result.is_variable())
             variables_[result.index] = {&block, &instruction, nullptr, lane};
     }
   }
 
   void count_uses() {
     find_definitions();
-    for (const Block& block : program_.blocks) {
+    for (const Block& block : function_.blocks) {
       for (const Instruction& instruction : block.code) {
         if (is(instruction.opcode, Trait::Effect)) need_sources(instruction, 0);
         for (uint32_t lane = 0; lane < kChannels; ++lane)
@@ -73,7 +73,7 @@ class Combiner {
       worklist_.pop_back();
       if (variable.definition) need_sources(*variable.definition, variable.lane);
       if (variable.phi)
-        for (const Scalar operand : variable.phi->operands) need(operand);
+        for (const Component operand : variable.phi->operands) need(operand);
     }
   }
 
@@ -81,11 +81,11 @@ class Combiner {
   bool remove_dead_lanes() {
     count_uses();
     size_t erased = 0;
-    for (Block& block : program_.blocks) {
+    for (Block& block : function_.blocks) {
       erased += std::erase_if(block.phis, [&](const Phi& phi) { return variables_[phi.variable].uses == 0; });
       for (Instruction& instruction : block.code)
         for (uint32_t lane = 0; lane < kChannels; ++lane)
-          if (const Scalar result = instruction.results[lane];
+          if (const Component result = instruction.results[lane];
               result.is_variable() && variables_[result.index].uses == 0 && !is(instruction.opcode, Trait::Effect))
             instruction.drop_lane(lane);
       erased += std::erase_if(block.code, [](const Instruction& instruction) {
@@ -97,22 +97,22 @@ class Combiner {
 
   /// The one instruction of this block that defines all of `lanes`, and nothing else, for them alone.
   Instruction* sole_definition(const Lanes& lanes) const {
-    Scalar first;
-    for (const Scalar scalar : lanes)
-      if (!first) first = scalar;
+    Component first;
+    for (const Component component : lanes)
+      if (!first) first = component;
     if (!first.is_variable() || variables_[first.index].block != block_) return nullptr;
     Instruction* definition = variables_[first.index].definition;
-    const auto is_from_there = [&](Scalar scalar) {
-      return !scalar || (scalar.is_variable() && variables_[scalar.index].definition == definition);
+    const auto is_from_there = [&](Component component) {
+      return !component || (component.is_variable() && variables_[component.index].definition == definition);
     };
     return std::ranges::all_of(lanes, is_from_there) &&
-                   std::ranges::all_of(definition->results, [&](Scalar result) { return is_only_in(lanes, result); })
+                   std::ranges::all_of(definition->results, [&](Component result) { return is_only_in(lanes, result); })
                ? definition
                : nullptr;
   }
 
-  bool is_only_in(const Lanes& lanes, Scalar result) const {
-    const auto is_result = [&](Scalar scalar) { return scalar.unmodified() == result; };
+  bool is_only_in(const Lanes& lanes, Component result) const {
+    const auto is_result = [&](Component component) { return component.unmodified() == result; };
     return !result || (result.is_variable() &&
                        std::cmp_equal(std::ranges::count_if(lanes, is_result), variables_[result.index].uses));
   }
@@ -122,7 +122,7 @@ class Combiner {
       const Lanes terms = sum.sources[side];
       const Instruction* product = sole_definition(terms);
       if (!product || product->opcode != multiply || product->saturates || product->is_precise || sum.is_precise ||
-          std::ranges::any_of(terms, [](Scalar term) { return term.absolute; }))
+          std::ranges::any_of(terms, [](Component term) { return term.absolute; }))
         continue;
       sum.opcode = fused;
       sum.sources[2] = sum.sources[1 - side];
@@ -145,7 +145,7 @@ class Combiner {
     Instruction* definition = sole_definition(move.sources[0]);
     if (!definition || (definition->opcode == MOV && !definition->saturates)) return nullptr;
     for (uint32_t lane = 0; lane < kChannels; ++lane) {
-      const Scalar source = move.sources[0][lane];
+      const Component source = move.sources[0][lane];
       if (source && (source.is_modified() || variables_[source.index].uses != 1)) return nullptr;
     }
     return definition;
@@ -153,7 +153,7 @@ class Combiner {
 
   void redirect(Instruction& definition, Instruction& move) {
     for (uint32_t lane = 0; lane < kChannels; ++lane) {
-      const Scalar result = move.results[lane];
+      const Component result = move.results[lane];
       if (!result) continue;
       const uint32_t from = variables_[move.sources[0][lane].index].lane;
       definition.results[from] = result;
@@ -173,11 +173,11 @@ class Combiner {
   void fuse_output(Instruction& move) {
     const Lanes outputs = move.results;
     for (uint32_t lane = 0; lane < kChannels; ++lane) {
-      const Scalar source = move.sources[0][lane];
+      const Component source = move.sources[0][lane];
       if (move.results[lane].file != File::Output || !source.is_variable()) continue;
       Instruction rest = move, part;
       for (uint32_t other = 0; other < kChannels; ++other)
-        if (const Scalar each = move.sources[0][other];
+        if (const Component each = move.sources[0][other];
             each.is_variable() && variables_[each.index].definition == variables_[source.index].definition)
           rest.move_lane(other, part);
       Instruction* definition = redirectable_definition(part);
@@ -185,25 +185,25 @@ class Combiner {
       redirect(*definition, part);
       move = rest;
     }
-    for (const Scalar output : outputs)
+    for (const Component output : outputs)
       if (output.file == File::Output) last_output_write_[output.index * kChannels + output.channel] = {block_, &move};
   }
 
   bool can_write_output(const Instruction& definition, const Instruction& move) const {
     if (is(definition.opcode, Trait::Effect)) return false;
     for (uint32_t lane = 0; lane < kChannels; ++lane) {
-      const Scalar output = move.results[lane];
+      const Component output = move.results[lane];
       if (!output) continue;
       const auto& [block, write] = last_output_write_[output.index * kChannels + output.channel];
       const bool fits = is(definition.opcode, Trait::Lanewise | Trait::Replicated) ||
                         variables_[move.sources[0][lane].index].lane == output.channel;
-      if (!fits || !program_.outputs[output.index].takes_any_opcode || (block == block_ && write > &definition))
+      if (!fits || !function_.outputs[output.index].takes_any_opcode || (block == block_ && write > &definition))
         return false;
     }
     return true;
   }
 
-  Program& program_;
+  Function& function_;
   std::vector<Variable> variables_;
   std::vector<uint32_t> worklist_;
   const Block* block_ = nullptr;
@@ -212,6 +212,6 @@ class Combiner {
 
 }  // namespace
 
-void combine(Program& program) { Combiner(program).run(); }
+void combine(Function& function) { Combiner(function).run(); }
 
 }  // namespace tepui::tgsi

@@ -34,13 +34,13 @@ Shader compile(ir::Module& module, const passes::Options& options, bool merges_a
   legalize::run(module, options, kFormulaLegalization);
 
   Selection selection = runner.make(kSelect, [&] { return Selector(module).run(); });
-  Program& program = selection.program;
+  Function& function = selection.function;
   std::vector<std::string>& warnings = selection.warnings;
-  runner.run(kCombine, [&] { combine(program); });
-  runner.run(kLeaveSsa, [&] { leave_ssa(program); });
+  runner.run(kCombine, [&] { combine(function); });
+  runner.run(kLeaveSsa, [&] { leave_ssa(function); });
   const Allocation allocation =
-      runner.make(kAllocate, [&] { return allocate(program, group(program), merges_arrays); });
-  Text text = runner.make(kPrint, [&] { return print(program, allocation); });
+      runner.make(kAllocate, [&] { return allocate(function, group(function), merges_arrays); });
+  Text text = runner.make(kPrint, [&] { return print(function, allocation); });
 
   if (allocation.array_rows.size() > kMostArrays) fail("TGSI has no more than {} arrays", kMostArrays);
   if (text.temporaries > kMostRegisters || text.immediates > kMostRegisters)

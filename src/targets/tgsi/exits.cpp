@@ -7,9 +7,9 @@ namespace tepui::tgsi {
 using ir::Op;
 using ir::Value;
 
-Exits::Exits(const ir::Code& code, Program& program) {
+Exits::Exits(const ir::Code& code, Function& function) {
   find_breaks(code);
-  add_flags(code, program);
+  add_flags(code, function);
 }
 
 const Exits::Loop* Exits::loop(Value header) const {
@@ -17,7 +17,7 @@ const Exits::Loop* Exits::loop(Value header) const {
   return found == loops_.end() ? nullptr : &found->second;
 }
 
-const Scalar* Exits::break_at(Value exit) const {
+const Component* Exits::break_at(Value exit) const {
   const auto found = breaks_.find(exit);
   return found == breaks_.end() ? nullptr : &found->second;
 }
@@ -41,17 +41,17 @@ void Exits::find_breaks(const ir::Code& code) {
   }
 }
 
-void Exits::add_flags(const ir::Code& code, Program& program) {
+void Exits::add_flags(const ir::Code& code, Function& function) {
   std::vector<Value> open;
-  std::map<std::pair<Value, Value>, Scalar> flags;  // by a loop that is crossed, and the target
+  std::map<std::pair<Value, Value>, Component> flags;  // by a loop that is crossed, and the target
   for (const Value at : code.positions()) {
     const ir::Inst& inst = code[at];
     if (ir::opens_construct(inst.op) && loop(at)) open.push_back(at);
     if (inst.op == Op::End && loop(inst.link)) open.pop_back();
     if (inst.op != Op::Exit || !break_at(at) || open.back() == inst.link) continue;
     const auto outermost = std::ranges::upper_bound(open, inst.link);
-    Scalar flag = flags.contains({*outermost, inst.link}) ? flags[{*outermost, inst.link}] : Scalar();
-    if (!flag) loops_[*outermost].cleared.push_back(flag = program.add_variable());
+    Component flag = flags.contains({*outermost, inst.link}) ? flags[{*outermost, inst.link}] : Component();
+    if (!flag) loops_[*outermost].cleared.push_back(flag = function.add_variable());
     for (auto crossed = open.end(); crossed != outermost && flags.try_emplace({*--crossed, inst.link}, flag).second;)
       loops_[*crossed].tested.push_back(flag);
     breaks_[at] = flag;

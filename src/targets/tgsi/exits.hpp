@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ir/code.hpp"
-#include "targets/tgsi/program.hpp"
+#include "targets/tgsi/function.hpp"
 
 namespace tepui::tgsi {
 
@@ -15,24 +15,24 @@ class Exits {
  public:
   /// A construct that is a loop in TGSI.
   struct Loop {
-    std::vector<Scalar> cleared;  ///< Flags to clear before it,
-    std::vector<Scalar> tested;   ///< and to break on after it.
+    std::vector<Component> cleared;  ///< Flags to clear before it,
+    std::vector<Component> tested;   ///< and to break on after it.
   };
 
   /// The code has no Switch.
-  Exits(const ir::Code& code, Program& program);
+  Exits(const ir::Code& code, Function& function);
 
   /// Null for an If or a Scope that needs none.
   const Loop* loop(ir::Value header) const;
   /// For an Exit that needs a BRK, the flag to set first, which may be none. Null for one that does not.
-  const Scalar* break_at(ir::Value exit) const;
+  const Component* break_at(ir::Value exit) const;
 
  private:
   void find_breaks(const ir::Code& code);
-  void add_flags(const ir::Code& code, Program& program);
+  void add_flags(const ir::Code& code, Function& function);
 
   std::map<ir::Value, Loop> loops_;
-  std::map<ir::Value, Scalar> breaks_;
+  std::map<ir::Value, Component> breaks_;
 };
 
 }  // namespace tepui::tgsi

@@ -1,10 +1,10 @@
 // Makes every operand nameable: its lanes must lie in one register. Variables that are read or written together are
-// united into vectors of up to four, in program order, so the parts of a constructed vector are computed in place.
+// united into vectors of up to four, in function order, so the parts of a constructed vector are computed in place.
 // Where that fails, a lanewise instruction is split by lanes, and any other gets copies. Linear.
 #include <algorithm>
 #include <optional>
 
-#include "targets/tgsi/program.hpp"
+#include "targets/tgsi/function.hpp"
 
 namespace tepui::tgsi {
 namespace {
@@ -13,12 +13,12 @@ constexpr uint8_t kAnyChannel = Vector::kAnyChannel;
 
 class Grouper {
  public:
-  explicit Grouper(Program& program) : program_(program) {
-    while (vectors_.size() < program.variable_count) track();
+  explicit Grouper(Function& function) : function_(function) {
+    while (vectors_.size() < function.variable_count) track();
   }
 
   std::vector<Vector> run() {
-    for (Block& block : program_.blocks) {
+    for (Block& block : function_.blocks) {
       code_.clear();
       code_.reserve(block.code.size());
       for (const Instruction& instruction : block.code) place(instruction);
@@ -35,9 +35,9 @@ class Grouper {
     vectors_.push_back({{{{variable}}}, 1});
   }
 
-  Scalar add_variable() {
+  Component add_variable() {
     track();
-    return program_.add_variable();
+    return function_.add_variable();
   }
 
   static bool has_channel(const Vector& vector, uint8_t channel) {
@@ -48,8 +48,8 @@ class Grouper {
   /// What the vectors of `lanes` would be as one, if they can be.
   std::optional<Vector> union_of(const Lanes& lanes) const {
     Vector all;
-    Scalar first;
-    for (const Scalar lane : lanes) {
+    Component first;
+    for (const Component lane : lanes) {
       if (!lane) continue;
       if (!first) first = lane;
       if (!lane.fits_with(first)) return std::nullopt;
@@ -79,7 +79,7 @@ class Grouper {
   bool unite_operands(const Instruction& instruction) {
     saved_.clear();
     const auto attempt = [&](const Lanes& lanes) {
-      for (const Scalar lane : lanes)
+      for (const Component lane : lanes)
         if (lane.is_variable()) saved_.emplace_back(vector_of_[lane.index], vectors_[vector_of_[lane.index]]);
       return unite(lanes);
     };
@@ -96,7 +96,7 @@ class Grouper {
   /// Whether one lane writes what another reads, so that they must run at once.
   static bool lanes_depend(const Instruction& instruction) {
     for (uint32_t lane = 0; lane < kChannels; ++lane) {
-      const Scalar result = instruction.results[lane];
+      const Component result = instruction.results[lane];
       if (!result.is_variable()) continue;
       if (instruction.address == result) return true;
       for (const Lanes& source : instruction.sources)
@@ -172,7 +172,7 @@ class Grouper {
     Instruction copy;
     if (!settle()) {
       copy.results = instruction.results;
-      for (Scalar& result : instruction.results)
+      for (Component& result : instruction.results)
         if (result) result = add_variable();
       copy.sources[0] = instruction.results;
       settle();
@@ -181,7 +181,7 @@ class Grouper {
     split(copy);
   }
 
-  Program& program_;
+  Function& function_;
   std::vector<Vector> vectors_;
   std::vector<uint32_t> vector_of_;
   std::vector<std::pair<uint32_t, Vector>> saved_;
@@ -190,6 +190,6 @@ class Grouper {
 
 }  // namespace
 
-std::vector<Vector> group(Program& program) { return Grouper(program).run(); }
+std::vector<Vector> group(Function& function) { return Grouper(function).run(); }
 
 }  // namespace tepui::tgsi

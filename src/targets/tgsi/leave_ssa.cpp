@@ -5,7 +5,7 @@
 
 #include "machine/merge_sets.hpp"
 #include "machine/parallel_copy.hpp"
-#include "targets/tgsi/program.hpp"
+#include "targets/tgsi/function.hpp"
 
 namespace tepui::tgsi {
 namespace {
@@ -13,53 +13,55 @@ namespace {
 /// Only the definitions and uses of what phis mention.
 class Description {
  public:
-  explicit Description(const Program& program) : value_of_(program.variable_count) {
-    for (const Block& block : program.blocks) {
-      function.add_block();
+  explicit Description(const Function& function) : value_of_(function.variable_count) {
+    for (const Block& block : function.blocks) {
+      machine_function.add_block();
       for (const Phi& phi : block.phis) {
         add_value(phi.variable);
-        for (const Scalar operand : phi.operands)
+        for (const Component operand : phi.operands)
           if (operand.is_variable()) add_value(operand.index);
       }
     }
-    for (const Graph::Edge edge : program.edges) function.add_edge(machine::Block(edge.from), machine::Block(edge.to));
-    for (size_t index = 0; index < program.blocks.size(); ++index) {
-      function.start_block(machine::Block(index));
-      for (const Phi& phi : program.blocks[index].phis) describe(phi);
-      for (const Instruction& instruction : program.blocks[index].code) describe(instruction);
+    for (const Graph::Edge edge : function.edges)
+      machine_function.add_edge(machine::Block(edge.from), machine::Block(edge.to));
+    for (size_t index = 0; index < function.blocks.size(); ++index) {
+      machine_function.start_block(machine::Block(index));
+      for (const Phi& phi : function.blocks[index].phis) describe(phi);
+      for (const Instruction& instruction : function.blocks[index].code) describe(instruction);
     }
   }
 
-  machine::Function function;
+  machine::Function machine_function;
   Table<machine::Value, uint32_t> variable_of;
 
  private:
   void add_value(uint32_t variable) {
     if (value_of_[variable]) return;
-    value_of_[variable] = function.add_value({});
+    value_of_[variable] = machine_function.add_value({});
     variable_of.add(variable);
   }
 
-  machine::Value value_of(Scalar scalar) const {
-    return scalar.is_variable() ? value_of_[scalar.index] : machine::Value();
+  machine::Value value_of(Component component) const {
+    return component.is_variable() ? value_of_[component.index] : machine::Value();
   }
 
   void describe(const Phi& phi) {
     definitions_.assign(1, value_of_[phi.variable]);
     uses_.clear();
-    for (const Scalar operand : phi.operands) uses_.emplace_back(value_of(operand));
-    function.append(machine::Opcode::Phi, definitions_, uses_);
+    for (const Component operand : phi.operands) uses_.emplace_back(value_of(operand));
+    machine_function.append(machine::Opcode::Phi, definitions_, uses_);
   }
 
   void describe(const Instruction& instruction) {
     definitions_.clear();
     uses_.clear();
-    for (const Scalar result : instruction.results)
+    for (const Component result : instruction.results)
       if (value_of(result)) definitions_.emplace_back(value_of(result));
-    Instruction::for_each_read(instruction, [&](Scalar scalar) {
-      if (value_of(scalar)) uses_.emplace_back(value_of(scalar));
+    Instruction::for_each_read(instruction, [&](Component component) {
+      if (value_of(component)) uses_.emplace_back(value_of(component));
     });
-    if (!definitions_.empty() || !uses_.empty()) function.append(machine::Opcode::FirstTarget, definitions_, uses_);
+    if (!definitions_.empty() || !uses_.empty())
+      machine_function.append(machine::Opcode::FirstTarget, definitions_, uses_);
   }
 
   std::vector<machine::Value> value_of_;
@@ -67,14 +69,14 @@ class Description {
 };
 
 /// For each variable, the one that stands for its merge set.
-std::vector<uint32_t> find_leaders(const Program& program) {
-  const Description description(program);
-  const machine::Cfg cfg(description.function, machine::Edge::Linear);
-  machine::BankView described = machine::extract_bank(description.function, 0, cfg);
+std::vector<uint32_t> find_leaders(const Function& function) {
+  const Description description(function);
+  const machine::Cfg cfg(description.machine_function, machine::Edge::Linear);
+  machine::BankView described = machine::extract_bank(description.machine_function, 0, cfg);
   const machine::Liveness liveness(described);
   const machine::MergeSets sets(described, liveness);
 
-  std::vector<uint32_t> leaders(program.variable_count);
+  std::vector<uint32_t> leaders(function.variable_count);
   std::iota(leaders.begin(), leaders.end(), 0);
   const auto variable = [&](machine::Name name) { return description.variable_of[described.names[name].value]; };
   for (size_t index = 0; index < described.names.size(); ++index)
@@ -82,14 +84,14 @@ std::vector<uint32_t> find_leaders(const Program& program) {
   return leaders;
 }
 
-Scalar variable(uint32_t index) { return {.file = File::Variable, .index = index}; }
+Component variable(uint32_t index) { return {.file = File::Variable, .index = index}; }
 
 /// Appends moves that take effect one after another, several to an instruction where that changes nothing.
 class Moves {
  public:
   explicit Moves(std::vector<Instruction>& code) : code_(code) {}
 
-  void add(Scalar to, Scalar from, uint32_t vector) {
+  void add(Component to, Component from, uint32_t vector) {
     if (lanes_ == 0 || lanes_ == kChannels || vector != vector_ ||
         std::ranges::count(code_.back().results, from) != 0 || std::ranges::count(code_.back().results, to) != 0) {
       code_.emplace_back();
@@ -105,38 +107,38 @@ class Moves {
   uint32_t lanes_ = 0, vector_ = 0;
 };
 
-void copy_on_edge(Program& program, Graph::Edge edge, uint32_t operand) {
-  const std::vector<Phi>& phis = program.blocks[edge.to].phis;
+void copy_on_edge(Function& function, Graph::Edge edge, uint32_t operand) {
+  const std::vector<Phi>& phis = function.blocks[edge.to].phis;
   if (phis.empty()) return;
   // As slots, because a cycle of registers would become swaps, which TGSI lacks.
   machine::ParallelCopy copy;
   for (const Phi& phi : phis)
-    if (const Scalar from = phi.operands[operand]; from.is_variable())
+    if (const Component from = phi.operands[operand]; from.is_variable())
       copy.add(machine::Location::in_slot(phi.variable), machine::Location::in_slot(from.index),
                machine::Value(phi.vector));
   std::vector<machine::Transfer> transfers;
-  copy.order(0, machine::Location::in_slot(program.add_variable().index), transfers);
+  copy.order(0, machine::Location::in_slot(function.add_variable().index), transfers);
 
-  Moves moves(program.blocks[edge.from].code);
+  Moves moves(function.blocks[edge.from].code);
   for (const machine::Transfer& transfer : transfers)
     moves.add(variable(transfer.to.index), variable(transfer.from.index), transfer.value.index());
   for (const Phi& phi : phis)
-    if (const Scalar from = phi.operands[operand]; !from.is_variable() && from.file != File::Undefined)
+    if (const Component from = phi.operands[operand]; !from.is_variable() && from.file != File::Undefined)
       moves.add(variable(phi.variable), from, phi.vector);
   for (const Phi& phi : phis)
     if (phi.operands[operand].file == File::Undefined)
-      program.blocks[edge.from].code.push_back({.opcode = FORGET, .results = {variable(phi.variable)}});
+      function.blocks[edge.from].code.push_back({.opcode = FORGET, .results = {variable(phi.variable)}});
 }
 
 }  // namespace
 
-void leave_ssa(Program& program) {
-  if (std::ranges::all_of(program.blocks, [](const Block& block) { return block.phis.empty(); })) return;
-  const std::vector<uint32_t> leaders = find_leaders(program);
-  const auto rename = [&](Scalar& scalar) {
-    if (scalar.is_variable()) scalar.index = leaders[scalar.index];
+void leave_ssa(Function& function) {
+  if (std::ranges::all_of(function.blocks, [](const Block& block) { return block.phis.empty(); })) return;
+  const std::vector<uint32_t> leaders = find_leaders(function);
+  const auto rename = [&](Component& component) {
+    if (component.is_variable()) component.index = leaders[component.index];
   };
-  for (Block& block : program.blocks) {
+  for (Block& block : function.blocks) {
     for (Phi& phi : block.phis) {
       phi.variable = leaders[phi.variable];
       std::ranges::for_each(phi.operands, rename);
@@ -146,9 +148,9 @@ void leave_ssa(Program& program) {
       Instruction::for_each_read(instruction, rename);
     }
   }
-  std::vector<uint32_t> edges_into(program.blocks.size());
-  for (const Graph::Edge edge : program.edges) copy_on_edge(program, edge, edges_into[edge.to]++);
-  for (Block& block : program.blocks) block.phis.clear();
+  std::vector<uint32_t> edges_into(function.blocks.size());
+  for (const Graph::Edge edge : function.edges) copy_on_edge(function, edge, edges_into[edge.to]++);
+  for (Block& block : function.blocks) block.phis.clear();
 }
 
 }  // namespace tepui::tgsi

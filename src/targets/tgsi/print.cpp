@@ -5,7 +5,7 @@
 
 #include "support/error.hpp"
 #include "support/list.hpp"
-#include "targets/tgsi/program.hpp"
+#include "targets/tgsi/function.hpp"
 
 namespace tepui::tgsi {
 namespace {
@@ -20,7 +20,7 @@ class Immediates {
   /// The number of a register that holds all the lanes.
   uint32_t find(const Lanes& lanes) {
     Row wanted;
-    for (const Scalar lane : lanes)
+    for (const Component lane : lanes)
       if (lane && std::ranges::count(wanted, lane.index) == 0) wanted.push_back(lane.index);
     const auto missing = [&](size_t row) {
       return std::ranges::count_if(wanted, [&](uint32_t bits) { return std::ranges::count(rows[row], bits) == 0; });
@@ -45,11 +45,11 @@ class Immediates {
 
 class Printer {
  public:
-  Printer(const Program& program, const Allocation& allocation) : program_(program), allocation_(allocation) {}
+  Printer(const Function& function, const Allocation& allocation) : function_(function), allocation_(allocation) {}
 
   Text run() {
     std::vector<const Instruction*> code;
-    for (const Block& block : program_.blocks) {
+    for (const Block& block : function_.blocks) {
       for (const Instruction& instruction : block.code) {
         if (instruction.opcode == ENDIF && code.back()->opcode == ELSE) code.pop_back();
         if (instruction.opcode != FORGET && !changes_nothing(instruction)) code.push_back(&instruction);
@@ -59,7 +59,7 @@ class Printer {
     for (const Instruction* instruction : code) write(*instruction);
     begin_line("END");
 
-    Text result = {program_.declarations, instructions_, allocation_.plain_count,
+    Text result = {function_.declarations, instructions_, allocation_.plain_count,
                    static_cast<uint32_t>(immediates_.rows.size())};
     if (result.temporaries != 0) result.text += format("DCL TEMP[0..{}]\n", result.temporaries - 1);
     for (uint32_t number = 0; const uint32_t rows : allocation_.array_rows) {
@@ -77,20 +77,25 @@ class Printer {
   }
 
  private:
-  const Place* place_of(Scalar scalar) const {
-    if (scalar.is_variable()) return &allocation_.variables[scalar.index];
-    return scalar.file == File::Array ? &allocation_.columns[scalar.index * kChannels + scalar.channel] : nullptr;
+  const Place* place_of(Component component) const {
+    if (component.is_variable()) return &allocation_.variables[component.index];
+    return component.file == File::Array ? &allocation_.columns[component.index * kChannels + component.channel]
+                                         : nullptr;
   }
-  bool is_unwritten(Scalar scalar) const { return place_of(scalar) && place_of(scalar)->temporary == Place::kNowhere; }
-  uint8_t channel_of(Scalar scalar) const { return place_of(scalar) ? place_of(scalar)->channel : scalar.channel; }
-  bool is_same_place(Scalar a, Scalar b) const {
+  bool is_unwritten(Component component) const {
+    return place_of(component) && place_of(component)->temporary == Place::kNowhere;
+  }
+  uint8_t channel_of(Component component) const {
+    return place_of(component) ? place_of(component)->channel : component.channel;
+  }
+  bool is_same_place(Component a, Component b) const {
     return a.is_variable() && b.is_variable() && place_of(a)->temporary == place_of(b)->temporary &&
            channel_of(a) == channel_of(b);
   }
 
   bool changes_nothing(const Instruction& move) const {
     return move.opcode == MOV && !move.saturates &&
-           std::ranges::equal(move.results, move.sources[0], [&](Scalar to, Scalar from) {
+           std::ranges::equal(move.results, move.sources[0], [&](Component to, Component from) {
              return !to || (is_same_place(to, from) && !from.is_modified());
            });
   }
@@ -103,18 +108,18 @@ class Printer {
   }
   void begin_operand() { text_ += std::exchange(has_operand_, true) ? ", " : " "; }
 
-  void write_register(Scalar scalar, const Instruction& instruction) {
+  void write_register(Component component, const Instruction& instruction) {
     const std::string_view address = instruction.address ? "ADDR[0].x+" : "";
-    switch (scalar.file) {
-      case File::Variable: text_ += format("TEMP[{}]", place_of(scalar)->temporary); break;
+    switch (component.file) {
+      case File::Variable: text_ += format("TEMP[{}]", place_of(component)->temporary); break;
       case File::Array:
-        text_ +=
-            format("TEMP[{}{}]({})", address, place_of(scalar)->temporary + instruction.row, place_of(scalar)->array);
+        text_ += format("TEMP[{}{}]({})", address, place_of(component)->temporary + instruction.row,
+                        place_of(component)->array);
         break;
-      case File::Constant: text_ += format("CONST[{}][{}{}]", scalar.slot, address, scalar.index); break;
-      case File::Input: text_ += format("IN[{}]", scalar.index); break;
-      case File::Output: text_ += format("OUT[{}]", scalar.index); break;
-      case File::SystemValue: text_ += format("SV[{}]", scalar.index); break;
+      case File::Constant: text_ += format("CONST[{}][{}{}]", component.slot, address, component.index); break;
+      case File::Input: text_ += format("IN[{}]", component.index); break;
+      case File::Output: text_ += format("OUT[{}]", component.index); break;
+      case File::SystemValue: text_ += format("SV[{}]", component.index); break;
       default: TEPUI_ASSERT(false);
     }
   }
@@ -128,7 +133,7 @@ class Printer {
 
   void write_results(const Instruction& instruction) {
     uint32_t mask = 0;
-    for (const Scalar result : instruction.results) {
+    for (const Component result : instruction.results) {
       if (!result) continue;
       if (mask == 0) write_register(result, instruction);
       mask |= 1U << channel_of(result);
@@ -138,9 +143,9 @@ class Printer {
 
   /// Lanes that are not used repeat one that is. What was never written may be anything.
   void write_source(Lanes lanes, const Instruction& instruction, size_t letters = kChannels) {
-    const auto known = std::ranges::find_if(lanes, [&](Scalar lane) { return lane && !is_unwritten(lane); });
-    const Scalar first = known == lanes.end() ? Scalar::immediate(0) : *known;
-    for (Scalar& lane : lanes)
+    const auto known = std::ranges::find_if(lanes, [&](Component lane) { return lane && !is_unwritten(lane); });
+    const Component first = known == lanes.end() ? Component::immediate(0) : *known;
+    for (Component& lane : lanes)
       if (!lane || is_unwritten(lane)) lane = first;
 
     begin_operand();
@@ -149,7 +154,8 @@ class Printer {
     if (first.file == File::Immediate) {
       const uint32_t number = immediates_.find(lanes);
       const Immediates::Row& row = immediates_.rows[number];
-      for (Scalar& lane : lanes) lane.channel = static_cast<uint8_t>(std::ranges::find(row, lane.index) - row.begin());
+      for (Component& lane : lanes)
+        lane.channel = static_cast<uint8_t>(std::ranges::find(row, lane.index) - row.begin());
       text_ += format("IMM[{}]", number);
     } else {
       write_register(first, instruction);
@@ -169,7 +175,7 @@ class Printer {
     return moved;
   }
 
-  void load_address(Scalar address) {
+  void load_address(Component address) {
     if (address == address_) return;
     begin_line("UARL ADDR[0].x,");
     write_source({address}, {});
@@ -188,12 +194,12 @@ class Printer {
     write_operands(instruction);
     // By place and not by name: a move from the new value to the index's variable may have been left out.
     if (opcode == ELSE || opcode == ENDIF || opcode == BGNLOOP || opcode == ENDLOOP ||
-        std::ranges::any_of(instruction.results, [&](Scalar result) { return is_same_place(result, address_); }))
+        std::ranges::any_of(instruction.results, [&](Component result) { return is_same_place(result, address_); }))
       address_ = {};
   }
 
   void write_operands(const Instruction& instruction) {
-    const Resource* resource = instruction.resource ? &program_.resources[instruction.resource] : nullptr;
+    const Resource* resource = instruction.resource ? &function_.resources[instruction.resource] : nullptr;
     const auto write_resource = [&] {
       begin_operand();
       text_ += resource->name;
@@ -217,17 +223,17 @@ class Printer {
       write_source(offset, instruction, 3);
   }
 
-  const Program& program_;
+  const Function& function_;
   const Allocation& allocation_;
   Immediates immediates_;
   std::string text_;
   uint32_t instructions_ = 0, depth_ = 0;
   bool has_operand_ = false, uses_address_ = false;
-  Scalar address_;  ///< What ADDR[0].x is known to hold.
+  Component address_;  ///< What ADDR[0].x is known to hold.
 };
 
 }  // namespace
 
-Text print(const Program& program, const Allocation& allocation) { return Printer(program, allocation).run(); }
+Text print(const Function& function, const Allocation& allocation) { return Printer(function, allocation).run(); }
 
 }  // namespace tepui::tgsi

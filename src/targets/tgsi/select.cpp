@@ -33,9 +33,9 @@ Selector::Selector(const ir::Module& module)
       globals_(module.globals.size()),
       sizes_(module.globals.size()),
       needs_array_(module.globals.size()),
-      bindings_(module, survey_variables(), program_),
-      varyings_(module, code_, program_, builder_),
-      exits_(code_, program_) {}
+      bindings_(module, survey_variables(), function_),
+      varyings_(module, code_, function_, builder_),
+      exits_(code_, function_) {}
 
 /// Returns the global variables that are used.
 std::vector<ir::Value> Selector::survey_variables() {
@@ -78,7 +78,7 @@ std::vector<ir::Value> Selector::survey_variables() {
 }
 
 void Selector::declare_stage() {
-  std::string& text = program_.declarations;
+  std::string& text = function_.declarations;
   switch (varyings_.stage()) {
     case ExecutionModel::Vertex: text = "VERT\n"; break;
     case ExecutionModel::Fragment: text = "FRAG\n"; break;
@@ -110,7 +110,7 @@ Selection Selector::run() {
     try {
       for (; first_use != first_uses_.end() && first_use->first == at; ++first_use) declare(first_use->second);
       instruction(at);
-      if (program_.variable_count > kMostVariables) fail("the shader has more than {} scalar values", kMostVariables);
+      if (function_.variable_count > kMostVariables) fail("the shader has more than {} scalar values", kMostVariables);
     } catch (const InputError& error) {
       fail("{}Op{}: {}", module_.prefix(code_[at].location), name_of(code_[at].op), error.what());
     }
@@ -129,14 +129,14 @@ void Selector::instruction(Value at) {
   if (address(at) || handle(at)) return;
 
   const bool has_result = inst.type && module_[inst.type].op != Op::TypeVoid;
-  const uint64_t expected = has_result ? size_of(inst.type).scalars : 0;
+  const uint64_t expected = has_result ? size_of(inst.type).components : 0;
   builder_.is_precise = ir::float_mode_of(module_, inst) != ir::FloatMode::Fast;
   for (const auto subject : {&Selector::composite, &Selector::arithmetic, &Selector::memory, &Selector::linear_algebra,
                              &Selector::image, &Selector::packing, &Selector::two_results}) {
-    const std::optional<Scalars> result = (this->*subject)(inst);
+    const std::optional<Components> result = (this->*subject)(inst);
     if (!result) continue;
     if (has_result && result->size() != expected) fail("its operands do not fit its type");
-    locals_[at.index()].scalars = *result;
+    locals_[at.index()].components = *result;
     return;
   }
   fail("the TGSI target does not support it");
@@ -154,7 +154,7 @@ Selector::Size Selector::size_of(Type type) {
   if (count == 0 && module_[type].op != Op::TypeStruct)
     fail("TGSI cannot hold an Op{} as a value", name_of(module_[type].op));
   const Size size = start_of(type, count);
-  if (size.scalars > kMostScalars) fail("a type has more than {} scalars", kMostScalars);
+  if (size.components > kMostScalars) fail("a type has more than {} scalars", kMostScalars);
   return sizes_[type] = size;
 }
 
@@ -164,40 +164,40 @@ Selector::Size Selector::start_of(Type type, uint32_t index) {
   Size start;
   for (uint32_t i = 0; i < (is_struct ? index : 1); ++i) {
     const Size element = size_of(module_.element_type(type, i));
-    start = {start.scalars + repeats * element.scalars, start.rows + repeats * element.rows};
+    start = {start.components + repeats * element.components, start.rows + repeats * element.rows};
   }
   return start;
 }
 
-void Selector::flatten(Value global, std::vector<Scalar>& into) {
+void Selector::flatten(Value global, std::vector<Component>& into) {
   const Inst& inst = module_[global];
-  const uint64_t count = size_of(inst.type).scalars;
+  const uint64_t count = size_of(inst.type).components;
   if (const std::optional<uint64_t> bits = module_.scalar_bits(global)) {
     const auto word = static_cast<uint32_t>(*bits);
-    into.push_back(Scalar::immediate(module_.shape(inst.type).kind == ir::Kind::Bool ? 0U - word : word));
+    into.push_back(Component::immediate(module_.shape(inst.type).kind == ir::Kind::Bool ? 0U - word : word));
   } else if (inst.op == Op::ConstantComposite) {
     for (const Value element : inst.operands()) flatten(element, into);
   } else if (inst.op == Op::ConstantNull || inst.op == Op::Undef) {
-    into.insert(into.end(), count, inst.op == Op::Undef ? Scalar{File::Undefined} : Scalar::immediate(0));
+    into.insert(into.end(), count, inst.op == Op::Undef ? Component{File::Undefined} : Component::immediate(0));
   } else {
     fail("the TGSI target does not support an Op{} as a value", name_of(inst.op));
   }
 }
 
-Scalars Selector::scalars(Value value) {
+Components Selector::components(Value value) {
   Selected& known = selected(value);
   if (known.pointer || known.texture) fail("TGSI cannot choose a pointer, an image or a sampler at run time");
-  if (value.is_global() && known.scalars.empty()) {
-    std::vector<Scalar> flat;
+  if (value.is_global() && known.components.empty()) {
+    std::vector<Component> flat;
     flatten(value, flat);
-    known.scalars = builder_.keep(flat);
+    known.components = builder_.keep(flat);
   }
-  return known.scalars;
+  return known.components;
 }
 
-Scalars Selector::operand(const Inst& inst, size_t index) {
+Components Selector::operand(const Inst& inst, size_t index) {
   if (index >= inst.operand_count) fail("it has too few operands");
-  return scalars(inst.operand(index));
+  return components(inst.operand(index));
 }
 
 uint32_t Selector::constant_operand(const Inst& inst, size_t index) const {
@@ -207,13 +207,13 @@ uint32_t Selector::constant_operand(const Inst& inst, size_t index) const {
   return static_cast<uint32_t>(*bits);
 }
 
-std::optional<Scalars> Selector::composite(const Inst& inst) {
+std::optional<Components> Selector::composite(const Inst& inst) {
   const auto start_in = [&](Value whole) {
     Type type = type_of(whole);
     uint64_t start = 0;
     for (const uint32_t index : inst.literals()) {
       if (index >= module_.element_count(type)) fail("index {} is out of range", index);
-      start += start_of(type, index).scalars;
+      start += start_of(type, index).components;
       type = module_.element_type(type, index);
     }
     return start;
@@ -226,23 +226,23 @@ std::optional<Scalars> Selector::composite(const Inst& inst) {
     case Op::SConvert:
     case Op::FConvert: return operand(inst, 0);
     case Op::Undef:
-      return builder_.generate(size_of(inst.type).scalars, [](size_t) { return Scalar{File::Undefined}; });
-    case Op::CompositeExtract: return operand(inst, 0).slice(start_in(inst.operand(0)), size_of(inst.type).scalars);
+      return builder_.generate(size_of(inst.type).components, [](size_t) { return Component{File::Undefined}; });
+    case Op::CompositeExtract: return operand(inst, 0).slice(start_in(inst.operand(0)), size_of(inst.type).components);
     case Op::CompositeInsert: {
-      const Scalars part = operand(inst, 0), whole = operand(inst, 1);
+      const Components part = operand(inst, 0), whole = operand(inst, 1);
       const uint64_t start = start_in(inst.operand(1));
       return builder_.generate(whole.size(),
                                [&](size_t i) { return i - start < part.size() ? part[i - start] : whole[i]; });
     }
     case Op::CompositeConstruct: {
-      std::vector<Scalar> all;
-      for (const Value element : inst.operands()) std::ranges::copy(scalars(element), std::back_inserter(all));
+      std::vector<Component> all;
+      for (const Value element : inst.operands()) std::ranges::copy(components(element), std::back_inserter(all));
       return builder_.keep(all);
     }
     case Op::VectorShuffle: {
-      const Scalars both = builder_.join(operand(inst, 0), operand(inst, 1));
+      const Components both = builder_.join(operand(inst, 0), operand(inst, 1));
       return builder_.generate(inst.literal_count, [&](size_t i) {
-        return inst.literal(i) == UINT32_MAX ? Scalar{File::Undefined} : both[inst.literal(i)];
+        return inst.literal(i) == UINT32_MAX ? Component{File::Undefined} : both[inst.literal(i)];
       });
     }
     case Op::VectorExtractDynamic: return builder_.pick(operand(inst, 0), operand(inst, 1)[0]);

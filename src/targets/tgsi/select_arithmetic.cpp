@@ -50,15 +50,15 @@ constexpr Direct kUnordered[] = {
 
 constexpr uint32_t kMagnitude = 0x7fffffff, kOne = 0x3f800000;
 
-bool all_are(Scalars scalars, uint32_t bits) {
-  return std::ranges::count(scalars, Scalar::immediate(bits)) == std::ssize(scalars);
+bool all_are(Components components, uint32_t bits) {
+  return std::ranges::count(components, Component::immediate(bits)) == std::ssize(components);
 }
 
 }  // namespace
 
-std::optional<Scalars> Selector::arithmetic(const Inst& inst) {
+std::optional<Components> Selector::arithmetic(const Inst& inst) {
   const auto apply = [&](const Direct& direct) {
-    std::array<Scalars, 4> operands;
+    std::array<Components, 4> operands;
     const size_t count = std::min<size_t>(inst.operand_count, operands.size());
     for (size_t i = 0; i < count; ++i) operands[direct.order == Order::Same ? i : count - 1 - i] = operand(inst, i);
     return builder_.op(direct.opcode, operands[0], operands[1], operands[2], operands[3]);
@@ -70,16 +70,16 @@ std::optional<Scalars> Selector::arithmetic(const Inst& inst) {
     return builder_.logical_not(apply(*direct));
   }
   for (const auto subject : {&Selector::float_formula, &Selector::integer_formula, &Selector::comparison})
-    if (const std::optional<Scalars> result = (this->*subject)(inst)) return result;
+    if (const std::optional<Components> result = (this->*subject)(inst)) return result;
   return std::nullopt;
 }
 
-std::optional<Scalars> Selector::integer_formula(const Inst& inst) {
+std::optional<Components> Selector::integer_formula(const Inst& inst) {
   Builder& b = builder_;
   const auto at = [&](size_t index) { return operand(inst, index); };
   // virglrenderer computes MOD unsigned.
   const auto remainder = [&] {
-    const Scalars quotient = b.op(IDIV, at(0), at(1));
+    const Components quotient = b.op(IDIV, at(0), at(1));
     return b.op(UMAD, quotient, b.negate_integer(at(1)), at(0));
   };
   switch (inst.op) {
@@ -90,24 +90,25 @@ std::optional<Scalars> Selector::integer_formula(const Inst& inst) {
     case Op::SClamp: return b.op(IMIN, b.op(IMAX, at(0), at(1)), at(2));
     case Op::SRem: return remainder();
     case Op::SMod: {
-      const Scalars rest = remainder();
-      const Scalars signs_differ = b.op(ISLT, b.op(XOR, rest, at(1)), b.word(0));
-      const Scalars correction = b.op(AND, signs_differ, at(1));
+      const Components rest = remainder();
+      const Components signs_differ = b.op(ISLT, b.op(XOR, rest, at(1)), b.word(0));
+      const Components correction = b.op(AND, signs_differ, at(1));
       return b.op(UCMP, rest, b.op(UADD, rest, correction), rest);
     }
     case Op::ShiftLeftLogical: {
       // As a product, it can be fused with an addition.
-      const Scalars amounts = at(1);
-      if (std::ranges::any_of(amounts, [](Scalar each) { return each.file != File::Immediate; }))
+      const Components amounts = at(1);
+      if (std::ranges::any_of(amounts, [](Component each) { return each.file != File::Immediate; }))
         return b.op(SHL, at(0), amounts);
-      return b.op(UMUL, at(0),
-                  b.generate(amounts.size(), [&](size_t i) { return Scalar::immediate(1U << amounts[i].index % 32); }));
+      return b.op(UMUL, at(0), b.generate(amounts.size(), [&](size_t i) {
+        return Component::immediate(1U << amounts[i].index % 32);
+      }));
     }
     default: return std::nullopt;
   }
 }
 
-std::optional<Scalars> Selector::float_formula(const Inst& inst) {
+std::optional<Components> Selector::float_formula(const Inst& inst) {
   using std::numbers::pi;
   Builder& b = builder_;
   const auto at = [&](size_t index) { return operand(inst, index); };
@@ -115,7 +116,7 @@ std::optional<Scalars> Selector::float_formula(const Inst& inst) {
     return b.op(MAD, b.negate(at(1)), b.op(rounding, b.op(DIV, at(0), at(1))), at(0));
   };
   const auto width = [&](Opcode along_x, Opcode along_y) {
-    const Scalars first = b.op(along_x, at(0));
+    const Components first = b.op(along_x, at(0));
     return b.op(ADD, b.abs(first), b.abs(b.op(along_y, at(0))));
   };
   switch (inst.op) {
@@ -129,17 +130,17 @@ std::optional<Scalars> Selector::float_formula(const Inst& inst) {
     case Op::Exp: return b.op(EX2, b.op(MUL, at(0), b.real(std::numbers::log2e)));
     case Op::Log: return b.op(MUL, b.op(LG2, at(0)), b.real(std::numbers::ln2));
     case Op::Tan: {
-      const Scalars sine = b.op(SIN, at(0));
+      const Components sine = b.op(SIN, at(0));
       return b.op(DIV, sine, b.op(COS, at(0)));
     }
     case Op::FClamp:
     case Op::NClamp:
       return all_are(at(1), 0) && all_are(at(2), kOne) ? b.saturate(at(0)) : b.op(MIN, b.op(MAX, at(0), at(1)), at(2));
     case Op::SmoothStep: {
-      const auto from_edge = [&](Scalars x) { return all_are(at(0), 0) ? x : b.subtract(x, at(0)); };
-      const Scalars distance = from_edge(at(2));
-      const Scalars t = b.saturate(b.op(DIV, distance, from_edge(at(1))));
-      const Scalars square = b.op(MUL, t, t);
+      const auto from_edge = [&](Components x) { return all_are(at(0), 0) ? x : b.subtract(x, at(0)); };
+      const Components distance = from_edge(at(2));
+      const Components t = b.saturate(b.op(DIV, distance, from_edge(at(1))));
+      const Components square = b.op(MUL, t, t);
       return b.op(MUL, square, b.op(MAD, t, b.real(-2), b.real(3)));
     }
     case Op::Fwidth:
@@ -149,12 +150,12 @@ std::optional<Scalars> Selector::float_formula(const Inst& inst) {
   }
 }
 
-std::optional<Scalars> Selector::comparison(const Inst& inst) {
+std::optional<Components> Selector::comparison(const Inst& inst) {
   Builder& b = builder_;
   const auto at = [&](size_t index) { return operand(inst, index); };
   const auto differ = [&] {
     b.is_precise = true;
-    const Scalars less = b.op(FSLT, at(0), at(1));
+    const Components less = b.op(FSLT, at(0), at(1));
     return b.op(OR, less, b.op(FSLT, at(1), at(0)));
   };
   switch (inst.op) {

@@ -7,11 +7,11 @@ namespace tepui::tgsi {
 
 using ir::Op;
 
-void Selector::emit(Opcode opcode, Scalar source) { builder_.emit({.opcode = opcode, .sources = {Lanes{source}}}); }
+void Selector::emit(Opcode opcode, Component source) { builder_.emit({.opcode = opcode, .sources = {Lanes{source}}}); }
 
 void Selector::enter_block(uint32_t from) {
   builder_.start_block();
-  program_.edges.push_back({from, builder_.block()});
+  function_.edges.push_back({from, builder_.block()});
 }
 
 void Selector::control(Value at) {
@@ -27,12 +27,12 @@ void Selector::control(Value at) {
     case Op::End: return end_construct(at);
     case Op::Exit: return leave(at);
     case Op::Repeat: {
-      std::vector<Scalar> values;
+      std::vector<Component> values;
       append_edge_values(at, values);
-      std::vector<Phi>& phis = program_.blocks[open_.back().block].phis;
+      std::vector<Phi>& phis = function_.blocks[open_.back().block].phis;
       TEPUI_ASSERT(values.size() == phis.size());
       for (size_t i = 0; i < phis.size(); ++i) phis[i].operands.push_back(values[i]);
-      program_.edges.push_back({builder_.block(), open_.back().block});
+      function_.edges.push_back({builder_.block(), open_.back().block});
       break;
     }
     case Op::Return: emit(RET); break;
@@ -49,20 +49,20 @@ void Selector::begin_construct(Value at) {
   Open& open = open_.emplace_back(Open{at});
   const Exits::Loop* loop = exits_.loop(at);
   if (loop)
-    for (const Scalar flag : loop->cleared)
-      builder_.emit({.results = {flag}, .sources = {Lanes{Scalar::immediate(0)}}});
+    for (const Component flag : loop->cleared)
+      builder_.emit({.results = {flag}, .sources = {Lanes{Component::immediate(0)}}});
 
   if (inst.op == Op::Loop) {
-    std::vector<Scalar> initial;
+    std::vector<Component> initial;
     append_edge_values(at, initial);
     enter_block(builder_.block());
     open.block = builder_.block();
     auto next = initial.begin();
     for (const Value phi : code_.phis(at)) {
       ++vector_count_;
-      locals_[phi.index()].scalars = builder_.generate(size_of(code_[phi].type).scalars, [&](size_t) {
-        const Scalar variable = program_.add_variable();
-        program_.blocks.back().phis.push_back({variable.index, vector_count_, {*next++}});
+      locals_[phi.index()].components = builder_.generate(size_of(code_[phi].type).components, [&](size_t) {
+        const Component variable = function_.add_variable();
+        function_.blocks.back().phis.push_back({variable.index, vector_count_, {*next++}});
         return variable;
       });
     }
@@ -70,7 +70,7 @@ void Selector::begin_construct(Value at) {
   if (loop) emit(BGNLOOP);
   if (inst.op != Op::If) return;
 
-  Scalars condition = operand(inst, 0);
+  Components condition = operand(inst, 0);
   const Inst& first = code_[at.next()];
   open.is_inverted = first.op == Op::Exit && first.link == at && code_.phis(inst.link).size() == 0 &&
                      builder_.is_invertible(condition[0]);
@@ -79,11 +79,11 @@ void Selector::begin_construct(Value at) {
   enter_block(open.block = builder_.block());
 }
 
-void Selector::append_edge_values(Value at, std::vector<Scalar>& values) {
+void Selector::append_edge_values(Value at, std::vector<Component>& values) {
   const ir::Edge edge = code_.edge(at);
   for (const Value phi : edge.phis)
-    for (const Scalar scalar : scalars(code_[phi].operand(edge.index)))
-      values.push_back(scalar.is_variable() ? builder_.without_modifiers(scalar) : scalar);
+    for (const Component component : components(code_[phi].operand(edge.index)))
+      values.push_back(component.is_variable() ? builder_.without_modifiers(component) : component);
 }
 
 void Selector::leave(Value at) {
@@ -91,9 +91,9 @@ void Selector::leave(Value at) {
   append_edge_values(at, target.results);
   target.exits.push_back(builder_.block());
   builder_.start_block();
-  const Scalar* flag = exits_.break_at(at);
+  const Component* flag = exits_.break_at(at);
   if (!flag) return;
-  if (*flag) builder_.emit({.results = {*flag}, .sources = {Lanes{Scalar::immediate(~0U)}}});
+  if (*flag) builder_.emit({.results = {*flag}, .sources = {Lanes{Component::immediate(~0U)}}});
   emit(BRK);
 }
 
@@ -101,10 +101,10 @@ void Selector::end_construct(Value at) {
   const Value header = code_[at].link;
   if (code_[header].op == Op::If) emit(ENDIF);
   if (const Exits::Loop* loop = exits_.loop(header)) {
-    const std::vector<Instruction>& code = program_.blocks.back().code;
+    const std::vector<Instruction>& code = function_.blocks.back().code;
     if (code_[header].op != Op::Loop && (code.empty() || code.back().opcode != BRK)) emit(BRK);
     emit(ENDLOOP);
-    for (const Scalar flag : loop->tested) {
+    for (const Component flag : loop->tested) {
       emit(UIF, flag);
       emit(BRK);
       emit(ENDIF);
@@ -116,18 +116,18 @@ void Selector::end_construct(Value at) {
 
 void Selector::join(const Open& open, Value end) {
   builder_.start_block();
-  for (const uint32_t from : open.exits) program_.edges.push_back({from, builder_.block()});
+  for (const uint32_t from : open.exits) function_.edges.push_back({from, builder_.block()});
   const size_t width = open.exits.empty() ? 0 : open.results.size() / open.exits.size();
   size_t column = 0;
   for (const Value phi : code_.phis(end)) {
     ++vector_count_;
-    locals_[phi.index()].scalars = builder_.generate(size_of(code_[phi].type).scalars, [&](size_t) {
+    locals_[phi.index()].components = builder_.generate(size_of(code_[phi].type).components, [&](size_t) {
       TEPUI_ASSERT(column < width);
-      std::vector<Scalar> operands;
+      std::vector<Component> operands;
       for (size_t i = column++; i < open.results.size(); i += width) operands.push_back(open.results[i]);
       if (std::ranges::count(operands, operands.front()) == std::ssize(operands)) return operands.front();
-      const Scalar variable = program_.add_variable();
-      program_.blocks.back().phis.push_back({variable.index, vector_count_, std::move(operands)});
+      const Component variable = function_.add_variable();
+      function_.blocks.back().phis.push_back({variable.index, vector_count_, std::move(operands)});
       return variable;
     });
   }

@@ -9,25 +9,25 @@ namespace {
 using ir::Op;
 
 struct Matrix {
-  Scalars scalars;
+  Components components;
   size_t columns = 1;
 
-  size_t rows() const { return scalars.size() / columns; }
-  Scalars column(size_t index) const { return scalars.slice(index * rows(), rows()); }
+  size_t rows() const { return components.size() / columns; }
+  Components column(size_t index) const { return components.slice(index * rows(), rows()); }
 };
 
 Matrix transposed(Builder& b, Matrix m) {
-  return {b.generate(m.scalars.size(), [&](size_t i) { return m.column(i % m.columns)[i / m.columns]; }), m.rows()};
+  return {b.generate(m.components.size(), [&](size_t i) { return m.column(i % m.columns)[i / m.columns]; }), m.rows()};
 }
 
 /// As a sum of columns or as dot products of rows, whichever of the two lie in registers.
-Scalars times_vector(Builder& b, Matrix m, Scalars vector) {
+Components times_vector(Builder& b, Matrix m, Components vector) {
   const Matrix rows = transposed(b, m);
   if (!b.are_together(m.column(0)) && b.are_together(rows.column(0)))
     return b.generate(m.rows(), [&](size_t i) { return b.dot(rows.column(i), vector)[0]; });
-  Scalars sum;
+  Components sum;
   for (size_t i = 0; i < m.columns; ++i) {
-    if (vector[i] == Scalar::immediate(0) && !b.is_precise && !sum.empty()) continue;
+    if (vector[i] == Component::immediate(0) && !b.is_precise && !sum.empty()) continue;
     sum = sum.empty() ? b.op(MUL, m.column(i), vector.slice(i, 1)) : b.op(MAD, m.column(i), vector.slice(i, 1), sum);
   }
   return sum;
@@ -36,84 +36,84 @@ Scalars times_vector(Builder& b, Matrix m, Scalars vector) {
 // virglrenderer has no PK2H or UP2H.
 constexpr uint32_t kHalfBias = (127 - 15) << 23, kLeastNormalHalf = 0x38800000;
 
-Scalars to_half(Builder& b, Scalars x) {
-  const Scalars magnitude = b.op(AND, x, b.word(0x7fffffff));
-  const Scalars is_odd = b.op(AND, b.op(USHR, magnitude, b.word(13)), b.word(1));
-  const Scalars rounded = b.op(UADD, b.op(UADD, magnitude, b.word(0xfff - kHalfBias)), is_odd);
-  const Scalars normal = b.op(UMIN, b.op(USHR, rounded, b.word(13)), b.word(0x7c00));
-  const Scalars tiny = b.op(F2U, b.op(ROUND, b.op(MUL, magnitude, b.real(0x1p24))));
-  const Scalars number = b.op(UCMP, b.op(USLT, magnitude, b.word(kLeastNormalHalf)), tiny, normal);
-  const Scalars unsigned_half = b.op(UCMP, b.op(USLT, b.word(kInfinity), magnitude), b.word(0x7e00), number);
+Components to_half(Builder& b, Components x) {
+  const Components magnitude = b.op(AND, x, b.word(0x7fffffff));
+  const Components is_odd = b.op(AND, b.op(USHR, magnitude, b.word(13)), b.word(1));
+  const Components rounded = b.op(UADD, b.op(UADD, magnitude, b.word(0xfff - kHalfBias)), is_odd);
+  const Components normal = b.op(UMIN, b.op(USHR, rounded, b.word(13)), b.word(0x7c00));
+  const Components tiny = b.op(F2U, b.op(ROUND, b.op(MUL, magnitude, b.real(0x1p24))));
+  const Components number = b.op(UCMP, b.op(USLT, magnitude, b.word(kLeastNormalHalf)), tiny, normal);
+  const Components unsigned_half = b.op(UCMP, b.op(USLT, b.word(kInfinity), magnitude), b.word(0x7e00), number);
   return b.op(OR, unsigned_half, b.op(AND, b.op(USHR, x, b.word(16)), b.word(0x8000)));
 }
 
 /// Bits above the half's are ignored.
-Scalars from_half(Builder& b, Scalars half) {
-  const Scalars magnitude = b.op(AND, half, b.word(0x7fff));
-  const Scalars bias = b.op(UCMP, b.op(USLT, magnitude, b.word(0x7c00)), b.word(kHalfBias), b.word(2 * kHalfBias));
-  const Scalars normal = b.op(UMAD, magnitude, b.word(1 << 13), bias);
-  const Scalars tiny = b.op(MUL, b.op(U2F, magnitude), b.real(0x1p-24));
-  const Scalars number = b.op(UCMP, b.op(USLT, magnitude, b.word(0x400)), tiny, normal);
+Components from_half(Builder& b, Components half) {
+  const Components magnitude = b.op(AND, half, b.word(0x7fff));
+  const Components bias = b.op(UCMP, b.op(USLT, magnitude, b.word(0x7c00)), b.word(kHalfBias), b.word(2 * kHalfBias));
+  const Components normal = b.op(UMAD, magnitude, b.word(1 << 13), bias);
+  const Components tiny = b.op(MUL, b.op(U2F, magnitude), b.real(0x1p-24));
+  const Components number = b.op(UCMP, b.op(USLT, magnitude, b.word(0x400)), tiny, normal);
   return b.op(UMAD, b.op(AND, half, b.word(0x8000)), b.word(1 << 16), number);
 }
 
 }  // namespace
 
-std::optional<Scalars> Selector::linear_algebra(const Inst& inst) {
+std::optional<Components> Selector::linear_algebra(const Inst& inst) {
   Builder& b = builder_;
   const auto at = [&](size_t index) { return operand(inst, index); };
   const auto matrix_at = [&](size_t index) {
-    const Scalars all = at(index);
+    const Components all = at(index);
     const Type type = type_of(inst.operand(index));
     if (module_[type].op != Op::TypeMatrix) fail("operand {} is not a matrix", index + 1);
     return Matrix{all, module_.element_count(type)};
   };
   switch (inst.op) {
     case Op::Dot: return b.dot(at(0), at(1));
-    case Op::Transpose: return transposed(b, matrix_at(0)).scalars;
+    case Op::Transpose: return transposed(b, matrix_at(0)).components;
     case Op::MatrixTimesVector: return times_vector(b, matrix_at(0), at(1));
     case Op::VectorTimesMatrix: return times_vector(b, transposed(b, matrix_at(1)), at(0));
     default: return std::nullopt;
   }
 }
 
-std::optional<Scalars> Selector::packing(const Inst& inst) {
+std::optional<Components> Selector::packing(const Inst& inst) {
   Builder& b = builder_;
   switch (inst.op) {
     case Op::PackHalf2x16: {
-      const Scalars halves = to_half(b, operand(inst, 0));
+      const Components halves = to_half(b, operand(inst, 0));
       return b.op(UMAD, halves.slice(1, 1), b.word(1 << 16), halves.slice(0, 1));
     }
     case Op::UnpackHalf2x16: return from_half(b, b.op(USHR, operand(inst, 0), b.words({0, 16})));
     case Op::QuantizeToF16: {
-      const Scalars x = operand(inst, 0), rounded = from_half(b, to_half(b, x));
-      const Scalars zero = b.op(AND, x, b.word(0x80000000));
+      const Components x = operand(inst, 0), rounded = from_half(b, to_half(b, x));
+      const Components zero = b.op(AND, x, b.word(0x80000000));
       return b.op(UCMP, b.op(FSLT, b.abs(x), b.word(kLeastNormalHalf)), zero, rounded);
     }
     default: return std::nullopt;
   }
 }
 
-std::optional<Scalars> Selector::two_results(const Inst& inst) {
+std::optional<Components> Selector::two_results(const Inst& inst) {
   Builder& b = builder_;
   const auto at = [&](size_t index) { return operand(inst, index); };
   switch (inst.op) {
     case Op::IAddCarry: {
-      const Scalars sum = b.op(UADD, at(0), at(1));
+      const Components sum = b.op(UADD, at(0), at(1));
       return b.join(sum, b.op(AND, b.op(USLT, sum, at(1)), b.word(1)));
     }
     case Op::ISubBorrow: {
-      const Scalars difference = b.op(UADD, at(0), b.negate_integer(at(1)));
+      const Components difference = b.op(UADD, at(0), b.negate_integer(at(1)));
       return b.join(difference, b.op(AND, b.op(USLT, at(0), at(1)), b.word(1)));
     }
     case Op::UMulExtended:
     case Op::SMulExtended: {
-      const Scalars low = b.op(UMUL, at(0), at(1));
+      const Components low = b.op(UMUL, at(0), at(1));
       return b.join(low, b.high_product(at(0), at(1), inst.op == Op::SMulExtended));
     }
     case Op::Modf:
     case Op::ModfStruct: {
-      const Scalars whole = b.op(TRUNC, at(0)), fraction = b.subtract(at(0), whole);
+      const Components whole = b.op(TRUNC, at(0)), fraction = b.subtract(at(0), whole);
       if (inst.op == Op::ModfStruct) return b.join(fraction, whole);
       store(pointer(inst.operand(1)), whole);
       return fraction;

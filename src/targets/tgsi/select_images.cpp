@@ -91,13 +91,13 @@ ResourceId Selector::sampler_resource(const Texture& texture, bool compares) {
   return bindings_.sampler(texture.image, texture.sampler, texture_target(type, compares), texel);
 }
 
-Scalars Selector::sample(const Inst& inst, const ImageForm& form) {
+Components Selector::sample(const Inst& inst, const ImageForm& form) {
   const bool compares = form.compares, gathers = form.action == ImageForm::Action::Gather;
   const Texture from = texture(inst.operand(0));
   const ImageType type(module_, from.type);
   const ImageOperands given = options_of(inst, form);
   const size_t count = coordinate_count(type);
-  Scalars position = builder_.join(operand(inst, 1).slice(0, count), compares ? operand(inst, 2) : Scalars());
+  Components position = builder_.join(operand(inst, 1).slice(0, count), compares ? operand(inst, 2) : Components());
   if (form.projects) position = builder_.op(DIV, position, operand(inst, 1).slice(count, 1));
 
   // The reference follows the coordinates, but not before z. A level is in w. What has no room is in a second source.
@@ -107,85 +107,85 @@ Scalars Selector::sample(const Inst& inst, const ImageForm& form) {
   if (compares) (count < kChannels ? first[std::max<size_t>(count, 2)] : second[0]) = position[count];
   // GLSL has no textureLod for these shadow samplers, but their base level has zero gradients.
   const bool has_zero_gradients =
-      compares && first[3] && !second[0] && given.lod && scalars(given.lod)[0] == Scalar::immediate(0);
+      compares && first[3] && !second[0] && given.lod && components(given.lod)[0] == Component::immediate(0);
   const Value level = has_zero_gradients ? Value() : given.lod ? given.lod : given.bias;
   if (gathers) {
     if (level) fail("TGSI cannot gather from a chosen level");
     instruction.opcode = TG4;
-    if (!second[0]) second[0] = Scalar::immediate(compares ? 0 : constant_operand(inst, 2));
+    if (!second[0]) second[0] = Component::immediate(compares ? 0 : constant_operand(inst, 2));
   } else if (given.dx || has_zero_gradients) {
     if (second[0]) fail("TGSI has no gradients for an array of shadow cubes");
     instruction.opcode = TXD;
-    second = (has_zero_gradients ? builder_.words({0, 0, 0}) : scalars(given.dx)).lanes();
-    instruction.sources[2] = has_zero_gradients ? second : scalars(given.dy).lanes();
+    second = (has_zero_gradients ? builder_.words({0, 0, 0}) : components(given.dx)).lanes();
+    instruction.sources[2] = has_zero_gradients ? second : components(given.dy).lanes();
   } else if (level) {
     instruction.opcode = given.lod ? (first[3] ? TXL2 : TXL) : (first[3] ? TXB2 : TXB);
-    (!first[3] ? first[3] : !second[0] ? second[0] : second[1]) = scalars(level)[0];
+    (!first[3] ? first[3] : !second[0] ? second[0] : second[1]) = components(level)[0];
   } else {
     instruction.opcode = second[0] ? TEX2 : TEX;
   }
 
   Lanes& offset = instruction.sources[Instruction::kTextureOffset];
-  const Scalars texels = given.offset ? scalars(given.offset) : Scalars();
+  const Components texels = given.offset ? components(given.offset) : Components();
   offset = texels.lanes();
-  if (!std::ranges::all_of(texels, [](Scalar each) { return each.file == File::Immediate; }))
+  if (!std::ranges::all_of(texels, [](Component each) { return each.file == File::Immediate; }))
     offset = builder_.op(UADD, texels, builder_.word(0)).lanes();  // It can only be a temporary then.
   if (!given.four_offsets) return builder_.emit(instruction, compares && !gathers ? 1 : kChannels);
   // Each offset picks the texel that a gather puts last.
   return builder_.generate(kChannels, [&](size_t i) {
-    offset = scalars(given.four_offsets).slice(2 * i, 2).lanes();
+    offset = components(given.four_offsets).slice(2 * i, 2).lanes();
     return builder_.emit(instruction, 1, 3)[0];
   });
 }
 
-Scalars Selector::access_texel(const Inst& inst, const ImageForm& form) {
+Components Selector::access_texel(const Inst& inst, const ImageForm& form) {
   const Texture image = texture(inst.operand(0));
   const ImageType type(module_, image.type);
   const bool writes = inst.op == Op::ImageWrite;
   const ImageOperands given = options_of(inst, form);
-  Scalars position = operand(inst, 1).slice(0, std::min<size_t>(coordinate_count(type), 3));
+  Components position = operand(inst, 1).slice(0, std::min<size_t>(coordinate_count(type), 3));
   if (given.offset) {
-    const Scalars offset = scalars(given.offset);
+    const Components offset = components(given.offset);
     position = builder_.join(builder_.op(UADD, position.slice(0, offset.size()), offset),
                              position.slice(offset.size(), type.is_arrayed ? 1 : 0));
   }
   Instruction instruction = {.sources = {position.lanes()}};
-  if (given.sample) instruction.sources[0][3] = scalars(given.sample)[0];
+  if (given.sample) instruction.sources[0][3] = components(given.sample)[0];
 
   if (inst.op == Op::ImageFetch) {
     instruction.opcode = TXF;
     instruction.resource = sampler_resource(image);
     if (!type.is_multisampled && type.dim != Dim::Buffer && type.dim != Dim::Rect)
-      instruction.sources[0][3] = given.lod ? scalars(given.lod)[0] : Scalar::immediate(0);
+      instruction.sources[0][3] = given.lod ? components(given.lod)[0] : Component::immediate(0);
     return builder_.emit(instruction, kChannels);
   }
   if (given.lod) fail("TGSI cannot access a chosen level of a storage image");
   instruction.opcode = writes ? STORE : LOAD;
   instruction.resource = image_resource(image, !writes);
-  if (!writes) return builder_.emit(instruction, size_of(inst.type).scalars);
+  if (!writes) return builder_.emit(instruction, size_of(inst.type).components);
   // Channels that the format lacks are not stored, and need not be gathered.
   const auto known = graphics::texel_format_from_spirv(type.format);
-  const Scalars texel = operand(inst, 2);
+  const Components texel = operand(inst, 2);
   const size_t stored = std::min<size_t>(texel.size(), known ? graphics::layout_of(*known).channels() : kChannels);
   instruction.sources[1] = builder_.generate(kChannels, [&](size_t i) { return texel[i < stored ? i : 0]; }).lanes();
   return builder_.emit(instruction);
 }
 
-Scalars Selector::query(const Inst& inst) {
+Components Selector::query(const Inst& inst) {
   const Texture image = texture(inst.operand(0));
-  const size_t count = size_of(inst.type).scalars;
+  const size_t count = size_of(inst.type).components;
   if (ImageType(module_, image.type).is_storage)
     return builder_.emit({.opcode = RESQ, .resource = image_resource(image, false)}, count,
                          inst.op == Op::ImageQuerySamples ? 3 : 0);
   const ResourceId resource = sampler_resource(image);
   if (inst.op == Op::ImageQuerySamples) return builder_.emit({.opcode = TXQS, .resource = resource}, count);
-  const Scalars argument = inst.operand_count > 1 ? operand(inst, 1) : builder_.word(0);
+  const Components argument = inst.operand_count > 1 ? operand(inst, 1) : builder_.word(0);
   return builder_.emit(
       {.opcode = inst.op == Op::ImageQueryLod ? LODQ : TXQ, .resource = resource, .sources = {argument.lanes()}}, count,
       inst.op == Op::ImageQueryLevels ? 3 : 0);
 }
 
-std::optional<Scalars> Selector::image(const Inst& inst) {
+std::optional<Components> Selector::image(const Inst& inst) {
   using enum ImageForm::Action;
   const ImageForm* form = graphics::image_form_of(inst.op);
   if (!form) return std::nullopt;

@@ -48,7 +48,7 @@ void Selector::declare(Value variable) {
       }
       whole.layout = Layout::Words;
       whole.displacement = static_cast<uint32_t>(shared_bytes_);
-      shared_bytes_ += size_of(whole.pointee).scalars * kWordBytes;
+      shared_bytes_ += size_of(whole.pointee).components * kWordBytes;
       if (shared_bytes_ > INT32_MAX) fail("the shared variables are too large");
       break;
     case StorageClass::Uniform:
@@ -67,9 +67,9 @@ void Selector::declare(Value variable) {
 
   const bool is_varying = whole.space == Space::Input || whole.space == Space::Output;
   if (whole.space == Space::Array || (is_varying && needs_array_[variable.index()])) {
-    const Scalars contents = whole.space == Space::Input ? load(whole) : Scalars();
-    whole.array = program_.arrays.size();
-    program_.arrays.emplace_back();
+    const Components contents = whole.space == Space::Input ? load(whole) : Components();
+    whole.array = function_.arrays.size();
+    function_.arrays.emplace_back();
     forget(whole);
     if (whole.space == Space::Input) whole.space = Space::Array;
     if (!contents.empty()) store(whole, contents);
@@ -92,7 +92,7 @@ bool Selector::address(Value at) {
     declare(at);
     return true;
   }
-  if (inst.op == Op::CopyObject && selected(inst.operand(0)).scalars.empty() && module_.shape(inst.type).is_handle) {
+  if (inst.op == Op::CopyObject && selected(inst.operand(0)).components.empty() && module_.shape(inst.type).is_handle) {
     locals_[at.index()] = selected(inst.operand(0));
     return true;
   }
@@ -117,10 +117,10 @@ bool Selector::address(Value at) {
 }
 
 /// Into an array, a matrix or a vector.
-Selector::Pointer Selector::step(Pointer pointer, Scalar index, uint32_t addend) {
+Selector::Pointer Selector::step(Pointer pointer, Component index, uint32_t addend) {
   const Type outer = pointer.pointee, element = module_.element_type(outer, 0);
   if (!element) fail("it has too many indices");
-  if (index.file == File::Undefined) index = Scalar::immediate(0);
+  if (index.file == File::Undefined) index = Component::immediate(0);
   const bool is_constant = index.file == File::Immediate, is_vector = module_[outer].op == Op::TypeVector;
   const uint32_t last = std::max(module_.element_count(outer), 1U) - 1;
   if (pointer.layout == Layout::Rows && is_vector && !is_constant) {
@@ -138,7 +138,8 @@ Selector::Pointer Selector::step(Pointer pointer, Scalar index, uint32_t addend)
   uint32_t stride = 0;
   if (pointer.layout != Layout::Decorated) {
     const Size size = size_of(element);
-    stride = uint32_t(pointer.layout == Layout::Words || is_vector ? size.scalars * kWordBytes : size.rows * kRowBytes);
+    stride =
+        uint32_t(pointer.layout == Layout::Words || is_vector ? size.components * kWordBytes : size.rows * kRowBytes);
   } else if (is_vector || module_[outer].op == Op::TypeMatrix) {
     stride = std::max(is_vector ? pointer.row_stride : pointer.column_stride, kWordBytes);
   } else {
@@ -163,7 +164,7 @@ Selector::Pointer Selector::member(Pointer pointer, uint32_t index) {
   if (pointer.layout != Layout::Decorated) {
     const Size start = start_of(structure, index);
     pointer.displacement +=
-        uint32_t(pointer.layout == Layout::Words ? start.scalars * kWordBytes : start.rows * kRowBytes);
+        uint32_t(pointer.layout == Layout::Words ? start.components * kWordBytes : start.rows * kRowBytes);
     return pointer;
   }
   const ir::MemberLayout layout = ir::member_layout(module_, structure, index);
@@ -181,31 +182,31 @@ void Selector::for_each_vector(const Pointer& pointer, const std::function<void(
   if (length == 1 || (length != 0 && pointer.row_stride == 0 && !straddles)) return visit(pointer, length);
   const bool is_struct = module_[pointer.pointee].op == Op::TypeStruct;
   for (uint32_t i = 0; i < module_.element_count(pointer.pointee); ++i)
-    for_each_vector(is_struct ? member(pointer, i) : step(pointer, Scalar::immediate(i)), visit);
+    for_each_vector(is_struct ? member(pointer, i) : step(pointer, Component::immediate(i)), visit);
 }
 
 /// `start` plus the terms, in units of so many bytes. None if there is neither.
-Scalar Selector::sum_terms(const Pointer& pointer, uint32_t unit, Scalar start) {
-  const auto key = [](Scalar of) {
+Component Selector::sum_terms(const Pointer& pointer, uint32_t unit, Component start) {
+  const auto key = [](Component of) {
     return uint64_t{of.index} << 32 | uint32_t(of.file) << 24 | uint32_t(of.slot << 16 | of.channel << 8);
   };
   for (Handle<Term> at = pointer.terms; at; at = terms_[at].next) {
-    const Scalar index = builder_.without_modifiers(terms_[at].index);
+    const Component index = builder_.without_modifiers(terms_[at].index);
     const uint32_t factor = terms_[at].stride / unit;
     if (!start && factor == 1) {
       start = index;
       continue;
     }
-    if (!start) start = Scalar::immediate(0);
-    Scalar& sum = sums_[{key(index), factor, key(start)}];
+    if (!start) start = Component::immediate(0);
+    Component& sum = sums_[{key(index), factor, key(start)}];
     if (!sum) sum = builder_.op(UMAD, builder_.one(index), builder_.word(factor), builder_.one(start))[0];
     start = sum;
   }
   return start;
 }
 
-Scalar Selector::byte_address(const Pointer& pointer) {
-  return sum_terms(pointer, 1, Scalar::immediate(pointer.displacement));
+Component Selector::byte_address(const Pointer& pointer) {
+  return sum_terms(pointer, 1, Component::immediate(pointer.displacement));
 }
 
 ResourceId Selector::resource_of(const Pointer& pointer) {
@@ -218,7 +219,7 @@ ResourceId Selector::resource_of(const Pointer& pointer) {
 Instruction Selector::array_move(const Pointer& pointer) {
   const uint64_t rows = (pointer.displacement + pointer.reach) / kRowBytes + 1;
   if (rows > kMostRegisters) fail("a local array needs more than the {} temporaries that TGSI has", kMostRegisters);
-  Array& array = program_.arrays[*pointer.array];
+  Array& array = function_.arrays[*pointer.array];
   array.rows = std::max(array.rows, static_cast<uint32_t>(rows));
   return {.row = pointer.displacement / kRowBytes, .address = sum_terms(pointer, kRowBytes, {})};
 }
@@ -232,16 +233,16 @@ Lanes Selector::columns(const Pointer& pointer, uint32_t length) {
 
 void Selector::forget(const Pointer& whole) { builder_.emit({.opcode = FORGET, .results = columns(whole, kChannels)}); }
 
-Scalars Selector::load(const Pointer& from) {
-  std::vector<Scalar> all;
-  all.reserve(size_of(from.pointee).scalars);
+Components Selector::load(const Pointer& from) {
+  std::vector<Component> all;
+  all.reserve(size_of(from.pointee).components);
   for_each_vector(from, [&](const Pointer& part, uint32_t length) {
     std::ranges::copy(load_vector(part, length), std::back_inserter(all));
   });
   return from.component ? builder_.pick(builder_.keep(all), from.component) : builder_.keep(all);
 }
 
-Scalars Selector::load_vector(const Pointer& from, uint32_t length) {
+Components Selector::load_vector(const Pointer& from, uint32_t length) {
   if (from.array) {
     Instruction move = array_move(from);
     move.sources[0] = columns(from, length);
@@ -254,17 +255,17 @@ Scalars Selector::load_vector(const Pointer& from, uint32_t length) {
   return builder_.emit({.opcode = LOAD, .resource = resource_of(from), .sources = {Lanes{byte_address(from)}}}, length);
 }
 
-Scalars Selector::load_constants(const Pointer& from, uint32_t length) {
+Components Selector::load_constants(const Pointer& from, uint32_t length) {
   Builder& b = builder_;
   const uint64_t rows = (from.displacement + from.reach + (length - 1) * kWordBytes) / kRowBytes + 1;
   const uint8_t slot =
       bindings_.constant_slot(from.descriptor, static_cast<uint32_t>(std::min<uint64_t>(rows, INT32_MAX)));
-  const auto read = [&](uint32_t displacement, uint32_t count, Scalar address) {
-    const Scalars words = b.generate(count, [&](size_t i) {
-      return Scalar{.file = File::Constant,
-                    .channel = static_cast<uint8_t>(channel_at(displacement) + i),
-                    .slot = slot,
-                    .index = displacement / kRowBytes};
+  const auto read = [&](uint32_t displacement, uint32_t count, Component address) {
+    const Components words = b.generate(count, [&](size_t i) {
+      return Component{.file = File::Constant,
+                       .channel = static_cast<uint8_t>(channel_at(displacement) + i),
+                       .slot = slot,
+                       .index = displacement / kRowBytes};
     });
     return address ? b.emit({.address = address, .sources = {words.lanes()}}, count) : words;
   };
@@ -273,20 +274,20 @@ Scalars Selector::load_constants(const Pointer& from, uint32_t length) {
   if (moves_by_rows) return read(from.displacement, length, sum_terms(from, kRowBytes, {}));
 
   // Only rows can be addressed, so each word is picked from its row.
-  const Scalars words = b.op(UADD, b.one(sum_terms(from, kWordBytes, {})), b.generate(length, [&](size_t i) {
-    return Scalar::immediate(from.displacement / kWordBytes + static_cast<uint32_t>(i));
+  const Components words = b.op(UADD, b.one(sum_terms(from, kWordBytes, {})), b.generate(length, [&](size_t i) {
+    return Component::immediate(from.displacement / kWordBytes + static_cast<uint32_t>(i));
   }));
-  const Scalars addresses = b.op(USHR, words, b.word(2)), channels = b.op(AND, words, b.word(3));
+  const Components addresses = b.op(USHR, words, b.word(2)), channels = b.op(AND, words, b.word(3));
   return b.generate(length, [&](size_t i) { return b.pick(read(0, kChannels, addresses[i]), channels[i])[0]; });
 }
 
-void Selector::store(const Pointer& to, Scalars value) {
+void Selector::store(const Pointer& to, Components value) {
   if (to.component) {
     Pointer vector = to;
     vector.component = {};
     return store(vector, builder_.replace(load(vector), to.component, value));
   }
-  if (value.size() != size_of(to.pointee).scalars) fail("the value does not fit the pointer's type");
+  if (value.size() != size_of(to.pointee).components) fail("the value does not fit the pointer's type");
   if (to.array && to.pointee == module_.pointee(type_of(to.descriptor.variable))) forget(to);
   size_t next = 0;
   for_each_vector(to, [&](const Pointer& part, uint32_t length) {
@@ -294,7 +295,7 @@ void Selector::store(const Pointer& to, Scalars value) {
   });
 }
 
-void Selector::store_vector(const Pointer& to, Scalars value) {
+void Selector::store_vector(const Pointer& to, Components value) {
   if (to.array) {
     Instruction move = array_move(to);
     move.results = columns(to, static_cast<uint32_t>(value.size()));
@@ -309,8 +310,8 @@ void Selector::store_vector(const Pointer& to, Scalars value) {
 }
 
 /// Outputs cannot be indexed, so all the rows that an index may have reached are copied from the output's array.
-void Selector::store_output(const Pointer& to, Scalars value) {
-  const auto write = [&](uint32_t displacement, Scalars words) {
+void Selector::store_output(const Pointer& to, Components value) {
+  const auto write = [&](uint32_t displacement, Components words) {
     varyings_.write(to.descriptor.variable, displacement / kRowBytes, channel_at(displacement), words);
   };
   if (!to.terms) return write(to.displacement, value);
@@ -322,7 +323,7 @@ void Selector::store_output(const Pointer& to, Scalars value) {
     write(row.displacement, load_vector(row, static_cast<uint32_t>(value.size())));
 }
 
-Scalars Selector::atomic(const Inst& inst, Opcode opcode) {
+Components Selector::atomic(const Inst& inst, Opcode opcode) {
   const Pointer target = pointer(inst.operand(0));
   Instruction instruction = {.opcode = opcode};
   if (target.texel.empty()) {
@@ -332,10 +333,10 @@ Scalars Selector::atomic(const Inst& inst, Opcode opcode) {
     instruction.resource = image_resource({.image = target.descriptor, .type = target.pointee}, true);
     instruction.sources[0] = target.texel.slice(0, target.texel.size() - 1).lanes();
     const bool has_sample = graphics::ImageType(module_, target.pointee).is_multisampled;
-    instruction.sources[0].back() = has_sample ? target.texel[target.texel.size() - 1] : Scalar();
+    instruction.sources[0].back() = has_sample ? target.texel[target.texel.size() - 1] : Component();
   }
   const uint32_t implied = inst.op == Op::AtomicIIncrement ? 1 : inst.op == Op::AtomicIDecrement ? ~0U : 0;
-  Scalars value = inst.operand_count > 3 ? operand(inst, inst.operand_count - 1U) : builder_.word(implied);
+  Components value = inst.operand_count > 3 ? operand(inst, inst.operand_count - 1U) : builder_.word(implied);
   if (inst.op == Op::AtomicISub) value = builder_.negate_integer(value);
   instruction.sources[1] = {value[0]};
   if (opcode == ATOMCAS) instruction.sources[2] = {operand(inst, 4)[0]};
@@ -343,7 +344,7 @@ Scalars Selector::atomic(const Inst& inst, Opcode opcode) {
   // Only the ordering of what the semantics name needs a barrier: the atomic itself is coherent.
   const uint32_t semantics = constant_operand(inst, 2), scope = constant_operand(inst, 1);
   memory_barrier(semantics, scope);
-  const Scalars old = builder_.emit(instruction, 1);
+  const Components old = builder_.emit(instruction, 1);
   memory_barrier(semantics, scope);
   return old;
 }
@@ -357,15 +358,15 @@ void Selector::memory_barrier(uint32_t semantics, uint32_t scope) {
       (has_any(Mask::UniformMemory) ? kBufferBarrier : 0) | (has_any(Mask::ImageMemory) ? kImageBarrier : 0);
   if (is_compute && kinds != 0 && spv::Scope(scope) == spv::Scope::Workgroup) kinds |= kGroupBarrier;
   if (is_compute && has_any(Mask::WorkgroupMemory)) kinds |= kSharedBarrier;
-  if (kinds != 0) emit(MEMBAR, Scalar::immediate(kinds));
+  if (kinds != 0) emit(MEMBAR, Component::immediate(kinds));
 }
 
-std::optional<Scalars> Selector::memory(const Inst& inst) {
+std::optional<Components> Selector::memory(const Inst& inst) {
   for (const auto& [op, opcode] : kAtomics)
     if (inst.op == op) return atomic(inst, opcode);
   const auto interpolate = [&](Opcode opcode) {
     const Pointer from = pointer(inst.operand(0));
-    const Scalars input = from.space == Space::Input ? load(from) : Scalars();
+    const Components input = from.space == Space::Input ? load(from) : Components();
     if (input.empty() || input[0].file != File::Input) fail("TGSI cannot interpolate an input that is indexed");
     return builder_.emit(
         {.opcode = opcode, .sources = {input.lanes(), inst.operand_count > 1 ? operand(inst, 1).lanes() : Lanes()}},
@@ -373,23 +374,23 @@ std::optional<Scalars> Selector::memory(const Inst& inst) {
   };
   switch (inst.op) {
     case Op::Load: return load(pointer(inst.operand(0)));
-    case Op::Store: store(pointer(inst.operand(0)), operand(inst, 1)); return Scalars();
-    case Op::CopyMemory: store(pointer(inst.operand(0)), load(pointer(inst.operand(1)))); return Scalars();
+    case Op::Store: store(pointer(inst.operand(0)), operand(inst, 1)); return Components();
+    case Op::CopyMemory: store(pointer(inst.operand(0)), load(pointer(inst.operand(1)))); return Components();
     case Op::ArrayLength: {
       Builder& b = builder_;
       const Pointer array = member(pointer(inst.operand(0)), inst.literal(0));
-      const Scalars size = b.emit({.opcode = RESQ, .resource = resource_of(array)}, 1);
-      const Scalars rest = b.op(UADD, b.op(UMAX, size, b.word(array.displacement)), b.word(0U - array.displacement));
-      return b.op(UDIV, rest, b.word(step(array, Scalar::immediate(1)).displacement - array.displacement));
+      const Components size = b.emit({.opcode = RESQ, .resource = resource_of(array)}, 1);
+      const Components rest = b.op(UADD, b.op(UMAX, size, b.word(array.displacement)), b.word(0U - array.displacement));
+      return b.op(UDIV, rest, b.word(step(array, Component::immediate(1)).displacement - array.displacement));
     }
-    case Op::MemoryBarrier: memory_barrier(constant_operand(inst, 1), constant_operand(inst, 0)); return Scalars();
+    case Op::MemoryBarrier: memory_barrier(constant_operand(inst, 1), constant_operand(inst, 0)); return Components();
     case Op::ControlBarrier:
       if (spv::Scope(constant_operand(inst, 0)) != spv::Scope::Workgroup) fail("TGSI has barriers for workgroups only");
       // BARRIER orders shared memory by itself.
       memory_barrier(constant_operand(inst, 2) & ~uint32_t(spv::MemorySemanticsMask::WorkgroupMemory),
                      constant_operand(inst, 1));
       emit(BARRIER);
-      return Scalars();
+      return Components();
     case Op::InterpolateAtCentroid: return interpolate(INTERP_CENTROID);
     case Op::InterpolateAtSample: return interpolate(INTERP_SAMPLE);
     case Op::InterpolateAtOffset: return interpolate(INTERP_OFFSET);

@@ -21,7 +21,7 @@ namespace tepui::tgsi {
 bool prepare(ir::Module& module, ir::Code& code);
 
 struct Selection {
-  Program program;
+  Function function;
   std::string bindings;
   std::vector<std::string> warnings;
 };
@@ -49,7 +49,7 @@ class Selector {
 
   /// A multiple of a number that is known only at run time.
   struct Term {
-    Scalar index;
+    Component index;
     uint32_t stride;
     Handle<Term> next;
   };
@@ -60,13 +60,13 @@ class Selector {
     bool picks_descriptor = false;  ///< The pointee is an array of them.
     Type pointee;
     Descriptor descriptor;          ///< Its variable is that of any pointer.
-    std::optional<uint32_t> array;  ///< In Program::arrays.
+    std::optional<uint32_t> array;  ///< In Function::arrays.
     Handle<Term> terms;
     uint32_t displacement = 0;
     uint64_t reach = 0;                          ///< The most that the terms add while the indices are in range.
     uint32_t column_stride = 0, row_stride = 0;  ///< Inside a decorated matrix.
-    Scalar component;                            ///< In rows, an index at run time into the pointee, a vector.
-    Scalars texel;                               ///< Coordinates, for an atomic on an image.
+    Component component;                         ///< In rows, an index at run time into the pointee, a vector.
+    Components texel;                            ///< Coordinates, for an atomic on an image.
   };
 
   struct Texture {
@@ -75,7 +75,7 @@ class Selector {
   };
 
   struct Selected {
-    Scalars scalars;
+    Components components;
     Handle<Pointer> pointer;
     Handle<Texture> texture;
   };
@@ -85,11 +85,11 @@ class Selector {
     uint32_t block = 0;  ///< Of an If, the one that branches; of a Loop, its header.
     bool is_inverted = false;
     std::vector<uint32_t> exits;
-    std::vector<Scalar> results;  ///< Exit by exit.
+    std::vector<Component> results;  ///< Exit by exit.
   };
 
   struct Size {
-    uint64_t scalars = 0, rows = 0;  ///< Saturated.
+    uint64_t components = 0, rows = 0;  ///< Saturated.
   };
 
   // select.cpp
@@ -97,76 +97,76 @@ class Selector {
   void declare_stage();
   Selected& selected(Value value) { return value.is_local() ? locals_[value.index()] : globals_[value.index()]; }
   Type type_of(Value value) const { return value.is_local() ? code_[value].type : module_[value].type; }
-  Scalars scalars(Value value);
-  Scalars operand(const Inst& inst, size_t index);
+  Components components(Value value);
+  Components operand(const Inst& inst, size_t index);
   uint32_t constant_operand(const Inst& inst, size_t index) const;
   Size size_of(Type type);
   /// How much of `type` comes before its element `index`.
   Size start_of(Type type, uint32_t index);
-  void flatten(Value global, std::vector<Scalar>& into);
+  void flatten(Value global, std::vector<Component>& into);
   void instruction(Value at);
-  std::optional<Scalars> composite(const Inst& inst);
+  std::optional<Components> composite(const Inst& inst);
 
   // select_control.cpp
   void control(Value at);
-  void emit(Opcode opcode, Scalar source = {});
+  void emit(Opcode opcode, Component source = {});
   void enter_block(uint32_t from);
   void begin_construct(Value at);
-  void append_edge_values(Value at, std::vector<Scalar>& values);
+  void append_edge_values(Value at, std::vector<Component>& values);
   void leave(Value at);
   void end_construct(Value at);
   void join(const Open& open, Value end);
   void demote(Value at);
 
   // select_arithmetic.cpp
-  std::optional<Scalars> arithmetic(const Inst& inst);
-  std::optional<Scalars> integer_formula(const Inst& inst);
-  std::optional<Scalars> float_formula(const Inst& inst);
-  std::optional<Scalars> comparison(const Inst& inst);
+  std::optional<Components> arithmetic(const Inst& inst);
+  std::optional<Components> integer_formula(const Inst& inst);
+  std::optional<Components> float_formula(const Inst& inst);
+  std::optional<Components> comparison(const Inst& inst);
 
   // select_functions.cpp
-  std::optional<Scalars> linear_algebra(const Inst& inst);
-  std::optional<Scalars> packing(const Inst& inst);
-  std::optional<Scalars> two_results(const Inst& inst);
+  std::optional<Components> linear_algebra(const Inst& inst);
+  std::optional<Components> packing(const Inst& inst);
+  std::optional<Components> two_results(const Inst& inst);
 
   // select_memory.cpp
   bool address(Value at);
-  std::optional<Scalars> memory(const Inst& inst);
+  std::optional<Components> memory(const Inst& inst);
   void declare(Value variable);
   Pointer pointer(Value value);
-  Pointer step(Pointer pointer, Scalar index, uint32_t addend = 0);
+  Pointer step(Pointer pointer, Component index, uint32_t addend = 0);
   Pointer member(Pointer pointer, uint32_t index);
   void for_each_vector(const Pointer& pointer, const std::function<void(const Pointer&, uint32_t length)>& visit);
-  Scalar sum_terms(const Pointer& pointer, uint32_t unit, Scalar start);
-  Scalar byte_address(const Pointer& pointer);
+  Component sum_terms(const Pointer& pointer, uint32_t unit, Component start);
+  Component byte_address(const Pointer& pointer);
   ResourceId resource_of(const Pointer& pointer);
   Instruction array_move(const Pointer& pointer);
   static Lanes columns(const Pointer& pointer, uint32_t length);
   void forget(const Pointer& whole);
-  Scalars load(const Pointer& pointer);
-  Scalars load_vector(const Pointer& pointer, uint32_t length);
-  Scalars load_constants(const Pointer& pointer, uint32_t length);
-  void store(const Pointer& pointer, Scalars value);
-  void store_vector(const Pointer& pointer, Scalars value);
-  void store_output(const Pointer& pointer, Scalars value);
-  Scalars atomic(const Inst& inst, Opcode opcode);
+  Components load(const Pointer& pointer);
+  Components load_vector(const Pointer& pointer, uint32_t length);
+  Components load_constants(const Pointer& pointer, uint32_t length);
+  void store(const Pointer& pointer, Components value);
+  void store_vector(const Pointer& pointer, Components value);
+  void store_output(const Pointer& pointer, Components value);
+  Components atomic(const Inst& inst, Opcode opcode);
   void memory_barrier(uint32_t semantics, uint32_t scope);
 
   // select_images.cpp
   bool handle(Value at);
-  std::optional<Scalars> image(const Inst& inst);
+  std::optional<Components> image(const Inst& inst);
   Texture texture(Value value);
   ResourceId image_resource(const Texture& texture, bool reads);
   ResourceId sampler_resource(const Texture& texture, bool compares = false);
-  Scalars sample(const Inst& inst, const graphics::ImageForm& form);
-  Scalars access_texel(const Inst& inst, const graphics::ImageForm& form);
-  Scalars query(const Inst& inst);
+  Components sample(const Inst& inst, const graphics::ImageForm& form);
+  Components access_texel(const Inst& inst, const graphics::ImageForm& form);
+  Components query(const Inst& inst);
 
   const ir::Module& module_;
   const ir::Code& code_;
   Selection selection_;
-  Program& program_ = selection_.program;
-  Builder builder_{program_};
+  Function& function_ = selection_.function;
+  Builder builder_{function_};
   std::vector<Selected> locals_, globals_;
   Table<Handle<Pointer>, Pointer> pointers_;
   Table<Handle<Term>, Term> terms_;
@@ -185,7 +185,7 @@ class Selector {
   Value last_convergent_;  ///< Found when it is first needed.
   uint64_t shared_bytes_ = 0;
   /// The address arithmetic of the current block, by index, stride and addend.
-  std::map<std::array<uint64_t, 3>, Scalar> sums_;
+  std::map<std::array<uint64_t, 3>, Component> sums_;
 };
 
 }  // namespace tepui::tgsi

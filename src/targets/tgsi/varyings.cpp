@@ -68,15 +68,15 @@ std::string declare(std::string_view file, const std::map<std::string, uint32_t>
 
 }  // namespace
 
-Varyings::Varyings(const ir::Module& module, const ir::Code& code, Program& program, Builder& builder)
-    : module_(module), program_(program), builder_(builder) {
+Varyings::Varyings(const ir::Module& module, const ir::Code& code, Function& function, Builder& builder)
+    : module_(module), function_(function), builder_(builder) {
   for (const ir::Inst& inst : module.preamble)
     if (inst.op == Op::EntryPoint) stage_ = ExecutionModel(inst.literal(0));
   if (stage_ != ExecutionModel::GLCompute) count_distances(code);
   if (stage_ != ExecutionModel::Vertex) return;
   // virglrenderer refuses it as any other output than the first.
   number_for(outputs_, "POSITION");
-  program.outputs.push_back({true});
+  function.outputs.push_back({true});
 }
 
 /// Clip and cull distances share two registers. gl_PerVertex always declares both, so only what is accessed counts.
@@ -125,22 +125,22 @@ const Varyings::Row& Varyings::row_of(ir::Value variable, uint32_t index) {
   return rows[index];
 }
 
-Scalars Varyings::registers(File file, uint32_t index, uint32_t first, uint32_t count) {
+Components Varyings::registers(File file, uint32_t index, uint32_t first, uint32_t count) {
   return builder_.generate(count, [&](size_t i) {
-    return Scalar{.file = file, .channel = static_cast<uint8_t>(first + i), .index = index};
+    return Component{.file = file, .channel = static_cast<uint8_t>(first + i), .index = index};
   });
 }
 
-Scalars Varyings::input(const std::string& semantic, uint32_t first, uint32_t count) {
+Components Varyings::input(const std::string& semantic, uint32_t first, uint32_t count) {
   return registers(File::Input, number_for(inputs_, semantic), first, count);
 }
 
 /// virglrenderer gets their type right only in a MOV to a temporary.
-Scalars Varyings::system_value(std::string_view semantic, uint32_t count) {
+Components Varyings::system_value(std::string_view semantic, uint32_t count) {
   return builder_.op(MOV, registers(File::SystemValue, number_for(system_values_, std::string(semantic)), 0, count));
 }
 
-Scalars Varyings::read(ir::Value variable, uint32_t index) {
+Components Varyings::read(ir::Value variable, uint32_t index) {
   const Row& row = row_of(variable, index);
   if (row.built_in) return read_built_in(row);
   if (stage_ == ExecutionModel::Fragment) return input(generic_input(row), row.component, row.length);
@@ -148,11 +148,11 @@ Scalars Varyings::read(ir::Value variable, uint32_t index) {
   return registers(File::Input, row.location, row.component, row.length);
 }
 
-Scalars Varyings::read_built_in(const Row& row) {
+Components Varyings::read_built_in(const Row& row) {
   if (const std::string_view name = semantic_in(kSystemValues, *row.built_in); !name.empty())
     return system_value(name, row.length);
   if (const std::string_view name = semantic_in(kInputs, *row.built_in); !name.empty()) {
-    const Scalars value = input(std::string(name), 0, row.length);
+    const Components value = input(std::string(name), 0, row.length);
     return row.is_integer ? builder_.op(MOV, value) : value;
   }
   const auto size = [&] { return wave::workgroup_size(module_); };
@@ -166,12 +166,12 @@ Scalars Varyings::read_built_in(const Row& row) {
     case BuiltIn::DeviceIndex: return builder_.word(0);
     case BuiltIn::WorkgroupSize: return builder_.words({size()[0], size()[1], size()[2]});
     case BuiltIn::GlobalInvocationId: {
-      const Scalars group = system_value("BLOCK_ID", 3);
+      const Components group = system_value("BLOCK_ID", 3);
       return builder_.op(UMAD, group, builder_.words({size()[0], size()[1], size()[2]}), system_value("THREAD_ID", 3));
     }
     case BuiltIn::LocalInvocationIndex: {
-      const Scalars id = system_value("THREAD_ID", 3);
-      Scalars index = id.slice(0, 1);
+      const Components id = system_value("THREAD_ID", 3);
+      Components index = id.slice(0, 1);
       if (size()[1] > 1) index = builder_.op(UMAD, id.slice(1, 1), builder_.word(size()[0]), index);
       if (size()[2] > 1) index = builder_.op(UMAD, id.slice(2, 1), builder_.word(size()[0] * size()[1]), index);
       return index;
@@ -193,15 +193,15 @@ std::pair<std::string, uint32_t> Varyings::output_of(const Row& row) {
   return {format("CLIPDIST[{}]", index / kChannels), index % kChannels};
 }
 
-void Varyings::write(ir::Value variable, uint32_t index, uint32_t first, Scalars value) {
-  if (std::ranges::count(value, File::Undefined, &Scalar::file) == std::ssize(value)) return;
+void Varyings::write(ir::Value variable, uint32_t index, uint32_t first, Components value) {
+  if (std::ranges::count(value, File::Undefined, &Component::file) == std::ssize(value)) return;
   const Row& row = row_of(variable, index);
   if (first + value.size() > row.length) fail("an index into '{}' is out of range", module_.name(module_[variable]));
   const auto [semantic, channel] = output_of(row);
   const uint32_t number = number_for(outputs_, semantic);
   if (row.is_invariant) invariant_outputs_.insert(semantic);
-  if (number == program_.outputs.size())
-    program_.outputs.push_back({!row.is_integer && (!row.built_in || row.built_in == BuiltIn::Position)});
+  if (number == function_.outputs.size())
+    function_.outputs.push_back({!row.is_integer && (!row.built_in || row.built_in == BuiltIn::Position)});
   Instruction move = {.results = registers(File::Output, number, channel + first, uint32_t(value.size())).lanes(),
                       .sources = {value.lanes()}};
   for (uint32_t lane = 0; lane < value.size(); ++lane)
@@ -210,7 +210,7 @@ void Varyings::write(ir::Value variable, uint32_t index, uint32_t first, Scalars
 }
 
 void Varyings::finish() {
-  std::string& text = program_.declarations;
+  std::string& text = function_.declarations;
   if (clip_distances_ + cull_distances_ != 0)
     text += format("PROPERTY NUM_CLIPDIST_ENABLED {}\nPROPERTY NUM_CULLDIST_ENABLED {}\n", clip_distances_,
                    cull_distances_);

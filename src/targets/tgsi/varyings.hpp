@@ -16,14 +16,14 @@ namespace tepui::tgsi {
 
 class Varyings {
  public:
-  Varyings(const ir::Module& module, const ir::Code& code, Program& program, Builder& builder);
+  Varyings(const ir::Module& module, const ir::Code& code, Function& function, Builder& builder);
 
   spv::ExecutionModel stage() const { return stage_; }
 
-  Scalars read(ir::Value variable, uint32_t row);
+  Components read(ir::Value variable, uint32_t row);
   /// Writes the row's components from `first` on, but for those that are undefined.
-  void write(ir::Value variable, uint32_t row, uint32_t first, Scalars value);
-  /// Appends the declarations to the program.
+  void write(ir::Value variable, uint32_t row, uint32_t first, Components value);
+  /// Appends the declarations to the function.
   void finish();
 
  private:
@@ -35,14 +35,14 @@ class Varyings {
   std::vector<Row> lay_out(const ir::Inst& variable) const;
   const Row& row_of(ir::Value variable, uint32_t row);
   void count_distances(const ir::Code& code);
-  Scalars registers(File file, uint32_t index, uint32_t first, uint32_t count);
-  Scalars input(const std::string& semantic, uint32_t first, uint32_t count);
-  Scalars system_value(std::string_view semantic, uint32_t count);
-  Scalars read_built_in(const Row& row);
+  Components registers(File file, uint32_t index, uint32_t first, uint32_t count);
+  Components input(const std::string& semantic, uint32_t first, uint32_t count);
+  Components system_value(std::string_view semantic, uint32_t count);
+  Components read_built_in(const Row& row);
   std::pair<std::string, uint32_t> output_of(const Row& row);
 
   const ir::Module& module_;
-  Program& program_;
+  Function& function_;
   Builder& builder_;
   spv::ExecutionModel stage_ = spv::ExecutionModel::Max;
   std::map<ir::Value, std::vector<Row>> rows_;

@@ -1,6 +1,6 @@
 // A shader as TGSI instructions, between selection and printing.
 //
-// Instructions work on vectors, but each lane of an operand names a scalar of its own. So swizzles, extractions and
+// Instructions work on vectors, but each lane of an operand names a component of its own. So swizzles, extractions and
 // constructions cost nothing, and a lane can die or be coalesced alone. The passes, in order:
 //   select      makes it, with each Variable defined once
 //   combine     drops dead lanes and fuses instructions
@@ -33,7 +33,7 @@ enum class File : uint8_t {
   None,       ///< A lane that is not used.
   Undefined,  ///< Only in selection and in phis.
   Variable,   ///< A scalar that needs a channel of a temporary.
-  Array,      ///< A column of Program::arrays[index]. Only a MOV has these, and its `row` and `address` say where.
+  Array,      ///< A column of Function::arrays[index]. Only a MOV has these, and its `row` and `address` say where.
   Immediate,  ///< `index` is the bits.
   Constant,   ///< `index` is a row of CONST[slot].
   Input,
@@ -41,40 +41,41 @@ enum class File : uint8_t {
   SystemValue,
 };
 
-struct Scalar {
+/// What one lane of an operand or a result names: 32 bits in one channel of a register.
+struct Component {
   File file = File::None;
   uint8_t channel = 0, slot = 0;
   bool negated : 1 = false, absolute : 1 = false;
   uint32_t index = 0;
 
-  static Scalar immediate(uint32_t bits) { return {.file = File::Immediate, .index = bits}; }
+  static Component immediate(uint32_t bits) { return {.file = File::Immediate, .index = bits}; }
 
   explicit operator bool() const { return file != File::None; }
   bool is_variable() const { return file == File::Variable; }
   bool is_modified() const { return negated || absolute; }
-  Scalar unmodified() const { return {.file = file, .channel = channel, .slot = slot, .index = index}; }
+  Component unmodified() const { return {.file = file, .channel = channel, .slot = slot, .index = index}; }
   /// Whether one operand can name both, given that variables and immediates are put in one register.
-  bool fits_with(Scalar other) const {
+  bool fits_with(Component other) const {
     return file == other.file && negated == other.negated && absolute == other.absolute && slot == other.slot &&
            (index == other.index || file == File::Variable || file == File::Immediate);
   }
-  friend bool operator==(Scalar, Scalar) = default;
+  friend bool operator==(Component, Component) = default;
 };
 
 /// Of a float.
-inline Scalar negated(Scalar scalar) {
-  if (scalar.file == File::Immediate) return Scalar::immediate(scalar.index ^ 0x80000000);
-  scalar.negated = !scalar.negated && scalar.file != File::Undefined;
-  return scalar;
+inline Component negated(Component component) {
+  if (component.file == File::Immediate) return Component::immediate(component.index ^ 0x80000000);
+  component.negated = !component.negated && component.file != File::Undefined;
+  return component;
 }
-inline Scalar absolute(Scalar scalar) {
-  if (scalar.file == File::Immediate) return Scalar::immediate(scalar.index & 0x7fffffff);
-  scalar = scalar.unmodified();
-  scalar.absolute = scalar.file != File::Undefined;
-  return scalar;
+inline Component absolute(Component component) {
+  if (component.file == File::Immediate) return Component::immediate(component.index & 0x7fffffff);
+  component = component.unmodified();
+  component.absolute = component.file != File::Undefined;
+  return component;
 }
 
-using Lanes = std::array<Scalar, kChannels>;
+using Lanes = std::array<Component, kChannels>;
 
 /// A buffer, an image or a sampler, as instructions name it.
 struct Resource {
@@ -91,7 +92,7 @@ struct Instruction {
   bool saturates = false, is_precise = false;
   ResourceId resource;
   uint32_t row = 0;
-  Scalar address;  ///< Added to the row of an Array or a Constant.
+  Component address;  ///< Added to the row of an Array or a Constant.
   Lanes results;
   std::array<Lanes, 4> sources;
 
@@ -99,8 +100,8 @@ struct Instruction {
   static void for_each_read(Self& instruction, Visit visit) {
     if (instruction.address) visit(instruction.address);
     for (auto& source : instruction.sources)
-      for (auto& scalar : source)
-        if (scalar) visit(scalar);
+      for (auto& component : source)
+        if (component) visit(component);
   }
 
   void move_lane(uint32_t lane, Instruction& to) {
@@ -118,8 +119,8 @@ struct Instruction {
 
 struct Phi {
   uint32_t variable;
-  uint32_t vector;               ///< The same for the phis of one vector, whose copies can be one instruction.
-  std::vector<Scalar> operands;  ///< One for each edge into the block, in order.
+  uint32_t vector;                  ///< The same for the phis of one vector, whose copies can be one instruction.
+  std::vector<Component> operands;  ///< One for each edge into the block, in order.
 };
 
 /// The edges are those that values follow: an exit goes straight to its target. What TGSI needs to get there (BRK,
@@ -137,7 +138,7 @@ struct Output {
   bool takes_any_opcode = false;  ///< virglrenderer converts integers and built-in scalars only in a MOV.
 };
 
-struct Program {
+struct Function {
   std::string declarations;  ///< From the stage's name up to the temporaries.
   Table<ResourceId, Resource> resources;
   std::vector<Output> outputs;
@@ -146,7 +147,7 @@ struct Program {
   std::vector<Block> blocks;
   std::vector<Graph::Edge> edges;
 
-  Scalar add_variable() { return {.file = File::Variable, .index = variable_count++}; }
+  Component add_variable() { return {.file = File::Variable, .index = variable_count++}; }
 };
 
 /// Variables that must share a register.
@@ -181,10 +182,10 @@ struct Text {
   uint32_t instructions = 0, temporaries = 0, immediates = 0;
 };
 
-void combine(Program& program);
-void leave_ssa(Program& program);
-std::vector<Vector> group(Program& program);
-Allocation allocate(const Program& program, const std::vector<Vector>& vectors, bool merges_arrays);
-Text print(const Program& program, const Allocation& allocation);
+void combine(Function& function);
+void leave_ssa(Function& function);
+std::vector<Vector> group(Function& function);
+Allocation allocate(const Function& function, const std::vector<Vector>& vectors, bool merges_arrays);
+Text print(const Function& function, const Allocation& allocation);
 
 }  // namespace tepui::tgsi
