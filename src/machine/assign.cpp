@@ -74,6 +74,7 @@ class Assigner {
 
   /// Puts the parallel copy that has been built up into a gap.
   void emit_moves(uint32_t gap) {
+    if (copy_.empty()) return;
     const Location spare_slot = Location::in_slot(slots_.count);
     copy_.order(gap, spare_slot, moves_);
   }
@@ -181,10 +182,11 @@ class Assigner {
   }
 
   void connect_to_successor(uint32_t node) {
+    const uint32_t successor = cfg_.successors(node)[0];
+    if (cfg_.predecessors(successor).size() == 1) return;
     for (const auto& [name, first_register] : snapshots_[boundaries_[node].exit])
       file_.note_register(name, first_register);
 
-    const uint32_t successor = cfg_.successors(node)[0];
     for (const auto& [name, first_register] : snapshots_[boundaries_[successor].entry]) {
       const Point definition = liveness_.definition(name);
       const bool is_phi = definition.node == successor;

@@ -55,6 +55,8 @@ Table<Block, uint32_t> Cfg::add_reachable_nodes(const Function& function, Edge::
 void Cfg::add_edges(const Function& function, Edge::Kind kind, const Table<Block, uint32_t>& node_of) {
   std::vector<Graph::Edge> edges;
   std::vector<uint32_t> phi_use_of_edge;
+  edges.reserve(function.edges.size());
+  phi_use_of_edge.reserve(function.edges.size());
   Table<Block, uint32_t> edges_into(function.blocks.size());
   for (const Edge& edge : function.edges) {
     if (!(edge.kind & kind)) continue;

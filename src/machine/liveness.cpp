@@ -59,16 +59,18 @@ void Liveness::find_uses() {
 
 void Liveness::number_global_names() {
   first_bit_.resize(view_.names.size(), kNone);
+  name_at_bit_.reserve(view_.names.size());
   for (uint32_t i = 0; i < view_.names.size(); ++i) {
     const Name name(i);
-    if (uses(name).empty() || view_.names[name].is_constant) continue;
+    const std::span<const uint32_t> steps = uses(name);
+    if (steps.empty() || view_.names[name].is_constant) continue;
     const Point defined = definitions_[name];
     const bool stays_in_its_block =
-        defined.node != kNone && uses(name).front() > defined.step && uses(name).back() <= view_.end_step(defined.node);
+        defined.node != kNone && steps.front() > defined.step && steps.back() <= view_.end_step(defined.node);
     if (stays_in_its_block) continue;
     first_bit_[name] = static_cast<uint32_t>(name_at_bit_.size());
-    name_at_bit_.resize(name_at_bit_.size() + view_.names[name].size);
-    name_at_bit_[first_bit_[name]] = name;
+    name_at_bit_.push_back(name);
+    for (uint32_t part = 1; part < view_.names[name].size; ++part) name_at_bit_.emplace_back();
   }
 }
 

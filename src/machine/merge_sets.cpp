@@ -18,11 +18,16 @@ constexpr size_t kLongestChain = 256;
 
 MergeSets::MergeSets(const BankView& view, const Liveness& liveness)
     : view_(view), liveness_(liveness), members_(view.names.size()), sets_(view.names.size()) {
-  units_.reserve(view.names.size());
+  size_t unit_count = 0;
+  for (const NameInfo& info : view.names) unit_count += info.size;
+  units_.resize(unit_count);
+  size_t first_unit = 0;
   for (uint32_t i = 0; i < view.names.size(); ++i) {
     const Name name(i);
-    members_[name].first_unit = UnitId(units_.size());
-    for (uint32_t part = 0; part < view.names[name].size; ++part) units_.push_back({.value = unit_of(name, part)});
+    members_[name].first_unit = UnitId(first_unit);
+    for (uint32_t part = 0; part < view.names[name].size; ++part)
+      units_[unit_of(name, part)].value = unit_of(name, part);
+    first_unit += view.names[name].size;
     make_singleton(name);
   }
 

@@ -14,7 +14,6 @@ std::pair<Location::Kind, uint32_t> sort_key(Location location) {
 }  // namespace
 
 void ParallelCopy::order(uint32_t gap, Location spare_slot, std::vector<Transfer>& ordered) {
-  if (transfers_.empty()) return;
   sort_and_drop_repeats();
   find_dependencies();
 

@@ -37,6 +37,7 @@ class ParallelCopy {
 
   /// Appends the moves and swaps to `ordered`, and starts afresh.
   void order(uint32_t gap, Location spare_slot, std::vector<Transfer>& ordered);
+  bool empty() const { return transfers_.empty(); }
 
  private:
   struct Dependencies {

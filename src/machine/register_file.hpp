@@ -1,7 +1,9 @@
 // Assignment's picture of the registers at one point: which names are live, and where each one is.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <span>
 
 #include "machine/bank_view.hpp"
 
@@ -40,18 +42,23 @@ class RegisterFile {
   void occupy(Name name, uint32_t first) {
     first_register_[name] = first;
     live_.insert(name);
-    for (uint32_t part = 0; part < view_.names[name].size; ++part) ++holder_counts_[first + part];
+    for (uint16_t& count : holder_counts_of(name)) ++count;
   }
   void release(Name name) {
     live_.erase(name);
-    for (uint32_t part = 0; part < view_.names[name].size; ++part) --holder_counts_[first_register_[name] + part];
+    for (uint16_t& count : holder_counts_of(name)) --count;
   }
   void release_all() {
-    while (!live_.empty()) release(live_.members().back());
+    live_.clear();
+    std::fill_n(holder_counts_.begin(), register_count_, 0);
   }
 
  private:
   static constexpr size_t kLargestBank = 256;
+
+  std::span<uint16_t> holder_counts_of(Name name) {
+    return {&holder_counts_[first_register_[name]], view_.names[name].size};
+  }
 
   const BankView& view_;
   uint32_t register_count_;

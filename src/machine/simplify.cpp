@@ -28,6 +28,7 @@ class Simplifier {
   };
 
   void find_generic_steps() {
+    generic_steps_.reserve(view_.steps.size());
     for (uint32_t i = 0; i < view_.steps.size(); ++i) {
       const Step& step = view_.steps[i];
       if (step.kind != Step::Kind::Phi && step.kind != Step::Kind::Copy && step.kind != Step::Kind::Undefined) continue;

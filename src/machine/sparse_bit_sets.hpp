@@ -22,7 +22,7 @@ struct BitWord {
 /// A dense bit set that is emptied and read in time proportional to what was put in it.
 class WorkingBitSet {
  public:
-  explicit WorkingBitSet(size_t bit_count) : words_(bit_count / 64 + 1) {}
+  explicit WorkingBitSet(size_t bit_count) : words_(bit_count / 64 + 1) { touched_.reserve(words_.size()); }
 
   bool contains(uint32_t bit) const { return (words_[bit / 64] >> bit % 64 & 1) != 0; }
   void insert(BitWord word) {
@@ -57,7 +57,7 @@ class WorkingBitSet {
 class SparseBitSets {
  public:
   /// The sets start empty.
-  explicit SparseBitSets(size_t set_count) : sets_(set_count) {}
+  explicit SparseBitSets(size_t set_count) : sets_(set_count) { words_.reserve(set_count); }
 
   /// Replaces the set with the contents of `working`, which is left empty.
   void store(uint32_t set, WorkingBitSet& working);

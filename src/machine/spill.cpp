@@ -243,6 +243,10 @@ class Spiller {
     for (uint32_t predecessor : cfg_.predecessors(here_.node)) {
       const bool is_back_edge = predecessor >= here_.node;
       if (is_back_edge || std::ranges::max(cfg_.successors(predecessor)) != here_.node) continue;
+      if (phis.empty()) {
+        exits_[predecessor] = std::vector<Resident>();
+        continue;
+      }
       for (const Step& phi : phis) {
         const Name value = out_.uses(phi)[cfg_[predecessor].index_in_successor].name;
         if (value && !phi_operands_.contains(value)) phi_operands_.insert(value);
