@@ -42,7 +42,7 @@ add_library(tepui_system OBJECT)
 tepui_sources(tepui_system support/system frontend)
 
 add_library(tepui_targets OBJECT)
-tepui_sources(tepui_targets regalloc machine wave graphics cpu cpu/* targets targets/*)
+tepui_sources(tepui_targets regalloc machine wave graphics cpu cpu/* targets targets/* targets/*/*)
 target_link_libraries(tepui_targets PRIVATE xbyak::xbyak nlohmann_json::nlohmann_json)
 
 add_library(tepui_devices OBJECT ${generated}/runtime/vulkan_tables.inc)

@@ -18,15 +18,19 @@ uint64_t statistic_of(const Compiled& compiled, std::string_view name) {
   return std::ranges::find(compiled.statistics, name, [](const auto& each) { return each.first; })->second;
 }
 
-std::string code_of(const std::string& statements) {
-  return compile("test.comp", R"(#version 460
+std::string code_of(const std::string& statements, const std::vector<std::string>& disabled = {}) {
+  targets::Options options = {.assembly = true};
+  options.passes.disabled = disabled;
+  return compile("test.comp",
+                 R"(#version 460
     #extension GL_KHR_shader_subgroup_arithmetic : require
     layout(local_size_x = 64) in;
     layout(binding = 0) buffer Data { vec4 v[64]; float f[64]; uint u[64]; };
     layout(binding = 1) uniform Constants { vec4 a, b; uint n; };
     shared vec4 tile[64];
     void main() { uint i = gl_LocalInvocationID.x; )" +
-                                  statements + "}")
+                     statements + "}",
+                 options)
       .output;
 }
 
@@ -40,6 +44,15 @@ TEST(Selection, NeighbouringAccessesMerge) {
   const std::string code = code_of("tile[i] = v[i]; barrier(); v[i] = tile[63 - i];");
   for (const char* wide : {"buffer_load_dwordx4", "ds_write_b128", "ds_read_b128", "buffer_store_dwordx4"})
     EXPECT_TRUE(contains(code, wide));
+}
+
+TEST(Selection, TheMergingOfAccessesCanBeSwitchedOff) {
+  const std::string statements = "tile[i] = v[i] * a; barrier(); v[i] = tile[63 - i];";
+  const std::string code = code_of(statements, {"merge-accesses"});
+  for (const char* single : {"buffer_load_dword v", "s_buffer_load_dword s", "ds_write_b32", "ds_read_b32"})
+    EXPECT_TRUE(contains(code, single)) << single;
+  for (const char* merged : {"buffer_load_dwordx", "buffer_store_dwordx", "_b64", "_b128", "ds_read2", "ds_write2"})
+    EXPECT_FALSE(contains(code, merged)) << merged;
 }
 
 TEST(Selection, ModifiersAndProductsAreAbsorbed) {

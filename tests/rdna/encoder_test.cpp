@@ -1,7 +1,7 @@
 // The words are llvm-mc's for the text.
 #include <gtest/gtest.h>
 
-#include "targets/rdna/program.hpp"
+#include "targets/rdna/machine_code.hpp"
 
 namespace tepui::rdna {
 namespace {

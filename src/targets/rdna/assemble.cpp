@@ -2,7 +2,7 @@
 // which is dead between blocks. Linear.
 #include <algorithm>
 
-#include "targets/rdna/program.hpp"
+#include "targets/rdna/machine_code.hpp"
 
 namespace tepui::rdna {
 namespace {

@@ -6,8 +6,8 @@
 #include "graphics/printing.hpp"
 #include "passes/pipeline.hpp"
 #include "targets/rdna/lowering.hpp"
+#include "targets/rdna/machine_code.hpp"
 #include "targets/rdna/occupancy.hpp"
-#include "targets/rdna/program.hpp"
 #include "wave/legalization.hpp"
 
 namespace tepui::rdna {
@@ -26,20 +26,20 @@ std::string_view opcode_name(machine::Opcode opcode) {
                                     : kMacros[static_cast<size_t>(opcode) - static_cast<size_t>(Macro::Start)];
 }
 
-std::vector<machine::BankStatistics> allocate(Program& program, const Occupancy& occupancy, uint32_t lanes,
+std::vector<machine::BankStatistics> allocate(MachineCode& machine_code, const Occupancy& occupancy, uint32_t lanes,
                                               machine::AllocationOptions options) {
   options.limit = [&](std::span<const machine::BankStatistics> banks) -> uint32_t {
     if (banks.size() == kScalarBank + 1) return 0;
     // An instruction may need a constant or two in registers as well. Moves between slots need a temporary.
     const uint32_t demand = banks[kVectorBank].demand + 1, lane_slots = (banks[kScalarBank].slots + lanes - 1) / lanes;
-    const uint32_t for_scans = program.has_scans ? kScanVgprs : 0;
+    const uint32_t for_scans = machine_code.has_scans ? kScanVgprs : 0;
     const bool spills = demand + lane_slots + for_scans > occupancy.limit();
     const uint32_t reserved = lane_slots + std::max<uint32_t>(for_scans, spills),
                    budget = occupancy.budget(demand + reserved);
     if (reserved >= budget) fail("the shader does not fit in {} VGPRs", budget);
     return budget - reserved;
   };
-  return machine::allocate_registers(program.function, {kBanks, opcode_name}, options);
+  return machine::allocate_registers(machine_code.function, {kBanks, opcode_name}, options);
 }
 
 }  // namespace
@@ -70,18 +70,19 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
   // This drops the inputs and components that are not used, which could otherwise fill the registers at any level.
   runner.run(passes::kDeadCode, code, pass_options.costs);
 
-  Program program = runner.make(kSelect, [&] { return select_instructions(module, shader); });
+  const bool merges_accesses = runner.is_enabled(kMergeAccesses);
+  MachineCode machine_code = runner.make(kSelect, [&] { return select_instructions(module, shader, merges_accesses); });
   const Occupancy occupancy(shader, options.max_vgprs);
   const auto budget = [&](uint32_t needed) {
-    return occupancy.budget(needed + 1) - 1 - (program.has_scans ? kScanVgprs : 0);
+    return occupancy.budget(needed + 1) - 1 - (machine_code.has_scans ? kScanVgprs : 0);
   };
-  if (optimizes) runner.run(kSchedule, [&] { schedule(program.function, budget); });
+  if (optimizes) runner.run(kSchedule, [&] { schedule(machine_code.function, budget); });
   machine::AllocationOptions allocation = options.allocation;
   allocation.check |= pass_options.verify_each;
   const std::vector<machine::BankStatistics> banks =
-      runner.make(kAllocate, [&] { return allocate(program, occupancy, options.wave_size, allocation); });
+      runner.make(kAllocate, [&] { return allocate(machine_code, occupancy, options.wave_size, allocation); });
 
-  Expansion expansion = runner.make(kExpand, [&] { return expand(program, shader, banks); });
+  Expansion expansion = runner.make(kExpand, [&] { return expand(machine_code, shader, banks); });
   if (expansion.vgprs > occupancy.limit())
     fail("the shader does not fit in {} VGPRs: it needs {}", occupancy.limit(), expansion.vgprs);
   kernel.instructions = std::move(expansion.instructions);

@@ -14,8 +14,10 @@ inline constexpr passes::Step kLower = passes::required("lower"), kShareNegation
                               kSelect = passes::required("select"), kSchedule = passes::rewriting("schedule"),
                               kAllocate = passes::required("allocate"), kExpand = passes::required("expand"),
                               kTidy = passes::rewriting("tidy"), kEmit = passes::required("emit");
-inline constexpr passes::Step kSteps[] = {kLowerPrinting, kLower,  kShareNegations, kSelect, kSchedule,
-                                          kAllocate,      kExpand, kTidy,           kEmit};
+/// This is a part of selection, so it can be switched off but is not timed or printed after by itself.
+inline constexpr passes::Step kMergeAccesses = passes::rewriting("merge-accesses");
+inline constexpr passes::Step kSteps[] = {kLowerPrinting, kLower,    kShareNegations, kMergeAccesses, kSelect,
+                                          kSchedule,      kAllocate, kExpand,         kTidy,          kEmit};
 
 struct Options {
   uint32_t wave_size = 32;

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "targets/rdna/intrinsics.hpp"
-#include "targets/rdna/program.hpp"
+#include "targets/rdna/machine_code.hpp"
 
 namespace tepui::rdna {
 namespace {
@@ -20,9 +20,9 @@ constexpr uint32_t kScratchBaseRegister = 31 << 11 | 20;
 
 class Expander {
  public:
-  Expander(const Program& program, const Shader& shader, std::span<const machine::BankStatistics> banks)
-      : program_(program),
-        function_(program.function),
+  Expander(const MachineCode& machine_code, const Shader& shader, std::span<const machine::BankStatistics> banks)
+      : machine_code_(machine_code),
+        function_(machine_code.function),
         shader_(shader),
         lanes_(shader.interface.lanes),
         exec_(sgpr(Field::kExec, lanes_ / 32)),
@@ -87,12 +87,12 @@ class Expander {
     if (from.opcode == machine::Opcode::Move) return move(results[0], uses[0]);
     if (from.opcode == machine::Opcode::Swap) return swap(field(results[0]).part(0), field(results[1]).part(0));
     if (mnemonic_of(from) == none) return macro(from, results, uses);
-    Instruction& added = add({mnemonic_of(from), {}, {}, from.immediates[1]});
+    Instruction& added = add({mnemonic_of(from), {}, {}, from.immediates[kImmediateWord]});
     for (size_t i = 0; i < results.size(); ++i) added.results[i] = field(results[i]);
     for (const Operand& use : uses) added.sources[added.source_count++] = field(use);
     added.modifiers = from.modifiers;
-    added.literal = from.immediates[0];
-    added.control = static_cast<uint16_t>(from.immediates[2]);
+    added.literal = from.immediates[kLiteralWord];
+    added.control = static_cast<uint16_t>(from.immediates[kControlWord]);
     shorten(added);
   }
 
@@ -158,11 +158,11 @@ class Expander {
   // Macros
 
   void macro(const machine::Instruction& from, std::span<const Operand> results, std::span<const Operand> uses) {
-    const uint32_t first = from.immediates[1], second = from.immediates[2];
+    const uint32_t first = from.immediates[kImmediateWord], second = from.immediates[kControlWord];
     const auto test = [&] {
       const auto mnemonic = Mnemonic(from.modifiers);
       add({mnemonic, info(mnemonic).format == Format::Sopc ? Field() : vcc_, {field(uses[0]), field(uses[1])}})
-          .literal = from.immediates[0];
+          .literal = from.immediates[kLiteralWord];
     };
     switch (Macro(from.opcode)) {
       case Macro::Start:
@@ -251,9 +251,9 @@ class Expander {
   /// In all lanes, with the identity in those that were inactive. DPP works within rows of 16 lanes.
   void scan(const machine::Instruction& from, Field result, Field spare, Field x) {
     const auto step = Mnemonic(from.modifiers);
-    const auto operation = spv::GroupOperation(from.immediates[1]);
+    const auto operation = spv::GroupOperation(from.immediates[kImmediateWord]);
     const bool reduces = operation == spv::GroupOperation::Reduce || operation == spv::GroupOperation::ClusteredReduce;
-    const uint32_t identity = from.immediates[0], width = from.immediates[2];
+    const uint32_t identity = from.immediates[kLiteralWord], width = from.immediates[kControlWord];
     const auto with_dpp = [&](Instruction instruction, uint32_t pattern) {
       instruction.modifiers = modifier::kDpp;
       instruction.control = static_cast<uint16_t>(pattern);
@@ -303,7 +303,7 @@ class Expander {
 
   void export_outputs(std::span<const Operand> uses) {
     if (const Field kept = field(uses.back())) add({wide(s_and_b32), exec_, {exec_, kept}});
-    const std::vector<uint32_t>& places = program_.export_places;
+    const std::vector<uint32_t>& places = machine_code_.export_places;
     if (places.empty()) add({Mnemonic::exp, {}, {{}, {}, {}, {}}, kNullTarget});
     for (size_t i = 0; i < places.size(); ++i) {
       if (i == 0 || places[i] / 4 != places[i - 1] / 4) add({Mnemonic::exp, {}, {{}, {}, {}, {}}, places[i] / 4});
@@ -312,7 +312,7 @@ class Expander {
     result_.instructions.back().modifiers = modifier::kDone;
   }
 
-  const Program& program_;
+  const MachineCode& machine_code_;
   const machine::Function& function_;
   const Shader& shader_;
   const uint32_t lanes_;
@@ -325,8 +325,9 @@ class Expander {
 
 }  // namespace
 
-Expansion expand(const Program& program, const Shader& shader, std::span<const machine::BankStatistics> banks) {
-  return Expander(program, shader, banks).run();
+Expansion expand(const MachineCode& machine_code, const Shader& shader,
+                 std::span<const machine::BankStatistics> banks) {
+  return Expander(machine_code, shader, banks).run();
 }
 
 }  // namespace tepui::rdna

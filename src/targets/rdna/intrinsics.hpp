@@ -35,6 +35,7 @@ inline Intrinsic intrinsic_of(const ir::Inst& inst) { return Intrinsic(inst.lite
 inline bool is_intrinsic(const ir::Inst& inst, Intrinsic which) {
   return is_intrinsic(inst) && intrinsic_of(inst) == which;
 }
-inline uint32_t parameter(const ir::Inst& inst, size_t index) { return inst.literal(2 + index); }
+inline ir::Words parameters(const ir::Inst& inst) { return inst.literals().subspan(2); }
+inline uint32_t parameter(const ir::Inst& inst, size_t index) { return parameters(inst)[index]; }
 
 }  // namespace tepui::rdna

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "targets/rdna/program.hpp"
+#include "targets/rdna/machine_code.hpp"
 
 namespace tepui::rdna {
 

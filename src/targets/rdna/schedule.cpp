@@ -5,7 +5,7 @@
 // estimated from each value's span in the layout. Needs SSA form. Linear, since a load moves a bounded distance.
 #include <algorithm>
 
-#include "targets/rdna/program.hpp"
+#include "targets/rdna/machine_code.hpp"
 
 namespace tepui::rdna {
 namespace {
@@ -34,7 +34,7 @@ class Scheduler {
 
   static Format format_of(const machine::Instruction& of) { return info(mnemonic_of(of)).format; }
   static bool has_effect(const machine::Instruction& of) {
-    return of.definition_count == 0 || (of.immediates[2] & kHasEffect);
+    return of.definition_count == 0 || (of.immediates[kControlWord] & kHasEffect);
   }
   static bool is_load(const machine::Instruction& of) { return is_memory(format_of(of)) && !has_effect(of); }
   static Format counter_of(Format format) { return format > Format::Ds ? Format::Mubuf : format; }
@@ -80,7 +80,7 @@ class Scheduler {
     if (is_load(other)) return counter_of(format) != kind;
     if (!has_effect(other) || is_vector_alu(format)) return true;
     if (is_scalar_alu(format)) return false;
-    return kind == Format::Smem || (load.immediates[2] & kReadsConstants) ||
+    return kind == Format::Smem || (load.immediates[kControlWord] & kReadsConstants) ||
            (is_memory(format) && counter_of(format) != kind);
   }
 

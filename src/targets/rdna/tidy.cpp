@@ -2,7 +2,7 @@
 // EXEC that nothing sees, branches around less work than they cost, and repeated comparisons. A few linear walks.
 #include <algorithm>
 
-#include "targets/rdna/program.hpp"
+#include "targets/rdna/machine_code.hpp"
 
 namespace tepui::rdna {
 namespace {

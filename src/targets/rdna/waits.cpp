@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "targets/rdna/program.hpp"
+#include "targets/rdna/machine_code.hpp"
 
 namespace tepui::rdna {
 namespace {

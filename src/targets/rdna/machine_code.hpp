@@ -17,7 +17,11 @@ inline constexpr uint32_t kSgprs = 104, kVgprs = 256;
 /// For the expansion of moves.
 inline constexpr Field kSpareSgpr = sgpr(kSgprs);
 
-/// Immediates are in brackets. A test is two operands, its literal in immediates[0] and its mnemonic in `modifiers`.
+/// The indices of machine::Instruction::immediates.
+inline constexpr size_t kLiteralWord = 0, kImmediateWord = 1, kControlWord = 2;
+
+/// Immediates are in brackets. A test is two operands, its literal in the first immediate and its mnemonic in
+/// `modifiers`.
 enum class Macro : uint16_t {
   Start = static_cast<uint16_t>(machine::Opcode::FirstTarget),  ///< Defines the registers that the hardware fills.
   Select,                                                       ///< test, two choices [, their literal]
@@ -29,7 +33,7 @@ enum class Macro : uint16_t {
   ShuffleAcrossHalves,  ///< Defines a temporary SGPR and mask too. x lane
   Fence,                ///< any word that must have been loaded [, FenceScope, whether it acquires]
   Barrier,
-  Export,  ///< The components that Program::export_places lists, then any mask of the pixels that are kept.
+  Export,  ///< The components that MachineCode::export_places lists, then any mask of the pixels that are kept.
   Count,
 };
 
@@ -57,9 +61,10 @@ inline constexpr uint32_t kHasEffect = 1 << 30, kReadsConstants = 1 << 29;
 /// In the control word of a saveexec: nothing but the If's other arm reads the saved mask.
 inline constexpr uint16_t kOnlyOtherArmReads = 1;
 
-struct Program {
+/// What selection makes, and the stages up to expansion work on.
+struct MachineCode {
   machine::Function function;
-  std::vector<uint32_t> export_places;
+  std::vector<uint32_t> export_places;  ///< For each exported component, four times its target plus its place there.
   bool has_scans = false;
 };
 
@@ -69,7 +74,7 @@ inline constexpr uint32_t kScanVgprs = 2;
 // The stages, in order.
 
 /// Records in `shader` which of the hardware's inputs are used.
-Program select_instructions(const ir::Module& module, Shader& shader);
+MachineCode select_instructions(const ir::Module& module, Shader& shader, bool merges_accesses);
 /// `budget` gives the VGPRs that may be used, from those that are needed anyway.
 void schedule(machine::Function& function, const std::function<uint32_t(uint32_t)>& budget);
 
@@ -77,7 +82,7 @@ struct Expansion {
   Instructions instructions;
   uint32_t vgprs = 0, sgprs = 0, scratch_bytes = 0;
 };
-Expansion expand(const Program& program, const Shader& shader, std::span<const machine::BankStatistics> banks);
+Expansion expand(const MachineCode& machine_code, const Shader& shader, std::span<const machine::BankStatistics> banks);
 void tidy(Instructions& instructions);
 void insert_waits(Instructions& instructions, const Shader& shader);
 /// Rewrites the branches that do not reach, and gives the words.
