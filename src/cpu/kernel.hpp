@@ -1,10 +1,9 @@
-// A compiled shader, and how to call it. c_header() in object_file.hpp says the same in C.
+// A compiled shader, and how to call it. c_header.hpp says the same in C.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "wave/interface.hpp"
@@ -32,10 +31,15 @@ struct Arguments {
 /// Runs `count` workgroups from the one numbered `first`, x fastest. Each thread needs its own workspace.
 using EntryPoint = void (*)(const Arguments* arguments, void* workspace, uint64_t first, uint64_t count);
 
+/// A part of a string.
+struct TextRange {
+  size_t begin = 0, end = 0;
+};
+
 struct Kernel {
   std::vector<uint8_t> code;  ///< Position-independent, with the entry point first and the constants last.
-  std::string assembly;       ///< If it was asked for.
-  std::vector<std::pair<size_t, size_t>> texts;  ///< Where in the assembly each machine instruction begins and ends.
+  std::string assembly;       ///< Empty unless it was asked for.
+  std::vector<TextRange> instruction_texts;  ///< The part of the assembly that each machine instruction made.
   wave::Interface interface;
   size_t workspace_size = 0;
   uint32_t instructions = 0, spills = 0, copies = 0;

@@ -1,4 +1,4 @@
-// Runs a job that has images, a target or printing on a device that has only buffers. graphics/lower.hpp makes the
+// Runs a job that has images, a target or printing on a device that has only buffers. cpu::lower_graphics() makes the
 // shader's half of that change.
 #pragma once
 

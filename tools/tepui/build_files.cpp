@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "cpu/c_header.hpp"
 #include "support/error.hpp"
-#include "targets/x86/object_file.hpp"
 
 namespace tepui::cli {
 namespace {
@@ -48,7 +48,7 @@ std::string c_array(std::string_view name, std::string_view contents, ArrayOf el
   const bool words = elements == ArrayOf::Words;
   return format(
       "/* Made by tepui compile. */\n#pragma once\n\n#include <stdint.h>\n\nstatic const {} {}[] = {{{}{}\n}};\n",
-      words ? "uint32_t" : "uint8_t", x86::symbol_from(name),
+      words ? "uint32_t" : "uint8_t", cpu::symbol_from(name),
       words ? initializers<uint32_t>(contents, 8) : initializers<uint8_t>(contents, 16),
       elements == ArrayOf::Text ? "\n    0x00," : "");
 }

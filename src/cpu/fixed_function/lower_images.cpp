@@ -16,6 +16,13 @@ using ir::Value;
 using Action = ImageForm::Action;
 using Mask = spv::ImageOperandsMask;
 
+/// Variables' descriptors are numbered in this order.
+struct DescriptorOrder {
+  bool is_unsized;
+  uint32_t set, binding, count;
+  friend auto operator<=>(const DescriptorOrder&, const DescriptorOrder&) = default;
+};
+
 class ImageLowering {
  public:
   ImageLowering(ir::Module& module, const KnownDescriptors& known, std::vector<ImageBinding>& bindings)
@@ -99,9 +106,10 @@ class ImageLowering {
     if (dim > spv::Dim::Cube && dim != spv::Dim::Buffer)
       fail("'{}': {} images are not supported", name, ir::name_of(ir::OperandKind::Dim, static_cast<uint32_t>(dim)));
     if (type.texel.bits == 64) fail("'{}': 64-bit images are not supported", name);
-    return {.dimensions = dim == spv::Dim::Dim3D                            ? 3U
-                          : dim == spv::Dim::Dim2D || dim == spv::Dim::Cube ? 2U
-                                                                            : 1U,
+    uint32_t dimensions = 1;
+    if (dim == spv::Dim::Dim2D || dim == spv::Dim::Cube) dimensions = 2;
+    if (dim == spv::Dim::Dim3D) dimensions = 3;
+    return {.dimensions = dimensions,
             .is_cube = dim == spv::Dim::Cube,
             .is_arrayed = type.is_arrayed,
             .is_float = type.texel.kind == ir::Kind::Float,
@@ -120,18 +128,20 @@ class ImageLowering {
     number_descriptors();
   }
 
-  /// Variables that alias share theirs. The arrays that have no size come after all others, interleaved.
+  /// Variables that alias share their descriptors. The arrays that have no size come after all others, interleaved.
   void number_descriptors() {
-    std::map<std::tuple<bool, uint32_t, uint32_t, uint32_t>, uint32_t> firsts;
-    auto key = [](const ImageBinding& of) { return std::tuple(of.count == 0, of.set, of.binding, of.count); };
-    for (const ImageBinding& binding : bindings_) firsts[key(binding)];
+    std::map<DescriptorOrder, uint32_t> firsts;
+    auto key = [](const ImageBinding& of) {
+      return DescriptorOrder{.is_unsized = of.count == 0, .set = of.set, .binding = of.binding, .count = of.count};
+    };
+    for (const ImageBinding& binding : bindings_) firsts.emplace(key(binding), 0);
     uint32_t next = 0, unsized = 0;
     for (auto& [place, first] : firsts) {
-      const uint32_t count = std::get<3>(place);
-      if (uint64_t{next} + count >= kMaxDescriptors)
+      if (uint64_t{next} + place.count >= kMaxDescriptors)
         fail("there are more than {} images and samplers", kMaxDescriptors);
-      first = std::exchange(next, next + std::max(count, 1U));
-      unsized += count == 0 ? 1 : 0;
+      first = next;
+      next += std::max(place.count, 1U);
+      if (place.is_unsized) ++unsized;
     }
     for (ImageBinding& binding : bindings_) {
       binding.first = firsts[key(binding)];
@@ -142,7 +152,7 @@ class ImageLowering {
   Handle handle_of(Value old) {
     if (old.is_local()) return handles_[old.index()];
     if (!old || variables_[old.index()] == kNoVariable) return {};
-    const Reference whole{variables_[old.index()], context_.word(0)};
+    const Reference whole{.variable = variables_[old.index()], .element = context_.word(0)};
     return {whole, whole};
   }
 
@@ -202,8 +212,9 @@ class ImageLowering {
   Position position_of(const ImageShape& shape, Value coordinate) {
     const bool is_layered = shape.is_arrayed || shape.is_cube;
     const Vector parts = words(coordinate, shape.dimensions + (is_layered ? 1 : 0));
-    return {make_vector(shape.dimensions, [&](size_t axis) { return parts[axis]; }),
-            is_layered ? parts[shape.dimensions] : Scalar(), context_.word(0)};
+    return {.texel = make_vector(shape.dimensions, [&](size_t axis) { return parts[axis]; }),
+            .layer = is_layered ? parts[shape.dimensions] : Scalar(),
+            .level = context_.word(0)};
   }
 
   Position accessed_position(const ImageShape& shape) {
@@ -259,7 +270,7 @@ class ImageLowering {
     if (form.action == Action::QueryLod) return query_lod(image, sampler, lookup);
 
     const std::optional<uint64_t> component = form.compares ? 0 : words(inst_->operand(2), 1)[0].constant();
-    if (!component || *component > 3 || image.shape().dimensions != 2)
+    if (!component || *component >= kChannels || image.shape().dimensions != 2)
       refuse("needs a constant component of a 2D image");
     if (options_.has_any(Mask::Offsets) || lookup.lod || lookup.bias) refuse("is not supported with these operands");
     return gather(image, sampler, lookup, static_cast<uint32_t>(*component));
@@ -270,7 +281,7 @@ class ImageLowering {
     if (form.action == Action::Samples) return vector_of({context_.word(1)});
     Vector size = image.extent(form.required_operands > 1 ? words(inst_->operand(1), 1)[0] : context_.word(0));
     if (image.shape().is_arrayed)
-      size.push_back(image.shape().is_cube ? apply(Op::UDiv, image.layers(), 6) : image.layers());
+      size.push_back(image.shape().is_cube ? apply(Op::UDiv, image.layers(), kCubeFaces) : image.layers());
     return size;
   }
 
@@ -289,7 +300,7 @@ class ImageLowering {
     if (form.action == Action::Read) return result_of(image, image.read(position, image.contains(position)));
     if (!bindings_[traced(inst_->operand(0)).image.variable].is_storage) refuse("needs a storage image");
     Vector texel = image.shape().is_float ? floats(inst_->operand(2), 1) : words(inst_->operand(2), 1);
-    while (texel.size() < 4) texel.push_back(texel[0].like(0));
+    while (texel.size() < kChannels) texel.push_back(texel[0].like(0));
     when(image.contains(position), [&] { image.write(position, texel); });
     return {};
   }
@@ -318,12 +329,12 @@ class ImageLowering {
   ir::Module& module_;
   const ir::Code& source_;
   std::vector<ImageBinding>& bindings_;
-  std::vector<ImageShape> shapes_;                ///< For each binding,
-  std::vector<std::optional<Descriptor>> known_;  ///< and so is this.
+  std::vector<ImageShape> shapes_;                ///< For each binding.
+  std::vector<std::optional<Descriptor>> known_;  ///< For each binding.
   std::vector<uint32_t> variables_;               ///< For each global, its index among the bindings.
   std::vector<Handle> handles_;                   ///< For each instruction.
-  const ir::Inst* inst_ = nullptr;                ///< The instruction being lowered,
-  ImageOperands options_;                         ///< and its optional operands.
+  const ir::Inst* inst_ = nullptr;                ///< The instruction being lowered.
+  ImageOperands options_;                         ///< Its optional operands.
 };
 
 }  // namespace

@@ -16,9 +16,10 @@ class Face {
         is_y_(~is_z_ & ~(abs(direction[1]) < abs(direction[0]))),
         sign_(select(pick(direction[0], direction[1], direction[2]) < 0, direction[0].like(-1), 1)) {}
 
+  /// The faces are in the order +x, -x, +y, -y, +z, -z.
   Scalar index() const { return (count(is_z_) << 2) + (count(is_y_) << 1) + count(sign_ < 0); }
 
-  /// Across the face, down it, and out through it.
+  /// The components of `v` across the face, down it, and out through it.
   Vector to_face(const Vector& v) const {
     return vector_of(
         {pick(-sign_ * v[2], v[0], sign_ * v[0]), select(is_y_, sign_ * v[2], -v[1]), sign_ * pick(v[0], v[1], v[2])});
@@ -27,7 +28,7 @@ class Face {
     return vector_of(
         {pick(sign_, across, sign_ * across), select(is_y_, sign_, -down), pick(-sign_ * across, sign_ * down, sign_)});
   }
-  /// From 0 to 1.
+  /// Where the direction meets the face, from 0 to 1 along each side.
   Vector coordinate(const Vector& direction) const {
     const Vector local = to_face(direction);
     return make_vector(2, [&](size_t axis) { return fma(local[axis] / local[2], 0.5, 0.5); });
@@ -54,8 +55,8 @@ class Sampling {
       coordinate_ = face_.coordinate(lookup.coordinate);
     }
     if (lookup.layer) {
-      const Scalar last = (is_cube ? apply(Op::UDiv, image.layers(), 6) : image.layers()) - 1;
-      layer_ = to_word(clamp(apply(Op::RoundEven, lookup.layer), 0, to_float(last))) * (is_cube ? 6 : 1);
+      const Scalar last = (is_cube ? apply(Op::UDiv, image.layers(), kCubeFaces) : image.layers()) - 1;
+      layer_ = to_word(clamp(apply(Op::RoundEven, lookup.layer), 0, to_float(last))) * (is_cube ? kCubeFaces : 1);
     }
   }
 
@@ -101,13 +102,15 @@ class Sampling {
         }
         return sum;
       };
-      lod = apply(Op::Log2, max(max(squared_length(lookup_.dx), squared_length(lookup_.dy)), 0x1p-126)) * 0.5;
+      // Halving the logarithm takes the square root.
+      constexpr double kLeastNormalFloat = 0x1p-126;
+      lod = apply(Op::Log2, max(max(squared_length(lookup_.dx), squared_length(lookup_.dy)), kLeastNormalFloat)) * 0.5;
     }
     if (lookup_.bias) lod = lod + lookup_.bias;
     return lookup_.min_lod ? max(lod, lookup_.min_lod) : lod;
   }
 
-  /// A whole number, unless levels are blended.
+  /// The level is a whole number, unless levels are blended.
   Scalar level_to_read() const {
     auto among_levels = [&] {
       const Scalar level = clamp(in_fixed_point(level_of_detail()), 0, to_float(image_.levels() - 1));
@@ -132,7 +135,7 @@ class Sampling {
   Scalar in_fixed_point(Scalar x) const { return context_.mark(x, Precision::FixedPoint); }
 
   Level make_level(Scalar index, Scalar linear) const {
-    Level level{index, linear};
+    Level level{.index = index, .is_linear = linear};
     const Vector extent = image_.extent(index);
     for (size_t axis = 0; axis < extent.size(); ++axis) {
       const Scalar size = to_float(extent[axis]);
@@ -160,11 +163,11 @@ class Sampling {
                     share = in_fixed_point(share);
                     const Vector texel = tap(
                         level, make_vector(axes, [&](size_t axis) { return select(is_far(axis), share.like(1), 0); }));
-                    return make_vector(4, [&](size_t i) { return fma(texel[i], share, before[i]); });
+                    return make_vector(kChannels, [&](size_t i) { return fma(texel[i], share, before[i]); });
                   });
   }
 
-  /// Applies all but the clamping.
+  /// Applies the wrap mode, all but the clamping that ends each of them.
   Vector wrap(const Vector& texel, const Vector& size) const {
     auto periodic = [&] {
       return make_vector(texel.size(), [&](size_t axis) {
@@ -182,7 +185,8 @@ class Sampling {
     return choose(wraps(Wrap::Repeat) | wraps(Wrap::MirroredRepeat), periodic, mirrored_once);
   }
 
-  /// The texel, and then its face. Past an edge it is the one of the next face that its centre points at.
+  /// Gives a cube's texel and then its face. A texel past an edge becomes the one on the next face that its centre
+  /// points at.
   Vector cross_edges(const Vector& texel, const Level& level) const {
     auto reproject = [&] {
       auto centre = [&](size_t axis) { return fma(texel[axis], 2, 1) / level.size[0] - 1; };
@@ -198,7 +202,7 @@ class Sampling {
     Scalar inside = context_.scalars.truth(true);
     for (size_t axis = 0; axis < clamped.size(); ++axis) inside = inside & equal(texel[axis], clamped[axis]);
     const Scalar border = sampler_.field(offsetof(Descriptor, border));
-    return make_vector(4, [&](size_t i) {
+    return make_vector(kChannels, [&](size_t i) {
       const Scalar is_one =
           i < 3 ? is_enumerator(border, Border::OpaqueWhite) : ~is_enumerator(border, Border::TransparentBlack);
       return select(inside | equal(image_.mask(i), 0), colour[i], select(is_one, colour[i].like(1), 0));
@@ -217,6 +221,7 @@ class Sampling {
     return select(passes, depth.like(1), 0);
   }
 
+  /// Reads the texel that is `step` from the level's first.
   Vector tap(const Level& level, const Vector& step) const {
     const bool is_cube = image_.shape().is_cube;
     const Vector unwrapped =
@@ -224,10 +229,14 @@ class Sampling {
     const Vector texel = is_cube ? cross_edges(unwrapped, level) : wrap(unwrapped, level.size);
     const Vector clamped =
         make_vector(step.size(), [&](size_t axis) { return clamp(texel[axis], 0, level.size[axis] - 1); });
-    const Scalar layer = !is_cube ? layer_ : layer_ ? layer_ + texel[2] : texel[2];
+    Scalar layer = layer_;
+    if (is_cube) {
+      const Scalar face = texel[2];
+      layer = layer_ ? layer_ + face : face;
+    }
 
-    Vector colour = image_.read(
-        {make_vector(step.size(), [&](size_t axis) { return to_word(clamped[axis]); }), layer, level.index});
+    const Vector words = make_vector(step.size(), [&](size_t axis) { return to_word(clamped[axis]); });
+    Vector colour = image_.read({.texel = words, .layer = layer, .level = level.index});
     if (!is_cube)
       colour = choose(
           wraps(Wrap::ClampToBorder), [&] { return with_border(colour, texel, clamped); }, [&] { return colour; });

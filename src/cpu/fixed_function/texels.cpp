@@ -10,19 +10,26 @@ using ir::Op;
 constexpr uint32_t kDescriptorWords = sizeof(Descriptor) / 4;
 static_assert(kDescriptorWords % 4 == 0 && offsetof(Descriptor, format) == 0);
 
+/// An arm for choose() that applies a formula to each channel.
+template <class Formula>
+auto each_channel(Formula formula) {
+  return [formula] { return make_vector(kChannels, formula); };
+}
+
 Scalar sign_extend(Scalar field, Scalar mask) {
   const Scalar sign = mask ^ (mask >> 1);
   return (field ^ sign) - sign;
 }
 
-/// A polynomial in the square root, fitted to the 8-bit codes.
+/// The curved part is a polynomial in the square root, fitted to the 8-bit codes.
 Scalar srgb_to_linear(Scalar x) {
   constexpr float kCoefficients[] = {0.61626321F, 0.37686639F,    -0.054819197F,
                                      0.0661958F,  -0.0057422577F, 0.0012360535F};
+  constexpr double kEndOfLinearPart = 0.04045, kSlope = 1 / 12.92;
   const Scalar root = sqrt(x);
   Scalar sum = x.like(kCoefficients[0]);
   for (const float coefficient : std::span(kCoefficients).subspan(1)) sum = fma(sum, root, coefficient);
-  return select(x > 0.04045, min(sum, 1), x * (1 / 12.92));
+  return select(x > kEndOfLinearPart, min(sum, 1), x * kSlope);
 }
 
 Scalar half_to_float(ImageContext& context, Scalar bits) {
@@ -86,9 +93,13 @@ Scalar Image::index_of(const Position& position) const {
 }
 
 ir::Value Image::pointer(Scalar index, ir::Type type) const {
-  return context_.pointer(
-      {binding_.set, binding_.binding, type, !binding_.is_storage, binding_.count, shape_.is_coherent}, index,
-      element_);
+  const BufferView texels = {.set = binding_.set,
+                             .binding = binding_.binding,
+                             .element = type,
+                             .read_only = !binding_.is_storage,
+                             .count = binding_.count,
+                             .is_coherent = shape_.is_coherent};
+  return context_.pointer(texels, index, element_);
 }
 
 /// For each channel, the word that holds it.
@@ -106,6 +117,7 @@ Vector Image::load_channel_words(Scalar index) const {
     return vector_of({word, word, word, word});
   };
   auto pair = [&] {
+    // Two words hold two channels of 32 bits, of which the second has no shift, or else four of 16 bits.
     const Vector words = load(index, context_.words_type(2));
     return vector_of({words[0], select(equal(shift(1), 0), words[1], words[0]), words[1], words[1]});
   };
@@ -123,23 +135,24 @@ void Image::store_channel_words(Scalar index, const Vector& words) const {
   for (const uint32_t bytes : {1, 2, 4})
     store_if(bytes, [&] { return vector_of({words[0] | words[1] | words[2] | words[3]}); });
   store_if(8, [&] {
-    const Scalar wide = equal(shift(1), 0);
-    return vector_of({select(wide, words[0], words[0] | words[1]), select(wide, words[1], words[2] | words[3])});
+    const Scalar has_two_channels = equal(shift(1), 0);
+    return vector_of({select(has_two_channels, words[0], words[0] | words[1]),
+                      select(has_two_channels, words[1], words[2] | words[3])});
   });
   store_if(16, [&] { return words; });
 }
 
 Vector Image::decode_floats(const Vector& fields) const {
-  auto arm = [](auto channel) { return [channel] { return make_vector(4, channel); }; };
   auto normalized = [&] {
-    const Vector unorm = make_vector(4, [&](size_t i) { return to_float(fields[i]) * as_float(scale(i)); });
+    const Vector unorm = make_vector(kChannels, [&](size_t i) { return to_float(fields[i]) * as_float(scale(i)); });
     return choose(is_enumerator(conversion(), Conversion::Srgb),
-                  arm([&](size_t i) { return i < 3 ? srgb_to_linear(unorm[i]) : unorm[i]; }), [&] { return unorm; });
+                  each_channel([&](size_t i) { return i < 3 ? srgb_to_linear(unorm[i]) : unorm[i]; }),
+                  [&] { return unorm; });
   };
-  const auto bits = arm([&](size_t i) { return as_float(fields[i]); });
+  const auto bits = each_channel([&](size_t i) { return as_float(fields[i]); });
   const auto snorm =
-      arm([&](size_t i) { return max(to_float(sign_extend(fields[i], mask(i))) * as_float(scale(i)), -1); });
-  const auto small_float = arm([&](size_t i) { return half_to_float(context_, fields[i] << scale(i)); });
+      each_channel([&](size_t i) { return max(to_float(sign_extend(fields[i], mask(i))) * as_float(scale(i)), -1); });
+  const auto small_float = each_channel([&](size_t i) { return half_to_float(context_, fields[i] << scale(i)); });
   return choose(is_enumerator(conversion(), Conversion::None), bits, [&] {
     return choose(is_enumerator(conversion(), Conversion::SmallFloat), small_float,
                   [&] { return choose(is_enumerator(conversion(), Conversion::Snorm), snorm, normalized); });
@@ -148,9 +161,9 @@ Vector Image::decode_floats(const Vector& fields) const {
 
 Vector Image::read(const Position& position, Scalar inside) const {
   const Vector words = load_channel_words(index_of(position));
-  const Vector fields =
-      make_vector(4, [&](size_t i) { return (inside ? select(inside, words[i], 0) : words[i]) >> shift(i) & mask(i); });
-  Vector texel = shape_.is_float ? decode_floats(fields) : make_vector(4, [&](size_t i) {
+  const Vector fields = make_vector(
+      kChannels, [&](size_t i) { return (inside ? select(inside, words[i], 0) : words[i]) >> shift(i) & mask(i); });
+  Vector texel = shape_.is_float ? decode_floats(fields) : make_vector(kChannels, [&](size_t i) {
     return shape_.is_signed ? sign_extend(fields[i], mask(i)) : fields[i];
   });
   const Scalar alpha = as_word(texel[3]) | descriptor_.field(offsetof(FormatWords, missing_alpha));
@@ -160,20 +173,19 @@ Vector Image::read(const Position& position, Scalar inside) const {
 
 /// Each channel's field, which may have stray bits above its mask.
 Vector Image::encode(const Vector& texel) const {
-  auto arm = [](auto channel) { return [channel] { return make_vector(4, channel); }; };
   if (!shape_.is_float) {
-    return make_vector(4, [&](size_t i) {
+    return make_vector(kChannels, [&](size_t i) {
       if (mask(i).constant() == UINT32_MAX) return texel[i];
       if (!shape_.is_signed) return min(texel[i], mask(i));
       return apply(Op::SMax, apply(Op::SMin, texel[i], mask(i) >> 1), ~(mask(i) >> 1));
     });
   }
-  const auto bits = arm([&](size_t i) { return as_word(texel[i]); });
-  const auto small_float = arm([&](size_t i) {
+  const auto bits = each_channel([&](size_t i) { return as_word(texel[i]); });
+  const auto small_float = each_channel([&](size_t i) {
     const Scalar has_no_sign = scale(i) > 0;
     return float_to_half(context_, select(has_no_sign & (texel[i] < 0), texel[i].like(0), texel[i])) >> scale(i);
   });
-  const auto normalized = arm([&](size_t i) {
+  const auto normalized = each_channel([&](size_t i) {
     const Scalar is_signed = is_enumerator(conversion(), Conversion::Snorm);
     const Scalar clamped = clamp(texel[i], select(is_signed, context_.real(-1), 0), 1);
     return to_word(apply(Op::RoundEven, clamped * to_float(mask(i) >> count(is_signed))));
@@ -184,7 +196,8 @@ Vector Image::encode(const Vector& texel) const {
 
 void Image::write(const Position& position, const Vector& texel) const {
   const Vector fields = encode(texel);
-  store_channel_words(index_of(position), make_vector(4, [&](size_t i) { return (fields[i] & mask(i)) << shift(i); }));
+  store_channel_words(index_of(position),
+                      make_vector(kChannels, [&](size_t i) { return (fields[i] & mask(i)) << shift(i); }));
 }
 
 }  // namespace tepui::cpu

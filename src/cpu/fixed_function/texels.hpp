@@ -10,6 +10,8 @@ namespace tepui::cpu {
 
 using graphics::Conversion, graphics::Descriptor, graphics::FormatWords;
 
+inline constexpr uint32_t kChannels = 4, kCubeFaces = 6;
+
 /// The rewrite that lowers images.
 struct ImageContext : Context {
   using Context::Context;
@@ -43,7 +45,7 @@ struct ImageShape {
   uint32_t dimensions = 2;  ///< 2 for a cube.
   bool is_cube = false, is_arrayed = false;
   bool is_float = true, is_signed = false;
-  bool is_coherent = false;  ///< Or volatile: no access may be merged with another.
+  bool is_coherent = false;  ///< Also set if it is volatile. No access may be merged with another.
 };
 
 /// A texel's place. All are words; the layer of a cube counts faces.
@@ -74,7 +76,7 @@ class Image {
   /// Four floats or words. Where `inside` is given and false, the texel's bits read as zeros.
   Vector read(const Position& position, Scalar inside = {}) const;
   void write(const Position& position, const Vector& texel) const;
-  /// To a texel whose size is that of `type`.
+  /// A pointer to the texel, whose size must be that of `type`.
   ir::Value pointer(const Position& position, ir::Type type) const { return pointer(index_of(position), type); }
 
  private:

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <optional>
 #include <utility>
@@ -14,18 +15,25 @@
 namespace tepui::x86 {
 namespace {
 
+/// The size of a displacement that is filled in later.
+constexpr uint32_t kFieldBytes = sizeof(uint32_t);
+/// The pool is made of rows of a ymm register's size.
+constexpr uint32_t kRowBytes = 32, kRowWords = kRowBytes / sizeof(uint32_t);
+
 struct ConditionInfo {
   std::string_view jump;
-  uint8_t code;
+  uint8_t code;  ///< The low bits of the jump's opcode.
 };
 constexpr ConditionInfo kConditions[] = {{"je", 4}, {"jne", 5}, {"jb", 2},   {"jae", 3},  {"jbe", 6},
                                          {"ja", 7}, {"jl", 12}, {"jge", 13}, {"jle", 14}, {"jg", 15}};
 
 std::string register_name(unsigned number, unsigned bytes) {
   constexpr std::string_view kLow[] = {"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"};
-  if (number >= 8) return format("r{}{}", number, bytes == 8 ? "" : bytes == 4 ? "d" : bytes == 2 ? "w" : "b");
-  if (bytes == 1) return format("{}l", kLow[number].substr(0, number < 4 ? 1 : 2));
-  return format("{}{}", bytes == 8 ? "r" : bytes == 4 ? "e" : "", kLow[number]);
+  constexpr std::string_view kLowBytes[] = {"al", "cl", "dl", "bl", "spl", "bpl", "sil", "dil"};
+  constexpr std::string_view kPrefixByLog2[] = {"", "", "e", "r"}, kSuffixByLog2[] = {"b", "w", "d", ""};
+  const int log2 = std::countr_zero(bytes);
+  if (number >= std::size(kLow)) return format("r{}{}", number, kSuffixByLog2[log2]);
+  return format("{}{}", kPrefixByLog2[log2], bytes == 1 ? kLowBytes[number] : kLow[number]);
 }
 
 std::string to_string(Argument argument) {
@@ -46,15 +54,34 @@ std::string to_string(Argument argument) {
   }
 }
 
-/// An Argument, as whichever of Xbyak's types an instruction asks for.
+/// A line for each row, with its offset in a comment. A row of equal words also shows that word as a float.
+std::string pool_text(std::span<const uint32_t> pool) {
+  std::string text = ".Lpool:\n";
+  for (size_t first = 0; first < pool.size(); first += kRowWords) {
+    const std::span row = pool.subspan(first, kRowWords);
+    const size_t offset = first * sizeof(uint32_t);
+    if (std::ranges::count(row, row[0]) == kRowWords) {
+      text += format("\t.fill {}, 4, {:#010x}  # {}: {}\n", kRowWords, row[0], offset, std::bit_cast<float>(row[0]));
+      continue;
+    }
+    for (size_t i = 0; i < kRowWords; ++i) text += format("{}{:#x}", i == 0 ? "\t.long " : ", ", row[i]);
+    text += format("  # {}\n", offset);
+  }
+  return text;
+}
+
+/// An Argument, as whichever of Xbyak's types an instruction asks for. The accessors are named for the letters of the
+/// shapes in mnemonics.hpp.
 class Converted {
  public:
   explicit Converted(Argument argument) : argument_(argument) {}
 
   Xbyak::Reg32e wide() const { return Xbyak::Reg32e(argument_.number, argument_.bytes * 8); }
   Xbyak::Reg r() const {
-    return Xbyak::Reg(argument_.number, Xbyak::Operand::REG, argument_.bytes * 8,
-                      argument_.bytes == 1 && argument_.number >= 4 && argument_.number < 8);
+    // Without a REX prefix, the numbers of spl to dil mean ah to bh.
+    const bool needs_rex =
+        argument_.bytes == 1 && argument_.number >= Xbyak::Operand::SPL && argument_.number <= Xbyak::Operand::DIL;
+    return Xbyak::Reg(argument_.number, Xbyak::Operand::REG, argument_.bytes * 8, needs_rex);
   }
   /// Xbyak looks at a register's kind, not its type, and some instructions accept only this type.
   Xbyak::Ymm v() const {
@@ -144,12 +171,16 @@ void Assembler::emit(Mnemonic mnemonic, Argument a, Argument b, Argument c, Argu
   ++instruction_count_;
 
   // Only sources are in the pool, and what can follow their displacement is one byte: an immediate or a register.
-  const bool in_third = c.kind == Argument::Pool;
-  if (const Argument source = in_third ? c : b; source.kind == Argument::Pool || source.kind == Argument::Code) {
-    const uint32_t end = size() - ((in_third ? d : c).kind != Argument::None);
-    const bool is_code = source.kind == Argument::Code;
-    add_to_field(end, (is_code ? 0 : source.value) - size());
-    fixups_.push_back({end, is_code ? Label(source.value) : Label()});
+  const bool third_is_pooled = c.kind == Argument::Pool;
+  const Argument source = third_is_pooled ? c : b, following = third_is_pooled ? d : c;
+  const uint32_t field_end = following.kind == Argument::None ? size() : size() - 1;
+  // The displacement counts from the end of the instruction.
+  if (source.kind == Argument::Pool) {
+    add_to_field(field_end, source.value - size());
+    fixups_.push_back({.end = field_end});
+  } else if (source.kind == Argument::Code) {
+    add_to_field(field_end, -size());
+    fixups_.push_back({.end = field_end, .target = Label(source.value)});
   }
 
   if (!with_text_) return;
@@ -168,24 +199,26 @@ void Assembler::bind(Label label) {
 }
 
 void Assembler::jump(Label target) { branch("jmp", 0xeb, {0xe9}, target); }
-void Assembler::call(Label target) { branch("call", 0, {0xe8}, target); }
+void Assembler::call(Label target) { branch("call", std::nullopt, {0xe8}, target); }
 void Assembler::jump_if(Condition condition, Label target) {
   const ConditionInfo& info = kConditions[static_cast<size_t>(condition)];
   branch(info.jump, 0x70 | info.code, {0x0f, static_cast<uint8_t>(0x80 | info.code)}, target);
 }
 
-void Assembler::branch(std::string_view name, uint8_t short_opcode, std::initializer_list<uint8_t> opcode,
-                       Label target) {
+void Assembler::branch(std::string_view name, std::optional<uint8_t> short_opcode,
+                       std::initializer_list<uint8_t> opcode, Label target) {
   ++instruction_count_;
   if (with_text_) text_ += format("\t{} .L{}\n", name, target.index());
-  if (short_opcode && positions_[target] != kUnbound && size() + 2 - positions_[target] <= 128) {
-    bytes_.insert(bytes_.end(), {short_opcode, static_cast<uint8_t>(positions_[target] - size() - 2)});
+  // Only a jump backwards knows its distance, and can be short: an opcode and a signed byte.
+  const uint32_t short_end = size() + 2;
+  if (short_opcode && positions_[target] != kUnbound && short_end - positions_[target] <= uint32_t{-INT8_MIN}) {
+    bytes_.insert(bytes_.end(), {*short_opcode, static_cast<uint8_t>(positions_[target] - short_end)});
     return;
   }
   bytes_.insert(bytes_.end(), opcode);
-  bytes_.resize(size() + 4);
+  bytes_.resize(size() + kFieldBytes);
   add_to_field(size(), -size());
-  fixups_.push_back({size(), target});
+  fixups_.push_back({.end = size(), .target = target});
 }
 
 void Assembler::align(uint32_t alignment) {
@@ -201,36 +234,27 @@ void Assembler::comment(std::string_view text) {
 uint32_t Assembler::add_to_pool(std::span<const uint32_t> words) {
   const size_t first = pool_.size();
   pool_.insert(pool_.end(), words.begin(), words.end());
-  pool_.resize((pool_.size() + 7) / 8 * 8);
-  return static_cast<uint32_t>(first * 4);
+  pool_.resize((pool_.size() + kRowWords - 1) / kRowWords * kRowWords);
+  return static_cast<uint32_t>(first * sizeof(uint32_t));
 }
 
 void Assembler::add_to_field(uint32_t end, uint32_t amount) {
   uint32_t field = 0;
-  std::memcpy(&field, &bytes_[end - 4], 4);
+  std::memcpy(&field, &bytes_[end - kFieldBytes], kFieldBytes);
   field += amount;
-  std::memcpy(&bytes_[end - 4], &field, 4);
+  std::memcpy(&bytes_[end - kFieldBytes], &field, kFieldBytes);
 }
 
 std::vector<uint8_t> Assembler::take_bytes() {
-  align(32);
+  align(kRowBytes);
   for (const Fixup& fixup : fixups_) {
     TEPUI_ASSERT(!fixup.target || positions_[fixup.target] != kUnbound);
     add_to_field(fixup.end, fixup.target ? positions_[fixup.target] : size());
   }
   const auto* pool = reinterpret_cast<const uint8_t*>(pool_.data());
-  bytes_.insert(bytes_.end(), pool, pool + pool_.size() * 4);
+  bytes_.insert(bytes_.end(), pool, pool + pool_.size() * sizeof(uint32_t));
 
-  if (with_text_) text_ += ".Lpool:\n";
-  for (size_t i = 0; with_text_ && i < pool_.size(); i += 8) {
-    const std::span row(&pool_[i], 8);
-    if (std::ranges::count(row, row[0]) == 8) {
-      text_ += format("\t.fill 8, 4, {:#010x}  # {}: {}\n", row[0], i * 4, std::bit_cast<float>(row[0]));
-      continue;
-    }
-    for (size_t j = 0; j < 8; ++j) text_ += format("{}{:#x}", j ? ", " : "\t.long ", row[j]);
-    text_ += format("  # {}\n", i * 4);
-  }
+  if (with_text_) text_ += pool_text(pool_);
   return std::move(bytes_);
 }
 

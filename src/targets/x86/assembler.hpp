@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -51,19 +52,24 @@ struct Argument {
   }
 };
 
-constexpr Argument general(unsigned number, uint8_t bytes = 4) { return {Argument::General, bytes, uint8_t(number)}; }
-constexpr Argument ymm(unsigned number) { return {Argument::Vector, 32, uint8_t(number)}; }
+constexpr Argument general(unsigned number, uint8_t bytes = 4) {
+  return {.kind = Argument::General, .bytes = bytes, .number = uint8_t(number)};
+}
+constexpr Argument ymm(unsigned number) { return {.kind = Argument::Vector, .bytes = 32, .number = uint8_t(number)}; }
 constexpr Argument immediate(int64_t value) { return Argument{Argument::Immediate} + value; }
 constexpr Argument at(Argument base, int64_t displacement = 0, uint8_t bytes = 4) {
-  return Argument{Argument::Memory, bytes, base.number} + displacement;
+  return Argument{.kind = Argument::Memory, .bytes = bytes, .number = base.number} + displacement;
 }
-constexpr Argument in_pool(uint32_t offset, uint8_t bytes = 32) { return Argument{Argument::Pool, bytes} + offset; }
+constexpr Argument in_pool(uint32_t offset, uint8_t bytes = 32) {
+  return Argument{.kind = Argument::Pool, .bytes = bytes} + offset;
+}
 /// For `lea` only.
 constexpr Argument address_of(Label label) { return Argument{Argument::Code} + label.index(); }
 
 inline constexpr Argument rax = general(0, 8), rcx = general(1, 8), rdx = general(2, 8), rbx = general(3, 8);
 inline constexpr Argument rbp = general(5, 8), rsi = general(6, 8), rdi = general(7, 8);
-inline constexpr Argument r8 = general(8, 8), r9 = general(9, 8), r15 = general(15, 8);
+inline constexpr Argument r8 = general(8, 8), r9 = general(9, 8);
+inline constexpr Argument r12 = general(12, 8), r13 = general(13, 8), r14 = general(14, 8), r15 = general(15, 8);
 inline constexpr Argument eax = general(0), ecx = general(1), edx = general(2), edi = general(7);
 
 class Assembler {
@@ -99,10 +105,11 @@ class Assembler {
   /// A 32-bit field that ends at `end`, and lacks the position of `target`, or of the pool.
   struct Fixup {
     uint32_t end;
-    Label target;
+    Label target = {};
   };
 
-  void branch(std::string_view name, uint8_t short_opcode, std::initializer_list<uint8_t> opcode, Label target);
+  void branch(std::string_view name, std::optional<uint8_t> short_opcode, std::initializer_list<uint8_t> opcode,
+              Label target);
   void add_to_field(uint32_t end, uint32_t amount);
   uint32_t size() const { return static_cast<uint32_t>(bytes_.size()); }
 

@@ -8,16 +8,10 @@
 
 namespace tepui::x86 {
 
-/// A C identifier made from any text, such as a file's stem.
-std::string symbol_from(std::string_view text);
-
 /// A relocatable ELF object with one function, `symbol`, and no relocations.
 std::string elf_object(const cpu::Kernel& kernel, std::string_view symbol);
 
 /// The same for the GNU assembler. The kernel must have been compiled with its text.
 std::string assembly_file(const cpu::Kernel& kernel, std::string_view symbol);
-
-/// Declares the function and its arguments, for C99 and C++.
-std::string c_header(const cpu::Kernel& kernel, std::string_view symbol);
 
 }  // namespace tepui::x86

@@ -1,8 +1,9 @@
-// Selects operations on floats and doubles. Uniform ones are vectors too. A double is two rows (see program.hpp).
+// Selects operations on floats and doubles. Uniform ones are vectors too, and a double is two rows (selected_code.hpp).
 #include <algorithm>
+#include <bit>
 
 #include "ir/effects.hpp"
-#include "targets/x86/selector.hpp"
+#include "targets/x86/select_operations.hpp"
 
 namespace tepui::x86 {
 namespace {
@@ -10,6 +11,23 @@ namespace {
 using enum Mnemonic;
 using ir::Op;
 
+/// Immediates of vcmpps and vcmppd. An unordered one also holds if either operand is a NaN.
+enum Predicate : uint8_t {
+  kOrderedEqual = 0,
+  kOrderedLess = 1,
+  kOrderedLessOrEqual = 2,
+  kUnorderedNotEqual = 4,
+  kUnorderedGreaterOrEqual = 5,
+  kUnorderedGreater = 6,
+  kUnorderedEqual = 8,
+  kUnorderedLess = 9,
+  kUnorderedLessOrEqual = 10,
+  kOrderedNotEqual = 12,
+  kOrderedGreaterOrEqual = 13,
+  kOrderedGreater = 14,
+};
+
+/// An operation that works on each number alone.
 struct Arithmetic {
   Op op;
   Mnemonic floats, doubles;
@@ -26,137 +44,197 @@ constexpr Arithmetic kArithmetic[] = {{Op::FAdd, vaddps, vaddpd},
                                       {Op::FAbs, vpand, vpand},
                                       {Op::Sqrt, vsqrtps, vsqrtpd},
                                       {Op::InverseSqrt, vsqrtps, vsqrtpd},
-                                      {Op::RoundEven, vroundps, vroundpd, 8},
-                                      {Op::Floor, vroundps, vroundpd, 9},
-                                      {Op::Ceil, vroundps, vroundpd, 10},
+                                      {Op::RoundEven, vroundps, vroundpd, kRoundToEven},
+                                      {Op::Floor, vroundps, vroundpd, kRoundDown},
+                                      {Op::Ceil, vroundps, vroundpd, kRoundUp},
                                       {Op::Trunc, vroundps, vroundpd, kRoundToZero},
-                                      {Op::FOrdEqual, vcmpps, vcmppd, 0},
-                                      {Op::FOrdLessThan, vcmpps, vcmppd, 1},
-                                      {Op::FOrdLessThanEqual, vcmpps, vcmppd, 2},
-                                      {Op::FUnordNotEqual, vcmpps, vcmppd, 4},
-                                      {Op::FUnordGreaterThanEqual, vcmpps, vcmppd, 5},
-                                      {Op::FUnordGreaterThan, vcmpps, vcmppd, 6},
-                                      {Op::FUnordEqual, vcmpps, vcmppd, 8},
-                                      {Op::FUnordLessThan, vcmpps, vcmppd, 9},
-                                      {Op::FUnordLessThanEqual, vcmpps, vcmppd, 10},
-                                      {Op::FOrdNotEqual, vcmpps, vcmppd, 12},
-                                      {Op::FOrdGreaterThanEqual, vcmpps, vcmppd, 13},
-                                      {Op::FOrdGreaterThan, vcmpps, vcmppd, 14}};
+                                      {Op::FOrdEqual, vcmpps, vcmppd, kOrderedEqual},
+                                      {Op::FOrdLessThan, vcmpps, vcmppd, kOrderedLess},
+                                      {Op::FOrdLessThanEqual, vcmpps, vcmppd, kOrderedLessOrEqual},
+                                      {Op::FUnordNotEqual, vcmpps, vcmppd, kUnorderedNotEqual},
+                                      {Op::FUnordGreaterThanEqual, vcmpps, vcmppd, kUnorderedGreaterOrEqual},
+                                      {Op::FUnordGreaterThan, vcmpps, vcmppd, kUnorderedGreater},
+                                      {Op::FUnordEqual, vcmpps, vcmppd, kUnorderedEqual},
+                                      {Op::FUnordLessThan, vcmpps, vcmppd, kUnorderedLess},
+                                      {Op::FUnordLessThanEqual, vcmpps, vcmppd, kUnorderedLessOrEqual},
+                                      {Op::FOrdNotEqual, vcmpps, vcmppd, kOrderedNotEqual},
+                                      {Op::FOrdGreaterThanEqual, vcmpps, vcmppd, kOrderedGreaterOrEqual},
+                                      {Op::FOrdGreaterThan, vcmpps, vcmppd, kOrderedGreater}};
 
-/// For each FPRoundingMode: RTE, RTZ, RTP and RTN.
+/// The immediate of vcvtps2ph for each FPRoundingMode: RTE, RTZ, RTP and RTN.
 constexpr uint8_t kHalfRounding[] = {0, 3, 2, 1};
-/// For vpermq: between lanes (0 1 2 3 | 4 5 6 7) and (0 1 4 5 | 2 3 6 7).
-constexpr uint32_t kSwapMiddle = 0b11'01'10'00;
+
+/// Immediates of vpermq, which moves pairs of words. From lanes in order they make (0 1 4 5 | 2 3 6 7), and the low
+/// half (2 3 6 7). The first also undoes itself.
+constexpr uint32_t kSwapMiddlePairs = 0b11'01'10'00, kOddPairs = 0b11'01;
+
+/// Which register of a value an instruction works on.
+enum class Part : uint8_t { Floats, FirstRow, SecondRow };
+
+Vector multiply_add(Builder& builder, Mnemonic mnemonic, Vector a, Vector b, Vector c) {
+  constexpr machine::Constraint kEither = machine::Constraint::ReusedOrMemory;
+  return builder.on_vectors(opcode(Operation::MultiplyAdd), {{a, kEither}, {b, kEither}, {c, kEither}},
+                            uint16_t(mnemonic));
+}
+
+bool may_fuse(const cpu::WaveFacts& facts, const ir::Inst& sum, ir::Value operand) {
+  if (!operand.is_local()) return false;
+  const ir::Inst& product = facts.code()[operand];
+  return product.op == Op::FMul && facts.is_used_once(operand) && ir::may_contract(facts.module(), sum) &&
+         ir::may_contract(facts.module(), product);
+}
+
+/// An FAdd or FSub of floats, made in one with a product that nothing else uses. Absent if it has no such operand.
+Vector fused_sum(Forms& forms, const ir::Inst& sum) {
+  // Of two products the later is fused, so that the sum need not wait for it.
+  for (const size_t side : {1, 0}) {
+    if (!may_fuse(forms.facts(), sum, sum.operand(side))) continue;
+    const ir::Inst& product = forms.facts().code()[sum.operand(side)];
+    Mnemonic fused = vfmadd132ps;
+    if (sum.op == Op::FSub) fused = side == 0 ? vfmsub132ps : vfnmadd132ps;
+    return multiply_add(forms.builder(), fused, forms.vector(product.operand(0)), forms.vector(product.operand(1)),
+                        forms.vector(sum.operand(1 - side)));
+  }
+  return {};
+}
+
+Vector arithmetic(Forms& forms, const ir::Inst& inst, const Arithmetic& entry, Part part) {
+  constexpr uint32_t kFloatSign = 1U << 31;
+  constexpr uint64_t kDoubleSign = uint64_t{1} << 63;
+  Builder& builder = forms.builder();
+  const bool is_double = part != Part::Floats;
+  const Mnemonic mnemonic = is_double ? entry.doubles : entry.floats;
+  const auto operand = [&](size_t index) {
+    return part == Part::SecondRow ? forms.second_row(inst.operand(index)) : forms.vector(inst.operand(index));
+  };
+  const auto constant = [&](uint32_t float_bits, uint64_t double_bits) {
+    return is_double ? builder.splat_double(double_bits) : builder.splat(float_bits);
+  };
+
+  if (!is_double && (inst.op == Op::FAdd || inst.op == Op::FSub))
+    if (const Vector fused = fused_sum(forms, inst); exists(fused)) return fused;
+  switch (inst.op) {
+    case Op::Fma: return multiply_add(builder, mnemonic, operand(0), operand(1), operand(2));
+    case Op::FNegate: return builder.binary(mnemonic, operand(0), constant(kFloatSign, kDoubleSign));
+    case Op::FAbs: return builder.binary(mnemonic, operand(0), constant(~kFloatSign, ~kDoubleSign));
+    case Op::Sqrt: return builder.unary(mnemonic, operand(0));
+    case Op::InverseSqrt: {
+      const Vector root = builder.unary(mnemonic, operand(0));
+      const Vector one = constant(std::bit_cast<uint32_t>(1.0F), std::bit_cast<uint64_t>(1.0));
+      return builder.binary(is_double ? vdivpd : vdivps, one, root);
+    }
+    default:
+      if (entry.floats == vroundps) return builder.with_immediate(mnemonic, operand(0), entry.immediate);
+      if (entry.floats == vcmpps) return builder.with_immediate(mnemonic, operand(0), operand(1), entry.immediate);
+      return builder.binary(mnemonic, operand(0), operand(1));
+  }
+}
+
+void select_arithmetic(Forms& forms, ir::Value at, const Arithmetic& entry) {
+  const cpu::WaveFacts& facts = forms.facts();
+  const ir::Inst& inst = facts.code()[at];
+  if (!facts.is_double(inst.operand(0))) {
+    forms.define(at, arithmetic(forms, inst, entry, Part::Floats));
+    return;
+  }
+  const Vector first_row = arithmetic(forms, inst, entry, Part::FirstRow);
+  const Vector second_row = arithmetic(forms, inst, entry, Part::SecondRow);
+  if (facts.is_double(at)) {
+    forms.define_double(at, first_row, second_row);
+  } else {
+    // A comparison sets both words of each double alike, and a Boolean needs only one.
+    forms.define(at, forms.builder().with_immediate(vshufps, first_row, second_row, kEvenWords));
+  }
+}
+
+/// Defines `at` as the doubles that `conversion` makes of a vector of words.
+void widen(Forms& forms, ir::Value at, Mnemonic conversion, Vector words) {
+  Builder& builder = forms.builder();
+  const Vector first_row =
+      builder.unary(conversion, builder.with_immediate(vpermq, words, kSwapMiddlePairs), kXmmSource);
+  const Vector second_row = builder.unary(conversion, builder.with_immediate(vpermq, words, kOddPairs), kXmmSource);
+  forms.define_double(at, first_row, second_row);
+}
+
+/// The words that `conversion` makes of a double.
+Vector narrow(Forms& forms, Mnemonic conversion, ir::Value source) {
+  Builder& builder = forms.builder();
+  const Vector first = builder.on_vectors(opcode(conversion), {{forms.vector(source)}}, kXmmResult);
+  const Vector second = builder.on_vectors(opcode(conversion), {{forms.second_row(source)}}, kXmmResult);
+  const Vector both = builder.with_immediate(vperm2f128, first, second, kBothLowHalves);
+  return builder.with_immediate(vpermq, both, kSwapMiddlePairs);
+}
+
+Vector from_half(Forms& forms, ir::Value source) {
+  Builder& builder = forms.builder();
+  Vector packed = forms.packed_halves(source);
+  if (!exists(packed)) {
+    const Vector words = forms.vector(source);
+    packed = builder.with_immediate(vpermq, builder.binary(vpackusdw, words, words), kSwapMiddlePairs);
+  }
+  return builder.unary(vcvtph2ps, packed, kXmmSource);
+}
+
+bool select_conversion(Forms& forms, ir::Value at) {
+  const cpu::WaveFacts& facts = forms.facts();
+  Builder& builder = forms.builder();
+  const ir::Inst& inst = facts.code()[at];
+  const ir::Value source = inst.operand(0);
+  switch (inst.op) {
+    case Op::WaveLow:
+    case Op::WaveHigh: {
+      const uint32_t which = inst.op == Op::WaveLow ? kEvenWords : kOddWords;
+      forms.define(at, builder.with_immediate(vshufps, forms.vector(source), forms.second_row(source), which));
+      return true;
+    }
+    case Op::WaveJoin: {
+      const ir::Value high = inst.operand(1);
+      const Vector first_row = builder.binary(vunpcklps, forms.vector(source), forms.vector(high));
+      const Vector second_row = builder.binary(vunpckhps, forms.vector(source), forms.vector(high));
+      forms.define_double(at, first_row, second_row);
+      return true;
+    }
+    case Op::FConvert:
+      if (facts.is_double(at)) {
+        widen(forms, at, vcvtps2pd, forms.vector(source));
+      } else {
+        forms.define(at, narrow(forms, vcvtpd2ps, source));
+      }
+      return true;
+    case Op::ConvertSToF:
+      if (facts.is_double(at)) {
+        widen(forms, at, vcvtdq2pd, forms.vector(source));
+      } else {
+        forms.define(at, builder.unary(vcvtdq2ps, forms.vector(source)));
+      }
+      return true;
+    case Op::ConvertFToS:
+      if (facts.is_double(source)) {
+        forms.define(at, narrow(forms, vcvttpd2dq, source));
+      } else {
+        forms.define(at, builder.unary(vcvttps2dq, forms.vector(source)));
+      }
+      return true;
+    case Op::WaveToHalf: {
+      const uint32_t rounding = kHalfRounding[inst.literal(0) % std::size(kHalfRounding)];
+      const Vector packed = builder.with_immediate(vcvtps2ph, forms.vector(source), rounding, kXmmResult);
+      forms.define_halves(at, builder.unary(vpmovzxwd, packed, kXmmSource), packed);
+      return true;
+    }
+    case Op::WaveFromHalf: forms.define(at, from_half(forms, source)); return true;
+    default: return false;
+  }
+}
 
 }  // namespace
 
-/// False for other operations.
-bool Selector::floating(Value at) {
-  const Inst& inst = code_[at];
+bool select_float(Forms& forms, ir::Value at) {
+  const ir::Inst& inst = forms.facts().code()[at];
   if (inst.operand_count == 0) return false;
-  const Value source = inst.operand(0);
-  const bool from_double = shape_of(source).bits == 64, to_double = shape_of(at).bits == 64;
-  const auto define_rows = [&](std::pair<Vector, Vector> rows) { define(at, rows.first, rows.second); };
-  const auto words = [&](Vector first, Vector second, uint32_t which) {
-    define(at, with_immediate(vshufps, first, second, which));
-  };
-
-  if (const Vector first = arithmetic(inst, from_double, false); first[0]) {
-    const Vector rest = from_double ? arithmetic(inst, true, true) : Vector();
-    from_double && !to_double ? words(first, rest, kEvenWords) : define(at, first, rest);
-    return true;
-  }
-  switch (inst.op) {
-    case Op::WaveLow: words(vector(source), second(source), kEvenWords); break;
-    case Op::WaveHigh: words(vector(source), second(source), kOddWords); break;
-    case Op::WaveJoin: {
-      const Vector first = binary(vunpcklps, vector(source), vector(inst.operand(1)));
-      define(at, first, binary(vunpckhps, vector(source), vector(inst.operand(1))));
-      break;
-    }
-    case Op::FConvert:
-      to_double ? define_rows(widen(vcvtps2pd, vector(source)))
-                : define(at, narrow(vcvtpd2ps, vector(source), second(source)));
-      break;
-    case Op::ConvertSToF:
-      to_double ? define_rows(widen(vcvtdq2pd, vector(source))) : define(at, unary(vcvtdq2ps, vector(source)));
-      break;
-    case Op::ConvertFToS:
-      define(at, from_double ? narrow(vcvttpd2dq, vector(source), second(source)) : unary(vcvttps2dq, vector(source)));
-      break;
-    case Op::WaveToHalf: {
-      const Vector halves = with_immediate(vcvtps2ph, vector(source), kHalfRounding[inst.literal(0) & 3], kHalfResult);
-      define(at, unary(vpmovzxwd, halves, kHalfSource));
-      forms_[at.index()].second = halves;
-      break;
-    }
-    case Op::WaveFromHalf: {
-      Vector halves = definition(source).op == Op::WaveToHalf ? second(source) : Vector();
-      if (!halves[0]) halves = with_immediate(vpermq, binary(vpackusdw, vector(source), vector(source)), kSwapMiddle);
-      define(at, unary(vcvtph2ps, halves, kHalfSource));
-      break;
-    }
-    default: return false;
-  }
-  return true;
-}
-
-/// One row of an operation that works on each number alone. None for others.
-Selector::Vector Selector::arithmetic(const Inst& inst, bool is_double, bool second_row) {
   const Arithmetic* entry = std::ranges::find(kArithmetic, inst.op, &Arithmetic::op);
-  if (entry == std::end(kArithmetic)) return {};
-  const Mnemonic mnemonic = is_double ? entry->doubles : entry->floats;
-  const auto row_of = [&](Value value) { return second_row ? second(value) : vector(value); };
-  const auto operand = [&](size_t index) { return row_of(inst.operand(index)); };
-  const auto number = [&](uint32_t top, uint32_t low) {
-    return is_double ? row({low, top, low, top, low, top, low, top}) : splat(top);
-  };
-
-  // Of two products the later is fused, so that the sum need not wait for it.
-  const auto fuses = [&](Value product) {
-    return product.is_local() && code_[product].op == Op::FMul && use_counts_[product.index()] == 1 &&
-           ir::may_contract(module_, inst) && ir::may_contract(module_, code_[product]);
-  };
-  if (!is_double && (inst.op == Op::FAdd || inst.op == Op::FSub)) {
-    for (const size_t side : {1, 0}) {
-      if (!fuses(inst.operand(side))) continue;
-      const Inst& product = code_[inst.operand(side)];
-      const Mnemonic fused = inst.op == Op::FAdd ? vfmadd132ps : side == 0 ? vfmsub132ps : vfnmadd132ps;
-      return multiply_add(fused, vector(product.operand(0)), vector(product.operand(1)), operand(1 - side));
-    }
-  }
-  switch (inst.op) {
-    case Op::Fma: return multiply_add(mnemonic, operand(0), operand(1), operand(2));
-    case Op::FNegate: return binary(mnemonic, operand(0), number(0x80000000, 0));
-    case Op::FAbs: return binary(mnemonic, operand(0), number(0x7fffffff, ~0U));
-    case Op::Sqrt: return unary(mnemonic, operand(0));
-    case Op::InverseSqrt: {
-      const Vector root = unary(mnemonic, operand(0));
-      return binary(is_double ? vdivpd : vdivps, number(is_double ? 0x3ff00000 : 0x3f800000, 0), root);
-    }
-    default:
-      if (entry->floats == vroundps) return with_immediate(mnemonic, operand(0), entry->immediate);
-      if (entry->floats == vcmpps) return with_immediate(mnemonic, operand(0), operand(1), entry->immediate);
-      return binary(mnemonic, operand(0), operand(1));
-  }
-}
-
-Selector::Vector Selector::multiply_add(Mnemonic mnemonic, Vector a, Vector b, Vector c) {
-  constexpr Constraint kEither = Constraint::ReusedOrMemory;
-  return on_vectors(opcode(Operation::MultiplyAdd), {{a, kEither}, {b, kEither}, {c, kEither}}, uint16_t(mnemonic));
-}
-
-std::pair<Selector::Vector, Selector::Vector> Selector::widen(Mnemonic conversion, Vector words) {
-  const auto convert = [&](uint32_t order) {
-    return unary(conversion, with_immediate(vpermq, words, order), kHalfSource);
-  };
-  return {convert(kSwapMiddle), convert(kSwapMiddle >> 4)};
-}
-
-Selector::Vector Selector::narrow(Mnemonic conversion, Vector first, Vector second) {
-  const auto convert = [&](Vector row) { return on_vectors(opcode(conversion), {{row}}, kHalfResult); };
-  const Vector low = convert(first), both = with_immediate(vperm2f128, low, convert(second), 0x20);
-  return with_immediate(vpermq, both, kSwapMiddle);
+  if (entry == std::end(kArithmetic)) return select_conversion(forms, at);
+  select_arithmetic(forms, at, *entry);
+  return true;
 }
 
 }  // namespace tepui::x86

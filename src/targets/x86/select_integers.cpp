@@ -1,25 +1,28 @@
-// Selects integer and Boolean operations: on lane 0 alone where that gives the rest, else on vectors.
+// Selects integer and Boolean operations: on lane 0 alone where that gives the rest, and otherwise on vectors.
 #include <algorithm>
 #include <bit>
 
-#include "targets/x86/selector.hpp"
+#include "targets/x86/integer_sequences.hpp"
+#include "targets/x86/select_operations.hpp"
 
 namespace tepui::x86 {
 namespace {
 
 using enum Mnemonic;
 using ir::Op;
+using machine::Constraint;
 
 struct Binary {
   Op op;
   Mnemonic scalar, vector;
+  std::optional<Mnemonic> vector_by_immediate = {};  ///< Shifts have one.
 };
 constexpr Binary kBinaries[] = {{Op::IAdd, add, vpaddd},
                                 {Op::IMul, imul, vpmulld},
                                 {Op::BitwiseAnd, and_, vpand},
-                                {Op::ShiftRightLogical, shrx, vpsrlvd},
-                                {Op::ShiftLeftLogical, shlx, vpsllvd},
-                                {Op::ShiftRightArithmetic, sarx, vpsravd},
+                                {Op::ShiftRightLogical, shrx, vpsrlvd, vpsrld},
+                                {Op::ShiftLeftLogical, shlx, vpsllvd, vpslld},
+                                {Op::ShiftRightArithmetic, sarx, vpsravd, vpsrad},
                                 {Op::ISub, sub, vpsubd},
                                 {Op::BitwiseOr, or_, vpor},
                                 {Op::BitwiseXor, xor_, vpxor},
@@ -37,195 +40,220 @@ constexpr Extremum kExtrema[] = {{Op::UMin, Condition::Below, vpminud},
                                  {Op::SMin, Condition::Less, vpminsd},
                                  {Op::SMax, Condition::Greater, vpmaxsd}};
 
-/// Vectors can be tested for `==` and signed `>` only. The other tests swap the operands, or negate the result.
+/// On vectors, each test is made as `==` or `>`, with the operands swapped or the result negated where it needs that.
 struct Test {
+  enum Kind : uint8_t { Equal, SignedGreater, UnsignedGreater };
+
   Op op;
-  Condition condition;
-  enum : uint8_t { Equal, Signed, Unsigned } kind;
-  bool swaps, negates;
+  Condition condition;  ///< For scalars.
+  Kind kind;
+  bool swaps = false, negates = false;
 };
-constexpr Test kTests[] = {{Op::IEqual, Condition::Equal, Test::Equal, false, false},
-                           {Op::INotEqual, Condition::NotEqual, Test::Equal, false, true},
-                           {Op::LogicalEqual, Condition::Equal, Test::Equal, false, false},
-                           {Op::ULessThan, Condition::Below, Test::Unsigned, true, false},
-                           {Op::UGreaterThanEqual, Condition::AboveOrEqual, Test::Unsigned, true, true},
-                           {Op::UGreaterThan, Condition::Above, Test::Unsigned, false, false},
-                           {Op::ULessThanEqual, Condition::BelowOrEqual, Test::Unsigned, false, true},
-                           {Op::SLessThan, Condition::Less, Test::Signed, true, false},
-                           {Op::SGreaterThanEqual, Condition::GreaterOrEqual, Test::Signed, true, true},
-                           {Op::SGreaterThan, Condition::Greater, Test::Signed, false, false},
-                           {Op::SLessThanEqual, Condition::LessOrEqual, Test::Signed, false, true}};
+constexpr Test kTests[] = {
+    {.op = Op::IEqual, .condition = Condition::Equal, .kind = Test::Equal},
+    {.op = Op::INotEqual, .condition = Condition::NotEqual, .kind = Test::Equal, .negates = true},
+    {.op = Op::LogicalEqual, .condition = Condition::Equal, .kind = Test::Equal},
+    {.op = Op::ULessThan, .condition = Condition::Below, .kind = Test::UnsignedGreater, .swaps = true},
+    {.op = Op::UGreaterThanEqual,
+     .condition = Condition::AboveOrEqual,
+     .kind = Test::UnsignedGreater,
+     .swaps = true,
+     .negates = true},
+    {.op = Op::UGreaterThan, .condition = Condition::Above, .kind = Test::UnsignedGreater},
+    {.op = Op::ULessThanEqual, .condition = Condition::BelowOrEqual, .kind = Test::UnsignedGreater, .negates = true},
+    {.op = Op::SLessThan, .condition = Condition::Less, .kind = Test::SignedGreater, .swaps = true},
+    {.op = Op::SGreaterThanEqual,
+     .condition = Condition::GreaterOrEqual,
+     .kind = Test::SignedGreater,
+     .swaps = true,
+     .negates = true},
+    {.op = Op::SGreaterThan, .condition = Condition::Greater, .kind = Test::SignedGreater},
+    {.op = Op::SLessThanEqual, .condition = Condition::LessOrEqual, .kind = Test::SignedGreater, .negates = true}};
 
 template <class Entry, size_t N>
-const Entry* find(const Entry (&table)[N], Op op) {
+const Entry* entry_for(const Entry (&table)[N], Op op) {
   const Entry* found = std::ranges::find(table, op, &Entry::op);
   return found == std::end(table) ? nullptr : found;
 }
 
-}  // namespace
+/// Recognizes a multiplication by a power of two, and gives the left shift that does the same.
+std::optional<uint32_t> as_left_shift(const cpu::WaveFacts& facts, const ir::Inst& inst) {
+  if (inst.op != Op::IMul) return std::nullopt;
+  const std::optional<uint32_t> factor = facts.literal(inst.operand(1));
+  if (!factor || !std::has_single_bit(*factor)) return std::nullopt;
+  return std::countr_zero(*factor);
+}
+
+// Scalars
+
+std::optional<Comparison> scalar_comparison(Forms& forms, const ir::Inst& inst) {
+  const Test* found = entry_for(kTests, inst.op);
+  if (!found) return std::nullopt;
+  return Comparison{
+      .condition = found->condition, .left = forms.scalar(inst.operand(0)), .right = forms.scalar(inst.operand(1))};
+}
+
+machine::Value binary_on_scalars(Forms& forms, const ir::Inst& inst, const Binary& entry) {
+  Builder& builder = forms.builder();
+  const auto operand = [&](size_t index) { return forms.scalar(inst.operand(index)); };
+  // The optimizer has folded constants, but lane 0 of the lane's own number is a zero that it could not see.
+  const machine::Value zero = builder.scalar_constant(0);
+  if (inst.op == Op::IAdd && operand(0) == zero) return operand(1);
+  if (inst.op == Op::IAdd && operand(1) == zero) return operand(0);
+  if ((inst.op == Op::IMul || inst.op == Op::ShiftLeftLogical) && operand(0) == zero) return zero;
+
+  if (const std::optional<uint32_t> shift = as_left_shift(forms.facts(), inst))
+    return builder.scalar_binary(shlx, operand(0), builder.scalar_constant(*shift));
+  return builder.scalar_binary(entry.scalar, operand(0), operand(1));
+}
 
 /// None if there is no scalar code for it.
-machine::Value Selector::scalar_integer(const Inst& inst) {
-  if (!std::ranges::all_of(inst.operands(), [&](Value operand) { return has_scalar(operand); })) return {};
-  const auto operand = [&](size_t index) { return scalar(inst.operand(index)); };
-  const auto macro = [&](Operation operation) {
-    return append(opcode(operation), kScalar, {{operand(0), Constraint::Anywhere}, {operand(1), Constraint::Anywhere}});
+machine::Value on_scalars(Forms& forms, const ir::Inst& inst) {
+  if (!std::ranges::all_of(inst.operands(), [&](ir::Value each) { return forms.facts().has_scalar(each); })) return {};
+  Builder& builder = forms.builder();
+  const auto operand = [&](size_t index) { return forms.scalar(inst.operand(index)); };
+  const auto sequence = [&](Operation operation) {
+    return builder.on_scalars(operation, {{operand(0), Constraint::Anywhere}, {operand(1), Constraint::Anywhere}});
   };
-  if (const Binary* binary = find(kBinaries, inst.op)) {
-    const uint32_t factor = inst.op == Op::IMul ? literal(inst.operand(1)).value_or(0) : 0;
-    // Lane 0 of the lane's own number is zero.
-    const machine::Value zero = scalar_constant(0);
-    if (inst.op == Op::IAdd && (operand(0) == zero || operand(1) == zero)) return operand(operand(0) == zero);
-    if ((inst.op == Op::IMul || inst.op == Op::ShiftLeftLogical) && operand(0) == zero) return zero;
-    if (std::has_single_bit(factor)) return on_scalars(shlx, operand(0), scalar_constant(std::countr_zero(factor)));
-    return on_scalars(binary->scalar, operand(0), operand(1));
+
+  if (const Binary* binary = entry_for(kBinaries, inst.op)) return binary_on_scalars(forms, inst, *binary);
+  if (const Extremum* extremum = entry_for(kExtrema, inst.op)) {
+    const Comparison keeps_first = {.condition = extremum->keeps_first, .left = operand(0), .right = operand(1)};
+    return builder.choose(keeps_first, keeps_first.left, keeps_first.right);
   }
-  if (const Extremum* extremum = find(kExtrema, inst.op))
-    return choose({extremum->keeps_first, operand(0), operand(1)}, operand(0), operand(1));
-  if (const auto comparison = scalar_comparison(inst))
-    return choose(*comparison, scalar_constant(~0U), scalar_constant(0));
+  if (const std::optional<Comparison> comparison = scalar_comparison(forms, inst))
+    return builder.choose(*comparison, builder.scalar_constant(~0U), builder.scalar_constant(0));
   switch (inst.op) {
     case Op::Not:
-    case Op::LogicalNot: return on_scalars(not_, operand(0));
-    case Op::SNegate: return on_scalars(neg, operand(0));
-    case Op::BitCount: return on_scalars(popcnt, operand(0));
-    case Op::WaveLeadingZeros: return on_scalars(lzcnt, operand(0));
-    case Op::WaveTrailingZeros: return on_scalars(tzcnt, operand(0));
-    case Op::SAbs:
-      return choose({Condition::Less, operand(0), scalar_constant(0)}, on_scalars(neg, operand(0)), operand(0));
-    case Op::Select: return choose(as_comparison(inst.operand(0)), operand(1), operand(2));
-    case Op::UDiv: return macro(Operation::Divide);
-    case Op::WaveMultiplyHigh: return macro(Operation::MultiplyHigh);
-    case Op::WaveBufferSize:
-      return append(opcode(Operation::BufferSize), kScalar, {on_scalars(shlx, operand(0), scalar_constant(4))});
+    case Op::LogicalNot: return builder.scalar_unary(not_, operand(0));
+    case Op::SNegate: return builder.scalar_unary(neg, operand(0));
+    case Op::BitCount: return builder.scalar_unary(popcnt, operand(0));
+    case Op::WaveLeadingZeros: return builder.scalar_unary(lzcnt, operand(0));
+    case Op::WaveTrailingZeros: return builder.scalar_unary(tzcnt, operand(0));
+    case Op::SAbs: {
+      const machine::Value x = operand(0);
+      const Comparison is_negative = {.condition = Condition::Less, .left = x, .right = builder.scalar_constant(0)};
+      return builder.choose(is_negative, builder.scalar_unary(neg, x), x);
+    }
+    case Op::Select: return builder.choose(as_comparison(forms, inst.operand(0)), operand(1), operand(2));
+    case Op::UDiv: return sequence(Operation::Divide);
+    case Op::WaveMultiplyHigh: return sequence(Operation::MultiplyHigh);
+    case Op::WaveBufferSize: {
+      const machine::Value table_offset =
+          builder.scalar_binary(shlx, operand(0), builder.scalar_constant(memory::kBufferEntryShift));
+      return builder.on_scalars(Operation::BufferSize, {table_offset});
+    }
     default: return {};
   }
 }
 
-std::optional<Selector::Comparison> Selector::scalar_comparison(const Inst& inst) {
-  const Test* test = find(kTests, inst.op);
-  if (!test) return std::nullopt;
-  return Comparison{test->condition, scalar(inst.operand(0)), scalar(inst.operand(1))};
+// Vectors
+
+Vector binary_on_vectors(Forms& forms, const ir::Inst& inst, const Binary& entry) {
+  Builder& builder = forms.builder();
+  const ir::Value left = inst.operand(0), right = inst.operand(1);
+  if (const std::optional<uint32_t> shift = as_left_shift(forms.facts(), inst))
+    return builder.with_immediate(vpslld, forms.vector(left), *shift);
+  if (const std::optional<uint32_t> amount = forms.facts().literal(right); amount && entry.vector_by_immediate)
+    return builder.with_immediate(*entry.vector_by_immediate, forms.vector(left), *amount & kShiftAmountMask);
+  return builder.binary(entry.vector, forms.vector(left), forms.vector(right));
 }
 
-/// Of a uniform condition.
-Selector::Comparison Selector::as_comparison(Value condition) {
-  if (const auto fused = scalar_comparison(definition(condition))) return *fused;
-  return {Condition::NotEqual, scalar(condition), scalar_constant(0)};
+/// Blends by the condition or by its negation, whichever came first: the other was made from it, and may go unused.
+Vector select_by_lane(Forms& forms, ir::Value condition, ir::Value if_true, ir::Value if_false) {
+  const Vector holds = forms.vector(condition), fails = forms.negation(condition);
+  if (exists(fails) && fails[0] < holds[0])
+    return forms.builder().blend(forms.vector(if_true), forms.vector(if_false), fails);
+  return forms.builder().blend(forms.vector(if_false), forms.vector(if_true), holds);
 }
 
-machine::Value Selector::choose(Comparison comparison, machine::Value holds, machine::Value fails) {
-  constexpr Constraint kAnywhere = Constraint::Anywhere;
-  return append(opcode(Operation::ScalarSelect), kScalar,
-                {{comparison.left, kAnywhere}, {comparison.right, kAnywhere}, {holds, kAnywhere}, {fails, kAnywhere}},
-                uint16_t(comparison.condition));
-}
-
-bool Selector::vector_boolean(Value at) {
-  const Inst& inst = code_[at];
-  const auto define_negation = [&](Vector negation) { define(at, binary(vpxor, negation, ones_), negation); };
-  if (inst.op == Op::LogicalNot) {
-    const Vector known = second(inst.operand(0));
-    known[0] ? define(at, known, vector(inst.operand(0))) : define_negation(vector(inst.operand(0)));
-    return true;
-  }
-  const Test* test = find(kTests, inst.op);
-  if (!test) return false;
-  const Value left = inst.operand(test->swaps), right = inst.operand(!test->swaps);
-  const Vector a = vector(left), b = vector(right);
-  const bool by_minimum = test->kind == Test::Unsigned && std::max(bounds_.of(left), bounds_.of(right)) > INT32_MAX;
-  const Vector result = by_minimum ? binary(vpcmpeqd, binary(vpminud, a, b), a)
-                                   : binary(test->kind == Test::Equal ? vpcmpeqd : vpcmpgtd, a, b);
-  test->negates != by_minimum ? define_negation(result) : define(at, result);
-  return true;
-}
-
-/// None for other operations.
-Selector::Vector Selector::vector_integer(const Inst& inst) {
-  const auto operand = [&](size_t index) { return vector(inst.operand(index)); };
-  if (inst.op == Op::LogicalAnd) return where(operand(1), inst.operand(0), true);
-  if (const Binary* entry = find(kBinaries, inst.op)) {
-    const std::optional<uint32_t> amount = literal(inst.operand(1));
-    if (amount && inst.op == Op::IMul && std::has_single_bit(*amount))
-      return with_immediate(vpslld, operand(0), std::countr_zero(*amount));
-    if (amount && (entry->scalar == shlx || entry->scalar == shrx || entry->scalar == sarx))
-      return with_immediate(entry->scalar == shlx   ? vpslld
-                            : entry->scalar == shrx ? vpsrld
-                                                    : vpsrad,
-                            operand(0), *amount & 31);
-    return binary(entry->vector, operand(0), operand(1));
-  }
+/// Absent for tests, for LogicalNot, and for what is not of this file's subject.
+Vector on_vectors(Forms& forms, const ir::Inst& inst) {
+  Builder& builder = forms.builder();
+  const auto operand = [&](size_t index) { return forms.vector(inst.operand(index)); };
+  if (inst.op == Op::LogicalAnd) return forms.where(operand(1), inst.operand(0), true);
+  if (const Binary* binary = entry_for(kBinaries, inst.op)) return binary_on_vectors(forms, inst, *binary);
+  if (const Extremum* extremum = entry_for(kExtrema, inst.op))
+    return builder.binary(extremum->vector, operand(0), operand(1));
   switch (inst.op) {
-    case Op::Not: return binary(vpxor, operand(0), ones_);
-    case Op::SNegate: return binary(vpsubd, zeros_, operand(0));
-    case Op::SAbs: return unary(vpabsd, operand(0));
-    case Op::BitCount: return count_bits(operand(0));
-    case Op::WaveLeadingZeros: return leading_zeros(operand(0));
-    case Op::WaveTrailingZeros: return count_bits(binary(vpandn, operand(0), binary(vpaddd, operand(0), ones_)));
-    case Op::WaveMultiplyHigh: return multiply_high(operand(0), operand(1));
-    case Op::UDiv: return divide(inst.operand(0), inst.operand(1));
-    case Op::WaveDot4: return dot4(inst);
-    case Op::Select: {
-      const Vector holds = operand(0), fails = second(inst.operand(0));
-      return fails[0] && fails[0] < holds[0] ? blend(operand(1), operand(2), fails)
-                                             : blend(operand(2), operand(1), holds);
-    }
-    default: {
-      const Extremum* extremum = find(kExtrema, inst.op);
-      return extremum ? binary(extremum->vector, operand(0), operand(1)) : Vector();
-    }
+    case Op::Not: return builder.binary(vpxor, operand(0), builder.ones());
+    case Op::SNegate: return builder.binary(vpsubd, builder.zeros(), operand(0));
+    case Op::SAbs: return builder.unary(vpabsd, operand(0));
+    case Op::BitCount: return count_bits(builder, operand(0));
+    case Op::WaveLeadingZeros: return leading_zeros(builder, operand(0));
+    case Op::WaveTrailingZeros: return trailing_zeros(builder, operand(0));
+    case Op::WaveMultiplyHigh: return multiply_high(builder, operand(0), operand(1));
+    case Op::UDiv: return divide(forms, inst.operand(0), inst.operand(1));
+    case Op::WaveDot4:
+      return dot4(forms, {.bytes = inst.operand(0), .is_signed = inst.literal(0) != 0},
+                  {.bytes = inst.operand(1), .is_signed = inst.literal(1) != 0});
+    case Op::Select: return select_by_lane(forms, inst.operand(0), inst.operand(1), inst.operand(2));
+    default: return {};
   }
 }
 
-Selector::Vector Selector::multiply_high(Vector a, Vector b) {
-  const auto odd_lanes = [&](Vector x) { return with_immediate(vpshufd, x, 0b11'11'01'01); };
-  const Vector even = odd_lanes(binary(vpmuludq, a, b)), odd_of_a = odd_lanes(a);
-  return with_immediate(vblendps, even, binary(vpmuludq, odd_of_a, odd_lanes(b)), 0b1010'1010);
+void define_by_negation(Forms& forms, ir::Value at, Vector negation) {
+  Builder& builder = forms.builder();
+  forms.define_boolean(at, builder.binary(vpxor, negation, builder.ones()), negation);
 }
 
-/// In doubles, which is exact, and never traps. A word under the top word of 2^52 is that much more than 2^52.
-Selector::Vector Selector::divide(Value dividend, Value divisor) {
-  constexpr uint32_t kTop = 0x43300000;
-  const Vector base = row({0, kTop, 0, kTop, 0, kTop, 0, kTop});
-  const auto quotients = [&](Mnemonic unpack) {
-    const auto real = [&](Value x) { return binary(vsubpd, binary(unpack, vector(x), splat(kTop)), base); };
-    const Vector numerators = real(dividend);
-    return binary(vaddpd, with_immediate(vroundpd, binary(vdivpd, numerators, real(divisor)), kRoundToZero), base);
-  };
-  const Vector first = quotients(vunpcklps);
-  return with_immediate(vshufps, first, quotients(vunpckhps), kEvenWords);
+void select_logical_not(Forms& forms, ir::Value at, ir::Value source) {
+  if (const Vector known = forms.negation(source); exists(known)) {
+    forms.define_boolean(at, known, forms.vector(source));
+  } else {
+    define_by_negation(forms, at, forms.vector(source));
+  }
 }
 
-/// Looks up each nibble, and sums the bytes by a multiplication.
-Selector::Vector Selector::count_bits(Vector x) {
-  const Vector table =
-      row({0x02010100, 0x03020201, 0x03020201, 0x04030302, 0x02010100, 0x03020201, 0x03020201, 0x04030302});
-  const auto low_nibbles = [&](Vector bytes) {
-    return binary(vpshufb, table, binary(vpand, bytes, splat(0x0f0f0f0f)));
-  };
-  const Vector low = low_nibbles(x), bytes = binary(vpaddd, low, low_nibbles(with_immediate(vpsrld, x, 4)));
-  return with_immediate(vpsrld, binary(vpmulld, bytes, splat(0x01010101)), 24);
+void select_test(Forms& forms, ir::Value at, const Test& entry) {
+  cpu::WaveFacts& facts = forms.facts();
+  Builder& builder = forms.builder();
+  ir::Value left = facts.code()[at].operand(0), right = facts.code()[at].operand(1);
+  if (entry.swaps) std::swap(left, right);
+  const Vector a = forms.vector(left), b = forms.vector(right);
+
+  // AVX2's `>` is signed. It serves for unsigned words too, unless one of them may have its top bit set.
+  const bool needs_unsigned_test =
+      entry.kind == Test::UnsignedGreater && std::max(facts.upper_bound(left), facts.upper_bound(right)) > INT32_MAX;
+  Vector result;
+  bool is_negated = entry.negates;
+  if (needs_unsigned_test) {
+    // min(a, b) == a is the negation of a > b.
+    result = builder.binary(vpcmpeqd, builder.binary(vpminud, a, b), a);
+    is_negated = !is_negated;
+  } else {
+    result = builder.binary(entry.kind == Test::Equal ? vpcmpeqd : vpcmpgtd, a, b);
+  }
+
+  if (is_negated) {
+    define_by_negation(forms, at, result);
+  } else {
+    forms.define(at, result);
+  }
 }
 
-/// From the exponent as a float. Clearing the bit below the top one keeps the conversion from rounding up.
-Selector::Vector Selector::leading_zeros(Vector x) {
-  const Vector real = unary(vcvtdq2ps, binary(vpandn, with_immediate(vpsrld, x, 1), x));
-  const Vector zeros = binary(vpsubd, splat(127 + 31), with_immediate(vpsrld, real, 23));
-  return binary(vpminsd, binary(vpmaxsd, zeros, zeros_), splat(32));
+}  // namespace
+
+Comparison as_comparison(Forms& forms, ir::Value condition) {
+  if (const auto fused = scalar_comparison(forms, forms.facts().definition(condition))) return *fused;
+  return {
+      .condition = Condition::NotEqual, .left = forms.scalar(condition), .right = forms.builder().scalar_constant(0)};
 }
 
-Selector::Vector Selector::dot4(const Inst& inst) {
-  const auto products = [&](bool odd) {
-    const auto widened = [&](size_t index) {
-      const Vector bytes = vector(inst.operand(index));
-      if (!odd && !inst.literal(index)) return binary(vpand, bytes, splat(0x00ff00ff));
-      return with_immediate(inst.literal(index) ? vpsraw : vpsrlw, odd ? bytes : with_immediate(vpsllw, bytes, 8), 8);
-    };
-    const Vector left = widened(0);
-    return binary(vpmaddwd, left, widened(1));
-  };
-  const Vector even = products(false);
-  return binary(vpaddd, even, products(true));
+bool select_integer(Forms& forms, ir::Value at) {
+  const ir::Inst& inst = forms.facts().code()[at];
+  if (const machine::Value scalar = forms.facts().has_scalar(at) ? on_scalars(forms, inst) : machine::Value()) {
+    forms.define(at, scalar);
+  } else if (const Vector vector = on_vectors(forms, inst); exists(vector)) {
+    forms.define(at, vector);
+  } else if (inst.op == Op::LogicalNot) {
+    select_logical_not(forms, at, inst.operand(0));
+  } else if (const Test* entry = entry_for(kTests, inst.op)) {
+    select_test(forms, at, *entry);
+  } else {
+    return false;
+  }
+  return true;
 }
 
 }  // namespace tepui::x86

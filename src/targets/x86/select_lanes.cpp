@@ -1,49 +1,69 @@
-// Selects operations across lanes. Shaders that have any are compiled for eight lanes.
-#include "targets/x86/selector.hpp"
+// Selects operations across lanes. Shaders that have any are compiled for one register's worth of lanes.
+#include "targets/x86/select_operations.hpp"
 
 namespace tepui::x86 {
+namespace {
 
 using enum Mnemonic;
 using ir::Op;
 
-machine::Value Selector::ballot(Vector mask) {
-  return mask == ones_ ? scalar_constant(0xff) : append(opcode(vmovmskps), kScalar, {mask[0]});
+/// Recognizes `own lane ^ constant`, and gives the constant.
+std::optional<uint32_t> butterfly_distance(const cpu::WaveFacts& facts, ir::Value lane) {
+  const ir::Inst& inst = facts.definition(lane);
+  if (inst.op != Op::BitwiseXor || facts.definition(inst.operand(0)).op != Op::WaveLane) return std::nullopt;
+  return facts.literal(inst.operand(1));
 }
 
 /// The steps of a reduction and the swaps within a quad have faster instructions than the general one.
-Selector::Vector Selector::shuffle(Vector x, Value lane) {
-  if (literal(lane) == 0) return unary(vbroadcastss, x, kHalfSource);
-  const Inst& inst = definition(lane);
-  const bool is_butterfly = inst.op == Op::BitwiseXor && definition(inst.operand(0)).op == Op::WaveLane;
-  const uint32_t distance = is_butterfly ? literal(inst.operand(1)).value_or(kLanes) : kLanes;
-  if (distance < 4) return with_immediate(vpshufd, x, 0b11'10'01'00 ^ distance * 0b01'01'01'01);
-  return distance == 4 ? with_immediate(vpermq, x, 0b01'00'11'10) : binary(vpermd, vector(lane), x);
+Vector shuffle(Forms& forms, Vector x, ir::Value lane) {
+  // In these immediates, each pair of bits names the source of one element.
+  constexpr uint32_t kInOrder = 0b11'10'01'00, kOneInEachPair = 0b01'01'01'01, kSwapXmmHalves = 0b01'00'11'10;
+  constexpr uint32_t kXmmLanes = kXmmBytes / kWordBytes;
+  Builder& builder = forms.builder();
+  if (forms.facts().literal(lane) == 0) return builder.unary(vbroadcastss, x, kXmmSource);
+  if (const std::optional<uint32_t> distance = butterfly_distance(forms.facts(), lane)) {
+    if (*distance < kXmmLanes) return builder.with_immediate(vpshufd, x, kInOrder ^ (*distance * kOneInEachPair));
+    if (*distance == kXmmLanes) return builder.with_immediate(vpermq, x, kSwapXmmHalves);
+  }
+  return builder.binary(vpermd, forms.vector(lane), x);
 }
 
-/// False for other operations.
-bool Selector::across_lanes(Value at) {
-  const Inst& inst = code_[at];
+}  // namespace
+
+bool select_across_lanes(Forms& forms, ir::Value at, Vector mask) {
+  const cpu::WaveFacts& facts = forms.facts();
+  Builder& builder = forms.builder();
+  const ir::Inst& inst = facts.code()[at];
   if (!is(inst.op, ir::Trait::Convergent)) return false;
-  TEPUI_ASSERT(!is_wide_);
-  const Value source = inst.operand(0);
+  TEPUI_ASSERT(!builder.is_wide());
+  const ir::Value source = inst.operand(0);
   switch (inst.op) {
-    case Op::WaveBallot: define(at, ballot(vector(source) == ones_ ? mask_ : where(mask_, source, true))); break;
-    case Op::WaveSetInactive: define(at, blend(vector(inst.operand(1)), vector(source), mask_)); break;
+    case Op::WaveBallot: {
+      const bool always_holds = forms.vector(source) == builder.ones();
+      forms.define(at, builder.ballot(always_holds ? mask : forms.where(mask, source, true)));
+      return true;
+    }
+    case Op::WaveSetInactive:
+      forms.define(at, builder.blend(forms.vector(inst.operand(1)), forms.vector(source), mask));
+      return true;
     case Op::WaveShuffle:
-      if (!divergence_[source].is_uniform()) {
-        define(at, shuffle(vector(source), inst.operand(1)));
+      if (!facts.is_uniform(source)) {
+        forms.define(at, shuffle(forms, forms.vector(source), inst.operand(1)));
+      } else if (facts.has_scalar(at)) {
+        forms.define(at, forms.scalar(source));
       } else {
-        has_scalar(at) ? define(at, scalar(source)) : define(at, vector(source));
+        forms.define(at, forms.vector(source));
       }
-      break;
+      return true;
     case Op::WaveShiftUp: {
-      const Vector shifted = binary(vpermd, ramp(-inst.literal(0), 1), vector(source));
-      define(at, with_immediate(vblendps, shifted, vector(inst.operand(1)), (1U << inst.literal(0)) - 1));
-      break;
+      const uint32_t distance = inst.literal(0);
+      const uint32_t vacated_lanes = (1U << distance) - 1;
+      const Vector shifted = builder.binary(vpermd, builder.ramp(-distance, 1), forms.vector(source));
+      forms.define(at, builder.with_immediate(vblendps, shifted, forms.vector(inst.operand(1)), vacated_lanes));
+      return true;
     }
     default: return false;
   }
-  return true;
 }
 
 }  // namespace tepui::x86

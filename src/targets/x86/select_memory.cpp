@@ -1,287 +1,344 @@
-// Selects memory accesses by the form of their offset: one broadcast if it is uniform, plain moves if it steps evenly
-// from lane to lane, and a move for each lane otherwise. Accesses to up to 16 neighbouring bytes are made together,
-// and transposed in registers.
+#include "targets/x86/select_memory.hpp"
+
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
+#include <climits>
 
 #include "cpu/kernel.hpp"
-#include "targets/x86/selector.hpp"
 
 namespace tepui::x86 {
 namespace {
 
 using enum Mnemonic;
-using ir::Op;
-using wave::AtomicOperation;
+using machine::Constraint;
 using wave::Space;
 
-constexpr uint32_t kMaxElementBytes = 16;
-/// How many instructions ahead a load looks for its neighbours.
-constexpr uint32_t kLookAhead = 96;
+/// The operand of a WaveStore or a WaveAtomic after its buffer and offset, and the literal with an atomic's operation.
+constexpr size_t kValueOperand = 2, kAtomicOperationLiteral = 3;
 
-}  // namespace
+/// Up to four registers: the rows of an element, or its words.
+using Registers = FixedVector<Vector, cpu::kMaxElementBytes / kWordBytes>;
 
-Selector::Site Selector::site_of(const Inst& inst) {
-  const ir::Access access(inst);
-  const analyses::Divergence::Fact offset = divergence_[access.offset];
-  const wave::Region& region = interface_.regions[access.region];
-  if (region.space == Space::Private) return {access, region, offset.is_uniform(), 4};
-  const auto stride = static_cast<int32_t>(offset.stride);
-  const bool is_short = std::abs(int64_t{stride}) * (kLanes - 1) + kMaxElementBytes <= kMaxSpan;
-  return {access, region, !offset.varying && is_short, stride};
-}
-
-bool Selector::is_in_range(const Site& site, uint32_t bytes) {
-  if (site.region.space == Space::Buffer || site.stride < 0) return false;
-  const uint64_t span = site.region.space == Space::Private ? 4 * interface_.lanes : bytes;
-  return uint64_t{bounds_.of(site.access.offset)} + site.access.displacement + span <= site.region.size;
-}
-
-machine::Value Selector::table_offset(const Site& site) {
-  static_assert(sizeof(cpu::BufferEntry) == 16);
-  if (const auto index = literal(site.access.buffer)) return scalar_constant(*index * 16);
-  return on_scalars(shlx, scalar(site.access.buffer), scalar_constant(4));
-}
-
-/// Each lane's offset. In a fixed region they are confined: for a store, to the spare word, where inactive lanes go
-/// too.
-Selector::Vector Selector::offsets(const Site& site, uint32_t bytes, bool drops_inactive) {
-  Vector result = vector(site.access.offset);
-  if (site.access.displacement) result = binary(vpaddd, result, splat(site.access.displacement));
-  if (site.region.space == Space::Buffer) return result;
-  const bool is_private = site.region.space == Space::Private, is_masked = drops_inactive && mask_ != ones_;
-  const uint32_t last = site.region.size - (drops_inactive ? 0 : is_private ? 4 * interface_.lanes : bytes);
-  if (is_masked) result = blend(splat(last), result, mask_);
-  if (!is_in_range(site, bytes)) result = binary(vpminud, result, splat(last));
-  return is_private ? binary(vpaddd, result, ramp(0, 4)) : result;
-}
-
-machine::Instruction& Selector::append_access(Operation operation, const Site& site, uint32_t bytes,
-                                              machine::Value offset, List<machine::Operand> results,
-                                              List<machine::Operand> more_uses) {
-  const bool is_scalar = function_.values[offset].register_class == kScalar;
-  FixedVector<machine::Operand, 8> uses;
-  uses.push_back({table_offset(site), Constraint::Anywhere});
-  uses.push_back({offset, is_scalar ? Constraint::Anywhere : Constraint::Register});
-  for (const machine::Operand& use : more_uses) uses.push_back(use);
-  machine::Instruction& added = function_.append(opcode(operation), results, uses);
-  added.modifiers = static_cast<uint16_t>(bytes | (is_in_range(site, bytes) ? kInRange : 0));
-  added.immediates[0] = site.access.region;
-  added.immediates[1] = site.access.displacement;
-  return added;
-}
-
-/// Between rows and words. For four, the same shuffles go both ways.
-Selector::Rows Selector::transposed(const Rows& rows, bool to_words) {
-  if (rows.size() == 1) return rows;
-  if (rows.size() == 2 && to_words)
-    return Rows({{with_immediate(vshufps, rows[0], rows[1], kEvenWords),
-                  with_immediate(vshufps, rows[0], rows[1], kOddWords)}});
-  if (rows.size() == 2) return Rows({{binary(vunpcklps, rows[0], rows[1]), binary(vunpckhps, rows[0], rows[1])}});
-  Rows result;
+/// Within each 128-bit half, transposes the four words of four registers.
+Registers transpose(Builder& builder, const Registers& four) {
+  constexpr uint32_t kLowPairs = 0b01'00'01'00, kHighPairs = 0b11'10'11'10;
+  Registers result;
   for (const Mnemonic unpack : {vunpcklps, vunpckhps}) {
-    const Vector first = binary(unpack, rows[0], rows[1]), second = binary(unpack, rows[2], rows[3]);
-    for (const uint32_t pairs : {0b01'00'01'00, 0b11'10'11'10})
-      result.push_back(with_immediate(vshufps, first, second, pairs));
+    const Vector first = builder.binary(unpack, four[0], four[1]);
+    const Vector second = builder.binary(unpack, four[2], four[3]);
+    result.push_back(builder.with_immediate(vshufps, first, second, kLowPairs));
+    result.push_back(builder.with_immediate(vshufps, first, second, kHighPairs));
   }
   return result;
 }
 
-/// The load at `at`, and later ones before `end` of the bytes just above it.
-Selector::Neighbours Selector::neighbours(const Site& site, Value at, Value end) {
-  // Where lanes' elements would overlap, separate loads are cheaper.
-  uint32_t window = site.region.space == Space::Buffer ? kMaxElementBytes : 0;
-  if (site.is_strided && site.stride != 0) window = std::min<uint32_t>(std::abs(site.stride), kMaxElementBytes);
-  if (site.is_uniform() && site.access.bytes < 4) window = 0;
-
-  Neighbours group = {.bytes = site.access.bytes};
-  group.loads.push_back(at);
-  uint32_t starts = 1;
-  const auto joins = [&](const ir::Access& other) {
-    const uint32_t first = other.displacement - site.access.displacement;
-    if (!site.access.has_base_of(other) || first >= window || first % 4 + other.bytes > 4 || (starts >> first & 1))
-      return false;
-    if (site.is_uniform() && (other.bytes < 4 || first < group.bytes)) return false;
-    starts |= 1U << first;
-    group.bytes = std::max(group.bytes, first + other.bytes);
-    return true;
-  };
-  end = std::min(end, Value::local(at.index() + kLookAhead));
-  for (Value next = at.next(); group.bytes < window && next < end; next = next.next()) {
-    const Inst& inst = code_[next];
-    if (is(inst.op, ir::Trait::Writes) && code_[at].op != Op::WaveLoadConstant) break;
-    if (inst.op != code_[at].op || forms_[next.index()].vector[0]) continue;
-    if (joins(ir::Access(inst))) group.loads.push_back(next);
-  }
-  return group;
+Registers rows_to_words(Builder& builder, const Registers& rows) {
+  if (rows.size() == 1) return rows;
+  if (rows.size() == 4) return transpose(builder, rows);
+  Registers words;
+  words.push_back(builder.with_immediate(vshufps, rows[0], rows[1], kEvenWords));
+  words.push_back(builder.with_immediate(vshufps, rows[0], rows[1], kOddWords));
+  return words;
 }
 
-void Selector::load(Value at, Value end) {
-  if (forms_[at.index()].vector[0]) return;
-  const Site site = site_of(code_[at]);
-  const ir::Access& access = site.access;
-  if (const auto offset = literal(access.offset);
-      offset && site.region.space == Space::PushConstant && access.bytes == 4 && is_in_range(site, 4))
-    return define(at, Constant{*offset + access.displacement, Constant::PushConstant});
+Registers words_to_rows(Builder& builder, const Registers& words) {
+  if (words.size() == 1) return words;
+  if (words.size() == 4) return transpose(builder, words);
+  Registers rows;
+  rows.push_back(builder.binary(vunpcklps, words[0], words[1]));
+  rows.push_back(builder.binary(vunpckhps, words[0], words[1]));
+  return rows;
+}
 
-  const Neighbours group = neighbours(site, at, end);
-  if (site.is_uniform()) return load_uniform(site, group.loads, group.bytes);
+}  // namespace
 
-  // Reading too much is harmless, and with no gaps between the elements it takes fewer moves.
-  const bool fills_gaps =
-      site.region.space == Space::Buffer && site.is_strided && (site.stride == 4 || site.stride == 8);
-  const uint32_t bytes = std::max<uint32_t>(std::bit_ceil(group.bytes), fills_gaps ? site.stride : 1);
-  const Rows words = transposed(load_lanes(site, bytes), true);
-  for (const Value member : group.loads) {
-    const ir::Access part(code_[member]);
-    const uint32_t first = part.displacement - access.displacement;
-    Vector word = words[first / 4];
-    if (first % 4) word = with_immediate(vpsrld, word, first % 4 * 8);
-    if (first % 4 + part.bytes < std::min(bytes, 4U)) word = binary(vpand, word, splat((1U << 8 * part.bytes) - 1));
-    define(member, word);
+MemorySelector::MemorySelector(Forms& forms)
+    : facts_(forms.facts()),
+      builder_(forms.builder()),
+      forms_(forms),
+      classifier_(facts_, {.register_lanes = kLanes, .max_span = kMaxSpan}) {}
+
+void MemorySelector::start(Vector mask, ir::Value end) {
+  mask_ = mask;
+  end_ = end;
+}
+
+// Loads
+
+void MemorySelector::load(ir::Value at) {
+  if (classifier_.is_taken(at)) return;
+  const Site site = classifier_.site_of(at);
+
+  // A word of the push constants at a known offset needs no load: instructions can read it where it is.
+  const std::optional<uint32_t> offset = facts_.literal(site.access.offset);
+  if (offset && site.is_in(Space::PushConstant) && site.access.bytes == kWordBytes &&
+      classifier_.is_in_range(site, kWordBytes)) {
+    const Constant word = {.value = *offset + site.access.displacement, .kind = Constant::PushConstant};
+    forms_.define(at, builder_.scalar_constant(word));
+    return;
+  }
+
+  const cpu::Neighbours group = classifier_.take_neighbours(site, at, end_);
+  if (site.is_uniform()) {
+    load_uniform(site, group);
+  } else {
+    load_by_lane(site, group);
   }
 }
 
-/// The members are in ascending order.
-void Selector::load_uniform(const Site& site, List<Value> members, uint32_t bytes) {
-  FixedVector<machine::Operand, 4> results;
-  uint32_t words = 0;
-  for (const Value member : members) {
-    results.push_back(function_.add_value(has_scalar(member) ? kScalar : kVector));
-    words |= 1U << (ir::Access(code_[member]).displacement - site.access.displacement) / 4;
+void MemorySelector::load_uniform(const Site& site, const cpu::Neighbours& group) {
+  FixedVector<machine::Operand, kMaxElementWords> results;
+  uint32_t wanted_words = 0;
+  for (const ir::Value load : group.loads) {
+    results.push_back(builder_.function().add_value(facts_.has_scalar(load) ? kScalar : kVector));
+    const uint32_t start = ir::Access(facts_.code()[load]).displacement - site.access.displacement;
+    wanted_words |= 1U << (start / kWordBytes);
   }
-  append_access(Operation::LoadUniform, site, bytes, scalar(site.access.offset), results, {}).immediates[2] = words;
-  for (size_t i = 0; i < members.size(); ++i)
-    has_scalar(members[i]) ? define(members[i], results[i].value) : define(members[i], twice(results[i].value));
+  machine::Instruction& added =
+      append_access(Operation::LoadUniform, site, group.bytes, forms_.scalar(site.access.offset), results, {});
+  added.immediates[memory::kDetail] = wanted_words;
+
+  for (size_t i = 0; i < group.loads.size(); ++i) {
+    if (facts_.has_scalar(group.loads[i])) {
+      forms_.define(group.loads[i], results[i].value);
+    } else {
+      forms_.define(group.loads[i], twice(results[i].value));
+    }
+  }
 }
 
-Selector::Rows Selector::load_lanes(const Site& site, uint32_t bytes) {
-  Vector offset = site.is_strided ? twice(scalar(site.access.offset)) : offsets(site, bytes, false);
+/// Loads one element for each lane that covers all of the group, and then cuts each load's bytes out of it.
+void MemorySelector::load_by_lane(const Site& site, const cpu::Neighbours& group) {
+  uint32_t bytes = std::bit_ceil(group.bytes);
+  // Reading too much of a buffer is harmless, and with no gaps between small elements it takes fewer moves.
+  if (site.is_in(Space::Buffer) && (site.has_stride(kWordBytes) || site.has_stride(2 * kWordBytes)))
+    bytes = std::max<uint32_t>(bytes, site.stride);
+  const Registers words = rows_to_words(builder_, load_rows(site, bytes));
+
+  const uint32_t bytes_in_word = std::min(bytes, kWordBytes);
+  for (const ir::Value load : group.loads) {
+    const ir::Access part(facts_.code()[load]);
+    const uint32_t start = part.displacement - site.access.displacement;
+    const uint32_t bytes_below = start % kWordBytes;
+    const bool has_bytes_above = bytes_below + part.bytes < bytes_in_word;
+    Vector word = words[start / kWordBytes];
+    if (bytes_below != 0) word = builder_.with_immediate(vpsrld, word, CHAR_BIT * bytes_below);
+    if (has_bytes_above) word = builder_.binary(vpand, word, builder_.splat((1U << (CHAR_BIT * part.bytes)) - 1));
+    forms_.define(load, word);
+  }
+}
+
+MemorySelector::Rows MemorySelector::load_rows(const Site& site, uint32_t bytes) {
+  const Operation operation = site.is_gathered() ? Operation::Gather : Operation::LoadStrided;
+  const bool checks_each_lane = site.is_gathered() && site.is_in(Space::Buffer);
+  Vector offset =
+      site.is_gathered() ? lane_offsets(site, bytes, Direction::Read) : twice(forms_.scalar(site.access.offset));
   // What inactive lanes hold must not send the load down the slow path.
-  const bool is_checked = !site.is_strided && site.region.space == Space::Buffer;
-  if (is_checked && mask_ != ones_) offset = binary(vpand, offset, mask_);
+  if (checks_each_lane && !all_lanes_are_active()) offset = builder_.binary(vpand, offset, mask_);
 
   Rows rows;
-  for (uint32_t word = 0; word < bytes; word += 4) rows.push_back({});
-  for (size_t half = 0; half < halves(); ++half) {
-    FixedVector<machine::Operand, 4> results;
-    for (Vector& each : rows) results.push_back(each[1] = each[half] = function_.add_value(kVector));
-    const machine::Operand size = {splat(bytes)[0], Constraint::Anywhere};
-    machine::Instruction& added = append_access(site.is_strided ? Operation::LoadStrided : Operation::Gather, site,
-                                                bytes, offset[half], results, {&size, is_checked ? 1U : 0U});
-    added.immediates[1] += half * kLanes * site.stride;
-    added.immediates[2] = site.stride;
+  for (uint32_t start = 0; start < bytes; start += kWordBytes) rows.push_back({});
+  for (size_t half = 0; half < builder_.halves(); ++half) {
+    FixedVector<machine::Operand, kMaxElementWords> results;
+    for (Vector& row : rows) {
+      const machine::Value result = builder_.function().add_value(kVector);
+      row = {half == 0 ? result : row[0], result};
+      results.push_back(result);
+    }
+    const machine::Operand element_size = {builder_.splat(bytes)[0], Constraint::Anywhere};
+    FixedVector<machine::Operand, 1> more_uses;
+    if (checks_each_lane) more_uses.push_back(element_size);
+    machine::Instruction& added = append_access(operation, site, bytes, offset[half], results, more_uses);
+    added.immediates[memory::kDisplacement] += half * kLanes * site.stride;
+    added.immediates[memory::kDetail] = site.stride;
   }
   return rows;
 }
 
-void Selector::store(Value at) {
-  const Site site = site_of(code_[at]);
-  const ir::Access& access = site.access;
-  if (!pending_stores_.empty()) {
-    const ir::Access first(code_[pending_stores_[0]]);
-    const bool follows =
-        access.has_base_of(first) && access.displacement == first.displacement + 4 * pending_stores_.size();
-    if (!follows || access.bytes < 4 || pending_stores_.size() == 4) flush_stores();
-  }
-  const Value value = code_[at].operand(2);
+// Stores
+
+void MemorySelector::store(ir::Value at) {
+  const Site site = classifier_.site_of(at);
+  if (!continues_held_stores(site.access)) flush_stores();
+
+  const ir::Value value = facts_.code()[at].operand(kValueOperand);
+  // Where the lanes' words are not side by side, later stores may fill in the gaps.
+  const bool may_have_neighbours =
+      site.is_in(Space::Buffer) && site.access.bytes == kWordBytes && !site.has_stride(kWordBytes);
   if (site.is_uniform()) {
     store_uniform(site, value);
-  } else if (site.region.space == Space::Buffer && access.bytes == 4 && !(site.is_strided && site.stride == 4)) {
-    pending_stores_.push_back(at);
+  } else if (may_have_neighbours) {
+    held_stores_.push_back(at);
   } else {
-    store_lanes(site, Rows({{vector(value)}}), access.bytes);
+    store_rows(site, Rows({{forms_.vector(value)}}), site.access.bytes);
   }
+}
+
+bool MemorySelector::continues_held_stores(const ir::Access& access) const {
+  if (held_stores_.empty() || held_stores_.size() == kMaxElementWords || access.bytes < kWordBytes) return false;
+  const ir::Access first(facts_.code()[held_stores_[0]]);
+  return access.has_base_of(first) && access.displacement == first.displacement + kWordBytes * held_stores_.size();
+}
+
+/// An element's size is a power of two, so three words go as two and then one.
+void MemorySelector::flush_stores() {
+  machine::Function& function = builder_.function();
+  const uint32_t origin = function.origin;
+  for (std::span<const ir::Value> rest = held_stores_; !rest.empty();) {
+    const std::span<const ir::Value> stores = rest.first(std::bit_floor(rest.size()));
+    rest = rest.subspan(stores.size());
+    function.origin = stores.front().index();
+    Registers words;
+    for (const ir::Value store : stores) words.push_back(forms_.vector(facts_.code()[store].operand(kValueOperand)));
+    const auto bytes = static_cast<uint32_t>(kWordBytes * words.size());
+    store_rows(classifier_.site_of(stores.front()), words_to_rows(builder_, words), bytes);
+  }
+  held_stores_ = {};
+  function.origin = origin;
 }
 
 /// All lanes store to one place, and any active one may win.
-void Selector::store_uniform(const Site& site, Value value) {
-  machine::Value winner;
-  if (divergence_[value].is_uniform() || mask_ == ones_) {
-    winner = scalar(value);
-  } else {
-    const auto first_active = [&](size_t half) {
-      const machine::Value lane = on_scalars(tzcnt, ballot(twice(mask_[half])));
-      const Vector picked = binary(vpermd, spread(lane, 0), twice(vector(value)[half]));
-      return append(opcode(vmovd), kScalar, {picked[0]}, kHalfSource);
-    };
-    winner = first_active(0);
-    if (is_wide_)
-      winner = choose({Condition::NotEqual, ballot(twice(mask_[0])), scalar_constant(0)}, winner, first_active(1));
-  }
-  append_access(Operation::StoreUniform, site, site.access.bytes, scalar(site.access.offset), {},
+void MemorySelector::store_uniform(const Site& site, ir::Value value) {
+  const bool lane_zero_serves = facts_.is_uniform(value) || all_lanes_are_active();
+  const machine::Value winner = lane_zero_serves ? forms_.scalar(value) : first_active_lane_of(value);
+  append_access(Operation::StoreUniform, site, site.access.bytes, forms_.scalar(site.access.offset), {},
                 {{winner, Constraint::Anywhere}});
 }
 
-void Selector::flush_stores() {
-  const uint32_t origin = function_.origin;
-  for (size_t first = 0; first < pending_stores_.size();) {
-    function_.origin = pending_stores_[first].index();
-    const Site site = site_of(code_[pending_stores_[first]]);
-    Rows words;
-    for (size_t count = std::bit_floor(pending_stores_.size() - first); count > 0; --count)
-      words.push_back(vector(code_[pending_stores_[first++]].operand(2)));
-    store_lanes(site, transposed(words, false), static_cast<uint32_t>(4 * words.size()));
-  }
-  pending_stores_ = {};
-  function_.origin = origin;
+machine::Value MemorySelector::first_active_lane_of(ir::Value value) {
+  const auto within_half = [&](size_t half) {
+    const machine::Value lane = builder_.scalar_unary(tzcnt, builder_.ballot(twice(mask_[half])));
+    return builder_.first_lane(builder_.binary(vpermd, builder_.spread(lane, 0), twice(forms_.vector(value)[half])));
+  };
+  const machine::Value from_low_half = within_half(0);
+  if (!builder_.is_wide()) return from_low_half;
+  const Comparison low_half_is_active = {
+      .condition = Condition::NotEqual, .left = builder_.ballot(twice(mask_[0])), .right = builder_.scalar_constant(0)};
+  return builder_.choose(low_half_is_active, from_low_half, within_half(1));
 }
 
-void Selector::store_lanes(const Site& site, const Rows& rows, uint32_t bytes) {
-  if (site.is_strided && site.stride == static_cast<int32_t>(bytes))
-    return append_masked(Operation::StoreAdjacent, site, bytes, twice(scalar(site.access.offset)), rows);
-  if (site.region.space == Space::Buffer || bytes < 4)
-    return append_masked(Operation::Scatter, site, bytes, offsets(site, bytes, true), rows);
-  scatter_all(site, mov, rows[0]);
-}
-
-void Selector::scatter_all(const Site& site, Mnemonic combine, Vector values) {
-  const Vector offset = offsets(site, 4, true);
-  for (size_t half = 0; half < halves(); ++half)
-    append_access(Operation::ScatterAll, site, 4, offset[half], {}, {values[half]}).immediates[2] = uint32_t(combine);
-}
-
-void Selector::append_masked(Operation operation, const Site& site, uint32_t bytes, Vector offset, List<Vector> rows,
-                             List<Vector> results, uint32_t immediate) {
-  for (size_t half = 0; half < halves(); ++half) {
-    FixedVector<machine::Operand, 5> uses;
-    FixedVector<machine::Operand, 2> definitions;
-    uses.push_back({mask_[half], mask_ == ones_ ? Constraint::Anywhere : Constraint::Register});
-    for (const Vector& each : rows) uses.push_back(each[half]);
-    for (const Vector& each : results) definitions.push_back(each[half]);
-    machine::Instruction& added = append_access(operation, site, bytes, offset[half], definitions, uses);
-    if (mask_ == ones_) added.modifiers |= kAllLanes;
-    if (site.is_uniform()) added.modifiers |= kOnePlace;
-    added.immediates[1] += half * kLanes * bytes;
-    added.immediates[2] = immediate;
+void MemorySelector::store_rows(const Site& site, const Rows& rows, uint32_t bytes) {
+  if (site.has_stride(bytes)) {
+    const Vector offset = twice(forms_.scalar(site.access.offset));
+    append_masked(site, {.operation = Operation::StoreAdjacent, .bytes = bytes, .offset = offset, .rows = rows});
+  } else if (site.is_in(Space::Buffer) || bytes < kWordBytes) {
+    const Vector offset = lane_offsets(site, bytes, Direction::Write);
+    append_masked(site, {.operation = Operation::Scatter, .bytes = bytes, .offset = offset, .rows = rows});
+  } else {
+    scatter_all(site, mov, rows[0]);
   }
 }
 
-void Selector::atomic(Value at) {
-  const Inst& inst = code_[at];
-  const Site site = site_of(inst);
-  const auto operation = AtomicOperation(inst.literal(3));
+/// Outside buffers the lanes that must not store are sent to the region's spare word, so no mask is needed.
+void MemorySelector::scatter_all(const Site& site, Mnemonic combine, Vector values) {
+  const Vector offset = lane_offsets(site, kWordBytes, Direction::Write);
+  for (size_t half = 0; half < builder_.halves(); ++half) {
+    machine::Instruction& added =
+        append_access(Operation::ScatterAll, site, kWordBytes, offset[half], {}, {values[half]});
+    added.immediates[memory::kDetail] = uint32_t(combine);
+  }
+}
+
+// Atomics
+
+void MemorySelector::atomic(ir::Value at) {
+  const ir::Inst& inst = facts_.code()[at];
+  const Site site = classifier_.site_of(at);
+  const auto operation = wave::AtomicOperation(inst.literal(kAtomicOperationLiteral));
   const uint32_t bytes = site.access.bytes;
-  const bool is_used = use_counts_[at.index()] != 0;
+  const bool is_double = bytes > kWordBytes, is_used = facts_.is_used(at);
 
   // One thread runs a whole workgroup, so shared memory needs no lock.
-  if (const auto combine = combining(operation);
-      combine && !is_used && site.region.space == Space::Shared && bytes == 4) {
-    const Value value = inst.operand(2);
-    return scatter_all(site, *combine, divergence_[value].is_uniform() ? twice(scalar(value)) : vector(value));
+  const std::optional<Mnemonic> combine = combining(operation);
+  if (combine && !is_used && site.is_in(Space::Shared) && bytes == kWordBytes) {
+    const ir::Value value = inst.operand(kValueOperand);
+    scatter_all(site, *combine, facts_.is_uniform(value) ? twice(forms_.scalar(value)) : forms_.vector(value));
+    return;
   }
+
   Rows rows, results;
-  for (const Value operand : inst.operands().subspan(2)) {
-    rows.push_back(vector(operand));
-    if (bytes == 8) rows.push_back(second(operand));
+  for (const ir::Value operand : inst.operands().subspan(kValueOperand)) {
+    rows.push_back(forms_.vector(operand));
+    if (is_double) rows.push_back(forms_.second_row(operand));
   }
-  for (uint32_t word = 0; is_used && word < bytes; word += 4) {
-    const machine::Value first = function_.add_value(kVector);
-    results.push_back({first, is_wide_ ? function_.add_value(kVector) : first});
+  for (uint32_t start = 0; is_used && start < bytes; start += kWordBytes) {
+    const machine::Value low = builder_.function().add_value(kVector);
+    results.push_back({low, builder_.is_wide() ? builder_.function().add_value(kVector) : low});
   }
-  append_masked(Operation::Atomic, site, bytes, offsets(site, bytes, true), rows, results, uint32_t(operation));
-  if (is_used) define(at, results[0], bytes == 8 ? results[1] : Vector());
+  append_masked(site, {.operation = Operation::Atomic,
+                       .bytes = bytes,
+                       .offset = lane_offsets(site, bytes, Direction::Write),
+                       .rows = rows,
+                       .results = results,
+                       .detail = uint32_t(operation)});
+  if (!is_used) return;
+  if (is_double) {
+    forms_.define_double(at, results[0], results[1]);
+  } else {
+    forms_.define(at, results[0]);
+  }
+}
+
+// What all accesses share
+
+/// Each lane's offset. A buffer's are checked later, against its size. Any other region has a fixed size, and here the
+/// offsets are confined to it: a read to its last element, and a write to the spare word after it.
+Vector MemorySelector::lane_offsets(const Site& site, uint32_t bytes, Direction direction) {
+  Vector offsets = forms_.vector(site.access.offset);
+  if (site.access.displacement != 0)
+    offsets = builder_.binary(vpaddd, offsets, builder_.splat(site.access.displacement));
+  if (site.is_in(Space::Buffer)) return offsets;
+
+  const bool writes = direction == Direction::Write;
+  const uint32_t limit = writes ? site.region.size : site.region.size - classifier_.footprint(site, bytes);
+  if (writes && !all_lanes_are_active()) offsets = builder_.blend(builder_.splat(limit), offsets, mask_);
+  if (!classifier_.is_in_range(site, bytes)) offsets = builder_.binary(vpminud, offsets, builder_.splat(limit));
+  if (site.is_in(Space::Private)) offsets = builder_.binary(vpaddd, offsets, builder_.ramp(0, kWordBytes));
+  return offsets;
+}
+
+machine::Value MemorySelector::table_offset(const Site& site) {
+  static_assert(sizeof(cpu::BufferEntry) == 1U << memory::kBufferEntryShift);
+  if (const std::optional<uint32_t> index = facts_.literal(site.access.buffer))
+    return builder_.scalar_constant(*index << memory::kBufferEntryShift);
+  return builder_.scalar_binary(shlx, forms_.scalar(site.access.buffer),
+                                builder_.scalar_constant(memory::kBufferEntryShift));
+}
+
+machine::Instruction& MemorySelector::append_access(Operation operation, const Site& site, uint32_t bytes,
+                                                    machine::Value offset, List<machine::Operand> results,
+                                                    List<machine::Operand> more_uses) {
+  machine::Function& function = builder_.function();
+  const bool has_scalar_offset = function.values[offset].register_class == kScalar;
+  FixedVector<machine::Operand, memory::kFirstRow + kMaxElementWords> uses;
+  uses.push_back({table_offset(site), Constraint::Anywhere});
+  uses.push_back({offset, has_scalar_offset ? Constraint::Anywhere : Constraint::Register});
+  for (const machine::Operand& use : more_uses) uses.push_back(use);
+
+  machine::Instruction& added = function.append(opcode(operation), results, uses);
+  added.modifiers = static_cast<uint16_t>(bytes);
+  if (classifier_.is_in_range(site, bytes)) added.modifiers |= memory::kInRange;
+  added.immediates[memory::kRegion] = site.access.region;
+  added.immediates[memory::kDisplacement] = site.access.displacement;
+  return added;
+}
+
+void MemorySelector::append_masked(const Site& site, const Masked& access) {
+  for (size_t half = 0; half < builder_.halves(); ++half) {
+    FixedVector<machine::Operand, 1 + kMaxElementWords> uses;
+    // A full mask is never read, so it needs no register.
+    uses.push_back({mask_[half], all_lanes_are_active() ? Constraint::Anywhere : Constraint::Register});
+    for (const Vector& row : access.rows) uses.push_back(row[half]);
+    FixedVector<machine::Operand, kMaxElementWords> results;
+    for (const Vector& row : access.results) results.push_back(row[half]);
+
+    machine::Instruction& added =
+        append_access(access.operation, site, access.bytes, access.offset[half], results, uses);
+    if (all_lanes_are_active()) added.modifiers |= memory::kAllLanes;
+    if (site.is_uniform()) added.modifiers |= memory::kOnePlace;
+    added.immediates[memory::kDisplacement] += half * kLanes * access.bytes;
+    added.immediates[memory::kDetail] = access.detail;
+  }
 }
 
 }  // namespace tepui::x86

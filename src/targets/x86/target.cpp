@@ -1,20 +1,23 @@
 #include "targets/x86/target.hpp"
 
+#include "cpu/c_header.hpp"
 #include "cpu/fixed_function/c_declarations.hpp"
 #include "passes/pipeline.hpp"
 #include "support/text.hpp"
 #include "targets/x86/compile.hpp"
 #include "targets/x86/object_file.hpp"
-#include "targets/x86/program.hpp"
+#include "targets/x86/selected_code.hpp"
 
 namespace tepui::x86 {
 namespace {
 
 Compiled compile_to_file(ir::Module& module, const targets::Options& options) {
   const auto [kernel, bindings] = compile_shader(module, options);
-  const std::string symbol = symbol_from(options.symbol);
-  if (options.c_header)
-    *options.c_header = c_header(kernel, symbol) + (bindings ? cpu::c_declarations(*bindings, symbol) : "");
+  const std::string symbol = cpu::symbol_from(options.symbol);
+  if (options.c_header) {
+    *options.c_header = cpu::c_header(kernel, symbol, "AVX2, FMA, F16C and BMI2");
+    if (bindings) *options.c_header += cpu::c_declarations(*bindings, symbol);
+  }
   return {options.assembly ? assembly_file(kernel, symbol) : elf_object(kernel, symbol),
           {{"instructions", kernel.instructions},
            {"code_bytes", kernel.code.size()},
@@ -23,15 +26,16 @@ Compiled compile_to_file(ir::Module& module, const targets::Options& options) {
            {"workspace_bytes", kernel.workspace_size}}};
 }
 
-/// Of the code, without the pool of constants after it.
+/// The lines of the code, without the pool of constants after it.
 std::vector<targets::Listing::Line> lines_of(const cpu::Kernel& kernel) {
   const std::string_view text = std::string_view(kernel.assembly).substr(0, kernel.assembly.find(".Lpool:"));
   std::vector<targets::Listing::Line> lines;
-  uint32_t next = 0;
+  const std::vector<cpu::TextRange>& texts = kernel.instruction_texts;
+  uint32_t next = 0;  // The first instruction whose text has not ended.
   for (const std::string_view line : split(text, "\n")) {
     const auto offset = static_cast<size_t>(line.data() - text.data());
-    while (next < kernel.texts.size() && kernel.texts[next].second <= offset) ++next;
-    const bool is_in_instruction = next < kernel.texts.size() && kernel.texts[next].first <= offset;
+    while (next < texts.size() && texts[next].end <= offset) ++next;
+    const bool is_in_instruction = next < texts.size() && texts[next].begin <= offset;
     lines.push_back({.text = std::string(line),
                      .is_label = line.starts_with('.') || line.starts_with('#'),
                      .instruction = is_in_instruction ? next : machine::kNone});
@@ -74,7 +78,9 @@ CompiledShader compile_shader(ir::Module& module, const targets::Options& option
     passes::Runner(module, pass_options).run(kLowerGraphics, [&] { bindings = cpu::lower_graphics(module, known); });
     passes::optimize(module, pass_options);
   }
-  return {compile(module, pass_options, {options.lanes, options.assembly, options.allocation}), bindings};
+  const Options own_options = {
+      .lanes = options.lanes, .with_assembly = options.assembly, .allocation = options.allocation};
+  return {.kernel = compile(module, pass_options, own_options), .graphics = bindings};
 }
 
 }  // namespace tepui::x86

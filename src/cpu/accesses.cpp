@@ -1,0 +1,83 @@
+#include "cpu/accesses.hpp"
+
+#include <algorithm>
+#include <bitset>
+#include <cstdlib>
+
+namespace tepui::cpu {
+namespace {
+
+using wave::Space;
+
+/// How many instructions ahead a load looks for its neighbours.
+constexpr uint32_t kLookAhead = 96;
+
+/// The bytes from a load's offset in which its neighbours may start.
+uint32_t neighbourhood_of(const AccessSite& site) {
+  if (site.is_uniform() && site.access.bytes < kWordBytes) return 0;
+  // Beyond the stride the lanes' elements would overlap, and then separate loads are cheaper.
+  if (site.pattern == Pattern::Strided) return std::min<uint32_t>(std::abs(site.stride), kMaxElementBytes);
+  return site.is_in(Space::Buffer) ? kMaxElementBytes : 0;
+}
+
+}  // namespace
+
+AccessSite AccessClassifier::site_of(ir::Value at) const {
+  const ir::Access access(facts_.code()[at]);
+  const analyses::Divergence::Fact offset = facts_.divergence()[access.offset];
+  AccessSite site = {.access = access, .region = facts_.interface().regions[access.region]};
+  if (site.is_in(Space::Private)) {
+    // The lanes' copies of a private word lie side by side.
+    site.stride = kWordBytes;
+    site.pattern = offset.is_uniform() ? Pattern::Strided : Pattern::Gathered;
+    return site;
+  }
+  site.stride = static_cast<int32_t>(offset.stride);
+  const int64_t span = std::abs(int64_t{site.stride}) * (limits_.register_lanes - 1) + kMaxElementBytes;
+  if (!offset.varying && span <= limits_.max_span)
+    site.pattern = site.stride == 0 ? Pattern::Uniform : Pattern::Strided;
+  return site;
+}
+
+uint32_t AccessClassifier::footprint(const AccessSite& site, uint32_t bytes) const {
+  return site.is_in(Space::Private) ? kWordBytes * facts_.interface().lanes : bytes;
+}
+
+bool AccessClassifier::is_in_range(const AccessSite& site, uint32_t bytes) {
+  if (site.is_in(Space::Buffer) || site.stride < 0) return false;
+  const uint64_t highest_offset = uint64_t{facts_.upper_bound(site.access.offset)} + site.access.displacement;
+  return highest_offset + footprint(site, bytes) <= site.region.size;
+}
+
+Neighbours AccessClassifier::take_neighbours(const AccessSite& site, ir::Value load, ir::Value end) {
+  const ir::Code& code = facts_.code();
+  const ir::Op op = code[load].op;
+  const uint32_t neighbourhood = neighbourhood_of(site);
+  Neighbours group = {.bytes = site.access.bytes};
+  group.loads.push_back(load);
+  std::bitset<kMaxElementBytes> has_load_at;
+  has_load_at[0] = true;
+
+  end = std::min(end, ir::Value::local(load.index() + kLookAhead));
+  for (ir::Value next = load.next(); group.bytes < neighbourhood && next < end; next = next.next()) {
+    const ir::Inst& inst = code[next];
+    // Only a load of constant memory can move up past a write.
+    if (is(inst.op, ir::Trait::Writes) && op != ir::Op::WaveLoadConstant) break;
+    if (inst.op != op || is_taken(next)) continue;
+
+    const ir::Access other(inst);
+    const uint32_t start = other.displacement - site.access.displacement;
+    if (!site.access.has_base_of(other) || start >= neighbourhood || has_load_at[start]) continue;
+    const bool straddles_words = start % kWordBytes + other.bytes > kWordBytes;
+    const bool is_higher_word = other.bytes >= kWordBytes && start >= group.bytes;
+    if (straddles_words || (site.is_uniform() && !is_higher_word)) continue;
+
+    has_load_at[start] = true;
+    is_taken_[next.index()] = true;
+    group.loads.push_back(next);
+    group.bytes = std::max(group.bytes, start + other.bytes);
+  }
+  return group;
+}
+
+}  // namespace tepui::cpu

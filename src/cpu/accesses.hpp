@@ -1,0 +1,74 @@
+// Classifies the memory accesses of wave code, so that a CPU target can choose the cheapest moves for each: by how its
+// lanes' offsets relate, by whether it needs a range check, and by which other loads can be made with it.
+//
+// What one lane reads or writes in one move is its "element". Each load looks a bounded way ahead, so time is linear.
+#pragma once
+
+#include <vector>
+
+#include "cpu/wave_facts.hpp"
+#include "cpu/workspace.hpp"
+#include "ir/wave.hpp"
+
+namespace tepui::cpu {
+
+/// Neighbouring accesses are merged up to this size, which is that of a vec4.
+inline constexpr uint32_t kMaxElementBytes = 16;
+
+enum class Pattern : uint8_t {
+  Uniform,   ///< Every lane has the same offset.
+  Strided,   ///< Offsets step evenly from lane to lane, so lane 0's gives them all.
+  Gathered,  ///< Each lane has an offset of its own.
+};
+
+/// An access, with where it goes and how its lanes' offsets relate.
+struct AccessSite {
+  ir::Access access;
+  const wave::Region& region;
+  Pattern pattern = Pattern::Gathered;
+  /// The bytes from one lane's element to the next, which may be negative. A gathered access has one too if its steps
+  /// are even but too long.
+  int32_t stride = 0;
+
+  bool is_uniform() const { return pattern == Pattern::Uniform; }
+  bool is_gathered() const { return pattern == Pattern::Gathered; }
+  bool has_stride(uint32_t bytes) const { return pattern == Pattern::Strided && stride == static_cast<int32_t>(bytes); }
+  bool is_in(wave::Space space) const { return region.space == space; }
+};
+
+/// Loads that are made as one. The first has the lowest offset, and uniform ones are in ascending order.
+struct Neighbours {
+  FixedVector<ir::Value, kMaxElementBytes> loads;
+  uint32_t bytes = 0;  ///< From the start of the first to the end of the highest.
+};
+
+/// What a target's strided moves can do.
+struct StrideLimits {
+  uint32_t register_lanes = 0;  ///< The lanes of one vector register, which one range check covers.
+  uint32_t max_span = 0;        ///< The most bytes that those lanes' elements may span.
+};
+
+class AccessClassifier {
+ public:
+  AccessClassifier(WaveFacts& facts, StrideLimits limits)
+      : facts_(facts), limits_(limits), is_taken_(facts.code().size()) {}
+
+  AccessSite site_of(ir::Value access) const;
+
+  /// The bytes from an offset that an element of `bytes` takes up. In private memory, that is a word of every lane.
+  uint32_t footprint(const AccessSite& site, uint32_t bytes) const;
+  /// Whether elements of `bytes` are known to be within the region in every lane, active or not.
+  bool is_in_range(const AccessSite& site, uint32_t bytes);
+
+  /// Groups `load` with the loads before `end` that read the bytes just above it, and that can be moved up to it.
+  Neighbours take_neighbours(const AccessSite& site, ir::Value load, ir::Value end);
+  /// Whether an earlier load has taken this one as a neighbour.
+  bool is_taken(ir::Value load) const { return is_taken_[load.index()]; }
+
+ private:
+  WaveFacts& facts_;
+  const StrideLimits limits_;
+  std::vector<bool> is_taken_;
+};
+
+}  // namespace tepui::cpu

@@ -1,0 +1,115 @@
+#include "targets/x86/rows.hpp"
+
+#include <bit>
+#include <climits>
+
+namespace tepui::x86 {
+namespace {
+
+using enum Mnemonic;
+
+constexpr uint32_t kXmmWords = kXmmBytes / kWordBytes;
+constexpr Argument kHighHalf = immediate(1);  ///< For vinsertf128.
+
+/// Lanes must come in order, since the first to reach a row overwrites all of it. Broadcasts from memory and blends are
+/// used because they need no shuffle unit.
+void load_lane(Places& places, ElementRows rows, uint32_t lane, Argument address) {
+  constexpr Mnemonic kBroadcastByLog2[] = {vpbroadcastb, vpbroadcastw, vbroadcastss, vbroadcastsd};
+  Assembler& code = places.code();
+  // An element takes as many words of a row as there are rows.
+  const auto element_words = static_cast<uint32_t>(rows.registers.size());
+  const uint32_t elements_in_half = kXmmWords / element_words;
+  const uint32_t half = lane / kXmmWords, lane_in_half = lane % kXmmWords;
+  const Argument row = places.of(rows.registers[lane_in_half / elements_in_half]);
+  const uint32_t first_word = half * kXmmWords + lane_in_half % elements_in_half * element_words;
+  const Argument element = address.sized(rows.bytes);
+
+  if (rows.bytes == kXmmBytes && first_word == 0) {
+    code.emit(vmovups, row.sized(kXmmBytes), element);
+  } else if (rows.bytes == kXmmBytes) {
+    code.emit(vinsertf128, row, row, element, kHighHalf);
+  } else if (first_word == 0) {
+    code.emit(kBroadcastByLog2[std::countr_zero(rows.bytes)], row, element);
+  } else {
+    const uint32_t word_bits = ((1U << element_words) - 1) << first_word;
+    code.emit(kBroadcastByLog2[std::countr_zero(rows.bytes)], kScratch, element);
+    code.emit(vblendps, row, row, kScratch, immediate(word_bits));
+  }
+}
+
+/// The broadcast of a narrow element fills its word with copies. This leaves one, with zeros above it.
+void extend_narrow_elements(Places& places, ElementRows rows) {
+  if (rows.bytes >= kWordBytes) return;
+  const Argument row = places.of(rows.registers[0]);
+  places.code().emit(vpsrld, row, row, immediate(int64_t{CHAR_BIT} * (kWordBytes - rows.bytes)));
+}
+
+void store_narrow_elements(Assembler& code, Argument row, uint32_t bytes, Argument first) {
+  // Packing works within each half, and this immediate of vpermq brings the two results together.
+  constexpr uint32_t kEvenPairs = 0b10'00;
+  code.emit(vpackusdw, kScratch, row, row);
+  code.emit(vpermq, kScratch, kScratch, immediate(kEvenPairs));
+  if (bytes == 1) code.emit(vpackuswb, kXmmScratch, kXmmScratch, kXmmScratch);
+  code.emit(bytes == 1 ? vmovq : vmovups, first.sized(kLanes * bytes), kXmmScratch);
+}
+
+}  // namespace
+
+void load_strided_rows(Places& places, ElementRows rows, Argument first, int32_t stride) {
+  Assembler& code = places.code();
+  const bool has_gaps = stride != static_cast<int32_t>(rows.bytes);
+  if (has_gaps || rows.bytes == kXmmBytes) {
+    load_rows_by_lane(places, rows, first, stride);
+  } else if (rows.bytes <= kWordBytes) {
+    constexpr Mnemonic kExtendByLog2[] = {vpmovzxbd, vpmovzxwd, vmovups};
+    code.emit(kExtendByLog2[std::countr_zero(rows.bytes)], places.of(rows.registers[0]),
+              first.sized(kLanes * rows.bytes));
+  } else {
+    // Lanes 0 to 3 fill the low halves of the two rows, and lanes 4 to 7, which follow them in memory, the high halves.
+    Argument low_half = first.sized(kXmmBytes);
+    for (const machine::Operand& each : rows.registers) {
+      const Argument row = places.of(each);
+      code.emit(vmovups, row.sized(kXmmBytes), low_half);
+      code.emit(vinsertf128, row, row, low_half + kYmmBytes, kHighHalf);
+      low_half = low_half + kXmmBytes;
+    }
+  }
+}
+
+void load_rows_by_lane(Places& places, ElementRows rows, Argument first, int32_t stride) {
+  for (uint32_t lane = 0; lane < kLanes; ++lane) load_lane(places, rows, lane, first + int64_t{stride} * lane);
+  extend_narrow_elements(places, rows);
+}
+
+void gather_rows(Places& places, ElementRows rows, Argument start) {
+  for (uint32_t lane = 0; lane < kLanes; ++lane) {
+    places.code().emit(mov, ecx, word_at(kOffsets, lane));
+    load_lane(places, rows, lane, start.indexed(rcx));
+  }
+  extend_narrow_elements(places, rows);
+}
+
+void store_rows(Places& places, ElementRows rows, Argument first) {
+  Assembler& code = places.code();
+  if (rows.bytes < kWordBytes) {
+    store_narrow_elements(code, places.of(rows.registers[0]), rows.bytes, first);
+    return;
+  }
+  if (rows.bytes == kWordBytes) {
+    code.emit(vmovups, first.sized(kYmmBytes), places.of(rows.registers[0]));
+    return;
+  }
+  // In memory the low halves of all the rows come first, and then the high halves.
+  const int64_t to_high_halves = int64_t{rows.bytes} * kXmmWords;
+  Argument low_halves = first.sized(kYmmBytes);
+  for (size_t i = 0; i < rows.registers.size(); i += 2) {
+    const Argument row = places.of(rows.registers[i]), next_row = places.of(rows.registers[i + 1]);
+    code.emit(vperm2f128, kScratch, row, next_row, immediate(kBothLowHalves));
+    code.emit(vmovups, low_halves, kScratch);
+    code.emit(vperm2f128, kScratch, row, next_row, immediate(kBothHighHalves));
+    code.emit(vmovups, low_halves + to_high_halves, kScratch);
+    low_halves = low_halves + kYmmBytes;
+  }
+}
+
+}  // namespace tepui::x86

@@ -1,0 +1,25 @@
+// Moves the lanes' elements between memory and rows, the registers that selected_code.hpp describes. These functions
+// check nothing, and may overwrite the scratch vector.
+#pragma once
+
+#include "targets/x86/places.hpp"
+
+namespace tepui::x86 {
+
+/// The rows of one instruction, and the size of their elements.
+struct ElementRows {
+  std::span<const machine::Operand> registers;
+  uint32_t bytes = 0;
+};
+
+/// Loads elements that are `stride` bytes apart.
+void load_strided_rows(Places& places, ElementRows rows, Argument first, int32_t stride);
+/// The same, with a move for each lane even where wider moves would do.
+void load_rows_by_lane(Places& places, ElementRows rows, Argument first, int32_t stride);
+/// Loads each lane's element from `start` plus its offset in the workspace. Overwrites rcx.
+void gather_rows(Places& places, ElementRows rows, Argument start);
+
+/// Stores the elements in the order of their lanes, with no gaps.
+void store_rows(Places& places, ElementRows rows, Argument first);
+
+}  // namespace tepui::x86

@@ -1,0 +1,67 @@
+// Selects memory accesses by their pattern (cpu/accesses.hpp): one broadcast if the offset is uniform, plain moves if
+// it is strided, and a move for each lane otherwise. Neighbouring accesses are made together, and transposed in
+// registers.
+#pragma once
+
+#include "cpu/accesses.hpp"
+#include "targets/x86/forms.hpp"
+
+namespace tepui::x86 {
+
+class MemorySelector {
+ public:
+  explicit MemorySelector(Forms& forms);
+
+  /// Starts a run of instructions that ends at `end`, and whose active lanes are those of `mask`.
+  void start(Vector mask, ir::Value end);
+
+  void load(ir::Value at);
+  /// May hold the store back, to merge it with those that follow.
+  void store(ir::Value at);
+  void atomic(ir::Value at);
+  /// Makes the stores that were held back. Call it before any other access or barrier, and at the end of the run.
+  void flush_stores();
+
+ private:
+  static constexpr size_t kMaxElementWords = cpu::kMaxElementBytes / kWordBytes;
+  using Site = cpu::AccessSite;
+  using Rows = FixedVector<Vector, kMaxElementWords>;
+  enum class Direction : uint8_t { Read, Write };
+
+  /// What a store or an atomic takes and gives, besides its place.
+  struct Masked {
+    Operation operation;
+    uint32_t bytes;
+    Vector offset;
+    List<Vector> rows;
+    List<Vector> results = {};
+    uint32_t detail = 0;
+  };
+
+  void load_uniform(const Site& site, const cpu::Neighbours& group);
+  void load_by_lane(const Site& site, const cpu::Neighbours& group);
+  Rows load_rows(const Site& site, uint32_t bytes);
+
+  bool continues_held_stores(const ir::Access& access) const;
+  void store_uniform(const Site& site, ir::Value value);
+  machine::Value first_active_lane_of(ir::Value value);
+  void store_rows(const Site& site, const Rows& rows, uint32_t bytes);
+  void scatter_all(const Site& site, Mnemonic combine, Vector values);
+
+  bool all_lanes_are_active() const { return mask_ == builder_.ones(); }
+  Vector lane_offsets(const Site& site, uint32_t bytes, Direction direction);
+  machine::Value table_offset(const Site& site);
+  machine::Instruction& append_access(Operation operation, const Site& site, uint32_t bytes, machine::Value offset,
+                                      List<machine::Operand> results, List<machine::Operand> more_uses);
+  void append_masked(const Site& site, const Masked& access);
+
+  cpu::WaveFacts& facts_;
+  Builder& builder_;
+  Forms& forms_;
+  cpu::AccessClassifier classifier_;
+  Vector mask_;
+  ir::Value end_;
+  FixedVector<ir::Value, kMaxElementWords> held_stores_;  ///< They store consecutive words.
+};
+
+}  // namespace tepui::x86
