@@ -58,7 +58,7 @@ size_t variables_left(const std::vector<uint32_t>& spirv, const passes::Options&
 }
 
 TEST(Integers, HighProductsWithConstantsAreRight) {
-  std::string statements = "uint high, low; int top, rest;";
+  std::string statements = "uint high, low; int top, rest; imulExtended(-40, 316572644, top, rest); y += top;";
   for (const int factor : {0, 1, -1, 2})
     statements += format(
         "umulExtended(x, uint({0}), high, low); y = 3 * y + high; imulExtended({0}, int(x), top, rest); y = 3 * y + "

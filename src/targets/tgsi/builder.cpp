@@ -77,13 +77,18 @@ Components Builder::subtract(Components a, Components b) {
   });
 }
 
-/// Mesa 22.3 gets this wrong for a constant factor of 1 or -1, which it simplifies as if the product had 32 bits. So
-/// those are spelled out, and so is 0.
+/// Mesa 22.3 treats the product as if it had 32 bits where both factors are constants, or one is 1 or -1. So those are
+/// spelled out, and so is 0.
 Components Builder::high_product(Components a, Components b, bool is_signed) {
   const auto is_trivial = [](Component each) {
     return each.file == File::Immediate && (each.index <= 1 || each.index == UINT32_MAX);
   };
+  const auto widened = [&](Component each) {
+    return is_signed ? static_cast<uint64_t>(static_cast<int32_t>(each.index)) : uint64_t{each.index};
+  };
   return generate(a.size(), [&](size_t i) {
+    if (a[i].file == File::Immediate && b[i].file == File::Immediate)
+      return Component::immediate(static_cast<uint32_t>(widened(a[i]) * widened(b[i]) >> 32));
     const Components x = one(is_trivial(a[i]) ? b[i] : a[i]);
     const Component factor = is_trivial(a[i]) ? a[i] : b[i];
     if (!is_trivial(factor)) return op(is_signed ? IMUL_HI : UMUL_HI, x, one(factor))[0];
