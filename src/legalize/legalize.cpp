@@ -2,11 +2,11 @@
 
 namespace tepui::legalize {
 
-bool run(ir::Module& module, const passes::Options& options, List<passes::FunctionPass> passes) {
+bool run(ir::Module& module, const passes::Options& options, List<passes::FunctionPass> needed) {
   passes::Runner runner(module, options);
   bool changed = false;
   for (ir::Function& function : module.functions)
-    for (const passes::FunctionPass& pass : passes) changed |= runner.run(pass, function.code, options.costs);
+    for (const passes::FunctionPass& pass : needed) changed |= runner.run(pass, function.code, options.costs);
   return changed;
 }
 

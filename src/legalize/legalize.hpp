@@ -32,8 +32,9 @@ inline constexpr passes::FunctionPass kPackingWithDivision{passes::required("pac
 /// For a target whose Fma rounds only once.
 inline constexpr passes::FunctionPass kPackingWithFma{passes::required("packing"), expand_packing_with_fma};
 
-/// Runs the passes on each function, in the order given. Returns whether any of them changed the code.
-bool run(ir::Module& module, const passes::Options& options, List<passes::FunctionPass> passes);
+/// Runs the passes that a target needs on each function, in the order given. Returns whether any of them changed the
+/// code.
+bool run(ir::Module& module, const passes::Options& options, List<passes::FunctionPass> needed);
 
 /// The steps of all the passes above.
 std::span<const passes::Step> steps();

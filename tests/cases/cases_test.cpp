@@ -18,8 +18,8 @@ namespace tepui {
 namespace {
 
 using data::Number;
-using data::Scalar;
 using data::ScalarKind;
+using data::ScalarType;
 using nlohmann::json;
 using runtime::Bytes;
 
@@ -45,23 +45,23 @@ struct PythonSeed {
   }
 };
 
-Scalar type_of(const json& data) {
+ScalarType type_of(const json& data) {
   const std::string name = data.at("type");
   const ScalarKind integer = name[0] == 'i' ? ScalarKind::Sint : ScalarKind::Uint;
   return {name[0] == 'f' ? ScalarKind::Float : integer, static_cast<uint32_t>(std::stoi(name.substr(1)) / 8)};
 }
 
-void append_integer(Bytes& bytes, Scalar type, uint64_t value) {
+void append_integer(Bytes& bytes, ScalarType type, uint64_t value) {
   bytes.resize(bytes.size() + type.bytes);
   std::memcpy(&bytes[bytes.size() - type.bytes], &value, type.bytes);
 }
 
-void append_float(Bytes& bytes, Scalar type, double value) {
+void append_float(Bytes& bytes, ScalarType type, double value) {
   bytes.resize(bytes.size() + type.bytes);
   data::store_number(type, value, &bytes[bytes.size() - type.bytes]);
 }
 
-void append_random(Bytes& bytes, Scalar type, const json& request) {
+void append_random(Bytes& bytes, ScalarType type, const json& request) {
   PythonSeed seed = {request.at("seed")};
   std::mt19937 random(seed);
   const uint64_t all = UINT64_MAX >> (64 - 8 * type.bytes);
@@ -87,7 +87,7 @@ void append(Bytes& bytes, const json& data) {
     for (const json& part : data) append(bytes, part);
     return;
   }
-  const Scalar type = type_of(data);
+  const ScalarType type = type_of(data);
   if (data.contains("zeros")) return bytes.resize(bytes.size() + data["zeros"].get<size_t>() * type.bytes);
   if (data.contains("random")) return append_random(bytes, type, data["random"]);
   for (const json& value : data.at("values")) {
@@ -122,7 +122,7 @@ const Bytes& buffer_named(const runtime::Job& job, const std::string& name) {
 testing::AssertionResult agree(const Bytes& actual, const Bytes& expected, const json& expectation) {
   if (actual.size() < expected.size()) return testing::AssertionFailure() << "the buffer is too short";
   if (std::memcmp(expected.data(), actual.data(), expected.size()) == 0) return testing::AssertionSuccess();
-  const Scalar type = type_of(expectation);
+  const ScalarType type = type_of(expectation);
   const double absolute = expectation.value("abs", 0.0);
   const double relative = expectation.value("rel", 0.0);
   for (size_t offset = 0; offset + type.bytes <= expected.size(); offset += type.bytes) {
