@@ -18,10 +18,4 @@ WaveFacts::WaveFacts(const ir::Module& module, const wave::Interface& interface)
   }
 }
 
-std::optional<uint32_t> WaveFacts::literal(ir::Value value) const {
-  if (value.is_local()) return std::nullopt;
-  const auto bits = static_cast<uint32_t>(module_.scalar_bits(value).value_or(0));
-  return shape_of(value).kind == ir::Kind::Bool ? -bits : bits;
-}
-
 }  // namespace tepui::cpu

@@ -23,7 +23,11 @@ class WaveFacts {
   ir::Shape shape_of(ir::Value value) const { return module_.shape(definition(value).type); }
   bool is_double(ir::Value value) const { return shape_of(value).bits == 64; }
   /// The bits of a constant word or Boolean. True is all ones, and an undefined value is zero.
-  std::optional<uint32_t> literal(ir::Value value) const;
+  std::optional<uint32_t> literal(ir::Value value) const {
+    if (value.is_local()) return std::nullopt;
+    const auto bits = static_cast<uint32_t>(module_.scalar_bits(value).value_or(0));
+    return shape_of(value).kind == ir::Kind::Bool ? -bits : bits;
+  }
   uint32_t upper_bound(ir::Value value) { return bounds_.of(value); }
 
   bool is_uniform(ir::Value value) const { return divergence_[value].is_uniform(); }
