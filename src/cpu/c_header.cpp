@@ -79,9 +79,8 @@ std::string c_header(const Kernel& kernel, std::string_view symbol, std::string_
                      fmt::arg("x", interface.workgroup_size[0]), fmt::arg("y", interface.workgroup_size[1]),
                      fmt::arg("z", interface.workgroup_size[2]), fmt::arg("push", interface.push_constant_size),
                      fmt::arg("workspace", kernel.workspace_size), fmt::arg("bindings", bindings),
-                     fmt::arg("entries", interface.bound_buffer_count + 1),
-                     fmt::arg("push_limit", kMaxPushConstantBytes), fmt::arg("buffer_limit", kMaxBufferBytes),
-                     fmt::arg("alignment", kWorkspaceAlignment));
+                     fmt::arg("entries", first_address_entry(interface)), fmt::arg("push_limit", kMaxPushConstantBytes),
+                     fmt::arg("buffer_limit", kMaxBufferBytes), fmt::arg("alignment", kWorkspaceAlignment));
 }
 
 }  // namespace tepui::cpu

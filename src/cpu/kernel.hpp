@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cpu/address_table.hpp"
 #include "wave/interface.hpp"
 
 namespace tepui::cpu {
@@ -19,7 +20,7 @@ struct BufferEntry {
   uint64_t size = 0;
 };
 
-/// One for a dispatch. The buffer table follows it in memory: see wave::Interface for its order.
+/// One for a dispatch. The buffer table follows it in memory: see address_table.hpp for its order.
 struct Arguments {
   uint32_t groups[3] = {};
   uint32_t stop = 0;  ///< Set from another thread, it makes the kernel return at its next loop iteration or workgroup.

@@ -4,7 +4,7 @@
 
 #include "ir/effects.hpp"
 #include "ir/memory.hpp"
-#include "wave/lower.hpp"
+#include "wave/entry_point.hpp"
 
 namespace tepui::cpu {
 namespace {

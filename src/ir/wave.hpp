@@ -1,4 +1,4 @@
-// Wave code: what wave::lower() makes of a shader, for targets that run many invocations at a time.
+// Wave code: what wave::Lowering makes of a shader, for targets that run many invocations at a time.
 //
 // Its constructs are If, Loop and Scope, and its one Return comes last. Its values are Booleans, 32-bit unsigned
 // integers and floats ("words"), and doubles. A double also carries any other 64 bits, and only arithmetic, atomics and

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cpu/address_table.hpp"
 #include "ir/numbers.hpp"
 #include "verify/outputs.hpp"
 
@@ -44,7 +45,7 @@ WatchedMemory::WatchedMemory(const Program& program, const analyses::Reflection&
       job_(job),
       variation_(variation),
       trace_(trace),
-      first_address_(program.interface.bound_buffer_count + 1),
+      first_address_(cpu::first_address_entry(program.interface)),
       histories_(job.buffers.size()),
       push_constants_(job.push_constants),
       shared_(program.interface.shared_size),
@@ -69,7 +70,7 @@ WatchedMemory::WatchedMemory(const Program& program, const analyses::Reflection&
     if (moves) table_.resize(table_.size() + 1 + random.below(8));
     Target& pointee = table_.emplace_back(whole(address.pointee));
     if (moves) pointee.start = static_cast<uint32_t>(random.below(1 << 22)) << 8;
-    const uint64_t value = uint64_t{address_count()} << 32 | pointee.start;
+    const uint64_t value = cpu::device_address(address_count()) | pointee.start;
     std::memcpy(&(address.holder ? job.buffers[*address.holder].bytes : push_constants_)[address.offset], &value, 8);
   }
 }

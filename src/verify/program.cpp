@@ -6,8 +6,8 @@
 #include "runtime/graphics_job.hpp"
 #include "verify/checked_lowering.hpp"
 #include "verify/marks.hpp"
+#include "wave/entry_point.hpp"
 #include "wave/legalization.hpp"
-#include "wave/lowering.hpp"
 
 namespace tepui::verify {
 namespace {

@@ -14,7 +14,14 @@ struct Format {
   uint8_t bits = 0;
 
   bool is_float() const { return kind == ir::Kind::Float; }
+  bool is_half() const { return is_float() && bits == 16; }
+  bool is_wide() const { return bits == 64; }
+  /// The size in a decorated layout, which is never zero.
+  uint32_t bytes() const { return bits < 8 ? 1 : bits / 8; }
 };
+
+inline constexpr Format kWordFormat = {.kind = ir::Kind::Int, .bits = 32};
+inline constexpr Format kHalfFormat = {.kind = ir::Kind::Float, .bits = 16};
 
 inline Scalar natively(ir::Op op, Scalar a, Scalar b, Scalar c) {
   return a.scalars().native ? a.scalars().native(op, a, b, c) : Scalar();

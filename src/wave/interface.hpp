@@ -43,8 +43,8 @@ enum class SystemValue : uint8_t {
   WorkgroupCountX,
   WorkgroupCountY,
   WorkgroupCountZ,
-  Subgroup,      ///< Its index in the workgroup.
-  AddressCount,  ///< How many buffers have a device address.
+  Subgroup,       ///< Its index in the workgroup.
+  FirstOfTarget,  ///< A target numbers any values of its own from here.
 };
 
 enum class AtomicOperation : uint8_t { Exchange, CompareExchange, Add, And, Or, Xor, SMin, SMax, UMin, UMax };
@@ -54,8 +54,8 @@ struct Interface {
   uint32_t lanes = 0;  ///< Invocations that run together.
 
   std::vector<BufferBinding> buffers;
-  /// The entries of the buffer table that `buffers` take. Then comes one that stays empty, for bad addresses, and then
-  /// the buffers that have a device address. The address of the nth of those is (n + 1) * 2^32.
+  /// The entries of the buffer table that the shader's bindings take. The target keeps the next one empty: a pointer
+  /// that is chosen at run time and names no binding leads there.
   uint32_t bound_buffer_count = 0;
 
   std::vector<Region> regions = {Region()};  ///< The first stands for all buffers.

@@ -2,10 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include "cpu/lower_to_waves.hpp"
 #include "frontend/frontend.hpp"
 #include "passes/pipeline.hpp"
 #include "reader/reader.hpp"
-#include "wave/lower.hpp"
 
 namespace tepui::analyses {
 namespace {
@@ -21,7 +21,7 @@ std::string stored(const std::string& statements) {
                            statements + "}";
   ir::Module module = reader::read(frontend::compile_source(glsl, "test.comp").words);
   passes::optimize(module, {.costs = {.flat = true}});
-  wave::lower(module, {.lanes = 8});
+  cpu::lower_to_waves(module, {.lanes = 8});
   const ir::Code& code = module.functions.front().code;
   const auto store = std::ranges::find(code, ir::Op::WaveStore, &ir::Inst::op);
   const Divergence::Fact fact = Divergence(module, code, 8)[store->operand(2)];

@@ -53,7 +53,7 @@ cpu::Kernel compile(std::span<const uint32_t> spirv, const Mode& mode) {
 __attribute__((no_sanitize("undefined"))) void run(const cpu::Kernel& kernel, uint32_t groups, List<Bytes> buffers) {
   const wave::Interface& interface = kernel.interface;
   const runtime::host::Pages storage(sizeof(cpu::Arguments) +
-                                     sizeof(cpu::BufferEntry) * (interface.bound_buffer_count + 1 + buffers.size()));
+                                     sizeof(cpu::BufferEntry) * (cpu::first_address_entry(interface) + buffers.size()));
   auto* arguments =
       new (storage.data()) cpu::Arguments{.groups = {groups, 1, 1}, .address_count = uint32_t(buffers.size())};
   auto* table = reinterpret_cast<cpu::BufferEntry*>(arguments + 1);
@@ -61,7 +61,7 @@ __attribute__((no_sanitize("undefined"))) void run(const cpu::Kernel& kernel, ui
   for (size_t i = 0; i < buffers.size(); ++i) {
     const cpu::BufferEntry entry = {copies.emplace_back(buffers[i].span.size()).data(), buffers[i].span.size()};
     std::ranges::copy(buffers[i].span, copies.back().data());
-    table[interface.bound_buffer_count + 1 + i] = entry;
+    table[cpu::first_address_entry(interface) + i] = entry;
     for (const wave::BufferBinding& binding : interface.buffers)
       if (i - binding.binding < binding.count) table[binding.first + i - binding.binding] = entry;
   }

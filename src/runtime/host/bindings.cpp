@@ -1,5 +1,6 @@
 #include "runtime/host/bindings.hpp"
 
+#include "cpu/address_table.hpp"
 #include "support/error.hpp"
 
 namespace tepui::runtime::host {
@@ -17,7 +18,7 @@ cpu::BufferEntry entry_for(std::span<std::byte> bytes) {
 }  // namespace
 
 Bindings::Bindings(const wave::Interface& interface)
-    : interface_(interface), storage_(kFirstEntry + interface.bound_buffer_count + 1) {
+    : interface_(interface), storage_(kFirstEntry + cpu::first_address_entry(interface)) {
   new (storage_.data()) cpu::Arguments;
 }
 
@@ -29,7 +30,7 @@ void Bindings::bind(BindPoint bind_point, std::span<std::byte> bytes) {
 
 uint64_t Bindings::give_address(std::span<std::byte> bytes) {
   storage_.push_back(entry_for(bytes));
-  return uint64_t{++arguments().address_count} << 32;
+  return cpu::device_address(++arguments().address_count);
 }
 
 }  // namespace tepui::runtime::host

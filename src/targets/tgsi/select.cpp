@@ -3,7 +3,7 @@
 
 #include "ir/effects.hpp"
 #include "targets/tgsi/selector.hpp"
-#include "wave/lower.hpp"
+#include "wave/entry_point.hpp"
 
 namespace tepui::tgsi {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "wave/lower.hpp"
+#include "wave/entry_point.hpp"
 
 namespace tepui::tgsi {
 namespace {

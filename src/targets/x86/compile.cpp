@@ -1,11 +1,11 @@
 #include "targets/x86/compile.hpp"
 
 #include "cpu/lanes.hpp"
+#include "cpu/lower_to_waves.hpp"
 #include "passes/pipeline.hpp"
 #include "targets/x86/emit.hpp"
 #include "targets/x86/select.hpp"
 #include "wave/legalization.hpp"
-#include "wave/lower.hpp"
 
 namespace tepui::x86 {
 namespace {
@@ -39,7 +39,8 @@ cpu::Kernel compile(ir::Module& module, const passes::Options& pass_options, con
   legalize::run(module, pass_options, wave::kLegalization);
   cpu::Kernel kernel;
   kernel.interface = runner.make(kLower, [&] {
-    return wave::lower(module, {.lanes = lanes, .private_word_stride = kWordBytes * lanes, .shared_in_planes = true});
+    return cpu::lower_to_waves(module,
+                               {.lanes = lanes, .private_word_stride = kWordBytes * lanes, .shared_in_planes = true});
   });
   if (kernel.interface.push_constant_size > cpu::kMaxPushConstantBytes)
     fail("the push constants take {} bytes; the limit is {}", kernel.interface.push_constant_size,
