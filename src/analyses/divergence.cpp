@@ -28,6 +28,7 @@ Divergence::Divergence(const ir::Module& module, const ir::Code& code, uint32_t 
       take_exit(inst.link, is_first_visit);
     } else if (inst.op == Op::Repeat) {
       const bool has_changed = take_back_edge(open_.back());
+      // The walk goes on just after the Loop's header, so the loop is not entered anew.
       if (has_changed) at = inst.link;
     } else if (inst.op == Op::End) {
       leave(at);
@@ -59,7 +60,8 @@ void Divergence::take_exit(Value target, bool is_first_visit) {
   if (is_first_visit) ++destination.exits;
 
   // If a construct on the way out gathers, other lanes may be waiting in it. So these lanes cannot jump to the target,
-  // and must themselves wait there.
+  // and must themselves wait there. A construct that only a later Exit shows to gather has no lanes waiting yet, unless
+  // a loop comes back to here, and then take_back_edge() asks for another round.
   size_t depth = open_.size() - 1;
   for (; open_[depth].header != target; --depth) {
     Construct& crossed = construct_at(open_[depth].header);
@@ -70,7 +72,7 @@ void Divergence::take_exit(Value target, bool is_first_visit) {
     }
   }
 
-  // The exit leaves each loop from the target inward.
+  // The exit leaves each loop from the target inward. For the minimum, none compares after every position.
   for (const OpenConstruct& left : std::span(open_).subspan(depth)) {
     if (code_[left.header].op != Op::Loop) continue;
     destination.exit_in_loop = true;
@@ -94,7 +96,8 @@ bool Divergence::take_back_edge(OpenConstruct& loop) {
 
 void Divergence::leave(Value end) {
   open_.pop_back();
-  // Lanes that all took one Exit, at one time, bring the same operand.
+  // Lanes that all took one Exit, at one time, bring the same operand. That is so if the construct does not gather, or
+  // if it has only one Exit and no loop repeats that.
   const Construct& ended = construct_at(code_[end].link);
   const bool mixes_lanes = ended.gathers && (ended.exits > 1 || ended.exit_in_loop);
   for (const Value phi : code_.phis(end)) {

@@ -7,6 +7,9 @@
 // Loop-closed form does the work of the paper's gating functions. A value that is uniform in a loop leaves it through a
 // phi, which is varying if lanes leave at different times.
 //
+// A construct *gathers* if it is an If that splits the lanes, or if an Exit to it leaves a construct in which other
+// lanes may be waiting. The exiting lanes cannot then jump, since the wave must first serve those others.
+//
 // It is one forward walk, which starts from the best case and goes round each loop until its phis settle, a bounded
 // number of times.
 #pragma once
@@ -56,7 +59,9 @@ class Divergence {
   std::vector<Construct> constructs_;
   std::vector<uint32_t> construct_index_;  ///< By the position of the header.
   std::vector<OpenConstruct> open_;
-  uint32_t gatherers_found_ = 0;  ///< How many constructs an Exit has shown to gather.
+  /// How many constructs an Exit has shown to gather. An If that splits is not counted, since that is known before any
+  /// Exit within it is seen.
+  uint32_t gatherers_found_ = 0;
 };
 
 }  // namespace tepui::analyses

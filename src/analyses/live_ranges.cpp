@@ -33,8 +33,7 @@ class LoopNest {
 };
 
 struct ComponentSummary {
-  uint32_t earliest_horizon = kNoHorizon;
-  uint32_t last_read = 0;
+  uint32_t earliest_horizon = kNoHorizon;  ///< Of all its reads. If it has none, no loop begins as late as this.
   bool is_written = false;
 };
 
@@ -44,10 +43,7 @@ std::vector<ComponentSummary> summarize(std::span<const StorageAccess> accesses,
   for (size_t i = 0; i < accesses.size(); ++i) {
     const StorageAccess& access = accesses[i];
     ComponentSummary& summary = summaries[access.component];
-    if (horizons[i] != kNoHorizon) {
-      summary.earliest_horizon = std::min(summary.earliest_horizon, horizons[i]);
-      summary.last_read = access.position;
-    }
+    summary.earliest_horizon = std::min(summary.earliest_horizon, horizons[i]);
     summary.is_written |= access.kind == StorageAccess::Kind::Write || access.kind == StorageAccess::Kind::WriteElement;
   }
   return summaries;
@@ -75,9 +71,9 @@ std::vector<LiveRange> find_live_ranges(const Graph& graph, std::span<const uint
     if (horizons[i] != kNoHorizon) range.include(loops.outermost_from(horizons[i]));
 
     // A read beyond a loop, with its horizon before that loop, may see what any trip wrote. So the value must survive
-    // the start of the next trip. A loop that begins after the first access is in the range anyway.
-    if (is_first_access && summary.last_read >= access.position)
-      range.include(loops.outermost_from(summary.earliest_horizon));
+    // the start of the next trip. Only the loops around the first access need a look: one that begins later lies
+    // between that access and the read, and so is in the range anyway.
+    if (is_first_access) range.include(loops.outermost_from(summary.earliest_horizon));
   }
   return ranges;
 }

@@ -132,6 +132,8 @@ std::vector<DerivedInduction> Loops::derived_inductions(const Loop& loop) const 
     const bool is_shift = inst.op == Op::ShiftLeftLogical;
     if (!is_sum && !is_shift && inst.op != Op::IMul) return {};
     const Value left = base_of(inst.operand(0)), right = base_of(inst.operand(1));
+    // With i and j linear in one variable and k invariant, these are linear: k + i, k - i and k * i, but not k << i;
+    // i + k, i - k, i * k and i << k; and i + j and i - j.
     if (right && !is_shift && is_invariant(loop, inst.operand(0))) return right;
     if (is_invariant(loop, inst.operand(1)) || (is_sum && left == right)) return left;
     return {};

@@ -56,7 +56,7 @@ struct Loop {
   uint32_t depth = 1;  ///< 1 for an outermost loop.
   std::vector<Induction> inductions;
   std::vector<Terminator> terminators;
-  TripCount trips;
+  TripCount trips;  ///< Until the loop is left, by any way out.
   /// The terminator that bounds `trips`: in the last iteration, it leaves.
   Terminator limit;
 

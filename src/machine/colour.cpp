@@ -32,6 +32,7 @@ class ColouringRound {
       if (sets.leader(affinity.to) == sets.leader(affinity.from))
         moves_saved_[sets.leader(affinity.to)] += affinity.weight;
     add_nodes();
+    // A node tries its preferences in order: these, hottest first, and then those that the steps add.
     for (const Affinity& affinity : sets.affinities()) prefer(affinity.to, affinity.from, affinity.offset);
     graph_.reserve_edges(0, leaders_.size() * liveness.demand());
     for (uint32_t block = 0; block < view.cfg->size(); ++block) add_edges_of_block(block);
@@ -96,8 +97,9 @@ class ColouringRound {
     return registers_.add_tuple_class(shape.size, shape.alignment);
   }
 
-  /// Nodes choose their registers in the order they were added. In order of definition, the neighbours that have chosen
-  /// before an unmerged name are all live at its definition, so they cannot have taken every register.
+  /// The colourer gives out registers in the order of the nodes, as far as it can, so this adds them in order of
+  /// definition. With no merges and no tuples, the neighbours that come before a name are then all live at its
+  /// definition. Since the demand fits, they cannot have taken every register.
   void add_nodes() {
     leaders_.reserve(view_.names.size());
     for (const Step& step : view_.steps) {
@@ -119,7 +121,8 @@ class ColouringRound {
     if (node_of_[a] != node_of_[b]) graph_.prefer(node_of_[a], node_of_[b], difference + offset(b) - offset(a));
   }
 
-  // Edges. A forward walk of each block keeps the live names, and each definition interferes with all of them.
+  // Edges. A forward walk of each block keeps the live names, and each definition interferes with all of them. Two
+  // members of one set may be live at once. That gives their node an edge to itself, which the colourer ignores.
 
   void add_edges_of_block(uint32_t block) {
     liveness_.for_each_live_in(block, [&](Name name) { live_.insert(name); });
@@ -136,6 +139,7 @@ class ColouringRound {
     if (step.constrained) add_early_edges(step);
     for (const StepOperand& use : view_.uses(step)) {
       if (!use.last) continue;
+      // A use that vacates its register has been ended by add_early_edges().
       if (live_.contains(use.name)) live_.erase(use.name);
       if (use.is_reused() && !definitions.empty()) prefer(definitions[0].name, use.name, 0);
     }

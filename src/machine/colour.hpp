@@ -6,6 +6,8 @@
 // merge around it is undone and the graph is built again, for a bounded number of rounds. Nothing is spilled here: what
 // fails after that is left to assignment.
 //
+// A node is as wide as its set's leader. So what interferes with one member is kept out of all the set's columns.
+//
 // Each definition has an edge to every name that is then live, so a round takes O(names × registers).
 #pragma once
 

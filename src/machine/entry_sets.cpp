@@ -101,7 +101,7 @@ uint32_t EntrySetChooser::choose_from_shortlist(uint32_t room) {
 void EntrySetChooser::choose_for_join() {
   const float entry_frequency = add_residents_of_predecessors();
   add_phis();
-  for (uint32_t predecessor : cfg_.predecessors(node_)) credit_phis_of_residents(predecessor, entry_frequency);
+  for (uint32_t predecessor : cfg_.predecessors(node_)) credit_phis_not_fed_from_slots(predecessor, entry_frequency);
 
   uint32_t registers_wanted = 0;
   for (uint32_t index = 0; index < candidates_.size(); ++index) {
@@ -116,12 +116,12 @@ void EntrySetChooser::choose_for_join() {
 }
 
 /// A phi whose operands are all in slots costs nothing in a slot, which it will mostly share with them. Any other phi
-/// is worth a register.
-void EntrySetChooser::credit_phis_of_residents(uint32_t predecessor, float benefit) {
+/// is worth a register, so it is credited as if every path had it in one.
+void EntrySetChooser::credit_phis_not_fed_from_slots(uint32_t predecessor, float entry_frequency) {
   for (const Resident& resident : exits_[predecessor]) held_by_predecessor_.insert(resident.value);
   view_.for_each_outgoing(predecessor, [&](const StepOperand& phi, const StepOperand& use) {
     const bool is_in_slot = !view_.names[use.name].is_constant && !held_by_predecessor_.contains(use.name);
-    if (!is_in_slot) candidate_for(phi.name).benefit = benefit;
+    if (!is_in_slot) candidate_for(phi.name).benefit = entry_frequency;
   });
   held_by_predecessor_.clear();
 }
@@ -130,6 +130,7 @@ void EntrySetChooser::credit_phis_of_residents(uint32_t predecessor, float benef
 
 void EntrySetChooser::choose_for_loop() {
   const float entry_frequency = add_residents_of_predecessors();
+  // Keeping an invariant saves its eviction on the way in, if it is resident there, and then each read in the loop.
   for (Candidate& candidate : candidates_)
     candidate.benefit *= eviction_cost(view_.names[candidate.value].is_constant, candidate.is_stored);
   const LoopFacts loop = scan_loop();
@@ -137,10 +138,12 @@ void EntrySetChooser::choose_for_loop() {
   const auto first_phi = static_cast<uint32_t>(candidates_.size());
   add_phis();
 
+  // Every phi has a use, since simplify() has removed the others.
   for (uint32_t index = first_phi; index < candidates_.size(); ++index) {
     const bool is_lost_before_use = liveness_.uses(candidates_[index].value).front() > loop.first_clobber;
     if (!is_lost_before_use) shortlist_.push_back(index);
   }
+  // The phis are part of the loop's own demand. So if that fits they all do, and their order does not matter.
   if (loop.own_demand > limit_) sort_shortlist_by_distance();
   const uint32_t left_by_phis = choose_from_shortlist(limit_);
 
@@ -167,6 +170,7 @@ void EntrySetChooser::choose_for_loop() {
 /// Looks at the loop's common path, and makes a candidate of each invariant that is read there.
 EntrySetChooser::LoopFacts EntrySetChooser::scan_loop() {
   const uint32_t header = node_;
+  // What is live into the header is live all round the loop, so the rest of any demand there is the loop's own.
   const uint32_t live_through = liveness_.live_in_size(header);
   uint32_t demand = live_through;
   uint32_t first_clobber = kNone;
@@ -192,6 +196,7 @@ void EntrySetChooser::credit_invariant_use(const StepOperand& use, float frequen
   const bool is_free_immediate = is_constant && use.constraint == Constraint::Anywhere;
   if (!is_invariant || is_free_immediate) return;
 
+  // A fixed or tied use is copied into place, which can be done from memory.
   const bool needs_register = use.constraint == Constraint::Register || use.constraint == Constraint::Reused;
   Candidate& candidate = candidate_for(use.name);
   candidate.benefit += frequency * (needs_register ? 1 : kMemoryOperandCost);

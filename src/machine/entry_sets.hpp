@@ -14,13 +14,16 @@
 
 namespace tepui::machine {
 
-/// A value that may be in a register when a block starts. A live value that is no candidate stays in its slot.
+/// A value that may be in a register when a block starts. A live value that is no candidate is resident on no forward
+/// edge, so it is in its slot already, and stays there.
 struct Candidate {
   Name value;
   /// How many predecessors have it in a register, and what they call it. The name is none if they disagree.
   uint32_t holder_count = 0;
   Name common_name;
-  bool is_stored = true;  ///< Its slot holds it on every way in. False of the block's own phis.
+  /// Its slot holds it on every forward edge, and so on a back edge too, since a slot stays good. This is false of the
+  /// block's own phis.
+  bool is_stored = true;
   bool is_chosen = false;
 
   float benefit = 0;            ///< The summed frequency of the memory traffic that a register would save.
@@ -50,7 +53,7 @@ class EntrySetChooser {
   uint32_t choose_from_shortlist(uint32_t room);
 
   void choose_for_join();
-  void credit_phis_of_residents(uint32_t predecessor, float benefit);
+  void credit_phis_not_fed_from_slots(uint32_t predecessor, float entry_frequency);
 
   void choose_for_loop();
   LoopFacts scan_loop();
@@ -65,7 +68,7 @@ class EntrySetChooser {
   uint32_t node_ = 0;
   std::vector<Candidate> candidates_;
   Table<Name, uint32_t> candidate_index_;
-  std::vector<uint32_t> shortlist_;  ///< Indices of the candidates that are worth a register, best first.
+  std::vector<uint32_t> shortlist_;  ///< Indices of the candidates that are worth a register.
   NameSet held_by_predecessor_;
 };
 

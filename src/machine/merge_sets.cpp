@@ -92,6 +92,8 @@ void MergeSets::add_copy_affinity(const Piece& piece, float weight) {
 // Merging two sets.
 
 bool MergeSets::try_merge(const Affinity& affinity) {
+  // This takes the set of `from` to be the wide one, and swaps the two if it is not. `shift` is the column of the wide
+  // set at which the narrow one must start for the affinity to be met.
   Name wide = leader(affinity.from), narrow = leader(affinity.to);
   if (wide == narrow) return false;
   int64_t shift = int64_t{offset(affinity.from)} + affinity.offset - offset(affinity.to);
@@ -105,7 +107,9 @@ bool MergeSets::try_merge(const Affinity& affinity) {
   const NameInfo &outer = view_.names[wide], &inner = view_.names[narrow];
   const bool lies_within = shift >= 0 && shift + inner.size <= outer.size;
   const bool stays_aligned = shift % inner.alignment == 0 && inner.alignment <= outer.alignment;
-  if (!lies_within || !stays_aligned || outer.is_fixed || inner.is_fixed) return false;
+  // A fixed name would bind the whole set to its register. So it stays alone, and is always its own leader.
+  const bool has_fixed_name = outer.is_fixed || inner.is_fixed;
+  if (!lies_within || !stays_aligned || has_fixed_name) return false;
 
   const Merge merge{.wide = wide, .narrow = narrow, .shift = static_cast<uint32_t>(shift)};
   if (interferes(merge)) return false;
@@ -149,7 +153,8 @@ bool MergeSets::interferes(const Merge& merge) {
     while (!ancestors_.empty() && !dominance.dominates(definition(ancestors_.back()).node, definition(unit).node))
       ancestors_.pop_back();
 
-    // The units of the other set that are live here are live together, and so are equal. One can speak for them all.
+    // No set interferes with itself, so all the units of the other set that are live here hold one value. It is thus
+    // enough to compare with the nearest.
     const UnitId other = ancestors_.empty() ? UnitId() : nearest_live_in_other_set(unit, ancestors_.back());
     if (other && units_[other].value != units_[unit].value) return true;
     units_[unit].equal_ancestor_in_other = other;
@@ -158,8 +163,12 @@ bool MergeSets::interferes(const Merge& merge) {
   return false;
 }
 
-/// `parent` is the nearest unit of either set that dominates `unit`. Anything else that is live at `unit` is defined
-/// above `parent` and so is live there too. Hence only the equal ancestors of `parent` need a look.
+/// Finds the nearest unit of the other set that dominates `unit` and is live at its definition, or none.
+///
+/// `parent` is the nearest unit of either set that dominates `unit`. Any other that is live at `unit` is defined above
+/// `parent`, and so is live at `parent` too. The units of a set that are live there are linked by `equal_ancestor`,
+/// nearest first. So the search follows that chain, from `parent` itself if that is in the other set, and else from the
+/// answer that was found for `parent`.
 MergeSets::UnitId MergeSets::nearest_live_in_other_set(UnitId unit, UnitId parent) const {
   const bool parent_is_in_same_set = leader(units_[parent].name) == leader(units_[unit].name);
   UnitId other = parent_is_in_same_set ? units_[parent].equal_ancestor_in_other : parent;
@@ -200,7 +209,8 @@ void MergeSets::commit(const Merge& merge) {
 
     if (leader(unit.name) != merge.narrow) continue;
     unit.column += merge.shift;
-    // A name changes its leader only at its last unit, so that the test above still works for the others.
+    // A name changes its leader only at its last unit, so that the test above still works for the others. The walk goes
+    // by column, so it meets that unit last.
     const bool is_last_of_name = walked_[i] == unit_of(unit.name, view_.names[unit.name].size - 1U);
     if (is_last_of_name) {
       members_[unit.name].leader = merge.wide;
@@ -222,6 +232,7 @@ void MergeSets::commit(const Merge& merge) {
 void MergeSets::merge_accumulators() {
   std::vector<Name> chain;  // From the last definition to the first.
   for (const Affinity& affinity : affinities_) {
+    // In the example, this is the affinity from s3 to s. The chain is followed backward from s3.
     const Name set = leader(affinity.from);
     if (leader(affinity.to) != set || view_.names[set].size != 1 || is_full(set)) continue;
 
@@ -252,7 +263,8 @@ Name MergeSets::reused_by(Name name, Name set) const {
   return oldest;
 }
 
-/// Each link dies where the next is defined, so they make a set with no test. Returns its leader.
+/// Each link dies where the next is defined, so no two are live at once, and they make a set with no test. `chain` has
+/// the last definition first, so adding each at the head leaves the list in dominator preorder. Returns the leader.
 Name MergeSets::make_set_of_chain(std::span<const Name> chain) {
   const Name first_defined = chain.back();
   UnitId head;

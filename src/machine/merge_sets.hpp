@@ -41,7 +41,8 @@ class MergeSets {
  public:
   MergeSets(const BankView& view, const Liveness& liveness);
 
-  /// The set's widest member, which spans all of it and is aligned as strictly as any.
+  /// The set's widest member, which spans all of it and is aligned as strictly as any. So wherever the leader can be
+  /// put, each member has a legal place at its offset.
   Name leader(Name name) const { return members_[name].leader; }
   /// The column of the name's first register.
   uint32_t offset(Name name) const { return members_[name].offset; }

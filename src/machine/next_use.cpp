@@ -20,6 +20,8 @@ NextUse find_next_use(const BankView& view, const Liveness& liveness, Name value
     return use == uses.end() ? kNone : *use;
   };
 
+  // The enclosing loops are tried from the innermost out: first the rest of this trip, then the next trip. If neither
+  // has a use, the loop must end first. `ahead` may be kNone, which lies beyond the end of every loop.
   const uint32_t ahead = first_use_from(from.step);
   uint32_t loop_exits = 0;
   for (uint32_t loop = cfg[from.node].loop; loop != kNone; loop = cfg[loop].outer_loop) {

@@ -31,7 +31,7 @@ struct NextUse {
   uint32_t loop_exits = kNone;  ///< How many of the enclosing loops end before it.
   uint32_t step = kNone;        ///< For a use in the next trip, the numbering goes on from the end of the loop.
 
-  /// Counts the steps at both ends, so it is never zero.
+  /// Counts the steps at both ends, so that even a use at `here` is farther than a default Distance.
   Distance distance_from(uint32_t here) const { return {loop_exits, uint64_t{step} - here + 1}; }
 };
 

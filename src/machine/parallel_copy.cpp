@@ -47,7 +47,7 @@ void ParallelCopy::find_dependencies() {
   }
 }
 
-/// Makes `first` if it is free, then the transfer that this frees, and so on.
+/// Makes `first` if it is ready, then the transfer that this makes ready, and so on.
 void ParallelCopy::make_chain(uint32_t first, std::vector<Transfer>& ordered) {
   uint32_t i = first;
   while (!dependencies_[i].is_made && dependencies_[i].readers == 0) {

@@ -1,8 +1,9 @@
 // Turns a parallel copy, which reads all its sources before it writes any destination, into a sequence of moves. After
 // Boissinot et al. (see merge_sets.hpp), but with swaps, so that it needs no free register.
 //
-// A transfer can be made once no other that is still to be made reads its destination. Making it may free its source in
-// turn. Each location is written only once, so when no transfer is free, all that remain form disjoint cycles:
+// A transfer is *ready* once no other that is still to be made reads its destination. Making it may in turn make ready
+// the one that overwrites its source. When none is ready, each that remains has a reader. Each has only one source, so
+// there are just enough readers for one each, and the transfers form disjoint cycles:
 //
 //   a <- b, b <- c, c <- a, d <- a        d <- a; swap a, b; swap b, c
 //
@@ -28,7 +29,8 @@ struct Transfer {
 
 class ParallelCopy {
  public:
-  /// Adds a transfer for each of `size` consecutive locations. Transfers to one location must carry equal contents.
+  /// Adds a transfer for each of `size` consecutive locations. Transfers to one location must carry equal contents,
+  /// as they do where equal names share a register. Only one of them is made.
   void add(Location to, Location from, Value value, uint32_t size = 1) {
     if (to == from) return;
     for (uint32_t part = 0; part < size; ++part)

@@ -60,6 +60,7 @@ class Residents {
   struct State {
     Resident resident;
     uint32_t pinned_at = kNone;
+    /// Is found when an eviction first asks. It stays right until the value is used or the block ends.
     NextUse next_use;
     bool knows_next_use = false;
   };

@@ -88,7 +88,8 @@ class Spiller {
     out_.operands.push_back(use);
   }
 
-  /// A value never changes, so once it is stored its slot stays good.
+  /// A value never changes, and while it is live only equal values share its slot (slots.hpp). So once it is stored,
+  /// its slot stays good.
   void ensure_stored(Name value) {
     if (residents_[value].is_stored) return;
     residents_.mark_stored(value);
@@ -156,7 +157,8 @@ class Spiller {
       if (residents_.is_pinned(use.name, here_.step) && !residents_.contains(use.name)) reload(use.name);
   }
 
-  /// With the present residents: the greater of what is held while the step reads, and after it has written.
+  /// How many registers the step wants if nothing more is evicted: the greater of what is held while it reads, and
+  /// after it has written. This is the count that Liveness makes, but of the residents only.
   uint32_t registers_wanted_by(const Step& step) const {
     uint32_t before = residents_.registers_used();
     uint32_t after = residents_.registers_used();
@@ -197,30 +199,39 @@ class Spiller {
       if (liveness_.may_be_read_from(resident.value, here_.node)) residents_.admit(resident);
   }
 
-  /// Enters a block with several predecessors, which may be a loop's header.
+  /// Enters a block with several predecessors, which may be a loop's header. Each of the block's own phis is a
+  /// candidate, and is emitted from here.
   void enter_join() {
     for (const Candidate& candidate : entry_sets_.choose(here_.node)) {
-      const Name value = candidate.value;
-      if (!candidate.is_chosen) {
-        if (candidate.is_stored) continue;
-        require_slot(value);
-        emit_phi(in_memory(value), value);
-        continue;
-      }
-
-      // The back edge of a loop is not yet known, so in a header every resident gets a phi. That turns out trivial
-      // unless the value is evicted on the way round.
-      const bool all_paths_agree =
-          candidate.common_name && candidate.holder_count == cfg_.predecessors(here_.node).size();
-      Name name = candidate.common_name;
-      if (!all_paths_agree) {
-        name = is_phi_of_this_block(value) ? value : add_reloaded_name(value);
-        emit_phi(in_register(name), value);
-      }
-      residents_.admit({.value = value, .name = name, .is_stored = candidate.is_stored});
+      if (candidate.is_chosen)
+        start_in_register(candidate);
+      else
+        start_in_slot(candidate);
     }
   }
 
+  void start_in_register(const Candidate& candidate) {
+    const Name value = candidate.value;
+    // A back edge has not been walked yet, so it is never among the holders, and in a header every resident gets a phi.
+    // That turns out trivial unless the value is evicted on the way round.
+    const bool all_paths_agree =
+        candidate.common_name && candidate.holder_count == cfg_.predecessors(here_.node).size();
+    Name name = candidate.common_name;
+    if (!all_paths_agree) {
+      name = is_phi_of_this_block(value) ? value : add_reloaded_name(value);
+      emit_phi(in_register(name), value);
+    }
+    residents_.admit({.value = value, .name = name, .is_stored = candidate.is_stored});
+  }
+
+  /// A phi that defines the slot becomes a store on each edge where the slot does not hold the value yet.
+  void start_in_slot(const Candidate& candidate) {
+    if (candidate.is_stored) return;
+    require_slot(candidate.value);
+    emit_phi(in_memory(candidate.value), candidate.value);
+  }
+
+  /// Only for a candidate. Any that is not such a phi is defined before the block, or is a constant.
   bool is_phi_of_this_block(Name value) const { return liveness_.definition(value).node == here_.node; }
 
   /// Emits a phi that brings `value` to `definition`. Its uses name values until connect_to_successor() has run.
@@ -263,6 +274,7 @@ class Spiller {
   void connect_to_successor(uint32_t node, const Slots& slots) {
     // No edge is critical, so a node with several successors leads to no phi.
     if (cfg_.successors(node).size() != 1) return;
+    // The walk is over, so `residents_` is free to serve as an index of the exit set.
     for (const Resident& resident : exits_[node]) residents_.admit(resident);
     out_.for_each_phi(cfg_.successors(node)[0], [&](const Step& phi) {
       const StepOperand& definition = out_.definitions(phi)[0];
@@ -278,6 +290,7 @@ class Spiller {
         use.name = {};
       } else if (is_resident) {
         use.name = residents_[value].name;
+        // A store at the value's definition could replace this one, but not one into the slot of another value.
         const bool evicts_value = definition.in_memory && definition.name == value;
         if (evicts_value) store_cost_[value] += cfg_[node].frequency;
       } else {
@@ -288,6 +301,9 @@ class Spiller {
   }
 
   /// The definition dominates every eviction, so one store there can stand for them all. Assignment makes that store.
+  ///
+  /// A phi of the input that starts in its slot looks like an eviction too, and must stay. It does, since its value is
+  /// never stored again: the cost of its stores is zero, which is below any frequency.
   void move_stores_to_definitions() {
     if (spilled_.empty()) return;
     for (Name value : spilled_) {

@@ -12,6 +12,9 @@
 //                       a.1 = [a]
 //   use a, d            use a.1, d
 //
+// At every point a live value is in a register, in its slot, or in both. A constant has no slot, and counts as always
+// stored. A store is a Copy that defines the value's own name `in_memory`, which liveness does not see as a definition.
+//
 // The phases:
 //  1. Walk the blocks in layout order, keeping the set of values in registers (residents.hpp). Before each step, reload
 //     what it reads and evict what is farthest from its next use (next_use.hpp). Where paths meet, choose the set anew
@@ -36,8 +39,8 @@ struct SpilledView {
   Slots slots;
 };
 
-/// The usual case: if everything fits and no constant needs a register, marks the uses of constants as spill() would,
-/// and returns true. The view and its liveness then serve as they are.
+/// The usual case: if everything fits, no step clobbers the bank and no constant may need a register, marks the uses of
+/// constants `in_memory` as spill() would, and returns true. The view and its liveness then serve as they are.
 bool fits_without_spilling(BankView& view, const Liveness& liveness, uint32_t limit);
 
 SpilledView spill(const BankView& view, const Liveness& liveness, uint32_t limit);

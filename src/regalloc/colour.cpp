@@ -106,15 +106,17 @@ class Colourer {
 
   bool is_trivially_colourable(uint32_t node) const { return states_[node].pressure < class_of(node).p; }
 
-  /// Chaitin's cost over degree, where the degree is the pressure as a share of the class. The lowest is best spilled.
+  /// Chaitin's cost over degree, with pressure / p for the degree, so that nodes of different classes can be compared.
+  /// The node with the lowest metric is best spilled.
   float spill_metric(uint32_t node, uint32_t pressure) const {
     return graph_.nodes_[node].spill_cost * static_cast<float>(std::max(class_of(node).p, 1U)) /
            static_cast<float>(std::max(pressure, 1U));
   }
 
   void simplify() {
-    // A sweep from last to first, so that select meets the nodes in their own order as far as it can. It leaves a node
-    // that lies ahead of it until it gets there.
+    // The sweep goes from last to first, so that select meets the nodes in their own order as far as it can. To keep
+    // that order, a removal takes with it only nodes that the sweep has passed, and the others wait for their turn.
+    // Afterwards no node that remains is trivially colourable.
     stack_.reserve(node_count_);
     for (uint32_t node = node_count_; node-- > 0;)
       if (!states_[node].is_settled && is_trivially_colourable(node)) remove(node, /*lowest_to_follow=*/node);
@@ -182,6 +184,7 @@ class Colourer {
 
   /// Sets `available_` to the members of the node's class that no neighbour blocks.
   void find_available(uint32_t node) {
+    // The same bits first collect the blocked registers, and are then turned into the answer in place.
     RegisterSet::Bits& blocked = available_;
     blocked.assign(class_of(node).members.size(), 0);
     for (uint32_t other : neighbours(node))

@@ -25,7 +25,8 @@ struct OpenConstruct {
   ir::Range end_phis;
   Registers entry_mask;
 
-  /// The variable that accumulates the lanes that have exited to it. One for each of `end_phis` follows.
+  /// The variable that accumulates the lanes that have exited to it. One for each of `end_phis` follows. A construct
+  /// that does not gather has these too, and its Exits simply assign those of the phis.
   size_t gathered_mask = 0;
   FlowBlocks::Join end;
   bool has_been_exited = false;  ///< By an Exit that has been lowered so far.
@@ -78,9 +79,8 @@ class FlowLowering {
       case Op::End:
         // The arms of an If may be lowered in either order, so either marker may close the first.
         return open_.back().second_arm ? begin_second_arm() : end_construct();
-      default:
-        // The active lanes leave the function.
-        if (blocks_.is_in_block()) give_way(open_.size());
+      // This is the final Return, or an Unreachable.
+      default: give_way(open_.size());
     }
     return at.next();
   }
@@ -97,6 +97,7 @@ class FlowLowering {
         blocks_.leave_for(outer.second_arm_entry);
         return;
       }
+      // Nothing can be waiting at an end that no Exit leads to.
       if (outer.facts.gathers && outer.facts.exits != 0) {
         outer.end_has_lanes &= &outer == gathered_by;
         blocks_.leave_for(outer.end);
@@ -106,7 +107,8 @@ class FlowLowering {
     blocks_.finish();
   }
 
-  /// Goes on in a new block if some lane is active, and otherwise gives way.
+  /// Goes on in a new block if some lane is active, and otherwise gives way. That has a block of its own, so that the
+  /// edge is not critical.
   void require_lanes(size_t depth) {
     const Block some = function_.add_block(), none = function_.add_block();
     target_.branch_if_any(mask(), some, none);
@@ -144,13 +146,17 @@ class FlowLowering {
     return opened;
   }
 
-  /// The value from before the construct that most exits give to a phi, if several do. That is how a variable looks
-  /// which only a few cases of a switch change. Found by Boyer and Moore's majority vote.
+  /// Finds a value from before the construct that several exits give to a phi, or none. A variable that only a few
+  /// cases of a switch change has one. Boyer and Moore's majority vote may miss the commonest, which only costs blends.
+  ///
+  /// The accumulator starts with that value in all lanes. A lane exits to the construct only once, and the blends of
+  /// other lanes spare it, so an Exit that brings this value has nothing to do.
   Value find_usual_operand(Value phi, Value header) const {
     Value candidate;
     size_t lead = 0;
     for (const Value operand : code_[phi].operands()) {
-      if (operand.is_local() && operand > header) continue;
+      const bool is_made_inside = operand.is_local() && operand > header;
+      if (is_made_inside) continue;
       if (lead == 0) candidate = operand;
       if (operand == candidate)
         ++lead;
@@ -178,7 +184,7 @@ class FlowLowering {
       return then_arm;
     }
 
-    // An empty arm goes first, since the first lanes to arrive anywhere need no blend.
+    // An arm that is only an Exit goes first. The first lanes to reach an end need no blend, so it may take no code.
     const bool else_goes_first = code_[else_arm].op == Op::Exit && code_[then_arm].op != Op::Exit;
     construct.second_arm = else_goes_first ? then_arm : else_arm;
     construct.second_mask = target_.where(mask(), condition, /*holds=*/else_goes_first);
@@ -191,6 +197,7 @@ class FlowLowering {
     const Value first = construct.second_arm;
     construct.second_arm = {};
     const bool is_reached = arrive(construct.second_arm_entry, /*sets_mask=*/construct.facts.splits);
+    // A uniform If branches here. In one that splits, this is the outermost place to which the first arm can give way.
     TEPUI_ASSERT(is_reached);
     has_lanes_ = true;
     if (!construct.facts.splits) return first;
@@ -207,7 +214,8 @@ class FlowLowering {
     return first;
   }
 
-  /// Whether the arm is only a few cheap instructions and an Exit.
+  /// Whether the arm is only a few cheap instructions and an Exit. With no lanes that Exit is harmless: it leaves an If
+  /// that splits, so its destination gathers, and it gives way without changing what any lane has there.
   bool is_short_arm(Value first) {
     size_t length = 0;
     Value at = first;
@@ -242,16 +250,7 @@ class FlowLowering {
       Registers& gathered = blocks_.value(destination.gathered_mask);
       gathered = target_.either(gathered, mask());
     }
-    for (const Value phi : destination.end_phis) {
-      const size_t variable = destination.accumulator_of(phi);
-      const Value operand = operand_from(exit, phi);
-      if (operand == usual_operands_[variable]) continue;
-      const Registers fresh = target_.phi_input(phi, operand);
-      Registers& accumulator = blocks_.value(variable);
-      const bool holds_other_lanes = destination.facts.gathers && accumulator[0];
-      const bool blends = holds_other_lanes && accumulator != fresh;
-      accumulator = blends ? target_.blend(accumulator, fresh, mask()) : fresh;
-    }
+    for (const Value phi : destination.end_phis) accumulate(destination, phi, operand_from(exit, phi));
 
     if (destination.facts.gathers)
       give_way(open_.size(), has_lanes_ ? &destination : nullptr);
@@ -259,7 +258,21 @@ class FlowLowering {
       blocks_.leave_for(destination.end);
   }
 
-  /// Where the caller sets the mask anew, that needs no phi.
+  /// Gives the phi that operand in the active lanes. Only a varying phi is ever blended: if a uniform one is gathered,
+  /// it has a single Exit that is taken once, and which finds the accumulator still undefined.
+  void accumulate(const OpenConstruct& destination, Value phi, Value operand) {
+    const size_t variable = destination.accumulator_of(phi);
+    if (operand == usual_operands_[variable]) return;
+    const Registers fresh = target_.phi_input(phi, operand);
+    Registers& accumulator = blocks_.value(variable);
+    const bool is_defined = bool(accumulator[0]);
+    const bool may_hold_other_lanes = destination.facts.gathers && is_defined;
+    const bool blends = may_hold_other_lanes && accumulator != fresh;
+    accumulator = blends ? target_.blend(accumulator, fresh, mask()) : fresh;
+  }
+
+  /// Goes on at the join, and returns false if nothing leads there. If the caller `sets_mask` anew, the mask is left
+  /// out of the variables that get phis.
   bool arrive(FlowBlocks::Join& join, bool sets_mask) {
     return blocks_.arrive(join, sets_mask ? kMaskVariable + 1 : kMaskVariable);
   }
@@ -268,7 +281,7 @@ class FlowLowering {
     OpenConstruct& construct = open_.back();
     const Value marker = code_[construct.header].link;
     if (!arrive(construct.end, /*sets_mask=*/construct.facts.gathers)) {
-      // Nothing reaches the rest of the region around the construct.
+      // No Exit leads here, so all that follows in this region is an Unreachable, which is skipped.
       close_innermost();
       return code_.region_end(marker.next());
     }
@@ -293,6 +306,7 @@ class FlowLowering {
     open_.pop_back();
   }
 
+  /// Binding may append instructions. So it is put off until the block has all its phis, and until lanes are certain.
   void bind_phis() {
     for (const PhiValue& value : phi_values_) target_.bind_phi(value.phi, value.registers);
     phi_values_.clear();
@@ -355,8 +369,7 @@ class FlowLowering {
   FlowBlocks blocks_;
   /// The outermost is first. None opens while a jump is put off, so the joins in it stay where `blocks_` saw them.
   std::vector<OpenConstruct> open_;
-  /// For each variable that is a phi's accumulator: the operand that it starts with in all lanes, if any. An Exit that
-  /// brings this operand has nothing to blend.
+  /// For each variable that is a phi's accumulator: the operand that it starts with in all lanes, if any.
   std::vector<Value> usual_operands_;
   bool has_lanes_ = true;             ///< Some lane is certainly active. False only in a short arm.
   std::vector<PhiValue> phi_values_;  ///< Those that the target has yet to be told of.

@@ -16,9 +16,15 @@
 //     ...; Exit with b       ...;  x = blend(x, b, mask)
 //   End; x = Phi         L2: mask = the mask at the If
 //
+// The mask is accumulated only if the construct is *escaped*: some lanes may leave it for an outer one. If all might
+// have, its end tests the mask too, and gives way if that is empty. In any other construct every lane that entered
+// comes to the end, as above. None returns on the way, since wave code has only one Return, which comes last.
+//
 // A loop needs nothing more. The lanes that break wait at its end, and the others reach the Repeat. When there are no
-// others, the test for an empty mask gives way to that end. Code never runs with no lanes, but for short arms without
-// effects, where a branch would cost more than the work.
+// others, one of those tests for an empty mask gives way to the loop's end. The phis at a loop's head need no blend,
+// since a lane that has left reads only what its Exit put into the accumulators.
+//
+// Code never runs with no lanes, but for short arms without effects, where a branch would cost more than the work.
 //
 // The result is the linear CFG, which is all that a target needs if its writes do not spare inactive lanes.
 // Time is linear in the code, times the accumulators that are open at a branch.
@@ -58,7 +64,7 @@ class FlowTarget {
   virtual Storage phi_storage(ir::Value phi) = 0;
   /// The operand in the form that the phi is stored in. This may append instructions.
   virtual Registers phi_input(ir::Value phi, ir::Value operand) = 0;
-  /// Says where later instructions find the phi.
+  /// Says where later instructions find the phi. This may append instructions too.
   virtual void bind_phi(ir::Value phi, Registers registers) = 0;
 
   // These append the terminator. The edges are added for them.

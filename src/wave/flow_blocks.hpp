@@ -33,8 +33,6 @@ class FlowBlocks {
 
   // Forward edges.
 
-  /// False from the end of one block to the start of the next.
-  bool is_in_block() const { return bool(block_); }
   void start(machine::Block block);
   /// Adds the edges for a two-way branch that the target has just appended.
   void add_branch_edges(machine::Block first, machine::Block second);
@@ -85,7 +83,7 @@ class FlowBlocks {
   FlowTarget& target_;
   machine::Function& function_;
   std::vector<Variable> variables_;
-  machine::Block block_;
+  machine::Block block_;  ///< The one being filled. It is none from the end of one block to the start of the next.
   PendingJump pending_;
   std::vector<machine::Operand> phi_uses_;
 };

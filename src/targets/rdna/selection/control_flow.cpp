@@ -35,7 +35,7 @@ Value ControlFlow::select(Value at) {
     // Since the arms may be swapped, either of these may end the arm that runs first.
     case Op::Else:
     case Op::End: return open_.back().second_arm.start ? begin_second_arm() : close();
-    // Any other terminator ends the active lanes for good.
+    // This is the final Return, or an Unreachable.
     default: give_way(nullptr, /*may_have_lanes=*/true);
   }
   return at.next();
@@ -76,7 +76,7 @@ Value ControlFlow::close() {
   values_.roll_back(ended.values_at_start);
   const ir::Range phis = code_.phis(code_[ended.header].link);
   if (!ended.linear_end.join.is_reached()) {
-    // No Exit leads here, so the rest of the enclosing arm or body is dead.
+    // No Exit leads here, so all that follows in this region is an Unreachable, which is skipped.
     blocks_.pop_variables_from(ended.first_variable);
     return code_.region_end(phis.last);
   }
@@ -98,6 +98,7 @@ Value ControlFlow::close() {
 
 /// Puts in EXEC all the lanes that have reached the construct's end, and starts its logical end, whose code is `next`.
 void ControlFlow::wake_lanes(const Construct& ended, Source waiting_mask, Value next) {
+  // At most one of these two is needed, since a construct that does not use its waiting mask leaves it at `no_lanes_`.
   if (!ended.is_last && !ended.facts.is_escaped) writer_.set_exec(s_mov_b32, {ended.entry_mask});
   if (waiting_mask.value != no_lanes_) writer_.set_exec(s_or_b32, {writer_.exec(), waiting_mask});
 
@@ -147,13 +148,14 @@ Value ControlFlow::begin_splitting_if(Value header) {
   SecondArm& second = construct.second_arm;
   second.start = swaps ? header.next() : else_marker.next();
   second.logical_start = blocks_.add();
-  second.condition = mask;
-  second.runs_if_true = is_negated != swaps;
+  second.mask = mask;
+  second.runs_where_set = is_negated != swaps;
   blocks_.add_edge(first_block, Edge::Logical);
   blocks_.add_edge(second.logical_start, Edge::Logical);
 
   construct.entry_mask = writer_.fresh_mask();
-  const Mnemonic save_and_narrow = second.runs_if_true ? s_andn1_saveexec_b32 : s_and_saveexec_b32;
+  // The first arm takes the other lanes. s_andn1_saveexec leaves ~mask & EXEC.
+  const Mnemonic save_and_narrow = second.runs_where_set ? s_andn1_saveexec_b32 : s_and_saveexec_b32;
   const bool end_restores_entry_mask = !construct.facts.is_escaped && !construct.is_last;
   const uint32_t control = kHasEffect | (end_restores_entry_mask ? 0 : kOnlyOtherArmReads);
   writer_.append(writer_.for_masks(save_and_narrow), {construct.entry_mask}, {mask}, {.control = control});
@@ -188,7 +190,7 @@ Value ControlFlow::begin_second_arm() {
 
   // The lanes that have finished the first arm must wait for the end.
   if (arm.linear_start.some_edge_brings_lanes) add_active_lanes_to_waiting(construct);
-  writer_.set_exec(arm.runs_if_true ? s_and_b32 : s_andn2_b32, {construct.entry_mask, arm.condition});
+  writer_.set_exec(arm.runs_where_set ? s_and_b32 : s_andn2_b32, {construct.entry_mask, arm.mask});
   enter_unless_empty(arm.logical_start, start);
   return start;
 }
@@ -267,6 +269,7 @@ ControlFlow::WaitingPlace* ControlFlow::Construct::next_waiting_place() {
 
 /// Ends the block with a linear jump to the nearest place where lanes may be waiting, or ends the program if there is
 /// none. The active lanes are exiting to `target`. That is null if they are finished, or if there are none.
+/// `may_have_lanes` is false where EXEC is known to be empty, so that it need not be cleared.
 void ControlFlow::give_way(Construct* target, bool may_have_lanes) {
   const auto nearest = std::find_if(open_.rbegin(), open_.rend(), std::mem_fn(&Construct::next_waiting_place));
   if (nearest == open_.rend()) {
@@ -335,7 +338,8 @@ void ControlFlow::pass_phi_inputs(Construct& target, uint32_t edge) {
       target.vector_phi_inputs.values.push_back(phi_input(phi, edge));
       continue;
     }
-    // A mask must keep the bits of the lanes that exited earlier. Any other scalar is the same for all the lanes.
+    // A mask must keep the bits of the lanes that exited earlier. Any other scalar is uniform, which it could not be if
+    // lanes came by different Exits or at different times.
     Blocks::Variable& variable = blocks_.variable(next_variable++);
     if (survey_.is_bool(phi) && target.facts.gathers && variable.value)
       variable.value = blend(variable.source(), values_.get(code_[phi].operand(edge)));

@@ -16,7 +16,8 @@
 //    a variable (blocks.hpp) that each Exit assigns, and that the wave carries from there to the construct's end.
 //
 // A construct that gathers must know which lanes to wake at its end:
-//  - Usually they are all those that entered, so it saves EXEC at its start, as its *entry mask*.
+//  - Usually they are all those that entered, so it saves EXEC at its start, as its *entry mask*. None has returned on
+//    the way, since wave code has only one Return, which comes last.
 //  - If it is *escaped*, some lanes may have left for an outer construct. Then the lanes to wake are those that are in
 //    EXEC on arrival, and those that came earlier and were added to its *waiting mask*, which is a variable too.
 //  - If it is *last*, only the return follows, and no lane needs to be woken.
@@ -43,10 +44,11 @@
 //  1. In a block of the logical graph, EXEC holds the lanes that are in that block, so the moves that allocation puts
 //     there for VGPRs affect just those. Blocks that are only linear get no such moves. (After a last construct, EXEC
 //     is left as it is, since no VGPR is read again.)
-//  2. Nothing runs with an empty EXEC but an Exit that gives way, which then does nothing. So no scalar effect happens
-//     and no loop turns on behalf of no lane.
+//  2. Nothing runs with an empty EXEC but an Exit that gives way, which then changes nothing that a lane will read. So
+//     no scalar effect happens and no loop turns on behalf of no lane.
 //  3. On a linear edge into an escaped construct's end or second arm, EXEC holds just the lanes that are exiting to
-//     that construct by this edge. There may be none.
+//     that construct by this edge. There may be none. So EXEC can be added to the waiting lanes there, whichever edge
+//     the wave came by.
 //  4. Every edge goes forward in the layout but for a Repeat, so a block's edges are all known when it is started.
 //
 // Time is linear in the code, times the variables that are open at a branch.
@@ -70,6 +72,7 @@ class ControlFlow {
   /// A place where lanes may wait, and what the linear edges into it have in EXEC.
   struct WaitingPlace {
     Join join;
+    /// An edge *brings lanes* if it comes from an Exit to this place's own construct, whose lanes are still in EXEC.
     bool some_edge_brings_lanes = false;
     bool every_edge_brings_lanes = true;  ///< If so, EXEC is certainly not empty here.
   };
@@ -80,8 +83,9 @@ class ControlFlow {
     WaitingPlace linear_start;
     // These are for an If that splits.
     machine::Block logical_start;
-    Source condition;
-    bool runs_if_true = false;
+    Source mask;  ///< The If's condition, or the operand of that if it is a LogicalNot.
+    /// The arm takes the lanes whose bit in `mask` is set, or else those where it is clear.
+    bool runs_where_set = false;
   };
 
   struct LoopHead {
@@ -100,7 +104,7 @@ class ControlFlow {
     /// Its variables are its waiting mask, and then one for each phi at its end that is in SGPRs.
     size_t first_variable = 0, end_variable = 0;
     WaitingPlace linear_end;
-    machine::Block logical_end;  ///< This is apart from the linear end only if the construct gathers.
+    machine::Block logical_end;  ///< Only for a construct that gathers. In any other, the linear end is both.
     PhiInputs vector_phi_inputs;
     SecondArm second_arm;
     LoopHead head;
