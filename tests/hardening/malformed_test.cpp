@@ -51,6 +51,8 @@ TEST(Malformed, Spirv) {
   };
   constexpr Case kCases[] = {
       {"%x = OpAtomicIAdd %uint %one %one %one %one", "", "SPIR-V word 28: AtomicIAdd is outside a function"},
+      {"%f = OpTypeFloat 32\n%c = OpConstant %f 1\n%p = OpTypePointer Workgroup %f\n%v = OpVariable %p Workgroup",
+       "%x = OpAtomicCompareExchange %f %v %one %one %one %c %c", "it needs integers"},
       {"OpLine %one 1 1", "", "Line needs a String"},
       {"", "OpLine %one 1 1", "Line needs a String"},
       {"", "%x = OpUndef %type", "no value has its result type"},
