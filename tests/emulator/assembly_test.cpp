@@ -114,8 +114,30 @@ TEST_F(Assembly, BarriersNeedTheWritesBeforeThemFinished) {
 TEST_F(Assembly, CachesAreInvalidatedLastAndFromTheOutsideIn) {
   EXPECT_TRUE(is_refused_if_strict("buffer_gl0_inv; buffer_gl1_inv", "buffer_gl0_inv must follow buffer_gl1_inv"));
   EXPECT_TRUE(is_refused_if_strict("global_atomic_add v0, v0, s[2:3]; buffer_gl0_inv", "a store is in flight"));
-  EXPECT_TRUE(is_refused_if_strict("global_load_dword v2, v0, s[2:3] glc; buffer_gl0_inv", "a coherent load is in"));
+  EXPECT_TRUE(is_refused_if_strict("global_load_dword v2, v0, s[2:3]; buffer_gl0_inv", "a load is in flight"));
   EXPECT_TRUE(is_refused_if_strict("global_store_dword v0, v0, s[2:3] dlc", "must not have dlc"));
+}
+
+TEST_F(Assembly, NothingIsInFlightAfterAFence) {
+  // The kernel's first three instructions take 16 bytes, an access 8, and a wait 4.
+  const auto release_after = [&](const std::string& access, const std::string& wait) {
+    const std::string metadata = format("{}, .tepui_after_fences: [28]", kStrict);
+    run(assemble(access + ";" + wait + "; global_atomic_add v0, v0, s[2:3]", metadata));
+  };
+  const std::pair<std::string, std::string> accesses_and_waits[] = {
+      {"global_store_dword v0, v0, s[2:3]", "s_waitcnt_vscnt null, 0"},
+      {"global_load_dword v2, v0, s[2:3]", "s_waitcnt vmcnt(0)"},
+      {"ds_write_b32 v0, v0", "s_waitcnt lgkmcnt(0)"}};
+  for (const auto& each : accesses_and_waits) {
+    EXPECT_TRUE(refuses([&] { release_after(each.first, "s_nop 0"); }, "is in flight after a fence"));
+    EXPECT_NO_THROW(release_after(each.first, each.second));
+  }
+}
+
+TEST_F(Assembly, AnLdsLoadDoesNotOverwriteAPendingOne) {
+  const std::string loads = "ds_read_b32 v2, v0; ds_read_b32 v2, v0 offset:4; v_mov_b32 v1, 5";
+  EXPECT_TRUE(is_refused_if_strict(loads, "v2 is written while an LDS"));
+  EXPECT_EQ(result_of(loads), 5);
 }
 
 TEST_F(Assembly, CachesHideTheStoresOfOtherWorkgroups) {

@@ -231,6 +231,10 @@ Kernel load_kernel(std::string_view bytes, std::string_view name) {
   kernel.tables = file.symbol(kernel.name + ".tables").value_or(Extent());
   slice(bytes_of(kernel.image), kernel.tables.offset, kernel.tables.size, "the symbol of its tables");
 
+  for (const Metadata& offset : metadata[".tepui_after_fences"].children)
+    kernel.offsets_after_fences.push_back(offset.word());
+  std::ranges::sort(kernel.offsets_after_fences);
+
   read_resources(metadata, kernel);
   read_arguments(metadata, kernel);
   read_messages(metadata, kernel.printing);

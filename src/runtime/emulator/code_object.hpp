@@ -57,6 +57,8 @@ struct Kernel {
   /// Whether it is held to the strict rules of docs/emulator.md. Version 1 of Tepui's objects breaks some of them, and
   /// so do other compilers.
   bool is_strict = false;
+  /// The instructions that follow a release, an acquire or a volatile access, as sorted offsets from the entry.
+  std::vector<uint32_t> offsets_after_fences;
 
   unsigned wave_size = 32, sgprs = 0, vgprs = 0;
   uint32_t scratch_bytes = 0;  ///< For each lane.

@@ -48,6 +48,7 @@ class Code {
         instruction = &decoded.instruction;
         ++decoded.executed;
         wave.pc += uint64_t{4} * instruction->words;
+        if (decoded.follows_fence) MemoryModel::check_fence(wave);
         if (decoded.event == MemoryModel::Event::None)
           instruction->operation->execute(wave, *instruction);
         else
@@ -71,6 +72,7 @@ class Code {
   struct Decoded {
     Instruction instruction;
     MemoryModel::Event event = MemoryModel::Event::None;  ///< None unless the kernel is strict.
+    bool follows_fence = false;
     uint64_t executed = 0;
   };
 
@@ -80,6 +82,7 @@ class Code {
     if (places_[word] != nullptr) return *places_[word];
     Decoded& added = decoded_.emplace_back(Decoded{decode(std::span(words_).subspan(word))});
     if (kernel_.is_strict) added.event = MemoryModel::event_of(*added.instruction.operation);
+    added.follows_fence = std::ranges::binary_search(kernel_.offsets_after_fences, pc - entry());
     places_[word] = &added;
     return added;
   }
@@ -117,6 +120,7 @@ class Device {
       Wave& wave = waves_.emplace_back(memory_, kernel.wave_size, kernel.sgprs, kernel.vgprs);
       wave.lds = lds_;
       wave.offsets_wrap = !kernel.is_strict;
+      wave.lds_loads_land_in_order = !kernel.is_strict;
       const size_t scratch_bytes = (size_t{kernel.scratch_bytes} + 3) / 4 * 4 * kernel.wave_size;
       scratch_.push_back(memory_.map("the wave's scratch", runtime::Bytes(scratch_bytes), Permission::ReadWrite));
     }

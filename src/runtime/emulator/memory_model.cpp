@@ -51,16 +51,14 @@ void MemoryModel::execute(Event event, Wave& wave, const Instruction& instructio
     case Event::Atomic: return write(history, wave, instruction, event == Event::Atomic);
     case Event::ScratchStore: wave.issue(Queue::Store); break;
     case Event::Barrier:
-      if (!wave.has_finished(Queue::Lds, wave.last_issued(Queue::Lds)))
-        fail("an LDS operation is in flight: s_waitcnt lgkmcnt(0) must come first");
+      if (!wave.is_idle(Queue::Lds)) fail("an LDS operation is in flight: s_waitcnt lgkmcnt(0) must come first");
       check_writes_finished(history, wave);
       break;
     case Event::InvalidateL0:
     case Event::InvalidateL1:
       // An acquire begins with one of these accesses, and the caches could fill again before it is done.
       check_writes_finished(history, wave);
-      if (!wave.has_finished(Queue::Load, history.last_coherent_load))
-        fail("a coherent load is in flight: s_waitcnt vmcnt must come first");
+      if (!wave.is_idle(Queue::Load)) fail("a load is in flight: s_waitcnt vmcnt(0) must come first");
       history.has_invalidated_l1 = event == Event::InvalidateL1;
       l1_is_fresh_ |= event == Event::InvalidateL1;
       if (event == Event::InvalidateL0) invalidate_l0(history);
@@ -71,14 +69,13 @@ void MemoryModel::execute(Event event, Wave& wave, const Instruction& instructio
   instruction.operation->execute(wave, instruction);
 }
 
-void MemoryModel::load(History& history, Wave& wave, const Instruction& instruction) {
+void MemoryModel::load(const History& history, Wave& wave, const Instruction& instruction) {
   const CacheBits bits = cache_bits_of(instruction);
   if (history.l0_predates_barrier && !bits.glc)
     fail("in WGP mode, buffer_gl0_inv must come between a load and the barrier that published other waves' stores");
   memory_.hides_other_workgroups = !(bits.glc ? bits.dlc || l1_is_fresh_ : history.l0_is_fresh);
   instruction.operation->execute(wave, instruction);
   memory_.hides_other_workgroups = false;
-  if (bits.glc) history.last_coherent_load = wave.last_issued(Queue::Load);
 }
 
 void MemoryModel::write(History& history, Wave& wave, const Instruction& instruction, bool is_atomic) {
@@ -93,6 +90,13 @@ void MemoryModel::write(History& history, Wave& wave, const Instruction& instruc
     wave.issue(Queue::Store);
     history.last_store = wave.last_issued(Queue::Store);
   }
+}
+
+void MemoryModel::check_fence(const Wave& wave) {
+  if (!wave.is_idle(Queue::Store)) fail("a store is in flight after a fence: s_waitcnt_vscnt must come first");
+  if (!wave.is_idle(Queue::Load)) fail("a load is in flight after a fence: s_waitcnt vmcnt(0) must come first");
+  if (!wave.is_idle(Queue::Lds))
+    fail("an LDS operation is in flight after a fence: s_waitcnt lgkmcnt(0) must come first");
 }
 
 void MemoryModel::check_writes_finished(const History& history, const Wave& wave) {

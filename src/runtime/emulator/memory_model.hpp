@@ -23,20 +23,22 @@ class MemoryModel {
   void begin_workgroup(std::span<const Wave> waves);
   /// Checks the instruction, and executes it.
   void execute(Event event, Wave& wave, const Instruction& instruction);
+  /// Checks that the wave has finished all its accesses but the scalar ones, as it must have after a fence.
+  static void check_fence(const Wave& wave);
   /// All the waves that have not ended are at a barrier.
   void pass_barrier();
 
  private:
   /// Accesses are known by their serial numbers in the wave's queues, and 0 is none.
   struct History {
-    uint64_t last_store = 0, last_returning_atomic = 0, last_coherent_load = 0;
+    uint64_t last_store = 0, last_returning_atomic = 0;
     bool has_written = false;          ///< Since the last barrier.
     bool has_invalidated_l1 = false;   ///< And not yet L0.
     bool l0_predates_barrier = false;  ///< At that barrier, writes of the other compute unit were published.
     bool l0_is_fresh = false;          ///< It was invalidated after L1.
   };
 
-  void load(History& history, Wave& wave, const Instruction& instruction);
+  void load(const History& history, Wave& wave, const Instruction& instruction);
   void invalidate_l0(History& history);
   static void write(History& history, Wave& wave, const Instruction& instruction, bool is_atomic);
   static void check_writes_finished(const History& history, const Wave& wave);

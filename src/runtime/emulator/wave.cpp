@@ -156,8 +156,9 @@ void Wave::hold(unsigned code, Queue queue) {
 
 Lanes& Wave::vector_to_load(unsigned index, Queue queue) {
   // A later load of the same queue lands later, so it needs no wait.
+  const uint8_t harmless = queue != Queue::Lds || lds_loads_land_in_order ? flag_of(queue) : 0;
   const unsigned code = kFirstVgpr + index;
-  if (!is_declared(code) || (in_flight_[code] & ~flag_of(queue)) != 0) refuse(code, "written");
+  if (!is_declared(code) || (in_flight_[code] & ~harmless) != 0) refuse(code, "written");
   hold(code, queue);
   return vgprs_[index];
 }

@@ -105,6 +105,7 @@ class Wave {
   /// The operations of a queue have serial numbers, from 1.
   uint64_t last_issued(Queue queue) const;
   bool has_finished(Queue queue, uint64_t serial) const;
+  bool is_idle(Queue queue) const { return has_finished(queue, last_issued(queue)); }
 
   Memory& memory;
   const unsigned size;
@@ -115,6 +116,7 @@ class Wave {
   uint64_t flat_scratch = 0;
   bool scalar_cache_is_fresh = false;
   bool offsets_wrap = true;  ///< Whether an immediate can make good a negative offset into a buffer or scratch.
+  bool lds_loads_land_in_order = true;  ///< Whether one may overwrite the result of another with no wait.
   std::span<std::byte> lds;
   PixelWave* pixels = nullptr;  ///< In a fragment shader.
 

@@ -90,6 +90,7 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
   runner.run(kEmit, [&] {
     insert_waits(kernel.instructions, shader);
     kernel.code = assemble(kernel.instructions);
+    kernel.offsets_after_fences = offsets_after_fences(machine_code.function, kernel.instructions);
   });
 
   kernel.vgprs = expansion.vgprs;

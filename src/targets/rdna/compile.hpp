@@ -30,6 +30,7 @@ struct Kernel {
   graphics::Printing printing;
   Instructions instructions;
   std::vector<uint32_t> code;
+  std::vector<uint32_t> offsets_after_fences;
   uint32_t vgprs = 0, sgprs = 0, scratch_bytes = 0;
   uint32_t waves = 0;  ///< That fit a SIMD at once.
   uint32_t instruction_count = 0, spills = 0, copies = 0;

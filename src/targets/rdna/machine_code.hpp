@@ -87,6 +87,8 @@ void tidy(Instructions& instructions);
 void insert_waits(Instructions& instructions, const Shader& shader);
 /// Rewrites the branches that do not reach, and gives the words.
 std::vector<uint32_t> assemble(Instructions& instructions);
+/// Gives the offsets, in bytes, of the final instructions that must find no vector or shared access in flight.
+std::vector<uint32_t> offsets_after_fences(const machine::Function& function, const Instructions& instructions);
 
 /// The immediate of an s_waitcnt.
 inline constexpr uint32_t kNoWait = 63;

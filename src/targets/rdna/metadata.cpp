@@ -193,6 +193,11 @@ std::string write(const Kernel& kernel, bool is_text) {
   out.entry(".max_flat_workgroup_size", shader.interface.invocations());
   write_arguments(out, shader);
   write_stage(out, shader);
+  if (!kernel.offsets_after_fences.empty()) {
+    out.begin(".tepui_after_fences", false);
+    for (const uint32_t offset : kernel.offsets_after_fences) out.value(offset);
+    out.end();
+  }
   if (!kernel.printing.messages.empty()) write_messages(out, kernel.printing);
   for (int level = 0; level < 3; ++level) out.end();
   return out.finish();

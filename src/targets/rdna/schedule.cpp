@@ -122,6 +122,8 @@ class Scheduler {
       const machine::RegisterClass follower = function_.values[value].register_class;
       if (spans_[value].second > from) added[follower.bank] += follower.size;
     }
+    // A barrier stays next to its fence, so that expansion can put the fence's invalidations after it.
+    if (all_[to].opcode == opcode_of(Macro::Barrier)) ++to;
     // The Split of the previous load stays with it, or its tuple would live on.
     while (to < moved_.back() && all_[to].opcode == machine::Opcode::Split) ++to;
     // Lowest first, each to the next free place.

@@ -164,10 +164,11 @@ class WaitInserter {
     const bool is_access = accesses_memory(in);
     const Label* target = is_branch(in.mnemonic) ? &labels_[in.immediate] : nullptr;
     for (const Load& load : state_.loads) {
-      const bool is_ordered = is_access && load.kind != Kind::Scalar && kind_of(in) == load.kind;
-      if (in.reads(load.result) || (in.writes(load.result) && (!is_ordered || in.mnemonic == ds_bpermute_b32)) ||
-          (target && target->position < position_))
-        if (!target || load.position > target->position) require(load);
+      // As in LLVM, only a vector load or a sample may overwrite the result of a pending one of its own kind.
+      const bool lands_later = is_access && !load.is_local() && kind_of(in) == load.kind;
+      const bool conflicts = in.reads(load.result) || (in.writes(load.result) && !lands_later);
+      const bool is_in_repeated_loop = target && target->position < position_ && load.position > target->position;
+      if (conflicts || is_in_repeated_loop) require(load);
     }
     flush();
     out_.push_back(in);

@@ -278,7 +278,7 @@ Parts Images::read_texel(const ir::Inst& inst) {
   // A storage image may be written, so a read of one must keep its place.
   const Op op = inst.op == Op::ImageRead ? Op::TargetEffect : Op::TargetConvergent;
   const Parts texel = emit(op, context_.types.carrier(context_.types.format_of(inst.type)), request);
-  if (sharing == ir::Sharing::Volatile) pin_accesses(scalars_, {texel[0]});
+  if (sharing == ir::Sharing::Volatile) finish_volatile_access(scalars_, {texel[0]});
   return narrowed(inst.type, texel);
 }
 
@@ -292,6 +292,8 @@ void Images::write_texel(const ir::Inst& inst) {
     request.data.push_back(shape.kind == ir::Kind::Int ? resize(part, shape.bits, 32, shape.is_signed) : part);
   request.mnemonic = request.mnemonic == image_load ? image_store : buffer_store_format_x + (length - 1);
   emit(Op::TargetEffect, {}, request);
+  if (ir::sharing_of(context_.module, context_.source, inst) == ir::Sharing::Volatile)
+    finish_volatile_access(scalars_, {});
 }
 
 Pointer Images::texel_pointer(const ir::Inst& inst) {

@@ -21,6 +21,11 @@ void emit_fence(wave::Scalars& scalars, FenceScope scope, bool acquires, List<Sc
   intrinsic(scalars, Op::TargetEffect, Intrinsic::Fence, {}, loaded, {static_cast<uint32_t>(scope), acquires});
 }
 
+/// No access is merged or moved across this point, and the `loaded` words are loaded even if nothing uses them.
+void pin_accesses(wave::Scalars& scalars, List<Scalar> loaded) {
+  emit_fence(scalars, FenceScope::Subgroup, false, loaded);
+}
+
 }  // namespace
 
 std::vector<wave::Region> initial_regions() {
@@ -30,8 +35,8 @@ std::vector<wave::Region> initial_regions() {
           {.space = wave::Space::Global, .is_coherent = true}};
 }
 
-void pin_accesses(wave::Scalars& scalars, List<Scalar> loaded) {
-  emit_fence(scalars, FenceScope::Subgroup, false, loaded);
+void finish_volatile_access(wave::Scalars& scalars, List<Scalar> loaded) {
+  emit_fence(scalars, FenceScope::Workgroup, false, loaded);
 }
 
 Pointer GlobalAddressing::pointer_at(Scalar address, ir::Type pointee) {
@@ -58,7 +63,8 @@ Parts Synchronization::lower_in_order(ir::Value at, wave::Lowering& common) {
   const ir::Inst& inst = context_.source[at];
   const bool is_special_copy = inst.op == Op::CopyMemory && !ir::is_plain_access(inst.literals());
   sharing_ = is_special_copy ? ir::Sharing::Volatile : ir::sharing_of(context_.module, context_.source, inst);
-  const Parts result = ir::is_atomic(inst.op) ? lower_atomic(at, common) : common.instruction(at);
+  is_atomic_ = ir::is_atomic(inst.op);
+  const Parts result = is_atomic_ ? lower_atomic(at, common) : common.instruction(at);
   sharing_ = ir::Sharing::None;
   return result;
 }
@@ -97,10 +103,13 @@ Scalar Synchronization::emit(const Pointer& pointer, const wave::MemoryOperation
 
   pin_accesses(context_.scalars, {});
   const Scalar result = emit_access(context_, coherent, operation);
-  if (operation.op == Op::WaveLoad)
-    pin_accesses(context_.scalars, {result});
+  const List<Scalar> loaded(&result, operation.op == Op::WaveLoad ? 1 : 0);
+  // An atomic load or store has only the order that its semantics ask for, and shared memory keeps order by itself.
+  const bool is_device_memory = coherent.region == kCoherentBufferRegion || coherent.region == kCoherentGlobalRegion;
+  if (is_device_memory && !is_atomic_)
+    finish_volatile_access(context_.scalars, loaded);
   else
-    pin_accesses(context_.scalars, {});
+    pin_accesses(context_.scalars, loaded);
   return result;
 }
 

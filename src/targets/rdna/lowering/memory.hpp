@@ -12,8 +12,9 @@ namespace tepui::rdna::lowering {
 inline constexpr uint32_t kBufferRegion = 0, kCoherentBufferRegion = 1, kGlobalRegion = 2, kCoherentGlobalRegion = 3;
 std::vector<wave::Region> initial_regions();
 
-/// No access is merged or moved across this point, and the `loaded` words are loaded even if nothing uses them.
-void pin_accesses(wave::Scalars& scalars, List<Scalar> loaded);
+/// Follows a volatile access to a buffer or an image with a wait for it, or the hardware could reorder it with the next
+/// one. The `loaded` words are loaded even if nothing uses them.
+void finish_volatile_access(wave::Scalars& scalars, List<Scalar> loaded);
 
 class GlobalAddressing final : public wave::Addressing {
  public:
@@ -41,7 +42,9 @@ class Synchronization final : public wave::AccessEmitter {
   FenceScope fence_scope(spv::Scope scope, uint32_t semantics) const;
 
   wave::Context& context_;
-  ir::Sharing sharing_ = ir::Sharing::None;  ///< It is that of the instruction being lowered.
+  // These are of the instruction being lowered.
+  ir::Sharing sharing_ = ir::Sharing::None;
+  bool is_atomic_ = false;
 };
 
 }  // namespace tepui::rdna::lowering
