@@ -4,6 +4,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <limits>
+#include <memory>
 #include <mutex>
 #include <thread>
 
@@ -122,8 +123,8 @@ void Executable::dispatch(Bindings& bindings, const Launch& launch) const {
   cpu::Arguments& arguments = bindings.arguments();
   std::ranges::copy(launch.groups, arguments.groups);
   arguments.stop = 0;
-  std::optional<Watchdog> watchdog;
-  if (launch.timeout_seconds) watchdog.emplace(*launch.timeout_seconds, arguments.stop);
+  std::unique_ptr<Watchdog> watchdog;
+  if (launch.timeout_seconds) watchdog = std::make_unique<Watchdog>(*launch.timeout_seconds, arguments.stop);
 
   const Stopwatch stopwatch;
   const auto microseconds = [&] { return stopwatch.milliseconds() * 1000; };
