@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "runtime/job.hpp"
 #include "targets/target.hpp"
 
 namespace tepui::verify {

@@ -27,7 +27,7 @@ class Run : public Program, public testing::WithParamInterface<const char*> {
   template <class T>
   void write_npy(const std::string& name, ScalarKind kind, std::vector<uint64_t> shape,
                  const std::vector<T>& numbers) const {
-    write(name, data::encode_npy({Scalar{kind, sizeof(T)}, std::move(shape), std::string(bytes_of(numbers))}));
+    write(name, data::encode_npy({ScalarType{kind, sizeof(T)}, std::move(shape), std::string(bytes_of(numbers))}));
   }
 
   /// Pixels are 0xAABBGGRR.
