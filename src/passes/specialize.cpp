@@ -1,6 +1,7 @@
 // Gives specialization constants their values, and folds the constants that are computed from them. The globals are
 // copied into a new module in order, so that each still follows what it uses and equal constants become one. Linear.
 #include <algorithm>
+#include <cmath>
 
 #include "ir/check_module.hpp"
 #include "ir/numbers.hpp"
@@ -24,7 +25,10 @@ std::optional<uint64_t> parse_bits(std::string_view text, ir::Shape shape) {
   }
   if (shape.kind == Kind::Float) {
     const std::optional<double> real = parse_number<double>(text);
-    return real ? std::optional(ir::from_double(*real, shape.bits)) : std::nullopt;
+    if (!real) return std::nullopt;
+    const uint64_t bits = ir::from_double(*real, shape.bits);
+    const bool overflows = std::isfinite(*real) && std::isinf(ir::to_double(bits, shape.bits));
+    return overflows ? std::nullopt : std::optional(bits);
   }
   if (shape.kind != Kind::Int) return std::nullopt;
   if (shape.is_signed && !text.starts_with("0x")) {

@@ -342,5 +342,13 @@ TEST_F(Opt, RefusesWhatItWouldOtherwiseIgnore) {
   EXPECT_FALSE(has("out.spv"));
 }
 
+TEST_F(Compile, ASpecializationThatOverflowsItsFloatIsRefused) {
+  write("f.comp",
+        "#version 450\nlayout(constant_id = 2) const float c = 1;\n"
+        "layout(binding = 0) buffer X { float x; };\nvoid main() { x = c; }");
+  EXPECT_TRUE(fails("compile f.comp --spec 2=1e39", "is a 32-bit float, which '1e39' is not"));
+  EXPECT_EQ(tepui("compile f.comp --spec 2=1e38").status, 0);
+}
+
 }  // namespace
 }  // namespace tepui::test

@@ -73,6 +73,14 @@ TEST_F(Outputs, AFormatThatTepuiDoesNotWriteIsRefused) {
   EXPECT_TRUE(fails("show cfg a.comp -o x.png", "this output is text", 2));
 }
 
+TEST_F(Outputs, OptKeepsTheSameRules) {
+  output_of("compile a.comp -o a.spv");
+  EXPECT_TRUE(fails("opt a.spv -o x.exr", "in the format .exr", 2));
+  write("flags", "-O");
+  EXPECT_TRUE(fails("opt -Oconfig=flags a.spv -o flags", "would replace its file of flags"));
+  EXPECT_EQ(read("flags"), "-O");
+}
+
 TEST_F(Outputs, ABadLinkDoesNotStopAFolder) {
   write("in/z.comp", "#version 450\nvoid main() {}");
   for (const char* name : {"loop.comp", "other"}) std::filesystem::create_symlink(name, path("in/") + name);

@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "compilation.hpp"
+#include "file_claims.hpp"
 #include "frontend/frontend.hpp"
 #include "opt_defaults.hpp"
 #include "support/error.hpp"
@@ -97,6 +98,7 @@ bool has_caseless_switch(std::span<const uint32_t> words) {
 struct Settings : ShaderSettings {
   std::string input;
   std::string output;
+  FileClaims flag_files;
   TargetEnvironment environment = target_environment_named("spv1.6");
   std::map<uint32_t, std::string> defaults;  ///< By SpecId, as spirv-opt spells them.
   bool skip_validation = false;
@@ -164,6 +166,7 @@ class Parser {
   void parse_file(const std::string& path) {
     constexpr size_t kMaxBytes = 1 << 20;
     const std::string text = frontend::plain_text(read_file(path, kMaxBytes), path);
+    settings_.flag_files.add_input(path, "its file of flags");
     std::deque<std::string> words;
     for (const std::string_view line : split(text, "\n"))
       for (const std::string_view word : split(line.substr(0, line.find('#')), " \t")) words.emplace_back(word);
@@ -257,6 +260,8 @@ ExitStatus opt_command(Arguments arguments) {
     return kSuccess;
   }
   if (settings.output.empty()) usage_error("-o is required");
+  check_extension(settings.output, Contents::Code);
+  settings.flag_files.check_inputs_stay(settings.output);
   settings.options.passes.verify_each = settings.validate_output;
   if (settings.validate_output) settings.options.validate_for = settings.environment.name;
 
