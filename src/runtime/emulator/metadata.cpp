@@ -1,6 +1,8 @@
 #include "runtime/emulator/metadata.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
+#include <utility>
 
 #include "support/error.hpp"
 
@@ -10,51 +12,58 @@ namespace {
 constexpr unsigned kMaxDepth = 16;
 constexpr size_t kMaxBytes = size_t{4} << 20;
 
-class Parser {
+/// Builds the tree from the events of nlohmann's parser. Its own tree would have no limit on nesting.
+class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
  public:
-  explicit Parser(std::string_view bytes) : rest_(bytes) {}
+  Metadata take_root() { return std::move(open_.front().children.front()); }
 
-  Metadata value(unsigned depth) {
-    if (depth > kMaxDepth) fail("the code object's metadata is nested too deeply");
-    const uint64_t tag = number(1);
-    if (tag < 0x80) return {.number = tag, .present = true};
-    if (tag < 0x90) return collection(tag % 16, true, depth);
-    if (tag < 0xa0) return collection(tag % 16, false, depth);
-    if (tag < 0xc0) return text(tag % 32);
-    if (tag == 0xc0) return {};
-    if (tag == 0xc2 || tag == 0xc3) return {.number = tag % 2, .present = true};
-    if (tag >= 0xcc && tag <= 0xd3) return {.number = number(1 << tag % 4), .present = true};
-    if (tag >= 0xd9 && tag <= 0xdb) return text(number(1 << (tag - 0xd9)));
-    if (tag >= 0xdc && tag <= 0xdf) return collection(number(2 << tag % 2), tag >= 0xde, depth);
-    fail("the code object's metadata has a value of the unexpected type {:#x}", tag);
+  bool null() override { return add({}); }
+  bool boolean(bool value) override { return number_unsigned(value ? 1 : 0); }
+  bool number_integer(int64_t value) override { return number_unsigned(static_cast<uint64_t>(value)); }
+  bool number_unsigned(uint64_t value) override { return add({.number = value, .present = true}); }
+  bool string(std::string& value) override { return add({.text = std::move(value), .present = true}); }
+  bool number_float(double /*value*/, const std::string& /*text*/) override { refuse("it has a float"); }
+  bool binary(binary_t& /*value*/) override { refuse("it has binary data"); }
+
+  bool start_object(size_t /*count*/) override { return open(); }
+  bool start_array(size_t /*count*/) override { return open(); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+  bool key(std::string& name) override {
+    key_ = std::move(name);
+    return true;
+  }
+
+  bool parse_error(size_t position, const std::string& /*token*/, const nlohmann::json::exception& /*error*/) override {
+    refuse(format("it is truncated or not MessagePack at byte {}", position));
   }
 
  private:
-  std::string_view take(uint64_t count) {
-    if (count > rest_.size()) fail("the code object's metadata is truncated");
-    const std::string_view taken = rest_.substr(0, count);
-    rest_.remove_prefix(count);
-    return taken;
+  [[noreturn]] static void refuse(std::string_view reason) {
+    fail("cannot read the code object's metadata: {}", reason);
   }
 
-  uint64_t number(unsigned bytes) {
-    uint64_t result = 0;
-    for (const char byte : take(bytes)) result = result << 8 | static_cast<uint8_t>(byte);
-    return result;
+  bool add(Metadata value) {
+    value.key = std::exchange(key_, {});
+    open_.back().children.push_back(std::move(value));
+    return true;
   }
 
-  Metadata text(uint64_t length) { return {.text = std::string(take(length)), .present = true}; }
-
-  Metadata collection(uint64_t count, bool has_keys, unsigned depth) {
-    Metadata result = {.present = true};
-    for (uint64_t i = 0; i < count; ++i) {
-      std::string key = has_keys ? value(depth + 1).text : "";
-      result.children.emplace_back(value(depth + 1)).key = std::move(key);
-    }
-    return result;
+  bool open() {
+    if (open_.size() > kMaxDepth) refuse("it is nested too deeply");
+    open_.push_back({.key = std::exchange(key_, {}), .present = true});
+    return true;
   }
 
-  std::string_view rest_;
+  bool close() {
+    Metadata closed = std::move(open_.back());
+    open_.pop_back();
+    open_.back().children.push_back(std::move(closed));
+    return true;
+  }
+
+  std::vector<Metadata> open_ = {Metadata{}};  ///< A holder for the root, and then the collections that have not ended.
+  std::string key_;                            ///< Of the next value, in a map.
 };
 
 }  // namespace
@@ -72,7 +81,9 @@ uint32_t Metadata::word() const {
 
 Metadata parse_metadata(std::string_view bytes) {
   if (bytes.size() > kMaxBytes) fail("the code object's metadata is past the limit of {} MiB", kMaxBytes >> 20);
-  return Parser(bytes).value(0);
+  TreeBuilder builder;
+  nlohmann::json::sax_parse(bytes, &builder, nlohmann::json::input_format_t::msgpack, /*strict=*/false);
+  return builder.take_root();
 }
 
 }  // namespace tepui::emulator

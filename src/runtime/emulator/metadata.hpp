@@ -1,4 +1,4 @@
-// A code object's MessagePack note, as a tree. The reader is our own because nlohmann's has no limit on nesting.
+// A code object's MessagePack note, as a tree.
 #pragma once
 
 #include <cstdint>
