@@ -160,7 +160,7 @@ void printf_format(std::string_view bytes) {
 void source_text(std::string_view bytes) {
   const std::string plain = frontend::plain_text(bytes, "x.frag");
   if (frontend::is_shadertoy(plain)) frontend::wrap_shadertoy(plain);
-  frontend::survey(plain, true);
+  frontend::survey(plain);
 }
 
 struct Parser {

@@ -8,6 +8,7 @@
 
 #include "frontend/argument_order.hpp"
 #include "frontend/hlsl.hpp"
+#include "frontend/misfolded_constants.hpp"
 #include "frontend/module/interface.hpp"
 #include "frontend/shadertoy.hpp"
 #include "frontend/source_lines.hpp"
@@ -226,19 +227,49 @@ void validate(std::span<const uint32_t> words, const char* environment, bool bef
     fail("invalid SPIR-V: {}", call.messages());
 }
 
-/// Has glslang preprocess the source, and returns how many tokens that gives. Its errors are left for the parse to
-/// find.
-uint32_t survey_source(const TepuiCompileRequest& request, IncludedFiles& files) {
+/// Errors in the source are left for the parse to find.
+std::string preprocessed_text(const TepuiCompileRequest& request, IncludedFiles& files) {
   Call call(&files);
   const bool ended = TEPUI_FUNCTION_OF(frontend_module(), tepui_preprocess)(&request, limits::kMacroSteps, call.host());
   call.rethrow();
   if (!call.messages().empty()) fail("{}", call.messages());
   if (!ended) fail("expanding the macros takes more than the limit of {} steps", limits::kMacroSteps);
-  return survey(call.output(), !request.hlsl);
+  return call.output();
+}
+
+/// The request for a changed copy of the preprocessed text.
+TepuiCompileRequest request_for_copy(TepuiCompileRequest request, const std::string& text) {
+  request.source = {.name = "", .text = text.data(), .size = text.size()};
+  request.preamble = "";
+  request.tokens = std::min<size_t>(text.size(), limits::kTokens);
+  return request;
+}
+
+/// Fails on the line of a constant that glslang has folded wrongly in making `words`.
+void check_folding(TepuiCompileRequest request, std::string_view preprocessed, std::span<const uint32_t> words,
+                   IncludedFiles& files) {
+  if (const FoldingProbes probes(preprocessed); !probes.empty()) {
+    const std::string text = probes.text();
+    TepuiCompileRequest probe = request_for_copy(request, text);
+    probe.is_probe = true;
+    Call call(&files);
+    TEPUI_FUNCTION_OF(frontend_module(), tepui_compile_source)(&probe, call.host());
+    probes.check(call.messages());
+  }
+  if (!find_misfolded_array(words)) return;
+  request.debug_info = true;
+  Call call(&files);
+  std::string place;
+  if (TEPUI_FUNCTION_OF(frontend_module(), tepui_compile_source)(&request, call.host())) {
+    const std::vector<uint32_t> with_lines = call.words();
+    place = source_place(with_lines, find_misfolded_array(with_lines).value_or(0));
+  }
+  fail("{}: error: {}", place.empty() ? request.source.name : place, kMisfoldedArray);
 }
 
 Translation translate(TepuiCompileRequest request, IncludedFiles& files) {
-  request.tokens = survey_source(request, files);
+  const std::string preprocessed = preprocessed_text(request, files);
+  request.tokens = survey(preprocessed);
   Call call(&files);
   const bool compiled = TEPUI_FUNCTION_OF(frontend_module(), tepui_compile_source)(&request, call.host());
   call.rethrow();
@@ -248,6 +279,7 @@ Translation translate(TepuiCompileRequest request, IncludedFiles& files) {
     fail("there is no function '{}': name the entry point with --entry", request.entry);
   if (!compiled) fail("{}", trim(translation.warnings));
   check_lengths(translation.words);
+  if (!request.hlsl) check_folding(request, preprocessed, translation.words, files);
   translation.words = request.hlsl ? repair_hlsl(translation.words) : order_arguments(translation.words);
   return translation;
 }
@@ -293,6 +325,7 @@ Translation compile_source(std::string_view contents, const std::string& name, c
                                        .hlsl = hlsl,
                                        .debug_info = options.debug_info,
                                        .relaxed = options.relaxed,
+                                       .is_probe = false,
                                        .tokens = std::min<size_t>(source.size() + kIncludedOperators, limits::kTokens)};
   IncludedFiles files(options.include_folders);
   try {
@@ -334,9 +367,11 @@ void validate_input(std::span<const uint32_t> words) { validate(words, "spv1.6",
 std::optional<Fault> find_fault(std::span<const uint32_t> words, const std::string& environment) {
   size_t blocks = 0;
   for_each_instruction(words, [&](spv::Op opcode, std::span<const uint32_t>) { blocks += opcode == spv::Op::OpLabel; });
-  if (blocks > limits::kValidatedBlocks) return std::nullopt;
+  const bool is_large = blocks > limits::kValidatedBlocks;
+  const StraightModule straight = is_large ? without_control_flow(words) : StraightModule();
+  const std::span<const uint32_t> checked = is_large ? straight.words : words;
   Call call;
-  if (TEPUI_FUNCTION_OF(frontend_module(), tepui_validate)(words.data(), words.size(), environment.c_str(), false,
+  if (TEPUI_FUNCTION_OF(frontend_module(), tepui_validate)(checked.data(), checked.size(), environment.c_str(), false,
                                                            call.host()))
     return std::nullopt;
   const std::string_view message = call.messages().substr(0, call.messages().find('\n'));
@@ -347,6 +382,7 @@ std::optional<Fault> find_fault(std::span<const uint32_t> words, const std::stri
   if (is_newer_than_validator) return std::nullopt;
   size_t number = 0;
   std::memcpy(&number, call.output().data(), std::min(call.output().size(), sizeof number));
+  if (is_large && number != 0) number = straight.original_numbers.at(number - 1);
   return Fault{std::string(message), offset_of_instruction(words, number)};
 }
 

@@ -54,7 +54,7 @@ struct Fault {
 };
 
 /// What makes glslang's output invalid for every device of `environment`. SPIRV-Tools' time grows with the cube of the
-/// control flow, so a module with more than limits::kValidatedBlocks blocks is taken on trust.
+/// control flow, so a module with more than limits::kValidatedBlocks blocks is checked without its control flow.
 std::optional<Fault> find_fault(std::span<const uint32_t> words, const std::string& environment);
 
 }  // namespace tepui::frontend

@@ -1,80 +1,53 @@
-// Finds the constant expressions of GLSL that glslang folds to wrong values. Nothing in its output shows them.
+// Finds the constant expressions of GLSL that glslang folds to wrong values:
 //
-//   abs(-5l), sign(int8_t(-5))    It treats the signed integers of 8, 16 and 64 bits as unsigned, or as ints.
+//   abs(-5l), sign(int8_t(5))     The first stays negative, and the second is an int that passes for another type.
 //   mat2[1][2](mat2[2](a, b))     An array of one array of matrices keeps only the first matrix; so does {{a, b}}.
 //   layout(constant_id = 1) const int b = a;    If `a` is a specialization constant, `b` is no constant of its own.
 //
-// This is no parser. It works out just enough of each bracket's contents, and a name means its latest declaration.
+// Tokens show where these may be, but only glslang knows types, scopes and values. So it parses a copy of the text with
+// a probe at each such place. A probe is an expression whose error message, or the lack of one, gives the answer.
 #pragma once
 
 #include <cstdint>
-#include <unordered_map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
 #include <vector>
-
-#include "frontend/tokens.hpp"
 
 namespace tepui::frontend {
 
-class MisfoldedConstants {
+class FoldingProbes {
  public:
-  MisfoldedConstants() : levels_(1) {}
+  /// `preprocessed` is of a shader that glslang accepts, and must outlive this object.
+  explicit FoldingProbes(std::string_view preprocessed);
 
-  /// Fails at the end of such an expression.
-  void follow(Token token);
+  /// Most shaders need no probe, and so no second parse.
+  bool empty() const { return probes_.empty(); }
+  /// The shader with the probes. Nested calls make it grow with the square of their depth, up to the limit on tokens.
+  std::string text() const;
+  /// Fails on the source's line if glslang's messages about text() show a wrong fold.
+  void check(std::string_view messages) const;
+
+  enum class Kind : uint8_t { Abs, Sign, Constructor, List, Default };
+  struct Probe {
+    Kind kind;
+    std::string_view subject;  ///< The whole call, or the name that is declared.
+    std::string_view operand;  ///< A constructor's argument, or a specialization constant's default.
+    size_t position;           ///< Where the probe goes in the text.
+  };
 
  private:
-  /// An operation on two of these has the later type.
-  enum class Type : uint8_t { Other, SizedInteger, Float };
-  enum class Constness : uint8_t { Folded, Specialized, Variable };
-
-  struct Value {
-    Constness constness = Constness::Folded;
-    Type type = Type::Other;
-
-    void combine(Value other);
-  };
-
-  /// A type with its lengths, as in `mat2[3]` or `mat2 a[3]`.
-  struct Shape {
-    Type type = Type::Other;
-    bool is_of_matrices = false;
-    uint32_t rank = 0;
-    bool ends_in_one = false;  ///< The last length is 1.
-    bool is_one_row = false;   ///< It is of matrices, and has a length of 1 before another length.
-    bool has_member_of_one_row = false;
-  };
-
-  struct Declaration {
-    Shape type, variable;
-    Token name;
-    bool is_const = false, has_constant_id = false, has_initializer = false;
-  };
-
-  /// The whole text, or what lies between two brackets.
-  struct Level {
-    char bracket = 0;
-    Token callee;  ///< The name or the type before the bracket.
-    Shape built;   ///< What a constructor or an initializer list makes.
-    bool follows_type = false, is_list = false;
-    Value contents, item;  ///< `item` is what has come since the last comma, `=` or `;`.
-    uint32_t items = 0;
-    Declaration declaration;
-  };
-
-  void follow_word(Token word);
-  void open(char bracket);
-  void close();
-  void end_item(Token separator);
-  void add_length(Shape& shape) const;
-  static void check(const Level& level);
-
-  std::vector<Level> levels_;
-  std::unordered_map<Token, Value> names_;
-  std::unordered_map<Token, Shape> structs_;
-  Token previous_ = ";";
-  Token type_name_;  ///< Set while the latest tokens are a type, perhaps with lengths.
-  Shape spelt_;      ///< That type.
-  bool is_after_unknown_name_ = false;
+  std::string_view preprocessed_;
+  std::string version_;
+  std::string code_;  ///< The preprocessed text, with blanks for its `#version` and `#line` directives.
+  std::vector<Probe> probes_;
 };
+
+/// Where glslang's output has a constant array of one array of matrices, as a variable's initializer list leaves it.
+std::optional<size_t> find_misfolded_array(std::span<const uint32_t> module);
+
+constexpr std::string_view kMisfoldedArray =
+    "glslang folds a constant array of one array of matrices wrongly: leave out the dimension of length 1";
 
 }  // namespace tepui::frontend

@@ -4,16 +4,13 @@
 #include <string>
 
 #include "frontend/declarations.hpp"
-#include "frontend/misfolded_constants.hpp"
 #include "frontend/nesting.hpp"
 #include "support/error.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace tepui::frontend {
-namespace {
 
-/// The file and line of the source that the last line of `text` came from.
 std::string place_of_end(std::string_view text) {
   constexpr std::string_view kDirective = "#line ";
   std::string_view file;
@@ -36,12 +33,9 @@ std::string place_of_end(std::string_view text) {
   return format("{}:{}", file, line);
 }
 
-}  // namespace
-
-uint32_t survey(std::string_view preprocessed, bool is_glsl) {
+uint32_t survey(std::string_view preprocessed) {
   Nesting nesting;
   Declarations declarations;
-  MisfoldedConstants misfolded;
   uint32_t count = 0;
   std::string_view rest = preprocessed;
   try {
@@ -55,7 +49,6 @@ uint32_t survey(std::string_view preprocessed, bool is_glsl) {
       const uint32_t before = nesting.brackets();
       nesting.follow(token);
       declarations.follow(token, std::min(before, nesting.brackets()));
-      if (is_glsl) misfolded.follow(token);
     }
   } catch (const InputError& error) {
     fail("{}: error: {}", place_of_end(preprocessed.substr(0, preprocessed.size() - rest.size())), error.what());

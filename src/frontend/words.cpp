@@ -36,4 +36,46 @@ void check_struct_members(std::span<const uint32_t> module) {
   }
 }
 
+StraightModule without_control_flow(std::span<const uint32_t> module) {
+  using enum spv::Op;
+  ModuleWords result(module);
+  std::vector<size_t> original_numbers;
+  size_t number = 0;
+  const auto add = [&](spv::Op opcode, std::span<const uint32_t> operands) {
+    result.add(opcode, operands);
+    original_numbers.push_back(number);
+  };
+  bool has_label = false;
+  for_each_instruction(module, [&](spv::Op opcode, std::span<const uint32_t> operands) {
+    ++number;
+    switch (opcode) {
+      case OpLabel:
+        if (!has_label) add(opcode, operands);
+        has_label = true;
+        break;
+      case OpFunctionEnd:
+        if (has_label) add(OpUnreachable, {});
+        has_label = false;
+        add(opcode, operands);
+        break;
+      case OpPhi: add(OpUndef, operands.first(2)); break;
+      case OpSelectionMerge:
+      case OpLoopMerge:
+      case OpBranch:
+      case OpBranchConditional:
+      case OpSwitch:
+      case OpReturn:
+      case OpReturnValue:
+      case OpUnreachable:
+      case OpKill:
+      case OpTerminateInvocation:
+      case OpIgnoreIntersectionKHR:
+      case OpTerminateRayKHR:
+      case OpEmitMeshTasksEXT: break;
+      default: add(opcode, operands);
+    }
+  });
+  return {.words = std::move(result.words), .original_numbers = std::move(original_numbers)};
+}
+
 }  // namespace tepui::frontend

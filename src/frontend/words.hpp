@@ -34,6 +34,15 @@ void check_lengths(std::span<const uint32_t> module);
 /// Fails if a struct is past the limit on members, since SPIRV-Tools walks all of theirs. Takes any words.
 void check_struct_members(std::span<const uint32_t> module);
 
+struct StraightModule {
+  std::vector<uint32_t> words;
+  std::vector<size_t> original_numbers;  ///< Which instruction each one comes from, counting from 1.
+};
+
+/// Joins the blocks of each function into one, with undefined values for its phis. The result is good only for
+/// validation. glslang puts a block after those that dominate it, so definitions still come before their uses.
+StraightModule without_control_flow(std::span<const uint32_t> module);
+
 /// A new module with the header of an old one.
 class ModuleWords {
  public:

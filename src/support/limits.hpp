@@ -25,7 +25,7 @@ constexpr uint32_t kFilledScalars = 1 << 18;
 constexpr uint32_t kStructMembers = 1 << 18;
 /// Of the preprocessed text.
 constexpr uint32_t kTokens = 8'000'000;
-/// Of the output of glslang that SPIRV-Tools checks without being asked.
+/// Of the output of glslang whose control flow SPIRV-Tools checks along with the rest.
 constexpr uint32_t kValidatedBlocks = 2000;
 
 // Modules. The first three are SPIR-V's universal limits.

@@ -73,6 +73,7 @@ EShMessages rules_for(const TepuiCompileRequest& request) {
   unsigned rules = EShMsgSpvRules | EShMsgVulkanRules;
   if (request.hlsl) rules |= EShMsgReadHlsl | EShMsgHlslOffsets;
   if (request.debug_info) rules |= EShMsgDebugInfo;
+  if (request.is_probe) rules |= EShMsgCascadingErrors;
   return static_cast<EShMessages>(rules);
 }
 
@@ -121,7 +122,7 @@ bool compile(const TepuiCompileRequest& request, const TepuiHost& host) {
   HostIncluder includer(host);
   const bool parsed = shader.parse(GetDefaultResources(), kDefaultVersion, false, rules, includer);
   host.message(host.context, shader.getInfoLog());
-  if (!parsed) return false;
+  if (!parsed || request.is_probe) return parsed;
 
   glslang::TProgram program;
   program.addShader(&shader);

@@ -34,6 +34,7 @@ struct TepuiCompileRequest {
   bool hlsl;
   bool debug_info;
   bool relaxed;
+  bool is_probe;  ///< Only parse, and go on after errors.
   size_t tokens;  ///< About how many glslang will read, which sizes its stack.
 };
 
