@@ -1,175 +1,155 @@
-// glslang gives each argument a variable of its own. After evaluating the arguments it stores each one's value there,
-// and after the call it loads those of `out` and `inout` arguments.
+// glslang gives each `in` or `inout` argument a variable of its own. After evaluating all the arguments it goes to the
+// line of the closing parenthesis, copies each one into its variable in turn, and calls. Those copies are what moves.
 #include "frontend/argument_order.hpp"
 
 #include <algorithm>
 #include <map>
-#include <string_view>
 
 #include "frontend/words.hpp"
+#include "frontend/writing_calls.hpp"
 
 namespace tepui::frontend {
 namespace {
 
-class ArgumentOrder {
- public:
-  explicit ArgumentOrder(std::span<const uint32_t> words) : words_(words), ids_(words[kBoundWord]) {
-    for_each_instruction(words, [&](spv::Op opcode, std::span<const uint32_t> operands) {
-      code_.push_back({opcode, operands});
-    });
-  }
+constexpr size_t kNowhere = SIZE_MAX;
+// Each token has two lines, since old versions of GLSL count from the line after `#line`.
+constexpr size_t kLinesForToken = 2;
 
-  std::vector<uint32_t> run() {
-    for (size_t position = 0; position < code_.size(); ++position) follow(position);
-    for (const size_t call : calls_) order(code_[call].operands.subspan(3));
-    ModuleWords result(words_);
-    for (size_t position = 0; position < code_.size(); ++position) {
-      for (auto [moved, end] = moved_before_.equal_range(position); moved != end; ++moved)
-        result.add(code_[moved->second].opcode, code_[moved->second].operands);
-      if (!code_[position].is_moved) result.add(code_[position].opcode, code_[position].operands);
-    }
-    return std::move(result.words);
-  }
-
- private:
-  static constexpr size_t kNowhere = SIZE_MAX;
-
-  struct Instruction {
-    spv::Op opcode;
-    std::span<const uint32_t> operands;
-    size_t effects_before = 0;  ///< Counts stores, calls and atomics.
-    bool is_moved = false;
-  };
-
-  struct Facts {
-    size_t definition = kNowhere;
-    size_t start = kNowhere;  ///< Where the expression that gives this value begins.
-    // Of a variable:
-    size_t last_store = kNowhere;
-    bool is_named = false, is_loaded = false;
-    bool is_copy = false;  ///< Also of a value read from one: glslang copies a value just before it indexes it.
-  };
-
-  /// An `if`, or the arms of `?:`, `&&` or `||`.
-  struct Selection {
-    uint32_t merge;
-    size_t start;
-  };
-
-  /// The IDs that a value comes from. Empty for an instruction that this file does not know.
-  static std::span<const uint32_t> sources_of(const Instruction& instruction) {
-    using enum spv::Op;
-    const spv::Op opcode = instruction.opcode;
-    const std::span<const uint32_t> operands = instruction.operands;
-    if (operands.size() < 3) return {};
-    if (opcode == OpLoad || opcode == OpCompositeExtract || opcode == OpCopyLogical) return operands.subspan(2, 1);
-    if (opcode == OpVectorShuffle || opcode == OpCompositeInsert) return operands.subspan(2, 2);
-    if (opcode == OpExtInst) return operands.subspan(4);
-    const bool is_arithmetic = opcode >= OpConvertFToU && opcode <= OpBitCount && opcode != OpGenericCastToPtrExplicit;
-    const bool has_only_ids = is_arithmetic || is_atomic(opcode) || opcode == OpAccessChain ||
-                              opcode == OpFunctionCall || opcode == OpCompositeConstruct ||
-                              opcode == OpVectorExtractDynamic;
-    return has_only_ids ? operands.subspan(2) : std::span<const uint32_t>();
-  }
-
-  static bool is_atomic(spv::Op opcode) {
-    return opcode >= spv::Op::OpAtomicExchange && opcode <= spv::Op::OpAtomicXor;
-  }
-
-  uint32_t value_stored_in(uint32_t variable) const {
-    const size_t store = ids_.at(variable).last_store;
-    return store == kNowhere ? 0 : code_[store].operands[1];
-  }
-
-  void follow(size_t position) {
-    using enum spv::Op;
-    const spv::Op opcode = code_[position].opcode;
-    const std::span<const uint32_t> operands = code_[position].operands;
-    code_[position].effects_before = effects_;
-    effects_ += opcode == OpStore || opcode == OpFunctionCall || is_atomic(opcode);
-    switch (opcode) {
-      case OpName:
-        ids_.at(operands[0]).is_named = true;
-        ids_[operands[0]].is_copy = std::string_view(reinterpret_cast<const char*>(&operands[1])) == "indexable";
-        break;
-      case OpLoad: ids_.at(operands[2]).is_loaded = true; break;
-      case OpFunctionCall: calls_.push_back(position); break;
-      case OpSelectionMerge: selections_.push_back({operands[0], position}); break;
-      case OpBranchConditional:
-        if (!selections_.empty() && selections_.back().start + 1 == position)
-          selections_.back().start = std::min(selections_.back().start, ids_.at(operands[0]).start);
-        break;
-      case OpLabel:
-        if (selections_.empty() || selections_.back().merge != operands[0]) break;
-        merged_start_ = selections_.back().start;
-        selections_.pop_back();
-        break;
-      case OpPhi: ids_.at(operands[1]).start = merged_start_; break;
-      case OpStore: follow_store(position); break;
-      default: break;
-    }
-
-    const std::span<const uint32_t> sources = sources_of(code_[position]);
-    if (sources.empty()) return;
-    Facts& result = ids_.at(operands[1]);
-    result.definition = result.start = position;
-    for (const uint32_t source : sources) {
-      if (source >= ids_.size()) continue;  // A literal, from GL_EXT_spirv_intrinsics.
-      result.is_copy = result.is_copy || (ids_[source].is_copy && source == sources.front());
-      result.start = std::min(result.start, ids_.at(source).start);
-      if (opcode == OpFunctionCall) result.start = std::min(result.start, ids_[value_stored_in(source)].start);
-    }
-  }
-
-  /// Each arm of `?:` ends with a store to a variable that has no name.
-  void follow_store(size_t position) {
-    const Instruction& next = code_.at(position + 1);
-    Facts& pointer = ids_.at(code_[position].operands[0]);
-    pointer.last_store = position;
-    if (!pointer.is_named && pointer.definition == kNowhere && next.opcode == spv::Op::OpBranch &&
-        !selections_.empty() && selections_.back().merge == next.operands[0])
-      pointer.start = selections_.back().start;
-  }
-
-  void order(std::span<const uint32_t> variables) {
-    size_t later_start = kNowhere;
-    for (size_t index = variables.size(); index-- > 0;) {
-      const uint32_t value = value_stored_in(variables[index]);
-      const bool is_in = value != 0 && !ids_[variables[index]].is_loaded && !ids_[value].is_copy;
-      const size_t definition = ids_[value].definition;
-      // Each earlier argument has a store before this one's, which is no effect of the source's.
-      if (is_in && later_start < definition && definition != kNowhere &&
-          code_[definition].effects_before - code_[later_start].effects_before > stores_among(variables.first(index)))
-        move(value, later_start);
-      later_start = std::min(later_start, ids_[value != 0 ? value : variables[index]].start);
-    }
-  }
-
-  size_t stores_among(std::span<const uint32_t> variables) const {
-    return std::ranges::count_if(variables, [&](uint32_t variable) { return value_stored_in(variable) != 0; });
-  }
-
-  /// Moves the instructions that read a variable. Those that computed its indices are before `place` already.
-  void move(uint32_t value, size_t place) {
-    const size_t position = value < ids_.size() ? ids_[value].definition : kNowhere;
-    if (position == kNowhere || position < place || code_[position].is_moved) return;
-    for (const uint32_t source : sources_of(code_[position])) move(source, place);
-    code_[position].is_moved = true;
-    moved_before_.emplace(place, position);
-  }
-
-  std::span<const uint32_t> words_;
-  std::vector<Instruction> code_;
-  std::vector<Facts> ids_;
-  std::vector<size_t> calls_;
-  std::vector<Selection> selections_;
-  size_t merged_start_ = kNowhere;  ///< Of the selection that ended last.
-  size_t effects_ = 0;
-  std::multimap<size_t, size_t> moved_before_;
+/// An instruction of a function.
+struct Step {
+  spv::Op opcode;
+  std::span<const uint32_t> operands;
+  size_t token = 0;             ///< Where glslang was in the text.
+  size_t selection = kNowhere;  ///< The OpSelectionMerge of the innermost selection around it.
+  size_t merge = kNowhere;      ///< For an OpSelectionMerge: the label at which it ends.
 };
+
+/// The code of all the functions, without the instructions that give lines.
+std::vector<Step> steps_of(std::span<const uint32_t> module) {
+  using enum spv::Op;
+  std::vector<Step> steps;
+  size_t token = 0, selection = kNowhere;
+  for_each_instruction(module, [&](spv::Op opcode, std::span<const uint32_t> operands) {
+    if (opcode == OpLine) token = operands[1] / kLinesForToken;
+    if (opcode == OpLine || opcode == OpNoLine || (steps.empty() && opcode != OpFunction)) return;
+    if (opcode == OpLabel && selection != kNowhere && steps[selection].operands[0] == operands[0]) {
+      steps[selection].merge = steps.size();
+      selection = steps[selection].selection;
+    }
+    steps.push_back({.opcode = opcode, .operands = operands, .token = token, .selection = selection});
+    if (opcode == OpSelectionMerge) selection = steps.size() - 1;
+  });
+  return steps;
+}
+
+/// glslang makes variables and control flow out of turn, so their lines mean nothing.
+bool has_true_line(spv::Op opcode) {
+  using enum spv::Op;
+  return opcode != OpVariable && opcode != OpFunction && opcode != OpFunctionParameter && opcode != OpFunctionEnd &&
+         (opcode < OpPhi || opcode > OpUnreachable);
+}
+
+/// For each token, the first step that comes from it or from a later one within the same brackets.
+std::vector<size_t> first_steps_from(const BracketedTokens& tokens, std::span<const Step> steps) {
+  std::vector<size_t> own(tokens.size(), kNowhere), first(tokens.size() + 1, kNowhere);
+  for (size_t position = steps.size(); position-- > 0;)
+    if (has_true_line(steps[position].opcode) && steps[position].token < own.size())
+      own[steps[position].token] = position;
+  for (size_t at = tokens.size(); at-- > 0;) {
+    const size_t partner = tokens.partner(at);
+    if (partner >= at) first[at] = std::min({own[at], first[at + 1], own[partner], first[partner + 1]});
+  }
+  return first;
+}
+
+/// Where each argument's copy ends, among the steps from `begin` up to the call. kNowhere if it has none.
+std::vector<size_t> ends_of_copies(std::span<const Step> steps, size_t begin, size_t call) {
+  using enum spv::Op;
+  const std::span<const uint32_t> arguments = steps[call].operands.subspan(3);
+  std::vector<size_t> ends(arguments.size(), kNowhere);
+  std::map<uint32_t, size_t> argument_of;  // By a pointer into its variable.
+  for (size_t index = 0; index < arguments.size(); ++index) argument_of[arguments[index]] = index;
+  for (size_t position = begin; position < call; ++position) {
+    const Step& step = steps[position];
+    if (step.opcode == OpAccessChain && argument_of.contains(step.operands[2]))
+      argument_of[step.operands[1]] = argument_of[step.operands[2]];
+    if (step.opcode == OpStore && argument_of.contains(step.operands[0]))
+      ends[argument_of[step.operands[0]]] = position + 1;
+  }
+  return ends;
+}
+
+/// `place`, or else the start of the outermost selection around it that ends before the call.
+size_t outside_selections(std::span<const Step> steps, size_t place, size_t call) {
+  while (steps[place].selection != kNowhere && steps[steps[place].selection].merge < call)
+    place = steps[place].selection;
+  return place;
+}
 
 }  // namespace
 
-std::vector<uint32_t> order_arguments(std::span<const uint32_t> words) { return ArgumentOrder(words).run(); }
+ArgumentOrder::ArgumentOrder(std::string_view preprocessed, std::span<const uint32_t> words)
+    : words_(words),
+      code_(preprocessed),
+      version_(blank_placing_directives(code_)),
+      tokens_(code_),
+      calls_(calls_with_writing_arguments(tokens_, words)) {}
+
+std::string ArgumentOrder::numbered_text() const {
+  const auto stands_alone = [](Token token) {
+    return token.size() == 1 && Token("()[]{},;").find(token) != Token::npos;
+  };
+  std::string text = version_;
+  const char* copied = code_.data();
+  for (size_t at = 0; at < tokens_.size(); ++at) {
+    const Token token = tokens_[at];
+    const std::string_view gap(copied, token.data());
+    text += gap;
+    const bool starts_line = gap.find('\n') != std::string_view::npos;
+    if (starts_line || stands_alone(token) || stands_alone(tokens_[at - 1]))
+      text += format("\n#line {}\n", kLinesForToken * at);
+    text += token;
+    copied = token.data() + token.size();
+  }
+  return text;
+}
+
+std::vector<uint32_t> ArgumentOrder::corrected(std::span<const uint32_t> numbered) const {
+  const std::vector<Step> steps = steps_of(numbered), originals = steps_of(words_);
+  if (!std::ranges::equal(steps, originals, {}, &Step::opcode, &Step::opcode))
+    fail("cannot order the arguments of calls: glslang translates the preprocessed text differently");
+  const std::vector<size_t> first_steps = first_steps_from(tokens_, steps);
+
+  std::multimap<size_t, size_t> moved_before;
+  std::vector<bool> is_moved(steps.size());
+  for (size_t call = 0; call < steps.size(); ++call) {
+    const size_t close = steps[call].token;
+    if (steps[call].opcode != spv::Op::OpFunctionCall || !std::ranges::binary_search(calls_, close)) continue;
+    size_t copies = call;
+    while (steps[copies - 1].token == close && has_true_line(steps[copies - 1].opcode)) --copies;
+    size_t comma = tokens_.partner(close), next = copies;
+    for (const size_t end : ends_of_copies(steps, copies, call)) {
+      comma = tokens_.end_of_item(comma + 1);
+      if (comma >= close || first_steps[comma + 1] >= copies) break;
+      const size_t place = outside_selections(steps, first_steps[comma + 1], call);
+      for (; end != kNowhere && next < end; ++next) {
+        moved_before.emplace(place, next);
+        is_moved[next] = true;
+      }
+    }
+  }
+
+  ModuleWords result(words_);
+  size_t position = 0;
+  for_each_instruction(words_, [&](spv::Op opcode, std::span<const uint32_t> operands) {
+    if (position < originals.size() && operands.data() == originals[position].operands.data()) {
+      for (auto [moved, end] = moved_before.equal_range(position); moved != end; ++moved)
+        result.add(originals[moved->second].opcode, originals[moved->second].operands);
+      if (is_moved[position++]) return;
+    }
+    result.add(opcode, operands);
+  });
+  return std::move(result.words);
+}
 
 }  // namespace tepui::frontend

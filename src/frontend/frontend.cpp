@@ -267,6 +267,19 @@ void check_folding(TepuiCompileRequest request, std::string_view preprocessed, s
   fail("{}: error: {}", place.empty() ? request.source.name : place, kMisfoldedArray);
 }
 
+std::vector<uint32_t> order_arguments(const TepuiCompileRequest& request, std::string_view preprocessed,
+                                      std::vector<uint32_t> words, IncludedFiles& files) {
+  const ArgumentOrder order(preprocessed, words);
+  if (!order.may_be_wrong()) return words;
+  const std::string text = order.numbered_text();
+  TepuiCompileRequest numbered = request_for_copy(request, text);
+  numbered.debug_info = true;
+  Call call(&files);
+  if (!TEPUI_FUNCTION_OF(frontend_module(), tepui_compile_source)(&numbered, call.host()))
+    fail("cannot order the arguments of calls: {}", call.messages());
+  return order.corrected(call.words());
+}
+
 Translation translate(TepuiCompileRequest request, IncludedFiles& files) {
   const std::string preprocessed = preprocessed_text(request, files);
   request.tokens = survey(preprocessed);
@@ -279,8 +292,12 @@ Translation translate(TepuiCompileRequest request, IncludedFiles& files) {
     fail("there is no function '{}': name the entry point with --entry", request.entry);
   if (!compiled) fail("{}", trim(translation.warnings));
   check_lengths(translation.words);
-  if (!request.hlsl) check_folding(request, preprocessed, translation.words, files);
-  translation.words = request.hlsl ? repair_hlsl(translation.words) : order_arguments(translation.words);
+  if (request.hlsl) {
+    translation.words = repair_hlsl(translation.words);
+  } else {
+    check_folding(request, preprocessed, translation.words, files);
+    translation.words = order_arguments(request, preprocessed, std::move(translation.words), files);
+  }
   return translation;
 }
 

@@ -30,6 +30,12 @@ bool names_matrix(Token word) {
                              });
 }
 
+/// A layout qualifier may be in either case.
+bool is_constant_id(Token word) {
+  return std::ranges::equal(word, Token("constant_id"),
+                            [](char given, char lower) { return given == lower || given + ('a' - 'A') == lower; });
+}
+
 /// Whether an extension brings arithmetic on integers of 8, 16 or 64 bits.
 bool may_have_sized_integers(std::string_view text) {
   return contains(text, "GL_EXT_shader_explicit_arithmetic_types") || contains(text, "_gpu_shader_int") ||
@@ -50,7 +56,7 @@ class ProbeFinder {
         add_expression(token == "abs" ? ProbeKind::Abs : ProbeKind::Sign, at, at + 1);
       if (names_matrix(token)) find_constructor(at);
       if (checks_lists && token == "=" && tokens_[at + 1] == "{") find_list(at);
-      if (token == "constant_id") find_defaults(at);
+      if (is_constant_id(token)) find_defaults(at);
     }
     return std::move(probes_);
   }
@@ -98,9 +104,9 @@ class ProbeFinder {
   /// Such as `constant_id = 1) const int name = other;`. A default without a name in it needs no probe.
   void find_defaults(size_t qualifier) {
     if (tokens_[qualifier + 1] != "=") return;
-    size_t equals = qualifier;
-    while (tokens_[equals] == "constant_id" || tokens_[equals] == ",") equals = tokens_.end_of_item(equals + 1);
-    if (tokens_[equals] != ")") return;
+    size_t equals = tokens_.end_of_item(qualifier);
+    while (tokens_[equals] == ",") equals = tokens_.end_of_item(equals + 1);
+    if (tokens_[equals] != ")" || tokens_[tokens_.partner(equals) - 1] != "layout") return;
     while (equals < tokens_.size() && tokens_[equals] != "=" && tokens_[equals] != ";" && tokens_[equals] != "{")
       equals = tokens_[equals] == "(" ? tokens_.partner(equals) : equals + 1;
     if (tokens_[equals] != "=") return;
@@ -140,7 +146,7 @@ bool has_one_row_of_matrices(std::string_view type) {
     if (word.ends_with("-element")) {
       is_one_row = is_one_row || (follows_one && word != "1-element");
       follows_one = word == "1-element";
-    } else if (word.ends_with(",")) {  // A member ends.
+    } else if (word.ends_with(",") || word.ends_with("{")) {  // A struct's member begins.
       follows_one = is_one_row = false;
     }
   }

@@ -29,7 +29,7 @@ size_t BracketedTokens::end_of_item(size_t at) const {
 }
 
 bool BracketedTokens::is_call(size_t at) const {
-  if (at == 0 || !is_name(tokens_[at]) || (*this)[at + 1] != "(") return false;
+  if (at == 0 || !is_name((*this)[at]) || (*this)[at + 1] != "(") return false;
   const Token before = tokens_[at - 1];
   const bool follows_keyword = before == "return" || before == "else" || before == "case" || before == "do";
   return follows_keyword || (!is_name(before) && before != "]");

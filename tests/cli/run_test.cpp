@@ -106,6 +106,43 @@ TEST_P(Run, ArgumentsAreEvaluatedFromLeftToRight) {
   EXPECT_EQ(output_of(command + "--zeros v --print v --validate"), "v = [11, 1, 22, 24, 23, 332, 75, 51]\n");
 }
 
+TEST_P(Run, NoKindOfLaterArgumentChangesAnEarlierOne) {
+  const std::string command = shader(R"(
+    struct S { int a[2]; };
+    layout(binding = 0) buffer Data { S s; int v[12]; };
+    int first(int a, int b) { return a; }
+    int first(S a, int b) { return a.a[0] + 1; }
+    int first_inout(inout int a, int b) { return a; }
+    int first_of_out(int a, out int b) { b = 0; return a; }
+    int bump() { return s.a[0]++; }
+    int bump_indirectly() { return bump(); }
+    S make(inout int a) { ++a; return S(int[](1, 2)); }
+    void main() {
+      int i, zero = v[0], list[3];
+      i = 1; v[0] = first(i, i = 5);
+      i = 1; v[1] = first(i, (i++, 3));
+      i = 1; v[2] = first_inout(i, i++);
+      i = 1; v[3] = first_of_out(i, list[i++]);
+      i = 1; v[4] = first(i, int[2](i++, 2)[zero]);
+      i = 1; v[5] = first(i, make(i).a[zero]);
+      i = 1; v[6] = first(i, list[i++] = zero);
+      i = 1; v[7] = first(i, true ? i++ : bump());
+      v[8] = first(s, bump_indirectly());
+      v[9] = first(s.a[0], atomicAdd(s.a[0], 1));
+      i = 1; v[10] = first(list[0] = zero +
+
+
+
+
+
+
+
+                           i, i++);
+      i = 0; v[11] = first((i = 1, i), i *= 7);
+    })");
+  EXPECT_EQ(output_of(command + "--zeros 0 --print 0.v --validate"), "0.v = [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1]\n");
+}
+
 TEST_P(Run, ValuesFollowTheDeclaredLayout) {
   const std::string command = shader(R"(
     struct Light { vec3 colour; int power; };

@@ -36,6 +36,7 @@ TEST(GlslangFaults, AConstantArrayOfOneArrayOfMatricesIsRefused) {
     EXPECT_TRUE(refuses([&] { compile("", text); }, "x.comp:6: error: glslang folds a constant array")) << text;
   for (const char* text :
        {"mat2 a[1][2] = mat2[1][2](mat2[2](m, mat2(v[0])));", "mat2 a[2][1] = {{m}, {m}};", "mat2 a[1] = {m};",
+        "struct S { mat2 x; }; const S a[1][2] = {{S(m), S(m)}};",
         "const mat2 a[1][1] = {{m}}; mat2 b[1][1] = mat2[1][1](a[0]);",
         "struct S { int i[1][2]; mat2 a[2][2]; }; const S s = {{{1, 2}}, {{m, m}, {m, m}}};",
         "const mat2 a[1][2] = {{m, mat2(v[0])}};", "vec2 a[1][2] = {{m[0], m[1]}};",
@@ -85,6 +86,18 @@ TEST(GlslangFaults, ASpecializationConstantCannotStartFromAnother) {
       compile("const int z = 3; void f() { const int z = n; } layout(constant_id = 1) const int k = z;", "v[0] = k;"));
   EXPECT_NO_THROW(
       compile("const int j = 1; layout(constant_id = 1) const int k = j + gl_MaxComputeWorkGroupSize.x;", "v[0] = k;"));
+}
+
+TEST(GlslangFaults, TheSearchForFaultsIsNotMisledByTokens) {
+  EXPECT_NO_THROW(
+      compile("", "int constant_id; if (bool(constant_id = 1)) v[0] = n; while (0 < (constant_id = 0)) v[0] = n;"));
+  EXPECT_NO_THROW(frontend::compile_source(R"(#version 460
+#extension GL_EXT_subgroup_uniform_control_flow : require
+#extension GL_EXT_debug_printf : require
+[[subgroup_uniform_control_flow]] void main();
+int f(int a, int b) { return a; }
+void main() { int i = 0; debugPrintfEXT("\"(%d", f(i, i++)); })",
+                                           "x.comp"));
 }
 
 TEST(GlslangFaults, InvalidOutputIsTracedToItsLine) {
