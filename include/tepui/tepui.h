@@ -64,7 +64,7 @@ typedef struct TepuiCompileOptions {
 
 typedef struct TepuiBuffer {
   const char* name; /* A block, a variable or a member of a block; "[SET:]BINDING"; or "push". */
-  void* bytes;      /* Read before the run, and written after it if the shader can write there. */
+  void* bytes;      /* Written only if the shader can write there: by a kernel in place, else after the run. */
   size_t size;
   const char* image;   /* For an image: its format and size, such as "rgba8,64x64". */
   const char* sampler; /* Such as "nearest,clamp". */

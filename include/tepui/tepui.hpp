@@ -70,14 +70,15 @@ struct Dispatch {
   struct Buffer {
     /// A block, a variable or a member of a block, by name; `[SET:]BINDING`; or `push` for the push constants.
     std::string name;
-    std::span<std::byte> bytes;  ///< Read before the run, and written after it if the shader can write there.
+    /// Written only if the shader can write there: by a kernel in place, and by `run` after it has succeeded.
+    std::span<std::byte> bytes;
     /// For an image, whose `bytes` are its texels: its format and size, such as `rgba8,64x64`.
     std::string image = {};
     std::string sampler = {};  ///< Such as `nearest,clamp`. By default a sampler filters linearly and repeats.
   };
 
   Device device = Device::Cpu;
-  std::array<uint32_t, 3> groups = {1, 1, 1};
+  std::array<uint32_t, 3> groups = {1, 1, 1};  ///< Give all three: a zero in any means no work.
   std::vector<Buffer> buffers;
   unsigned threads = 0;  ///< 0 for one on each core that the process may use.
   std::optional<double> timeout_seconds;

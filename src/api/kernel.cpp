@@ -3,6 +3,7 @@
 #include <cstring>
 #include <map>
 
+#include "api/dispatching.hpp"
 #include "api/kernel_state.hpp"
 #include "data/images.hpp"
 #include "data/places.hpp"
@@ -27,6 +28,7 @@ class Borrower {
       : reflection_(reflection), bindings_(bindings), is_bound_(reflection.resources.size()) {}
 
   void bind(const Dispatch::Buffer& buffer) {
+    check_memory(buffer);
     const data::Place place = data::find_place(reflection_, buffer.name);
     if (place.resource == nullptr) return;  // The shader has nothing there.
     if (!place.bind_point) {
@@ -37,14 +39,11 @@ class Borrower {
     runtime::check_unsized_array(reflection_, *place.bind_point);
     if (place.bind_point->element == 0) mark_bound(*place.bind_point);
     if (!place.resource->is_buffer()) return bind_image_or_sampler(place, buffer);
-    if (!place.is_member || is_whole_block(place)) return bindings_.bind(*place.bind_point, buffer.bytes);
+    if (!place.is_member || is_whole_block(place)) return bind_block(place, buffer);
     if (place.resource->kind == ResourceKind::StorageBuffer)
       fail("'{}' is only part of the {}, and a kernel does not copy buffers: bind all of that", buffer.name,
            data::describe(reflection_, *place.resource));
-    runtime::Bytes& block = uniform_blocks_[*place.bind_point];
-    block.resize(reflection_.layouts[place.resource->layout].size);
-    copy_into(block, place, contents_for(place, buffer), buffer);
-    bindings_.bind(*place.bind_point, block);
+    bind_uniform_member(place, buffer);
   }
 
   /// Adds default samplers, and fails if the shader uses anything that is not bound.
@@ -64,7 +63,14 @@ class Borrower {
   /// Has the images, without their texels, and the samplers.
   const runtime::Job& descriptions() const { return descriptions_; }
 
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
  private:
+  struct UniformBlock {
+    std::span<const std::byte> borrowed;  ///< What was bound as the whole block, if anything.
+    runtime::Bytes copy;                  ///< Made when a member is bound.
+  };
+
   /// What a block gets for a member: the caller's bytes, or the address at which the shader will find them.
   struct Contents {
     std::span<const std::byte> given;
@@ -87,17 +93,42 @@ class Borrower {
            !data::holds_address(reflection_, place);
   }
 
+  void bind_block(const data::Place& place, const Dispatch::Buffer& buffer) {
+    check_filled(place, buffer.bytes.size(), buffer);
+    bindings_.bind(*place.bind_point, buffer.bytes);
+    if (place.resource->kind == ResourceKind::UniformBuffer)
+      uniform_blocks_[*place.bind_point] = {.borrowed = buffer.bytes};
+  }
+
+  void bind_uniform_member(const data::Place& place, const Dispatch::Buffer& buffer) {
+    UniformBlock& block = uniform_blocks_[*place.bind_point];
+    if (block.copy.empty()) {
+      block.copy.resize(reflection_.layouts[place.resource->layout].size);
+      std::copy_n(block.borrowed.begin(), std::min(block.borrowed.size(), block.copy.size()), block.copy.begin());
+    }
+    copy_into(block.copy, place, contents_for(place, buffer), buffer);
+    bindings_.bind(*place.bind_point, block.copy);
+  }
+
+  void check_filled(const data::Place& place, size_t given, const Dispatch::Buffer& buffer) {
+    if (!place.layout) return;
+    const uint64_t size = reflection_.layouts[place.layout].size;
+    if (given < size)
+      warnings_.push_back(format("'{}' takes {} bytes, and is given only {}", buffer.name, size, given));
+  }
+
   Contents contents_for(const data::Place& place, const Dispatch::Buffer& buffer) {
     if (data::holds_address(reflection_, place)) return {.address = bindings_.give_address(buffer.bytes)};
     return {.given = buffer.bytes};
   }
 
   void copy_into(std::span<std::byte> block, const data::Place& place, const Contents& contents,
-                 const Dispatch::Buffer& buffer) const {
+                 const Dispatch::Buffer& buffer) {
     const std::span<const std::byte> bytes = contents.bytes();
     const analyses::Layout& layout = reflection_.layouts[place.layout];
     if (place.is_member && bytes.size() > std::max(layout.size, uint64_t{layout.count} * layout.stride))
       fail("the {} bytes of '{}' do not fit in a {}", bytes.size(), buffer.name, layout.name);
+    check_filled(place, bytes.size(), buffer);
     const size_t count = std::min<size_t>(bytes.size(), layout.size);
     if (place.offset + count > block.size()) fail("'{}' lies beyond the end of its block", buffer.name);
     std::ranges::copy(bytes.first(count), block.subspan(place.offset).begin());
@@ -128,7 +159,8 @@ class Borrower {
   runtime::host::Bindings& bindings_;
   std::vector<bool> is_bound_;  ///< For each resource.
   bool has_push_constants_ = false;
-  std::map<runtime::BindPoint, runtime::Bytes> uniform_blocks_;
+  std::map<runtime::BindPoint, UniformBlock> uniform_blocks_;
+  std::vector<std::string> warnings_;
   runtime::Job descriptions_;
 };
 
@@ -157,7 +189,8 @@ Result<Finished> Kernel::dispatch(const Dispatch& dispatch) const {
 
     const Stopwatch stopwatch;
     state_->executable.dispatch(bindings, {dispatch.groups, dispatch.threads, dispatch.timeout_seconds});
-    Finished finished = {.run_ms = stopwatch.milliseconds(), .warnings = state_->warnings};
+    Finished finished = {.run_ms = stopwatch.milliseconds(),
+                         .warnings = state_->warnings + as_lines(state_->name, borrower.warnings())};
     if (records) finished.printed = runtime::format_records(state_->graphics->printing, records->bytes());
     return finished;
   } catch (...) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cfenv>
 
+#include "api/dispatching.hpp"
 #include "api/kernel_state.hpp"
 #include "data/workspace.hpp"
 #include "frontend/frontend.hpp"
@@ -66,18 +67,13 @@ std::vector<std::string> warn_of_unknown_constants(const ir::Module& module, con
   return warnings;
 }
 
-std::string as_lines(const std::string& name, const std::vector<std::string>& warnings) {
-  std::string lines;
-  for (const std::string& warning : warnings) lines += format("{}: warning: {}\n", name, warning);
-  return lines;
-}
-
 bool is_of_kind(const analyses::Reflection& reflection, const std::string& name, analyses::ResourceKind kind) {
   const analyses::Resource* resource = data::find_place(reflection, name).resource;
   return resource != nullptr && resource->kind == kind;
 }
 
 void bind_memory(data::Workspace& workspace, const analyses::Reflection& reflection, const Dispatch::Buffer& buffer) {
+  check_memory(buffer);
   if (!buffer.image.empty()) workspace.configure_image(buffer.name, buffer.image);
   if (!buffer.sampler.empty()) workspace.configure_sampler(buffer.name, buffer.sampler);
   if (!is_of_kind(reflection, buffer.name, analyses::ResourceKind::Sampler))

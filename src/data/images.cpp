@@ -51,7 +51,7 @@ TexelFormat choose_format(const Resource& resource, const ImageSettings& setting
   if (resource.image.format != 0 && !declared)
     fail("images of SPIR-V's format {} are not supported", resource.image.format);
   if (declared && settings.format && declared != settings.format)
-    fail("the shader declares the format {}", layout_of(*declared).name);
+    fail("the shader declares the format {} for '{}'", layout_of(*declared).name, resource.name);
   if (settings.format && component_of(*settings.format).kind != resource.image.sampled)
     fail("a {} cannot have the format {}", resource.type_name, layout_of(*settings.format).name);
   if (declared || settings.format) return declared ? *declared : *settings.format;
@@ -186,14 +186,16 @@ Image zero_image(const Resource& resource, const ImageSettings& settings) {
 }
 
 Image describe_raw_texels(const Resource& resource, const ImageSettings& settings, size_t size) {
-  if (resource.image.format == 0 && !settings.format) fail("raw texels need a format: give one with --image");
+  constexpr std::string_view kAdvice = "give one with --image, or in the library with the buffer's image";
+  if (resource.image.format == 0 && !settings.format)
+    fail("the raw texels of '{}' need a format: {}", resource.name, kAdvice);
   ImageSettings sized = settings;
   if (!sized.extent && rank_of(resource.image) == 1)
     sized.extent = {static_cast<uint32_t>(size / layout_of(choose_format(resource, settings)).bytes()), 1, 1};
-  if (!sized.extent) fail("raw texels need a size: give one with --image");
+  if (!sized.extent) fail("the raw texels of '{}' need a size: {}", resource.name, kAdvice);
   Image image = image_by_settings(resource, sized);
   if (size != image.size_in_bytes())
-    fail("there are {} bytes of texels, and the image has {}", size, image.size_in_bytes());
+    fail("there are {} bytes of texels, and the image '{}' has {}", size, resource.name, image.size_in_bytes());
   return image;
 }
 

@@ -67,6 +67,37 @@ TEST(KernelApi, WorksInAForkedChild) {
   EXPECT_EQ(status, 0);
 }
 
+// The handler is registered before the pool starts, so it runs after the pool has ended.
+TEST(KernelApi, WorksInAnExitHandler) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto dispatch_and_exit = [] {
+    static const Kernel kernel = kernel_of(kScale);
+    alarm(60);
+    std::atexit([] { _exit(counts_up(kernel, 2) ? 0 : 1); });
+    counts_up(kernel, 2);
+    std::exit(2);
+  };
+  EXPECT_EXIT(dispatch_and_exit(), testing::ExitedWithCode(0), "");
+}
+
+TEST(KernelApi, AMemberLeavesTheRestOfABoundBlockAndShortMemoryGetsAWarning) {
+  const Kernel kernel = kernel_of(R"(#version 450
+    layout(binding = 0) uniform U { int p; int q; };
+    layout(binding = 1) buffer Out { int sum; };
+    void main() { sum = p + q; })");
+  std::array block = {1, 2};
+  std::array q = {70}, sum = {0};
+  const Result<Finished> mixed =
+      kernel.dispatch({.buffers = {{"U", memory_of(block)}, {"q", memory_of(q)}, {"sum", memory_of(sum)}}});
+  EXPECT_EQ(mixed->warnings, "");
+  EXPECT_EQ(sum[0], 71);
+  EXPECT_EQ(block[1], 2);
+  EXPECT_EQ(kernel.dispatch({.buffers = {{"U", memory_of(q)}, {"sum", memory_of(sum)}}})->warnings,
+            "a.comp: warning: 'U' takes 8 bytes, and is given only 4\n");
+  const std::span<std::byte> null(static_cast<std::byte*>(nullptr), 4);
+  EXPECT_TRUE(test::contains(error_of(kernel.dispatch({.buffers = {{"sum", null}}})), "the memory of 'sum' is null"));
+}
+
 TEST(KernelApi, BorrowsBuffersSoThatTwoNamesMayShareMemory) {
   const Kernel kernel = kernel_of(R"(#version 450
     layout(binding = 0) coherent buffer A { int a[]; };

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "runtime/device_steps.hpp"
 #include "runtime/host/pool.hpp"
@@ -34,11 +35,22 @@ uint64_t count_groups(const std::array<uint32_t, 3>& groups) {
   return in_plane * groups[2];
 }
 
-/// Each thread keeps the largest workspace that it has needed.
+/// Each thread keeps the largest workspace that it has needed. The pointer has no destructor, so it can still be used
+/// by an exit handler that runs after the thread's destructors.
+constinit thread_local Pages* thread_workspace = nullptr;
+
+void free_workspace() { delete std::exchange(thread_workspace, nullptr); }
+
 std::byte* workspace_of_this_thread(size_t size) {
-  thread_local std::optional<Pages> workspace;
-  if (!workspace || workspace->size() < size) workspace.emplace(size);
-  return workspace->data();
+  struct FreeAtThreadExit {
+    ~FreeAtThreadExit() { free_workspace(); }
+  };
+  if (thread_workspace == nullptr || thread_workspace->size() < size) {
+    thread_local const FreeAtThreadExit free_at_exit;
+    free_workspace();
+    thread_workspace = new Pages(size);
+  }
+  return thread_workspace->data();
 }
 
 /// Sets a flag, unless it is destroyed in time.

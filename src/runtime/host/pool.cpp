@@ -23,6 +23,9 @@ void wait_awake(Condition is_met) {
   while (!is_met() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
 }
 
+/// The program is exiting. Its own exit handlers and destructors may still dispatch.
+constinit std::atomic<bool> is_pool_gone = false;
+
 class Pool {
  public:
   Pool() = default;
@@ -30,6 +33,7 @@ class Pool {
   Pool& operator=(const Pool&) = delete;
 
   ~Pool() {
+    is_pool_gone = true;
     {
       const std::lock_guard lock(mutex_);
       is_closing_ = true;
@@ -128,7 +132,7 @@ Pool& the_pool() {
 }  // namespace
 
 void work_together(unsigned helpers, const std::function<void()>& work) {
-  if (helpers == 0) return work();
+  if (helpers == 0 || is_pool_gone) return work();
   the_pool().work_together(helpers, work);
 }
 
