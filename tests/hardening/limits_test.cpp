@@ -35,7 +35,7 @@ std::string hlsl(std::string_view globals, std::string_view body) {
 
 /// What the survey says of HLSL that needs no preprocessing, without the time that glslang takes on what is within the
 /// limits.
-void survey(const std::string& text) { frontend::survey(text, false); }
+void survey(const std::string& text) { frontend::survey(text); }
 
 ir::Module module_of(const std::string& text, const std::string& name = "x.comp") {
   return input::read(input::load(text, name, {}));
