@@ -63,7 +63,8 @@ class FlowLowering {
   }
 
  private:
-  Registers& mask() { return blocks_.value(kMaskVariable); }
+  Registers mask() const { return blocks_.value(kMaskVariable); }
+  void set_mask(Registers lanes) { blocks_.assign(kMaskVariable, lanes); }
 
   /// Returns the instruction at which the walk goes on, as do the functions that it calls.
   Value lower_control(Value at) {
@@ -188,7 +189,7 @@ class FlowLowering {
     const bool else_goes_first = code_[else_arm].op == Op::Exit && code_[then_arm].op != Op::Exit;
     construct.second_arm = else_goes_first ? then_arm : else_arm;
     construct.second_mask = target_.where(mask(), condition, /*holds=*/else_goes_first);
-    mask() = target_.where(mask(), condition, /*holds=*/!else_goes_first);
+    set_mask(target_.where(mask(), condition, /*holds=*/!else_goes_first));
     return begin_masked_arm(else_goes_first ? else_arm : then_arm, open_.size());
   }
 
@@ -202,7 +203,7 @@ class FlowLowering {
     has_lanes_ = true;
     if (!construct.facts.splits) return first;
 
-    mask() = construct.second_mask;
+    set_mask(construct.second_mask);
     // No lane can be waiting at the end of this If unless the first arm has exited to it.
     return begin_masked_arm(first, construct.has_been_exited ? open_.size() : open_.size() - 1);
   }
@@ -247,8 +248,8 @@ class FlowLowering {
     OpenConstruct& destination = destination_of(exit);
     destination.has_been_exited = true;
     if (destination.accumulates_mask()) {
-      Registers& gathered = blocks_.value(destination.gathered_mask);
-      gathered = target_.either(gathered, mask());
+      const Registers gathered = blocks_.value(destination.gathered_mask);
+      blocks_.assign(destination.gathered_mask, target_.either(gathered, mask()));
     }
     for (const Value phi : destination.end_phis) accumulate(destination, phi, operand_from(exit, phi));
 
@@ -264,11 +265,11 @@ class FlowLowering {
     const size_t variable = destination.accumulator_of(phi);
     if (operand == usual_operands_[variable]) return;
     const Registers fresh = target_.phi_input(phi, operand);
-    Registers& accumulator = blocks_.value(variable);
+    const Registers accumulator = blocks_.value(variable);
     const bool is_defined = bool(accumulator[0]);
     const bool may_hold_other_lanes = destination.facts.gathers && is_defined;
     const bool blends = may_hold_other_lanes && accumulator != fresh;
-    accumulator = blends ? target_.blend(accumulator, fresh, mask()) : fresh;
+    blocks_.assign(variable, blends ? target_.blend(accumulator, fresh, mask()) : fresh);
   }
 
   /// Goes on at the join, and returns false if nothing leads there. If the caller `sets_mask` anew, the mask is left
@@ -287,7 +288,7 @@ class FlowLowering {
     }
 
     if (construct.facts.gathers)
-      mask() = construct.accumulates_mask() ? blocks_.value(construct.gathered_mask) : construct.entry_mask;
+      set_mask(construct.accumulates_mask() ? blocks_.value(construct.gathered_mask) : construct.entry_mask);
     for (const Value phi : construct.end_phis)
       phi_values_.push_back({.phi = phi, .registers = blocks_.value(construct.accumulator_of(phi))});
     const bool all_may_have_escaped = construct.accumulates_mask() && !construct.end_has_lanes;
@@ -338,7 +339,7 @@ class FlowLowering {
 
     loop.head = blocks_.begin_loop();
     for (const size_t variable : loop.carried_variables)
-      blocks_.value(variable) = blocks_.open_loop_phi(blocks_.value(variable), blocks_.storage(variable));
+      blocks_.assign(variable, blocks_.open_loop_phi(blocks_.value(variable), blocks_.storage(variable)));
     for (PhiValue& value : phi_values_)
       value.registers = blocks_.open_loop_phi(value.registers, target_.phi_storage(value.phi));
     bind_phis();

@@ -27,7 +27,7 @@
 // Code never runs with no lanes, but for short arms without effects, where a branch would cost more than the work.
 //
 // The result is the linear CFG, which is all that a target needs if its writes do not spare inactive lanes.
-// Time is linear in the code, times the accumulators that are open at a branch.
+// Memory is linear in the code. Each join also takes a look at every accumulator that is open there.
 #pragma once
 
 #include <array>

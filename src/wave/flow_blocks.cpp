@@ -1,9 +1,32 @@
 #include "wave/flow_blocks.hpp"
 
+#include <algorithm>
+
 namespace tepui::wave {
 
 FlowBlocks::FlowBlocks(FlowTarget& target, machine::Function& function) : target_(target), function_(function) {
   start(function.add_block());
+}
+
+void FlowBlocks::assign(size_t variable, Registers value) {
+  Version& current = variables_[variable].current;
+  if (current.value == value) return;
+  const bool was_seen_by_an_edge = current.first_edge != next_edge_;
+  if (was_seen_by_an_edge) {
+    old_versions_.push_back(current);
+    current.previous = static_cast<uint32_t>(old_versions_.size() - 1);
+    current.first_edge = next_edge_;
+  }
+  current.value = value;
+}
+
+void FlowBlocks::recall(const Variable& variable, std::span<const uint32_t> edges) {
+  incoming_.resize(edges.size());
+  const Version* version = &variable.current;
+  for (size_t index = edges.size(); index-- > 0;) {
+    while (version->first_edge > edges[index]) version = &old_versions_[version->previous];
+    incoming_[index] = version->value;
+  }
 }
 
 void FlowBlocks::start(machine::Block block) {
@@ -16,10 +39,7 @@ void FlowBlocks::add_branch_edges(machine::Block first, machine::Block second) {
   function_.add_edge(block_, second);
 }
 
-void FlowBlocks::record_edge(Join& join) {
-  for (size_t i = 0; i < join.variable_count; ++i) join.values.push_back(variables_[i].value);
-  ++join.edge_count;
-}
+void FlowBlocks::record_edge(Join& join) { join.edges.push_back(next_edge_++); }
 
 void FlowBlocks::leave_for(Join& join) {
   record_edge(join);
@@ -56,21 +76,24 @@ Registers FlowBlocks::add_phis(FlowTarget::Storage storage, size_t edge_count, I
 }
 
 bool FlowBlocks::arrive(Join& join, size_t first_variable) {
-  const bool continues_last_block = pending_.to == &join && join.edge_count == 1;
+  const bool continues_last_block = pending_.to == &join && join.edges.size() == 1;
   if (continues_last_block) {
     block_ = pending_.from;
     pending_ = {};
   } else {
     complete_jump();
-    if (join.edge_count == 0) return false;
+    if (join.edges.empty()) return false;
     start(join.block);
   }
 
   for (size_t i = first_variable; i < join.variable_count; ++i) {
-    const auto incoming = [&](size_t edge) { return join.values[edge * join.variable_count + i]; };
-    bool edges_differ = false;
-    for (size_t edge = 1; edge < join.edge_count; ++edge) edges_differ |= incoming(edge) != incoming(0);
-    variables_[i].value = edges_differ ? add_phis(variables_[i].storage, join.edge_count, incoming) : incoming(0);
+    const Variable& variable = variables_[i];
+    const bool is_unchanged = variable.current.first_edge <= join.edges.front();
+    if (is_unchanged) continue;
+    recall(variable, join.edges);
+    const bool edges_agree = std::ranges::count(incoming_, incoming_.front()) == std::ssize(incoming_);
+    const auto incoming = [&](size_t edge) { return incoming_[edge]; };
+    assign(i, edges_agree ? incoming_.front() : add_phis(variable.storage, incoming_.size(), incoming));
   }
   return true;
 }

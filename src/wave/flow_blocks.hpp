@@ -1,8 +1,10 @@
 // The lower half of flow.hpp: builds machine blocks and edges in layout order, and keeps a stack of variables in SSA
-// form across them. A variable is simply assigned. Each edge into a join records the values that it brings, and where
-// they differ the join gets phis.
+// form across them. A variable is simply assigned. Edges are numbered as they are recorded, and each variable keeps its
+// earlier values with the numbers of the edges that saw them. Where the edges into a join saw different values, the
+// join gets phis.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "wave/flow.hpp"
@@ -13,10 +15,9 @@ class FlowBlocks {
  public:
   /// A place that lies ahead, with the edges into it so far.
   struct Join {
-    machine::Block block;  ///< None until something must name it.
-    uint32_t edge_count = 0;
-    size_t variable_count = 0;      ///< How many variables, from the bottom of the stack, are still needed there.
-    std::vector<Registers> values;  ///< Of each of those, edge by edge.
+    machine::Block block;         ///< None until something must name it.
+    std::vector<uint32_t> edges;  ///< Their numbers, ascending.
+    size_t variable_count = 0;    ///< How many variables, from the bottom of the stack, are still needed there.
   };
 
   /// Starts the entry block.
@@ -26,9 +27,12 @@ class FlowBlocks {
 
   size_t variable_count() const { return variables_.size(); }
   /// Its value may be none, for undefined.
-  void push_variable(Registers value, FlowTarget::Storage storage) { variables_.push_back({value, storage}); }
+  void push_variable(Registers value, FlowTarget::Storage storage) {
+    variables_.push_back({.current = {.value = value, .first_edge = next_edge_}, .storage = storage});
+  }
   void pop_variables_from(size_t first) { variables_.resize(first); }
-  Registers& value(size_t variable) { return variables_[variable].value; }
+  Registers value(size_t variable) const { return variables_[variable].current.value; }
+  void assign(size_t variable, Registers value);
   FlowTarget::Storage storage(size_t variable) const { return variables_[variable].storage; }
 
   // Forward edges.
@@ -68,8 +72,14 @@ class FlowBlocks {
   void repeat(const LoopHead& head);
 
  private:
-  struct Variable {
+  /// A value that a variable had, from some edge until the next version's.
+  struct Version {
     Registers value;
+    uint32_t first_edge = 0;
+    uint32_t previous = 0;  ///< In `old_versions_`. A variable's first version has none, and no edge needs one.
+  };
+  struct Variable {
+    Version current;
     FlowTarget::Storage storage;
   };
   struct PendingJump {
@@ -77,14 +87,19 @@ class FlowBlocks {
     Join* to = nullptr;
   };
 
+  /// Fills `incoming_` with the value that each edge saw.
+  void recall(const Variable& variable, std::span<const uint32_t> edges);
   template <class Incoming>
   Registers add_phis(FlowTarget::Storage storage, size_t edge_count, Incoming incoming);
 
   FlowTarget& target_;
   machine::Function& function_;
   std::vector<Variable> variables_;
+  std::vector<Version> old_versions_;
+  uint32_t next_edge_ = 0;
   machine::Block block_;  ///< The one being filled. It is none from the end of one block to the start of the next.
   PendingJump pending_;
+  std::vector<Registers> incoming_;
   std::vector<machine::Operand> phi_uses_;
 };
 
