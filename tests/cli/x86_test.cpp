@@ -50,5 +50,18 @@ TEST_F(X86, TakesAnArrayThatDefaultConstantsLeaveEmpty) {
   EXPECT_TRUE(has("a.o"));
 }
 
+TEST_F(X86, ADeepChainOfElseIfsTakesLittleMemory) {
+#ifdef TEPUI_SANITIZE
+  GTEST_SKIP() << "the sanitizers cannot start under a limit on memory";
+#endif
+  std::string chain;
+  for (int arm = 0; arm < 1000; ++arm) chain += format("if (x == {0}) {{ x *= v[{0}]; v[x] = {0}; }} else\n", arm);
+  write("a.comp", format("#version 450\nlayout(local_size_x = 64) in; layout(binding = 0) buffer B {{ uint v[]; }};\n"
+                         "void main() {{ uint x = v[gl_LocalInvocationIndex]; {} x = 1; v[0] = x; }}",
+                         chain));
+  output_of("compile a.comp -O0 -o a.spv");
+  EXPECT_EQ(shell("ulimit -d 36000 && \"$TEPUI\" compile a.spv -t x86-64").status, 0);
+}
+
 }  // namespace
 }  // namespace tepui::test
