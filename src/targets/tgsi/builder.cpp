@@ -77,24 +77,21 @@ Components Builder::subtract(Components a, Components b) {
   });
 }
 
-/// Mesa 22.3 treats the product as if it had 32 bits where both factors are constants, or one is 1 or -1. So those are
-/// spelled out, and so is 0.
+/// Mesa 22.3 gets UMUL_HI and IMUL_HI wrong whenever its own optimizer finds that both factors are constants, or that
+/// one is 1 or -1. That cannot be foreseen, so the product is built from 16-bit halves.
 Components Builder::high_product(Components a, Components b, bool is_signed) {
-  const auto is_trivial = [](Component each) {
-    return each.file == File::Immediate && (each.index <= 1 || each.index == UINT32_MAX);
-  };
-  const auto widened = [&](Component each) {
-    return is_signed ? static_cast<uint64_t>(static_cast<int32_t>(each.index)) : uint64_t{each.index};
-  };
-  return generate(a.size(), [&](size_t i) {
-    if (a[i].file == File::Immediate && b[i].file == File::Immediate)
-      return Component::immediate(static_cast<uint32_t>(widened(a[i]) * widened(b[i]) >> 32));
-    const Components x = one(is_trivial(a[i]) ? b[i] : a[i]);
-    const Component factor = is_trivial(a[i]) ? a[i] : b[i];
-    if (!is_trivial(factor)) return op(is_signed ? IMUL_HI : UMUL_HI, x, one(factor))[0];
-    if (factor.index == UINT32_MAX) return is_signed ? op(ISLT, word(0), x)[0] : op(UADD, x, op(USNE, x, word(0)))[0];
-    return factor.index == 1 && is_signed ? op(ISLT, x, word(0))[0] : Component::immediate(0);
-  });
+  const auto low = [&](Components x) { return op(AND, x, word(0xffff)); };
+  const auto high = [&](Components x) { return op(USHR, x, word(16)); };
+  const Components a_low = low(a), a_high = high(a), b_low = low(b), b_high = high(b);
+  const Components first_middle = op(UMAD, a_high, b_low, high(op(UMUL, a_low, b_low)));
+  const Components second_middle = op(UMAD, a_low, b_high, low(first_middle));
+  const Components first_sum = op(UMAD, a_high, b_high, high(first_middle));
+  const Components product = op(UADD, first_sum, high(second_middle));
+  if (!is_signed) return product;
+  // Read as unsigned, a negative factor is 2^32 too large, which adds the other factor to the high word.
+  const Components excess_of_a = op(AND, op(ISHR, a, word(31)), b);
+  const Components excess_of_b = op(AND, op(ISHR, b, word(31)), a);
+  return op(UMAD, op(UADD, excess_of_a, excess_of_b), word(~0U), product);
 }
 
 Components Builder::reduce(Opcode opcode, Components x) {

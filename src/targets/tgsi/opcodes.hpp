@@ -38,7 +38,7 @@ inline constexpr Trait kDot = Trait::Replicated | Trait::Float | Trait::Saturate
   X(COS, kScalarFloat) X(POW, kScalarFloat) X(DP2, kDot) X(DP3, kDot) X(DP4, kDot)                                     \
   X(FSEQ, kFromFloat) X(FSNE, kFromFloat) X(FSLT, kFromFloat) X(FSGE, kFromFloat)                                      \
   X(F2I, kFromFloat) X(F2U, kFromFloat) X(I2F, kToFloat) X(U2F, kToFloat)                                              \
-  X(UADD, kInteger) X(UMUL, kInteger) X(UMAD, kInteger) X(UMUL_HI, kInteger) X(IMUL_HI, kInteger) X(UDIV, kInteger)    \
+  X(UADD, kInteger) X(UMUL, kInteger) X(UMAD, kInteger) X(UDIV, kInteger)    \
   X(IDIV, kInteger) X(UMOD, kInteger) X(UMIN, kInteger) X(UMAX, kInteger) X(IMIN, kInteger) X(IMAX, kInteger)          \
   X(IABS, kInteger) X(ISSG, kInteger) X(AND, kInteger) X(OR, kInteger) X(XOR, kInteger) X(SHL, kInteger)               \
   X(USHR, kInteger) X(ISHR, kInteger) X(UCMP, kInteger) X(USEQ, kInteger) X(USNE, kInteger) X(USLT, kInteger)          \
