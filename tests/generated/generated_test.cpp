@@ -37,6 +37,11 @@ TEST(Generated, TargetsAgreeWithTheEvaluator) {
   expect_no_failures(setting("TEPUI_SEEDS", "1-300"), checks);
 }
 
+// Mesa finds constant factors in these that Tepui does not.
+TEST(Generated, HighProductsSurviveMesasFolding) {
+  for (const char* seed : {"10522", "28134"}) expect_no_failures(seed, target_checks());
+}
+
 TEST(Generated, EvaluatorAgreesWithTheVulkanDevice) {
   expect_no_failures(setting("TEPUI_SEEDS", "1-30"), {&evaluator_check(), 1});
 }
