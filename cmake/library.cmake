@@ -37,6 +37,10 @@ target_link_libraries(tepui_headers INTERFACE fmt::fmt-header-only SPIRV-Headers
 add_library(tepui_core OBJECT)
 tepui_sources(tepui_core support ir analyses reader passes legalize writer)
 
+# HLSL to the IR.
+add_library(tepui_hlsl OBJECT)
+tepui_sources(tepui_hlsl source hlsl hlsl/* hlsl/*/*)
+
 # What needs the operating system: files, and the module with glslang and SPIRV-Tools.
 add_library(tepui_system OBJECT)
 tepui_sources(tepui_system support/system frontend)
@@ -49,7 +53,7 @@ add_library(tepui_devices OBJECT ${generated}/runtime/vulkan_tables.inc)
 tepui_sources(tepui_devices runtime runtime/*)
 target_link_libraries(tepui_devices PRIVATE Vulkan::Headers nlohmann_json::nlohmann_json)
 
-add_library(tepui_library STATIC $<TARGET_OBJECTS:tepui_core> $<TARGET_OBJECTS:tepui_system>
+add_library(tepui_library STATIC $<TARGET_OBJECTS:tepui_core> $<TARGET_OBJECTS:tepui_hlsl> $<TARGET_OBJECTS:tepui_system>
                                  $<TARGET_OBJECTS:tepui_targets> $<TARGET_OBJECTS:tepui_devices>)
 tepui_sources(tepui_library input data verify report api c_api)
 add_dependencies(tepui_library tepui_frontend)
