@@ -5,8 +5,58 @@
 
 namespace tepui::hlsl {
 
+enum class Family : uint8_t {
+  // Descriptors
+  Sampler,
+  Image,           ///< A texture, a typed buffer or a subpass input. `dim` tells them apart.
+  SampledTexture,  ///< vk::SampledTexture*: an image with its sampler.
+  StructuredBuffer,
+  ByteAddressBuffer,
+  ConstantBuffer,
+  TextureBuffer,
+  AccelerationStructure,
+  // Parameters of an entry point
+  InputPatch,
+  OutputPatch,
+  Stream,  ///< `dim` is unused, and `vertices` says which.
+  // Values
+  RayQuery,
+  BufferPointer,  ///< `count` is its alignment, or 0 if the source gives none.
+  // Steps of an expression, which no variable can hold
+  ResourceHeap,
+  SamplerHeap,
+  HeapElement,  ///< A subscript of a heap, before it is converted to a type of resource.
+  Slices,       ///< A texture's `mips` or `sample`. The element is the texture's type.
+  Slice,        ///< A subscript of those.
+};
+
+enum class ObjectTraits : uint16_t {
+  None = 0,
+  Writable = 1 << 0,
+  Arrayed = 1 << 1,
+  Multisampled = 1 << 2,
+  RasterizerOrdered = 1 << 3,
+  Comparison = 1 << 4,  ///< Of a sampler.
+  /// It can have a counter. That of an Append or Consume buffer always exists, and any other only if it is used.
+  Counter = 1 << 5,
+  Append = 1 << 6,
+  Consume = 1 << 7,
+};
+TEPUI_FLAG_OPERATORS(ObjectTraits)
+
 struct ObjectInfo {
   std::string_view name;  ///< With its namespace.
+  Family family = Family::Sampler;
+  char register_class = 0;  ///< b, t, s or u, and 0 for what is no descriptor.
+  ObjectTraits traits = ObjectTraits::None;
+  spv::Dim dim = spv::Dim::Max;  ///< Of an Image or a SampledTexture.
+  uint8_t vertices = 0;          ///< Of a Stream's primitive.
+
+  constexpr bool has(ObjectTraits trait) const {
+    return (static_cast<uint16_t>(traits) & static_cast<uint16_t>(trait)) != 0;
+  }
+  constexpr bool is_descriptor() const { return register_class != 0; }
+  constexpr bool is_subpass_input() const { return dim == spv::Dim::SubpassData; }
 };
 
 }  // namespace tepui::hlsl
