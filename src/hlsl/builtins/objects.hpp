@@ -57,6 +57,18 @@ struct ObjectInfo {
   }
   constexpr bool is_descriptor() const { return register_class != 0; }
   constexpr bool is_subpass_input() const { return dim == spv::Dim::SubpassData; }
+  constexpr bool is_image() const { return dim != spv::Dim::Max; }
+  /// Of an image: the length of an offset or a gradient. A cube has 3.
+  constexpr uint32_t dimensions() const {
+    if (dim == spv::Dim::Dim1D || dim == spv::Dim::Buffer) return 1;
+    return dim == spv::Dim::Dim3D || dim == spv::Dim::Cube ? 3 : 2;
+  }
+  /// The same with the layer.
+  constexpr uint32_t coordinates() const { return dimensions() + (has(ObjectTraits::Arrayed) ? 1 : 0); }
+  constexpr bool has_levels() const {
+    return is_image() && dim != spv::Dim::Buffer && !is_subpass_input() &&
+           !has(ObjectTraits::Writable | ObjectTraits::Multisampled);
+  }
 };
 
 }  // namespace tepui::hlsl
@@ -74,6 +86,10 @@ struct TypeOrProblem {
 /// The request has no arguments but its template's.
 TypeOrProblem make_type(const Request& request);
 
+/// The row of an object that is known to exist. The steps of an expression have the names of their families.
+const ObjectInfo& object_named(std::string_view name);
+const Type* ray_description(Types& types);
+
 /// The value of a name such as RAY_FLAG_NONE, which is a uint.
 std::optional<uint32_t> find_constant(std::string_view name);
 /// The type of a global that every source has, such as ResourceDescriptorHeap, or null.
@@ -84,6 +100,8 @@ bool shows_contents(const Type* object);
 /// Whether a value of type `from` may initialize an object of another type, as an element of a heap may. The checker
 /// then makes a Convert.
 bool converts(const Type* from, const Type* to);
+/// The same for a cast, which also turns a vk::BufferPointer into a uint64_t or a bool, and an address into one.
+bool casts(const Type* from, const Type* to);
 
 /// A member that is not called, such as a texture's `mips`, is matched as a method with no arguments.
 bool is_property(const Type* object, std::string_view name);

@@ -16,7 +16,7 @@ struct Expression;
 struct Function;
 struct Statement;
 struct BuiltinFunction;  // builtins/functions.hpp
-struct BuiltinMethod;    // builtins/objects.hpp
+struct BuiltinMethod;    // builtins/methods.hpp
 
 enum class Storage : uint8_t {
   Local,
