@@ -37,6 +37,8 @@ struct Variable : Declared {
   const Expression* initializer = nullptr;  ///< Has the variable's type.
   const BufferBlock* block = nullptr;       ///< Of a BufferMember.
   uint32_t index = 0;                       ///< In Unit::variables.
+  /// The bits of its leaves, if it is `const` and evaluate() knows its initializer.
+  std::optional<std::vector<uint64_t>> constant;
 };
 
 /// A `cbuffer` or a `tbuffer`. It has no type.
@@ -109,7 +111,7 @@ enum class ExpressionKind : uint8_t {
   Output,
 
   /// Arguments are evaluated from the left, and have their parameters' types. For a method the first is the object,
-  /// which is passed by reference if it is a place.
+  /// which is passed by reference if it is a writable place. The method must not be able to change any other.
   Call,
   /// The same for `builtin`. An argument whose parameter is Passing::Reference is a place, as it was written.
   BuiltinCall,
