@@ -43,29 +43,29 @@ constexpr Slot kTarget = passed(Passing::Reference, kT);
 // Prototypes
 
 template <class... Slots>
-constexpr Prototype generic(Family family, Slot result, Slots... parameters) {
-  return {.family = family, .result = result, .parameters = {parameters...}};
+constexpr Prototype generic(Domain domain, Slot result, Slots... parameters) {
+  return {.domain = domain, .result = result, .parameters = {parameters...}};
 }
 template <class... Slots>
 constexpr Prototype plain(Slot result, Slots... parameters) {
-  return generic(Family::Any, result, parameters...);
+  return generic(Domain::Any, result, parameters...);
 }
 template <class... Slots>
 constexpr Prototype real(Slot result, Slots... parameters) {
-  return generic(Family::NarrowFloats, result, parameters...);
+  return generic(Domain::NarrowFloats, result, parameters...);
 }
 template <class... Slots>
 constexpr Prototype numeric(Slot result, Slots... parameters) {
-  return generic(Family::Numbers, result, parameters...);
+  return generic(Domain::Numbers, result, parameters...);
 }
 
 constexpr Prototype kUnary = real(kTs, kTs), kBinary = real(kTs, kTs, kTs), kTernary = real(kTs, kTs, kTs, kTs);
-constexpr Prototype kClassifies = real(kBools, kTs), kScansBits = generic(Family::Integers, kUints, kTs);
-constexpr Prototype kFoldsNumbers = numeric(kTs, kTs), kFoldsBits = generic(Family::ExactIntegers, kTs, kTs);
+constexpr Prototype kClassifies = real(kBools, kTs), kScansBits = generic(Domain::Integers, kUints, kTs);
+constexpr Prototype kFoldsNumbers = numeric(kTs, kTs), kFoldsBits = generic(Domain::ExactIntegers, kTs, kTs);
 constexpr Prototype kScansNumbersOfMask = numeric(kTs, kTs, kUint4);
-constexpr Prototype kScansBitsOfMask = generic(Family::Integers, kTs, kTs, kUint4);
-constexpr Prototype kUpdates = generic(Family::ExactIntegers, kVoid, kTarget, kT);
-constexpr Prototype kFetches = generic(Family::ExactIntegers, kVoid, kTarget, kT, out(kT));
+constexpr Prototype kScansBitsOfMask = generic(Domain::Integers, kTs, kTs, kUint4);
+constexpr Prototype kUpdates = generic(Domain::ExactIntegers, kVoid, kTarget, kT);
+constexpr Prototype kFetches = generic(Domain::ExactIntegers, kVoid, kTarget, kT, out(kT));
 
 // Rows
 
@@ -119,10 +119,10 @@ constexpr BuiltinFunction kByTopic[] = {
     row("exp", Elementwise, kUnary, Op::Exp),
     row("exp2", Elementwise, kUnary, Op::Exp2),
     row("floor", Elementwise, kUnary, Op::Floor),
-    row("fma", Elementwise, generic(Family::ExactDoubles, kTs, kTs, kTs, kTs), Op::Fma),
+    row("fma", Elementwise, generic(Domain::ExactDoubles, kTs, kTs, kTs, kTs), Op::Fma),
     row("fmod", Elementwise, kBinary, Op::FRem),
     row("frac", Elementwise, kUnary, Op::Fract),
-    row("frexp", Frexp, generic(Family::Singles, kTs, kTs, out(kTs))),
+    row("frexp", Frexp, generic(Domain::Singles, kTs, kTs, out(kTs))),
     row("isfinite", IsFinite, kClassifies),
     row("isinf", Elementwise, kClassifies, Op::IsInf),
     row("isnan", Elementwise, kClassifies, Op::IsNan),
@@ -138,10 +138,10 @@ constexpr BuiltinFunction kByTopic[] = {
     row("modf", Modf, real(kTs, kTs, out(kTs))),
     row("pow", Elementwise, kBinary, Op::Pow),
     row("radians", Elementwise, kUnary, Op::Radians),
-    row("rcp", Reciprocal, generic(Family::Floats, kTs, kTs)),
+    row("rcp", Reciprocal, generic(Domain::Floats, kTs, kTs)),
     row("round", Elementwise, kUnary, Op::RoundEven),
     row("rsqrt", Elementwise, kUnary, Op::InverseSqrt),
-    row("saturate", Saturate, generic(Family::Floats, kTs, kTs)),
+    row("saturate", Saturate, generic(Domain::Floats, kTs, kTs)),
     row("sign", Sign, numeric(kInts, kTs)),
     row("sin", Elementwise, kUnary, Op::Sin),
     row("sincos", SineCosine, real(kVoid, kTs, out(kTs), out(kTs))),
@@ -179,13 +179,13 @@ constexpr BuiltinFunction kByTopic[] = {
     // Bits
     row("AddUint64", AddUint64, plain(kUintVector, kUintVector, kUintVector)),
     row("asdouble", JoinDouble, plain(kDoubles, kUints, kUints)),
-    row("asfloat", Bitcast, generic(Family::Exact32Bits, kFloats, kTs)),
-    row("asfloat16", Bitcast, generic(Family::Exact16Bits, each(Basic::Float16), kTs)),
-    row("asint", Bitcast, generic(Family::Exact32Bits, kInts, kTs)),
-    row("asint16", Bitcast, generic(Family::Exact16Bits, each(Basic::Int16), kTs)),
-    row("asuint", Bitcast, generic(Family::Exact32Bits, kUints, kTs)),
+    row("asfloat", Bitcast, generic(Domain::Exact32Bits, kFloats, kTs)),
+    row("asfloat16", Bitcast, generic(Domain::Exact16Bits, each(Basic::Float16), kTs)),
+    row("asint", Bitcast, generic(Domain::Exact32Bits, kInts, kTs)),
+    row("asint16", Bitcast, generic(Domain::Exact16Bits, each(Basic::Int16), kTs)),
+    row("asuint", Bitcast, generic(Domain::Exact32Bits, kUints, kTs)),
     row("asuint", SplitDouble, plain(kVoid, kDoubles, out(kUints), out(kUints))),
-    row("asuint16", Bitcast, generic(Family::Exact16Bits, each(Basic::Uint16), kTs)),
+    row("asuint16", Bitcast, generic(Domain::Exact16Bits, each(Basic::Uint16), kTs)),
     row("countbits", CountBits, kScansBits),
     row("dot2add", DotHalves, plain(kFloat, kHalf2, kHalf2, kFloat)),
     row("dot4add_i8packed", DotPacked, plain(kInt, kUint, kUint, kInt)),
@@ -195,11 +195,11 @@ constexpr BuiltinFunction kByTopic[] = {
     row("firstbithigh", FirstBitHigh, kScansBits),
     row("firstbitlow", FirstBitLow, kScansBits),
     row("msad4", MaskedDifferences, plain(kUint4, kUint, fixed(Basic::Uint, 2), kUint4)),
-    row("pack_clamp_s8", PackClamped, generic(Family::ExactSignedNarrowIntegers, kSignedBytes, kT4)),
-    row("pack_clamp_u8", PackClamped, generic(Family::ExactSignedNarrowIntegers, kUnsignedBytes, kT4)),
-    row("pack_s8", Pack, generic(Family::NarrowIntegers, kSignedBytes, kT4)),
-    row("pack_u8", Pack, generic(Family::NarrowIntegers, kUnsignedBytes, kT4)),
-    row("reversebits", ReverseBits, generic(Family::Integers, kTs, kTs)),
+    row("pack_clamp_s8", PackClamped, generic(Domain::ExactSignedNarrowIntegers, kSignedBytes, kT4)),
+    row("pack_clamp_u8", PackClamped, generic(Domain::ExactSignedNarrowIntegers, kUnsignedBytes, kT4)),
+    row("pack_s8", Pack, generic(Domain::NarrowIntegers, kSignedBytes, kT4)),
+    row("pack_u8", Pack, generic(Domain::NarrowIntegers, kUnsignedBytes, kT4)),
+    row("reversebits", ReverseBits, generic(Domain::Integers, kTs, kTs)),
     row("unpack_s8s16", Unpack, plain(fixed(Basic::Int16, 4), kSignedBytes)),
     row("unpack_s8s32", Unpack, plain(fixed(Basic::Int, 4), kSignedBytes)),
     row("unpack_u8u16", Unpack, plain(fixed(Basic::Uint16, 4), kUnsignedBytes)),
@@ -254,12 +254,12 @@ constexpr BuiltinFunction kByTopic[] = {
     row("InterlockedAdd", Atomic, kFetches, Op::AtomicIAdd),
     row("InterlockedAnd", Atomic, kUpdates, Op::AtomicAnd),
     row("InterlockedAnd", Atomic, kFetches, Op::AtomicAnd),
-    row("InterlockedCompareExchange", Atomic, generic(Family::ExactIntegers, kVoid, kTarget, kT, kT, out(kT)),
+    row("InterlockedCompareExchange", Atomic, generic(Domain::ExactIntegers, kVoid, kTarget, kT, kT, out(kT)),
         Op::AtomicCompareExchange),
-    row("InterlockedCompareStore", Atomic, generic(Family::ExactIntegers, kVoid, kTarget, kT, kT),
+    row("InterlockedCompareStore", Atomic, generic(Domain::ExactIntegers, kVoid, kTarget, kT, kT),
         Op::AtomicCompareExchange),
     row("InterlockedExchange", Atomic, kFetches, Op::AtomicExchange),
-    row("InterlockedExchange", Atomic, generic(Family::Singles, kVoid, kTarget, kT, out(kT)), Op::AtomicExchange),
+    row("InterlockedExchange", Atomic, generic(Domain::Singles, kVoid, kTarget, kT, out(kT)), Op::AtomicExchange),
     row("InterlockedMax", Atomic, kUpdates, kAtomicMaximum),
     row("InterlockedMax", Atomic, kFetches, kAtomicMaximum),
     row("InterlockedMin", Atomic, kUpdates, kAtomicMinimum),

@@ -1,7 +1,7 @@
 // HLSL's built-in functions, as rows of a table: what each takes and gives, and what it does.
 //
 // A row is generic in one component type, T, and in one set of dimensions. As in DXC, T is the common type of the
-// arguments that have it, or the first of the row's family if that is not among them. The dimensions are the smallest
+// arguments that have it, or the first of the row's domain if that is not among them. The dimensions are the smallest
 // of those arguments', and a scalar is repeated to fill them.
 #pragma once
 
@@ -12,7 +12,7 @@
 namespace tepui::hlsl::builtins {
 
 /// What T may be.
-enum class Family : uint8_t {
+enum class Domain : uint8_t {
   Any,
   Numbers,       ///< All but Booleans.
   Floats,        ///< Of every width.
@@ -47,34 +47,35 @@ struct Slot {
   Passing passing = Passing::Value;
 };
 
-/// How a call is lowered.
+/// How a call is lowered. Lowering knows each group by its first member.
 enum class Operation : uint8_t {
   Refused,  ///< Vulkan has nothing like it.
 
-  // Mathematics. The first two apply the row's opcode, to each row of a matrix or to whole vectors.
-  Elementwise,
-  Geometric,
+  // Mathematics
+  Elementwise,  ///< The row's opcode.
   Absolute,
-  AllOrAny,
-  ColorToBytes,
-  Derivative,
-  Determinant,
-  DistanceVector,
-  Dot,
   Frexp,
   IsFinite,
   IsNormal,
   Ldexp,
-  Lighting,
   Log10,
   Modf,
-  Multiply,
   MultiplyAdd,
   Reciprocal,
   Saturate,
   Select,
   Sign,
   SineCosine,
+
+  // Linear algebra
+  Geometric,  ///< The row's opcode.
+  AllOrAny,
+  ColorToBytes,
+  Determinant,
+  DistanceVector,
+  Dot,
+  Lighting,
+  Multiply,
   Transpose,
 
   // Bits
@@ -119,6 +120,7 @@ enum class Operation : uint8_t {
   // The invocation and its stage
   Clip,
   DebugBreak,
+  Derivative,
   DispatchMesh,
   Interpolate,  ///< By the row's opcode.
   IsHelperLane,
@@ -153,7 +155,7 @@ struct Opcodes {
 struct Prototype {
   static constexpr size_t kMaxParameters = 8;
 
-  Family family = Family::Any;
+  Domain domain = Domain::Any;
   Slot result;
   std::array<Slot, kMaxParameters> parameters = {};
 };

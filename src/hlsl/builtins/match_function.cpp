@@ -20,15 +20,15 @@ constexpr uint32_t kNarrowIntegers = set_of(Int16, Uint16, Int, Uint);
 constexpr uint32_t kIntegers = kNarrowIntegers | set_of(Int64, Uint64);
 constexpr uint32_t kNumbers = kNarrowFloats | kIntegers | set_of(Double, Min12Int, Min16Int, Min16Uint);
 
-struct FamilyInfo {
+struct DomainInfo {
   std::string_view description;
   uint32_t members = 0;
-  Basic first = Float;  ///< What a type outside the family becomes.
+  Basic first = Float;  ///< What a type outside the domain becomes.
   bool is_exact = false;
 
   bool has(Basic basic) const { return (members & set_of(basic)) != 0; }
 };
-constexpr FamilyInfo kFamilies[] = {
+constexpr DomainInfo kDomains[] = {
     {.description = "a number or bool", .members = kNumbers | set_of(Bool)},
     {.description = "a number", .members = kNumbers},
     {.description = "half, float or double", .members = kNarrowFloats | set_of(Double)},
@@ -45,10 +45,10 @@ constexpr FamilyInfo kFamilies[] = {
      .first = Float16,
      .is_exact = true},
 };
-static_assert(std::size(kFamilies) == static_cast<size_t>(Family::Exact16Bits) + 1);
+static_assert(std::size(kDomains) == static_cast<size_t>(Domain::Exact16Bits) + 1);
 
-const FamilyInfo& family_of(const BuiltinFunction& function) {
-  return kFamilies[static_cast<size_t>(function.prototype.family)];
+const DomainInfo& domain_of(const BuiltinFunction& function) {
+  return kDomains[static_cast<size_t>(function.prototype.domain)];
 }
 
 std::span<const Slot> slots_of(const BuiltinFunction& function) {
@@ -91,7 +91,7 @@ std::string describe(const BuiltinFunction& function) {
   }
   if (function.operation == Operation::Print) parameters = "string, ...";
   std::string text = format("{} {}({})", describe(function.prototype.result), function.name, parameters);
-  if (is_generic) text += format(", where T is {}", family_of(function).description);
+  if (is_generic) text += format(", where T is {}", domain_of(function).description);
   return text;
 }
 
@@ -113,19 +113,19 @@ Basic literal_integer_type(List<const Expression*> arguments) {
 }
 
 /// The T of `arguments`, which are numeric.
-std::optional<Basic> deduce_basic(const FamilyInfo& family, List<const Expression*> arguments) {
+std::optional<Basic> deduce_basic(const DomainInfo& domain, List<const Expression*> arguments) {
   std::optional<Basic> common;
   for (const Expression* argument : arguments) {
     Basic basic = argument->type->basic;
     if (basic == PackedInt8 || basic == PackedUint8) basic = Uint;
-    if (family.is_exact && !is_literal(basic) && !family.has(basic)) return std::nullopt;
+    if (domain.is_exact && !is_literal(basic) && !domain.has(basic)) return std::nullopt;
     common = common ? common_basic(*common, basic) : basic;
   }
   if (common == LiteralInt) {
     for (const Basic candidate : {literal_integer_type(arguments), Int, Uint16})
-      if (family.has(candidate)) return candidate;
+      if (domain.has(candidate)) return candidate;
   }
-  return common && family.has(*common) ? *common : family.first;
+  return common && domain.has(*common) ? *common : domain.first;
 }
 
 /// One call and one row.
@@ -258,7 +258,7 @@ std::optional<Signature> Matcher::match_slots() {
   FixedVector<const Expression*, Prototype::kMaxParameters> generic_arguments;
   for (size_t index = 0; index < slots.size(); ++index)
     if (is_numeric(slots[index]) && !slots[index].basic) generic_arguments.push_back(arguments_[index]);
-  const std::optional<Basic> basic = deduce_basic(family_of(function_), generic_arguments);
+  const std::optional<Basic> basic = deduce_basic(domain_of(function_), generic_arguments);
   if (!basic) return std::nullopt;
   if (function_.operation == Operation::AddUint64 && dimensions->columns % 2 != 0)
     return refuse("'AddUint64' takes uint2 or uint4");
@@ -280,7 +280,7 @@ std::optional<Signature> Matcher::match_multiply() {
   const Type* const left = type_of(0);
   const Type* const right = type_of(1);
   if (!left->is_numeric() || !right->is_numeric()) return std::nullopt;
-  const Basic basic = deduce_basic(family_of(function_), arguments_).value_or(Float);
+  const Basic basic = deduce_basic(domain_of(function_), arguments_).value_or(Float);
   if (left->kind == TypeKind::Single || right->kind == TypeKind::Single) {
     const Type* const scaled = types_.with_basic(left->kind == TypeKind::Single ? right : left, basic);
     return by_value(scaled, {types_.with_basic(left, basic), types_.with_basic(right, basic)});
@@ -305,9 +305,9 @@ std::optional<Signature> Matcher::match_transpose() {
 }
 
 std::optional<Signature> Matcher::match_select() {
-  const bool picks_object = type_of(1)->kind == TypeKind::Object && type_of(1) == type_of(2);
-  if (!picks_object) return match_slots();
-  if (!type_of(0)->is_numeric()) return std::nullopt;
+  const TypeKind kind = type_of(1)->kind;
+  if (kind != TypeKind::Object && kind != TypeKind::Struct) return match_slots();
+  if (!type_of(0)->is_numeric() || type_of(0)->components() != 1 || type_of(1) != type_of(2)) return std::nullopt;
   return by_value(type_of(1), {types_.single(Bool), type_of(1), type_of(1)});
 }
 
@@ -315,7 +315,7 @@ std::optional<Signature> Matcher::match_select() {
 std::optional<Signature> Matcher::match_atomic() {
   const Type* const target = type_of(0);
   if (!target->is_numeric() || target->components() != 1) return std::nullopt;
-  if (!family_of(function_).has(target->basic) || info(target->basic).bits == 16) return std::nullopt;
+  if (!domain_of(function_).has(target->basic) || info(target->basic).bits == 16) return std::nullopt;
   if (!arguments_[0]->is_writable)
     return refuse(format("the first argument of '{}' must be memory that can be written", function_.name));
   Signature signature = {.function = &function_, .result = types_.void_type()};

@@ -61,6 +61,8 @@ void initialize_statics(Context& context);
 /// For a wrapper: calls a function, with a place for each parameter. The function works on those of `out` and `inout`
 /// parameters directly if they are pointers or global Accesses, and else on a copy. constant_place() passes a value.
 Value call(Context& context, const Function& function, List<Place> arguments);
+/// As the statement. The code after it may be unreachable, which Emitter::branch() allows.
+void discard(Context& context);
 /// A global that is the constant or the specialization constant that a scalar expression gives, or else an error.
 ir::Value global_constant(Context& context, const Expression& expression);
 

@@ -44,6 +44,14 @@ struct Call {
   std::vector<Argument> arguments;
 };
 
+// interface/ again, for functions/.
+
+/// The Input variable of a built-in that a function reads, such as the lane's index.
+ir::Value built_in_input(Context& context, spv::BuiltIn built_in, ir::Type type);
+/// A call whose Operation is SetMeshOutputCounts, DispatchMesh, VertexAttribute, TraceRay, CallShader, ReportHit or
+/// EndRay.
+Value lower_stage_operation(Context& context, const Call& call);
+
 // functions/: the built-in functions.
 
 /// Whether this operand of a BuiltinCall is passed as Passing::Reference.
