@@ -1,7 +1,8 @@
 // An invocation must begin its critical section once and end it once, but HLSL compilers put a section around each
 // access to a rasterizer-ordered view. All sections of an entry point and its callees become one, in the entry point's
 // outermost region: it begins before the first construct or call that had a part in one, and ends after the last, or
-// where the invocation ends before that. A longer section only orders more. Linear.
+// where the invocation ends before that. If no section is ever ended, as in Tepui's own HLSL, it lasts to the end of
+// the invocation. A longer section only orders more. Linear.
 #include <algorithm>
 
 #include "analyses/call_graph.hpp"
@@ -63,11 +64,15 @@ void place_interlocks(ir::Module& module) {
   std::vector<bool> is_entry(module.functions.size());
   const std::vector<Value> entries = analyses::entry_functions(module);
   for (const Value entry : entries) is_entry[module.function_index(entry)] = true;
+  const bool is_open_ended = std::ranges::none_of(module.functions, [](const ir::Function& function) {
+    return function.code.contains(Op::EndInvocationInterlockEXT);
+  });
   std::vector<bool> interlocking_functions(module.functions.size());
   for (const Value id : analyses::callees_first(module, entries)) {
     const size_t index = module.function_index(id);
     ir::Code& code = module.functions[index].code;
-    const std::optional<ir::Range> section = critical_section(module, code, interlocking_functions);
+    std::optional<ir::Range> section = critical_section(module, code, interlocking_functions);
+    if (section && is_open_ended) section->last = code.positions().last;
     interlocking_functions[index] = section.has_value();
     if (section) mark_section(module, code, is_entry[index] ? section : std::nullopt);
   }

@@ -141,11 +141,10 @@ class MethodFit {
     } else if (!given.empty() && method_.kind != MethodKind::MakePointer) {
       return format("'{}' is not a template", method_.name);
     }
-    const bool filters = method_.kind == MethodKind::Sample || method_.kind == MethodKind::Gather;
-    if (!filters || is_float(object_->element->basic)) return {};
+    if (method_.kind != MethodKind::Sample || is_float(object_->element->basic)) return {};
     if (std::ranges::count(roles_, Role::Reference) != 0)
       return format("'{}' compares floats, and cannot be used on a '{}'", method_.name, describe(object_));
-    if (method_.kind == MethodKind::Sample && request_.options.shader_model < kFirstModelToSampleIntegers)
+    if (request_.options.shader_model < kFirstModelToSampleIntegers)
       return format("'{}' on a '{}' needs shader model 6.7", method_.name, describe(object_));
     return {};
   }

@@ -49,6 +49,8 @@ struct Context {
   std::deque<Entry> entries;
   /// Set by begin_module().
   std::shared_ptr<Interface> interface;
+  /// The one struct of all buffers' counters. objects/ makes it when it is first needed.
+  ir::Type counter_block;
 
   // Only for the files of this folder
   std::unique_ptr<Lines> lines;
