@@ -17,7 +17,7 @@ uint32_t neighbourhood_of(const AccessSite& site) {
   if (site.is_uniform() && site.access.bytes < kWordBytes) return 0;
   // Beyond the stride the lanes' elements would overlap, and then separate loads are cheaper.
   if (site.pattern == Pattern::Strided) return std::min<uint32_t>(std::abs(site.stride), kMaxElementBytes);
-  return site.is_in(Space::Buffer) ? kMaxElementBytes : 0;
+  return site.is_external() ? kMaxElementBytes : 0;
 }
 
 }  // namespace
@@ -44,6 +44,8 @@ uint32_t AccessClassifier::footprint(const AccessSite& site, uint32_t bytes) con
 }
 
 bool AccessClassifier::is_in_range(const AccessSite& site, uint32_t bytes) {
+  // Whatever a window has within reach of an active lane can be read.
+  if (site.is_in(Space::Window)) return true;
   if (site.is_in(Space::Buffer) || site.stride < 0) return false;
   const uint64_t highest_offset = uint64_t{facts_.upper_bound(site.access.offset)} + site.access.displacement;
   return highest_offset + footprint(site, bytes) <= site.region.size;

@@ -34,6 +34,8 @@ struct AccessSite {
   bool is_gathered() const { return pattern == Pattern::Gathered; }
   bool has_stride(uint32_t bytes) const { return pattern == Pattern::Strided && stride == static_cast<int32_t>(bytes); }
   bool is_in(wave::Space space) const { return region.space == space; }
+  /// Whether other threads may see the region, and its size is not known when compiling.
+  bool is_external() const { return is_in(wave::Space::Buffer) || is_in(wave::Space::Window); }
 };
 
 /// Loads that are made as one. The first has the lowest offset, and uniform ones are in ascending order.

@@ -37,7 +37,7 @@ typedef struct {{
   uint32_t groups[3];
   volatile uint32_t stop; /* Set it from another thread to make the calls return early. */
   uint32_t address_count;
-  uint32_t reserved[3];
+  uint32_t base[3]; /* The ID of the first workgroup. */
   unsigned char push_constants[{push_limit}];
   struct {{
     void* data;

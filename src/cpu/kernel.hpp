@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cpu/address_table.hpp"
+#include "cpu/faults.hpp"
 #include "wave/interface.hpp"
 
 namespace tepui::cpu {
@@ -25,9 +26,13 @@ struct Arguments {
   uint32_t groups[3] = {};
   uint32_t stop = 0;  ///< Set from another thread, it makes the kernel return at its next loop iteration or workgroup.
   uint32_t address_count = 0;
-  uint32_t reserved[3] = {};
+  uint32_t base[3] = {};  ///< The ID of the first workgroup.
   std::byte push_constants[kMaxPushConstantBytes] = {};
 };
+
+/// An array of entries can hold the arguments and then their table, which starts at this index.
+inline constexpr size_t kEntriesBeforeTable = sizeof(Arguments) / sizeof(BufferEntry);
+static_assert(sizeof(Arguments) % sizeof(BufferEntry) == 0);
 
 /// Runs `count` workgroups from the one numbered `first`, x fastest. Each thread needs its own workspace.
 using EntryPoint = void (*)(const Arguments* arguments, void* workspace, uint64_t first, uint64_t count);
@@ -42,6 +47,7 @@ struct Kernel {
   std::string assembly;       ///< Empty unless it was asked for.
   std::vector<TextRange> instruction_texts;  ///< The part of the assembly that each machine instruction made.
   wave::Interface interface;
+  std::vector<CheckedSite> checked_sites;  ///< Only in checked code.
   size_t workspace_size = 0;
   uint32_t instructions = 0, spills = 0, copies = 0;
 };

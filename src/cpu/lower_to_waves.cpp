@@ -1,5 +1,6 @@
 #include "cpu/lower_to_waves.hpp"
 
+#include "cpu/access_checks.hpp"
 #include "cpu/address_table.hpp"
 #include "wave/built_ins.hpp"
 #include "wave/entry_point.hpp"
@@ -7,30 +8,72 @@
 namespace tepui::cpu {
 namespace {
 
-class WaveLowering final : public wave::Visitor {
+/// The high word of an address takes the place of a buffer, so only the low word has arithmetic done on it.
+class RealAddressing final : public wave::Addressing {
  public:
-  explicit WaveLowering(wave::Context& context)
-      : context_(context), addressing_(context), common_(context, {.visitor = *this, .addressing = addressing_}) {}
+  explicit RealAddressing(wave::Interface& interface) : interface_(interface) {}
 
-  wave::Interface run() { return common_.run(); }
+  wave::Pointer pointer_at(wave::Scalar address, ir::Type pointee) override {
+    if (region_ == 0) {
+      region_ = static_cast<uint32_t>(interface_.regions.size());
+      interface_.regions.push_back({.space = wave::Space::Window});
+    }
+    return {.pointee = pointee, .region = region_, .buffer = high(address), .offset = low(address)};
+  }
 
  private:
-  void enter() override { enter_workgroup(context_, common_); }
+  wave::Interface& interface_;
+  uint32_t region_ = 0;
+};
+
+class WaveLowering final : public wave::Visitor {
+ public:
+  WaveLowering(wave::Context& context, const Environment& environment)
+      : context_(context),
+        is_checked_(environment.is_checked),
+        table_addresses_(context),
+        real_addresses_(context.interface),
+        checks_(context),
+        common_(context, {.visitor = *this,
+                          .addressing = addressing_for(environment),
+                          .accesses = is_checked_ ? &checks_ : nullptr}) {}
+
+  WaveShader run() { return {.interface = common_.run(), .checked_sites = checks_.take_sites()}; }
+
+ private:
+  wave::Addressing& addressing_for(const Environment& environment) {
+    if (environment.has_real_addresses) return real_addresses_;
+    return table_addresses_;
+  }
+
+  void enter() override {
+    if (is_checked_) checks_.start(common_.control_flow());
+    enter_workgroup(context_, common_);
+  }
   wave::Pointer declare(ir::Value variable) override { return common_.declare(variable); }
   ir::Value control(ir::Value at) override { return common_.control_flow().lower(at); }
-  wave::Parts instruction(ir::Value at) override { return common_.instruction(at); }
+  wave::Parts instruction(ir::Value at) override {
+    if (is_checked_) checks_.before(at);
+    return common_.instruction(at);
+  }
 
   wave::Context& context_;
-  CheckedAddressing addressing_;
+  const bool is_checked_;
+  CheckedAddressing table_addresses_;
+  RealAddressing real_addresses_;
+  AccessChecks checks_;
   wave::Lowering common_;
 };
 
 }  // namespace
 
-wave::Interface lower_to_waves(ir::Module& module, const wave::Layout& layout) {
+WaveShader lower_to_waves(ir::Module& module, wave::Layout layout, const Environment& environment) {
   wave::check_entry_point(module, spv::ExecutionModel::GLCompute);
+  layout.find_array = environment.find_array;
+  // In planes, an index past the end of an array would reach the next plane, and pass the check.
+  if (environment.is_checked) layout.shared_in_planes = false;
   wave::Context context(module, layout);
-  return WaveLowering(context).run();
+  return WaveLowering(context, environment).run();
 }
 
 wave::Pointer CheckedAddressing::pointer_at(wave::Scalar address, ir::Type pointee) {

@@ -1,12 +1,19 @@
 // What a CPU adds to the lowering to wave code (wave/lowering.hpp). The interpreter of `tepui verify` adds the same.
 #pragma once
 
+#include "cpu/environment.hpp"
+#include "cpu/faults.hpp"
 #include "wave/lowering.hpp"
 
 namespace tepui::cpu {
 
+struct WaveShader {
+  wave::Interface interface;
+  std::vector<CheckedSite> checked_sites;
+};
+
 /// Replaces the code of a compute shader's entry point.
-wave::Interface lower_to_waves(ir::Module& module, const wave::Layout& layout);
+WaveShader lower_to_waves(ir::Module& module, wave::Layout layout, const Environment& environment = {});
 
 /// Sends each device address through the table that cpu/address_table.hpp describes.
 class CheckedAddressing final : public wave::Addressing {

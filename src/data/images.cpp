@@ -33,7 +33,13 @@ ScalarType component_of(TexelFormat format) {
 
 /// sRGB bytes pass between files and images as they are.
 TexelFormat as_stored(TexelFormat format) {
-  return format == TexelFormat::Rgba8Srgb ? TexelFormat::Rgba8Unorm : format;
+  switch (format) {
+    case TexelFormat::R8Srgb: return TexelFormat::R8Unorm;
+    case TexelFormat::Rg8Srgb: return TexelFormat::Rg8Unorm;
+    case TexelFormat::Rgba8Srgb: return TexelFormat::Rgba8Unorm;
+    case TexelFormat::Bgra8Srgb: return TexelFormat::Bgra8Unorm;
+    default: return format;
+  }
 }
 
 /// The number of a file that stands for 1 in an image of this encoding.

@@ -55,8 +55,41 @@ constexpr TexelLayout kLayouts[] = {
     {"r11f_g11f_b10f", {11, 11, 10}, Float, 8, 122},
     {"d16", {16}, Unorm, 0, 124},
     {"d32f", {32}, Float, 0, 126},
+    {"d24", {24}, Unorm, 0, 125},
+    {"rgb9_e5", {9, 9, 9}, SharedExponent, 0, 123},
+    {"bgra8", {8, 8, 8, 8}, Unorm, 0, 44, "bgra"},
+    {"bgra8_snorm", {8, 8, 8, 8}, Snorm, 0, 45, "bgra"},
+    {"bgra8ui", {8, 8, 8, 8}, Uint, 0, 48, "bgra"},
+    {"bgra8i", {8, 8, 8, 8}, Sint, 0, 49, "bgra"},
+    {"sbgr8_alpha8", {8, 8, 8, 8}, Srgb, 0, 50, "bgra"},
+    {"sr8", {8}, Srgb, 0, 15},
+    {"srg8", {8, 8}, Srgb, 0, 22},
+    {"bgr10_a2", {10, 10, 10, 2}, Unorm, 0, 58, "bgra"},
+    {"bgr10_a2ui", {10, 10, 10, 2}, Uint, 0, 62, "bgra"},
+    // These names start with the most significant bits, as Vulkan's do.
+    {"r5g6b5", {5, 6, 5}, Unorm, 0, 4, "bgra"},
+    {"b5g6r5", {5, 6, 5}, Unorm, 0, 5},
+    {"r5g5b5a1", {5, 5, 5, 1}, Unorm, 0, 6, "abgr"},
+    {"b5g5r5a1", {5, 5, 5, 1}, Unorm, 0, 7, "argb"},
+    {"a1r5g5b5", {5, 5, 5, 1}, Unorm, 0, 8, "bgra"},
+    {"a1b5g5r5", {5, 5, 5, 1}, Unorm, 0, 1000470000},
+    {"r4g4b4a4", {4, 4, 4, 4}, Unorm, 0, 2, "abgr"},
+    {"b4g4r4a4", {4, 4, 4, 4}, Unorm, 0, 3, "argb"},
+    {"a4r4g4b4", {4, 4, 4, 4}, Unorm, 0, 1000340000, "bgra"},
+    {"a4b4g4r4", {4, 4, 4, 4}, Unorm, 0, 1000340001},
 };
-static_assert(std::size(kLayouts) == static_cast<size_t>(TexelFormat::D32Float) + 1);
+static_assert(std::size(kLayouts) == kTexelFormatCount);
+
+/// A VkFormat whose texels are those of a format with another name.
+struct VulkanAlias {
+  uint32_t vulkan_format;
+  TexelFormat format;
+};
+
+// The A8B8G8R8 formats, and S8_UINT.
+constexpr VulkanAlias kVulkanAliases[] = {{51, TexelFormat::Rgba8Unorm}, {52, TexelFormat::Rgba8Snorm},
+                                          {55, TexelFormat::Rgba8Uint},  {56, TexelFormat::Rgba8Sint},
+                                          {57, TexelFormat::Rgba8Srgb},  {127, TexelFormat::R8Uint}};
 
 constexpr uint32_t ones(unsigned bits) { return static_cast<uint32_t>((uint64_t{1} << bits) - 1); }
 
@@ -102,7 +135,8 @@ uint32_t decode_channel(uint32_t field, unsigned bits, Encoding encoding) {
           std::max(static_cast<float>(sign_extend(field, bits)) / static_cast<float>(ones(bits - 1)), -1.0F));
     case Srgb:
       return std::bit_cast<uint32_t>(unorm <= 0.04045F ? unorm / 12.92F : std::pow((unorm + 0.055F) / 1.055F, 2.4F));
-    case Float: break;
+    case Float:
+    case SharedExponent: break;
   }
   return bits == 32 ? field : std::bit_cast<uint32_t>(decode_small_float(field, bits));
 }
@@ -124,9 +158,42 @@ uint32_t encode_channel(uint32_t word, unsigned bits, Encoding encoding) {
     case Srgb:
       return quantize(value <= 0.0031308F ? value * 12.92F : 1.055F * std::pow(value, 1 / 2.4F) - 0.055F, 0,
                       ones(bits));
-    case Float: break;
+    case Float:
+    case SharedExponent: break;
   }
   return bits == 32 ? word : encode_small_float(value, bits);
+}
+
+constexpr unsigned kSharedMantissaBits = 9;
+
+Texel decode_shared_exponent(uint32_t word) {
+  const int exponent = static_cast<int>(word >> kSharedExponentShift) - kSharedExponentBias;
+  Texel texel = {0, 0, 0, std::bit_cast<uint32_t>(1.0F)};
+  for (unsigned channel = 0; channel < 3; ++channel) {
+    const uint32_t mantissa = word >> (channel * kSharedMantissaBits) & ones(kSharedMantissaBits);
+    texel[channel] = std::bit_cast<uint32_t>(std::ldexp(static_cast<float>(mantissa), exponent));
+  }
+  return texel;
+}
+
+/// Takes the least exponent at which the largest channel fits.
+uint32_t encode_shared_exponent(const Texel& texel) {
+  constexpr float kLargest = 65408, kRoundsPastMantissa = 511.5F;
+  std::array<float, 3> channels = {};
+  for (size_t channel = 0; channel < channels.size(); ++channel) {
+    const auto value = std::bit_cast<float>(texel[channel]);
+    channels[channel] = value > 0 ? std::min(value, kLargest) : 0;
+  }
+  int exponent = 0;
+  const auto mantissa_of = [&](float value) {
+    return static_cast<uint32_t>(std::lround(std::ldexp(value, kSharedExponentBias - exponent)));
+  };
+  while (std::ldexp(std::ranges::max(channels), kSharedExponentBias - exponent) >= kRoundsPastMantissa) ++exponent;
+
+  uint32_t word = static_cast<uint32_t>(exponent) << kSharedExponentShift;
+  for (size_t channel = 0; channel < channels.size(); ++channel)
+    word |= mantissa_of(channels[channel]) << (channel * kSharedMantissaBits);
+  return word;
 }
 
 Encoding encoding_of(const TexelLayout& layout, size_t channel) {
@@ -142,6 +209,13 @@ std::optional<TexelFormat> find_format(Predicate matches) {
 
 }  // namespace
 
+uint32_t TexelLayout::first_bit(uint32_t channel) const {
+  constexpr std::string_view kLetters = "rgba";
+  uint32_t below = 0;
+  for (const char letter : order.substr(0, order.find(kLetters[channel]))) below += bits[kLetters.find(letter)];
+  return below;
+}
+
 const TexelLayout& layout_of(TexelFormat format) { return kLayouts[static_cast<size_t>(format)]; }
 
 std::optional<TexelFormat> texel_format_named(std::string_view name) {
@@ -153,14 +227,20 @@ std::optional<TexelFormat> texel_format_from_spirv(uint32_t image_format) {
       [&](const TexelLayout& layout) { return image_format != 0 && layout.spirv_format == image_format; });
 }
 
-// No channel straddles two 32-bit words.
+std::optional<TexelFormat> texel_format_from_vulkan(uint32_t vulkan_format) {
+  const VulkanAlias* alias = std::ranges::find(kVulkanAliases, vulkan_format, &VulkanAlias::vulkan_format);
+  if (alias != std::end(kVulkanAliases)) return alias->format;
+  return find_format([&](const TexelLayout& layout) { return layout.vulkan_format == vulkan_format; });
+}
+
 Texel decode_texel(TexelFormat format, const std::byte* source) {
   const TexelLayout& layout = layout_of(format);
   Texel words = {};
   std::memcpy(words.data(), source, layout.bytes());
+  if (layout.encoding == SharedExponent) return decode_shared_exponent(words[0]);
   Texel texel = {0, 0, 0, layout.is_integer() ? 1 : std::bit_cast<uint32_t>(1.0F)};
-  for (unsigned channel = 0, offset = 0; channel < layout.channels(); offset += layout.bits[channel++]) {
-    const unsigned bits = layout.bits[channel];
+  for (unsigned channel = 0; channel < layout.channels(); ++channel) {
+    const unsigned bits = layout.bits[channel], offset = layout.first_bit(channel);
     texel[channel] = decode_channel(words[offset / 32] >> offset % 32 & ones(bits), bits, encoding_of(layout, channel));
   }
   return texel;
@@ -168,12 +248,18 @@ Texel decode_texel(TexelFormat format, const std::byte* source) {
 
 void encode_texel(TexelFormat format, const Texel& texel, std::byte* destination) {
   const TexelLayout& layout = layout_of(format);
+  if (layout.encoding == SharedExponent) {
+    const uint32_t word = encode_shared_exponent(texel);
+    std::memcpy(destination, &word, sizeof word);
+    return;
+  }
   Texel words = {};
-  for (unsigned channel = 0, offset = 0; channel < layout.channels(); offset += layout.bits[channel++]) {
-    const unsigned bits = layout.bits[channel];
+  for (unsigned channel = 0; channel < layout.channels(); ++channel) {
+    const unsigned bits = layout.bits[channel], offset = layout.first_bit(channel);
     words[offset / 32] |= (encode_channel(texel[channel], bits, encoding_of(layout, channel)) & ones(bits))
                           << offset % 32;
   }
+
   std::memcpy(destination, words.data(), layout.bytes());
 }
 

@@ -28,25 +28,24 @@ void describe_image(const Image& image, const ImageBinding& binding, Descriptor&
   check_image_format(image, binding.name, binding.format, binding.is_integer);
   if (binding.is_storage && layout.encoding == graphics::Encoding::Srgb)
     fail("the storage image '{}' cannot be sRGB", binding.name);
+  if (binding.is_storage && layout.encoding == graphics::Encoding::SharedExponent)
+    fail("the storage image '{}' cannot have a shared exponent", binding.name);
   if (image.levels > graphics::kMaxLevels)
     fail("'{}' has {} levels, and the limit is {}", binding.name, image.levels, graphics::kMaxLevels);
 
-  descriptor.format = graphics::format_words(image.format);
-  descriptor.extent = image.extent_of(0);
-  descriptor.layers = image.layers;
-  descriptor.levels = image.levels;
-  for (uint32_t level = 0; level < image.levels; ++level)
-    descriptor.level_start[level] = static_cast<uint32_t>(image.offset_of(level) / layout.bytes());
+  descriptor.image =
+      graphics::image_words(image.layout(), {.format = image.format, .levels = image.levels, .layers = image.layers});
 }
 
 void describe_sampler(const Sampler& sampler, const ImageBinding& binding, Descriptor& descriptor) {
   if (binding.compares && !sampler.compare)
     fail("the shader compares depths with '{}', whose sampler has no comparison", binding.name);
-  descriptor.compare = static_cast<uint32_t>(sampler.compare.value_or(Compare::Never));
-  descriptor.filter = static_cast<uint32_t>(sampler.filter);
-  descriptor.mip_filter = static_cast<uint32_t>(sampler.mip_filter);
-  descriptor.wrap = static_cast<uint32_t>(sampler.wrap);
-  descriptor.border = static_cast<uint32_t>(sampler.border);
+  descriptor.sampler = graphics::sampler_words({.mag_filter = sampler.filter,
+                                                .min_filter = sampler.filter,
+                                                .mip_filter = sampler.mip_filter,
+                                                .wrap = {sampler.wrap, sampler.wrap, sampler.wrap},
+                                                .border = sampler.border,
+                                                .compare = sampler.compare.value_or(Compare::Never)});
 }
 
 }  // namespace
@@ -69,11 +68,12 @@ std::vector<Descriptor> descriptor_table(const Job& job, std::span<const ImageBi
   return table;
 }
 
-Descriptor describe(const Job& job, const ImageBinding& binding) {
+cpu::KnownWords describe(const Job& job, const ImageBinding& binding) {
+  if (binding.count != 1) return {};
   ImageBinding alone = binding;
   alone.first = 0;
   const std::vector<Descriptor> table = descriptor_table(job, {&alone, 1});
-  return table.empty() ? Descriptor() : table.front();
+  return cpu::KnownWords::all_of(table.empty() ? Descriptor() : table.front());
 }
 
 Outcome run_with_buffers(const cpu::GraphicsBindings& bindings, Job& job, const std::function<Outcome(Job&)>& device) {

@@ -13,8 +13,8 @@ namespace tepui::runtime {
 /// sampler does not suit the shader.
 std::vector<graphics::Descriptor> descriptor_table(const Job& job, std::span<const cpu::ImageBinding> bindings);
 
-/// The same for one variable that is no array.
-graphics::Descriptor describe(const Job& job, const cpu::ImageBinding& binding);
+/// All of one variable's descriptor, or nothing if it is an array.
+cpu::KnownWords describe(const Job& job, const cpu::ImageBinding& binding);
 
 Outcome run_with_buffers(const cpu::GraphicsBindings& bindings, Job& job, const std::function<Outcome(Job&)>& device);
 

@@ -61,20 +61,12 @@ struct Image {
   uint32_t levels = 1;  ///< Each halves width, height and depth, rounding down to no less than 1.
   Bytes texels;         ///< With no padding, ordered by level, layer, z, y, x.
 
-  std::array<uint32_t, 3> extent_of(uint32_t level) const {
-    return {std::max(width >> level, 1U), std::max(height >> level, 1U), std::max(depth >> level, 1U)};
+  graphics::ImageLayout layout() const {
+    return {.format = format, .extent = {width, height, depth}, .layers = layers, .levels = levels};
   }
-
+  std::array<uint32_t, 3> extent_of(uint32_t level) const { return layout().extent_of(level); }
   /// Where a level begins in `texels`.
-  size_t offset_of(uint32_t level) const {
-    size_t count = 0;
-    for (uint32_t before = 0; before < level; ++before) {
-      const std::array<uint32_t, 3> extent = extent_of(before);
-      count += size_t{extent[0]} * extent[1] * extent[2];
-    }
-    return count * layers * layout_of(format).bytes();
-  }
-
+  size_t offset_of(uint32_t level) const { return layout().offset_of(level); }
   size_t size_in_bytes() const { return offset_of(levels); }
 };
 

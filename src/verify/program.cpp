@@ -163,9 +163,10 @@ Program::Program(ir::Module flat, const runtime::Job& job, Options options) : mo
   own_globals = module.globals.size();
   if (cpu::needs_graphics_lowering(module)) {
     leave_outputs_undefined(module);
-    graphics = cpu::lower_graphics(
-        module, [&](const auto& binding) { return runtime::describe(job, binding); }, options.marks_precision,
-        options.input_reach);
+    graphics =
+        cpu::lower_graphics(module, {.known = [&](const auto& binding) { return runtime::describe(job, binding); },
+                                     .marks_precision = options.marks_precision,
+                                     .input_reach = options.input_reach});
   }
   legalize::run(module, {}, wave::kLegalization);
   interface = lower_with_checks(*this, options);

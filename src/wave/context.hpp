@@ -1,10 +1,20 @@
 // What every part of the lowering works on: the source, the code being written, and the map from one to the other.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include "wave/interface.hpp"
 #include "wave/lanes.hpp"
 
 namespace tepui::wave {
+
+/// An array of buffers, as whoever runs the shader has laid it out.
+struct BufferArray {
+  uint32_t count = 1;
+  /// If the target finds its entries outside the buffer table: the number of the first, and the step to the next.
+  std::optional<uint32_t> first_number;
+  uint32_t number_stride = 1;
+};
 
 /// The target's choices that are plain numbers. Those that take code are in wave/hooks.hpp.
 struct Layout {
@@ -19,6 +29,8 @@ struct Layout {
   /// Whether the lanes of one access may name different descriptors.
   bool descriptors_may_diverge = true;
   uint32_t shared_spare_bytes = 4;  ///< They follow each region of shared memory.
+  /// If there is none, each array takes entries of the buffer table, as many as the shader declares.
+  std::function<BufferArray(uint32_t set, uint32_t binding)> find_array;
 };
 
 struct Context {

@@ -11,6 +11,7 @@ namespace tepui::wave {
 enum class Space : uint8_t {
   Buffer,        ///< An operand picks the buffer, whose size is known only at run time.
   Global,        ///< That operand is a 64-bit address. Only for a target that lowers device addresses itself.
+  Window,        ///< That operand is the high word of an address, and the offset is its low word. Nothing is checked.
   PushConstant,  ///< Read-only.
   Table,         ///< Read-only: Interface::tables.
   Shared,        ///< One copy for each workgroup.
@@ -58,6 +59,8 @@ struct Interface {
   /// that is chosen at run time and names no binding leads there.
   uint32_t bound_buffer_count = 0;
 
+  /// Whether the number of a buffer may also name an entry outside the buffer table, as Layout::find_array chose.
+  bool has_outer_entries = false;
   std::vector<Region> regions = {Region()};  ///< The first stands for all buffers.
   std::vector<uint32_t> tables;
   uint32_t push_constant_size = 0;

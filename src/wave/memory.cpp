@@ -134,8 +134,11 @@ Pointer Memory::pointer(ir::Value source) {
 
   const Scalar buffer = high(bits);
   const Scalar offset = low(bits);
-  if (storage == spv::StorageClass::StorageBuffer)
-    return {.pointee = pointee, .buffer = min(buffer, context_.interface.bound_buffer_count), .offset = offset};
+  if (storage == spv::StorageClass::StorageBuffer) {
+    const Interface& interface = context_.interface;
+    const Scalar number = interface.has_outer_entries ? buffer : min(buffer, interface.bound_buffer_count);
+    return {.pointee = pointee, .buffer = number, .offset = offset};
+  }
   if (storage == spv::StorageClass::Workgroup)
     if (const std::optional<Pointer> shared = regions_.shared_pointer(pointee, offset)) return *shared;
   fail("this target cannot choose a {} pointer at run time", name_of(ir::OperandKind::StorageClass, uint32_t(storage)));

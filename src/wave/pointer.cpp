@@ -90,7 +90,7 @@ Pointer element_of(Types& types, Pointer pointer, Scalar index) {
   pointer.pointee = module.element_type(outer, 0);
   if (!pointer.pointee) fail("it has too many indices");
   if (const uint32_t count = std::exchange(pointer.buffer_count, 0)) {
-    pointer.buffer = pointer.buffer + min(index, count - 1);
+    pointer.buffer = pointer.buffer + min(index, count - 1) * pointer.buffer_stride;
     return pointer;
   }
 

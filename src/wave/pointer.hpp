@@ -21,8 +21,9 @@ struct Pointer {
   Scalar buffer, offset;
   uint32_t displacement = 0;
   uint32_t borrowed = 0;
-  bool is_constant = false;   ///< Nothing writes there.
-  uint32_t buffer_count = 0;  ///< If it is not zero, the pointee is an array of this many descriptors.
+  bool is_constant = false;    ///< Nothing writes there.
+  uint32_t buffer_count = 0;   ///< If it is not zero, the pointee is an array of this many descriptors.
+  uint32_t buffer_stride = 1;  ///< How far apart the numbers of those descriptors are.
 
   // How the pointee is laid out.
   /// It is zero where decorations give the layout. Otherwise all scalars are words, or pairs of them, this far apart.

@@ -91,18 +91,29 @@ uint32_t Regions::add_region(Space space, uint32_t& used_bytes, uint64_t size, u
 
 /// Variables with the same set and binding share their entries of the buffer table.
 void Regions::place_buffer(const ir::Inst& variable, Pointer& pointer) {
-  ir::Type block = pointer.pointee;
-  if (module_[block].op != Op::TypeStruct) {
-    const bool is_sized = module_[block].op == Op::TypeArray;
-    pointer.buffer_count = is_sized ? std::max(module_.element_count(block), 1U) : limits::kUnsizedDescriptors;
-    block = module_.element_type(block, 0);
-  }
-  const uint32_t count = std::max(pointer.buffer_count, 1U);
-  if (!block || module_[block].op != Op::TypeStruct) fail("the buffer '{}' is not a block", module_.name(variable));
-  if (count > kMaxBuffers - interface_.bound_buffer_count) fail("the shader has more than {} buffers", kMaxBuffers);
-
   const uint32_t set = context_.decoration(variable, Decoration::DescriptorSet);
   const uint32_t binding = context_.decoration(variable, Decoration::Binding);
+  const bool is_array = module_[pointer.pointee].op != Op::TypeStruct;
+  const ir::Type block = is_array ? module_.element_type(pointer.pointee, 0) : pointer.pointee;
+  if (!block || module_[block].op != Op::TypeStruct) fail("the buffer '{}' is not a block", module_.name(variable));
+
+  if (is_array && context_.layout.find_array) {
+    const BufferArray array = context_.layout.find_array(set, binding);
+    pointer.buffer_count = std::max(array.count, 1U);
+    if (array.first_number) {
+      pointer.buffer = context_.scalars.word(*array.first_number);
+      pointer.buffer_stride = array.number_stride;
+      interface_.has_outer_entries = true;
+      return;
+    }
+  } else if (is_array) {
+    const bool is_sized = module_[pointer.pointee].op == Op::TypeArray;
+    pointer.buffer_count =
+        is_sized ? std::max(module_.element_count(pointer.pointee), 1U) : limits::kUnsizedDescriptors;
+  }
+  const uint32_t count = std::max(pointer.buffer_count, 1U);
+  if (count > kMaxBuffers - interface_.bound_buffer_count) fail("the shader has more than {} buffers", kMaxBuffers);
+
   const auto alias = std::ranges::find_if(interface_.buffers, [&](const BufferBinding& other) {
     return other.set == set && other.binding == binding && other.count >= count;
   });

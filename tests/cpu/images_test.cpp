@@ -59,7 +59,7 @@ class EveryFormat : public testing::TestWithParam<bool> {
  protected:
   template <class Test>
   void for_each_format(Test test) {
-    for (int index = 0; index <= static_cast<int>(TexelFormat::D32Float); ++index) {
+    for (size_t index = 0; index < kTexelFormatCount; ++index) {
       const auto format = static_cast<TexelFormat>(index);
       SCOPED_TRACE(layout_of(format).name);
       test(blank({0, 1}, format, kTexels), layout_of(format));
@@ -82,7 +82,7 @@ TEST_P(EveryFormat, IsRead) {
 
 TEST_P(EveryFormat, IsWritten) {
   for_each_format([&](const runtime::Image& image, const TexelLayout& layout) {
-    if (layout.encoding == Encoding::Srgb) return;
+    if (layout.encoding == Encoding::Srgb || layout.encoding == Encoding::SharedExponent) return;
     std::vector<Texel> data(kTexels);
     for (Texel& texel : data) {
       for (uint32_t& channel : texel) {

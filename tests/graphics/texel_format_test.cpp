@@ -20,7 +20,7 @@ uint32_t encoded(TexelFormat format, const Texel& texel) {
 
 TEST(TexelFormat, EncodingWhatWasDecodedKeepsItsValue) {
   std::mt19937 random(1);
-  for (int index = 0; index <= static_cast<int>(TexelFormat::D32Float); ++index) {
+  for (size_t index = 0; index < kTexelFormatCount; ++index) {
     const auto format = static_cast<TexelFormat>(index);
     EXPECT_EQ(texel_format_named(layout_of(format).name), format);
     for (int round = 0; round < 2000; ++round) {

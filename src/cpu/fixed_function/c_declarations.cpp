@@ -18,18 +18,28 @@ constexpr char kDescriptor[] = R"(
    size is rounded up to four bytes. Counts that an image lacks are 1. A cube has six layers. */
 typedef struct {{
   uint32_t format[{}]; /* One of the TEPUI_FORMAT_ initializers. */
+  uint32_t swizzle[4]; /* VkComponentSwizzle */
   uint32_t width, height, depth, layers, levels;
-  uint32_t compare, unused[2];               /* VkCompareOp */
+  uint32_t row_pitch; /* In texels. Rows that are wider have no padding. */
+  uint32_t samples_log2, unused;
+  uint32_t level_start[{}]; /* In texels. */
   uint32_t filter, mip_filter, wrap, border; /* VkFilter twice, VkSamplerAddressMode, a float VkBorderColor */
-  uint32_t level_start[{}];                  /* In texels. */
+  uint32_t compare; /* VkCompareOp */
+  uint32_t magnifies_otherwise; /* 1 if `filter` is for minification only. */
+  uint32_t is_unnormalized, clamps_lod;
+  float lod_bias, min_lod, max_lod;
+  uint32_t unused_too;
+  uint32_t custom_border[4]; /* Bits that take the place of the border's zeros. */
 }} tepui_descriptor;
+/* For `wrap`, if the axes differ. */
+#define TEPUI_WRAP(x, y, z) ((x) | ((x) ^ (y)) << 4 | ((x) ^ (z)) << 8)
 
 {}#endif
 )";
 
 std::string format_macros() {
   std::string text;
-  for (int index = 0; index <= static_cast<int>(TexelFormat::D32Float); ++index) {
+  for (size_t index = 0; index < graphics::kTexelFormatCount; ++index) {
     const auto texel_format = static_cast<TexelFormat>(index);
     std::string words;
     for (const uint32_t word : std::bit_cast<std::array<uint32_t, sizeof(FormatWords) / 4>>(format_words(texel_format)))

@@ -1,6 +1,7 @@
 #include "cpu/fixed_function/lower.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "analyses/call_graph.hpp"
 #include "cpu/fixed_function/passes.hpp"
@@ -14,12 +15,17 @@ bool has_images(const ir::Module& module) {
 
 }  // namespace
 
+KnownWords KnownWords::all_of(const graphics::Descriptor& descriptor) {
+  KnownWords words = {.values = std::bit_cast<decltype(values)>(descriptor)};
+  words.is_known.set();
+  return words;
+}
+
 bool needs_graphics_lowering(const ir::Module& module) {
   return analyses::is_fragment_shader(module) || has_images(module) || graphics::prints(module);
 }
 
-GraphicsBindings lower_graphics(ir::Module& module, const KnownDescriptors& known, bool marks_precision,
-                                uint32_t input_reach) {
+GraphicsBindings lower_graphics(ir::Module& module, const GraphicsOptions& options) {
   TEPUI_ASSERT(module.functions.size() == 1);
   for (const ir::Inst& global : module.globals)
     if (const auto set = module.decoration(global, spv::Decoration::DescriptorSet);
@@ -28,9 +34,9 @@ GraphicsBindings lower_graphics(ir::Module& module, const KnownDescriptors& know
 
   GraphicsBindings bindings{.is_fragment = analyses::is_fragment_shader(module)};
   if (graphics::prints(module)) bindings.printing = graphics::lower_printing(module);
-  if (has_images(module)) bindings.images = lower_images(module, known, marks_precision);
+  if (has_images(module)) bindings.images = lower_images(module, options);
   // Last, since the others leave it derivatives to lower, and stores to keep helper lanes from making.
-  if (bindings.is_fragment) lower_fragment_stage(module, input_reach);
+  if (bindings.is_fragment) lower_fragment_stage(module, options.input_reach);
   return bindings;
 }
 

@@ -5,6 +5,7 @@
 // Needs a flat module: one entry point, no calls, and no image or sampler in a variable or a phi.
 #pragma once
 
+#include <bitset>
 #include <functional>
 #include <optional>
 #include <string>
@@ -41,18 +42,44 @@ struct GraphicsBindings {
   graphics::Printing printing;
 };
 
-/// Gives a descriptor that is known before compiling. Its format, sizes and sampler state are folded into the code.
-using KnownDescriptors = std::function<std::optional<graphics::Descriptor>(const ImageBinding&)>;
+inline constexpr uint32_t kDescriptorWords = sizeof(graphics::Descriptor) / 4;
+
+/// The words of a variable's descriptors that are known before compiling, and so are folded into the code.
+struct KnownWords {
+  std::array<uint32_t, kDescriptorWords> values = {};  ///< Zero where they are not known.
+  std::bitset<kDescriptorWords> is_known;
+
+  static KnownWords all_of(const graphics::Descriptor& descriptor);
+  friend bool operator==(const KnownWords&, const KnownWords&) = default;
+};
+
+using KnownDescriptors = std::function<KnownWords(const ImageBinding&)>;
+
+/// Where code reads a variable's descriptors. Offsets are multiples of 16 bytes.
+struct DescriptorPlace {
+  uint32_t buffer = graphics::kDescriptorsBinding;  ///< A binding of the reserved set.
+  uint32_t offset = 0, stride = 0;
+};
+
+struct GraphicsOptions {
+  KnownDescriptors known;
+  /// If there is none, descriptors are in graphics::kDescriptorsBinding, numbered as each ImageBinding says.
+  std::function<DescriptorPlace(const ImageBinding&)> place;
+  /// An access to a texel outside its image also stores to graphics::kOutsideImageBinding.
+  bool reports_outside = false;
+  /// Each value that a GPU may hold less exactly passes through a TargetValue with its Precision as the second literal,
+  /// which the caller has to lower.
+  bool marks_precision = false;
+  /// A fragment shader's smooth inputs go across the picture from minus this to this, or from 0 to 1 if it is 0.
+  uint32_t input_reach = 0;
+};
 
 bool needs_graphics_lowering(const ir::Module& module);
 
 /// How a GPU may hold a value of a lookup.
 enum class Precision : uint8_t { FixedPoint, Relaxed };
 
-/// Leaves variables to promote and dead code, so optimize afterwards. With `marks_precision`, each such value passes
-/// through a TargetValue with its Precision as the second literal, which the caller has to lower. A fragment shader's
-/// smooth inputs go across the picture from -`input_reach` to `input_reach`, or from 0 to 1 if that is 0.
-GraphicsBindings lower_graphics(ir::Module& module, const KnownDescriptors& known = {}, bool marks_precision = false,
-                                uint32_t input_reach = 0);
+/// Leaves variables to promote and dead code, so optimize afterwards.
+GraphicsBindings lower_graphics(ir::Module& module, const GraphicsOptions& options = {});
 
 }  // namespace tepui::cpu

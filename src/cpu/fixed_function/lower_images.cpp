@@ -1,7 +1,7 @@
 // Replaces image instructions with accesses to buffers: takes their operands apart, traces each image and sampler back
 // to its variable, and has texels.hpp and sampler.hpp write the code. Linear.
 //
-// Outside an image, a read gives zeros, and a write or an atomic does nothing. A multisampled image has one sample.
+// Outside an image, a read gives zeros, and a write or an atomic does nothing.
 #include <algorithm>
 
 #include "cpu/fixed_function/sampler.hpp"
@@ -23,17 +23,41 @@ struct DescriptorOrder {
   friend auto operator<=>(const DescriptorOrder&, const DescriptorOrder&) = default;
 };
 
+/// What the caller knows, and the format that a storage image declares.
+KnownWords known_words(const ImageBinding& binding, const GraphicsOptions& options) {
+  KnownWords known = options.known ? options.known(binding) : KnownWords();
+  if (!binding.format) return known;
+  const KnownWords declared = KnownWords::all_of({.image = {.format = format_words(*binding.format)}});
+  for (size_t word = 0; word < sizeof(FormatWords) / 4; ++word) {
+    known.values[word] = declared.values[word];
+    known.is_known.set(word);
+  }
+  return known;
+}
+
+DescriptorPlace place_in_table(const ImageBinding& binding) {
+  constexpr uint32_t kBytes = sizeof(Descriptor);
+  return {.offset = binding.first * kBytes, .stride = binding.stride * kBytes};
+}
+
 class ImageLowering {
  public:
-  ImageLowering(ir::Module& module, const KnownDescriptors& known, std::vector<ImageBinding>& bindings)
-      : context_(module), module_(module), source_(context_.source), bindings_(bindings), handles_(source_.size()) {
+  ImageLowering(ir::Module& module, const GraphicsOptions& options, std::vector<ImageBinding>& bindings)
+      : context_(module),
+        module_(module),
+        source_(context_.source),
+        reports_outside_(options.reports_outside),
+        bindings_(bindings),
+        handles_(source_.size()) {
+    context_.marks_precision = options.marks_precision;
     find_variables();
     for (const ImageBinding& binding : bindings_)
-      known_.push_back(known && binding.count == 1 ? known(binding) : std::nullopt);
+      descriptors_.push_back({.binding = binding,
+                              .known = known_words(binding, options),
+                              .place = options.place ? options.place(binding) : place_in_table(binding)});
   }
 
-  void run(bool marks_precision) {
-    context_.marks_precision = marks_precision;
+  void run() {
     while (const Value at = context_.rewriter.next()) {
       inst_ = &source_[at];
       const ImageForm* form = graphics::image_form_of(inst_->op);
@@ -112,6 +136,7 @@ class ImageLowering {
     return {.dimensions = dimensions,
             .is_cube = dim == spv::Dim::Cube,
             .is_arrayed = type.is_arrayed,
+            .is_multisampled = type.is_multisampled,
             .is_float = type.texel.kind == ir::Kind::Float,
             .is_signed = type.texel.is_signed};
   }
@@ -173,7 +198,7 @@ class ImageLowering {
     if (options_.has_any(Mask::SignExtend)) shape.is_signed = true;
     if (options_.has_any(Mask::ZeroExtend)) shape.is_signed = false;
     if (options_.has_any(Mask::NonPrivateTexel | Mask::VolatileTexel)) shape.is_coherent = true;
-    return {context_, bindings_[variable], element, known_[variable], shape};
+    return {context_, descriptors_[variable], element, shape};
   }
 
   void lower_other_use(Value at) {
@@ -220,6 +245,7 @@ class ImageLowering {
   Position accessed_position(const ImageShape& shape) {
     Position position = position_of(shape, inst_->operand(1));
     if (options_.lod) position.level = words(options_.lod, 1)[0];
+    if (options_.sample && shape.is_multisampled) position.sample = words(options_.sample, 1)[0];
     if (const Value offset = options_.offset)
       for (size_t axis = 0; axis < shape.dimensions; ++axis)
         position.texel[axis] = position.texel[axis] + words(offset, shape.dimensions)[axis];
@@ -262,7 +288,7 @@ class ImageLowering {
 
   Vector lower_sampling(const Image& image, const ImageForm& form) {
     const auto [variable, element] = traced(inst_->operand(0)).sampler;
-    const DescriptorView sampler(context_, bindings_[variable], element, known_[variable]);
+    const DescriptorView sampler(context_, descriptors_[variable], element);
     const Lookup lookup = lookup_of(image.shape(), form);
     bindings_[variable].compares |= form.compares;
     if (form.compares && !image.shape().is_float) refuse("needs an image of floats");
@@ -278,7 +304,7 @@ class ImageLowering {
 
   Vector lower_query(const Image& image, const ImageForm& form) {
     if (form.action == Action::Levels) return vector_of({image.levels()});
-    if (form.action == Action::Samples) return vector_of({context_.word(1)});
+    if (form.action == Action::Samples) return vector_of({image.samples()});
     Vector size = image.extent(form.required_operands > 1 ? words(inst_->operand(1), 1)[0] : context_.word(0));
     if (image.shape().is_arrayed)
       size.push_back(image.shape().is_cube ? apply(Op::UDiv, image.layers(), kCubeFaces) : image.layers());
@@ -291,17 +317,32 @@ class ImageLowering {
     return context_.join(inst_->type, texel);
   }
 
+  Scalar check_inside(const Image& image, const Position& position) {
+    const Scalar inside = image.contains(position);
+    if (!reports_outside_) return inside;
+    const BufferView report = {
+        .binding = graphics::kOutsideImageBinding, .element = context_.scalars.word_type, .read_only = false};
+    // A null descriptor has no levels, and may be accessed anywhere.
+    when(~inside & (image.levels() > 0),
+         [&] { context_.store(context_.pointer(report, context_.word(0)), context_.word(0).value()); });
+    return inside;
+  }
+
   Value lower(const ImageForm& form) {
     const Image image = image_of(inst_->operand(0));
     if (form.action <= Action::QueryLod) return result_of(image, lower_sampling(image, form));
     if (form.action >= Action::Size) return context_.join(inst_->type, lower_query(image, form));
 
     const Position position = accessed_position(image.shape());
-    if (form.action == Action::Read) return result_of(image, image.read(position, image.contains(position)));
+    const Scalar inside = check_inside(image, position);
+    if (form.action == Action::Read) {
+      const Vector texel = image.read(position, inside);
+      return result_of(image, inst_->op == Op::ImageFetch ? image.swizzled(texel) : texel);
+    }
     if (!bindings_[traced(inst_->operand(0)).image.variable].is_storage) refuse("needs a storage image");
     Vector texel = image.shape().is_float ? floats(inst_->operand(2), 1) : words(inst_->operand(2), 1);
     while (texel.size() < kChannels) texel.push_back(texel[0].like(0));
-    when(image.contains(position), [&] { image.write(position, texel); });
+    when(inside, [&] { image.write(position, texel); });
     return {};
   }
 
@@ -314,34 +355,36 @@ class ImageLowering {
     if (!type || module_.shape(type).bits != 32 || !bindings_[traced(old_pointer).image.variable].is_storage)
       refuse("needs a storage image with 32-bit texels");
     const Image image = image_of(old_pointer);
-    const Position position = position_of(image.shape(), source_[old_pointer].operand(1));
+    Position position = position_of(image.shape(), source_[old_pointer].operand(1));
+    if (image.shape().is_multisampled) position.sample = words(source_[old_pointer].operand(2), 1)[0];
     auto result = [&](Value value) { return inst_->type ? vector_of({context_.scalar(value)}) : Vector(); };
     auto update = [&] {
       std::vector<Value> operands = {image.pointer(position, type)};
       for (const Value operand : inst_->operands().subspan(1)) operands.push_back(context_.rewriter.map(operand));
       return result(context_.builder.emit(inst_->op, inst_->type, operands, inst_->literals()));
     };
-    const Vector old = choose(image.contains(position), update, [&] { return result(module_.constant(type, 0)); });
+    const Vector old = choose(check_inside(image, position), update, [&] { return result(module_.constant(type, 0)); });
     return old.empty() ? Value() : old[0].value();
   }
 
   ImageContext context_;
   ir::Module& module_;
   const ir::Code& source_;
+  const bool reports_outside_;
   std::vector<ImageBinding>& bindings_;
-  std::vector<ImageShape> shapes_;                ///< For each binding.
-  std::vector<std::optional<Descriptor>> known_;  ///< For each binding.
-  std::vector<uint32_t> variables_;               ///< For each global, its index among the bindings.
-  std::vector<Handle> handles_;                   ///< For each instruction.
-  const ir::Inst* inst_ = nullptr;                ///< The instruction being lowered.
-  ImageOperands options_;                         ///< Its optional operands.
+  std::vector<ImageShape> shapes_;               ///< For each binding.
+  std::vector<DescriptorVariable> descriptors_;  ///< For each binding.
+  std::vector<uint32_t> variables_;              ///< For each global, its index among the bindings.
+  std::vector<Handle> handles_;                  ///< For each instruction.
+  const ir::Inst* inst_ = nullptr;               ///< The instruction being lowered.
+  ImageOperands options_;                        ///< Its optional operands.
 };
 
 }  // namespace
 
-std::vector<ImageBinding> lower_images(ir::Module& module, const KnownDescriptors& known, bool marks_precision) {
+std::vector<ImageBinding> lower_images(ir::Module& module, const GraphicsOptions& options) {
   std::vector<ImageBinding> bindings;
-  ImageLowering(module, known, bindings).run(marks_precision);
+  ImageLowering(module, options, bindings).run();
   return bindings;
 }
 

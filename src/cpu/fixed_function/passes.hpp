@@ -11,7 +11,7 @@ using graphics::choose, graphics::repeat, graphics::when;
 using graphics::floor, graphics::is_enumerator, graphics::to_float, graphics::to_word;
 using graphics::make_vector, graphics::vector_of;
 
-std::vector<ImageBinding> lower_images(ir::Module& module, const KnownDescriptors& known, bool marks_precision);
+std::vector<ImageBinding> lower_images(ir::Module& module, const GraphicsOptions& options);
 void lower_fragment_stage(ir::Module& module, uint32_t input_reach);
 
 }  // namespace tepui::cpu

@@ -61,17 +61,19 @@ class Sampling {
   }
 
   Vector sample() const {
-    const Scalar level = level_to_read(), first = floor(level);
-    if (!image_.shape().is_float) return filter(to_word(first), {}, {});
-    const Scalar blends = (image_.levels() > 1) & is_linear(offsetof(Descriptor, mip_filter));
+    const Scalar lod = needed_level_of_detail();
+    const Scalar level = level_at(lod), first = floor(level);
+    if (!image_.shape().is_float) return tap_nearest(to_word(first));
+    const Scalar linear = filters_linearly(lod);
+    const Scalar blends = (image_.levels() > 1) & blends_levels();
     const Scalar zero = context_.real(0), fraction = select(blends, level - first, 0);
-    return repeat(count(blends) + 1, unrolls(), vector_of({zero, zero, zero, zero}),
-                  [&](Scalar second, const Vector& sum) {
-                    const Scalar weight = select(second > 0, fraction, zero.like(1) - fraction);
-                    return choose(
-                        equal(second, 0) | (fraction > 0), [&] { return filter(to_word(first) + second, weight, sum); },
-                        [&] { return sum; });
-                  });
+    return repeat(
+        count(blends) + 1, unrolls(), vector_of({zero, zero, zero, zero}), [&](Scalar second, const Vector& sum) {
+          const Scalar weight = select(second > 0, fraction, zero.like(1) - fraction);
+          return choose(
+              equal(second, 0) | (fraction > 0),
+              [&] { return filter(make_level(to_word(first) + second, linear), weight, sum); }, [&] { return sum; });
+        });
   }
 
   Vector gather(uint32_t component) const {
@@ -85,10 +87,11 @@ class Sampling {
                       step = make_vector(2, [&](size_t axis) {
                         return select(equal(index, static_cast<double>(i)), lookup_.offsets[i][axis], step[axis]);
                       });
-                    return vector_of({found[1], found[2], found[3], tap(level, step)[component]});
+                    return vector_of({found[1], found[2], found[3], image_.swizzled(tap(level, step))[component]});
                   });
   }
 
+  /// With its biases, and before any clamping.
   Scalar level_of_detail() const {
     Scalar lod = lookup_.lod;
     if (!lod) {
@@ -106,16 +109,31 @@ class Sampling {
       constexpr double kLeastNormalFloat = 0x1p-126;
       lod = apply(Op::Log2, max(max(squared_length(lookup_.dx), squared_length(lookup_.dy)), kLeastNormalFloat)) * 0.5;
     }
+    const Scalar sampler_bias = state(offsetof(SamplerWords, lod_bias));
     if (lookup_.bias) lod = lod + lookup_.bias;
-    return lookup_.min_lod ? max(lod, lookup_.min_lod) : lod;
+    return sampler_bias.constant() == 0u ? lod : lod + as_float(sampler_bias);
+  }
+
+  /// The clamped level of detail, or zero where neither the level nor the filter depends on it.
+  Scalar needed_level_of_detail() const {
+    const auto clamped = [&] {
+      Scalar lod = level_of_detail();
+      const Scalar clamps = state(offsetof(SamplerWords, clamps_lod)) > 0;
+      const auto limit = [&](size_t field) { return as_float(state(field)); };
+      if (lookup_.min_lod) lod = max(lod, lookup_.min_lod);
+      const Scalar within = clamp(lod, limit(offsetof(SamplerWords, min_lod)), limit(offsetof(SamplerWords, max_lod)));
+      return vector_of({select(clamps, within, lod)});
+    };
+    const Scalar is_needed = (image_.levels() > 1) | (state(offsetof(SamplerWords, magnifies_otherwise)) > 0);
+    return choose(is_needed, clamped, [&] { return vector_of({context_.real(0)}); })[0];
   }
 
   /// The level is a whole number, unless levels are blended.
-  Scalar level_to_read() const {
+  Scalar level_at(Scalar lod) const {
     auto among_levels = [&] {
-      const Scalar level = clamp(in_fixed_point(level_of_detail()), 0, to_float(image_.levels() - 1));
+      const Scalar level = clamp(in_fixed_point(lod), 0, to_float(image_.levels() - 1));
       const bool may_blend = image_.shape().is_float;
-      const Scalar blends = is_linear(offsetof(Descriptor, mip_filter)) & context_.scalars.truth(may_blend);
+      const Scalar blends = blends_levels() & context_.scalars.truth(may_blend);
       return vector_of({select(blends, level, apply(Op::Ceil, level + 0.5) - 1)});
     };
     return choose(image_.levels() > 1, among_levels, [&] { return vector_of({context_.real(0)}); })[0];
@@ -129,8 +147,20 @@ class Sampling {
   };
 
   bool unrolls() const { return image_.conversion().constant().has_value(); }
-  Scalar is_linear(size_t field) const { return is_enumerator(sampler_.field(field), Filter::Linear); }
-  Scalar wraps(Wrap mode) const { return is_enumerator(sampler_.field(offsetof(Descriptor, wrap)), mode); }
+  Scalar state(size_t field, size_t index = 0) const { return sampler_.of_sampler(field, index); }
+  Scalar blends_levels() const { return is_enumerator(state(offsetof(SamplerWords, mip_filter)), Filter::Linear); }
+
+  Scalar filters_linearly(Scalar lod) const {
+    const Scalar other = select(lod > 0, context_.word(0), state(offsetof(SamplerWords, magnifies_otherwise)));
+    return is_enumerator(state(offsetof(SamplerWords, filter)) ^ other, Filter::Linear);
+  }
+
+  Scalar wraps(size_t axis, Wrap mode) const {
+    constexpr uint32_t kModeMask = (1U << SamplerWords::kWrapBits) - 1;
+    const Scalar modes = state(offsetof(SamplerWords, wrap));
+    const Scalar own = axis == 0 ? modes : modes ^ (modes >> static_cast<double>(axis * SamplerWords::kWrapBits));
+    return is_enumerator(own & kModeMask, mode);
+  }
 
   Scalar in_fixed_point(Scalar x) const { return context_.mark(x, Precision::FixedPoint); }
 
@@ -139,7 +169,8 @@ class Sampling {
     const Vector extent = image_.extent(index);
     for (size_t axis = 0; axis < extent.size(); ++axis) {
       const Scalar size = to_float(extent[axis]);
-      const Scalar at = in_fixed_point(fma(coordinate_[axis], size, select(linear, context_.real(-0.5F), 0)));
+      const Scalar scale = select(state(offsetof(SamplerWords, is_unnormalized)) > 0, size.like(1), size);
+      const Scalar at = in_fixed_point(fma(coordinate_[axis], scale, select(linear, context_.real(-0.5F), 0)));
       const Scalar first = floor(at);
       level.size.push_back(size);
       level.first_texel.push_back(lookup_.offset.empty() ? first : first + lookup_.offset[axis]);
@@ -148,12 +179,15 @@ class Sampling {
     return level;
   }
 
-  /// Adds the filtered level to `sum`. Integers are never filtered, and take neither that nor `weight`.
-  Vector filter(Scalar index, Scalar weight, const Vector& sum) const {
+  /// Integers are never filtered.
+  Vector tap_nearest(Scalar index) const {
+    const Level level = make_level(index, context_.scalars.truth(false));
+    return tap(level, level.fraction);
+  }
+
+  /// Adds the filtered level to `sum`.
+  Vector filter(const Level& level, Scalar weight, const Vector& sum) const {
     const size_t axes = coordinate_.size();
-    const Level level =
-        make_level(index, weight ? is_linear(offsetof(Descriptor, filter)) : context_.scalars.truth(false));
-    if (!weight) return tap(level, level.fraction);
     return repeat(select(level.is_linear, context_.word(1U << axes), 1), unrolls(), sum,
                   [&](Scalar corner, const Vector& before) {
                     auto is_far = [&](size_t axis) { return (corner & (1U << axis)) > 0; };
@@ -168,21 +202,23 @@ class Sampling {
   }
 
   /// Applies the wrap mode, all but the clamping that ends each of them.
-  Vector wrap(const Vector& texel, const Vector& size) const {
+  Scalar wrap(size_t axis, Scalar texel, Scalar size) const {
+    const Scalar mirrors = wraps(axis, Wrap::MirroredRepeat);
     auto periodic = [&] {
-      return make_vector(texel.size(), [&](size_t axis) {
-        const Scalar mirrors = wraps(Wrap::MirroredRepeat), period = select(mirrors, size[axis] * 2, size[axis]);
-        const Scalar within = fma(floor((texel[axis] + 0.5) * (period.like(1) / period)), -period, texel[axis]);
-        return select(mirrors, min(within, period - 1 - within), within);
-      });
+      const Scalar period = select(mirrors, size * 2, size);
+      const Scalar within = fma(floor((texel + 0.5) * (period.like(1) / period)), -period, texel);
+      return vector_of({select(mirrors, min(within, period - 1 - within), within)});
     };
     auto mirrored_once = [&] {
-      return make_vector(texel.size(), [&](size_t axis) {
-        return select(wraps(Wrap::MirrorClampToEdge), max(texel[axis], texel[axis].like(-1) - texel[axis]),
-                      texel[axis]);
-      });
+      return vector_of({select(wraps(axis, Wrap::MirrorClampToEdge), max(texel, texel.like(-1) - texel), texel)});
     };
-    return choose(wraps(Wrap::Repeat) | wraps(Wrap::MirroredRepeat), periodic, mirrored_once);
+    return choose(wraps(axis, Wrap::Repeat) | mirrors, periodic, mirrored_once)[0];
+  }
+
+  Scalar has_border() const {
+    Scalar any = context_.scalars.truth(false);
+    for (size_t axis = 0; axis < coordinate_.size(); ++axis) any = any | wraps(axis, Wrap::ClampToBorder);
+    return any;
   }
 
   /// Gives a cube's texel and then its face. A texel past an edge becomes the one on the next face that its centre
@@ -200,12 +236,15 @@ class Sampling {
 
   Vector with_border(const Vector& colour, const Vector& texel, const Vector& clamped) const {
     Scalar inside = context_.scalars.truth(true);
-    for (size_t axis = 0; axis < clamped.size(); ++axis) inside = inside & equal(texel[axis], clamped[axis]);
-    const Scalar border = sampler_.field(offsetof(Descriptor, border));
+    for (size_t axis = 0; axis < clamped.size(); ++axis)
+      inside = inside & (equal(texel[axis], clamped[axis]) | ~wraps(axis, Wrap::ClampToBorder));
+    const Scalar border = state(offsetof(SamplerWords, border));
     return make_vector(kChannels, [&](size_t i) {
       const Scalar is_one =
           i < 3 ? is_enumerator(border, Border::OpaqueWhite) : ~is_enumerator(border, Border::TransparentBlack);
-      return select(inside | equal(image_.mask(i), 0), colour[i], select(is_one, colour[i].like(1), 0));
+      const Scalar bits = state(offsetof(SamplerWords, custom_border), i);
+      const Scalar custom = image_.shape().is_float ? as_float(bits) : bits;
+      return select(inside | equal(image_.mask(i), 0), colour[i], select(is_one, colour[i].like(1), custom));
     });
   }
 
@@ -213,7 +252,7 @@ class Sampling {
     const Scalar reference = select(is_enumerator(image_.conversion(), Conversion::Unorm),
                                     clamp(lookup_.reference, 0, 1), lookup_.reference);
     auto accepts = [&](Compare order) {
-      return (sampler_.field(offsetof(Descriptor, compare)) & static_cast<uint32_t>(order)) > 0;
+      return (state(offsetof(SamplerWords, compare)) & static_cast<uint32_t>(order)) > 0;
     };
     const Scalar passes = (accepts(Compare::Less) & (reference < depth)) |
                           (accepts(Compare::Equal) & equal(reference, depth)) |
@@ -226,7 +265,9 @@ class Sampling {
     const bool is_cube = image_.shape().is_cube;
     const Vector unwrapped =
         make_vector(step.size(), [&](size_t axis) { return level.first_texel[axis] + step[axis]; });
-    const Vector texel = is_cube ? cross_edges(unwrapped, level) : wrap(unwrapped, level.size);
+    const Vector texel =
+        is_cube ? cross_edges(unwrapped, level)
+                : make_vector(step.size(), [&](size_t axis) { return wrap(axis, unwrapped[axis], level.size[axis]); });
     const Vector clamped =
         make_vector(step.size(), [&](size_t axis) { return clamp(texel[axis], 0, level.size[axis] - 1); });
     Scalar layer = layer_;
@@ -239,7 +280,7 @@ class Sampling {
     Vector colour = image_.read({.texel = words, .layer = layer, .level = level.index});
     if (!is_cube)
       colour = choose(
-          wraps(Wrap::ClampToBorder), [&] { return with_border(colour, texel, clamped); }, [&] { return colour; });
+          has_border(), [&] { return with_border(colour, texel, clamped); }, [&] { return colour; });
     if (lookup_.reference) colour[0] = compare(colour[0]);
     return colour;
   }
@@ -256,7 +297,7 @@ class Sampling {
 }  // namespace
 
 Vector sample(const Image& image, const DescriptorView& sampler, const Lookup& lookup) {
-  return Sampling(image, sampler, lookup).sample();
+  return image.swizzled(Sampling(image, sampler, lookup).sample());
 }
 
 Vector gather(const Image& image, const DescriptorView& sampler, const Lookup& lookup, uint32_t component) {
@@ -265,7 +306,7 @@ Vector gather(const Image& image, const DescriptorView& sampler, const Lookup& l
 
 Vector query_lod(const Image& image, const DescriptorView& sampler, const Lookup& lookup) {
   const Sampling sampling(image, sampler, lookup);
-  return vector_of({sampling.level_to_read(), sampling.level_of_detail()});
+  return vector_of({sampling.level_at(sampling.needed_level_of_detail()), sampling.level_of_detail()});
 }
 
 }  // namespace tepui::cpu

@@ -7,8 +7,8 @@ namespace {
 
 using ir::Op;
 
-constexpr uint32_t kDescriptorWords = sizeof(Descriptor) / 4;
-static_assert(kDescriptorWords % 4 == 0 && offsetof(Descriptor, format) == 0);
+constexpr uint32_t kQuadBytes = 16;
+static_assert(sizeof(Descriptor) % kQuadBytes == 0 && offsetof(ImageWords, format) == 0);
 
 /// An arm for choose() that applies a formula to each channel.
 template <class Formula>
@@ -44,52 +44,54 @@ Scalar float_to_half(ImageContext& context, Scalar x) {
 
 }  // namespace
 
-DescriptorView::DescriptorView(ImageContext& context, const ImageBinding& binding, Scalar element,
-                               const std::optional<Descriptor>& known)
-    : context_(context), index_(element * binding.stride + binding.first) {
-  if (known) {
-    known_ = *known;
-    known_bytes_ = sizeof(Descriptor);
-  } else if (binding.format) {
-    known_.format = format_words(*binding.format);
-    known_bytes_ = sizeof(FormatWords);
-  }
+Scalar DescriptorView::index_of(size_t offset, uint32_t bytes) const {
+  const DescriptorPlace& place = variable_.place;
+  const uint32_t stride = place.stride / bytes;
+  const auto first = static_cast<uint32_t>((place.offset + offset) / bytes);
+  return element_ * stride + first;
 }
 
-Scalar DescriptorView::field(size_t offset, size_t index) const {
-  const auto word = static_cast<uint32_t>(offset / 4 + index);
-  if (offset < known_bytes_) return context_.word(std::bit_cast<std::array<uint32_t, kDescriptorWords>>(known_)[word]);
-  const BufferView quads{.binding = graphics::kDescriptorsBinding, .element = context_.words_type(4)};
-  const ir::Value quad = context_.load(context_.pointer(quads, index_ * (kDescriptorWords >> 2) + (word >> 2)));
-  return context_.scalar(context_.builder.extract(quad, word % 4));
+Scalar DescriptorView::word(size_t offset, size_t index) const {
+  const auto number = static_cast<uint32_t>(offset / 4 + index);
+  if (variable_.known.is_known[number]) return context_.word(variable_.known.values[number]);
+  const BufferView quads{.binding = variable_.place.buffer, .element = context_.words_type(4)};
+  const ir::Value quad = context_.load(context_.pointer(quads, index_of(size_t{4} * number, kQuadBytes)));
+  return context_.scalar(context_.builder.extract(quad, number % 4));
 }
 
 Scalar DescriptorView::level_start(Scalar level) const {
-  constexpr uint32_t kFirstWord = offsetof(Descriptor, level_start) / 4;
   if (level.constant() == 0u) return level;
-  const BufferView words{.binding = graphics::kDescriptorsBinding, .element = context_.scalars.word_type};
-  return context_.scalar(context_.load(context_.pointer(words, level + (index_ * kDescriptorWords + kFirstWord))));
+  const BufferView words{.binding = variable_.place.buffer, .element = context_.scalars.word_type};
+  const Scalar first = index_of(offsetof(Descriptor, image) + offsetof(ImageWords, level_start), 4);
+  return context_.scalar(context_.load(context_.pointer(words, (level & (graphics::kMaxLevels - 1)) + first)));
 }
 
 Vector Image::extent(Scalar level) const {
   return make_vector(shape_.dimensions, [&](size_t axis) {
-    const Scalar full = descriptor_.field(offsetof(Descriptor, extent), axis);
-    return level.constant() == 0u ? full : max(full >> (level & 31), 1);
+    const Scalar full = descriptor_.of_image(offsetof(ImageWords, extent), axis);
+    return level.constant() == 0u ? full : max(full >> (level & 31), min(full, 1));
   });
 }
+
+/// Where an image with one sample stands in for a multisampled one, that sample serves for all.
+Scalar Image::sample_of(const Position& position) const { return select(samples_log2() > 0, position.sample, 0); }
 
 Scalar Image::contains(const Position& position) const {
   const Vector size = extent(position.level);
   Scalar inside = position.level.constant() == 0u ? context_.scalars.truth(true) : position.level < levels();
   for (size_t axis = 0; axis < size.size(); ++axis) inside = inside & (position.texel[axis] < size[axis]);
+  if (position.sample) inside = inside & (sample_of(position) < samples());
   return position.layer ? inside & (position.layer < layers()) : inside;
 }
 
 Scalar Image::index_of(const Position& position) const {
   const Vector size = extent(position.level);
   Scalar index = position.layer ? position.layer : context_.word(0);
+  if (position.sample) index = (index << samples_log2()) + sample_of(position);
   for (size_t axis = size.size(); axis-- > 1;) index = index * size[axis] + position.texel[axis];
-  return index * size[0] + descriptor_.level_start(position.level) + position.texel[0];
+  const Scalar row_pitch = descriptor_.of_image(offsetof(ImageWords, row_pitch));
+  const Scalar row = row_pitch.constant() == 0u ? size[0] : max(size[0], row_pitch);
+  return index * row + descriptor_.level_start(position.level) + position.texel[0];
 }
 
 ir::Value Image::pointer(Scalar index, ir::Type type) const {
@@ -108,7 +110,9 @@ Vector Image::load_channel_words(Scalar index) const {
   const Scalar bytes = texel_bytes();
   auto small = [&] {
     Scalar word;
-    if (const std::optional<uint64_t> size = bytes.constant()) {
+    if (bytes.constant() == 0u) {
+      word = bytes;  // The descriptor is null.
+    } else if (const std::optional<uint64_t> size = bytes.constant()) {
       word = load(index, context_.module.int_type(8 * static_cast<uint32_t>(*size)))[0];
     } else {
       const Scalar offset = index * bytes;
@@ -142,7 +146,7 @@ void Image::store_channel_words(Scalar index, const Vector& words) const {
   store_if(16, [&] { return words; });
 }
 
-Vector Image::decode_floats(const Vector& fields) const {
+Vector Image::decode_floats(const Vector& fields, Scalar first_word) const {
   auto normalized = [&] {
     const Vector unorm = make_vector(kChannels, [&](size_t i) { return to_float(fields[i]) * as_float(scale(i)); });
     return choose(is_enumerator(conversion(), Conversion::Srgb),
@@ -153,9 +157,18 @@ Vector Image::decode_floats(const Vector& fields) const {
   const auto snorm =
       each_channel([&](size_t i) { return max(to_float(sign_extend(fields[i], mask(i))) * as_float(scale(i)), -1); });
   const auto small_float = each_channel([&](size_t i) { return half_to_float(context_, fields[i] << scale(i)); });
+  const auto shared_exponent = each_channel([&](size_t i) {
+    constexpr int kFloatBias = 127, kFloatFractionBits = 23;
+    const Scalar exponent =
+        (first_word >> graphics::kSharedExponentShift) + (kFloatBias - graphics::kSharedExponentBias);
+    return to_float(fields[i]) * as_float(exponent << kFloatFractionBits);
+  });
   return choose(is_enumerator(conversion(), Conversion::None), bits, [&] {
-    return choose(is_enumerator(conversion(), Conversion::SmallFloat), small_float,
-                  [&] { return choose(is_enumerator(conversion(), Conversion::Snorm), snorm, normalized); });
+    return choose(is_enumerator(conversion(), Conversion::SmallFloat), small_float, [&] {
+      return choose(is_enumerator(conversion(), Conversion::Snorm), snorm, [&] {
+        return choose(is_enumerator(conversion(), Conversion::SharedExponent), shared_exponent, normalized);
+      });
+    });
   });
 }
 
@@ -163,12 +176,25 @@ Vector Image::read(const Position& position, Scalar inside) const {
   const Vector words = load_channel_words(index_of(position));
   const Vector fields = make_vector(
       kChannels, [&](size_t i) { return (inside ? select(inside, words[i], 0) : words[i]) >> shift(i) & mask(i); });
-  Vector texel = shape_.is_float ? decode_floats(fields) : make_vector(kChannels, [&](size_t i) {
+  Vector texel = shape_.is_float ? decode_floats(fields, words[0]) : make_vector(kChannels, [&](size_t i) {
     return shape_.is_signed ? sign_extend(fields[i], mask(i)) : fields[i];
   });
-  const Scalar alpha = as_word(texel[3]) | descriptor_.field(offsetof(FormatWords, missing_alpha));
+  const Scalar alpha = as_word(texel[3]) | descriptor_.of_image(offsetof(FormatWords, missing_alpha));
   texel[3] = shape_.is_float ? as_float(alpha) : alpha;
   return texel;
+}
+
+Vector Image::swizzled(const Vector& texel) const {
+  using graphics::Swizzle;
+  const Vector swizzle =
+      make_vector(kChannels, [&](size_t i) { return descriptor_.of_image(offsetof(ImageWords, swizzle), i); });
+  const auto reordered = each_channel([&](size_t i) {
+    Scalar result = select(is_enumerator(swizzle[i], Swizzle::One), texel[i].like(1), 0);
+    for (uint32_t source = 0; source < kChannels; ++source)
+      result = select(equal(swizzle[i], static_cast<uint32_t>(Swizzle::Red) + source), texel[source], result);
+    return select(is_enumerator(swizzle[i], Swizzle::Identity), texel[i], result);
+  });
+  return choose((swizzle[0] | swizzle[1] | swizzle[2] | swizzle[3]) > 0, reordered, [&] { return texel; });
 }
 
 /// Each channel's field, which may have stray bits above its mask.

@@ -8,7 +8,7 @@
 
 namespace tepui::cpu {
 
-using graphics::Conversion, graphics::Descriptor, graphics::FormatWords;
+using graphics::Conversion, graphics::Descriptor, graphics::FormatWords, graphics::ImageWords, graphics::SamplerWords;
 
 inline constexpr uint32_t kChannels = 4, kCubeFaces = 6;
 
@@ -24,26 +24,40 @@ struct ImageContext : Context {
   bool marks_precision = false;
 };
 
+/// A variable of images or samplers, with what is known of its descriptors and where the rest is.
+struct DescriptorVariable {
+  const ImageBinding& binding;
+  KnownWords known;
+  DescriptorPlace place;
+};
+
 /// One descriptor, as code sees it: constants for what is known, and loads for the rest.
 class DescriptorView {
  public:
-  DescriptorView(ImageContext& context, const ImageBinding& binding, Scalar element,
-                 const std::optional<Descriptor>& known);
+  DescriptorView(ImageContext& context, const DescriptorVariable& variable, Scalar element)
+      : context_(context), variable_(variable), element_(element) {}
 
-  /// The word at `offset` in a Descriptor, or the one `index` words later.
-  Scalar field(size_t offset, size_t index = 0) const;
+  /// The word at `offset` in the ImageWords, or the one `index` words later.
+  Scalar of_image(size_t offset, size_t index = 0) const { return word(offsetof(Descriptor, image) + offset, index); }
+  /// The same for the SamplerWords.
+  Scalar of_sampler(size_t offset, size_t index = 0) const {
+    return word(offsetof(Descriptor, sampler) + offset, index);
+  }
   Scalar level_start(Scalar level) const;
 
  private:
+  Scalar word(size_t offset, size_t index) const;
+  /// Counts from the start of the buffer, in units of `bytes`, to `offset` in the descriptor.
+  Scalar index_of(size_t offset, uint32_t bytes) const;
+
   ImageContext& context_;
-  Scalar index_;
-  Descriptor known_;
-  size_t known_bytes_ = 0;
+  const DescriptorVariable& variable_;
+  Scalar element_;
 };
 
 struct ImageShape {
   uint32_t dimensions = 2;  ///< 2 for a cube.
-  bool is_cube = false, is_arrayed = false;
+  bool is_cube = false, is_arrayed = false, is_multisampled = false;
   bool is_float = true, is_signed = false;
   bool is_coherent = false;  ///< Also set if it is volatile. No access may be merged with another.
 };
@@ -51,44 +65,49 @@ struct ImageShape {
 /// A texel's place. All are words; the layer of a cube counts faces.
 struct Position {
   Vector texel;
-  Scalar layer, level;
+  Scalar layer, level, sample;
 };
 
 class Image {
  public:
-  Image(ImageContext& context, const ImageBinding& binding, Scalar element, const std::optional<Descriptor>& known,
-        ImageShape shape)
+  Image(ImageContext& context, const DescriptorVariable& variable, Scalar element, ImageShape shape)
       : context_(context),
-        binding_(binding),
+        binding_(variable.binding),
         element_(element),
-        descriptor_(context, binding, element, known),
+        descriptor_(context, variable, element),
         shape_(shape) {}
 
   ImageContext& context() const { return context_; }
   const ImageShape& shape() const { return shape_; }
   Vector extent(Scalar level) const;
-  Scalar layers() const { return descriptor_.field(offsetof(Descriptor, layers)); }
-  Scalar levels() const { return descriptor_.field(offsetof(Descriptor, levels)); }
-  Scalar conversion() const { return descriptor_.field(offsetof(FormatWords, conversion)); }
-  Scalar mask(size_t channel) const { return descriptor_.field(offsetof(FormatWords, mask), channel); }
+  Scalar layers() const { return descriptor_.of_image(offsetof(ImageWords, layers)); }
+  Scalar levels() const { return descriptor_.of_image(offsetof(ImageWords, levels)); }
+  /// It is 0 for a null descriptor, as are the other counts.
+  Scalar samples() const { return min(levels(), 1) << samples_log2(); }
+  Scalar conversion() const { return descriptor_.of_image(offsetof(FormatWords, conversion)); }
+  Scalar mask(size_t channel) const { return descriptor_.of_image(offsetof(FormatWords, mask), channel); }
 
   Scalar contains(const Position& position) const;
   /// Four floats or words. Where `inside` is given and false, the texel's bits read as zeros.
   Vector read(const Position& position, Scalar inside = {}) const;
+  /// Puts the channels of a texel in the order that the view gives them.
+  Vector swizzled(const Vector& texel) const;
   void write(const Position& position, const Vector& texel) const;
   /// A pointer to the texel, whose size must be that of `type`.
   ir::Value pointer(const Position& position, ir::Type type) const { return pointer(index_of(position), type); }
 
  private:
-  Scalar texel_bytes() const { return descriptor_.field(offsetof(FormatWords, texel_bytes)); }
-  Scalar shift(size_t channel) const { return descriptor_.field(offsetof(FormatWords, shift), channel); }
-  Scalar scale(size_t channel) const { return descriptor_.field(offsetof(FormatWords, scale), channel); }
+  Scalar samples_log2() const { return descriptor_.of_image(offsetof(ImageWords, samples_log2)); }
+  Scalar texel_bytes() const { return descriptor_.of_image(offsetof(FormatWords, texel_bytes)); }
+  Scalar shift(size_t channel) const { return descriptor_.of_image(offsetof(FormatWords, shift), channel); }
+  Scalar scale(size_t channel) const { return descriptor_.of_image(offsetof(FormatWords, scale), channel); }
 
+  Scalar sample_of(const Position& position) const;
   Scalar index_of(const Position& position) const;
   ir::Value pointer(Scalar index, ir::Type type) const;
   Vector load_channel_words(Scalar index) const;
   void store_channel_words(Scalar index, const Vector& words) const;
-  Vector decode_floats(const Vector& fields) const;
+  Vector decode_floats(const Vector& fields, Scalar first_word) const;
   Vector encode(const Vector& texel) const;
 
   ImageContext& context_;

@@ -57,7 +57,9 @@ constexpr std::optional<Wrap> kWraps[8] = {
 constexpr Border kBorders[] = {Border::TransparentBlack, Border::OpaqueBlack, Border::OpaqueWhite};
 
 uint32_t number_of(TexelFormat format) {
-  return std::ranges::find(kFormatNumbers, format, &FormatNumber::format)->number;
+  const FormatNumber* found = std::ranges::find(kFormatNumbers, format, &FormatNumber::format);
+  if (found == std::end(kFormatNumbers)) fail("the emulator has no images of the format {}", layout_of(format).name);
+  return found->number;
 }
 
 std::array<uint32_t, 4> words_of(uint64_t first, uint64_t second) {

@@ -6,9 +6,6 @@
 namespace tepui::runtime::host {
 namespace {
 
-static_assert(sizeof(cpu::Arguments) % sizeof(cpu::BufferEntry) == 0);
-constexpr size_t kFirstEntry = sizeof(cpu::Arguments) / sizeof(cpu::BufferEntry);
-
 cpu::BufferEntry entry_for(std::span<std::byte> bytes) {
   if (bytes.size() > cpu::kMaxBufferBytes)
     fail("a buffer has {} bytes, and the CPU's limit is {}", bytes.size(), cpu::kMaxBufferBytes);
@@ -18,14 +15,14 @@ cpu::BufferEntry entry_for(std::span<std::byte> bytes) {
 }  // namespace
 
 Bindings::Bindings(const wave::Interface& interface)
-    : interface_(interface), storage_(kFirstEntry + cpu::first_address_entry(interface)) {
+    : interface_(interface), storage_(cpu::kEntriesBeforeTable + cpu::first_address_entry(interface)) {
   new (storage_.data()) cpu::Arguments;
 }
 
 void Bindings::bind(BindPoint bind_point, std::span<std::byte> bytes) {
   for (const wave::BufferBinding& binding : interface_.buffers)
     if (bind_point.set == binding.set && bind_point.binding == binding.binding && bind_point.element < binding.count)
-      storage_[kFirstEntry + binding.first + bind_point.element] = entry_for(bytes);
+      storage_[cpu::kEntriesBeforeTable + binding.first + bind_point.element] = entry_for(bytes);
 }
 
 uint64_t Bindings::give_address(std::span<std::byte> bytes) {

@@ -130,9 +130,13 @@ Executable::Executable(const cpu::Kernel& kernel)
 }
 
 void Executable::dispatch(Bindings& bindings, const Launch& launch) const {
+  if (!run(bindings.arguments(), launch)) fail_timeout(launch.timeout_seconds.value_or(0));
+}
+
+bool Executable::run(cpu::Arguments& arguments, const Launch& launch) const {
   const uint64_t groups = count_groups(launch.groups);
-  if (groups == 0) return;
-  cpu::Arguments& arguments = bindings.arguments();
+  if (groups == 0) return true;
+  std::ranges::copy(launch.base, arguments.base);
   std::ranges::copy(launch.groups, arguments.groups);
   arguments.stop = 0;
   std::unique_ptr<Watchdog> watchdog;
@@ -155,7 +159,7 @@ void Executable::dispatch(Bindings& bindings, const Launch& launch) const {
                                   std::memory_order_relaxed);
 
   watchdog.reset();
-  if (arguments.stop != 0) fail_timeout(*launch.timeout_seconds);
+  return arguments.stop == 0;
 }
 
 }  // namespace tepui::runtime::host

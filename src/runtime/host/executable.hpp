@@ -15,6 +15,7 @@ struct Launch {
   /// 0 for one on each core, or for the caller's alone if the work is too brief to be worth waking others.
   unsigned threads = 0;
   std::optional<double> timeout_seconds;
+  std::array<uint32_t, 3> base = {};  ///< The ID of the first workgroup.
 };
 
 class Executable {
@@ -27,6 +28,11 @@ class Executable {
   /// Runs the workgroups on this thread and the pool's. They start in order, so one that waits for an earlier one makes
   /// progress. Fails if the time runs out.
   void dispatch(Bindings& bindings, const Launch& launch) const;
+  /// The same for arguments that the caller has laid out, with their buffer table. Returns false if the time ran out,
+  /// or the code set its own flag to stop.
+  bool run(cpu::Arguments& arguments, const Launch& launch) const;
+
+  std::span<const std::byte> code() const { return code_.bytes(); }
 
  private:
   Pages code_;

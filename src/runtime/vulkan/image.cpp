@@ -78,7 +78,7 @@ void DeviceImage::make_image(Session& session, const Image& image, const analyse
   check(device_->vkBindImageMemory(device_->handle, handle_, session.allocate(requirements, 0), 0),
         "bind an image's memory");
 
-  const bool depth = image.format == TexelFormat::D16Unorm || image.format == TexelFormat::D32Float;
+  const bool depth = layout_of(image.format).is_depth();
   whole_ = {depth ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT, 0, image.levels, 0, image.layers};
   view = session.create(device_->vkCreateImageView, device_->vkDestroyImageView,
                         {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,

@@ -33,18 +33,25 @@ passes::CostModel cost_model() {
           .reduce_strength = true};
 }
 
-cpu::Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options) {
+cpu::Kernel lower(ir::Module& module, const passes::Options& pass_options, const Options& options) {
   passes::Runner runner(module, pass_options);
   const uint32_t lanes = cpu::choose_lanes(module, pass_options.level, kLanes, options.lanes);
   legalize::run(module, pass_options, wave::kLegalization);
-  cpu::Kernel kernel;
-  kernel.interface = runner.make(kLower, [&] {
+  cpu::WaveShader lowered = runner.make(kLower, [&] {
     return cpu::lower_to_waves(module,
-                               {.lanes = lanes, .private_word_stride = kWordBytes * lanes, .shared_in_planes = true});
+                               {.lanes = lanes, .private_word_stride = kWordBytes * lanes, .shared_in_planes = true},
+                               options.environment);
   });
+  cpu::Kernel kernel = {.interface = std::move(lowered.interface), .checked_sites = std::move(lowered.checked_sites)};
   if (kernel.interface.push_constant_size > cpu::kMaxPushConstantBytes)
     fail("the push constants take {} bytes; the limit is {}", kernel.interface.push_constant_size,
          cpu::kMaxPushConstantBytes);
+  return kernel;
+}
+
+cpu::Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options) {
+  cpu::Kernel kernel = lower(module, pass_options, options);
+  passes::Runner runner(module, pass_options);
   if (pass_options.level != passes::Level::None) {
     ir::Code& code = module.functions.front().code;
     runner.run(passes::kDeadCode, code, pass_options.costs);

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "cpu/environment.hpp"
 #include "cpu/kernel.hpp"
 #include "machine/allocate.hpp"
 #include "passes/runner.hpp"
@@ -18,10 +19,14 @@ struct Options {
   uint32_t lanes = 0;  ///< 8 or 16, or 0 to choose. A shader that works across lanes has 8 in any case.
   bool with_assembly = false;
   machine::AllocationOptions allocation;
+  cpu::Environment environment;
 };
 
 /// What the optimizer should assume.
 passes::CostModel cost_model();
+
+/// The first half of compile(), which finds all that the target must refuse. The kernel gets no code.
+cpu::Kernel lower(ir::Module& module, const passes::Options& pass_options, const Options& options);
 
 /// The module must have been through the optimizer with cost_model(), at any level. It is left as wave code.
 cpu::Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options);

@@ -38,12 +38,31 @@ ElementRows MemoryEmitter::stored_rows(const Instruction& store) const {
 
 // Addresses and range checks
 
+/// The buffer's entry in its table. May overwrite rax and rdx, and then the entry uses rdx.
+Argument MemoryEmitter::entry_of(const Instruction& access) {
+  const Argument buffer = places_.use(access, memory::kBuffer);
+  if (access.modifiers & memory::kByNumber) {
+    const Argument table_starts =
+        kBufferTable + int64_t{sizeof(cpu::BufferEntry)} * cpu::first_address_entry(interface_);
+    code_.emit(mov, edx, buffer);
+    code_.emit(mov, eax, edx);
+    code_.emit(shr, eax, immediate(cpu::kTableShift));
+    code_.emit(shl, eax, immediate(memory::kBufferEntryShift));
+    code_.emit(and_, edx, immediate((1 << cpu::kTableShift) - 1));
+    code_.emit(shl, edx, immediate(memory::kBufferEntryShift));
+    code_.emit(add, rdx, table_starts.indexed(rax));
+    return at(rdx, 0, kPointerBytes);
+  }
+  if (buffer.kind == Argument::Immediate) return kBufferTable + buffer.value;
+  return kBufferTable.indexed(places_.in_register(buffer, edx));
+}
+
 void MemoryEmitter::buffer_size(const Instruction& query) {
-  const Argument size = kBufferTable.indexed(places_.use(query, 0)) + offsetof(cpu::BufferEntry, size);
+  const Argument size = entry_of(query) + offsetof(cpu::BufferEntry, size);
   code_.emit(mov, places_.result(query), size.sized(kWordBytes));
 }
 
-/// May overwrite rdx, and then the extent uses it.
+/// May overwrite rax and rdx, and then the extent uses rdx.
 MemoryEmitter::Extent MemoryEmitter::extent_of(const Instruction& access) {
   const wave::Region& region = interface_.regions[access.immediates[memory::kRegion]];
   const Argument size = immediate(region.size);
@@ -55,13 +74,16 @@ MemoryEmitter::Extent MemoryEmitter::extent_of(const Instruction& access) {
       // An address in the pool cannot take an index.
       code_.emit(lea, rdx, in_pool(tables_ + region.offset));
       return {at(rdx), size};
+    case wave::Space::Window:
+      code_.emit(mov, edx, places_.use(access, memory::kBuffer));
+      code_.emit(shl, rdx, immediate(32));
+      return {.start = at(rdx), .size = immediate(-1), .is_external = true};
     default: TEPUI_ASSERT(region.space == wave::Space::Buffer);
   }
-  const Argument table_offset = places_.use(access, memory::kBuffer);
-  const Argument entry = table_offset.kind == Argument::Immediate
-                             ? kBufferTable + table_offset.value
-                             : kBufferTable.indexed(places_.in_register(table_offset, edx));
-  return {entry + offsetof(cpu::BufferEntry, data), entry + offsetof(cpu::BufferEntry, size)};
+  const Argument entry = entry_of(access);
+  return {.start = entry + offsetof(cpu::BufferEntry, data),
+          .size = entry + offsetof(cpu::BufferEntry, size),
+          .is_external = true};
 }
 
 /// Gives the address of the span. If the access needs a check, this jumps to `outside` unless all of the span is in
@@ -70,7 +92,7 @@ Argument MemoryEmitter::locate(const Instruction& access, const Extent& extent, 
   const auto displacement = static_cast<int32_t>(access.immediates[memory::kDisplacement] + span.first);
   Argument offset = places_.use(access, memory::kOffset);
   if (offset.kind != Argument::Immediate) offset = places_.in_register(offset, ecx);
-  if (!needs_check(access))
+  if (!needs_check(access) && !extent.is_external)
     return (offset.is_register() ? extent.start.indexed(offset) : extent.start + offset.value) + displacement;
 
   // The sum is made in 32 bits, so that it wraps as offsets do.
@@ -82,7 +104,8 @@ Argument MemoryEmitter::locate(const Instruction& access, const Extent& extent, 
     places_.move(ecx, offset);
   }
 
-  if (extent.is_fixed()) {
+  if (!needs_check(access)) return extent.start.indexed(rcx);
+  if (!extent.is_buffer()) {
     // The test is signed, since the last offset that fits is negative if the span is longer than the region.
     code_.emit(cmp, rcx, immediate(int64_t{extent.size.value} - span.bytes));
     code_.jump_if(Condition::Greater, outside);
@@ -171,8 +194,8 @@ void MemoryEmitter::load_strided(const Instruction& load) {
 void MemoryEmitter::gather(const Instruction& load) {
   const Extent extent = extent_of(load);
   pass_offsets(load);
-  if (!extent.is_fixed()) check_gather(load, extent);
-  gather_rows(places_, loaded_rows(load), extent.is_fixed() ? extent.start : at(rax));
+  if (extent.is_buffer()) check_gather(load, extent);
+  gather_rows(places_, loaded_rows(load), extent.is_buffer() ? at(rax) : extent.start);
 }
 
 // Stores and atomics
@@ -181,7 +204,8 @@ void MemoryEmitter::store_uniform(const Instruction& store) {
   const uint32_t bytes = element_bytes(store);
   const Label outside = code_.add_label();
   const Argument address = locate(store, extent_of(store), {.bytes = bytes}, outside);
-  const Argument value = places_.in_register(places_.use(store, kLastUse), edx);
+  const Argument scratch = address.number == rdx.number ? eax : edx;
+  const Argument value = places_.in_register(places_.use(store, kLastUse), scratch);
   code_.emit(mov, address.sized(bytes), value.sized(bytes));
   code_.bind(outside);
 }
@@ -189,8 +213,8 @@ void MemoryEmitter::store_uniform(const Instruction& store) {
 void MemoryEmitter::store_adjacent(const Instruction& store) {
   const Extent extent = extent_of(store);
   const ElementRows rows = stored_rows(store);
-  // No other thread sees a fixed region, so there the inactive lanes can be written back as they were.
-  const bool blends = is_masked(store) && extent.is_fixed() && rows.bytes == kWordBytes;
+  // Where no other thread sees the region, the inactive lanes can be written back as they were.
+  const bool blends = is_masked(store) && !extent.is_external && rows.bytes == kWordBytes;
   const bool needs_all_lanes = is_masked(store) && !blends;
   const Label slow = code_.add_label(), done = code_.add_label();
 
@@ -249,7 +273,7 @@ void MemoryEmitter::atomic(const Instruction& access) {
   Routine routine = {.kind = Routine::Atomic,
                      .bytes = bytes,
                      .operation = wave::AtomicOperation(access.immediates[memory::kDetail]),
-                     .is_locked = !extent.is_fixed(),
+                     .is_locked = extent.is_external,
                      .returns_old = access.definition_count != 0};
   const bool adds_words = routine.operation == wave::AtomicOperation::Add && bytes == kWordBytes;
   if (routine.is_locked && adds_words && (access.modifiers & memory::kOnePlace)) routine.kind = Routine::Counter;
@@ -260,7 +284,7 @@ void MemoryEmitter::atomic(const Instruction& access) {
 // Calls of routines
 
 void MemoryEmitter::pass_extent(const Extent& extent) {
-  code_.emit(extent.is_fixed() ? lea : mov, rax, extent.start);
+  code_.emit(extent.is_buffer() ? mov : lea, rax, extent.start);
   code_.emit(mov, edx, extent.size.sized(kWordBytes));
 }
 
@@ -308,7 +332,7 @@ void MemoryEmitter::emit_slow_paths() {
     pass_extent(slow.extent);
     code_.call(slow.routine);
     // A table's address was in rdx, where the code that resumes expects it, until the size took its place.
-    const bool is_table = slow.extent.is_fixed() && slow.extent.start.number == rdx.number;
+    const bool is_table = !slow.extent.is_external && slow.extent.start.number == rdx.number;
     if (is_table) code_.emit(mov, rdx, rax);
     code_.jump(slow.resume);
   }

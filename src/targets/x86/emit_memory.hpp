@@ -36,11 +36,14 @@ class MemoryEmitter {
 
  private:
   /// Where a region starts and how long it is. For a buffer, these are the two fields of its entry in the buffer table.
-  /// Any other region is "fixed": they are its own first byte and an immediate.
+  /// For any other region, they are its own first byte and an immediate.
   struct Extent {
     Argument start, size;
-    bool is_fixed() const { return size.kind == Argument::Immediate; }
+    bool is_external = false;  ///< Other threads may see it.
+
+    bool is_buffer() const { return size.kind != Argument::Immediate; }
   };
+
   /// The bytes that the lanes of an access cover, from `first` after its scalar offset.
   struct Span {
     int32_t first = 0;
@@ -57,6 +60,7 @@ class MemoryEmitter {
   ElementRows loaded_rows(const Instruction& load) const;
   ElementRows stored_rows(const Instruction& store) const;
 
+  Argument entry_of(const Instruction& access);
   Extent extent_of(const Instruction& access);
   Argument locate(const Instruction& access, const Extent& extent, Span span, Label outside);
   Argument locate_load(const Instruction& load, int32_t stride);

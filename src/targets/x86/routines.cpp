@@ -173,7 +173,8 @@ void lanes_routine(Assembler& code, const Routine& routine) {
   const Argument target = at(start).indexed(offset).sized(bytes);
   const Argument element = kElements.sized(bytes).indexed(lane, std::min(std::countr_zero(bytes), kMaxScale));
   const Label again = code.add_label(), next = code.add_label(), done = code.add_label();
-  const Label outside = routine.returns_old ? code.add_label() : next;
+  const bool stores_several_words = routine.kind == Routine::Scatter && bytes > kWordBytes;
+  const Label outside = routine.returns_old || stores_several_words ? code.add_label() : next;
 
   code.comment(routine.kind == Routine::Atomic ? "atomic, lane by lane" : "store, lane by lane");
   code.emit(mov, start, rax);
@@ -204,6 +205,23 @@ void lanes_routine(Assembler& code, const Routine& routine) {
     code.jump(done);
     code.bind(outside);
     code.emit(mov, element, immediate(0));
+    code.jump(next);
+  }
+  if (stores_several_words) {
+    // Those words of the element that are in range are still stored. Their offsets wrap, as all do.
+    code.jump(done);
+    code.bind(outside);
+    code.emit(shl, low_word(lane), immediate(std::countr_zero(bytes)));
+    for (uint32_t word = 0; word < bytes / kWordBytes; ++word) {
+      const Label skipped = code.add_label();
+      code.emit(lea, rax, at(offset, int64_t{kWordBytes} - bytes));
+      code.emit(cmp, rax, last_offset);
+      code.jump_if(Condition::Greater, skipped);
+      code.emit(mov, eax, word_at(kElements, word).indexed(lane));
+      code.emit(mov, low_word(target), eax);
+      code.bind(skipped);
+      code.emit(add, low_word(offset), immediate(kWordBytes));
+    }
     code.jump(next);
   }
   code.bind(done);

@@ -17,7 +17,7 @@ struct Routine {
     BounceStrided,
     /// The same for elements at the workspace's offsets. Those and rax are then set so that they lead to the copies.
     BounceGathered,
-    /// Stores each active lane's element, if it is in range.
+    /// Stores those words of each active lane's element that are in range.
     Scatter,
     /// Combines each active lane's element into memory, if it is in range.
     Atomic,

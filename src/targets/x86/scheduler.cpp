@@ -8,6 +8,7 @@ using enum Mnemonic;
 constexpr Argument kCalleeSaved[] = {rbx, rbp, r12, r13, r14, r15};
 
 constexpr Argument kStop = in_arguments(offsetof(cpu::Arguments, stop));
+constexpr Argument kBase = in_arguments(offsetof(cpu::Arguments, base));
 constexpr Argument kGroupsLeft = in_workspace(offsetof(WorkspaceHeader, progress.groups_left), sizeof(uint64_t));
 constexpr Argument kSubgroupsLeft = in_workspace(offsetof(WorkspaceHeader, progress.subgroups_left));
 constexpr Argument kCallersFloatModes = in_workspace(offsetof(WorkspaceHeader, callers_float_modes));
@@ -56,14 +57,17 @@ void Scheduler::enter() {
   }
 }
 
-/// Turns the workgroup's number in rax into its ID: the remainders by the counts along x and y, and what is left.
+/// Turns the workgroup's number in rax into its ID. From the base, that is the remainders by the counts along x and y,
+/// and what is left.
 void Scheduler::split_group_number() {
   for (size_t axis = 0; axis < kAxes - 1; ++axis) {
     code_.emit(mov, ecx, word_at(kGroupCounts, axis));
     code_.emit(xor_, edx, edx);
     code_.emit(div, rcx);
+    code_.emit(add, edx, word_at(kBase, axis));
     code_.emit(mov, word_at(kGroupId, axis), edx);
   }
+  code_.emit(add, eax, word_at(kBase, kAxes - 1));
   code_.emit(mov, word_at(kGroupId, kAxes - 1), eax);
 }
 
@@ -162,9 +166,11 @@ void Scheduler::next_group() {
     code_.emit(mov, eax, id);
     code_.emit(add, eax, immediate(1));
     code_.emit(mov, id, eax);
+    code_.emit(mov, ecx, word_at(kBase, axis));
+    code_.emit(sub, eax, ecx);
     code_.emit(cmp, eax, word_at(kGroupCounts, axis));
     code_.jump_if(Condition::Below, group_);
-    code_.emit(mov, id, immediate(0));
+    code_.emit(mov, id, ecx);
   }
 }
 

@@ -78,6 +78,7 @@ class Selector final : public wave::FlowTarget {
       case Op::WaveLoadPrivate: memory_.load(at); break;
       case Op::WaveStore: memory_.store(at); break;
       case Op::WaveAtomic: memory_.atomic(at); break;
+      case Op::WaveBufferSize: memory_.buffer_size(at); break;
       case Op::WaveBarrier: barrier(at); break;
       case Op::WaveFence: break;  // The processor keeps accesses in the order that Vulkan needs.
       case Op::WaveSystemValue:

@@ -138,11 +138,6 @@ machine::Value on_scalars(Forms& forms, const ir::Inst& inst) {
     case Op::Select: return builder.choose(as_comparison(forms, inst.operand(0)), operand(1), operand(2));
     case Op::UDiv: return sequence(Operation::Divide);
     case Op::WaveMultiplyHigh: return sequence(Operation::MultiplyHigh);
-    case Op::WaveBufferSize: {
-      const machine::Value table_offset =
-          builder.scalar_binary(shlx, operand(0), builder.scalar_constant(memory::kBufferEntryShift));
-      return builder.on_scalars(Operation::BufferSize, {table_offset});
-    }
     default: return {};
   }
 }

@@ -111,7 +111,7 @@ void MemorySelector::load_uniform(const Site& site, const cpu::Neighbours& group
 void MemorySelector::load_by_lane(const Site& site, const cpu::Neighbours& group) {
   uint32_t bytes = std::bit_ceil(group.bytes);
   // Reading too much of a buffer is harmless, and with no gaps between small elements it takes fewer moves.
-  if (site.is_in(Space::Buffer) && (site.has_stride(kWordBytes) || site.has_stride(2 * kWordBytes)))
+  if (site.is_external() && (site.has_stride(kWordBytes) || site.has_stride(2 * kWordBytes)))
     bytes = std::max<uint32_t>(bytes, site.stride);
   const Registers words = rows_to_words(builder_, load_rows(site, bytes));
 
@@ -135,6 +135,12 @@ MemorySelector::Rows MemorySelector::load_rows(const Site& site, uint32_t bytes)
       site.is_gathered() ? lane_offsets(site, bytes, Direction::Read) : twice(forms_.scalar(site.access.offset));
   // What inactive lanes hold must not send the load down the slow path.
   if (checks_each_lane && !all_lanes_are_active()) offset = builder_.binary(vpand, offset, mask_);
+  // Nothing checks a window, so there they read what an active lane does.
+  if (site.is_gathered() && site.is_in(Space::Window) && !all_lanes_are_active()) {
+    const machine::Value active = builder_.scalar_binary(add, first_active_lane_of(site.access.offset),
+                                                         builder_.scalar_constant(site.access.displacement));
+    offset = builder_.blend(builder_.spread(active, 0), offset, mask_);
+  }
 
   Rows rows;
   for (uint32_t start = 0; start < bytes; start += kWordBytes) rows.push_back({});
@@ -164,7 +170,7 @@ void MemorySelector::store(ir::Value at) {
   const ir::Value value = facts_.code()[at].operand(kValueOperand);
   // Where the lanes' words are not side by side, later stores may fill in the gaps.
   const bool may_have_neighbours =
-      site.is_in(Space::Buffer) && site.access.bytes == kWordBytes && !site.has_stride(kWordBytes);
+      site.is_external() && site.access.bytes == kWordBytes && !site.has_stride(kWordBytes);
   if (site.is_uniform()) {
     store_uniform(site, value);
   } else if (may_have_neighbours) {
@@ -221,7 +227,7 @@ void MemorySelector::store_rows(const Site& site, const Rows& rows, uint32_t byt
   if (site.has_stride(bytes)) {
     const Vector offset = twice(forms_.scalar(site.access.offset));
     append_masked(site, {.operation = Operation::StoreAdjacent, .bytes = bytes, .offset = offset, .rows = rows});
-  } else if (site.is_in(Space::Buffer) || bytes < kWordBytes) {
+  } else if (site.is_external() || bytes < kWordBytes) {
     const Vector offset = lane_offsets(site, bytes, Direction::Write);
     append_masked(site, {.operation = Operation::Scatter, .bytes = bytes, .offset = offset, .rows = rows});
   } else {
@@ -287,7 +293,7 @@ Vector MemorySelector::lane_offsets(const Site& site, uint32_t bytes, Direction 
   Vector offsets = forms_.vector(site.access.offset);
   if (site.access.displacement != 0)
     offsets = builder_.binary(vpaddd, offsets, builder_.splat(site.access.displacement));
-  if (site.is_in(Space::Buffer)) return offsets;
+  if (site.is_external()) return offsets;
 
   const bool writes = direction == Direction::Write;
   const uint32_t limit = writes ? site.region.size : site.region.size - classifier_.footprint(site, bytes);
@@ -297,12 +303,20 @@ Vector MemorySelector::lane_offsets(const Site& site, uint32_t bytes, Direction 
   return offsets;
 }
 
-machine::Value MemorySelector::table_offset(const Site& site) {
+MemorySelector::BufferOperand MemorySelector::buffer_operand(ir::Value buffer) {
   static_assert(sizeof(cpu::BufferEntry) == 1U << memory::kBufferEntryShift);
-  if (const std::optional<uint32_t> index = facts_.literal(site.access.buffer))
-    return builder_.scalar_constant(*index << memory::kBufferEntryShift);
-  return builder_.scalar_binary(shlx, forms_.scalar(site.access.buffer),
-                                builder_.scalar_constant(memory::kBufferEntryShift));
+  const std::optional<uint32_t> number = facts_.literal(buffer);
+  if (number && *number >> cpu::kTableShift == 0)
+    return {.value = builder_.scalar_constant(*number << memory::kBufferEntryShift)};
+  if (facts_.interface().has_outer_entries) return {.value = forms_.scalar(buffer), .modifiers = memory::kByNumber};
+  return {.value =
+              builder_.scalar_binary(shlx, forms_.scalar(buffer), builder_.scalar_constant(memory::kBufferEntryShift))};
+}
+
+void MemorySelector::buffer_size(ir::Value at) {
+  const BufferOperand buffer = buffer_operand(facts_.code()[at].operand(0));
+  forms_.define(at,
+                builder_.on_scalars(Operation::BufferSize, {{buffer.value, Constraint::Anywhere}}, buffer.modifiers));
 }
 
 machine::Instruction& MemorySelector::append_access(Operation operation, const Site& site, uint32_t bytes,
@@ -311,12 +325,14 @@ machine::Instruction& MemorySelector::append_access(Operation operation, const S
   machine::Function& function = builder_.function();
   const bool has_scalar_offset = function.values[offset].register_class == kScalar;
   FixedVector<machine::Operand, memory::kFirstRow + kMaxElementWords> uses;
-  uses.push_back({table_offset(site), Constraint::Anywhere});
+  const BufferOperand buffer = site.is_in(Space::Window) ? BufferOperand{.value = forms_.scalar(site.access.buffer)}
+                                                         : buffer_operand(site.access.buffer);
+  uses.push_back({buffer.value, Constraint::Anywhere});
   uses.push_back({offset, has_scalar_offset ? Constraint::Anywhere : Constraint::Register});
   for (const machine::Operand& use : more_uses) uses.push_back(use);
 
   machine::Instruction& added = function.append(opcode(operation), results, uses);
-  added.modifiers = static_cast<uint16_t>(bytes);
+  added.modifiers = static_cast<uint16_t>(bytes | buffer.modifiers);
   if (classifier_.is_in_range(site, bytes)) added.modifiers |= memory::kInRange;
   added.immediates[memory::kRegion] = site.access.region;
   added.immediates[memory::kDisplacement] = site.access.displacement;

@@ -19,6 +19,7 @@ class MemorySelector {
   /// May hold the store back, to merge it with those that follow.
   void store(ir::Value at);
   void atomic(ir::Value at);
+  void buffer_size(ir::Value at);
   /// Makes the stores that were held back. Call it before any other access or barrier, and at the end of the run.
   void flush_stores();
 
@@ -27,6 +28,12 @@ class MemorySelector {
   using Site = cpu::AccessSite;
   using Rows = FixedVector<Vector, kMaxElementWords>;
   enum class Direction : uint8_t { Read, Write };
+
+  /// How an instruction names a buffer.
+  struct BufferOperand {
+    machine::Value value;
+    uint16_t modifiers = 0;
+  };
 
   /// What a store or an atomic takes and gives, besides its place.
   struct Masked {
@@ -50,7 +57,7 @@ class MemorySelector {
 
   bool all_lanes_are_active() const { return mask_ == builder_.ones(); }
   Vector lane_offsets(const Site& site, uint32_t bytes, Direction direction);
-  machine::Value table_offset(const Site& site);
+  BufferOperand buffer_operand(ir::Value buffer);
   machine::Instruction& append_access(Operation operation, const Site& site, uint32_t bytes, machine::Value offset,
                                       List<machine::Operand> results, List<machine::Operand> more_uses);
   void append_masked(const Site& site, const Masked& access);

@@ -54,7 +54,7 @@ inline constexpr uint32_t kMaxSpan = 2048;
   X(Divide)         /* Is unsigned. Division by zero gives the dividend. */                                           \
   X(MultiplyAdd)    /* Applies one of the three forms of a Mnemonic, which names the 132 form. */                     \
   X(Broadcast)      /* Copies a scalar to every lane. */                                                              \
-  X(BufferSize)     /* Takes the buffer's offset in the buffer table. */                                              \
+  X(BufferSize)     /* Takes the same first use as an access. */                                              \
   X(LoadUniform)    /* Defines a value, of either bank, for each word of the element that the detail has a bit for. */\
   X(LoadStrided)    /* Defines rows. The offset is that of lane 0, and the detail is the stride. */                   \
   X(Gather)         /* Defines rows. In a buffer, a last use is the element's size; elsewhere offsets are in range. */\
@@ -88,7 +88,7 @@ enum Immediate : uint8_t {
 };
 
 enum Use : uint8_t {
-  kBuffer,  ///< Its offset in the buffer table, or any constant for other regions.
+  kBuffer,  ///< Its offset in the buffer table, the high word of a window, or any constant for other regions.
   kOffset,
   kMask,  ///< Only in the operations that have a mask and rows.
   kFirstRow,
@@ -99,6 +99,7 @@ inline constexpr uint16_t kElementBytes = 0xff;  ///< These bits hold the size o
 inline constexpr uint16_t kInRange = 0x100;      ///< It needs no check.
 inline constexpr uint16_t kAllLanes = 0x200;     ///< The mask is full.
 inline constexpr uint16_t kOnePlace = 0x400;     ///< Every lane has the same offset.
+inline constexpr uint16_t kByNumber = 0x800;  ///< The first use is the buffer's number, which may name an outer entry.
 
 /// An entry of the buffer table takes 2 to this power bytes.
 inline constexpr uint32_t kBufferEntryShift = 4;

@@ -75,7 +75,9 @@ CompiledShader compile_shader(ir::Module& module, const targets::Options& option
   passes::optimize(module, pass_options);
   std::optional<cpu::GraphicsBindings> bindings;
   if (cpu::needs_graphics_lowering(module)) {
-    passes::Runner(module, pass_options).run(kLowerGraphics, [&] { bindings = cpu::lower_graphics(module, known); });
+    passes::Runner(module, pass_options).run(kLowerGraphics, [&] {
+      bindings = cpu::lower_graphics(module, {.known = known});
+    });
     passes::optimize(module, pass_options);
   }
   const Options own_options = {

@@ -1,0 +1,43 @@
+// How checked code tells of the first access that was out of range. access_checks.hpp writes that code.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tepui::cpu {
+
+/// One place in the code that checks.
+struct CheckedSite {
+  enum class Kind : uint8_t {
+    Bytes,       ///< The fault has an offset and a size.
+    Word,        ///< The same, but they count the words of a variable.
+    Address,     ///< The fault has the low word of a device address, and then the high word.
+    Descriptor,  ///< The fault has an index and a count.
+    Texel,
+  };
+
+  Kind kind = Kind::Bytes;
+  std::string place;   ///< "file:line", or empty if that is not known.
+  std::string action;  ///< Such as "a load from 'weights'".
+};
+
+/// The contents of graphics::kFaultBinding, which start as zeros.
+struct Fault {
+  uint32_t has_happened = 0;
+  uint32_t site = 0;
+  uint32_t value = 0, limit = 0;  ///< The kind of the site says what these are.
+  std::array<uint32_t, 3> workgroup = {};
+  uint32_t local_index = 0;
+};
+
+/// An element of graphics::kAddressedBinding. The ranges are sorted, and do not overlap.
+struct AddressRange {
+  uint32_t high = 0;
+  uint32_t begin = 0, end = 0;  ///< The low words.
+};
+
+std::string describe_fault(const Fault& fault, const CheckedSite& site, const std::array<uint32_t, 3>& workgroup_size);
+
+}  // namespace tepui::cpu

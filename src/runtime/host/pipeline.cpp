@@ -1,0 +1,161 @@
+#include "runtime/host/pipeline.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include <mutex>
+
+#include "analyses/call_graph.hpp"
+#include "passes/pipeline.hpp"
+#include "reader/reader.hpp"
+#include "runtime/host/bound_state.hpp"
+#include "runtime/host/perf_map.hpp"
+#include "runtime/host/variant.hpp"
+#include "targets/x86/compile.hpp"
+#include "targets/x86/selected_code.hpp"
+
+namespace tepui::runtime::host {
+namespace {
+
+static_assert(kSubgroupSize == x86::kLanes);
+
+/// A pipeline whose state keeps changing gets this many pieces of specialized code, and then one for all other states.
+constexpr size_t kMaxSpecializedVariants = 8;
+
+/// Makes the given values the constants' defaults, which the optimizer then fixes. They are bits, so that a NaN keeps
+/// its payload.
+void set_defaults(ir::Module& module, std::span<const Specialization> specializations) {
+  for (const ir::Value global : module.global_values()) {
+    const ir::Op op = module[global].op;
+    if (op != ir::Op::SpecConstant && op != ir::Op::SpecConstantTrue && op != ir::Op::SpecConstantFalse) continue;
+    const std::optional<ir::Words> id = module.decoration(module[global], spv::Decoration::SpecId);
+    const auto given =
+        id ? std::ranges::find(specializations, id->front(), &Specialization::id) : specializations.end();
+    if (given == specializations.end() || given->bytes.empty()) continue;
+
+    uint64_t bits = 0;
+    std::memcpy(&bits, given->bytes.data(), std::min(given->bytes.size(), sizeof bits));
+    if (op == ir::Op::SpecConstant) {
+      const ir::Value constant = module.constant(module[global].type, bits);
+      std::ranges::copy(module[constant].literals(), module.globals[global].literals().begin());
+    } else {
+      module.globals[global].op = bits != 0 ? ir::Op::SpecConstantTrue : ir::Op::SpecConstantFalse;
+    }
+  }
+}
+
+passes::Options optimizer_options(const PipelineDescription& description) {
+  // The optimizer may remove an access that is out of range, so checked code goes without it.
+  return {.level = description.is_checked ? passes::Level::None : passes::Level::Speed,
+          .costs = x86::cost_model(),
+          .entry = description.entry,
+          .strip_nonsemantic = !description.prints};
+}
+
+/// The cheapest state to compile for.
+cpu::KnownWords plainest_state(const cpu::ImageBinding& /*variable*/) {
+  return cpu::KnownWords::all_of({.image = graphics::texel_buffer_words(graphics::TexelFormat::R32Float, 1)});
+}
+
+}  // namespace
+
+/// The optimized shader, and the code that has been made of it.
+class Pipeline::Variants {
+ public:
+  explicit Variants(const PipelineDescription& description)
+      : name_(description.name),
+        is_checked_(description.is_checked),
+        writes_perf_map_(description.writes_perf_map),
+        layout_(description.sets),
+        options_(optimizer_options(description)),
+        module_(reader::read(description.spirv)) {
+    set_defaults(module_, description.specializations);
+    passes::optimize(module_, options_);
+    if (cpu::needs_graphics_lowering(module_)) find_images();
+    if (images_.empty()) general_ = compile(std::move(module_), {});
+  }
+
+  const Variant& variant_for(std::span<const BoundSet> sets) {
+    if (images_.empty()) return *general_;
+
+    const std::lock_guard lock(mutex_);
+    state_.clear();
+    for (const cpu::ImageBinding& image : images_) {
+      const std::span<const std::byte> set =
+          image.set < sets.size() ? sets[image.set].memory : std::span<const std::byte>();
+      state_.push_back(bound_state(image, layout_.binding(image), set));
+    }
+    const auto found = std::ranges::find(specialized_, state_, &Specialized::state);
+    if (found != specialized_.end()) return *found->variant;
+
+    if (specialized_.size() < kMaxSpecializedVariants) {
+      // Variables are lowered in the same order each time.
+      size_t next = 0;
+      specialized_.push_back(
+          {.state = state_, .variant = compile(module_, [&](const cpu::ImageBinding&) { return state_.at(next++); })});
+      return *specialized_.back().variant;
+    }
+    if (!general_) general_ = compile(module_, {});
+    return *general_;
+  }
+
+ private:
+  struct Specialized {
+    std::vector<cpu::KnownWords> state;
+    std::unique_ptr<const Variant> variant;
+  };
+
+  cpu::GraphicsBindings lower_graphics(ir::Module& module, cpu::KnownDescriptors known) const {
+    const auto place = [this](const cpu::ImageBinding& image) { return layout_.place_of(image); };
+    return cpu::lower_graphics(module, {.known = std::move(known), .place = place, .reports_outside = is_checked_});
+  }
+
+  x86::Options target_options() const {
+    const auto find_array = [this](uint32_t set, uint32_t binding) { return layout_.find_array(set, binding); };
+    return {.environment = {.has_real_addresses = true, .is_checked = is_checked_, .find_array = find_array}};
+  }
+
+  /// It also takes a copy of the shader far enough to find all that would fail at a dispatch.
+  void find_images() {
+    if (analyses::is_fragment_shader(module_)) fail("a compute pipeline cannot have a fragment shader");
+    ir::Module copy = module_;
+    images_ = lower_graphics(copy, plainest_state).images;
+    if (images_.empty()) return;
+    for (const wave::BufferBinding& buffer : x86::lower(copy, options_, target_options()).interface.buffers)
+      if (buffer.set != graphics::kReservedSet) layout_.binding(buffer.set, buffer.binding);
+  }
+
+  std::unique_ptr<const Variant> compile(ir::Module module, cpu::KnownDescriptors known) const {
+    graphics::Printing printing;
+    if (cpu::needs_graphics_lowering(module)) {
+      printing = lower_graphics(module, std::move(known)).printing;
+      passes::optimize(module, options_);
+    }
+    auto variant =
+        std::make_unique<const Variant>(x86::compile(module, options_, target_options()), std::move(printing), layout_);
+    if (writes_perf_map_) add_to_perf_map(variant->code(), name_);
+    return variant;
+  }
+
+  const std::string name_;
+  const bool is_checked_, writes_perf_map_;
+  const PipelineLayout layout_;
+  const passes::Options options_;
+  ir::Module module_;  ///< It is kept only if there are images.
+  std::vector<cpu::ImageBinding> images_;
+
+  std::mutex mutex_;  ///< Guards what follows, if there are images. Variants never change, and stay where they are.
+  std::unique_ptr<const Variant> general_;
+  std::vector<Specialized> specialized_;
+  std::vector<cpu::KnownWords> state_;  ///< That of the latest dispatch, for each of `images_`.
+};
+
+Pipeline::Pipeline(const PipelineDescription& description) : variants_(std::make_unique<Variants>(description)) {}
+
+Pipeline::~Pipeline() = default;
+
+DispatchResult Pipeline::dispatch(const PipelineDispatch& dispatch) const {
+  return variants_->variant_for(dispatch.sets).dispatch(dispatch);
+}
+
+}  // namespace tepui::runtime::host
