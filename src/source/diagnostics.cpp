@@ -103,6 +103,13 @@ void Diagnostics::report(Severity severity, Position position, const std::string
   show(severity, position, message);
 }
 
+void Diagnostics::remark(Position position, const std::string& message) {
+  if (options_.shows_warnings && warnings_ < kShownWarnings && given_.emplace(position, message).second) {
+    ++warnings_;
+    show(Severity::Note, position, message);
+  }
+}
+
 void Diagnostics::stop() const {
   std::string_view text = text_;
   if (text.ends_with('\n')) text.remove_suffix(1);

@@ -59,6 +59,8 @@ class Diagnostics {
     error(position, pattern, args...);
     stop();
   }
+  /// Shows what the source asks to have shown. Unlike a warning, it is never an error.
+  void remark(Position position, const std::string& message);
   /// Ends the compile with an InputError that holds text().
   [[noreturn]] void stop() const;
 
