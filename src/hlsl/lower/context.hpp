@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "hlsl/lower/emitter.hpp"
@@ -27,6 +28,7 @@ struct Entry {
   std::string name;
   /// To be listed in its interface even if no code uses them. Those that it uses are added in the end.
   std::vector<ir::Value> variables;
+  std::set<std::vector<uint32_t>> modes;  ///< Those that add_mode() has declared.
 };
 
 struct Context {
@@ -63,7 +65,7 @@ void initialize_statics(Context& context);
 /// For a wrapper: calls a function, with a place for each parameter. The function works on those of `out` and `inout`
 /// parameters directly if they are pointers or global Accesses, and else on a copy. constant_place() passes a value.
 Value call(Context& context, const Function& function, List<Place> arguments);
-/// As the statement. The code after it may be unreachable, which Emitter::branch() allows.
+/// As the statement.
 void discard(Context& context);
 /// A global that is the constant or the specialization constant that a scalar expression gives, or else an error.
 ir::Value global_constant(Context& context, const Expression& expression);

@@ -34,7 +34,8 @@ class Emitter {
 
   /// The result is relaxed if its type is a minimum precision.
   Value emit(ir::Op op, const Type* type, ir::Values operands, ir::Words literals = {});
-  /// For a result that has no HLSL type, and with `{}` for an instruction that has no result.
+  /// For a result that has no HLSL type, and with `{}` for an instruction that has no result. Code may follow a
+  /// terminator that is emitted so.
   ir::Value emit_raw(ir::Op op, ir::Type type, ir::Values operands, ir::Words literals = {},
                      ir::Flags flags = ir::Flags::None);
   ir::Value extract(ir::Value composite, uint32_t index);
@@ -45,6 +46,9 @@ class Emitter {
   ir::Value variable(ir::Type pointee, std::string_view name = {}, ir::Flags flags = ir::Flags::None);
   /// NonUniformResourceIndex.
   Value non_uniform(Value value);
+  /// The same value, all of whose computation is `precise`.
+  Value precise(Value value);
+  bool has_precise_values() const { return has_precise_values_; }
 
   // Constants of numeric types, with the same number in each component.
 
@@ -91,10 +95,13 @@ class Emitter {
   void repeat(uint32_t count, const std::function<void(Value)>& body);
 
  private:
+  void count_step();
   Value convert_row(Value value, const Type* type);
 
   Context& context_;
   std::optional<ir::Builder> builder_;
+  uint32_t steps_ = 0;  // in all functions
+  bool has_precise_values_ = false;
 };
 
 }  // namespace tepui::hlsl::lowering

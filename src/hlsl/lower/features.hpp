@@ -24,6 +24,9 @@ class Features {
   void require_extension(std::string_view extension);
   /// Whether require_extension() would succeed.
   bool allows(std::string_view extension) const;
+  /// Whether the options name it, or the module's version of SPIR-V has taken it in. This is for an extension that
+  /// changes the code, which DXC does not use unasked.
+  bool is_asked_for(std::string_view extension) const;
   /// It is an error, which names `what`, if the target is older than Vulkan 1.`minor`.
   void require_vulkan(uint32_t minor, std::string_view what) const;
 

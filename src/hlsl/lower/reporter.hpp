@@ -17,4 +17,18 @@ struct Reporter {
   }
 };
 
+/// Sets the reporter's position for as long as it lives.
+class At {
+ public:
+  At(Reporter& reporter, source::Position position) : reporter_(reporter), outer_(reporter.position) {
+    if (position) reporter.position = position;
+  }
+  At(const At&) = delete;
+  ~At() { reporter_.position = outer_; }
+
+ private:
+  Reporter& reporter_;
+  source::Position outer_;
+};
+
 }  // namespace tepui::hlsl::lowering

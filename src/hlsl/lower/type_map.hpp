@@ -74,6 +74,8 @@ class TypeMap {
   ObjectForm form(const Type* object);
   /// Whether it is a Resource or an array of them.
   bool is_resource(const Type* type);
+  /// Whether it is Pinned, or holds such an object.
+  bool is_pinned(const Type* type);
   /// For each field, the index of its member in the IR, or kNoMember.
   std::vector<uint32_t> member_indices(List<Field> fields, Layout layout);
   const std::vector<uint32_t>& member_indices(const Type* structure, Layout layout);
@@ -89,6 +91,7 @@ class TypeMap {
   std::map<std::tuple<uint32_t, Layout, MatrixOrder>, ir::Type> stored_;
   std::map<std::tuple<ir::Type, uint32_t, uint32_t>, ir::Type> strided_arrays_;
   std::map<uint32_t, ObjectForm> forms_;
+  std::map<uint32_t, bool> pinned_;
   std::map<std::pair<uint32_t, bool>, std::vector<uint32_t>> member_indices_;
 };
 
