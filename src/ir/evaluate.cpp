@@ -156,11 +156,11 @@ double evaluate_float(Op op, uint32_t bits, double a, double b, double c) {
     case Op::RoundEven: return std::nearbyint(a);
     case Op::Fract: return a - std::floor(a);
     case Op::FMin:
-    case Op::NMin: return std::min(a, b);
+    case Op::NMin: return std::isnan(a) ? b : std::min(a, b);
     case Op::FMax:
-    case Op::NMax: return std::max(a, b);
+    case Op::NMax: return std::isnan(a) ? b : std::max(a, b);
     case Op::FClamp:
-    case Op::NClamp: return b <= c ? std::clamp(a, b, c) : NAN;
+    case Op::NClamp: return b <= c ? std::clamp(std::isnan(a) ? b : a, b, c) : NAN;
     case Op::FMix: return a * (1 - c) + b * c;
     case Op::Step: return b < a ? 0 : 1;
     case Op::SmoothStep: {
@@ -199,7 +199,8 @@ Bits evaluate_on_floats(Op op, Shape result, uint32_t bits, List<uint64_t> opera
   const double c = to_double(operands.back(), bits);
   if (result.kind == Kind::Bool) return evaluate_float_test(op, a, b);
   if (result.kind == Kind::Int) return evaluate_conversion(op, result.bits, a);
-  if (std::isnan(a) || std::isnan(b) || std::isnan(c)) return std::nullopt;
+  const bool prefers_numbers = op == Op::NMin || op == Op::NMax || op == Op::NClamp;
+  if (!prefers_numbers && (std::isnan(a) || std::isnan(b) || std::isnan(c))) return std::nullopt;
   const double value = evaluate_float(op, bits, a, b, c);
   return std::isnan(value) ? std::nullopt : Bits(from_double(value, result.bits));
 }

@@ -1,5 +1,7 @@
 #include "wave/built_ins.hpp"
 
+#include "wave/entry_point.hpp"
+
 namespace tepui::wave {
 namespace {
 
@@ -64,6 +66,25 @@ Scalar local_invocation_index(Context& context) {
   return context.interface.invocations() == 1 ? context.scalars.word(0) : lane_in_workgroup(context);
 }
 
+Parts invocation_in_square(Context& context, spv::BuiltIn which, Scalar lane) {
+  const std::array<uint32_t, 3>& size = context.interface.workgroup_size;
+  if (size[0] % 2 != 0 || size[1] % 2 != 0) fail("quads need a workgroup of even width and height");
+  const Scalar quad = lane >> 2;
+  const Scalar x = digit_of(quad, 1, size[0] / 2) * 2 + (lane & 1);
+  const Scalar y = digit_of(quad, size[0] / 2, size[1] / 2) * 2 + ((lane >> 1) & 1);
+  const Scalar z = digit_of(lane, size[0] * size[1], size[2]);
+  const std::array<Scalar, 3> id = {x, y, z};
+  switch (which) {
+    case spv::BuiltIn::LocalInvocationIndex: return context.values.list({(z * size[1] + y) * size[0] + x});
+    case spv::BuiltIn::LocalInvocationId: return context.values.list({x, y, z});
+    case spv::BuiltIn::GlobalInvocationId: {
+      const Parts group = system_vector(context, SystemValue::WorkgroupX);
+      return context.values.generate(3, [&](size_t axis) { return group[axis] * size[axis] + id[axis]; });
+    }
+    default: return {};
+  }
+}
+
 Parts lower_built_in(Context& context, const ir::Inst& variable) {
   using spv::BuiltIn;
   Scalars& scalars = context.scalars;
@@ -71,6 +92,10 @@ Parts lower_built_in(Context& context, const ir::Inst& variable) {
   const std::array<uint32_t, 3>& size = context.interface.workgroup_size;
   const std::optional<ir::Words> which = context.module.decoration(variable, spv::Decoration::BuiltIn);
   if (!which) fail("the input '{}' is not a built-in", context.module.name(variable));
+  if (has_square_quads(context.module)) {
+    const Parts invocation = invocation_in_square(context, BuiltIn(which->front()), lane_in_workgroup(context));
+    if (!invocation.empty()) return invocation;
+  }
   switch (BuiltIn(which->front())) {
     case BuiltIn::WorkgroupId: return system_vector(context, SystemValue::WorkgroupX);
     case BuiltIn::NumWorkgroups: return system_vector(context, SystemValue::WorkgroupCountX);

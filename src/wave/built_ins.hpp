@@ -11,6 +11,9 @@ Scalar system_value(Scalars& scalars, SystemValue which, uint32_t largest = UINT
 Scalar lane_in_workgroup(Context& context);
 /// LocalInvocationIndex, for a target that fills its subgroups in that order.
 Scalar local_invocation_index(Context& context);
+/// For a module that has_square_quads(): the built-in that says which invocation runs in this lane of the workgroup.
+/// Empty for any other built-in.
+Parts invocation_in_square(Context& context, spv::BuiltIn which, Scalar lane);
 
 /// The value of an Input variable. It fails if that is not a built-in of compute shaders.
 Parts lower_built_in(Context& context, const ir::Inst& variable);

@@ -41,4 +41,11 @@ std::array<uint32_t, 3> workgroup_size(const ir::Module& module) {
   return size;
 }
 
+bool has_square_quads(const ir::Module& module) {
+  return std::ranges::any_of(module.preamble, [](const ir::Inst& inst) {
+    return inst.op == Op::ExecutionMode &&
+           spv::ExecutionMode(inst.literal(0)) == spv::ExecutionMode::DerivativeGroupQuadsNV;
+  });
+}
+
 }  // namespace tepui::wave

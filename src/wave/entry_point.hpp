@@ -13,4 +13,7 @@ void check_entry_point(const ir::Module& module, spv::ExecutionModel stage);
 /// Refuses a size that is zero or past the limit.
 std::array<uint32_t, 3> workgroup_size(const ir::Module& module);
 
+/// Whether each four lanes of a workgroup must be a square of its invocations, and not a row.
+bool has_square_quads(const ir::Module& module);
+
 }  // namespace tepui::wave

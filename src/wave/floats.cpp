@@ -32,8 +32,15 @@ Scalar scale(Scalar x, Scalar exponent) {
   return x;
 }
 
-/// NMin and NMax: a NaN loses to a number.
-Scalar ignoring_nan(Op op, Scalar a, Scalar b) { return select(is_nan(a), b, select(is_nan(b), a, apply(op, a, b))); }
+bool is_constant_number(Scalar x) { return x.constant() && is_nan(x).constant() == 0; }
+
+/// NMin or NMax, where a NaN loses to a number. A target without native operations gets them only with a constant
+/// number as the second operand.
+Scalar ignoring_nan(Op op, Scalar a, Scalar b) {
+  if (is_constant_number(b)) return apply(op, a, b);
+  if (is_constant_number(a)) return apply(op, b, a);
+  return select(is_nan(a), b, select(is_nan(b), a, apply(op == Op::NMin ? Op::FMin : Op::FMax, a, b)));
+}
 
 }  // namespace
 
@@ -77,9 +84,9 @@ Scalar real(Op op, Scalar a, Scalar b, Scalar c) {
     case Op::Radians: return a * (std::numbers::pi / 180);
     case Op::Degrees: return a * (180 / std::numbers::pi);
     case Op::FClamp: return clamp(a, b, c);
-    case Op::NMin: return ignoring_nan(Op::FMin, a, b);
-    case Op::NMax: return ignoring_nan(Op::FMax, a, b);
-    case Op::NClamp: return ignoring_nan(Op::FMin, ignoring_nan(Op::FMax, a, b), c);
+    case Op::NMin:
+    case Op::NMax: return ignoring_nan(op, a, b);
+    case Op::NClamp: return ignoring_nan(Op::NMin, ignoring_nan(Op::NMax, a, b), c);
     case Op::FMix: return a * (c.like(1) - c) + b * c;
     case Op::Step: return select(b < a, a.like(0), 1);
     case Op::SmoothStep: {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "wave/built_ins.hpp"
+#include "wave/entry_point.hpp"
 
 namespace tepui::rdna::lowering {
 namespace {
@@ -44,6 +45,7 @@ Scalar local_index(wave::Context& context) {
 }
 
 Parts invocation_built_in(wave::Context& context, spv::BuiltIn which) {
+  if (wave::has_square_quads(context.module)) return wave::invocation_in_square(context, which, local_index(context));
   switch (which) {
     case spv::BuiltIn::LocalInvocationIndex: return context.values.list({local_index(context)});
     case spv::BuiltIn::LocalInvocationId:
