@@ -125,6 +125,7 @@ class Judge {
   }
 
   std::string_view judge_interpolation(const Inst& inst) const {
+    if (inst.op == Op::AttributeAtVertex) return "an attribute of a vertex must come from a 'nointerpolation' input";
     const ir::Type type = type_of(inst.operand(0));
     if (module_.is_pointer(type) && module_.storage_class(type) == StorageClass::Input) return {};
     return "what is interpolated is neither an input nor a copy of one";

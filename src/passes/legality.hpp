@@ -25,7 +25,8 @@ inline bool is_gather(ir::Op op) {
 
 inline bool is_interpolation(ir::Op op) {
   using enum ir::Op;
-  return op == InterpolateAtCentroid || op == InterpolateAtSample || op == InterpolateAtOffset;
+  return op == InterpolateAtCentroid || op == InterpolateAtSample || op == InterpolateAtOffset ||
+         op == AttributeAtVertex;
 }
 
 /// Whether a global is a variable that holds descriptors in an array of arrays.
