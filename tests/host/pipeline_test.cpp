@@ -1,4 +1,4 @@
-#include <bit>
+#include <cstring>
 #include <numeric>
 
 #include "bench.hpp"
