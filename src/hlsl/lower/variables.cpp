@@ -2,6 +2,7 @@
 
 #include "hlsl/lower/aggregates.hpp"
 #include "hlsl/lower/expressions.hpp"
+#include "hlsl/lower/interface/stage_operations.hpp"
 #include "hlsl/lower/leaves.hpp"
 #include "hlsl/lower/parts.hpp"
 #include "hlsl/tree/constants.hpp"
@@ -65,7 +66,7 @@ ir::Value Variables::constant_start(const Variable& variable) {
 Place Variables::add_global(const Variable& variable, ir::Value start) {
   if (start && has(variable.qualifiers, Qualifiers::Const)) return constant_place({variable.type, start});
   const auto storage =
-      variable.storage == Storage::GroupShared ? spv::StorageClass::Workgroup : spv::StorageClass::Private;
+      variable.storage == Storage::GroupShared ? shared_storage(context_, variable) : spv::StorageClass::Private;
   std::vector<Decoration> decorations;
   if (precision_of(variable.type) != ir::Flags::None) decorations.push_back({spv::Decoration::RelaxedPrecision});
   return {.pointer =

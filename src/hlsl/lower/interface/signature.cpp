@@ -327,11 +327,11 @@ uint64_t scalar_count(const Type* type) {
   return count * type->components();
 }
 
-uint32_t element_count(const Type* type) {
+uint32_t stage_element_count(const Type* type) {
   if (!is_split(type)) return 1;
-  if (type->kind == TypeKind::Array) return type->count * element_count(type->element);
+  if (type->kind == TypeKind::Array) return type->count * stage_element_count(type->element);
   uint32_t count = 0;
-  for (const Field& field : type->structure->fields) count += element_count(field.type);
+  for (const Field& field : type->structure->fields) count += stage_element_count(field.type);
   return count;
 }
 

@@ -51,7 +51,7 @@ struct StageSignature {
 /// Whether a value of this type is several elements: it is a struct, or an array of them.
 inline bool is_split(const Type* type) { return innermost(type)->kind == TypeKind::Struct; }
 /// How many elements a value of this type is.
-uint32_t element_count(const Type* type);
+uint32_t stage_element_count(const Type* type);
 /// How many numbers an element of this type has.
 uint64_t scalar_count(const Type* type);
 

@@ -1,7 +1,7 @@
 // Sends each use of an object to the file that lowers it.
 #include <algorithm>
 
-#include "hlsl/lower/interface/for_objects.hpp"
+#include "hlsl/lower/interface/stage_operations.hpp"
 #include "hlsl/lower/objects/forms.hpp"
 #include "hlsl/lower/objects/method_call.hpp"
 
@@ -30,7 +30,7 @@ class SliceAccess : public Access {
 
 Place control_point(Context& context, Place patch, Value index) {
   const Type* const array = context.unit.types.array(patch.type->element, patch.type->count);
-  if (patch.access == nullptr) {
+  if (patch.access == nullptr || patch.access->is_global()) {
     patch.type = array;
     return element(context, patch, index);
   }
@@ -93,7 +93,7 @@ Value method_value(Context& context, const MethodCall& call) {
     case MethodKind::StoreBytes: store_bytes(context, call); break;
     case MethodKind::Atomic: update_bytes_atomically(context, call); break;
     case MethodKind::AppendVertex: append_vertex(context, call.value(Role::Element)); break;
-    case MethodKind::RestartStrip: restart_strip(context); break;
+    case MethodKind::RestartStrip: restart_strip(context, object.type->element); break;
     case MethodKind::TraceInline: trace_inline(context, call); break;
     default: TEPUI_ASSERT(false);
   }
@@ -161,9 +161,13 @@ Place lower_subscript(Context& context, const Call& call) {
 }
 
 Place lower_contents(Context& context, const Place& buffer) {
+  const ir::Value block = descriptor(context, buffer);
+  // A ConstantBuffer may also hold push constants or a shader record.
+  const bool is_bound =
+      context.module.storage_class(context.code.type_of(block)) == context.types.form(buffer.type).storage;
   return {.type = buffer.type->element,
-          .pointer = descriptor(context, buffer),
-          .layout = contents_layout(context, *buffer.type->object)};
+          .pointer = block,
+          .layout = is_bound ? contents_layout(context, *buffer.type->object) : storage_layout(context)};
 }
 
 Place convert_object(Context& context, const Place& object, const Type* to) {
