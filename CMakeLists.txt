@@ -80,6 +80,7 @@ if(glslang_type STREQUAL STATIC_LIBRARY)  # See src/frontend/module/preprocessin
 endif()
 
 include(cmake/library.cmake)
+include(cmake/driver.cmake)
 
 # No path of this machine is compiled in: src/support/system/shared_library.hpp says how modules are found. In the build tree
 # they lie beside the program, and whatever else links the library has that folder on its run path. The program has no

@@ -1,0 +1,119 @@
+#include "driver/description/formats.hpp"
+
+#include <bit>
+
+#include "driver/description/properties.hpp"
+#include "support/error.hpp"
+
+namespace tepui::driver {
+namespace {
+
+using graphics::TexelFormat;
+
+constexpr std::pair<VkFormat, Planes> kStencilFormats[] = {
+    {VK_FORMAT_S8_UINT, {std::nullopt, TexelFormat::R8Uint}},
+    {VK_FORMAT_D16_UNORM_S8_UINT, {TexelFormat::D16Unorm, TexelFormat::R8Uint}},
+    {VK_FORMAT_D24_UNORM_S8_UINT, {TexelFormat::X8D24Unorm, TexelFormat::R8Uint}},
+    {VK_FORMAT_D32_SFLOAT_S8_UINT, {TexelFormat::D32Float, TexelFormat::R8Uint}},
+};
+
+/// The uses that an image can have, and what each needs of its format.
+constexpr std::pair<VkImageUsageFlags, VkFormatFeatureFlags2> kUses[] = {
+    {VK_IMAGE_USAGE_TRANSFER_SRC_BIT, VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT},
+    {VK_IMAGE_USAGE_TRANSFER_DST_BIT, VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT},
+    {VK_IMAGE_USAGE_SAMPLED_BIT, VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT},
+    {VK_IMAGE_USAGE_STORAGE_BIT, VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT},
+};
+
+constexpr VkImageCreateFlags kSupportedImageFlags =
+    VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT | VK_IMAGE_CREATE_ALIAS_BIT |
+    VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT;
+
+bool has_atomics(TexelFormat format) {
+  return format == TexelFormat::R32Uint || format == TexelFormat::R32Sint || format == TexelFormat::R32Float;
+}
+
+bool is_colour(const Planes& planes) { return planes.main && !graphics::layout_of(*planes.main).is_depth(); }
+
+/// The uses that the image can have, in its own format or, if it asks for that, in another of the same size.
+VkImageUsageFlags supported_usage(const VkPhysicalDeviceImageFormatInfo2& info) {
+  VkFormatFeatureFlags2 features = format_properties(info.format).optimalTilingFeatures;
+  if ((info.flags & VK_IMAGE_CREATE_EXTENDED_USAGE_BIT) != 0 && is_colour(planes_of(info.format))) {
+    features |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT;
+  }
+  VkImageUsageFlags usage = 0;
+  for (const auto& [use, feature] : kUses) {
+    if ((features & feature) != 0) usage |= use;
+  }
+  return usage;
+}
+
+VkExtent3D largest_extent(VkImageType type) {
+  const VkPhysicalDeviceLimits& limits = device_properties().limits;
+  switch (type) {
+    case VK_IMAGE_TYPE_1D: return {limits.maxImageDimension1D, 1, 1};
+    case VK_IMAGE_TYPE_2D: return {limits.maxImageDimension2D, limits.maxImageDimension2D, 1};
+    default: return {limits.maxImageDimension3D, limits.maxImageDimension3D, limits.maxImageDimension3D};
+  }
+}
+
+}  // namespace
+
+Planes planes_of(VkFormat format) {
+  for (const auto& [stencil_format, planes] : kStencilFormats) {
+    if (stencil_format == format) return planes;
+  }
+  return {.main = graphics::texel_format_from_vulkan(format)};
+}
+
+TexelFormat texel_format_of(VkFormat format, VkImageAspectFlags aspect) {
+  const Planes planes = planes_of(format);
+  const std::optional<TexelFormat> plane = aspect == VK_IMAGE_ASPECT_STENCIL_BIT ? planes.stencil : planes.main;
+  if (!plane) fail("VkFormat {} is not supported", static_cast<uint32_t>(format));
+  return *plane;
+}
+
+VkFormatProperties3 format_properties(VkFormat format) {
+  const Planes planes = planes_of(format);
+  if (!planes.main && !planes.stencil) return {};
+  VkFormatFeatureFlags2 image = VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT |
+                                VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT;
+  VkFormatFeatureFlags2 buffer = is_colour(planes) ? VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT : 0;
+  if (planes.main) {
+    const graphics::TexelLayout& layout = graphics::layout_of(*planes.main);
+    if (!layout.is_integer()) image |= VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT;
+    if (layout.is_depth()) image |= VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT;
+    if (layout.is_storable()) {
+      constexpr VkFormatFeatureFlags2 kWithoutFormat =
+          VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT | VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
+      image |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | kWithoutFormat;
+      buffer |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | kWithoutFormat;
+    }
+    if (has_atomics(*planes.main)) {
+      image |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
+      buffer |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT;
+    }
+  }
+  return {.linearTilingFeatures = image, .optimalTilingFeatures = image, .bufferFeatures = buffer};
+}
+
+std::optional<VkImageFormatProperties> image_format_properties(const VkPhysicalDeviceImageFormatInfo2& info) {
+  VkImageUsageFlags usage = info.usage;
+  if (const auto* stencil = find_in_chain<VkImageStencilUsageCreateInfo>(info.pNext)) usage |= stencil->stencilUsage;
+  const auto* external = find_in_chain<VkPhysicalDeviceExternalImageFormatInfo>(info.pNext);
+  const bool is_external = external != nullptr && external->handleType != 0;
+  const VkImageUsageFlags supported = supported_usage(info);
+  if (supported == 0 || (usage & ~supported) != 0 || (info.flags & ~kSupportedImageFlags) != 0 || is_external) {
+    return std::nullopt;
+  }
+  const VkExtent3D extent = largest_extent(info.type);
+  // Vulkan gives several samples only to formats that can be drawn to.
+  return VkImageFormatProperties{
+      .maxExtent = extent,
+      .maxMipLevels = static_cast<uint32_t>(std::bit_width(extent.width)),
+      .maxArrayLayers = info.type == VK_IMAGE_TYPE_3D ? 1 : device_properties().limits.maxImageArrayLayers,
+      .sampleCounts = VK_SAMPLE_COUNT_1_BIT,
+      .maxResourceSize = device_properties().maxMemoryAllocationSize};
+}
+
+}  // namespace tepui::driver

@@ -1,0 +1,36 @@
+// The commands that move bytes. Vulkan copies only between formats of one size, so no texel is converted here.
+#pragma once
+
+#include <array>
+
+#include "driver/execution/command_list.hpp"
+
+namespace tepui::driver {
+
+/// Where the rows of a box lie. Its slices are those of a 3D image, or the layers of another.
+struct Rows {
+  std::byte* first;
+  size_t row_pitch = 0, slice_pitch = 0;
+};
+
+/// Any copy between buffers and images. The two boxes do not overlap.
+struct CopyBox {
+  Rows source, destination;
+  size_t row_bytes;
+  uint32_t rows = 1, slices = 1;
+
+  void run(Context& context) const;
+};
+
+/// Repeats a word or a texel.
+struct FillBytes {
+  static constexpr size_t kLargestPattern = 32;
+
+  std::span<std::byte> destination;  ///< It holds a whole number of patterns.
+  std::array<std::byte, kLargestPattern> pattern;
+  size_t pattern_bytes;
+
+  void run(Context& context) const;
+};
+
+}  // namespace tepui::driver

@@ -1,0 +1,36 @@
+// A command buffer: the list that it records, and the state that its next command will use.
+#pragma once
+
+#include "driver/recording/bind_point.hpp"
+
+namespace tepui::driver {
+
+class CommandBuffer : public VkCommandBuffer_T {
+ public:
+  explicit CommandBuffer(Allocator& allocator) : list_(allocator) {}
+
+  CommandList& list() { return list_; }
+  BindPoint& compute() { return compute_; }
+  PushConstants& push_constants() { return push_constants_; }
+
+  void reset();
+
+  /// A call that records has no result, so its failure waits for vkEndCommandBuffer.
+  void set_error(VkResult error) { result_ = error; }
+  VkResult result() const { return result_; }
+
+  std::pmr::list<CommandBuffer>::iterator place_in_pool;
+
+ private:
+  CommandList list_;
+  BindPoint compute_;
+  PushConstants push_constants_;
+  VkResult result_ = VK_SUCCESS;
+};
+
+template <class Command>
+void record(VkCommandBuffer buffer, const Command& command) {
+  object_of(buffer).list().add(command);
+}
+
+}  // namespace tepui::driver
