@@ -54,7 +54,9 @@ bool AccessClassifier::is_in_range(const AccessSite& site, uint32_t bytes) {
 Neighbours AccessClassifier::take_neighbours(const AccessSite& site, ir::Value load, ir::Value end) {
   const ir::Code& code = facts_.code();
   const ir::Op op = code[load].op;
-  const uint32_t neighbourhood = neighbourhood_of(site);
+  // Uniform loads share nothing but the range check, and one that is made early takes up a register for longer.
+  const bool gains_nothing = site.is_uniform() && is_in_range(site, site.access.bytes);
+  const uint32_t neighbourhood = gains_nothing ? 0 : neighbourhood_of(site);
   Neighbours group = {.bytes = site.access.bytes};
   group.loads.push_back(load);
   std::bitset<kMaxElementBytes> has_load_at;

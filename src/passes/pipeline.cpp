@@ -21,7 +21,6 @@ constexpr FunctionPass kCopiedOperands{{"copied-operands", Rewrites}, load_copie
 constexpr FunctionPass kPromote{{"promote"}, promote_variables};
 constexpr FunctionPass kCopies{{"copies"}, propagate_copies};
 constexpr FunctionPass kConstants{{"constants"}, propagate_constants};
-constexpr FunctionPass kMemory{{"memory"}, forward_memory};
 constexpr FunctionPass kGuard{{"guard"}, guard_loops};
 constexpr UnrollingPass kUnroll{{"unroll", Repeats}, unroll_loops};
 constexpr UnrollingPass kPartialUnroll{{"partial-unroll", Repeats}, unroll_partially};

@@ -24,6 +24,8 @@ struct Layout {
   /// Keep each component of a shared array of vectors or small structs in an array of its own, so that neighbouring
   /// lanes touch neighbouring words.
   bool shared_in_planes = false;
+  /// In shared and private memory that has a word for each scalar, a half is kept as a float, and needs no conversion.
+  bool halves_as_floats = false;
   /// Whether a reduction leaves its total in the inactive lanes too, so that it can be read from lane 0.
   bool reduces_in_all_lanes = true;
   /// Whether the lanes of one access may name different descriptors.

@@ -231,12 +231,21 @@ Parts Memory::load_by_words(const Pointer& from) {
   });
 }
 
+Format Memory::stored_format(const Pointer& pointer, Format format) const {
+  if (!context_.layout.halves_as_floats || !format.is_float() || format.bits != 16 || !pointer.word_stride)
+    return format;
+  const Space space = context_.interface.regions[pointer.region].space;
+  if (space == Space::Shared || space == Space::Private) format.bits = 32;
+  return format;
+}
+
 Scalar Memory::load_scalar(const Pointer& from, Format format) {
   if (!from.built_in.empty()) {
     const Scalar value = pick(from.built_in, from.offset + from.displacement);
     if (value.type() != types_.carrier(format)) fail("the built-in has the wrong type");
     return value;
   }
+  format = stored_format(from, format);
   const ir::Type type = format.bits == 32 ? types_.carrier(format) : scalars_.word_type;
   const MemoryOperation operation = {.op = Op::WaveLoad, .type = type, .bytes = access_bytes(from, format)};
   const Scalar first = access(from, operation);
@@ -268,6 +277,7 @@ void Memory::store_scalar(const Pointer& to, Format format, Scalar value) {
     access(second_word(to), {.op = Op::WaveStore, .value = high(value)});
     return;
   }
+  format = stored_format(to, format);
   const Scalar word = format.bits == 32 ? value : to_bits(value, format);
   access(to, {.op = Op::WaveStore, .bytes = access_bytes(to, format), .value = word});
 }

@@ -44,6 +44,7 @@ class Memory {
   void apply_element_index(const ir::Inst& chain, Pointer& base);
   Parts pointer_difference(const ir::Inst& inst);
   Scalar access(const Pointer& pointer, const MemoryOperation& operation);
+  Format stored_format(const Pointer& pointer, Format format) const;
   Scalar load_scalar(const Pointer& from, Format format);
   void store_scalar(const Pointer& to, Format format, Scalar value);
   Parts atomic(const ir::Inst& inst);

@@ -70,6 +70,7 @@ class Pipeline::Variants {
         options_(optimizer_options(description)),
         module_(reader::read(description.spirv)) {
     set_defaults(module_, description.specializations);
+    cpu::lower_cooperative_matrices(module_, options_, x86::kLanes);
     passes::optimize(module_, options_);
     if (cpu::needs_graphics_lowering(module_)) find_images();
     if (images_.empty()) general_ = compile(std::move(module_), {});
@@ -140,7 +141,7 @@ class Pipeline::Variants {
   const std::string name_;
   const bool is_checked_, writes_perf_map_;
   const PipelineLayout layout_;
-  const passes::Options options_;
+  passes::Options options_;
   ir::Module module_;  ///< It is kept only if there are images.
   std::vector<cpu::ImageBinding> images_;
 

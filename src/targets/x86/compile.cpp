@@ -38,9 +38,10 @@ cpu::Kernel lower(ir::Module& module, const passes::Options& pass_options, const
   const uint32_t lanes = cpu::choose_lanes(module, pass_options.level, kLanes, options.lanes);
   legalize::run(module, pass_options, wave::kLegalization);
   cpu::WaveShader lowered = runner.make(kLower, [&] {
-    return cpu::lower_to_waves(module,
-                               {.lanes = lanes, .private_word_stride = kWordBytes * lanes, .shared_in_planes = true},
-                               options.environment);
+    return cpu::lower_to_waves(
+        module,
+        {.lanes = lanes, .private_word_stride = kWordBytes * lanes, .shared_in_planes = true, .halves_as_floats = true},
+        options.environment);
   });
   cpu::Kernel kernel = {.interface = std::move(lowered.interface), .checked_sites = std::move(lowered.checked_sites)};
   if (kernel.interface.push_constant_size > cpu::kMaxPushConstantBytes)

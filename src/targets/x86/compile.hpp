@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "cpu/cooperative_matrices.hpp"
 #include "cpu/environment.hpp"
 #include "cpu/kernel.hpp"
 #include "machine/allocate.hpp"
@@ -13,7 +14,7 @@ namespace tepui::x86 {
 inline constexpr passes::Step kLowerGraphics = passes::required("lower-graphics"), kLower = passes::required("lower"),
                               kSelect = passes::required("select"), kAllocate = passes::required("allocate"),
                               kEmit = passes::required("emit");
-inline constexpr passes::Step kSteps[] = {kLowerGraphics, kLower, kSelect, kAllocate, kEmit};
+inline constexpr passes::Step kSteps[] = {cpu::kCooperativeMatrices, kLowerGraphics, kLower, kSelect, kAllocate, kEmit};
 
 struct Options {
   uint32_t lanes = 0;  ///< 8 or 16, or 0 to choose. A shader that works across lanes has 8 in any case.

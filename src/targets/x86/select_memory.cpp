@@ -328,7 +328,10 @@ machine::Instruction& MemorySelector::append_access(Operation operation, const S
   const BufferOperand buffer = site.is_in(Space::Window) ? BufferOperand{.value = forms_.scalar(site.access.buffer)}
                                                          : buffer_operand(site.access.buffer);
   uses.push_back({buffer.value, Constraint::Anywhere});
-  uses.push_back({offset, has_scalar_offset ? Constraint::Anywhere : Constraint::Register});
+  // A broadcast with no range check is one instruction, and a run of them would each fetch a spilled offset again.
+  const bool is_bare_broadcast = operation == Operation::LoadUniform && !facts_.literal(site.access.offset) &&
+                                 classifier_.is_in_range(site, bytes);
+  uses.push_back({offset, has_scalar_offset && !is_bare_broadcast ? Constraint::Anywhere : Constraint::Register});
   for (const machine::Operand& use : more_uses) uses.push_back(use);
 
   machine::Instruction& added = function.append(opcode(operation), results, uses);

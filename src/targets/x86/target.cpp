@@ -1,6 +1,7 @@
 #include "targets/x86/target.hpp"
 
 #include "cpu/c_header.hpp"
+#include "cpu/cooperative_matrices.hpp"
 #include "cpu/fixed_function/c_declarations.hpp"
 #include "passes/pipeline.hpp"
 #include "support/text.hpp"
@@ -72,6 +73,7 @@ constexpr targets::TargetInfo kTarget = {.name = "x86-64",
 CompiledShader compile_shader(ir::Module& module, const targets::Options& options, const cpu::KnownDescriptors& known) {
   passes::Options pass_options = options.passes;
   pass_options.costs = cost_model();
+  cpu::lower_cooperative_matrices(module, pass_options, kLanes);
   passes::optimize(module, pass_options);
   std::optional<cpu::GraphicsBindings> bindings;
   if (cpu::needs_graphics_lowering(module)) {
