@@ -16,27 +16,12 @@ constexpr size_t kMaxPairedInstructions = 2000;
 /// It takes about this many other instructions to make up for one access that becomes a gather.
 constexpr size_t kInstructionsForGather = 32;
 
-bool is_buffer_array(const ir::Module& module, const ir::Inst& global) {
-  if (global.op != Op::Variable) return false;
-  const spv::StorageClass storage = module.storage_class(global.type);
-  const bool is_buffer = storage == spv::StorageClass::Uniform || storage == spv::StorageClass::StorageBuffer;
-  return is_buffer && module[module.pointee(global.type)].op != Op::TypeStruct;
-}
-
-/// Whether it makes a pointer that may lead to a different buffer in each lane.
-bool makes_variable_pointer(const ir::Module& module, const ir::Inst& inst) {
-  return inst.type && module.is_pointer(inst.type) && inst.op != Op::Variable && !ir::is_access_chain(inst.op);
-}
-
-/// Whether the subgroup's size can show, or an access may have to find out which buffers its lanes name.
+/// Whether the subgroup's size can show.
 bool works_across_lanes(const ir::Module& module) {
   using enum spv::Capability;
   if (module.has_capability(GroupNonUniform) || module.has_capability(SubgroupBallotKHR)) return true;
-  if (std::ranges::any_of(module.globals, [&](const ir::Inst& global) { return is_buffer_array(module, global); }))
-    return true;
-  return std::ranges::any_of(module.functions.front().code, [&](const ir::Inst& inst) {
-    const bool reads_other_lanes = is(inst.op, ir::Trait::Convergent) && inst.op != Op::ControlBarrier;
-    return reads_other_lanes || makes_variable_pointer(module, inst);
+  return std::ranges::any_of(module.functions.front().code, [](const ir::Inst& inst) {
+    return is(inst.op, ir::Trait::Convergent) && inst.op != Op::ControlBarrier;
   });
 }
 

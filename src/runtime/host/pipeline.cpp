@@ -9,10 +9,12 @@
 #include "passes/pipeline.hpp"
 #include "reader/reader.hpp"
 #include "runtime/host/bound_state.hpp"
+#include "runtime/host/float_modes.hpp"
 #include "runtime/host/perf_map.hpp"
 #include "runtime/host/variant.hpp"
 #include "targets/x86/compile.hpp"
 #include "targets/x86/selected_code.hpp"
+#include "wave/entry_point.hpp"
 
 namespace tepui::runtime::host {
 namespace {
@@ -72,9 +74,13 @@ class Pipeline::Variants {
     set_defaults(module_, description.specializations);
     cpu::lower_cooperative_matrices(module_, options_, x86::kLanes);
     passes::optimize(module_, options_);
+    const auto [x, y, z] = wave::workgroup_size(module_);
+    invocations_ = x * y * z;
     if (cpu::needs_graphics_lowering(module_)) find_images();
     if (images_.empty()) general_ = compile(std::move(module_), {});
   }
+
+  uint32_t invocations() const { return invocations_; }
 
   const Variant& variant_for(std::span<const BoundSet> sets) {
     if (images_.empty()) return *general_;
@@ -127,6 +133,7 @@ class Pipeline::Variants {
   }
 
   std::unique_ptr<const Variant> compile(ir::Module module, cpu::KnownDescriptors known) const {
+    const FloatModes modes(kDefaultFloatModes);
     graphics::Printing printing;
     if (cpu::needs_graphics_lowering(module)) {
       printing = lower_graphics(module, std::move(known)).printing;
@@ -143,6 +150,7 @@ class Pipeline::Variants {
   const PipelineLayout layout_;
   passes::Options options_;
   ir::Module module_;  ///< It is kept only if there are images.
+  uint32_t invocations_ = 0;
   std::vector<cpu::ImageBinding> images_;
 
   std::mutex mutex_;  ///< Guards what follows, if there are images. Variants never change, and stay where they are.
@@ -151,9 +159,14 @@ class Pipeline::Variants {
   std::vector<cpu::KnownWords> state_;  ///< That of the latest dispatch, for each of `images_`.
 };
 
-Pipeline::Pipeline(const PipelineDescription& description) : variants_(std::make_unique<Variants>(description)) {}
+Pipeline::Pipeline(const PipelineDescription& description) {
+  const FloatModes modes(kDefaultFloatModes);
+  variants_ = std::make_unique<Variants>(description);
+}
 
 Pipeline::~Pipeline() = default;
+
+uint32_t Pipeline::invocations_per_group() const { return variants_->invocations(); }
 
 DispatchResult Pipeline::dispatch(const PipelineDispatch& dispatch) const {
   return variants_->variant_for(dispatch.sets).dispatch(dispatch);

@@ -53,9 +53,9 @@ struct BoundSet {
 
 struct PipelineDispatch {
   std::array<uint32_t, 3> groups = {1, 1, 1};
-  std::array<uint32_t, 3> base = {};  ///< The ID of the first workgroup.
-  std::span<const BoundSet> sets;     ///< By number.
-  std::span<const std::byte> push_constants;
+  std::array<uint32_t, 3> base = {};          ///< The ID of the first workgroup.
+  std::span<const BoundSet> sets;             ///< By number.
+  std::span<const std::byte> push_constants;  ///< The shader reads zeros past their end.
 
   /// 0 for one on each core, or for the caller's alone if the work is too brief to be worth waking others.
   unsigned threads = 0;
@@ -78,6 +78,8 @@ class Pipeline {
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
   ~Pipeline();
+
+  uint32_t invocations_per_group() const;
 
   /// Returns when all the workgroups have run. Any threads may call it at once. All buffers, texels and device
   /// addresses must lie in DeviceMemory. It may compile, and so may throw as the constructor does.

@@ -1,12 +1,11 @@
 #include "runtime/host/run.hpp"
 
-#include <xmmintrin.h>
-
 #include <algorithm>
 #include <limits>
 
 #include "runtime/device_steps.hpp"
 #include "runtime/host/executable.hpp"
+#include "runtime/host/float_modes.hpp"
 #include "support/stopwatch.hpp"
 
 namespace tepui::runtime {
@@ -45,18 +44,6 @@ class WorkingCopies {
   std::vector<uint64_t> addresses_;
 };
 
-/// Gives this thread other float modes, if there are any, while it lives.
-class CallersFloatModes {
- public:
-  explicit CallersFloatModes(std::optional<uint32_t> mxcsr) { _mm_setcsr(mxcsr.value_or(own_)); }
-  CallersFloatModes(const CallersFloatModes&) = delete;
-  CallersFloatModes& operator=(const CallersFloatModes&) = delete;
-  ~CallersFloatModes() { _mm_setcsr(own_); }
-
- private:
-  const uint32_t own_ = _mm_getcsr();
-};
-
 }  // namespace
 
 Outcome run_on_cpu(const cpu::Kernel& kernel, Job& job) {
@@ -68,7 +55,7 @@ Outcome run_on_cpu(const cpu::Kernel& kernel, Job& job) {
   WorkingCopies copies(job, bindings);
   for (unsigned run = 0; run < std::max(job.repeat, 1U); ++run) {
     copies.restore();
-    const CallersFloatModes float_modes(job.callers_mxcsr);
+    const host::FloatModes float_modes(job.callers_mxcsr);
     const Stopwatch running;
     executable.dispatch(bindings, {job.groups, job.threads, job.timeout_seconds});
     outcome.run_ms = std::min(outcome.run_ms, running.milliseconds());

@@ -2,6 +2,7 @@
 
 #include "cpu/lanes.hpp"
 #include "cpu/lower_to_waves.hpp"
+#include "cpu/uniform_reads.hpp"
 #include "passes/pipeline.hpp"
 #include "targets/x86/emit.hpp"
 #include "targets/x86/select.hpp"
@@ -55,6 +56,7 @@ cpu::Kernel compile(ir::Module& module, const passes::Options& pass_options, con
   passes::Runner runner(module, pass_options);
   if (pass_options.level != passes::Level::None) {
     ir::Code& code = module.functions.front().code;
+    runner.run(kUniformReads, [&] { cpu::remove_uniform_reads(module, code, kernel.interface.lanes); });
     runner.run(passes::kDeadCode, code, pass_options.costs);
     runner.run(passes::kHoist, code, {.flat = true, .hoisted_components = kHoistedWords});
   }

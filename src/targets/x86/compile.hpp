@@ -14,7 +14,9 @@ namespace tepui::x86 {
 inline constexpr passes::Step kLowerGraphics = passes::required("lower-graphics"), kLower = passes::required("lower"),
                               kSelect = passes::required("select"), kAllocate = passes::required("allocate"),
                               kEmit = passes::required("emit");
-inline constexpr passes::Step kSteps[] = {cpu::kCooperativeMatrices, kLowerGraphics, kLower, kSelect, kAllocate, kEmit};
+inline constexpr passes::Step kUniformReads = passes::rewriting("uniform-reads");
+inline constexpr passes::Step kSteps[] = {
+    cpu::kCooperativeMatrices, kLowerGraphics, kLower, kUniformReads, kSelect, kAllocate, kEmit};
 
 struct Options {
   uint32_t lanes = 0;  ///< 8 or 16, or 0 to choose. A shader that works across lanes has 8 in any case.

@@ -15,6 +15,7 @@ constexpr size_t kLastUse = memory::kOffset + 1;
 
 uint32_t element_bytes(const machine::Instruction& access) { return access.modifiers & memory::kElementBytes; }
 bool needs_check(const machine::Instruction& access) { return !(access.modifiers & memory::kInRange); }
+bool may_be_neighbours(const machine::Instruction& access) { return access.modifiers & memory::kUnrelated; }
 bool is_masked(const machine::Instruction& access) { return !(access.modifiers & memory::kAllLanes); }
 
 }  // namespace
@@ -111,11 +112,7 @@ Argument MemoryEmitter::locate(const Instruction& access, const Extent& extent, 
     code_.jump_if(Condition::Greater, outside);
     return extent.start.indexed(rcx);
   }
-  code_.emit(lea, rax, at(rcx, span.bytes));
-  code_.emit(cmp, rax, extent.size);
-  code_.jump_if(Condition::Above, outside);
-  code_.emit(mov, rax, extent.start);
-  return at(rax).indexed(rcx);
+  return locate_in_buffer(extent, span.bytes, outside);
 }
 
 /// Gives the address of lane 0's element, in the region or in the bounce buffer.
@@ -131,6 +128,39 @@ Argument MemoryEmitter::locate_load(const Instruction& load, int32_t stride) {
   const Argument lowest = locate(load, extent, span, slow.entry);
   code_.bind(slow.resume);
   return lowest + -span.first;
+}
+
+Argument MemoryEmitter::ramp(uint32_t first, uint32_t stride) {
+  const auto [found, is_new] = ramps_.try_emplace({first, stride});
+  if (is_new) {
+    Row words;
+    for (uint32_t lane = 0; lane < kLanes; ++lane) words[lane] = first + lane * stride;
+    found->second = code_.add_to_pool(words);
+  }
+  return in_pool(found->second);
+}
+
+/// For an access with a vector of offsets, leaves each lane's distance from lane 0 in the scratch vector.
+void MemoryEmitter::subtract_first_offset(const Instruction& access) {
+  const Argument offsets = places_.use(access, memory::kOffset);
+  code_.emit(vbroadcastss, kScratch, offsets.sized(kXmmBytes));
+  code_.emit(vpsubd, kScratch, offsets, kScratch);
+}
+
+/// For the same, gives the address of lane 0. In a buffer it jumps to `outside` unless `bytes` from there are in range.
+Argument MemoryEmitter::locate_first_lane(const Instruction& access, const Extent& extent, uint32_t bytes,
+                                          Label outside) {
+  code_.emit(vmovd, ecx, places_.use(access, memory::kOffset).sized(kXmmBytes));
+  return extent.is_buffer() ? locate_in_buffer(extent, bytes, outside) : extent.start.indexed(rcx);
+}
+
+/// The same for the offset in ecx.
+Argument MemoryEmitter::locate_in_buffer(const Extent& extent, uint32_t bytes, Label outside) {
+  code_.emit(lea, rax, at(rcx, bytes));
+  code_.emit(cmp, rax, extent.size);
+  code_.jump_if(Condition::Above, outside);
+  code_.emit(mov, rax, extent.start);
+  return at(rax).indexed(rcx);
 }
 
 /// Checks every lane's offset in a buffer. Afterwards rax and the workspace's offsets lead to the elements, in the
@@ -191,11 +221,49 @@ void MemoryEmitter::load_strided(const Instruction& load) {
   load_strided_rows(places_, loaded_rows(load), locate_load(load, stride), stride);
 }
 
+/// If all the elements are in the bytes that one load from lane 0's offset covers, permutes those and jumps to `done`.
+void MemoryEmitter::gather_if_compact(const Instruction& load, const Extent& extent, Label done) {
+  // vpermd picks words from a whole register, and vpshufb picks bytes from each half.
+  const uint32_t bytes = element_bytes(load);
+  const uint32_t span = bytes == kWordBytes ? kYmmBytes : kXmmBytes;
+  const Label scattered = code_.add_label();
+  subtract_first_offset(load);
+  code_.emit(vptest, kScratch, ramp(~(span - bytes), 0));
+  code_.jump_if(Condition::NotEqual, scattered);
+
+  const Argument source = locate_first_lane(load, extent, span, scattered).sized(span);
+  const Argument result = places_.result(load);
+  if (bytes == kWordBytes) {
+    code_.emit(vpsrld, kScratch, kScratch, immediate(std::countr_zero(kWordBytes)));
+    code_.emit(vpermd, result, kScratch, source);
+  } else {
+    // A selector whose top bit is set gives a byte of zeros. An element of two bytes starts at an even one.
+    constexpr uint32_t kOneByte = 0x80808000, kTwoBytes = 0x80800100;
+    if (bytes == 2) {
+      code_.emit(vpslld, result, kScratch, immediate(CHAR_BIT));
+      code_.emit(vpor, kScratch, kScratch, result);
+    }
+    code_.emit(vpor, kScratch, kScratch, ramp(bytes == 2 ? kTwoBytes : kOneByte, 0));
+    code_.emit(vbroadcastf128, result, source);
+    code_.emit(vpshufb, result, result, kScratch);
+  }
+  code_.jump(done);
+  code_.bind(scattered);
+}
+
 void MemoryEmitter::gather(const Instruction& load) {
   const Extent extent = extent_of(load);
+  const Label done = code_.add_label();
+  // What follows a region in the workspace can be read too. That is not so for tables and push constants.
+  const wave::Space space = interface_.regions[load.immediates[memory::kRegion]].space;
+  const bool may_read_more = space != wave::Space::Table && space != wave::Space::PushConstant;
+  if (may_be_neighbours(load) && may_read_more && element_bytes(load) <= kWordBytes)
+    gather_if_compact(load, extent, done);
+
   pass_offsets(load);
   if (extent.is_buffer()) check_gather(load, extent);
   gather_rows(places_, loaded_rows(load), extent.is_buffer() ? at(rax) : extent.start);
+  code_.bind(done);
 }
 
 // Stores and atomics
@@ -238,12 +306,32 @@ void MemoryEmitter::store_adjacent(const Instruction& store) {
   slow_paths_.push_back({.access = &store, .entry = slow, .resume = done, .routine = routine, .extent = extent});
 }
 
+/// If all lanes are active and their elements follow one another, stores them and jumps to `done`.
+void MemoryEmitter::scatter_if_adjacent(const Instruction& store, const Extent& extent, Label done) {
+  const ElementRows rows = stored_rows(store);
+  const Label scattered = code_.add_label();
+  subtract_first_offset(store);
+  code_.emit(vpcmpeqd, kScratch, kScratch, ramp(0, rows.bytes));
+  if (is_masked(store)) code_.emit(vpand, kScratch, kScratch, places_.use(store, memory::kMask));
+  code_.emit(vmovmskps, eax, kScratch);
+  code_.emit(cmp, eax, immediate(kAllLaneBits));
+  code_.jump_if(Condition::NotEqual, scattered);
+  store_rows(places_, rows, locate_first_lane(store, extent, kLanes * rows.bytes, scattered));
+  code_.jump(done);
+  code_.bind(scattered);
+}
+
 void MemoryEmitter::scatter(const Instruction& store) {
+  const Extent extent = extent_of(store);
+  const Label done = code_.add_label();
+  if (may_be_neighbours(store) && extent.is_external) scatter_if_adjacent(store, extent, done);
+
   pass_offsets(store);
   store_rows(places_, stored_rows(store), kElements);
-  pass_extent(extent_of(store));
+  pass_extent(extent);
   pass_mask(store);
   code_.call(routines_.label_of({.kind = Routine::Scatter, .bytes = element_bytes(store)}));
+  code_.bind(done);
 }
 
 void MemoryEmitter::scatter_all(const Instruction& store) {
@@ -303,17 +391,11 @@ void MemoryEmitter::pass_offsets(const Instruction& access) {
 /// Works out every lane's offset from that of lane 0.
 void MemoryEmitter::pass_adjacent_offsets(const Instruction& store) {
   const uint32_t bytes = element_bytes(store);
-  std::optional<uint32_t>& ramp = ramps_[bytes];
-  if (!ramp) {
-    Row multiples;
-    for (uint32_t lane = 0; lane < kLanes; ++lane) multiples[lane] = lane * bytes;
-    ramp = code_.add_to_pool(multiples);
-  }
   code_.emit(mov, ecx, places_.use(store, memory::kOffset));
   code_.emit(add, ecx, immediate(store.immediates[memory::kDisplacement]));
   code_.emit(vmovd, kXmmScratch, ecx);
   code_.emit(vbroadcastss, kScratch, kXmmScratch);
-  code_.emit(vpaddd, kScratch, kScratch, in_pool(*ramp));
+  code_.emit(vpaddd, kScratch, kScratch, ramp(0, bytes));
   code_.emit(vmovups, kOffsets.sized(kYmmBytes), kScratch);
 }
 

@@ -2,9 +2,13 @@
 //
 // When the check of a load fails, a routine copies what is in range to the workspace's bounce buffer, with zeros for
 // the rest, and the same moves read from there. When that of a store fails, a routine stores the lanes one by one.
+//
+// Lanes whose offsets are not known to be related often turn out to be neighbours, as after a clamp or a division. So a
+// gather first tests whether one load and a permutation will do, and a scatter whether one store will.
 // AVX2's gathers and masked stores are not used: on many processors they are slower than these moves.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "targets/x86/routines.hpp"
@@ -64,6 +68,13 @@ class MemoryEmitter {
   Extent extent_of(const Instruction& access);
   Argument locate(const Instruction& access, const Extent& extent, Span span, Label outside);
   Argument locate_load(const Instruction& load, int32_t stride);
+  Argument locate_first_lane(const Instruction& access, const Extent& extent, uint32_t bytes, Label outside);
+  Argument locate_in_buffer(const Extent& extent, uint32_t bytes, Label outside);
+  void subtract_first_offset(const Instruction& access);
+  void gather_if_compact(const Instruction& load, const Extent& extent, Label done);
+  void scatter_if_adjacent(const Instruction& store, const Extent& extent, Label done);
+  /// Lane n has `first + n * stride`.
+  Argument ramp(uint32_t first, uint32_t stride);
   void check_gather(const Instruction& load, const Extent& extent);
   SlowPath add_bounce_path(const Instruction& load, const Extent& extent, Routine::Kind kind, uint32_t stride);
 
@@ -80,8 +91,8 @@ class MemoryEmitter {
   Routines& routines_;
   const uint32_t tables_;  ///< Their offset in the pool.
   std::vector<SlowPath> slow_paths_;
-  /// For each size of element, where the pool has the lanes' multiples of it.
-  std::array<std::optional<uint32_t>, cpu::kMaxElementBytes + 1> ramps_;
+  /// Where the pool has each ramp, by its first word and its stride.
+  std::map<std::pair<uint32_t, uint32_t>, uint32_t> ramps_;
 };
 
 }  // namespace tepui::x86

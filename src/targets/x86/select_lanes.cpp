@@ -1,4 +1,5 @@
-// Selects operations across lanes. Shaders that have any are compiled for one register's worth of lanes.
+// Selects operations across lanes. Shaders that have any of their own are compiled for one register's worth of lanes.
+// With two, there are only those that find out which buffers the lanes name: ballots, and reads from one lane.
 #include "targets/x86/select_operations.hpp"
 
 namespace tepui::x86 {
@@ -28,6 +29,23 @@ Vector shuffle(Forms& forms, Vector x, ir::Value lane) {
   return builder.binary(vpermd, forms.vector(lane), x);
 }
 
+machine::Value ballot_of(Builder& builder, Vector mask) {
+  const machine::Value low = builder.ballot(twice(mask[0]));
+  if (!builder.is_wide()) return low;
+  const machine::Value high =
+      builder.scalar_binary(shlx, builder.ballot(twice(mask[1])), builder.scalar_constant(kLanes));
+  return builder.scalar_binary(or_, low, high);
+}
+
+/// What one lane of a pair of registers has. vpermd looks only at the bits of `lane` that count within a register.
+machine::Value read_from_pair(Builder& builder, Vector x, machine::Value lane) {
+  const Vector both = builder.binary(vpermd, builder.spread(lane, 0), x);
+  const Comparison is_in_first = {
+      .condition = Condition::Below, .left = lane, .right = builder.scalar_constant(kLanes)};
+  const machine::Value first = builder.first_lane(twice(both[0]));
+  return builder.choose(is_in_first, first, builder.first_lane(twice(both[1])));
+}
+
 }  // namespace
 
 bool select_across_lanes(Forms& forms, ir::Value at, Vector mask) {
@@ -35,19 +53,21 @@ bool select_across_lanes(Forms& forms, ir::Value at, Vector mask) {
   Builder& builder = forms.builder();
   const ir::Inst& inst = facts.code()[at];
   if (!is(inst.op, ir::Trait::Convergent)) return false;
-  TEPUI_ASSERT(!builder.is_wide());
+  TEPUI_ASSERT(!builder.is_wide() || inst.op == Op::WaveBallot || (inst.op == Op::WaveShuffle && facts.has_scalar(at)));
   const ir::Value source = inst.operand(0);
   switch (inst.op) {
     case Op::WaveBallot: {
       const bool always_holds = forms.vector(source) == builder.ones();
-      forms.define(at, builder.ballot(always_holds ? mask : forms.where(mask, source, true)));
+      forms.define(at, ballot_of(builder, always_holds ? mask : forms.where(mask, source, true)));
       return true;
     }
     case Op::WaveSetInactive:
       forms.define(at, builder.blend(forms.vector(inst.operand(1)), forms.vector(source), mask));
       return true;
     case Op::WaveShuffle:
-      if (!facts.is_uniform(source)) {
+      if (!facts.is_uniform(source) && builder.is_wide()) {
+        forms.define(at, read_from_pair(builder, forms.vector(source), forms.scalar(inst.operand(1))));
+      } else if (!facts.is_uniform(source)) {
         forms.define(at, shuffle(forms, forms.vector(source), inst.operand(1)));
       } else if (facts.has_scalar(at)) {
         forms.define(at, forms.scalar(source));

@@ -337,6 +337,7 @@ machine::Instruction& MemorySelector::append_access(Operation operation, const S
   machine::Instruction& added = function.append(opcode(operation), results, uses);
   added.modifiers = static_cast<uint16_t>(bytes | buffer.modifiers);
   if (classifier_.is_in_range(site, bytes)) added.modifiers |= memory::kInRange;
+  if (facts_.divergence()[site.access.offset].varying) added.modifiers |= memory::kUnrelated;
   added.immediates[memory::kRegion] = site.access.region;
   added.immediates[memory::kDisplacement] = site.access.displacement;
   return added;

@@ -100,6 +100,7 @@ inline constexpr uint16_t kInRange = 0x100;      ///< It needs no check.
 inline constexpr uint16_t kAllLanes = 0x200;     ///< The mask is full.
 inline constexpr uint16_t kOnePlace = 0x400;     ///< Every lane has the same offset.
 inline constexpr uint16_t kByNumber = 0x800;  ///< The first use is the buffer's number, which may name an outer entry.
+inline constexpr uint16_t kUnrelated = 0x1000;  ///< Nothing is known of how the lanes' offsets relate.
 
 /// An entry of the buffer table takes 2 to this power bytes.
 inline constexpr uint32_t kBufferEntryShift = 4;
