@@ -67,6 +67,7 @@ class Diagnostics {
   void silence(std::string group) { options_.silenced_groups.push_back(std::move(group)); }
 
   bool has_errors() const { return errors_ != 0; }
+  size_t error_count() const { return errors_; }
   const std::string& text() const { return text_; }
 
  private:

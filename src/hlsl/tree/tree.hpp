@@ -98,7 +98,8 @@ enum class ExpressionKind : uint8_t {
   /// {a bool, a, b} of any type, void too. Only one of a and b is evaluated. HLSL 2021's `&&` and `||` are this.
   Conditional,
   Select,  ///< {Booleans, a, b} of the same dimensions, or a single bool with a and b of any type. All are evaluated.
-  Comma,
+  Comma,   ///< Evaluates its operands in order, and gives the last. A cast to void is one of that type, with one
+           ///< operand.
 
   Assign,  ///< {place, value}. The value is evaluated first, and is the result.
   /// {place, right, formula}. Evaluates `right`, then the place, and stores `formula`, which uses Held and Given for
