@@ -1,9 +1,9 @@
-add_library(tepui_fuzz STATIC modules.cpp mutate_spirv.cpp mutate_text.cpp parsers.cpp)
+add_library(tepui_fuzz STATIC hlsl.cpp modules.cpp mutate_spirv.cpp mutate_text.cpp parsers.cpp)
 target_include_directories(tepui_fuzz INTERFACE ..)
 target_link_libraries(tepui_fuzz PUBLIC tepui_internals)
 
 if(TEPUI_FUZZ)
-  foreach(target spirv text parsers)
+  foreach(target spirv text parsers hlsl)
     add_executable(fuzz_${target} libfuzzer.cpp)
     target_compile_definitions(fuzz_${target} PRIVATE TEPUI_FUZZ_TARGET=${target} $<$<NOT:$<STREQUAL:${target},parsers>>:TEPUI_FUZZ_MUTATOR=mutate_${target}>)
     target_link_libraries(fuzz_${target} PRIVATE tepui_fuzz)

@@ -22,7 +22,7 @@ TEXTS = [
     b"c\x00true", b"c\x01-128", b"c\x020xffffffffff", b"c\x031.5e-3",
     b"s\xef\xbb\xbf// void main\r\n/* x */ void mainImage(out vec4 o, vec2 p) { o = vec4(1); }",
     b's#define A(x, y) (x + y) \\\n * B\n#define B A(1, [2])\n#include "a.h"\n#if B\nA(B, {A(3, 4)})\n#undef B\n',
-    b"sconst int n = (int)2 << 0x3u; typedef float4 T[n % 3]; struct S { T a[n * (1 + n)], b : C; } s = {0}, t = (S)0;",
+    b"sconst int n = int(2) << 0x3u; struct S { vec4 a[n * (1 + n)], b[n % 3]; } s = {}, t;",
     b"sif (a) do { switch (b) { case 1: for (;;) c; } } while (d); else if (e) f; else {}",
 ]
 
@@ -50,11 +50,20 @@ def pass_tests() -> Iterator[bytes]:
             yield (prelude + ("" if "function @main" in body else "function @main\n") + body).encode()
 
 
+def hlsl_sources() -> Iterator[bytes]:
+    """The project's HLSL files, and the raw strings of its tests that hold some, each under a line of flags."""
+    texts = [path.read_bytes() for folder in ["examples", "bench", "tests"] for path in sorted(ROOT.glob(f"{folder}/**/*.hlsl"))]
+    for path in sorted(ROOT.glob("tests/hlsl*/**/*.cpp")):
+        texts += re.findall(rb'R"\((.*?)\)"', path.read_bytes(), re.S)
+    for text in texts:
+        yield (b"// cs_6_8\n" if b"numthreads" in text else b"// ps_6_8\n") + text
+
+
 def main(tepui: str, folder: Path) -> None:
     def output(*arguments: str | Path) -> bytes:
         return subprocess.run([tepui, *arguments], capture_output=True, check=False).stdout
 
-    seeds: dict[str, list[bytes]] = {"spirv": [], "text": list(pass_tests()),
+    seeds: dict[str, list[bytes]] = {"spirv": [], "text": list(pass_tests()), "hlsl": list(hlsl_sources()),
                                      "parsers": [*npy_files(), *TEXTS, *(b"r" + lines for lines in RUN_OPTIONS)]}
     folder.mkdir(parents=True, exist_ok=True)
     module = folder / "module.spv"

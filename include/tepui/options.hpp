@@ -3,15 +3,34 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace tepui {
 
+/// The rules for the offsets in HLSL's buffers: DXC's default for Vulkan, std140 and std430, DirectX's, or C's.
+enum class BufferLayout : uint8_t { Relaxed, OpenGl, DirectX, Scalar };
+
+/// Added to the number of each register of one class, to give its binding.
+struct RegisterShift {
+  char register_class = 'b';  ///< b, t, s or u.
+  uint32_t amount = 0;
+  std::optional<uint32_t> space;  ///< None for every space.
+};
+
+struct HlslOptions {
+  std::string version = "2021";     ///< Of the language: 2018, 2021 or 202x.
+  bool enable_16bit_types = false;  ///< `half` has 16 bits, and `int16_t` and its like exist.
+  bool row_major = false;           ///< For matrices that do not say how they are stored.
+  BufferLayout layout = BufferLayout::Relaxed;
+  std::vector<RegisterShift> shifts;
+};
+
 /// How a shader's text is read. Only `entry`, `validate` and its environment apply to SPIR-V.
 struct SourceOptions {
   std::string language;  ///< glsl, hlsl, spvasm or tir. If empty, the file's extension says.
-  std::string stage;     ///< vert, frag, comp and so on. If empty, the file's extension says.
+  std::string stage;     ///< vert, frag, comp and so on, or a profile of HLSL. If empty, the extension says.
   std::string entry;     ///< If empty, `main`; of SPIR-V, the first compute entry point, or else the first.
   std::string target_environment = "vulkan1.3";
   std::vector<std::string> defines;  ///< NAME or NAME=VALUE.
@@ -21,6 +40,7 @@ struct SourceOptions {
   /// Has SPIRV-Tools check a binary input, and SPIR-V output against `target_environment`. Assembly text is always
   /// checked.
   bool validate = false;
+  HlslOptions hlsl;
 };
 
 enum class Target : uint8_t { Spirv, X86_64, Tgsi, Gfx1030 };

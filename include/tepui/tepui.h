@@ -28,8 +28,25 @@ typedef enum TepuiStatus {
 enum TepuiTarget { TEPUI_TARGET_SPIRV, TEPUI_TARGET_X86_64, TEPUI_TARGET_TGSI, TEPUI_TARGET_GFX1030 };
 enum TepuiOptimization { TEPUI_OPTIMIZE_SPEED, TEPUI_OPTIMIZE_SIZE, TEPUI_OPTIMIZE_NONE };
 enum TepuiDevice { TEPUI_DEVICE_CPU, TEPUI_DEVICE_VULKAN, TEPUI_DEVICE_GFX1030 };
+enum TepuiBufferLayout { TEPUI_LAYOUT_RELAXED, TEPUI_LAYOUT_OPENGL, TEPUI_LAYOUT_DIRECTX, TEPUI_LAYOUT_SCALAR };
+
+typedef struct TepuiRegisterShift {
+  char register_class; /* 'b', 't', 's' or 'u'. */
+  uint32_t amount;
+  bool has_space; /* If not, it holds for every space. */
+  uint32_t space;
+} TepuiRegisterShift;
 
 /* The fields of the options mean what those of options.hpp do. */
+typedef struct TepuiHlslOptions {
+  const char* version;
+  bool enable_16bit_types;
+  bool row_major;
+  uint8_t layout; /* A TepuiBufferLayout. */
+  const TepuiRegisterShift* shifts;
+  size_t shift_count;
+} TepuiHlslOptions;
+
 typedef struct TepuiSourceOptions {
   const char* language;
   const char* stage;
@@ -42,6 +59,7 @@ typedef struct TepuiSourceOptions {
   bool debug_info;
   bool relaxed;
   bool validate;
+  TepuiHlslOptions hlsl;
 } TepuiSourceOptions;
 
 typedef struct TepuiSpecialization {

@@ -13,6 +13,9 @@ static_assert(TEPUI_TARGET_X86_64 == static_cast<int>(Target::X86_64) &&
               TEPUI_TARGET_GFX1030 == static_cast<int>(Target::Gfx1030));
 static_assert(TEPUI_DEVICE_VULKAN == static_cast<int>(Device::Vulkan) &&
               TEPUI_DEVICE_GFX1030 == static_cast<int>(Device::Gfx1030));
+static_assert(TEPUI_LAYOUT_OPENGL == static_cast<int>(BufferLayout::OpenGl) &&
+              TEPUI_LAYOUT_DIRECTX == static_cast<int>(BufferLayout::DirectX) &&
+              TEPUI_LAYOUT_SCALAR == static_cast<int>(BufferLayout::Scalar));
 
 /// The API turns every other failure into a value, so only copying can throw. These need no memory.
 constexpr const char* kOutOfMemory = "error: out of memory";
@@ -90,6 +93,19 @@ struct OwnedResult : TepuiResult {
   std::vector<TepuiNumber> number_list;
 };
 
+HlslOptions converted(const TepuiHlslOptions& given) {
+  HlslOptions options;
+  options.version = text_or(given.version, options.version);
+  options.enable_16bit_types = given.enable_16bit_types;
+  options.row_major = given.row_major;
+  options.layout = BufferLayout{given.layout};
+  for (const TepuiRegisterShift& shift : std::span(given.shifts, given.shift_count)) {
+    const std::optional<uint32_t> space = shift.has_space ? std::optional(shift.space) : std::nullopt;
+    options.shifts.push_back({.register_class = shift.register_class, .amount = shift.amount, .space = space});
+  }
+  return options;
+}
+
 SourceOptions converted(const TepuiSourceOptions* given) {
   SourceOptions options;
   if (given == nullptr) return options;
@@ -103,6 +119,7 @@ SourceOptions converted(const TepuiSourceOptions* given) {
   options.debug_info = given->debug_info;
   options.relaxed = given->relaxed;
   options.validate = given->validate;
+  options.hlsl = converted(given->hlsl);
   return options;
 }
 

@@ -56,8 +56,6 @@ class Evaluator {
   /// Recurses for brackets alone, which have a limit.
   uint64_t operand() {
     const auto is_integer_type = [](Token token) { return token == "int" || token == "uint"; };
-    while (rest_.size() > 2 && rest_[0] == "(" && is_integer_type(rest_[1]) && rest_[2] == ")")
-      rest_ = rest_.subspan(3);
     Token token = take();
     if (is_integer_type(token)) token = take();
     if (token == "(") {

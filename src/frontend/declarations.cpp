@@ -8,10 +8,9 @@
 namespace tepui::frontend {
 namespace {
 
-// What the names of both languages' scalars, vectors and matrices begin with.
-constexpr Token kTypeStems[] = {"bool",   "int",    "uint",       "dword",      "half",     "float",    "double",
-                                "vec",    "bvec",   "ivec",       "uvec",       "dvec",     "mat",      "dmat",
-                                "vector", "matrix", "min16float", "min10float", "min16int", "min12int", "min16uint"};
+// What the names of scalars, vectors and matrices begin with.
+constexpr Token kTypeStems[] = {"bool", "int",  "uint", "float", "double", "vec",
+                                "bvec", "ivec", "uvec", "dvec",  "mat",    "dmat"};
 
 /// 0 if the word is not such a type. One whose shape is not in its name, or is unusual, counts as a scalar.
 uint64_t scalars_of_basic_type(Token word) {
@@ -38,7 +37,6 @@ void check_filled(Token name, uint64_t scalars) {
 }  // namespace
 
 std::optional<Declarations::Size> Declarations::type_named(Token token) const {
-  if (!recent_.empty() && recent_.back() == "<") return std::nullopt;  // A resource is not the size of its contents.
   if (const uint64_t scalars = scalars_of_basic_type(token)) return Size{scalars};
   const auto found = types_.find(token);
   return found == types_.end() ? std::nullopt : std::optional(found->second);
@@ -48,18 +46,14 @@ std::optional<uint32_t> Declarations::value_since(size_t position) const {
   return evaluate(Tokens(recent_).subspan(std::min(position, recent_.size())), constants_);
 }
 
-/// Any type's name may begin a declaration. One that turns out to be a constructor or a cast ends with no variable.
+/// Any type's name may begin a declaration. One that turns out to be a constructor ends with no variable.
 void Declarations::begin(Token token, uint32_t brackets) {
   is_const_ = is_const_ || token == "const";
-  is_typedef_ = is_typedef_ || token == "typedef";
   // In a struct every member counts, whether or not its type is known.
   const bool is_member = !open_.empty() && open_.back().is_in_body && open_.back().brackets + 1 == brackets;
   const std::optional<Size> type = type_named(token);
   if (!type && token != "struct" && !is_member) return;
-  open_.push_back({.brackets = brackets,
-                   .is_const = std::exchange(is_const_, false),
-                   .is_typedef = std::exchange(is_typedef_, false),
-                   .type = type.value_or(Size{1})});
+  open_.push_back({.brackets = brackets, .is_const = std::exchange(is_const_, false), .type = type.value_or(Size{1})});
 }
 
 void Declarations::end_variable(Declaration& declaration, Token end) {
@@ -68,7 +62,6 @@ void Declarations::end_variable(Declaration& declaration, Token end) {
                      declaration.type.members};
   const bool has_initializer = std::exchange(declaration.has_initializer, false);
   if (name.empty()) return;
-  if (declaration.is_typedef) types_[name] = size;
   if (declaration.is_const) {
     if (!has_initializer && end == ";") check_filled(name, size.scalars);
     const std::optional<uint32_t> value = has_initializer ? value_since(declaration.expression) : std::nullopt;
@@ -97,8 +90,6 @@ void Declarations::advance(Declaration& declaration, Token token) {
   } else if (token == "]") {
     // A length that follows the type, as in `float[2] a, b`, is taken for the first variable's.
     declaration.elements = saturated(declaration.elements * value_since(declaration.expression).value_or(1));
-  } else if (token == ":") {
-    check_filled(declaration.name, scalars);  // HLSL's inputs and outputs are split into their elements.
   } else if (previous == "struct" || (token == "{" && !declaration.struct_name.empty())) {
     if (previous == "struct") declaration.struct_name = token;
     declaration.is_in_body = token == "{";
@@ -108,20 +99,17 @@ void Declarations::advance(Declaration& declaration, Token token) {
     types_[std::exchange(declaration.struct_name, {})] = declaration.type;
     declaration.name = {};
   } else if (token == "(" || token == "{") {
-    if (previous != "layout" && previous != "register" && previous != "packoffset") open_.pop_back();  // A function.
+    if (previous != "layout") open_.pop_back();  // A function.
   } else if (const std::optional<Size> type = is_in_word(token[0]) ? type_named(token) : std::nullopt) {
     declaration.type = *type;  // What came before was a qualifier, or an earlier parameter.
     declaration.name = {};
-  } else if (is_in_word(token[0]) && previous != ":") {
+  } else if (is_in_word(token[0])) {
     declaration.name = token;
   }
 }
 
 void Declarations::follow(Token token, uint32_t brackets) {
   while (!open_.empty() && open_.back().brackets > brackets) open_.pop_back();
-  if (token == ")" && recent_.size() > 1 && recent_[recent_.size() - 2] == "(")
-    if (const auto cast = types_.find(recent_.back()); cast != types_.end())
-      check_filled(cast->first, cast->second.scalars);
   if (!open_.empty() && open_.back().brackets == brackets)
     advance(open_.back(), token);
   else if (is_in_word(token[0]))
@@ -129,7 +117,7 @@ void Declarations::follow(Token token, uint32_t brackets) {
   recent_.push_back(token);
   if (token != ";") return;
   recent_.clear();
-  is_const_ = is_typedef_ = false;
+  is_const_ = false;
 }
 
 }  // namespace tepui::frontend

@@ -27,7 +27,7 @@ class Declarations {
   /// Such as `const float a[2] = {1, 2}, b;`.
   struct Declaration {
     uint32_t brackets = 0;
-    bool is_const = false, is_typedef = false;
+    bool is_const = false;
     Size type;
     bool is_in_body = false;  ///< Of the struct that is its type.
     Token struct_name;
@@ -47,9 +47,9 @@ class Declarations {
 
   std::unordered_map<Token, Size> types_;
   Constants constants_;
-  std::vector<Declaration> open_;               ///< The innermost last.
-  std::vector<Token> recent_;                   ///< Since the last `;`.
-  bool is_const_ = false, is_typedef_ = false;  ///< Of a declaration that is yet to begin.
+  std::vector<Declaration> open_;  ///< The innermost last.
+  std::vector<Token> recent_;      ///< Since the last `;`.
+  bool is_const_ = false;          ///< Of a declaration that is yet to begin.
 };
 
 }  // namespace tepui::frontend

@@ -7,7 +7,6 @@
 #include <map>
 
 #include "frontend/argument_order.hpp"
-#include "frontend/hlsl.hpp"
 #include "frontend/misfolded_constants.hpp"
 #include "frontend/module/interface.hpp"
 #include "frontend/shadertoy.hpp"
@@ -34,12 +33,6 @@ constexpr Stage kStages[] = {{"vert", "vertex"},        {"tesc", "tesscontrol"},
                              {"rgen", "raygen"},        {"rint", "intersect"},   {"rahit", "anyhit"},
                              {"rchit", "closesthit"},   {"rmiss", "miss"},       {"rcall", "callable"},
                              {"task", "amplification"}, {"mesh", "mesh"}};
-
-struct Environment {
-  std::string_view name;
-  int vulkan_minor;
-  int spirv_minor;
-};
 
 constexpr Environment kEnvironments[] = {
     {"vulkan1.0", 0, 0}, {"vulkan1.1", 1, 3}, {"vulkan1.1spv1.4", 1, 4}, {"vulkan1.2", 2, 5}, {"vulkan1.3", 3, 6},
@@ -146,15 +139,6 @@ class Call {
   std::exception_ptr pending_;
 };
 
-const Environment& environment_named(std::string_view name) {
-  std::string known;
-  for (const Environment& environment : kEnvironments) {
-    if (environment.name == name) return environment;
-    append_to_list(known, environment.name);
-  }
-  fail("unknown target environment '{}' (there are {})", name, known);
-}
-
 std::optional<int> stage_named(std::string_view name) {
   const Stage* found =
       std::ranges::find_if(kStages, [&](const Stage& stage) { return stage.extension == name || stage.name == name; });
@@ -173,8 +157,8 @@ int stage_of(const std::string& name, const SourceOptions& options) {
   return *inner;
 }
 
-std::string preamble_for(const SourceOptions& options, bool hlsl) {
-  std::string preamble = hlsl ? hlsl_preamble() : "#extension GL_GOOGLE_include_directive : enable\n";
+std::string preamble_for(const SourceOptions& options) {
+  std::string preamble = "#extension GL_GOOGLE_include_directive : enable\n";
   for (const std::string& define : options.defines) {
     if (define.find_first_of("\r\n") != std::string::npos) fail("a definition cannot span lines: -D{}", define);
     const size_t equals = define.find('=');
@@ -192,7 +176,7 @@ std::string explained(std::string_view message) {
     return "a character outside ASCII, such as a no-break space, or another that the language lacks";
   if (message.starts_with("Missing functionality: "))
     return format("glslang cannot translate a built-in function that the shader calls ({})", message);
-  return explain_renamed_intrinsic(message).value_or(std::string(message));
+  return std::string(message);
 }
 
 /// Turns glslang's `ERROR: file:line: text` into `file:line: error: text`, which editors follow, and drops summaries.
@@ -200,9 +184,6 @@ std::string diagnostics(std::string_view log, const std::string& name) {
   std::string result;
   for (std::string_view line : split(log, "\n")) {
     if (line.ends_with("No code generated.") || line.ends_with("compilation terminated")) continue;
-    const bool is_giving_up =
-        line.ends_with("HLSL parsing failed.") || trim(line).ends_with("'declaration' : Expected");
-    if (is_giving_up && result.find(": error: ") != std::string::npos) continue;
     const std::string_view severity = line.starts_with("WARNING: ") ? "warning" : "error";
     if (line.starts_with("ERROR: ") || line.starts_with("WARNING: ")) line.remove_prefix(line.find(' ') + 1);
     std::string_view place = name;
@@ -287,21 +268,27 @@ Translation translate(TepuiCompileRequest request, IncludedFiles& files) {
   const bool compiled = TEPUI_FUNCTION_OF(frontend_module(), tepui_compile_source)(&request, call.host());
   call.rethrow();
   Translation translation = {call.words(), diagnostics(call.messages(), request.source.name), files.paths()};
-  if (request.hlsl &&
-      translation.warnings.find("Entry point not found") != std::string::npos)  // Only a warning to glslang.
-    fail("there is no function '{}': name the entry point with --entry", request.entry);
   if (!compiled) fail("{}", trim(translation.warnings));
   check_lengths(translation.words);
-  if (request.hlsl) {
-    translation.words = repair_hlsl(translation.words);
-  } else {
-    check_folding(request, preprocessed, translation.words, files);
-    translation.words = order_arguments(request, preprocessed, std::move(translation.words), files);
-  }
+  check_folding(request, preprocessed, translation.words, files);
+  translation.words = order_arguments(request, preprocessed, std::move(translation.words), files);
   return translation;
 }
 
 }  // namespace
+
+const Environment& environment_named(std::string_view name) {
+  std::string known;
+  for (const Environment& environment : kEnvironments) {
+    if (environment.name == name) return environment;
+    append_to_list(known, environment.name);
+  }
+  fail("unknown target environment '{}' (there are {})", name, known);
+}
+
+std::string_view stage_extension(const std::string& name, const SourceOptions& options) {
+  return kStages[stage_of(name, options)].extension;
+}
 
 bool names_a_stage(const std::string& name) {
   return stage_named(extension_of(name)) || stage_named(extension_of(stem_of(name)));
@@ -326,10 +313,9 @@ std::string plain_text(std::string_view text, const std::string& name) {
 Translation compile_source(std::string_view contents, const std::string& name, const SourceOptions& options) {
   const std::string text = plain_text(contents, name);
   if (trim(text).empty()) fail("the file is empty");
-  const bool hlsl = (options.language.empty() ? extension_of(name) : options.language) == "hlsl";
-  const bool shadertoy = !hlsl && is_shadertoy(text);
+  const bool shadertoy = is_shadertoy(text);
   const std::string source = shadertoy ? wrap_shadertoy(text) : text;
-  const std::string preamble = preamble_for(options, hlsl);
+  const std::string preamble = preamble_for(options);
   const Environment& environment = environment_named(options.target_environment);
   // The operators of an `#if` may come from included files too.
   constexpr size_t kIncludedOperators = 500'000;
@@ -339,7 +325,6 @@ Translation compile_source(std::string_view contents, const std::string& name, c
                                        .stage = shadertoy ? *stage_named("frag") : stage_of(name, options),
                                        .vulkan_minor = environment.vulkan_minor,
                                        .spirv_minor = environment.spirv_minor,
-                                       .hlsl = hlsl,
                                        .debug_info = options.debug_info,
                                        .relaxed = options.relaxed,
                                        .is_probe = false,

@@ -19,7 +19,7 @@ struct Translation {
   std::vector<std::string> included_files;  ///< Sorted, each by the path that found it.
 };
 
-/// How compile_source() fails once it has begun to include files. No output may replace those either.
+/// How a front end fails once it has begun to include files. No output may replace those either.
 class SourceError : public InputError {
  public:
   SourceError(const std::string& message, std::vector<std::string> included)
@@ -28,6 +28,17 @@ class SourceError : public InputError {
   std::vector<std::string> included_files;
 };
 
+struct Environment {
+  std::string_view name;
+  int vulkan_minor;
+  int spirv_minor;
+};
+/// Fails with the names that there are.
+const Environment& environment_named(std::string_view name);
+
+/// "vert", "frag" and so on: from the options, or else from a name such as x.frag or x.frag.hlsl.
+std::string_view stage_extension(const std::string& name, const SourceOptions& options);
+
 /// Whether the file's extensions give a stage, as those of x.frag and x.frag.glsl do.
 bool names_a_stage(const std::string& name);
 
@@ -35,8 +46,8 @@ bool names_a_stage(const std::string& name);
 /// another superset of ASCII.
 std::string plain_text(std::string_view text, const std::string& name);
 
-/// GLSL, HLSL or a Shadertoy-style file. `name` appears in messages, locates included files, and gives the language
-/// and the stage unless the options do. Errors are lines of the form `file:line: error: ...`.
+/// GLSL or a Shadertoy-style file. `name` appears in messages, locates included files, and gives the stage
+/// unless the options do. Errors are lines of the form `file:line: error: ...`.
 Translation compile_source(std::string_view contents, const std::string& name, const SourceOptions& options = {});
 
 /// The SPIR-V version is that of a disassembler's `; Version:` comment, or else the target environment's.

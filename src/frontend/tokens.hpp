@@ -1,4 +1,4 @@
-// Cuts GLSL or HLSL into tokens, roughly: an operator of two characters, or a number with a point, is several.
+// Cuts GLSL into tokens, roughly: an operator of two characters, or a number with a point, is several.
 #pragma once
 
 #include <algorithm>

@@ -4,12 +4,14 @@
 
 #include "frontend/frontend.hpp"
 #include "frontend/source_lines.hpp"
+#include "input/hlsl.hpp"
 #include "ir/text.hpp"
 #include "reader/reader.hpp"
 #include "support/error.hpp"
 #include "support/limits.hpp"
 #include "support/system/files.hpp"
 #include "support/text.hpp"
+#include "targets/spirv/target.hpp"
 
 namespace tepui::input {
 namespace {
@@ -62,11 +64,6 @@ void check_translation(const Input::Source& source) {
     fail_on_source_line(source, words, fault->offset, fault->message);
 }
 
-bool is_hlsl(const Input::Source& source) {
-  const std::string& language = source.options.language;
-  return (language.empty() ? extension_of(source.name) : language) == "hlsl";
-}
-
 }  // namespace
 
 Input load(std::string_view contents, const std::string& name, const SourceOptions& options) {
@@ -87,6 +84,8 @@ Input load(std::string_view contents, const std::string& name, const SourceOptio
   } else if (language == "tir") {
     input.form = Form::Ir;
     input.ir_text = frontend::plain_text(contents, name);
+  } else if (language == "hlsl") {
+    input = load_hlsl(contents, name, hlsl_settings(name, options));
   } else {
     frontend::Translation translation = frontend::compile_source(contents, name, options);
     input.form = Form::Source;
@@ -103,6 +102,7 @@ Input load_file(const std::string& path, const SourceOptions& options) {
 }
 
 ir::Module read(const Input& input) {
+  if (input.module) return *input.module;
   if (input.words.empty()) return ir::parse(input.ir_text);
   try {
     return reader::read(input.words);
@@ -112,13 +112,18 @@ ir::Module read(const Input& input) {
   }
 }
 
+std::vector<uint32_t> unoptimized_words(const Input& input) {
+  if (input.form == Form::Ir) fail("the Vulkan device cannot run Tepui's IR");
+  if (!input.module) return input.words;
+  ir::Module module = *input.module;
+  return spirv::compile_shader(module, {.passes = {.level = passes::Level::None}}).words;
+}
+
 Compiled compile(const Input& input, ir::Module& module, const targets::TargetInfo& target, targets::Options options) {
   if (target.name != "spirv" || !input.source) return target.compile(module, options);
   const std::string& environment = input.source->options.target_environment;
   if (!frontend::find_fault(input.words, environment)) return target.compile(module, options);
   options.validate_for = environment;
-  // HLSL's translation is not meant to be valid until it is legalized, so its first fault need not be the one at hand.
-  if (is_hlsl(*input.source)) return target.compile(module, options);
   try {
     return target.compile(module, options);
   } catch (const InputError&) {
@@ -143,7 +148,7 @@ Error current_error(const std::string& name, const Input& input) {
     return {located("out of memory")};
   } catch (const std::exception& error) {
     try {
-      if (input.source && !is_hlsl(*input.source)) check_translation(*input.source);
+      if (input.source) check_translation(*input.source);
       if (!input.words.empty()) frontend::validate_input(input.words);
     } catch (const InputError& invalid) {
       return {located(invalid.what())};

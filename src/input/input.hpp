@@ -15,15 +15,16 @@ namespace tepui::input {
 
 enum class Form : uint8_t { Binary, Assembly, Source, Ir };
 
-/// What the front end made of a file: SPIR-V, or else the IR's own text.
+/// What the front end made of a file: SPIR-V, the IR's own text, or for HLSL a module.
 struct Input {
   Form form = Form::Binary;  ///< Of the file.
   std::vector<uint32_t> words;
   std::string ir_text;
+  std::optional<ir::Module> module;
   std::string warnings;
   std::vector<std::string> included_files;
 
-  /// GLSL or HLSL is kept, so that a fault in its SPIR-V can be traced to a line.
+  /// GLSL is kept, so that a fault in its SPIR-V can be traced to a line.
   struct Source {
     std::string text, name;
     SourceOptions options;
@@ -36,6 +37,9 @@ Input load(std::string_view contents, const std::string& name, const SourceOptio
 Input load_file(const std::string& path, const SourceOptions& options);
 
 ir::Module read(const Input& input);
+
+/// SPIR-V that a Vulkan device can run, with no more optimization than that takes. Fails for the IR's text.
+std::vector<uint32_t> unoptimized_words(const Input& input);
 
 /// Compiles the module that was read from `input`. Invalid SPIR-V from glslang gets an error on its source line, unless
 /// the target's output is none the worse for it.

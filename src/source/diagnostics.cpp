@@ -86,7 +86,8 @@ void Diagnostics::report(Severity severity, Position position, const std::string
   notes_ = 0;
   if (severity == Severity::Warning) {
     if (!options_.shows_warnings || is_in_any_group(message, options_.silenced_groups)) return;
-    if (options_.warnings_are_errors || is_in_any_group(message, options_.error_groups)) severity = Severity::Error;
+    const bool is_promoted = options_.warnings_are_errors || is_in_any_group(message, options_.error_groups);
+    if (is_promoted && !is_in_any_group(message, options_.harmless_groups)) severity = Severity::Error;
   }
   if (severity == Severity::Warning && warnings_ > kShownWarnings) return;
   if (!given_.emplace(sources_.in_file(position), message).second) return;

@@ -23,6 +23,7 @@ struct DiagnosticOptions {
   bool shows_warnings = true;
   bool warnings_are_errors = false;
   std::vector<std::string> silenced_groups, error_groups;
+  std::vector<std::string> harmless_groups;  ///< These are never errors.
   unsigned error_limit = 20;
 };
 

@@ -9,6 +9,8 @@ namespace {
 
 /// Beginning an expansion, or making a token, takes about as long as copying this many tokens.
 constexpr size_t kStepsOfExpansion = 2, kStepsOfMadeToken = 4;
+/// A long token costs more steps each time that it is read.
+constexpr size_t kBytesOfStep = 32;
 
 std::string escaped(std::string_view text) {
   std::string result;
@@ -102,6 +104,7 @@ Lexeme Expander::next_unexpanded() {
   if (waiting_.empty()) return feed_.next();
   const Lexeme token = waiting_.back();
   waiting_.pop_back();
+  if (token.text.size() >= kBytesOfStep) spend(token.text.size() / kBytesOfStep, token.position);
   return token;
 }
 

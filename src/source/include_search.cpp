@@ -23,7 +23,7 @@ std::vector<std::string> folders_to_search(bool is_angled, std::span<const File*
     std::ranges::replace(folder, '\\', '/');
     folders.push_back(folder.empty() || folder.ends_with('/') ? folder : folder + '/');
   }
-  if (is_angled) std::ranges::rotate(folders, folders.begin() + beside_includers);
+  if (is_angled) std::rotate(folders.begin(), folders.begin() + beside_includers, folders.end());
   return folders;
 }
 

@@ -19,7 +19,7 @@ constexpr uint32_t kMacroSteps = 8'000'000;
 /// A statement lies within the `if`, `else`, loop or `switch` that governs it, with or without braces.
 constexpr uint32_t kStatementDepth = 4096;
 constexpr uint32_t kCases = 16383;
-/// That an initializer list, a `const` without one or a cast to a struct leaves out, or that have a semantic.
+/// That an initializer list, or a `const` without one, leaves out.
 constexpr uint32_t kFilledScalars = 1 << 18;
 /// Counting the members of members.
 constexpr uint32_t kStructMembers = 1 << 18;

@@ -27,56 +27,6 @@ TEST(Frontend, TheStageComesFromTheNameOrTheOptions) {
   EXPECT_TRUE(refuses([] { compile_source(kEmpty, "x.glsl"); }, "--stage"));
 }
 
-TEST(Frontend, WavePrefixFunctionsAreExclusive) {
-  const std::string text = assembly_of(R"(RWStructuredBuffer<uint> data;
-    [numthreads(4, 1, 1)] void main(uint3 id : SV_DispatchThreadID) {
-      uint x = data[id.x];
-      data[id.x] = WavePrefixSum(x) + WavePrefixProduct(x) + WavePrefixCountBits(x > 0) + WaveActiveSum(x);
-    })",
-                                       "x.comp.hlsl");
-  EXPECT_TRUE(contains(text, "ExclusiveScan"));
-  EXPECT_TRUE(contains(text, "Reduce"));
-  EXPECT_FALSE(contains(text, "InclusiveScan"));
-}
-
-std::string assembly_of_hlsl(const std::string& body) {
-  return assembly_of(
-      "RWByteAddressBuffer data; RWStructuredBuffer<int> ints; RWBuffer<uint> texels;\n[numthreads(1, 1, 1)] void "
-      "main() {"
-      "int i = ints[0]; uint u = data.Load(4);" +
-          body + "}",
-      "x.comp.hlsl");
-}
-
-TEST(Frontend, AByteAddressBufferTakesInts) {
-  const std::pair<const char*, const char*> calls[] = {{"Add(0, 1)", "IAdd"},
-                                                       {"Exchange(0, i, i)", "Exchange"},
-                                                       {"Min(0, i)", "SMin"},
-                                                       {"Min(0, -1, u)", "SMin"},
-                                                       {"Max(0, i, i)", "SMax"},
-                                                       {"Max(0, 1)", "UMax"},
-                                                       {"Max(0, u, i)", "UMax"},
-                                                       {"CompareExchange(0, i, u, i)", "CompareExchange"},
-                                                       {"CompareExchange(0, 0, 1, u)", "CompareExchange"}};
-  for (const auto& [call, opcode] : calls)
-    EXPECT_TRUE(contains(assembly_of_hlsl(format("data.Interlocked{};", call)), format("OpAtomic{} %uint", opcode)));
-}
-
-TEST(Frontend, MadTakesIntegers) {
-  EXPECT_TRUE(contains(assembly_of_hlsl("i = mad(i, i, 1); uint2 v = mad(u.xx, u.xx, u.xx);"), "OpIMul %v2uint"));
-  EXPECT_TRUE(contains(assembly_of_hlsl("float f = i; f = mad(f, f, f);"), "Fma"));
-}
-
-TEST(Frontend, WhatGlslangCannotTranslateIsRefused) {
-  const std::pair<const char*, const char*> calls[] = {
-      {"InterlockedCompareStore(ints[0], i, i);", "x.comp.hlsl:2: error: InterlockedCompareStore is not supported"},
-      {"data.InterlockedCompareStore(0, u, u);", "x.comp.hlsl:2: error: InterlockedCompareStore is not supported"},
-      {"u = msad4(u, u.xx, u.xxxx).x;", "x.comp.hlsl:2: error: msad4 is not supported"},
-      {"abort();", "cannot translate a built-in function"},
-      {"InterlockedAdd(u, 1);", "not a local or a parameter"}};
-  for (const auto& call : calls) EXPECT_TRUE(refuses([&] { assembly_of_hlsl(call.first); }, call.second));
-}
-
 TEST(Frontend, OptionsReachTheOutput) {
   const std::string text =
       assembly_of("#version 450\nlayout(local_size_x = N + ONE) in; void main() {}", "x.comp",
@@ -111,13 +61,6 @@ TEST(Frontend, AFileThatIncludesItselfIsRefused) {
   const test::Scratch scratch;
   const std::string text = "#include \"x.comp\"\n";
   EXPECT_TRUE(refuses([&] { compile_source(text, scratch.write("x.comp", text)); }, "deeper than the limit of 200"));
-}
-
-TEST(Frontend, HlslNeedsItsEntryPoint) {
-  constexpr std::string_view kText =
-      "RWStructuredBuffer<uint> data; [numthreads(4, 1, 1)] void fill(uint i : SV_GroupIndex) { data[i] = i; }";
-  EXPECT_TRUE(contains(assembly_of(kText, "x.comp.hlsl", {.entry = "fill"}), "OpFunctionCall"));
-  EXPECT_TRUE(refuses([&] { compile_source(kText, "x.comp.hlsl"); }, "--entry"));
 }
 
 TEST(Frontend, ShadertoyFilesKeepTheirLineNumbersAndStartAtZero) {

@@ -45,20 +45,6 @@ TEST(GlslangFaults, AConstantArrayOfOneArrayOfMatricesIsRefused) {
     EXPECT_NO_THROW(compile("", text)) << text;
 }
 
-TEST(GlslangFaults, HlslThatStaysInvalidIsRefused) {
-  const input::Input input = input::load(R"(
-    AppendStructuredBuffer<float4> results;
-    ConsumeStructuredBuffer<float4> sources;
-    float4 pass(AppendStructuredBuffer<float4> to, ConsumeStructuredBuffer<float4> from) {
-      to.Append(1);
-      return from.Consume();
-    }
-    float4 main() : SV_Target0 { return pass(results, sources); })",
-                                         "x.frag.hlsl", {});
-  ir::Module module = input::read(input);
-  EXPECT_TRUE(refuses([&] { input::compile(input, module, targets::named("spirv"), {}); }, "does not pass for"));
-}
-
 TEST(GlslangFaults, AbsAndSignOfSizedConstantsAreRefused) {
   const char* const declarations =
       "const int64_t k = 1, big = -5; int64_t f(const int64_t big) { return abs(big); } "

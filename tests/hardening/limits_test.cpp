@@ -53,11 +53,7 @@ std::string glsl(std::string_view globals, std::string_view body) {
   return format("#version 450\nlayout(binding = 0) buffer B {{ uint v[]; }};\n{}\nvoid main() {{ {} }}", globals, body);
 }
 
-std::string hlsl(std::string_view globals, std::string_view body) {
-  return format("RWStructuredBuffer<uint> v; {}\n[numthreads(1, 1, 1)] void main() {{ {} }}", globals, body);
-}
-
-/// What the survey says of HLSL that needs no preprocessing, without the time that glslang takes on what is within the
+/// What the survey says of GLSL that needs no preprocessing, without the time that glslang takes on what is within the
 /// limits.
 void survey(const std::string& text) { frontend::survey(text); }
 
@@ -160,13 +156,12 @@ TEST(Limits, DefinitionsDoNotMoveTheLine) {
 
 TEST(Limits, Brackets) {
   const auto nested = [](size_t depth) {
-    return hlsl("", "v[0] = " + std::string(depth, '(') + "1" + std::string(depth, ')') + ";");
+    return glsl("", "v[0] = " + std::string(depth, '(') + "1" + std::string(depth, ')') + ";");
   };
-  EXPECT_NO_THROW(module_of(nested(limits::kBracketDepth - 1), "x.comp.hlsl"));
-  EXPECT_TRUE(is_past(nested(200'000), "x.comp.hlsl:2: error: brackets are nested deeper than the limit of 4096",
-                      "x.comp.hlsl"));
+  EXPECT_NO_THROW(module_of(nested(limits::kBracketDepth - 1)));
+  EXPECT_TRUE(is_past(nested(200'000), "x.comp:4: error: brackets are nested deeper than the limit of 4096"));
   const std::string opening = "#define A0 (\n" + repeated(13, "#define A{1} A{0} A{0}\n");
-  EXPECT_TRUE(is_past(opening + hlsl("", "A13"), "limit of 4096", "x.comp.hlsl"));
+  EXPECT_TRUE(is_past(glsl(opening, "A13"), "limit of 4096"));
   EXPECT_NO_THROW(module_of(glsl("// " + std::string(5000, '('), "/* " + std::string(5000, '{') + " */")));
 }
 
@@ -178,32 +173,30 @@ TEST(Limits, Statements) {
   for (const char* level : {"if (v[0]) ", "if (v[0]) v[1] = 1; else ", "if (v[0]) {{ v[1] = 1; }} else ", "for (;;) ",
                             "if (v[0]) do ; while (v[1]); else ", "do "}) {
     const std::string deep = repeated(4094, level) + "v[0] = 1;";
-    EXPECT_NO_THROW(survey(hlsl("", deep + deep))) << level;
-    EXPECT_TRUE(is_past(hlsl("", repeated(4097, level) + "v[0] = 1;"),
-                        "x.comp.hlsl:2: error: statements are nested deeper than the limit of 4096", "x.comp.hlsl"));
+    EXPECT_NO_THROW(survey(glsl("", deep + deep))) << level;
+    EXPECT_TRUE(is_past(glsl("", repeated(4097, level) + "v[0] = 1;"),
+                        "x.comp:4: error: statements are nested deeper than the limit of 4096"));
   }
-  EXPECT_NO_THROW(survey(hlsl("", repeated(5000, "\n#if A\nif (v[0]) {{}} else while (v[1]) {{}}\n#endif\n"))));
+  EXPECT_NO_THROW(survey(glsl("", repeated(5000, "\n#if A\nif (v[0]) {{}} else while (v[1]) {{}}\n#endif\n"))));
   const auto cases = [](size_t count) { return "switch (v[0]) {" + repeated(count, "case {0}: ") + "break; }"; };
-  EXPECT_NO_THROW(survey(hlsl("", cases(16383) + cases(16383))));
-  EXPECT_TRUE(is_past(hlsl("", cases(16384)), "more cases than the limit of 16383", "x.comp.hlsl"));
+  EXPECT_NO_THROW(survey(glsl("", cases(16383) + cases(16383))));
+  EXPECT_TRUE(is_past(glsl("", cases(16384)), "more cases than the limit of 16383"));
 }
 
 TEST(Limits, Initializers) {
-  for (const char* text : {"static uint a[1000000000] = {0};", "static float4x4 b, a[200][0x100u] = {};",
-                           "static uint a[(1 << 10) * (1 << 10)] = {0};", "static const int a[1000000];",
-                           "static const uint m = 2000, n = (uint)m / 2 - 1; static int a[n][int(n)] = {1, 2};",
-                           "typedef uint Row[1000]; struct S { Row r[10], s; }; static S a[100] = {0};",
-                           "struct a { uint b[1000000]; }; void f() { a b = (a)0; }",
-                           "void f(float4 a[100000] : TEXCOORD) {}", "const vec4 a[100000] = {};"})
+  for (const char* text : {"uint a[1000000000] = {};", "mat4 b, a[200][0x100u] = {};", "const vec4 a[100000] = {};",
+                           "uint a[(1 << 10) * (1 << 10)] = {};", "const int a[1000000];",
+                           "const uint m = 2000, n = uint(m) / 2 - 1; int a[n][int(n)] = {};",
+                           "struct S { uint r[10][1000], s; }; S a[100] = {};"})
     EXPECT_TRUE(refuses([&] { survey(text); }, "error: 'a' has more scalars to fill in than the limit of 262144"))
         << text;
-  for (const char* text : {"static uint a[512][512] = {0}, b[1000000], c = 1;", "static uint a[1000000 / n] = {0};",
-                           "Texture2D<float4> a[1000000] : register(t0);", "cbuffer C { uint a[1000000]; };",
-                           "struct S { uint a[1000000]; }; StructuredBuffer<S> b : register(t0); static S c = b[0];",
-                           "static const int n = 4; void f() { const int n = 1000000; } static int a[n] = {0};"})
+  for (const char* text : {"uint a[512][512] = {}, b[1000000], c = 1;", "uint a[1000000 / n] = {};",
+                           "struct S { uint a[1000000]; }; buffer B { S b[]; }; S c = b[0];",
+                           "const int n = 4; void f() { const int n = 1000000; } int a[n] = {};"})
     EXPECT_NO_THROW(survey(text)) << text;
-  EXPECT_TRUE(is_past(hlsl("", "uint a[1000000000] = {0};"), "x.comp.hlsl:2: error: 'a' has more", "x.comp.hlsl"));
-  EXPECT_TRUE(is_past(hlsl("", "uint a[65536] = {0}; v[0] = a[v[1]];"), "limit of 65532", "x.comp.hlsl"));
+  const std::string extension = "#extension GL_EXT_null_initializer : enable";
+  EXPECT_TRUE(is_past(glsl(extension, "uint a[1000000000] = {};"), "x.comp:4: error: 'a' has more"));
+  EXPECT_TRUE(is_past(glsl("", "uint a[] = {" + repeated(65536, "0, ") + "}; v[0] = a[v[1]];"), "limit of 65532"));
 }
 
 TEST(Limits, Macros) {

@@ -67,17 +67,6 @@ TEST(Malformed, Spirv) {
     EXPECT_TRUE(refuses([&] { read_assembly(each.globals, each.body); }, each.cause)) << each.globals << each.body;
 }
 
-/// glslang's code for these is not quite valid.
-TEST(Malformed, SloppyHlslIsAccepted) {
-  constexpr std::string_view kText = R"(RWByteAddressBuffer counts;
-      float4 main(float2 place : SV_Position, uint front : SV_IsFrontFace) : SV_Target {
-        uint old;
-        counts.InterlockedAdd(0, 1, old);
-        return float4(place, old, front);
-      })";
-  EXPECT_NO_THROW(fuzz::spirv(bytes_of(frontend::compile_source(kText, "x.frag.hlsl").words)));
-}
-
 TEST(Fuzz, ALoadMayMoveToTheVeryStart) {
   EXPECT_NO_THROW(fuzz::text(R"(MemoryModel PhysicalStorageBuffer64 GLSL450
       EntryPoint @main @in Fragment "main"

@@ -68,7 +68,7 @@ TEST_F(SavedFiles, BigEndianSpirv) {
 }
 
 TEST_F(SavedFiles, WhatCannotBeReadIsNamed) {
-  for (const char* name : {"x.comp", "x.comp.hlsl", "x.spvasm", "x.tir"})
+  for (const char* name : {"x.comp", "x.spvasm", "x.tir"})
     EXPECT_TRUE(refuses([&] { load(name, std::string_view("\xFF\xFE;\0", 4)); }, "UTF-16")) << name;
   write("着色器 (copy)/größe.h", std::string_view("\xFE\xFF\0;", 4));
   EXPECT_TRUE(refuses([&] { load("x.comp", kGlsl); }, "größe.h: error: the file is in UTF-16"));

@@ -5,6 +5,7 @@
 
 #include "common/scratch.hpp"
 #include "frontend/frontend.hpp"
+#include "input/input.hpp"
 #include "ir/text.hpp"
 #include "reader/reader.hpp"
 #include "writer/writer.hpp"
@@ -16,7 +17,7 @@ using test::contains;
 using test::refuses;
 
 ir::Module module_of(const std::string& source, const std::string& name = "t.comp", const SourceOptions& options = {}) {
-  return reader::read(frontend::compile_source(source, name, options).words);
+  return input::read(input::load(source, name, options));
 }
 
 /// Valid SPIR-V, as text.

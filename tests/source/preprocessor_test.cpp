@@ -207,6 +207,8 @@ TEST(Preprocessor, RefusesWhatIsPastItsLimits) {
                    "limit of 8000000 steps"));
   EXPECT_TRUE(says(tokens_of("#define C(x) x##x\n#define D(x) C(x)\n" + times(40, "D(") + "a" + times(40, ")")),
                    "more text than the limit"));
+  EXPECT_TRUE(says(tokens_of("#define D(x) " + times(1000, "x ") + "\nD(D(" + times(100'000, "a") + "))"),
+                   "limit of 8000000 steps"));
   std::string chain = "#define M0 end\n";
   for (int i = 1; i <= 5000; ++i) chain += format("#define M{} M{}\n", i, i - 1);
   EXPECT_EQ(tokens_of(chain + "M5000"), "end");

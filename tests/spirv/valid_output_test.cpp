@@ -3,6 +3,7 @@
 
 #include "common/scratch.hpp"
 #include "frontend/frontend.hpp"
+#include "input/input.hpp"
 #include "reader/reader.hpp"
 #include "targets/target.hpp"
 
@@ -11,8 +12,16 @@ namespace {
 
 using passes::Level;
 
-std::string valid_text(const std::vector<uint32_t>& words, passes::Options options, const std::string& environment) {
-  ir::Module module = reader::read(words);
+/// SPIR-V, or what the HLSL front end gives.
+struct Shader {
+  Shader(const std::vector<uint32_t>& words) : input{.words = words} {}
+  Shader(input::Input loaded) : input(std::move(loaded)) {}
+
+  input::Input input;
+};
+
+std::string valid_text(const Shader& shader, passes::Options options, const std::string& environment) {
+  ir::Module module = input::read(shader.input);
   options.verify_each = true;
   return targets::named("spirv")
       .compile(module, {.passes = options, .assembly = true, .validate_for = environment})
@@ -20,25 +29,24 @@ std::string valid_text(const std::vector<uint32_t>& words, passes::Options optio
 }
 
 /// Checks the output at each level, which must have all of `parts`.
-void expect_valid(const std::vector<uint32_t>& words, List<std::string_view> parts,
-                  const std::string& environment = "vulkan1.3") {
+void expect_valid(const Shader& shader, List<std::string_view> parts, const std::string& environment = "vulkan1.3") {
   for (const Level level : {Level::None, Level::Speed, Level::Size}) {
-    const std::string text = valid_text(words, {.level = level}, environment);
+    const std::string text = valid_text(shader, {.level = level}, environment);
     for (const std::string_view part : parts) EXPECT_TRUE(contains(text, part));
   }
 }
 
-void expect_refusal(const std::vector<uint32_t>& words, std::string_view cause) {
+void expect_refusal(const Shader& shader, std::string_view cause) {
   for (const Level level : {Level::None, Level::Speed, Level::Size})
-    EXPECT_TRUE(refuses([&] { valid_text(words, {.level = level}, ""); }, cause));
+    EXPECT_TRUE(refuses([&] { valid_text(shader, {.level = level}, ""); }, cause));
 }
 
-std::vector<uint32_t> hlsl_fragment(const std::string& source) {
+input::Input hlsl_fragment(const std::string& source) {
   const std::string resources = R"(
 [[vk::binding(0)]] Texture2D first; [[vk::binding(1)]] Texture2D second; [[vk::binding(2)]] SamplerState smooth;
 [[vk::binding(3)]] Texture2D grid[2][3]; [[vk::binding(4)]] RWTexture2D<uint> counts[2];
 )";
-  return frontend::compile_source(resources + source, "t.frag.hlsl").words;
+  return input::load(resources + source, "t.frag.hlsl", {});
 }
 
 TEST(ValidOutput, HasConstantOffsetsFromLoopsTablesAndHelpers) {
@@ -116,7 +124,7 @@ float2 centred(float2 value) { return EvaluateAttributeAtCentroid(value); }
 float4 main(Input input) : SV_Target {
   return float4(centred(input.tint.zx), EvaluateAttributeAtSample(input.uv, 1));
 })"),
-               {"InterpolateAtCentroid %input_tint", "InterpolateAtSample %input_uv"});
+               {"InterpolateAtCentroid %in_var_COLOR0", "InterpolateAtSample %in_var_TEXCOORD0"});
 }
 
 /// Assembles without validating. `head` comes before the memory model.

@@ -53,4 +53,9 @@ std::string c_array(std::string_view name, std::string_view contents, ArrayOf el
       elements == ArrayOf::Text ? "\n    0x00," : "");
 }
 
+std::string dxc_array(std::string_view name, std::string_view contents) {
+  return format("/* Made by tepui dxc. */\nconst unsigned char {}[] = {{{}\n}};\n", name,
+                initializers<uint8_t>(contents, 16));
+}
+
 }  // namespace tepui::cli

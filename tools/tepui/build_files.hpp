@@ -16,4 +16,7 @@ enum class ArrayOf { Words, Bytes, Text };
 /// A C header that defines the array `name`, which is made an identifier. Text gets a final zero.
 std::string c_array(std::string_view name, std::string_view contents, ArrayOf elements);
 
+/// The header that DXC writes: an array of bytes, with no guard, so that it can be included in any scope.
+std::string dxc_array(std::string_view name, std::string_view contents);
+
 }  // namespace tepui::cli

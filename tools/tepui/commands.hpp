@@ -11,6 +11,7 @@ ExitStatus verify_command(Arguments arguments);
 ExitStatus report_command(Arguments arguments);
 ExitStatus show_command(Arguments arguments);
 ExitStatus diff_command(Arguments arguments);
+ExitStatus dxc_command(Arguments arguments);
 ExitStatus opt_command(Arguments arguments);
 
 }  // namespace tepui::cli

@@ -4,6 +4,7 @@
 
 #include "analyses/reflection.hpp"
 #include "frontend/frontend.hpp"
+#include "hlsl/profile.hpp"
 #include "ir/text.hpp"
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
@@ -42,6 +43,33 @@ std::string language_named(Text name) {
   if (name != "glsl" && name != "hlsl" && name != "spvasm" && name != "tir")
     usage_error("the languages are glsl, hlsl, spvasm and tir");
   return name;
+}
+
+std::string hlsl_version_named(Text name) {
+  if (!hlsl::parse_version(name)) usage_error("the versions of HLSL are 2018, 2021 and 202x");
+  return name;
+}
+
+BufferLayout layout_named(Text name) {
+  constexpr std::pair<std::string_view, BufferLayout> kLayouts[] = {{"relaxed", BufferLayout::Relaxed},
+                                                                    {"gl", BufferLayout::OpenGl},
+                                                                    {"dx", BufferLayout::DirectX},
+                                                                    {"scalar", BufferLayout::Scalar}};
+  for (const auto& [known, layout] : kLayouts)
+    if (known == name) return layout;
+  usage_error("the layouts are relaxed, gl, dx and scalar");
+}
+
+/// `t=16`, or `t=16,1` for one space.
+RegisterShift parse_shift(Text text) {
+  const Assignment assignment = parse_assignment(text);
+  if (assignment.name.size() != 1 || assignment.name.find_first_of("btsu") != 0)
+    usage_error("the class of a register is b, t, s or u");
+  const size_t comma = assignment.value.find(',');
+  RegisterShift shift = {.register_class = assignment.name[0],
+                         .amount = parse_count(assignment.value.substr(0, comma), 0)};
+  if (comma != std::string::npos) shift.space = parse_count(assignment.value.substr(comma + 1), 0);
+  return shift;
 }
 
 /// An ID that the module lacks is only a warning, since one command line may serve many shaders.
@@ -96,6 +124,14 @@ class PassTimes {
 
 void ShaderSettings::add_options(Command& command) {
   passes::Options& passes = options.passes;
+  const auto for_hlsl = [&](const char* name, std::string_view argument, std::string_view help,
+                            const std::function<void(Text)>& take) {
+    return Option{0, name, argument, help, [this, name, argument, take](Text text) {
+                    take(text);
+                    hlsl_words.push_back(format("--{}", name));
+                    if (!argument.empty()) hlsl_words.push_back(text);
+                  }};
+  };
   const Option shared[] = {
       heading("Reading and optimizing"),
       {'O', nullptr, "[0|s]", "optimize for speed (the default), not at all, or for size",
@@ -116,6 +152,17 @@ void ShaderSettings::add_options(Command& command) {
       {0, "relaxed", "", "accept OpenGL's loose uniforms; assign missing bindings and locations",
        [&](Text) { source.relaxed = true; }},
       {0, "validate", "", "check SPIR-V input and output with SPIRV-Tools", [&](Text) { source.validate = true; }},
+      heading("HLSL"),
+      for_hlsl("hlsl-version", "YEAR", "2018, 2021 (the default) or 202x",
+               [&](Text text) { source.hlsl.version = hlsl_version_named(text); }),
+      for_hlsl("enable-16bit-types", "", "give `half` 16 bits, and allow `int16_t` and its like",
+               [&](Text) { source.hlsl.enable_16bit_types = true; }),
+      for_hlsl("shift", "CLASS=N[,SPACE]", "add N to the bindings of b, t, s or u registers",
+               [&](Text text) { source.hlsl.shifts.push_back(parse_shift(text)); }),
+      for_hlsl("layout", "RULES", "of buffers: relaxed (the default), gl, dx or scalar",
+               [&](Text text) { source.hlsl.layout = layout_named(text); }),
+      for_hlsl("row-major", "", "store matrices by rows, unless they say otherwise",
+               [&](Text) { source.hlsl.row_major = true; }),
       heading("Machine code"),
       {0, "wave", "32|64", "the wave size of gfx1030 code (default 32)",
        [&](Text text) {

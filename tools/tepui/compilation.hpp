@@ -16,6 +16,7 @@ struct ShaderSettings {
   SourceOptions source;
   targets::Options options;
   std::vector<Assignment> specializations;  ///< By SpecId or by name.
+  std::vector<std::string> hlsl_words;      ///< The options for HLSL, as they were given.
   std::vector<std::string> print_after;
   bool time_passes = false;
 

@@ -28,6 +28,7 @@ constexpr CommandInfo kCommands[] = {
     {"report", "SHADER", "explain a shader's registers, occupancy and loops on its source lines", report_command},
     {"diff", "OLD NEW", "compare the statistics of two compiles", diff_command},
     {"show", "WHAT SHADER", "print a shader's interface, its IR or an analysis of it", show_command},
+    {"dxc", "-spirv INPUT", "compile HLSL to SPIR-V, with DXC's command line", dxc_command},
     {"opt", "INPUT -o FILE", "optimize SPIR-V, with spirv-opt's command line", opt_command},
 };
 
@@ -71,6 +72,7 @@ void keep_freed_memory() {
 
 ExitStatus dispatch(Arguments arguments) {
   if (stem_of(arguments[0]) == "spirv-opt") return opt_command(arguments);
+  if (stem_of(arguments[0]) == "dxc") return dxc_command(arguments);
   if (arguments.size() < 2) {
     print_message(help());
     return kBadUsage;

@@ -105,6 +105,7 @@ std::string run_command_for(Text path, const Settings& settings, const std::vect
   add("--stage", settings.source.stage);
   add("-e", settings.source.entry);
   if (settings.source.relaxed) command += " --relaxed";
+  for (Text word : settings.hlsl_words) command += " " + shell_word(word);
   for (Text word : inputs) command += " " + shell_word(word);
   return command;
 }
@@ -121,8 +122,7 @@ void verify_shader(Text path, Text folder, const Settings& settings, const verif
   verify::Report report;
   const Compilation compilation(path, settings,
                                 [&](const input::Input& input, ir::Module& module, const targets::Options& options) {
-                                  if (input.words.empty()) fail("the Vulkan device cannot run Tepui's IR");
-                                  report = verify::verify(input.words, module, options, own);
+                                  report = verify::verify(input::unoptimized_words(input), module, options, own);
                                 });
   print_message(compilation.messages);
   if (compilation.error) report = {Verdict::Error, {"see the message on standard error"}};

@@ -1,4 +1,4 @@
-// GLSL and HLSL to unoptimized SPIR-V. glslang's optimizer and HLSL legalizer stay off: that work is Tepui's.
+// GLSL to unoptimized SPIR-V. glslang's optimizer stays off: that work is Tepui's.
 #include <glslang/Public/ResourceLimits.h>
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>
@@ -71,7 +71,6 @@ class BudgetingIncluder : public HostIncluder {
 
 EShMessages rules_for(const TepuiCompileRequest& request) {
   unsigned rules = EShMsgSpvRules | EShMsgVulkanRules;
-  if (request.hlsl) rules |= EShMsgReadHlsl | EShMsgHlslOffsets;
   if (request.debug_info) rules |= EShMsgDebugInfo;
   if (request.is_probe) rules |= EShMsgCascadingErrors;
   return static_cast<EShMessages>(rules);
@@ -81,18 +80,17 @@ EShMessages rules_for(const TepuiCompileRequest& request) {
 void configure(glslang::TShader& shader, const TepuiCompileRequest& request, const int* size) {
   shader.setStringsWithLengthsAndNames(&request.source.text, size, &request.source.name, 1);
   constexpr int kDialectVersion = 100;
-  shader.setEnvInput(request.hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, shader.getStage(),
-                     glslang::EShClientVulkan, kDialectVersion);
+  shader.setEnvInput(glslang::EShSourceGlsl, shader.getStage(), glslang::EShClientVulkan, kDialectVersion);
   shader.setEnvClient(glslang::EShClientVulkan, static_cast<glslang::EShTargetClientVersion>(
                                                     glslang::EShTargetVulkan_1_0 | request.vulkan_minor << 12));
   shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(glslang::EShTargetSpv_1_0 |
                                                                                             request.spirv_minor << 8));
   shader.setPreamble(request.preamble);
   shader.setEntryPoint(request.entry);
-  if (!request.hlsl) shader.setSourceEntryPoint("main");
+  shader.setSourceEntryPoint("main");
   if (request.relaxed) shader.setEnvInputVulkanRulesRelaxed();
-  shader.setAutoMapBindings(request.hlsl || request.relaxed);
-  shader.setAutoMapLocations(request.hlsl || request.relaxed);
+  shader.setAutoMapBindings(request.relaxed);
+  shader.setAutoMapLocations(request.relaxed);
 }
 
 bool preprocess(const TepuiCompileRequest& request, size_t steps, const TepuiHost& host) {

@@ -31,7 +31,6 @@ struct TepuiCompileRequest {
   int stage;  ///< glslang's EShLanguage.
   int vulkan_minor;
   int spirv_minor;
-  bool hlsl;
   bool debug_info;
   bool relaxed;
   bool is_probe;  ///< Only parse, and go on after errors.
