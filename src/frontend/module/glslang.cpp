@@ -4,8 +4,10 @@
 #include <glslang/SPIRV/GlslangToSpv.h>
 #include <pthread.h>
 
+#include <atomic>
 #include <exception>
 #include <functional>
+#include <mutex>
 #include <new>
 #include <string>
 #include <string_view>
@@ -101,12 +103,20 @@ bool preprocess(const TepuiCompileRequest& request, size_t steps, const TepuiHos
   const std::string preamble = request.preamble + ("#include \"" + std::string(BudgetingIncluder::kStart) + "\"\n\n");
   shader.setPreamble(preamble.c_str());
 
+  // glslang's first preprocessing sets up static strings. That is safe, but ThreadSanitizer cannot see why in a library
+  // that it did not build. So threads take turns until one has got that far.
+  static std::mutex first_use;
+  static std::atomic<bool> has_been_used = false;
+  std::unique_lock turn(first_use, std::defer_lock);
+  if (!has_been_used) turn.lock();
+
   BudgetingIncluder includer(request, steps, host);
   std::string text;
   const bool ended = tepui::budget::run(kLeastStackBytes / 2, [&] {
     shader.preprocess(GetDefaultResources(), kDefaultVersion, ENoProfile, false, false, rules_for(request), &text,
                       includer);
   });
+  if (!text.empty()) has_been_used = true;
   host.output(host.context, text.data(), text.size());
   return ended;
 }
