@@ -441,7 +441,14 @@ class Checker {
       case Op::VectorExtractDynamic:
         return require(module_.element_type(operand_type(0), 0) == type_, "it needs a vector of its result type");
       case Op::VectorShuffle: return check_shuffle();
-      case Op::CopyLogical: return require(match_logically(module_, type_, operand_type(0)), "the types do not match");
+      case Op::CopyLogical: {
+        // HLSL's front end copies a pointer to a descriptor so, where only the image's format or the layout differs.
+        const Type from = operand_type(0);
+        const bool are_pointers = module_.pointee(type_) && module_.pointee(from) && result.is_handle;
+        return require(are_pointers ? match_logically(module_, module_.pointee(type_), module_.pointee(from))
+                                    : match_logically(module_, type_, from),
+                       "the types do not match");
+      }
       case Op::Bitcast: {
         const uint32_t from = castable_bits(operand_type(0)), to = castable_bits(type_);
         return require(from == to || from == 0 || to == 0, "the sizes differ");

@@ -145,9 +145,7 @@ class Judge {
 
 std::string_view why_global_is_illegal(const ir::Module& module, const Options& options, Value global) {
   const Inst& inst = module[global];
-  if (inst.op == Op::Variable && ir::is_private(module.storage_class(inst.type)) &&
-      holds_fixed_pointer(module, module.pointee(inst.type)))
-    return "a static variable refers to a buffer that is not known when compiling";
+  if (is_static_resource(module, inst)) return "a static variable refers to a buffer that is not known when compiling";
   if (!options.vulkan_interface) return {};
   if (inst.op == Op::TypeStruct && holds_bound_resource(module, as_type(global)) && is_for_vulkan(module) &&
       !module.has_capability(kDescriptorHeap))
@@ -176,6 +174,11 @@ std::optional<size_t> offset_operand(const Inst& inst) {
   };
   if (given(Offset | ConstOffset | ConstOffsets) == 0) return std::nullopt;
   return info(inst.op).leading_ids + given(Bias) + given(Lod) + 2 * given(Grad);
+}
+
+bool is_static_resource(const ir::Module& module, const Inst& global) {
+  return global.op == Op::Variable && ir::is_private(module.storage_class(global.type)) &&
+         holds_fixed_pointer(module, module.pointee(global.type));
 }
 
 bool is_array_of_resource_arrays(const ir::Module& module, const Inst& global) {

@@ -29,6 +29,9 @@ inline bool is_interpolation(ir::Op op) {
          op == AttributeAtVertex;
 }
 
+/// Whether a global is a static variable that holds a pointer which must be known when compiling.
+bool is_static_resource(const ir::Module& module, const ir::Inst& global);
+
 /// Whether a global is a variable that holds descriptors in an array of arrays.
 bool is_array_of_resource_arrays(const ir::Module& module, const ir::Inst& global);
 

@@ -26,6 +26,7 @@ bool unroll_partially(ir::Module& module, ir::Code& code, const Options& options
 bool hoist_invariants(ir::Module& module, ir::Code& code, const CostModel& costs);
 bool merge_arrays(ir::Module& module, ir::Code& code, const CostModel& costs);
 bool reduce_strength(ir::Module& module, ir::Code& code, const CostModel& costs);
+bool resolve_resources(ir::Module& module, ir::Code& code, const CostModel& costs);
 bool load_copied_operands(ir::Module& module, ir::Code& code, const CostModel& costs);
 
 }  // namespace tepui::passes

@@ -1,6 +1,9 @@
 #include "passes/pipeline.hpp"
 
+#include <algorithm>
+
 #include "analyses/call_graph.hpp"
+#include "passes/legality.hpp"
 
 namespace tepui::passes {
 namespace {
@@ -24,11 +27,13 @@ constexpr FunctionPass kConstants{{"constants"}, propagate_constants};
 constexpr FunctionPass kGuard{{"guard"}, guard_loops};
 constexpr UnrollingPass kUnroll{{"unroll", Repeats}, unroll_loops};
 constexpr UnrollingPass kPartialUnroll{{"partial-unroll", Repeats}, unroll_partially};
+constexpr FunctionPass kResolve{{"resolve", Rewrites}, resolve_resources};
 constexpr FunctionPass kStrength{{"strength"}, reduce_strength};
 
-constexpr std::array kSteps{kStrip.step,    kSpecialize.step,    kCopiedOperands.step, kInline,          kLocalize.step,
-                            kPromote.step,  kCopies.step,        kConstants.step,      kMemory.step,     kControl.step,
-                            kGuard.step,    kUnroll.step,        kSimplify.step,       kDeadCode.step,   kHoist.step,
+constexpr std::array kSteps{kStrip.step,    kSpecialize.step,    kCopiedOperands.step, kInline,
+                            kLocalize.step, kPromote.step,       kCopies.step,         kConstants.step,
+                            kMemory.step,   kControl.step,       kGuard.step,          kUnroll.step,
+                            kSimplify.step, kDeadCode.step,      kResolve.step,        kHoist.step,
                             kStrength.step, kPartialUnroll.step, kMergeArrays.step,    kDeadGlobals.step};
 
 constexpr int kMaxRounds = 6;
@@ -45,10 +50,11 @@ class Pipeline {
     if (options_.level != Level::None)
       for (ir::Function& function : module_.functions) run(kCopiedOperands, function.code);
     runner_.run(kInline, [&] { inline_calls(module_, options_, [&](ir::Function& callee) { clean(callee.code); }); });
-    if (options_.level == Level::None) return;
+    if (options_.level == Level::None) return resolve_unoptimized();
     run(kLocalize);
     for (ir::Function& function : module_.functions) {
       optimize(function.code);
+      if (run(kResolve, function.code)) optimize(function.code);
       optimize_loops(function.code);
       run(kMergeArrays, function.code);
     }
@@ -56,6 +62,13 @@ class Pipeline {
   }
 
  private:
+  /// No target can keep a pointer to a descriptor in a variable.
+  void resolve_unoptimized() {
+    if (std::ranges::any_of(module_.globals, [&](const ir::Inst& inst) { return is_static_resource(module_, inst); }))
+      run(kLocalize);
+    for (ir::Function& function : module_.functions) run(kResolve, function.code);
+  }
+
   /// What is worth doing once for a callee, before it is copied many times.
   void clean(ir::Code& code) {
     if (options_.level == Level::None) return;

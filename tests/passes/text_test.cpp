@@ -33,6 +33,7 @@ void run_pass(std::string_view name, ir::Module& module) {
       {"strength", reduce_strength},
       {"dead-code", remove_dead_code},
       {"guard", guard_loops},
+      {"resolve", resolve_resources},
       {"copied-operands", load_copied_operands},
       {"interpolants", legalize::trace_interpolants},
       {"offsets", legalize::fix_texel_offsets},
