@@ -1,6 +1,7 @@
 #include "hlsl/lower/lower.hpp"
 
 #include "hlsl/lower/instances.hpp"
+#include "hlsl/lower/memory_model.hpp"
 #include "hlsl/lower/parts.hpp"
 #include "hlsl/lower/preamble.hpp"
 #include "hlsl/lower/spread.hpp"
@@ -34,6 +35,7 @@ void lower_unit(Context& context) {
   finish_module(context);
   spread_precise(context);
   spread_non_uniform(context);
+  if (context.options.uses_vulkan_memory_model) use_vulkan_memory_model(context);
   finish_preamble(context);
 }
 
