@@ -77,11 +77,6 @@ struct DepthBias {
   float constant = 0, slope = 0, clamp = 0;
 };
 
-struct LineStipple {
-  uint32_t factor = 1;
-  uint16_t pattern = UINT16_MAX;
-};
-
 struct RasterState {
   bool discards_all = false;
   PolygonMode polygon_mode = PolygonMode::Fill;
@@ -94,7 +89,6 @@ struct RasterState {
   std::optional<DepthBias> depth_bias;
   LineMode line_mode = LineMode::Rectangular;
   float line_width = 1;
-  std::optional<LineStipple> line_stipple;
   uint32_t sample_mask = UINT32_MAX;
   uint32_t stream = 0;  ///< Of the geometry shader's, the one that is drawn.
   uint32_t viewport_count = 1;

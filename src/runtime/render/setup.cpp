@@ -1,0 +1,298 @@
+#include "runtime/render/setup.hpp"
+
+#include <bit>
+#include <cmath>
+
+namespace tepui::runtime::render {
+
+using cpu::stages::Plane, cpu::stages::Primitive;
+
+class Setup::Gradients {
+ public:
+  /// For a triangle with an area.
+  Gradients(Point first, Point second, Point third) : first_(first) {
+    const double scale = kSubpixels / static_cast<double>(double_area(first, second, third));
+    per_x_ = {(third.y - first.y) * scale, (first.y - second.y) * scale};
+    per_y_ = {(first.x - third.x) * scale, (second.x - first.x) * scale};
+  }
+  /// For a line with a length. The third value has no effect.
+  Gradients(Point first, Point second) : first_(first) {
+    const double x = second.x - first.x, y = second.y - first.y;
+    const double scale = kSubpixels / (x * x + y * y);
+    per_x_ = {x * scale, 0};
+    per_y_ = {y * scale, 0};
+  }
+
+  Plane plane(const Primitive& primitive, const std::array<double, 3>& values) const {
+    const double to_second = values[1] - values[0], to_third = values[2] - values[0];
+    const double per_x = per_x_[0] * to_second + per_x_[1] * to_third;
+    const double per_y = per_y_[0] * to_second + per_y_[1] * to_third;
+    const double x = primitive.origin_x - first_.x / double{kSubpixels},
+                 y = primitive.origin_y - first_.y / double{kSubpixels};
+    return {.at_origin = static_cast<float>(values[0] + per_x * x + per_y * y),
+            .per_x = static_cast<float>(per_x),
+            .per_y = static_cast<float>(per_y)};
+  }
+
+ private:
+  Point first_;
+  /// How the weights of the second and the third corner change from one pixel to the next.
+  std::array<double, 2> per_x_, per_y_;
+};
+
+namespace {
+
+/// The least for a NaN.
+float clamped_size(float size, float most) { return size >= 1 ? std::min(size, most) : 1; }
+
+/// A difference in depth that the attachment is sure to keep.
+double depth_resolution(graphics::TexelFormat format, float greatest_depth) {
+  constexpr int kMantissaBits = 23;
+  if (format == graphics::TexelFormat::D16Unorm) return 1.0 / UINT16_MAX;
+  if (format != graphics::TexelFormat::D32Float) return std::ldexp(1.0, -kMantissaBits);
+  return std::isnormal(greatest_depth) ? std::ldexp(1.0, std::ilogb(greatest_depth) - kMantissaBits) : 0;
+}
+
+Shape rectangle_around_line(Point from, Point to, float width, uint32_t samples) {
+  const double x = to.x - from.x, y = to.y - from.y;
+  const double scale = width * (kSubpixels / 2.0) / std::sqrt(x * x + y * y);
+  const Point left = {.x = static_cast<int32_t>(std::lround(y * scale)),
+                      .y = static_cast<int32_t>(std::lround(-x * scale))};
+  const std::array<Point, 4> corners = {{{from.x + left.x, from.y + left.y},
+                                         {to.x + left.x, to.y + left.y},
+                                         {to.x - left.x, to.y - left.y},
+                                         {from.x - left.x, from.y - left.y}}};
+  return polygon_shape(corners, samples);
+}
+
+}  // namespace
+
+void Setup::begin(const graphics::RasterState& state, const Target& target, uint32_t view,
+                  const cpu::stages::VertexLayout& layout, std::span<const uint32_t> vertices) {
+  state_ = &state;
+  target_ = &target;
+  layout_ = &layout;
+  vertices_ = vertices;
+  view_ = view;
+  placed_.assign(vertices.size() / layout.words, {});
+  result_.shapes.clear();
+  result_.primitives.clear();
+  select_viewport(0);
+}
+
+uint32_t Setup::word(uint32_t vertex, uint32_t index) const {
+  return vertices_[cpu::stages::vertex_start(vertex, layout_->words) + index * cpu::stages::kLanes];
+}
+
+float Setup::number(uint32_t vertex, uint32_t index) const { return std::bit_cast<float>(word(vertex, index)); }
+
+std::array<double, 4> Setup::position(uint32_t vertex) const {
+  return {number(vertex, 0), number(vertex, 1), number(vertex, 2), number(vertex, 3)};
+}
+
+Setup::Placed Setup::place(uint32_t vertex) {
+  Placed& placed = placed_[vertex];
+  if (placed.viewport == common_.viewport) return placed;
+  const std::array<double, 4> at = position(vertex);
+  placed = {.viewport = common_.viewport, .outcode = volume_->outcode(at)};
+  if ((placed.outcode & ~kOutsideSides) == 0) placed.screen = volume_->project(at);
+  return placed;
+}
+
+bool Setup::is_cut_away(std::span<const uint32_t> corners, uint32_t first_distance, uint32_t distances) const {
+  for (uint32_t index = first_distance; index < first_distance + distances; ++index)
+    if (std::ranges::all_of(corners, [&](uint32_t vertex) { return number(vertex, index) < 0; })) return true;
+  return false;
+}
+
+void Setup::select_viewport(uint32_t index) {
+  const graphics::Viewport& viewport = state_->viewports[index];
+  volume_.emplace(*state_, viewport);
+  scissor_ = intersection(state_->scissors[index], target_->area);
+  common_.viewport = index;
+  common_.min_depth = state_->clamps_depth ? std::min(viewport.min_depth, viewport.max_depth) : 0;
+  common_.max_depth = state_->clamps_depth ? std::max(viewport.min_depth, viewport.max_depth) : 1;
+}
+
+void Setup::add(std::span<const uint32_t> corners, uint32_t primitive_id) {
+  const cpu::stages::VertexLayout& layout = *layout_;
+  if (is_cut_away(corners, layout.first_cull_distance, layout.cull_distances)) return;
+  if (is_cut_away(corners, layout.first_clip_distance, layout.clip_distances)) return;
+  const uint32_t provoking = state_->last_vertex_provokes ? corners.back() : corners.front();
+  if (layout.viewport) {
+    const uint32_t asked = word(provoking, *layout.viewport);
+    const uint32_t index = asked < std::min(state_->viewport_count, graphics::kMaxViewports) ? asked : 0;
+    if (index != common_.viewport) select_viewport(index);
+  }
+  common_.provoking_vertex = cpu::stages::vertex_start(provoking, layout.words);
+  common_.primitive_id = layout.primitive_id ? word(provoking, *layout.primitive_id) : primitive_id;
+  common_.layer = layout.layer ? word(provoking, *layout.layer) : 0;
+  common_.is_front = 1;
+  bias_ = 0;
+  if (corners.size() == 1) add_point(corners[0]);
+  if (corners.size() == 2) add_line(corners[0], corners[1]);
+  if (corners.size() == 3) add_triangle(corners);
+}
+
+Primitive* Setup::emit(Shape shape, const graphics::Rectangle& limits, const std::array<uint32_t, 3>& vertices) {
+  shape.bounds = intersection(shape.bounds, limits);
+  if (shape.bounds.is_empty()) return nullptr;
+  const uint32_t layer = common_.layer < target_->layers ? common_.layer : 0;
+  shape.layer = target_->view_mask != 0 ? view_ : layer;
+  result_.shapes.push_back(shape);
+  Primitive& primitive = result_.primitives.emplace_back(common_);
+  for (size_t at = 0; at < vertices.size(); ++at)
+    primitive.vertices[at] = cpu::stages::vertex_start(vertices[at], layout_->words);
+  return &primitive;
+}
+
+void Setup::set_planes(Primitive& primitive, const Gradients& gradients, const std::array<Corner, 3>& corners,
+                       const std::array<uint32_t, 3>& vertices) const {
+  // The origin is near what is drawn, to keep the planes precise. It must not depend on the scissor, or two passes over
+  // one triangle could get different depths.
+  const graphics::Rectangle& visible = volume_->pixels();
+  primitive.origin_x =
+      static_cast<float>(std::max(std::min(corners[0].screen.place.x >> kSubpixelBits, visible.right), visible.left));
+  primitive.origin_y =
+      static_cast<float>(std::max(std::min(corners[0].screen.place.y >> kSubpixelBits, visible.bottom), visible.top));
+
+  const auto plane_of = [&](const auto& value_at) {
+    return gradients.plane(primitive, {value_at(corners[0]), value_at(corners[1]), value_at(corners[2])});
+  };
+  primitive.depth = plane_of([&](const Corner& corner) { return double{corner.screen.depth} + bias_; });
+  primitive.inverse_w = plane_of([](const Corner& corner) { return corner.screen.inverse_w; });
+  for (size_t at = 0; at < primitive.perspective.size(); ++at) {
+    const Plane weight = plane_of([&](const Corner& corner) { return corner.weights[at] * corner.screen.inverse_w; });
+    primitive.perspective[at] = weight;
+    // On the screen, a vertex weighs w times as much.
+    const float w = number(vertices[at + 1], 3);
+    primitive.linear[at] = {.at_origin = weight.at_origin * w, .per_x = weight.per_x * w, .per_y = weight.per_y * w};
+  }
+}
+
+void Setup::add_point(uint32_t vertex) {
+  const Placed placed = place(vertex);
+  if (placed.outcode != 0) return;
+  const float size = layout_->point_size ? clamped_size(number(vertex, *layout_->point_size), kMaxPointSize) : 1;
+  const auto half = static_cast<int32_t>(std::lround(size * (kSubpixels / 2.0F)));
+  const auto [x, y] = placed.screen.place;
+  const std::array<Point, 4> square = {
+      {{x - half, y - half}, {x + half, y - half}, {x + half, y + half}, {x - half, y + half}}};
+  Primitive* const primitive = emit(polygon_shape(square, target_->samples), scissor_, {vertex, vertex, vertex});
+  if (primitive == nullptr) return;
+  primitive->origin_x = static_cast<float>(x >> kSubpixelBits);
+  primitive->origin_y = static_cast<float>(y >> kSubpixelBits);
+  primitive->depth = {.at_origin = placed.screen.depth + bias_};
+  primitive->inverse_w = {.at_origin = static_cast<float>(placed.screen.inverse_w)};
+  const auto coordinate_at_origin = [&](int32_t centre) {
+    return 0.5F - static_cast<float>(centre & (kSubpixels - 1)) / kSubpixels / size;
+  };
+  primitive->linear = {{{.at_origin = coordinate_at_origin(x), .per_x = 1 / size},
+                        {.at_origin = coordinate_at_origin(y), .per_y = 1 / size}}};
+}
+
+void Setup::add_line(uint32_t from, uint32_t to) {
+  const Placed first = place(from), second = place(to);
+  const Outcode outside = first.outcode | second.outcode;
+  if ((first.outcode & second.outcode) != 0 || (outside & kUnusable) != 0) return;
+  std::array<Corner, 3> ends = {{{.screen = first.screen}, {.screen = second.screen, .weights = {1, 0}}}};
+  if (outside != 0) {
+    std::array<ClipVertex, 2> cut = {{{.position = position(from)}, {.position = position(to), .weights = {1, 0}}}};
+    if (!volume_->clip_line(cut, outside)) return;
+    for (size_t at = 0; at < cut.size(); ++at)
+      ends[at] = {.screen = volume_->project(cut[at].position), .weights = cut[at].weights};
+  }
+  ends[2] = ends[0];
+  const Point start = ends[0].screen.place, end = ends[1].screen.place;
+  if (start.x == end.x && start.y == end.y) return;
+
+  const float width = clamped_size(state_->line_width, kMaxLineWidth);
+  const Shape shape = state_->line_mode == graphics::LineMode::Bresenham
+                          ? bresenham_shape(start, end, static_cast<int32_t>(std::lround(width)))
+                          : rectangle_around_line(start, end, width, target_->samples);
+  const std::array<uint32_t, 3> vertices = {from, to, from};
+  if (Primitive* primitive = emit(shape, scissor_, vertices))
+    set_planes(*primitive, Gradients(start, end), ends, vertices);
+}
+
+void Setup::add_triangle(std::span<const uint32_t> vertices) {
+  constexpr std::array<std::array<double, 2>, 3> kWeights = {{{0, 0}, {1, 0}, {0, 1}}};
+  std::array<Corner, 3> corners;
+  Outcode outside_all = UINT32_MAX, outside_any = 0;
+  for (size_t at = 0; at < corners.size(); ++at) {
+    const Placed placed = place(vertices[at]);
+    corners[at] = {.screen = placed.screen, .weights = kWeights[at]};
+    outside_all &= placed.outcode;
+    outside_any |= placed.outcode;
+  }
+  if (outside_all != 0 || (outside_any & kUnusable) != 0) return;
+  const Outcode planes = outside_any & ~kOutsideSides;
+  if (planes == 0) return add_polygon(vertices, corners);
+
+  std::array<ClipVertex, 3> whole;
+  for (size_t at = 0; at < whole.size(); ++at)
+    whole[at] = {.position = position(vertices[at]), .weights = kWeights[at]};
+  FixedVector<Corner, 3 + ClipVolume::kPlanes> cut;
+  for (const ClipVertex& vertex : volume_->clip_triangle(whole, planes))
+    cut.push_back({.screen = volume_->project(vertex.position), .weights = vertex.weights});
+  add_polygon(vertices, {cut.begin(), cut.size()});
+}
+
+float Setup::depth_bias(std::span<const Corner> corners) const {
+  const graphics::DepthBias& bias = *state_->depth_bias;
+  // The largest triangle of the fan has the most exact slope.
+  const auto area_at = [&](size_t at) {
+    return std::abs(double_area(corners[0].screen.place, corners[at].screen.place, corners[at + 1].screen.place));
+  };
+  size_t largest = 1;
+  for (size_t at = 2; at + 1 < corners.size(); ++at)
+    if (area_at(at) > area_at(largest)) largest = at;
+  const ScreenVertex &a = corners[0].screen, &b = corners[largest].screen, &c = corners[largest + 1].screen;
+  const Plane depth = area_at(largest) == 0
+                          ? Plane()
+                          : Gradients(a.place, b.place, c.place).plane(common_, {a.depth, b.depth, c.depth});
+
+  float greatest_depth = 0;
+  for (const Corner& corner : corners) greatest_depth = std::max(greatest_depth, std::abs(corner.screen.depth));
+  const double resolution =
+      depth_resolution(target_->attachments[cpu::stages::kDepthAttachment].format, greatest_depth);
+  const auto offset = static_cast<float>(std::max(std::abs(depth.per_x), std::abs(depth.per_y)) * bias.slope +
+                                         resolution * bias.constant);
+  if (bias.clamp > 0) return std::min(offset, bias.clamp);
+  return bias.clamp < 0 ? std::max(offset, bias.clamp) : offset;
+}
+
+void Setup::add_polygon(std::span<const uint32_t> vertices, std::span<const Corner> corners) {
+  if (corners.size() < 3) return;
+  const auto area_at = [&](size_t at) {
+    return double_area(corners[0].screen.place, corners[at].screen.place, corners[at + 1].screen.place);
+  };
+  int64_t area = 0;
+  for (size_t at = 1; at + 1 < corners.size(); ++at) area += area_at(at);
+  const bool is_front = state_->front_is_clockwise ? area > 0 : area < 0;
+  if (is_front ? state_->culls_front : state_->culls_back) return;
+  common_.is_front = is_front ? 1 : 0;
+  if (state_->depth_bias) bias_ = depth_bias(corners);
+
+  if (state_->polygon_mode != graphics::PolygonMode::Fill) {
+    for (size_t at = 0; at < vertices.size(); ++at) {
+      if (state_->polygon_mode == graphics::PolygonMode::Point)
+        add_point(vertices[at]);
+      else
+        add_line(vertices[at], vertices[(at + 1) % vertices.size()]);
+    }
+    return;
+  }
+  const graphics::Rectangle limits = intersection(scissor_, volume_->pixels());
+  const std::array<uint32_t, 3> originals = {vertices[0], vertices[1], vertices[2]};
+  for (size_t at = 1; at + 1 < corners.size(); ++at) {
+    // Snapping may have turned a sliver of the fan over.
+    if (area > 0 ? area_at(at) <= 0 : area_at(at) >= 0 || area == 0) continue;
+    const Point a = corners[0].screen.place, b = corners[at].screen.place, c = corners[at + 1].screen.place;
+    const std::array<Point, 3> clockwise = area > 0 ? std::array{a, b, c} : std::array{a, c, b};
+    if (Primitive* primitive = emit(polygon_shape(clockwise, target_->samples), limits, originals))
+      set_planes(*primitive, Gradients(a, b, c), {corners[0], corners[at], corners[at + 1]}, originals);
+  }
+}
+
+}  // namespace tepui::runtime::render
