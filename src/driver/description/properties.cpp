@@ -147,6 +147,7 @@ void describe_shaders(Properties& p) {
   p.subgroupSize = p.minSubgroupSize = p.maxSubgroupSize = host::kSubgroupSize;
   p.maxComputeWorkgroupSubgroups = kMaxInvocations / host::kSubgroupSize;
   p.supportedStages = p.subgroupSupportedStages = p.requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
+  p.cooperativeMatrixSupportedStages = VK_SHADER_STAGE_COMPUTE_BIT;
   p.supportedOperations = p.subgroupSupportedOperations =
       VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT |
       VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
