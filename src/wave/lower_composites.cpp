@@ -34,6 +34,22 @@ Parts zero_parts(ValueMap& values, ir::Type type) {
                          [&](size_t i) { return values.scalars().constant(values.types().carrier(formats[i]), 0); });
 }
 
+/// The bits of a logical pointer to the start of the first buffer, or of shared memory, are zero. So a null one has an
+/// offset that is in no range.
+void mark_null_pointers(ValueMap& values, ir::Type type, Parts zeros) {
+  const ir::Module& module = values.types().module();
+  if (!module.shape(type).holds_handle) return;
+  if (module.is_pointer(type)) zeros[0] = integer_constant(values.scalars(), 64, UINT32_MAX);
+  for (uint32_t index = 0; index < module.element_count(type); ++index)
+    mark_null_pointers(values, module.element_type(type, index), element_parts(values.types(), zeros, type, {index}));
+}
+
+Parts null_parts(ValueMap& values, ir::Type type) {
+  const Parts parts = zero_parts(values, type);
+  mark_null_pointers(values, type, parts);
+  return parts;
+}
+
 Parts lower_insert(ValueMap& values, const ir::Inst& inst) {
   const Parts old = values.operand(inst, 1);
   const Parts inserted = values.operand(inst, 0);
@@ -44,6 +60,7 @@ Parts lower_insert(ValueMap& values, const ir::Inst& inst) {
 }
 
 Parts lower_construct(ValueMap& values, const ir::Inst& inst) {
+  if (inst.operand_count == 0) return zero_parts(values, inst.type);
   const Parts result = values.allocate(values.types().formats(inst.type).size());
   size_t filled = 0;
   for (const ir::Value piece : inst.operands())
@@ -65,7 +82,7 @@ Parts lower_shuffle(ValueMap& values, const ir::Inst& inst) {
 Parts lower_composite(ValueMap& values, const ir::Inst& inst) {
   Types& types = values.types();
   switch (inst.op) {
-    case Op::ConstantNull:
+    case Op::ConstantNull: return null_parts(values, inst.type);
     case Op::Undef: return zero_parts(values, inst.type);
     case Op::ExpectKHR:
     case Op::CopyObject:

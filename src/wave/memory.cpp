@@ -146,11 +146,11 @@ Pointer Memory::pointer(ir::Value source) {
 
 /// The distance from what the pointer points to, to the next such thing.
 uint32_t Memory::element_stride(ir::Value source) {
-  if (const Pointer known = pointer(source); known.word_stride)
-    return static_cast<uint32_t>(words_of_pointee(types_, known)) * known.word_stride;
+  const Pointer known = pointer(source);
+  if (known.word_stride) return static_cast<uint32_t>(words_of_pointee(types_, known)) * known.word_stride;
   const uint32_t stride = context_.decoration(context_.module[values_.type_of(source)], spv::Decoration::ArrayStride);
-  if (stride == 0) fail("the pointer's type has no ArrayStride");
-  return stride;
+  if (stride == 0 && known.array_stride == 0) fail("the pointer's type has no ArrayStride");
+  return stride != 0 ? stride : known.array_stride;
 }
 
 Pointer Memory::access_chain(const ir::Inst& chain) {
@@ -240,6 +240,7 @@ Format Memory::stored_format(const Pointer& pointer, Format format) const {
 }
 
 Scalar Memory::load_scalar(const Pointer& from, Format format) {
+  if (is_empty_struct(context_.module[from.pointee])) return scalars_.word(0);
   if (!from.built_in.empty()) {
     const Scalar value = pick(from.built_in, from.offset + from.displacement);
     if (value.type() != types_.carrier(format)) fail("the built-in has the wrong type");
@@ -271,6 +272,7 @@ void Memory::store_by_words(const Pointer& to, Parts value) {
 }
 
 void Memory::store_scalar(const Pointer& to, Format format, Scalar value) {
+  if (is_empty_struct(context_.module[to.pointee])) return;
   if (value.type() != types_.carrier(format)) fail("the value does not fit the pointer's type");
   if (format.is_wide()) {
     access(to, {.op = Op::WaveStore, .value = low(value)});

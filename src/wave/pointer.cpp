@@ -105,6 +105,7 @@ Pointer element_of(Types& types, Pointer pointer, Scalar index) {
   } else {
     stride = ir::array_stride(module, outer);
   }
+  pointer.array_stride = stride;
   advance(pointer, index, stride);
   return pointer;
 }
@@ -114,6 +115,7 @@ Pointer member_of(Types& types, Pointer pointer, uint32_t index) {
   const ir::Type structure = pointer.pointee;
   pointer.pointee = module.element_type(structure, index);
   if (!pointer.pointee) fail("member {} is out of range", index);
+  pointer.array_stride = 0;
   if (!pointer.word_stride) {
     const ir::MemberLayout layout = ir::member_layout(module, structure, index);
     pointer.displacement += layout.offset;

@@ -32,6 +32,7 @@ struct Pointer {
   /// While the pointee is an array in planes, this is the number of words in each innermost element.
   uint32_t plane_count = 0;
   uint32_t column_stride = 0, row_stride = 0;  ///< They apply inside a decorated matrix.
+  uint32_t array_stride = 0;  ///< If the pointee is known to be an element of an array, it is that array's.
 
   // A pointee that is in no memory has one of these, and its offsets count scalars or words rather than bytes.
   Parts built_in;  ///< The whole value of a built-in input.

@@ -43,6 +43,8 @@ Types::Facts& Types::measure(ir::Type type) {
     size = {.scalars = 1, .words = words, .padded_words = words, .has_wide_scalar = is_wide};
   } else if (const uint32_t count = descriptor_count(declaration.op)) {
     size = {.scalars = count, .words = count, .padded_words = count};
+  } else if (is_empty_struct(declaration)) {
+    size = {.scalars = 1, .words = 1, .padded_words = 1};
   } else if (declaration.op == Op::TypeStruct) {
     for (const ir::Value member : declaration.operands()) add_elements(size, size_of(as_type(member)), 1);
   } else if (module_.element_count(type) != 0) {
@@ -50,7 +52,6 @@ Types::Facts& Types::measure(ir::Type type) {
   } else {
     fail("this target does not support values of Op{}", name_of(declaration.op));
   }
-  if (size.scalars == 0) fail("this target does not support values of empty structs");
   size.padded_words = size.start_after(size.padded_words);
   facts_[type].size = size;
   return facts_[type];
@@ -68,7 +69,7 @@ std::span<const Format> Types::formats(ir::Type type) {
     all[0] = {.kind = shape.kind, .bits = shape.bits};
   } else if (module_.is_pointer(type)) {
     all[0] = {.kind = ir::Kind::Int, .bits = 64};
-  } else if (descriptor_count(module_[type].op) != 0) {
+  } else if (descriptor_count(module_[type].op) != 0 || is_empty_struct(module_[type])) {
     std::ranges::fill(all, kWordFormat);
   } else {
     auto next = all.begin();

@@ -17,6 +17,9 @@ struct TypeSize {
   uint64_t start_after(uint64_t used) const { return has_wide_scalar ? used + used % 2 : used; }
 };
 
+/// Every value has scalars, so an empty struct has one word. It is zero, and is never loaded or stored.
+inline bool is_empty_struct(const ir::Inst& type) { return type.op == ir::Op::TypeStruct && type.operand_count == 0; }
+
 /// Each type is measured once, when it is first asked about.
 class Types {
  public:
