@@ -120,7 +120,7 @@ void main() { data[1][2].v[0] = last_of(textures[gl_WorkGroupID.x]); })",
 TEST(ValidOutput, InterpolatesInputsAndNotTheirCopies) {
   expect_valid(hlsl_fragment(R"(
 struct Input { float4 tint : COLOR0; float2 uv : TEXCOORD0; };
-float2 centred(float2 value) { return EvaluateAttributeAtCentroid(value); }
+float2 centred(float2 value) { return EvaluateAttributeCentroid(value); }
 float4 main(Input input) : SV_Target {
   return float4(centred(input.tint.zx), EvaluateAttributeAtSample(input.uv, 1));
 })"),
