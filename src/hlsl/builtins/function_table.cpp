@@ -283,7 +283,7 @@ constexpr BuiltinFunction kByTopic[] = {
     row("EvaluateAttributeAtSample", Interpolate, numeric(kTs, kTs, kUint), Op::InterpolateAtSample),
     row("EvaluateAttributeCentroid", Interpolate, numeric(kTs, kTs), Op::InterpolateAtCentroid),
     row("EvaluateAttributeSnapped", Interpolate, numeric(kTs, kTs, fixed(Basic::Int, 2)), Op::InterpolateAtOffset),
-    row("GetAttributeAtVertex", VertexAttribute, numeric(kTs, kTs, kUint)),
+    row("GetAttributeAtVertex", VertexAttribute, plain(kTs, kTs, kUint)),
     row("IsHelperLane", IsHelperLane, plain(kBool)),
     row("SetMeshOutputCounts", SetMeshOutputCounts, plain(kVoid, kUint, kUint)),
     row("clip", Clip, plain(kVoid, kFloats)),

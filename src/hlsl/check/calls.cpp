@@ -6,11 +6,14 @@
 #include "hlsl/check/expressions.hpp"
 #include "hlsl/check/functions.hpp"
 #include "hlsl/check/initializers.hpp"
+#include "hlsl/check/literals.hpp"
 #include "hlsl/check/members.hpp"
 #include "hlsl/check/operators.hpp"
 #include "hlsl/check/overloads.hpp"
 #include "hlsl/check/resolve_types.hpp"
 #include "hlsl/check/structs.hpp"
+#include "hlsl/tree/constants.hpp"
+#include "ir/evaluate.hpp"
 
 namespace tepui::hlsl::check {
 namespace {
@@ -132,6 +135,33 @@ Expression* call_built_in(Context& context, const builtins::Match& match, const 
   return call;
 }
 
+/// The call as an expression of a literal type, or null if it is none. As in DXC, `sqrt(2.0)` and `select(c, 1, 0)`
+/// take their types from their uses.
+const Expression* call_on_literals(Context& context, const builtins::Signature& signature, const CallSite& site) {
+  const Operands& arguments = site.arguments;
+  const Basic parameter = signature.result->basic;
+  const Basic literal = is_float(parameter) ? Basic::LiteralFloat : Basic::LiteralInt;
+  if (!signature.result->is_numeric() || parameter == Basic::Bool) return nullptr;
+  const Type* const type = context.types.with_basic(signature.result, literal);
+  if (signature.function->operation == builtins::Operation::Select) {
+    if (!has_literal_type(*arguments[1]) || !has_literal_type(*arguments[2])) return nullptr;
+    return make(context, ExpressionKind::Select, type, site.position,
+                {pass(context, arguments[0], signature.parameters[0]), convert(context, arguments[1], type),
+                 convert(context, arguments[2], type)});
+  }
+
+  const std::optional<ir::Op> op = builtins::elementwise_opcode(*signature.function, literal);
+  if (!op || op == ir::Op::Bitcast) return nullptr;
+  std::vector<uint64_t> operands;
+  for (const Expression* argument : arguments) {
+    if (argument->kind != ExpressionKind::Constant || !has_literal_type(*argument)) return nullptr;
+    operands.push_back(convert_bits(argument->bits, argument->type->basic, literal).value_or(0));
+  }
+  const ir::Shape shape = {.kind = info(literal).kind, .bits = info(literal).bits, .length = 1};
+  const std::optional<uint64_t> bits = ir::evaluate(*op, shape, shape, operands);
+  return bits ? make_constant(context, type, *bits, site.position) : nullptr;
+}
+
 const Expression* construct_object(Context& context, const Type* type, source::Position position, Operands arguments) {
   CallSite site = {.name = type->object->name, .position = position, .arguments = std::move(arguments)};
   const builtins::Match match = builtins::match_method(type, make_request(context, site));
@@ -154,8 +184,12 @@ const Expression* call_overloaded(Context& context, const Found& found, const Ca
         match.signature && !found.functions.empty()
             ? passing_cost(context, match.signature->parameters, built_in.arguments, problem)
             : std::nullopt;
-    if (found.functions.empty() || (cost && *cost < ranking.best_cost().value_or(UINT64_MAX)))
-      return call_built_in(context, match, built_in, ExpressionKind::BuiltinCall, nullptr);
+    if (found.functions.empty() || (cost && *cost < ranking.best_cost().value_or(UINT64_MAX))) {
+      const Expression* const literal =
+          match.signature ? call_on_literals(context, *match.signature, built_in) : nullptr;
+      return literal != nullptr ? literal
+                                : call_built_in(context, match, built_in, ExpressionKind::BuiltinCall, nullptr);
+    }
   }
   Callable& callee = ranking.choose();
   return call_function(context, callee, site, callee.has_this ? current_object(context, site.position) : nullptr);
