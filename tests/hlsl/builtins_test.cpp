@@ -208,6 +208,12 @@ TEST(HlslBuiltins, AtomicsTakeTheTypeOfTheirTarget) {
             (Ints{5, -1, 5, 5, 5, 9, 3, 4}));
 }
 
+TEST(HlslBuiltins, DecimalArgumentsStaySignedWithoutLiteralTypes) {
+  Program program = {.body = "put(max(-2147483648, 0) == 0); put(max(-0x80000000, 0) == 0);"};
+  program.options.hlsl.version = "202x";
+  EXPECT_EQ(ints(program), (Ints{1, 0}));
+}
+
 TEST(HlslBuiltins, PixelShadersClipInterpolateAndDifferentiate) {
   const std::string text = assembly(R"(
     float4 main(float2 uv : TEXCOORD, int2 offset : OFFSET) : SV_Target {
@@ -224,7 +230,7 @@ TEST(HlslBuiltins, AddressesClocksAndMessages) {
     uint64_t Address;
     static const string kText = "%u %f";
     [numthreads(1, 1, 1)] void main() {
-      vk::RawBufferStore(Address, vk::RawBufferLoad<float2x3>(Address + 64) * vk::RawBufferLoad<float4>(Address, 16).w);
+      vk::RawBufferStore(Address, vk::RawBufferLoad<float2x3>(Address + 64) * vk::RawBufferLoad<float>(Address, 16));
       vk::RawBufferStore<bool>(Address, vk::ReadClock(vk::SubgroupScope) > 7);
       printf(kText, vk::RawBufferLoad(Address), 0.5);
       Barrier(UAV_MEMORY, GROUP_SYNC | DEVICE_SCOPE);

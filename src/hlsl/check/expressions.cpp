@@ -19,8 +19,10 @@ const Expression* check_number(Context& context, const syntax::Expression& numbe
   const Type* const type = context.types.single(is_half ? Basic::LiteralFloat : number.basic);
   const Expression* const constant = make_constant(context, type, number.bits, number.position);
   if (is_half) return settle(context, constant, context.options.has_16_bit_types ? Basic::Float16 : Basic::Half);
-  // The next version of HLSL has no literal types.
-  return context.options.version > 2021 ? settle(context, constant) : constant;
+  if (context.options.version <= 2021 || !has_literal_type(*constant)) return constant;
+  // The next version of HLSL has no literal types. As in C, a decimal number without a suffix is never unsigned.
+  if (number.is_decimal_integer && number.bits > INT32_MAX) return settle(context, constant, Basic::Int64);
+  return settle(context, constant);
 }
 
 const Expression* check_cast(Context& context, const syntax::Expression& syntax) {

@@ -34,6 +34,7 @@ void read_integer(Parser& parser, std::string_view digits, int base, Expression&
   if (read.ec != std::errc() || (read.ptr != last && *read.ptr >= '0' && *read.ptr <= '9'))
     parser.diagnostics.abandon(number.position, "invalid digit in an integer of base {}", base);
   number.basic = basic_of_suffix(parser, number, {read.ptr, last}, kIntegerSuffixes);
+  number.is_decimal_integer = base == 10;
   const uint64_t largest = number.basic == Basic::Uint ? UINT32_MAX : INT64_MAX;
   if (number.bits > largest) number.basic = Basic::Uint64;
 }

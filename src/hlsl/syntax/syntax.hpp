@@ -73,6 +73,7 @@ enum class ExpressionKind : uint8_t {
 struct Expression {
   ExpressionKind kind = ExpressionKind::Number;
   Basic basic = Basic::Bool;
+  bool is_decimal_integer = false;
   source::Position position;
   uint64_t bits = 0;
   std::string_view text;
