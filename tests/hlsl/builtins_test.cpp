@@ -235,7 +235,7 @@ TEST(HlslBuiltins, AddressesClocksAndMessages) {
       printf(kText, vk::RawBufferLoad(Address), 0.5);
       Barrier(UAV_MEMORY, GROUP_SYNC | DEVICE_SCOPE);
     })");
-  for (const char* part : {"Aligned 16", "OpReadClockKHR", "\"%u %f\"", "OpControlBarrier"})
+  for (const char* part : {"OpConvertUToPtr", "OpReadClockKHR", "\"%u %f\"", "OpControlBarrier"})
     EXPECT_TRUE(contains(text, part)) << part;
 }
 
