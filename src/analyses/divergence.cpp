@@ -14,8 +14,8 @@ constexpr uint32_t kMostRounds = 12;
 
 }  // namespace
 
-Divergence::Divergence(const ir::Module& module, const ir::Code& code, uint32_t lanes)
-    : code_(code), facts_(module, code.size(), lanes), construct_index_(code.size()) {
+Divergence::Divergence(const ir::Module& module, const ir::Code& code, uint32_t lanes, bool finds_patterns)
+    : code_(code), facts_(module, code.size(), lanes, finds_patterns), construct_index_(code.size()) {
   Value first_unvisited = Value::local(0);
   for (Value at = Value::local(0); at.index() < code.size(); at = at.next()) {
     const ir::Inst& inst = code[at];

@@ -36,9 +36,13 @@ class Divergence {
     ir::Value outermost_gathering;
   };
 
-  Divergence(const ir::Module& module, const ir::Code& code, uint32_t lanes);
+  /// With `finds_patterns`, which takes at most LanePatterns::kMaxLanes, some values are none of the three: see
+  /// lane_patterns.hpp.
+  Divergence(const ir::Module& module, const ir::Code& code, uint32_t lanes, bool finds_patterns = false);
 
   Fact operator[](ir::Value value) const { return facts_[value]; }
+  /// From lane 0 to each lane, for a value that is not varying.
+  LanePatterns::Distances distances(ir::Value value) const { return facts_.patterns().distances(facts_[value]); }
   const Construct& construct(ir::Value header) const { return constructs_[construct_index_[header.index()]]; }
 
  private:

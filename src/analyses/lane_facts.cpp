@@ -23,7 +23,7 @@ LaneFact LaneFacts::operator[](Value value) const {
   return constant ? uniform(static_cast<uint32_t>(std::countr_zero(*constant))) : kUniform;
 }
 
-LaneFact LaneFacts::derive(const ir::Inst& inst) const {
+LaneFact LaneFacts::derive(const ir::Inst& inst) {
   const auto operand = [&](size_t index) { return (*this)[inst.operand(index)]; };
   const auto is_uniform = [&](Value value) { return (*this)[value].is_uniform(); };
   switch (inst.op) {
@@ -66,6 +66,7 @@ LaneFact LaneFacts::derive(const ir::Inst& inst) const {
 
 /// How many low bits it takes to hold each lane's distance from lane 0. A uniform value takes none.
 uint32_t LaneFacts::lane_bits(LaneFact fact) const {
+  if (fact.pattern != 0) return patterns_.lane_bits(fact);
   return static_cast<uint32_t>(std::bit_width(uint64_t{fact.stride} * (lanes_ - 1)));
 }
 
@@ -76,11 +77,22 @@ bool LaneFacts::is_carry_free(LaneFact fact) const {
   return bits <= fact.zeros && bits < kWordBits;
 }
 
-/// Selectors rely on this: where the result is affine, the same operation on the operands' values in lane 0 gives the
-/// result's value in lane 0.
-LaneFact LaneFacts::derive_integer(const ir::Inst& inst) const {
+/// Selectors rely on this: where the result is not varying, the same operation on the operands' values in lane 0 gives
+/// the result's value in lane 0.
+LaneFact LaneFacts::derive_integer(const ir::Inst& inst) {
+  const auto operand = [&](Value value) {
+    const std::optional<uint64_t> literal = module_.scalar_bits(value);
+    return LanePatterns::Operand{.fact = (*this)[value],
+                                 .literal = literal ? std::optional(static_cast<uint32_t>(*literal)) : std::nullopt};
+  };
+  const LanePatterns::Operand a = operand(inst.operand(0)), b = operand(inst.operands().back());
+  if (a.fact.varying || b.fact.varying) return kVarying;
+  const LaneFact evenly = a.fact.pattern == 0 && b.fact.pattern == 0 ? derive_affine(inst) : kVarying;
+  return evenly.varying && finds_patterns_ ? patterns_.derive(inst.op, a, b) : evenly;
+}
+
+LaneFact LaneFacts::derive_affine(const ir::Inst& inst) const {
   LaneFact a = (*this)[inst.operand(0)], b = (*this)[inst.operands().back()];
-  if (a.varying || b.varying) return kVarying;
   const uint32_t common_zeros = std::min(a.zeros, b.zeros);
   if (inst.op == Op::SNegate) return affine(-a.stride, a.zeros);
   if (inst.op == Op::IAdd) return affine(a.stride + b.stride, common_zeros);

@@ -9,51 +9,39 @@
 #include <algorithm>
 #include <vector>
 
+#include "analyses/lane_patterns.hpp"
 #include "ir/module.hpp"
 
 namespace tepui::analyses {
 
-/// Unless it is varying, a word in lane n is that of lane 0 plus n times `stride`, modulo 2^32.
-struct LaneFact {
-  uint32_t stride = 0;
-  uint8_t zeros = 0;  ///< How many low bits are zero in lane 0.
-  bool varying = false;
-
-  bool is_uniform() const { return !varying && stride == 0; }
-  friend bool operator==(LaneFact, LaneFact) = default;
-};
-
-inline constexpr LaneFact kUniform;
-inline constexpr LaneFact kVarying = {.varying = true};
-
-/// What is true of a value that is either of two, the same one in all lanes.
-inline LaneFact meet(LaneFact a, LaneFact b) {
-  if (a.varying || b.varying || a.stride != b.stride) return kVarying;
-  return {.stride = a.stride, .zeros = std::min(a.zeros, b.zeros)};
-}
-
 /// A fact for each value of a function.
 class LaneFacts {
  public:
-  LaneFacts(const ir::Module& module, size_t code_size, uint32_t lanes)
-      : module_(module), lanes_(lanes), facts_(code_size) {}
+  /// Without `finds_patterns`, a value whose lanes do not step evenly is varying.
+  LaneFacts(const ir::Module& module, size_t code_size, uint32_t lanes, bool finds_patterns)
+      : module_(module), lanes_(lanes), finds_patterns_(finds_patterns), patterns_(lanes), facts_(code_size) {}
+
+  const LanePatterns& patterns() const { return patterns_; }
 
   LaneFact operator[](ir::Value value) const;
   void set(ir::Value local, LaneFact fact) { facts_[local.index()] = fact; }
 
   /// The fact of an instruction other than a phi, from those of its operands.
-  LaneFact derive(const ir::Inst& inst) const;
+  LaneFact derive(const ir::Inst& inst);
 
  private:
   uint32_t lane_bits(LaneFact fact) const;
   bool is_carry_free(LaneFact fact) const;
-  LaneFact derive_integer(const ir::Inst& inst) const;
+  LaneFact derive_integer(const ir::Inst& inst);
+  LaneFact derive_affine(const ir::Inst& inst) const;
   LaneFact derive_shift_right(LaneFact value, std::optional<uint32_t> shift) const;
   LaneFact derive_and(LaneFact value, LaneFact mask, uint32_t known_ones) const;
   LaneFact derive_less(LaneFact value, LaneFact limit) const;
 
   const ir::Module& module_;
   uint32_t lanes_;
+  bool finds_patterns_;
+  LanePatterns patterns_;
   std::vector<LaneFact> facts_;
 };
 

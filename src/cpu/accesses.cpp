@@ -12,15 +12,51 @@ using wave::Space;
 /// How many instructions ahead a load looks for its neighbours.
 constexpr uint32_t kLookAhead = 96;
 
-/// The bytes from a load's offset in which its neighbours may start.
-uint32_t neighbourhood_of(const AccessSite& site) {
-  if (site.is_uniform() && site.access.bytes < kWordBytes) return 0;
-  // Beyond the stride the lanes' elements would overlap, and then separate loads are cheaper.
-  if (site.pattern == Pattern::Strided) return std::min<uint32_t>(std::abs(site.stride), kMaxElementBytes);
-  return site.is_external() ? kMaxElementBytes : 0;
+/// Up to this many places, a broadcast from each for every word is cheaper than a load for each lane and a
+/// transposition.
+constexpr size_t kFewPlaces = 2;
+
+size_t count_places(const Spacing& spacing) {
+  size_t count = 0;
+  for (const uint32_t& distance : spacing.distances)
+    if (&*std::ranges::find(spacing.distances, distance) == &distance) ++count;
+  return count;
 }
 
 }  // namespace
+
+/// The bytes from a load's offset in which its neighbours may start.
+uint32_t AccessClassifier::neighbourhood_of(const AccessSite& site) const {
+  switch (site.pattern) {
+    // Uniform loads share only a buffer's range check, and one that is made early takes up a register for longer.
+ case Pattern::Uniform: return site.is_in(Space::Buffer) && site.access.bytes == kWordBytes ? kMaxElementBytes : 0;
+    // Beyond the stride the lanes' elements would overlap, and then separate loads are cheaper.
+    case Pattern::Strided: return std::min<uint32_t>(std::abs(site.stride), kMaxElementBytes);
+    case Pattern::Spaced: return count_places(spacing_of(site, 0)) <= kFewPlaces ? kWordBytes : kMaxElementBytes;
+    case Pattern::Gathered: break;
+  }
+  return site.is_external() ? kMaxElementBytes : 0;
+}
+
+Spacing AccessClassifier::spacing_of(const AccessSite& site, size_t part) const {
+  const analyses::LanePatterns::Distances all = facts_.divergence().distances(site.access.offset);
+  const auto own = std::span(all).subspan(part * limits_.register_lanes, limits_.register_lanes);
+  Spacing spacing = {.lowest = INT32_MAX};
+  for (const uint32_t distance : own)
+    spacing.lowest = std::min<int64_t>(spacing.lowest, static_cast<int32_t>(distance));
+  for (const uint32_t distance : own) spacing.distances.push_back(distance - static_cast<uint32_t>(spacing.lowest));
+  return spacing;
+}
+
+bool AccessClassifier::spans_at_most(const AccessSite& site, uint32_t bytes) const {
+  if (!site.has_fixed_distances) return false;
+  for (size_t part = 0; part < facts_.interface().lanes / limits_.register_lanes; ++part) {
+    const Spacing spacing = spacing_of(site, part);
+    // No register may be far from lane 0 either, since its lanes may be inactive in a window.
+    if (spacing.furthest() > bytes - kMaxElementBytes || std::abs(spacing.lowest) > bytes) return false;
+  }
+  return true;
+}
 
 AccessSite AccessClassifier::site_of(ir::Value at) const {
   const ir::Access access(facts_.code()[at]);
@@ -30,6 +66,11 @@ AccessSite AccessClassifier::site_of(ir::Value at) const {
     // The lanes' copies of a private word lie side by side.
     site.stride = kWordBytes;
     site.pattern = offset.is_uniform() ? Pattern::Strided : Pattern::Gathered;
+    return site;
+  }
+  site.has_fixed_distances = !offset.varying;
+  if (offset.pattern != 0) {
+    if (spans_at_most(site, limits_.max_span)) site.pattern = Pattern::Spaced;
     return site;
   }
   site.stride = static_cast<int32_t>(offset.stride);
@@ -54,10 +95,8 @@ bool AccessClassifier::is_in_range(const AccessSite& site, uint32_t bytes) {
 Neighbours AccessClassifier::take_neighbours(const AccessSite& site, ir::Value load, ir::Value end) {
   const ir::Code& code = facts_.code();
   const ir::Op op = code[load].op;
-  // Uniform loads share nothing but the range check, and one that is made early takes up a register for longer.
-  const bool gains_nothing = site.is_uniform() && is_in_range(site, site.access.bytes);
-  const uint32_t neighbourhood = gains_nothing ? 0 : neighbourhood_of(site);
-  Neighbours group = {.bytes = site.access.bytes};
+  const uint32_t neighbourhood = neighbourhood_of(site);
+Neighbours group = {.bytes = site.access.bytes};
   group.loads.push_back(load);
   std::bitset<kMaxElementBytes> has_load_at;
   has_load_at[0] = true;

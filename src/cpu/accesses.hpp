@@ -4,6 +4,7 @@
 // What one lane reads or writes in one move is its "element". Each load looks a bounded way ahead, so time is linear.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "cpu/wave_facts.hpp"
@@ -18,6 +19,7 @@ inline constexpr uint32_t kMaxElementBytes = 16;
 enum class Pattern : uint8_t {
   Uniform,   ///< Every lane has the same offset.
   Strided,   ///< Offsets step evenly from lane to lane, so lane 0's gives them all.
+  Spaced,    ///< They are at fixed but uneven distances from that of lane 0.
   Gathered,  ///< Each lane has an offset of its own.
 };
 
@@ -29,6 +31,7 @@ struct AccessSite {
   /// The bytes from one lane's element to the next, which may be negative. A gathered access has one too if its steps
   /// are even but too long.
   int32_t stride = 0;
+  bool has_fixed_distances = false;  ///< A gathered access has these too if they are too long.
 
   bool is_uniform() const { return pattern == Pattern::Uniform; }
   bool is_gathered() const { return pattern == Pattern::Gathered; }
@@ -36,6 +39,14 @@ struct AccessSite {
   bool is_in(wave::Space space) const { return region.space == space; }
   /// Whether other threads may see the region, and its size is not known when compiling.
   bool is_external() const { return is_in(wave::Space::Buffer) || is_in(wave::Space::Window); }
+};
+
+/// Where the lanes of one register lie, in an access with fixed distances.
+struct Spacing {
+  int64_t lowest = 0;  ///< From the offset of the wave's lane 0 to the lowest of them.
+  FixedVector<uint32_t, analyses::LanePatterns::kMaxLanes> distances;  ///< From there to each.
+
+  uint32_t furthest() const { return *std::ranges::max_element(distances); }
 };
 
 /// Loads that are made as one. The first has the lowest offset, and uniform ones are in ascending order.
@@ -56,6 +67,10 @@ class AccessClassifier {
       : facts_(facts), limits_(limits), is_taken_(facts.code().size()) {}
 
   AccessSite site_of(ir::Value access) const;
+  /// For the lanes of the first register, or of a later one.
+  Spacing spacing_of(const AccessSite& site, size_t part) const;
+  /// Whether the site has fixed distances, and in each register they span at most that many bytes.
+  bool spans_at_most(const AccessSite& site, uint32_t bytes) const;
 
   /// The bytes from an offset that an element of `bytes` takes up. In private memory, that is a word of every lane.
   uint32_t footprint(const AccessSite& site, uint32_t bytes) const;
@@ -68,6 +83,8 @@ class AccessClassifier {
   bool is_taken(ir::Value load) const { return is_taken_[load.index()]; }
 
  private:
+  uint32_t neighbourhood_of(const AccessSite& site) const;
+
   WaveFacts& facts_;
   const StrideLimits limits_;
   std::vector<bool> is_taken_;

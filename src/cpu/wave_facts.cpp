@@ -6,7 +6,7 @@ WaveFacts::WaveFacts(const ir::Module& module, const wave::Interface& interface)
     : module_(module),
       code_(module.functions.front().code),
       interface_(interface),
-      divergence_(module, code_, interface.lanes),
+      divergence_(module, code_, interface.lanes, /*finds_patterns=*/true),
       bounds_(module, code_),
       uses_(code_.size(), Uses::None) {
   for (const ir::Inst& inst : code_) {

@@ -36,6 +36,8 @@ class WaveFacts {
     return !divergence_[value].varying && shape_of(value).kind != ir::Kind::Float;
   }
 
+  bool is_zero_in_first_lane(ir::Value value) const { return has_scalar(value) && divergence_[value].zeros == 32; }
+
   bool is_used(ir::Value local) const { return uses_[local.index()] != Uses::None; }
   bool is_used_once(ir::Value local) const { return uses_[local.index()] == Uses::One; }
 

@@ -20,8 +20,19 @@ struct Pattern {
 #expression, []([[maybe_unused]] uint32_t i, [[maybe_unused]] uint32_t g,     \
                     [[maybe_unused]] uint32_t r) { return uint32_t(expression); } \
   }
-const Pattern kPatterns[] = {PATTERN(i),      PATTERN(i - 3), PATTERN(50 - i), PATTERN(2 * i + 1), PATTERN(5 * i),
-                             PATTERN(40 * g), PATTERN(i ^ 5), PATTERN(r % 90), PATTERN(r)};
+const Pattern kPatterns[] = {PATTERN(i),
+                             PATTERN(i - 3),
+                             PATTERN(50 - i),
+                             PATTERN(2 * i + 1),
+                             PATTERN(5 * i),
+                             PATTERN(40 * g),
+                             PATTERN(i ^ 5),
+                             PATTERN(r % 90),
+                             PATTERN(r),
+                             PATTERN(i / 4 * 7 + i % 4 + 30 * g),
+                             PATTERN(60 - i % 4 * 20 - i / 4),
+                             PATTERN(i + r % 2),
+                             PATTERN(i*(g + 1))};
 
 struct Element {
   const char* glsl;

@@ -55,27 +55,6 @@ std::vector<runtime::host::Specialization> specializations_of(const VkSpecializa
   return constants;
 }
 
-/// Code is either robust in all of its accesses or in none, so it is robust if any must be.
-bool needs_robustness(const Features& features, const VkComputePipelineCreateInfo& info) {
-  const auto* own = find_in_chain<VkPipelineRobustnessCreateInfo>(info.stage.pNext);
-  if (own == nullptr) own = find_in_chain<VkPipelineRobustnessCreateInfo>(info.pNext);
-  const VkPipelineRobustnessCreateInfo behaviours = own != nullptr ? *own : VkPipelineRobustnessCreateInfo();
-
-  const auto are_buffers_robust = [&](VkPipelineRobustnessBufferBehavior behaviour) {
-    if (behaviour == VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT) {
-      return features.has(Feature::robustBufferAccess);
-    }
-    return behaviour != VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED;
-  };
-  const bool are_images_robust =
-      behaviours.images == VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DEVICE_DEFAULT
-          ? features.has(Feature::robustImageAccess) || features.has(Feature::robustImageAccess2)
-          : behaviours.images != VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED;
-  // A null descriptor is one that every access is out of the range of.
-  return features.has(Feature::nullDescriptor) || are_images_robust || are_buffers_robust(behaviours.storageBuffers) ||
-         are_buffers_robust(behaviours.uniformBuffers);
-}
-
 VkPipelineCreateFlags2 flags_of(const VkComputePipelineCreateInfo& info) {
   const auto* flags2 = find_in_chain<VkPipelineCreateFlags2CreateInfo>(info.pNext);
   return flags2 != nullptr ? flags2->flags : info.flags;
@@ -105,7 +84,7 @@ SharedCode code_for(Device& device, PipelineCache* cache, const VkComputePipelin
                                                           .entry = info.stage.pName,
                                                           .specializations = constants,
                                                           .sets = sets,
-                                                          .is_robust = needs_robustness(device.features(), info),
+
                                                           .is_checked = settings.is_checked,
                                                           .prints = settings.prints,
                                                           .writes_perf_map = settings.writes_perf_map};

@@ -14,7 +14,6 @@ std::string cache_key_of(const runtime::host::PipelineDescription& description) 
   };
   add_bytes(std::as_bytes(description.spirv));
   add_bytes(std::as_bytes(std::span(description.entry)));
-  add_number(description.is_robust);
   add_number(description.specializations.size());
   for (const runtime::host::Specialization& constant : description.specializations) {
     add_number(constant.id);

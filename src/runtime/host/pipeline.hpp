@@ -35,10 +35,7 @@ struct PipelineDescription {
   std::span<const Specialization> specializations;
   std::span<const SetLayout* const> sets;  ///< By number. One that the shader does not use may be null.
 
-  /// Whether accesses out of range must follow the rules of VK_EXT_robustness2, for buffers, texel buffers and images.
-  /// If not, they are undefined.
-  bool is_robust = true;
-  /// The first access out of range stops the dispatch, whether it is robust or not.
+  /// The first access out of range stops the dispatch. Otherwise such accesses follow the rules of VK_EXT_robustness2.
   bool is_checked = false;
   /// debugPrintfEXT gives text. If not, it does nothing.
   bool prints = true;

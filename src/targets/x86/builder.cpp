@@ -122,4 +122,21 @@ Vector Builder::spread(machine::Value scalar, uint32_t stride) {
   return stride == 0 ? twice(broadcast) : binary(vpaddd, twice(broadcast), ramp(0, stride));
 }
 
+Vector Builder::spread(machine::Value scalar, std::span<const uint32_t> distances) {
+  const machine::ValueInfo info = function_.values[scalar];
+  const auto constant = std::bit_cast<Constant>(info.payload);
+  const bool is_literal = info.is_constant && constant.kind == Constant::Literal;
+  const auto from_lane = [&](uint32_t first_lane) {
+    Row words;
+    for (uint32_t lane = 0; lane < kLanes; ++lane)
+      words[lane] = distances[first_lane + lane] + (is_literal ? constant.value : 0);
+    return constants_.row(words);
+  };
+  const machine::Value low = from_lane(0);
+  const Vector rows = {low, is_wide_ ? from_lane(kLanes) : low};
+  return is_literal ? rows : binary(vpaddd, spread(scalar, 0), rows);
+}
+
+uint32_t Builder::row_number(const Row& words) { return constants_.number_of(words); }
+
 }  // namespace tepui::x86

@@ -47,6 +47,8 @@ class Builder {
   /// One row, which serves as both rows of a double.
   Vector splat_double(uint64_t bits);
   Vector row(const Row& words) { return twice(constants_.row(words)); }
+  /// The index of the row in SelectedCode::rows, by which an immediate can name it.
+  uint32_t row_number(const Row& words);
   /// Lane n has `first + n * stride`.
   Vector ramp(uint32_t first, uint32_t stride);
   Vector zeros() const { return zeros_; }
@@ -71,6 +73,8 @@ class Builder {
   Vector blend(Vector old, Vector fresh, Vector mask);
   /// Lane n gets `scalar + n * stride`.
   Vector spread(machine::Value scalar, uint32_t stride);
+  /// Lane n gets `scalar + distances[n]`.
+  Vector spread(machine::Value scalar, std::span<const uint32_t> distances);
 
  private:
   machine::Value append(machine::Opcode opcode, machine::RegisterClass result, List<machine::Operand> uses,

@@ -26,6 +26,11 @@ machine::Value Constants::row(const Row& words) {
   return entry;
 }
 
+uint32_t Constants::number_of(const Row& words) {
+  const machine::Value constant = row(words);
+  return std::bit_cast<Constant>(code_.function.values[constant].payload).value;
+}
+
 machine::Value& Constants::find(machine::RegisterClass register_class, uint64_t payload) {
   // Fibonacci hashing: the high bits of the product depend on the whole key.
   constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;

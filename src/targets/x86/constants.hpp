@@ -14,6 +14,8 @@ class Constants {
 
   machine::Value word(machine::RegisterClass register_class, Constant constant);
   machine::Value row(const Row& words);
+  /// Its index in SelectedCode::rows.
+  uint32_t number_of(const Row& words);
 
  private:
   static constexpr size_t kFirstTableSize = 128;

@@ -106,9 +106,11 @@ class BlockEmitter {
       case Operation::BufferSize: memory_.buffer_size(instruction); break;
       case Operation::LoadUniform: memory_.load_uniform(instruction); break;
       case Operation::LoadStrided: memory_.load_strided(instruction); break;
+      case Operation::LoadSpaced: memory_.load_spaced(instruction); break;
       case Operation::Gather: memory_.gather(instruction); break;
       case Operation::StoreUniform: memory_.store_uniform(instruction); break;
       case Operation::StoreAdjacent: memory_.store_adjacent(instruction); break;
+      case Operation::StoreSpaced: memory_.store_spaced(instruction); break;
       case Operation::Scatter: memory_.scatter(instruction); break;
       case Operation::ScatterAll: memory_.scatter_all(instruction); break;
       case Operation::Atomic: memory_.atomic(instruction); break;

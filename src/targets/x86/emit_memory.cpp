@@ -1,5 +1,6 @@
 #include "targets/x86/emit_memory.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstdlib>
 
@@ -17,6 +18,12 @@ uint32_t element_bytes(const machine::Instruction& access) { return access.modif
 bool needs_check(const machine::Instruction& access) { return !(access.modifiers & memory::kInRange); }
 bool may_be_neighbours(const machine::Instruction& access) { return access.modifiers & memory::kUnrelated; }
 bool is_masked(const machine::Instruction& access) { return !(access.modifiers & memory::kAllLanes); }
+
+Row even_steps(uint32_t first, uint32_t stride) {
+  Row words;
+  for (uint32_t lane = 0; lane < kLanes; ++lane) words[lane] = first + lane * stride;
+  return words;
+}
 
 }  // namespace
 
@@ -130,14 +137,17 @@ Argument MemoryEmitter::locate_load(const Instruction& load, int32_t stride) {
   return lowest + -span.first;
 }
 
-Argument MemoryEmitter::ramp(uint32_t first, uint32_t stride) {
-  const auto [found, is_new] = ramps_.try_emplace({first, stride});
-  if (is_new) {
-    Row words;
-    for (uint32_t lane = 0; lane < kLanes; ++lane) words[lane] = first + lane * stride;
-    found->second = code_.add_to_pool(words);
-  }
+Argument MemoryEmitter::pooled(const Row& words) {
+  const auto [found, is_new] = pool_offsets_.try_emplace(words);
+  if (is_new) found->second = code_.add_to_pool(words);
   return in_pool(found->second);
+}
+
+Argument MemoryEmitter::ramp(uint32_t first, uint32_t stride) { return pooled(even_steps(first, stride)); }
+
+Row MemoryEmitter::distances_of(const Instruction& access) const {
+  if (access.opcode == opcode(Operation::StoreAdjacent)) return even_steps(0, element_bytes(access));
+  return places_.row(access.immediates[memory::kDetail]);
 }
 
 /// For an access with a vector of offsets, leaves each lane's distance from lane 0 in the scratch vector.
@@ -221,31 +231,34 @@ void MemoryEmitter::load_strided(const Instruction& load) {
   load_strided_rows(places_, loaded_rows(load), locate_load(load, stride), stride);
 }
 
+void MemoryEmitter::load_spaced(const Instruction& load) {
+  const Extent extent = extent_of(load);
+  const Row distances = distances_of(load);
+  const Span span = {.bytes = std::ranges::max(distances) + element_bytes(load)};
+  const SlowPath slow = needs_check(load) ? add_bounce_path(load, extent, Routine::BounceSpaced, 0) : SlowPath();
+  const Argument lowest = locate(load, extent, span, slow.entry);
+  if (slow.resume) code_.bind(slow.resume);
+  load_spaced_rows(places_, loaded_rows(load), lowest, distances);
+}
+
 /// If all the elements are in the bytes that one load from lane 0's offset covers, permutes those and jumps to `done`.
 void MemoryEmitter::gather_if_compact(const Instruction& load, const Extent& extent, Label done) {
-  // vpermd picks words from a whole register, and vpshufb picks bytes from each half.
   const uint32_t bytes = element_bytes(load);
-  const uint32_t span = bytes == kWordBytes ? kYmmBytes : kXmmBytes;
   const Label scattered = code_.add_label();
   subtract_first_offset(load);
-  code_.emit(vptest, kScratch, ramp(~(span - bytes), 0));
+  code_.emit(vptest, kScratch, ramp(~(kYmmBytes - bytes), 0));
   code_.jump_if(Condition::NotEqual, scattered);
 
-  const Argument source = locate_first_lane(load, extent, span, scattered).sized(span);
+  const Argument source = locate_first_lane(load, extent, kYmmBytes, scattered).sized(kYmmBytes);
   const Argument result = places_.result(load);
-  if (bytes == kWordBytes) {
-    code_.emit(vpsrld, kScratch, kScratch, immediate(std::countr_zero(kWordBytes)));
-    code_.emit(vpermd, result, kScratch, source);
-  } else {
-    // A selector whose top bit is set gives a byte of zeros. An element of two bytes starts at an even one.
-    constexpr uint32_t kOneByte = 0x80808000, kTwoBytes = 0x80800100;
-    if (bytes == 2) {
-      code_.emit(vpslld, result, kScratch, immediate(CHAR_BIT));
-      code_.emit(vpor, kScratch, kScratch, result);
-    }
-    code_.emit(vpor, kScratch, kScratch, ramp(bytes == 2 ? kTwoBytes : kOneByte, 0));
-    code_.emit(vbroadcastf128, result, source);
-    code_.emit(vpshufb, result, result, kScratch);
+  code_.emit(vpsrld, result, kScratch, immediate(std::countr_zero(kWordBytes)));
+  code_.emit(vpermd, result, result, source);
+  if (bytes < kWordBytes) {
+    // Each lane has the word that holds its element, which starts at this bit.
+    code_.emit(vpslld, kScratch, kScratch, immediate(std::countr_zero(unsigned{CHAR_BIT})));
+    code_.emit(vpand, kScratch, kScratch, ramp(kShiftAmountMask, 0));
+    code_.emit(vpsrlvd, result, result, kScratch);
+    code_.emit(vpand, result, result, ramp((1U << (CHAR_BIT * bytes)) - 1, 0));
   }
   code_.jump(done);
   code_.bind(scattered);
@@ -287,11 +300,7 @@ void MemoryEmitter::store_adjacent(const Instruction& store) {
   const Label slow = code_.add_label(), done = code_.add_label();
 
   const Argument address = locate(store, extent, {.bytes = kLanes * rows.bytes}, slow);
-  if (needs_all_lanes) {
-    code_.emit(vpcmpeqd, kScratch, kScratch, kScratch);
-    code_.emit(vtestps, places_.use(store, memory::kMask), kScratch);
-    code_.jump_if(Condition::AboveOrEqual, slow);  // The carry flag is clear unless every lane is set.
-  }
+  if (needs_all_lanes) require_all_lanes(store, slow);
   if (blends) {
     code_.emit(vmovups, kScratch, address.sized(kYmmBytes));
     code_.emit(vblendvps, kScratch, kScratch, places_.of(rows.registers[0]), places_.use(store, memory::kMask));
@@ -301,9 +310,30 @@ void MemoryEmitter::store_adjacent(const Instruction& store) {
   }
   code_.bind(done);
 
-  if (!needs_check(store) && !needs_all_lanes) return;
-  const Label routine = routines_.label_of({.kind = Routine::Scatter, .bytes = rows.bytes});
-  slow_paths_.push_back({.access = &store, .entry = slow, .resume = done, .routine = routine, .extent = extent});
+  if (needs_check(store) || needs_all_lanes) add_scatter_path(store, extent, slow, done);
+}
+
+void MemoryEmitter::store_spaced(const Instruction& store) {
+  const Extent extent = extent_of(store);
+  const Row distances = distances_of(store);
+  const Label slow = code_.add_label(), done = code_.add_label();
+  const Argument lowest = locate(store, extent, {.bytes = std::ranges::max(distances) + element_bytes(store)}, slow);
+  if (is_masked(store)) require_all_lanes(store, slow);
+  code_.emit(lea, rcx, lowest);
+  store_spaced_rows(places_, stored_rows(store), at(rcx), distances);
+  code_.bind(done);
+  if (needs_check(store) || is_masked(store)) add_scatter_path(store, extent, slow, done);
+}
+
+void MemoryEmitter::require_all_lanes(const Instruction& store, Label otherwise) {
+  code_.emit(vpcmpeqd, kScratch, kScratch, kScratch);
+  code_.emit(vtestps, places_.use(store, memory::kMask), kScratch);
+  code_.jump_if(Condition::AboveOrEqual, otherwise);  // The carry flag is clear unless every lane is set.
+}
+
+void MemoryEmitter::add_scatter_path(const Instruction& store, const Extent& extent, Label entry, Label resume) {
+  const Label routine = routines_.label_of({.kind = Routine::Scatter, .bytes = element_bytes(store)});
+  slow_paths_.push_back({.access = &store, .entry = entry, .resume = resume, .routine = routine, .extent = extent});
 }
 
 /// If all lanes are active and their elements follow one another, stores them and jumps to `done`.
@@ -388,14 +418,13 @@ void MemoryEmitter::pass_offsets(const Instruction& access) {
   code_.emit(vmovups, kOffsets.sized(kYmmBytes), places_.use(access, memory::kOffset));
 }
 
-/// Works out every lane's offset from that of lane 0.
-void MemoryEmitter::pass_adjacent_offsets(const Instruction& store) {
-  const uint32_t bytes = element_bytes(store);
+/// Works out every lane's offset from the lowest.
+void MemoryEmitter::pass_spaced_offsets(const Instruction& store) {
   code_.emit(mov, ecx, places_.use(store, memory::kOffset));
   code_.emit(add, ecx, immediate(store.immediates[memory::kDisplacement]));
   code_.emit(vmovd, kXmmScratch, ecx);
   code_.emit(vbroadcastss, kScratch, kXmmScratch);
-  code_.emit(vpaddd, kScratch, kScratch, ramp(0, bytes));
+  code_.emit(vpaddd, kScratch, kScratch, pooled(distances_of(store)));
   code_.emit(vmovups, kOffsets.sized(kYmmBytes), kScratch);
 }
 
@@ -403,14 +432,17 @@ void MemoryEmitter::emit_slow_paths() {
   for (const SlowPath& slow : slow_paths_) {
     const Instruction& access = *slow.access;
     code_.bind(slow.entry);
-    if (access.opcode == opcode(Operation::StoreAdjacent)) {
-      pass_adjacent_offsets(access);
+    const bool is_store = access.definition_count == 0;
+    if (is_store) {
+      pass_spaced_offsets(access);
       store_rows(places_, stored_rows(access), kElements);
       pass_mask(access);
     } else {
       code_.emit(mov, kBounceBytes, immediate(element_bytes(access)));
       code_.emit(mov, kBounceStride, immediate(slow.bounce_stride));
     }
+    if (access.opcode == opcode(Operation::LoadSpaced))
+      places_.move(kOffsets.sized(kYmmBytes), pooled(distances_of(access)));
     pass_extent(slow.extent);
     code_.call(slow.routine);
     // A table's address was in rdx, where the code that resumes expects it, until the size took its place.

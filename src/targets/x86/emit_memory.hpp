@@ -28,9 +28,11 @@ class MemoryEmitter {
   void buffer_size(const Instruction& query);
   void load_uniform(const Instruction& load);
   void load_strided(const Instruction& load);
+  void load_spaced(const Instruction& load);
   void gather(const Instruction& load);
   void store_uniform(const Instruction& store);
   void store_adjacent(const Instruction& store);
+  void store_spaced(const Instruction& store);
   void scatter(const Instruction& store);
   void scatter_all(const Instruction& store);
   void atomic(const Instruction& access);
@@ -73,6 +75,11 @@ class MemoryEmitter {
   void subtract_first_offset(const Instruction& access);
   void gather_if_compact(const Instruction& load, const Extent& extent, Label done);
   void scatter_if_adjacent(const Instruction& store, const Extent& extent, Label done);
+  void require_all_lanes(const Instruction& store, Label otherwise);
+  void add_scatter_path(const Instruction& store, const Extent& extent, Label entry, Label resume);
+  /// Of the lanes from the lowest, in a StoreAdjacent or a spaced access.
+  Row distances_of(const Instruction& access) const;
+  Argument pooled(const Row& words);
   /// Lane n has `first + n * stride`.
   Argument ramp(uint32_t first, uint32_t stride);
   void check_gather(const Instruction& load, const Extent& extent);
@@ -82,7 +89,7 @@ class MemoryEmitter {
   void pass_extent(const Extent& extent);
   void pass_mask(const Instruction& store);
   void pass_offsets(const Instruction& access);
-  void pass_adjacent_offsets(const Instruction& store);
+  void pass_spaced_offsets(const Instruction& store);
 
   const wave::Interface& interface_;
   const cpu::WorkspaceLayout& layout_;
@@ -91,8 +98,7 @@ class MemoryEmitter {
   Routines& routines_;
   const uint32_t tables_;  ///< Their offset in the pool.
   std::vector<SlowPath> slow_paths_;
-  /// Where the pool has each ramp, by its first word and its stride.
-  std::map<std::pair<uint32_t, uint32_t>, uint32_t> ramps_;
+  std::map<Row, uint32_t> pool_offsets_;
 };
 
 }  // namespace tepui::x86

@@ -24,6 +24,13 @@ Vector Forms::second_row(ir::Value value) {
   return value.is_local() ? forms_[value.index()].second_row : vector(value);
 }
 
+Vector Forms::spread(ir::Value value) {
+  const machine::Value first = forms_[value.index()].scalar;
+  const analyses::Divergence& divergence = facts_.divergence();
+  if (divergence[value].pattern == 0) return builder_.spread(first, divergence[value].stride);
+  return builder_.spread(first, divergence.distances(value));
+}
+
 /// The vector is shared only within a block, where it is sure to dominate its uses.
 Vector Forms::spread_again(ir::Value value) {
   constexpr size_t kMaxRemembered = 32;  // Bounds the search below.

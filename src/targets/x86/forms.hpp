@@ -56,9 +56,7 @@ class Forms {
     Vector vector;
   };
 
-  Vector spread(ir::Value value) {
-    return builder_.spread(forms_[value.index()].scalar, facts_.divergence()[value].stride);
-  }
+  Vector spread(ir::Value value);
   Vector spread_again(ir::Value value);
 
   cpu::WaveFacts& facts_;

@@ -17,7 +17,7 @@
   X(cmove, RA) X(cmovne, RA) X(cmovb, RA) X(cmovae, RA) X(cmovbe, RA) X(cmova, RA)                                    \
   X(cmovl, RA) X(cmovge, RA) X(cmovle, RA) X(cmovg, RA)                                                               \
   X(vmovups, Move) X(vmovaps, Move) X(vmovd, Cross) X(vmovq, MV) X(vmovmskps, RV) X(vtestps, VA) X(vptest, VA)        \
-  X(vpbroadcastb, VA) X(vpbroadcastw, VA) X(vbroadcastss, VA) X(vbroadcastsd, VA) X(vbroadcastf128, VM)               \
+  X(vpbroadcastb, VA) X(vpbroadcastw, VA) X(vbroadcastss, VA) X(vbroadcastsd, VA)                                     \
   X(vpmovzxbd, VA) X(vpmovzxwd, VA) X(vpackusdw, VVA) X(vpackuswb, VVA)                                               \
   X(vinsertf128, VVAI) X(vperm2f128, VVAI) X(vpermq, VAI) X(vpermd, VVA) X(vpshufd, VAI)                              \
   X(vshufps, VVAI) X(vunpcklps, VVA) X(vunpckhps, VVA) X(vpshufb, VVA) X(vblendps, VVAI) X(vblendvps, VVAV)           \

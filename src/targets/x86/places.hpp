@@ -14,6 +14,7 @@ class Places {
 
   Assembler& code() { return code_; }
   const machine::Function& function() const { return selected_.function; }
+  const Row& row(uint32_t number) const { return selected_.rows[number]; }
 
   /// A register, a slot, an entry of the pool, an immediate, or one word in memory that stands for a whole vector.
   Argument of(const machine::Operand& operand);

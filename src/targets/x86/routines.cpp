@@ -51,22 +51,24 @@ void copy_to_bounce(Assembler& code, Argument position, Argument end) {
   code.jump_if(Condition::Below, next);
 }
 
-void bounce_routine(Assembler& code, bool gathers) {
+void bounce_routine(Assembler& code, Routine::Kind kind) {
+  const bool gathers = kind == Routine::BounceGathered, is_spaced = kind == Routine::BounceSpaced;
+  const Argument lowest = is_spaced ? kBounceStride : kOffsets;  // Each is kept in a field that is free.
   const Argument lane = r9, position = rsi, end = r8;
   const Label next_lane = code.add_label();
   code.comment(gathers ? "gather, partly out of range" : "load, partly out of range");
-  if (!gathers) code.emit(mov, kOffsets, ecx);
+  if (!gathers) code.emit(mov, lowest, ecx);
   code.emit(xor_, lane, lane);
 
   code.bind(next_lane);
-  code.emit(mov, low_word(position), kBounceStride);
-  code.emit(imul, position, lane);
+  const Argument lane_offset = kOffsets.indexed(lane, kWordScale);
+  code.emit(mov, low_word(position), is_spaced ? lane_offset : kBounceStride);
+  if (!is_spaced) code.emit(imul, position, lane);
   if (gathers) {
-    const Argument lane_offset = kOffsets.indexed(lane, kWordScale);
     code.emit(mov, ecx, lane_offset);
     code.emit(mov, lane_offset, low_word(position));
   } else {
-    code.emit(mov, ecx, kOffsets);
+    code.emit(mov, ecx, lowest);
     code.emit(add, ecx, low_word(position));
   }
   code.emit(mov, low_word(end), kBounceBytes);
@@ -241,7 +243,8 @@ void Routines::emit_all() {
     for (const Argument borrowed : kBorrowed) code_.emit(push, borrowed);
     switch (routine.kind) {
       case Routine::BounceStrided:
-      case Routine::BounceGathered: bounce_routine(code_, routine.kind == Routine::BounceGathered); break;
+      case Routine::BounceSpaced:
+      case Routine::BounceGathered: bounce_routine(code_, routine.kind); break;
       case Routine::Scatter:
       case Routine::Atomic: lanes_routine(code_, routine); break;
       case Routine::Counter: counter_routine(code_); break;

@@ -15,6 +15,8 @@ struct Routine {
     /// Copies each lane's element to the bounce buffer, with zeros for what is out of range. The workspace has their
     /// size and stride. The lowest is at offset ecx, and rcx is then set so that rax + rcx is its copy.
     BounceStrided,
+    /// The same, where the workspace's offsets are the elements' distances from the lowest.
+    BounceSpaced,
     /// The same for elements at the workspace's offsets. Those and rax are then set so that they lead to the copies.
     BounceGathered,
     /// Stores those words of each active lane's element that are in range.

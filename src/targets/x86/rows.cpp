@@ -10,11 +10,11 @@ using enum Mnemonic;
 
 constexpr uint32_t kXmmWords = kXmmBytes / kWordBytes;
 constexpr Argument kHighHalf = immediate(1);  ///< For vinsertf128.
+constexpr Mnemonic kBroadcastByLog2[] = {vpbroadcastb, vpbroadcastw, vbroadcastss, vbroadcastsd};
 
 /// Lanes must come in order, since the first to reach a row overwrites all of it. Broadcasts from memory and blends are
 /// used because they need no shuffle unit.
 void load_lane(Places& places, ElementRows rows, uint32_t lane, Argument address) {
-  constexpr Mnemonic kBroadcastByLog2[] = {vpbroadcastb, vpbroadcastw, vbroadcastss, vbroadcastsd};
   Assembler& code = places.code();
   // An element takes as many words of a row as there are rows.
   const auto element_words = static_cast<uint32_t>(rows.registers.size());
@@ -81,6 +81,28 @@ void load_rows_by_lane(Places& places, ElementRows rows, Argument first, int32_t
   extend_narrow_elements(places, rows);
 }
 
+void load_spaced_rows(Places& places, ElementRows rows, Argument lowest, const Row& distances) {
+  if (rows.bytes > kWordBytes) {
+    for (uint32_t lane = 0; lane < kLanes; ++lane) load_lane(places, rows, lane, lowest + distances[lane]);
+    return;
+  }
+  // One broadcast serves all the lanes that read the same place.
+  Assembler& code = places.code();
+  const Argument row = places.of(rows.registers[0]);
+  uint32_t missing = kAllLaneBits;
+  while (missing != 0) {
+    const uint32_t distance = distances[std::countr_zero(missing)];
+    uint32_t lanes = 0;
+    for (uint32_t lane = 0; lane < kLanes; ++lane) lanes |= uint32_t{distances[lane] == distance} << lane;
+    const bool is_first = missing == kAllLaneBits;
+    code.emit(kBroadcastByLog2[std::countr_zero(rows.bytes)], is_first ? row : kScratch,
+              (lowest + distance).sized(rows.bytes));
+    if (!is_first) code.emit(vblendps, row, row, kScratch, immediate(lanes));
+    missing &= ~lanes;
+  }
+  extend_narrow_elements(places, rows);
+}
+
 void gather_rows(Places& places, ElementRows rows, Argument start) {
   for (uint32_t lane = 0; lane < kLanes; ++lane) {
     places.code().emit(mov, ecx, word_at(kOffsets, lane));
@@ -109,6 +131,16 @@ void store_rows(Places& places, ElementRows rows, Argument first) {
     code.emit(vperm2f128, kScratch, row, next_row, immediate(kBothHighHalves));
     code.emit(vmovups, low_halves + to_high_halves, kScratch);
     low_halves = low_halves + kYmmBytes;
+  }
+}
+
+void store_spaced_rows(Places& places, ElementRows rows, Argument lowest, const Row& distances) {
+  store_rows(places, rows, kElements);
+  const bool is_vector = rows.bytes == kXmmBytes;
+  const Argument carrier = is_vector ? kXmmScratch : rax.sized(rows.bytes);
+  for (uint32_t lane = 0; lane < kLanes; ++lane) {
+    places.code().emit(is_vector ? vmovups : mov, carrier, (kElements + int64_t{lane} * rows.bytes).sized(rows.bytes));
+    places.code().emit(is_vector ? vmovups : mov, (lowest + distances[lane]).sized(rows.bytes), carrier);
   }
 }
 

@@ -16,10 +16,15 @@ struct ElementRows {
 void load_strided_rows(Places& places, ElementRows rows, Argument first, int32_t stride);
 /// The same, with a move for each lane even where wider moves would do.
 void load_rows_by_lane(Places& places, ElementRows rows, Argument first, int32_t stride);
+/// Loads elements that are at these distances from `lowest`.
+void load_spaced_rows(Places& places, ElementRows rows, Argument lowest, const Row& distances);
 /// Loads each lane's element from `start` plus its offset in the workspace. Overwrites rcx.
 void gather_rows(Places& places, ElementRows rows, Argument start);
 
 /// Stores the elements in the order of their lanes, with no gaps.
 void store_rows(Places& places, ElementRows rows, Argument first);
+
+/// Stores them at these distances from `lowest`, by way of the workspace. Overwrites rax, which `lowest` must not use.
+void store_spaced_rows(Places& places, ElementRows rows, Argument lowest, const Row& distances);
 
 }  // namespace tepui::x86

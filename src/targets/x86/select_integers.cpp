@@ -98,8 +98,9 @@ machine::Value binary_on_scalars(Forms& forms, const ir::Inst& inst, const Binar
   const auto operand = [&](size_t index) { return forms.scalar(inst.operand(index)); };
   // The optimizer has folded constants, but lane 0 of the lane's own number is a zero that it could not see.
   const machine::Value zero = builder.scalar_constant(0);
-  if (inst.op == Op::IAdd && operand(0) == zero) return operand(1);
-  if (inst.op == Op::IAdd && operand(1) == zero) return operand(0);
+  const bool zero_is_neutral = inst.op == Op::IAdd || inst.op == Op::BitwiseOr || inst.op == Op::BitwiseXor;
+  if (zero_is_neutral && operand(0) == zero) return operand(1);
+  if (zero_is_neutral && operand(1) == zero) return operand(0);
   if ((inst.op == Op::IMul || inst.op == Op::ShiftLeftLogical) && operand(0) == zero) return zero;
 
   if (const std::optional<uint32_t> shift = as_left_shift(forms.facts(), inst))
@@ -237,7 +238,9 @@ Comparison as_comparison(Forms& forms, ir::Value condition) {
 
 bool select_integer(Forms& forms, ir::Value at) {
   const ir::Inst& inst = forms.facts().code()[at];
-  if (const machine::Value scalar = forms.facts().has_scalar(at) ? on_scalars(forms, inst) : machine::Value()) {
+  if (forms.facts().is_zero_in_first_lane(at)) {
+    forms.define(at, forms.builder().scalar_constant(0));
+  } else if (const machine::Value scalar = forms.facts().has_scalar(at) ? on_scalars(forms, inst) : machine::Value()) {
     forms.define(at, scalar);
   } else if (const Vector vector = on_vectors(forms, inst); exists(vector)) {
     forms.define(at, vector);

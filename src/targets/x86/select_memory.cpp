@@ -16,6 +16,9 @@ using wave::Space;
 /// The operand of a WaveStore or a WaveAtomic after its buffer and offset, and the literal with an atomic's operation.
 constexpr size_t kValueOperand = 2, kAtomicOperationLiteral = 3;
 
+/// A store needs no bounce buffer, so its span only has to fit in a displacement.
+constexpr uint32_t kMaxStoreSpan = 1 << 24;
+
 /// Up to four registers: the rows of an element, or its words.
 using Registers = FixedVector<Vector, cpu::kMaxElementBytes / kWordBytes>;
 
@@ -129,7 +132,9 @@ void MemorySelector::load_by_lane(const Site& site, const cpu::Neighbours& group
 }
 
 MemorySelector::Rows MemorySelector::load_rows(const Site& site, uint32_t bytes) {
-  const Operation operation = site.is_gathered() ? Operation::Gather : Operation::LoadStrided;
+  const bool is_spaced = site.pattern == cpu::Pattern::Spaced;
+  const Operation with_one_offset = is_spaced ? Operation::LoadSpaced : Operation::LoadStrided;
+  const Operation operation = site.is_gathered() ? Operation::Gather : with_one_offset;
   const bool checks_each_lane = site.is_gathered() && site.is_in(Space::Buffer);
   Vector offset =
       site.is_gathered() ? lane_offsets(site, bytes, Direction::Read) : twice(forms_.scalar(site.access.offset));
@@ -155,8 +160,12 @@ MemorySelector::Rows MemorySelector::load_rows(const Site& site, uint32_t bytes)
     FixedVector<machine::Operand, 1> more_uses;
     if (checks_each_lane) more_uses.push_back(element_size);
     machine::Instruction& added = append_access(operation, site, bytes, offset[half], results, more_uses);
-    added.immediates[memory::kDisplacement] += half * kLanes * site.stride;
-    added.immediates[memory::kDetail] = site.stride;
+    if (is_spaced) {
+      set_spacing(added, site, half);
+    } else {
+      added.immediates[memory::kDisplacement] += half * kLanes * site.stride;
+      added.immediates[memory::kDetail] = site.stride;
+    }
   }
   return rows;
 }
@@ -227,6 +236,9 @@ void MemorySelector::store_rows(const Site& site, const Rows& rows, uint32_t byt
   if (site.has_stride(bytes)) {
     const Vector offset = twice(forms_.scalar(site.access.offset));
     append_masked(site, {.operation = Operation::StoreAdjacent, .bytes = bytes, .offset = offset, .rows = rows});
+  } else if ((site.is_external() || all_lanes_are_active()) && classifier_.spans_at_most(site, kMaxStoreSpan)) {
+    const Vector offset = twice(forms_.scalar(site.access.offset));
+    append_masked(site, {.operation = Operation::StoreSpaced, .bytes = bytes, .offset = offset, .rows = rows});
   } else if (site.is_external() || bytes < kWordBytes) {
     const Vector offset = lane_offsets(site, bytes, Direction::Write);
     append_masked(site, {.operation = Operation::Scatter, .bytes = bytes, .offset = offset, .rows = rows});
@@ -343,6 +355,14 @@ machine::Instruction& MemorySelector::append_access(Operation operation, const S
   return added;
 }
 
+void MemorySelector::set_spacing(machine::Instruction& access, const Site& site, size_t half) {
+  const cpu::Spacing spacing = classifier_.spacing_of(site, half);
+  Row distances;
+  std::ranges::copy(spacing.distances, distances.begin());
+  access.immediates[memory::kDisplacement] += static_cast<uint32_t>(spacing.lowest);
+  access.immediates[memory::kDetail] = builder_.row_number(distances);
+}
+
 void MemorySelector::append_masked(const Site& site, const Masked& access) {
   for (size_t half = 0; half < builder_.halves(); ++half) {
     FixedVector<machine::Operand, 1 + kMaxElementWords> uses;
@@ -356,8 +376,12 @@ void MemorySelector::append_masked(const Site& site, const Masked& access) {
         append_access(access.operation, site, access.bytes, access.offset[half], results, uses);
     if (all_lanes_are_active()) added.modifiers |= memory::kAllLanes;
     if (site.is_uniform()) added.modifiers |= memory::kOnePlace;
-    added.immediates[memory::kDisplacement] += half * kLanes * access.bytes;
-    added.immediates[memory::kDetail] = access.detail;
+    if (access.operation == Operation::StoreSpaced) {
+      set_spacing(added, site, half);
+    } else {
+      added.immediates[memory::kDisplacement] += half * kLanes * access.bytes;
+      added.immediates[memory::kDetail] = access.detail;
+    }
   }
 }
 

@@ -60,6 +60,7 @@ class MemorySelector {
   BufferOperand buffer_operand(ir::Value buffer);
   machine::Instruction& append_access(Operation operation, const Site& site, uint32_t bytes, machine::Value offset,
                                       List<machine::Operand> results, List<machine::Operand> more_uses);
+  void set_spacing(machine::Instruction& access, const Site& site, size_t half);
   void append_masked(const Site& site, const Masked& access);
 
   cpu::WaveFacts& facts_;

@@ -57,9 +57,11 @@ inline constexpr uint32_t kMaxSpan = 2048;
   X(BufferSize)     /* Takes the same first use as an access. */                                              \
   X(LoadUniform)    /* Defines a value, of either bank, for each word of the element that the detail has a bit for. */\
   X(LoadStrided)    /* Defines rows. The offset is that of lane 0, and the detail is the stride. */                   \
+  X(LoadSpaced)     /* Defines rows. The offset is the lowest lane's, and the detail names a row of the distances. */ \
   X(Gather)         /* Defines rows. In a buffer, a last use is the element's size; elsewhere offsets are in range. */\
   X(StoreUniform)   /* Has the value as its last use. */                                                              \
   X(StoreAdjacent)  /* Has a mask and rows. The offset is that of lane 0. */                                          \
+  X(StoreSpaced)    /* Has a mask and rows. Its offset and detail are as for LoadSpaced. */                           \
   X(Scatter)        /* Has a mask and rows, and a vector of offsets. */                                               \
   X(ScatterAll)     /* Combines its last use into memory by the Mnemonic in the detail, with no mask and no check. */ \
   X(Atomic)         /* Is as Scatter, with comparators' rows last. The detail is the operation. Defines old rows. */  \
