@@ -28,8 +28,8 @@ size_t count_places(const Spacing& spacing) {
 /// The bytes from a load's offset in which its neighbours may start.
 uint32_t AccessClassifier::neighbourhood_of(const AccessSite& site) const {
   switch (site.pattern) {
-    // Uniform loads share only a buffer's range check, and one that is made early takes up a register for longer.
- case Pattern::Uniform: return site.is_in(Space::Buffer) && site.access.bytes == kWordBytes ? kMaxElementBytes : 0;
+      // Uniform loads share only a buffer's range check, and one that is made early takes up a register for longer.
+    case Pattern::Uniform: return site.is_in(Space::Buffer) && site.access.bytes == kWordBytes ? kMaxElementBytes : 0;
     // Beyond the stride the lanes' elements would overlap, and then separate loads are cheaper.
     case Pattern::Strided: return std::min<uint32_t>(std::abs(site.stride), kMaxElementBytes);
     case Pattern::Spaced: return count_places(spacing_of(site, 0)) <= kFewPlaces ? kWordBytes : kMaxElementBytes;
@@ -96,7 +96,7 @@ Neighbours AccessClassifier::take_neighbours(const AccessSite& site, ir::Value l
   const ir::Code& code = facts_.code();
   const ir::Op op = code[load].op;
   const uint32_t neighbourhood = neighbourhood_of(site);
-Neighbours group = {.bytes = site.access.bytes};
+  Neighbours group = {.bytes = site.access.bytes};
   group.loads.push_back(load);
   std::bitset<kMaxElementBytes> has_load_at;
   has_load_at[0] = true;

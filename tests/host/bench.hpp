@@ -43,12 +43,16 @@ class Bench : public testing::Test {
   std::unique_ptr<Pipeline> compile(const std::string& glsl, PipelineDescription description = {}) {
     const std::string preamble = R"(#version 460
       #extension GL_EXT_buffer_reference : require
+      #extension GL_EXT_expect_assume : require
+      #extension GL_EXT_null_initializer : require
+      #extension GL_EXT_shader_atomic_float : require
+      #extension GL_EXT_shader_atomic_int64 : require
       #extension GL_EXT_debug_printf : require
       #extension GL_EXT_nonuniform_qualifier : require
       #extension GL_EXT_shader_explicit_arithmetic_types : require
       #line 1
     )";
-    const input::Input source = input::load(preamble + glsl, "test.comp", {});
+    const input::Input source = input::load(preamble + glsl, "test.comp", {.debug_info = true});
     const SetLayout* const sets[] = {&layout};
     description.spirv = source.words;
     description.sets = sets;

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "bench.hpp"
+#include "runtime/host/float_modes.hpp"
 #include "support/error.hpp"
 
 namespace tepui::runtime::host {
@@ -82,6 +83,53 @@ TEST_F(Pipelines, FollowRealPointersInActiveLanesOnly) {
       {.push_constants = std::as_bytes(std::span(&address, 1))});
   EXPECT_EQ(copy_of(out), (Words{0, 27, 0, 27, 0, 27, 0, 27}));
   EXPECT_EQ(copy_of(values), (Words{10, 11, 12, 13, 14, 5, 6, 7, 18, 99}));
+}
+
+TEST_F(Pipelines, EachLaneFollowsAPointerIntoItsOwnWindow) {
+  lay_out({{0, Buffer}});
+  const DeviceMemory far_apart[] = {DeviceMemory(uint64_t{3} << 30), DeviceMemory(uint64_t{3} << 30)};
+  std::vector<uint64_t> addresses;
+  for (size_t i = 0; i < 32; ++i)
+    addresses.push_back(reinterpret_cast<uint64_t>(&far_apart[i / 3 % 2].bytes()[24 * i]));
+  bind(0, addresses);
+  run(*compile(R"(
+    layout(local_size_x = 32) in;
+    layout(buffer_reference, buffer_reference_align = 8) buffer Cell { uint64_t wide; double real; uint16_t narrow; };
+    layout(binding = 0) buffer Cells { Cell cells[]; };
+    shared uint zero = {};
+    void main() {
+      uint i = gl_LocalInvocationIndex;
+      assumeEXT(i < 32);
+      if (expectEXT(i < 9, false)) return;
+      atomicAdd(cells[i].wide, uint64_t(i) << 32);
+      atomicAdd(cells[i].real, 0.5lf * i);
+      cells[i].narrow = uint16_t(i + zero);
+    })"));
+
+  struct Cell {
+    uint64_t wide;
+    double real;
+    uint16_t narrow;
+  };
+  for (size_t i = 0; i < addresses.size(); ++i) {
+    Cell cell = {};
+    std::memcpy(&cell, &far_apart[i / 3 % 2].bytes()[24 * i], sizeof cell);
+    const uint64_t expected = i < 9 ? 0 : i;
+    EXPECT_EQ(cell.wide, expected << 32);
+    EXPECT_EQ(cell.real, 0.5 * static_cast<double>(expected));
+    EXPECT_EQ(cell.narrow, expected);
+  }
+}
+
+TEST_F(Pipelines, FoldConstantsInTheirOwnFloatModes) {
+  lay_out({{0, Buffer}});
+  const std::span<uint32_t> out = bind(0, Words(1));
+  constexpr uint32_t kFlushToZero = 0x8000;
+  const FloatModes flushing(kDefaultFloatModes | kFlushToZero);
+  run(
+      *compile("layout(binding = 0) buffer Out { float o; }; void main() { precise float x = 1.17549435e-38; x *= 0.5; "
+               "o = x; }"));
+  EXPECT_EQ(out[0], 0x00400000);
 }
 
 TEST_F(Pipelines, StartAtTheBase) {
@@ -165,6 +213,7 @@ TEST_F(Pipelines, WhenCheckedNameTheFirstAccessOutOfRange) {
     EXPECT_EQ(run(*pipeline, dispatch).failure, "") << statement;
     dispatch.groups[0] = 5;
     const std::string failure = run(*pipeline, dispatch).failure;
+    EXPECT_TRUE(failure.starts_with("test.comp:8: ")) << failure;
     EXPECT_TRUE(failure.ends_with(complaint + ", in invocation (6, 0, 0) of workgroup (3, 0, 0)")) << failure;
   }
 }
