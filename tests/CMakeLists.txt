@@ -77,6 +77,8 @@ if(TEPUI_INSTALL AND NOT TEPUI_SANITIZE)
   add_test(NAME package.fetched_under_thread_sanitizer
     COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/package/fetched.sh ${PROJECT_SOURCE_DIR}
             "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}" -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
+  set_property(TEST package.installed package.fetched_under_thread_sanitizer PROPERTY ENVIRONMENT
+    COMPILER=${CMAKE_CXX_COMPILER} VULKAN_HEADERS=${Vulkan_INCLUDE_DIR} VULKAN_LOADER=${Vulkan_LIBRARY})
   set_tests_properties(package.installed PROPERTIES LABELS package SKIP_RETURN_CODE 77)
   set_tests_properties(package.fetched_under_thread_sanitizer PROPERTIES LABELS package COST 1000 TIMEOUT 900)
 else()

@@ -9,6 +9,14 @@ expect() {
   return 1
 }
 
+# build_vulkan_client SOURCE FLAG...: makes ./vulkan_client, which has a copy of the loader beside it. The environment
+# names the compiler, Vulkan's headers and its loader.
+build_vulkan_client() {
+  cp "$VULKAN_LOADER" libvulkan.so.1
+  "$COMPILER" -std=c++20 -pthread -isystem "$VULKAN_HEADERS" "${@:2}" "$1/tests/package/vulkan_client.cpp" \
+    libvulkan.so.1 -Wl,--allow-shlib-undefined,-rpath,"$PWD" -o vulkan_client
+}
+
 # build_consumer FOLDER CMAKE_OPTION...: builds it, and again after each kind of change to an included file.
 build_consumer() {
   local folder=$1 shaders=consumer/shaders

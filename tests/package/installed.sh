@@ -18,6 +18,7 @@ if [[ $1 != --inside ]]; then
   cpack --config "$2/CPackConfig.cmake" -B "$scratch/packed"
   mkdir prefix && tar -xf packed/tepui-*.tar.gz -C prefix --strip-components 1
   rm -r packed
+  build_vulkan_client "$1"
   "${unshare[@]}" bash installed.sh --inside "$(realpath -m "$1/.deps")" "$2" "$1"
   exit
 fi
@@ -37,6 +38,10 @@ expect "[0, 8, 111]" tepui run collatz.spv --set numbers=1,6,27 --zeros steps=3 
 expect s_endpgm tepui compile "$examples/collatz.comp" -t gfx1030 -S
 tepui run "$examples/tepuis.frag" --size 32x16 -o tepuis.png
 expect PNG head -c 4 tepuis.png
+
+echo "== The Vulkan loader finds the driver"
+expect "on Tepui" env -u VK_DRIVER_FILES -u VK_ICD_FILENAMES XDG_DATA_DIRS="$prefix/share" \
+  VK_LOADER_DRIVERS_SELECT='tepui*' ./vulkan_client collatz.spv
 
 echo "== The manual page has every option"
 sed 's/\\-/-/g' "$prefix/share/man/man1/tepui.1" > page
