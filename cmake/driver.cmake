@@ -1,4 +1,8 @@
 # The Vulkan driver, libvulkan_tepui.so, and the manifest by which the loader finds it.
+if(Vulkan_VERSION VERSION_LESS 1.4.341)
+  message(NOTICE "The Vulkan driver is left out: it needs Vulkan-Headers 1.4.341 or later.")
+  return()
+endif()
 
 set(driver_tables types handles functions entry_points description)
 list(TRANSFORM driver_tables REPLACE ".+" "${generated}/driver/\\0.inc")

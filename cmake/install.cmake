@@ -24,10 +24,12 @@ endif()
 include(${CMAKE_CURRENT_LIST_DIR}/licences.cmake)
 
 # The Vulkan loader looks for manifests in vulkan/icd.d under each of $XDG_DATA_DIRS.
-install(TARGETS tepui_driver LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
-file(RELATIVE_PATH from_manifest ${CMAKE_INSTALL_FULL_DATADIR}/vulkan/icd.d ${CMAKE_INSTALL_FULL_LIBDIR})
-tepui_manifest(${PROJECT_BINARY_DIR}/installed/tepui_icd.json ${from_manifest}/libvulkan_tepui.so)
-install(FILES ${PROJECT_BINARY_DIR}/installed/tepui_icd.json DESTINATION ${CMAKE_INSTALL_DATADIR}/vulkan/icd.d)
+if(TARGET tepui_driver)
+  install(TARGETS tepui_driver LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  file(RELATIVE_PATH from_manifest ${CMAKE_INSTALL_FULL_DATADIR}/vulkan/icd.d ${CMAKE_INSTALL_FULL_LIBDIR})
+  tepui_manifest(${PROJECT_BINARY_DIR}/installed/tepui_icd.json ${from_manifest}/libvulkan_tepui.so)
+  install(FILES ${PROJECT_BINARY_DIR}/installed/tepui_icd.json DESTINATION ${CMAKE_INSTALL_DATADIR}/vulkan/icd.d)
+endif()
 
 install(EXPORT tepui-targets NAMESPACE tepui:: DESTINATION ${package_folder})
 write_basic_package_version_file(tepui-config-version.cmake COMPATIBILITY SameMinorVersion)

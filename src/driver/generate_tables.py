@@ -75,13 +75,15 @@ class Registry:
         return sorted(name for name in names if self.types[name].get("category") == category)
 
     def members(self, structure: str, outer: str = "", prefix: str = "") -> list[Member]:
-        """Vulkan 1.0's structures are spelt out within those that hold them."""
+        """Vulkan 1.0's structures are spelt out within those that hold them. Lists and their lengths are left out."""
+        lists = self.types[structure].findall("member[@len][@optional]")
+        left_out = {"sType", "pNext", *(name for each in lists for name in (each.findtext("name"), each.get("len")))}
         found = []
         for each in filter(is_vulkan, self.types[structure].iterfind("member")):
             name, kind = each.findtext("name", ""), each.findtext("type", "")
             if name in ("features", "properties"):
                 found += self.members(kind, structure, f"{name}.")
-            elif name not in ("sType", "pNext"):
+            elif name not in left_out:
                 dimensions = "".join(re.findall(r"\[\w+\]", "".join(each.itertext())))
                 found.append(Member(outer or structure, prefix + name, name, kind, dimensions))
         return found

@@ -21,6 +21,7 @@ constexpr std::pair<VkFormat, Planes> kStencilFormats[] = {
 constexpr std::pair<VkImageUsageFlags, VkFormatFeatureFlags2> kUses[] = {
     {VK_IMAGE_USAGE_TRANSFER_SRC_BIT, VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT},
     {VK_IMAGE_USAGE_TRANSFER_DST_BIT, VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT},
+    {VK_IMAGE_USAGE_HOST_TRANSFER_BIT, VK_FORMAT_FEATURE_2_HOST_IMAGE_TRANSFER_BIT},
     {VK_IMAGE_USAGE_SAMPLED_BIT, VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT},
     {VK_IMAGE_USAGE_STORAGE_BIT, VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT},
 };
@@ -77,7 +78,7 @@ VkFormatProperties3 format_properties(VkFormat format) {
   const Planes planes = planes_of(format);
   if (!planes.main && !planes.stencil) return {};
   VkFormatFeatureFlags2 image = VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT |
-                                VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT;
+                                VK_FORMAT_FEATURE_2_HOST_IMAGE_TRANSFER_BIT | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT;
   VkFormatFeatureFlags2 buffer = is_colour(planes) ? VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT : 0;
   if (planes.main) {
     const graphics::TexelLayout& layout = graphics::layout_of(*planes.main);

@@ -71,6 +71,8 @@ void describe_images(Properties& p) {
   p.maxCustomBorderColorSamplers = UINT32_MAX;
   p.maxCombinedImageSamplerDescriptorCount = 1;
   p.depthStencilSwizzleOneSupport = VK_TRUE;
+  p.identicalMemoryTypeRequirements = VK_TRUE;
+  write_text(p.optimalTilingLayoutUUID, "Tepui linear");
 
   VkPhysicalDeviceLimits& limits = p.limits;
   limits.maxImageDimension1D = limits.maxImageDimension2D = limits.maxImageDimensionCube = kMaxImageExtent;

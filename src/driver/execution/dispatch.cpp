@@ -30,7 +30,7 @@ void Dispatch::run(Context& context) const {
     std::fflush(stdout);
   }
   if (!result.failure.empty()) throw DispatchFailure(pipeline, result.failure);
-  context.compute_invocations += group_count * 1;
+  context.compute_invocations += group_count * code->invocations_per_group();
 }
 
 }  // namespace tepui::driver

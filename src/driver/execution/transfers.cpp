@@ -13,11 +13,11 @@ constexpr size_t kMostCopyingThreads = 4;
 
 /// Calls `work(first, count)` for pieces of the items, on several threads if there are enough of them.
 template <class Work>
-void share_out(const Context& context, size_t items, size_t item_bytes, Work work) {
+void share_out(const Settings& settings, size_t items, size_t item_bytes, Work work) {
   const size_t piece = std::max<size_t>(kPieceBytes / item_bytes, 1);
   if (items < 2 * piece) return work(0, items);
   static const unsigned cores = available_cores();
-  const size_t allowed = context.settings.threads != 0 ? context.settings.threads : cores;
+  const size_t allowed = settings.threads != 0 ? settings.threads : cores;
   const size_t threads = std::min({allowed, items / piece, kMostCopyingThreads});
   std::atomic<size_t> next = 0;
   runtime::host::work_together(static_cast<unsigned>(threads - 1), [&] {
@@ -34,16 +34,16 @@ bool has_no_gaps(const Rows& side, const CopyBox& box) {
 
 }  // namespace
 
-void CopyBox::run(Context& context) const {
+void CopyBox::copy(const Settings& settings) const {
   if (has_no_gaps(source, *this) && has_no_gaps(destination, *this)) {
-    return share_out(context, row_bytes * rows * slices, 1, [&](size_t first, size_t count) {
+    return share_out(settings, row_bytes * rows * slices, 1, [&](size_t first, size_t count) {
       std::memcpy(destination.first + first, source.first + first, count);
     });
   }
   const auto row_of = [&](const Rows& side, size_t index) {
     return side.first + index / rows * side.slice_pitch + index % rows * side.row_pitch;
   };
-  share_out(context, size_t{rows} * slices, row_bytes, [&](size_t first, size_t count) {
+  share_out(settings, size_t{rows} * slices, row_bytes, [&](size_t first, size_t count) {
     for (size_t i = first; i < first + count; ++i) std::memcpy(row_of(destination, i), row_of(source, i), row_bytes);
   });
 }
@@ -54,7 +54,7 @@ void FillBytes::run(Context& context) const {
   const size_t block_bytes = std::min(block.size() / pattern_bytes * pattern_bytes, destination.size());
   for (size_t at = 0; at < block_bytes; at += pattern_bytes) std::memcpy(&block[at], pattern.data(), pattern_bytes);
 
-  share_out(context, destination.size() / pattern_bytes, pattern_bytes, [&](size_t first, size_t count) {
+  share_out(context.settings, destination.size() / pattern_bytes, pattern_bytes, [&](size_t first, size_t count) {
     const std::span<std::byte> piece = destination.subspan(first * pattern_bytes, count * pattern_bytes);
     for (size_t at = 0; at < piece.size(); at += block_bytes) {
       std::memcpy(&piece[at], block.data(), std::min(block_bytes, piece.size() - at));

@@ -19,7 +19,14 @@ struct CopyBox {
   size_t row_bytes;
   uint32_t rows = 1, slices = 1;
 
-  void run(Context& context) const;
+  CopyBox reversed() const {
+    CopyBox box = *this;
+    std::swap(box.source, box.destination);
+    return box;
+  }
+
+  void copy(const Settings& settings) const;
+  void run(Context& context) const { copy(context.settings); }
 };
 
 /// Repeats a word or a texel.

@@ -6,6 +6,15 @@
 #include "driver/objects/memory.hpp"
 
 namespace tepui::driver {
+namespace {
+
+void write_layout(const Image& image, const VkImageSubresource2& subresource, VkSubresourceLayout2& chain) {
+  chain.subresourceLayout = image.layout_of(subresource.imageSubresource);
+  if (auto* packed = find_in_chain<VkSubresourceHostMemcpySize>(chain.pNext))
+    packed->size = chain.subresourceLayout.size;
+}
+
+}  // namespace
 
 Image::Image(const VkImageCreateInfo& info) {
   const Planes planes = planes_of(info.format);
@@ -76,12 +85,12 @@ void vkGetImageSubresourceLayout(VkDevice, VkImage image, const VkImageSubresour
 
 void vkGetImageSubresourceLayout2(VkDevice, VkImage image, const VkImageSubresource2* subresource,
                                   VkSubresourceLayout2* layout) {
-  layout->subresourceLayout = object_of(image).layout_of(subresource->imageSubresource);
+  write_layout(object_of(image), *subresource, *layout);
 }
 
 void vkGetDeviceImageSubresourceLayout(VkDevice, const VkDeviceImageSubresourceInfo* info,
                                        VkSubresourceLayout2* layout) {
-  layout->subresourceLayout = Image(*info->pCreateInfo).layout_of(info->pSubresource->imageSubresource);
+  write_layout(Image(*info->pCreateInfo), *info->pSubresource, *layout);
 }
 
 // No image is sparse.

@@ -7,6 +7,11 @@
 namespace tepui::driver {
 namespace {
 
+/// All layouts are the same to this device. These are the ones that an image can have without graphics.
+constexpr VkImageLayout kHostCopyLayouts[] = {
+    VK_IMAGE_LAYOUT_GENERAL, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL,
+    VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL, VK_IMAGE_LAYOUT_READ_ONLY_OPTIMAL};
+
 /// The features that have a bit in Vulkan 1.0's flags.
 VkFormatFeatureFlags first_features(VkFormatFeatureFlags2 features) {
   return static_cast<VkFormatFeatureFlags>(features & VK_FORMAT_FEATURE_FLAG_BITS_MAX_ENUM);
@@ -41,6 +46,10 @@ void vkGetPhysicalDeviceFeatures(VkPhysicalDevice, VkPhysicalDeviceFeatures* fea
 
 void vkGetPhysicalDeviceProperties2(VkPhysicalDevice, VkPhysicalDeviceProperties2* properties) {
   write_properties(device_properties(), *properties);
+  if (auto* host_copy = find_in_chain<VkPhysicalDeviceHostImageCopyProperties>(properties->pNext)) {
+    enumerate(kHostCopyLayouts, &host_copy->copySrcLayoutCount, host_copy->pCopySrcLayouts);
+    enumerate(kHostCopyLayouts, &host_copy->copyDstLayoutCount, host_copy->pCopyDstLayouts);
+  }
 }
 
 void vkGetPhysicalDeviceProperties(VkPhysicalDevice, VkPhysicalDeviceProperties* properties) {
@@ -95,6 +104,10 @@ VkResult vkGetPhysicalDeviceImageFormatProperties2(VkPhysicalDevice, const VkPhy
   if (auto* external = find_in_chain<VkExternalImageFormatProperties>(properties->pNext)) answer_with_zeros(*external);
   if (auto* ycbcr = find_in_chain<VkSamplerYcbcrConversionImageFormatProperties>(properties->pNext)) {
     ycbcr->combinedImageSamplerDescriptorCount = 1;
+  }
+  if (auto* host_copy = find_in_chain<VkHostImageCopyDevicePerformanceQuery>(properties->pNext)) {
+    host_copy->optimalDeviceAccess = VK_TRUE;
+    host_copy->identicalMemoryLayout = VK_TRUE;
   }
   return found ? VK_SUCCESS : VK_ERROR_FORMAT_NOT_SUPPORTED;
 }
