@@ -112,6 +112,13 @@ else()
   target_link_options(tepui PRIVATE -static-libstdc++ -static-libgcc -no-pie)
 endif()
 
+# What scripts/build makes, which is all that is installed.
+add_custom_target(tepui_products)
+add_dependencies(tepui_products tepui)
+if(TARGET tepui_driver)
+  add_dependencies(tepui_products tepui_driver)
+endif()
+
 # The names that the installed package has too.
 add_library(tepui::tepui ALIAS tepui_library)
 add_executable(tepui::program ALIAS tepui)
