@@ -136,7 +136,8 @@ class Worker {
                                        .size = 2 * kArrayBytes,
                                        .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
     CHECK(vkCreateBuffer(device_, &buffer, nullptr, &buffer_));
-    const VkMemoryAllocateInfo memory = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = buffer.size};
+    const VkMemoryAllocateInfo memory = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                         .allocationSize = buffer.size};
     CHECK(vkAllocateMemory(device_, &memory, nullptr, &memory_));
     CHECK(vkBindBufferMemory(device_, buffer_, memory_, 0));
     CHECK(vkMapMemory(device_, memory_, 0, VK_WHOLE_SIZE, 0, reinterpret_cast<void**>(&words_)));
