@@ -87,7 +87,7 @@ std::string mutate_hlsl(std::string_view text, uint32_t seed) {
   constexpr size_t kLongestRun = 12;
   std::vector<std::string_view> pieces = pieces_of_hlsl(text);
   if (pieces.empty()) return "[numthreads(1, 1, 1)] void main() {}";
-  std::minstd_rand random(seed);
+  std::mt19937 random(seed);
   const size_t at = random() % pieces.size(), other = random() % pieces.size();
   const size_t run_length = std::min<size_t>(1 + random() % kLongestRun, pieces.size() - other);
   const std::string word = format(" {} ", kWords[random() % kWords.size()]);

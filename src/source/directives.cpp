@@ -82,6 +82,7 @@ Lexeme Directives::next() {
 }
 
 void Directives::open(const File& file, Position includer) {
+  if (file.text.find('\0') < file.text.find('\n')) diagnostics_.fatal(includer, "{} is not text", file.name);
   included_bytes_ += file.text.size();
   if (included_bytes_ > limits::kFileBytes)
     diagnostics_.fatal(includer, "the included text is larger than the limit of {} MiB", limits::kFileBytes >> 20);

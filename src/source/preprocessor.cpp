@@ -12,8 +12,6 @@ namespace {
 void report_stray(const Lexeme& token, Diagnostics& diagnostics) {
   if (token.kind != TokenKind::Punctuator)
     diagnostics.error(token.position, "missing terminating {} character", token.text[0]);
-  else if (token.text[0] == '\0')
-    diagnostics.fatal(token.position, "a zero byte: the file is not text");
   else if (!first_character(token.text))
     diagnostics.error(token.position, "a byte that is not UTF-8, outside a comment");
   else

@@ -30,6 +30,32 @@ TEST(Library, ErrorsAreValues) {
   EXPECT_TRUE(test::contains(unbound.error().message, "'Data'"));
 }
 
+TEST(Library, BothInterfacesTakeTheOptionsOfHlsl) {
+  constexpr std::string_view kText = R"(cbuffer Scales : register(b0) { half small[2]; float2x2 turn; };
+RWStructuredBuffer<float> result : register(u0);
+[numthreads(__HLSL_VERSION - 2010, 1, 1)] void main() { result[0] = small[1] * turn[0][1]; })";
+  EXPECT_TRUE(test::contains(Shader::from_memory(kText, "a.comp.hlsl").error().message, "binding 0"));
+
+  const HlslOptions hlsl = {.version = "2018",
+                            .enable_16bit_types = true,
+                            .row_major = true,
+                            .layout = BufferLayout::Scalar,
+                            .shifts = {{.register_class = 'u', .amount = 9, .space = 0}}};
+  const std::string text =
+      Shader::from_memory(kText, "a.comp.hlsl", {.hlsl = hlsl})->compile({.assembly = true})->output;
+  for (const char* part : {"LocalSize 8 1 1", "%type_Scales 1 Offset 4", "1 ColMajor", "%result Binding 9"})
+    EXPECT_TRUE(test::contains(text, part));
+
+  const TepuiRegisterShift shift = {.register_class = 'u', .amount = 9};
+  const TepuiSourceOptions source = {.hlsl = {"2018", true, true, TEPUI_LAYOUT_SCALAR, &shift, 1}};
+  const TepuiCompileOptions as_text = {.assembly = true};
+  const TepuiShader* shader = tepui_shader_from_memory(kText.data(), kText.size(), "a.comp.hlsl", &source);
+  const TepuiResult* result = tepui_shader_compile(shader, &as_text);
+  EXPECT_EQ(result->output, text);
+  tepui_result_free(result);
+  tepui_shader_free(shader);
+}
+
 TEST(Library, OneModuleIsSpecializedFromManyThreads) {
   const Result<Shader> shader = Shader::from_memory(kShader, "a.comp");
   ASSERT_TRUE(shader);

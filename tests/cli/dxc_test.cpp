@@ -116,5 +116,11 @@ TEST_F(Dxc, OtherCommandsChooseTheLanguage) {
   EXPECT_TRUE(fails(run, "'main'"));
 }
 
+TEST_F(Dxc, HlslCanBeVerifiedAndReportedOn) {
+  const std::string shader = "a.hlsl --stage comp --shift t=8 -DSCALE=1";
+  EXPECT_EQ(tepui("verify --runs 1 " + shader).status, 0);
+  EXPECT_TRUE(contains(output_of("report " + shader), "a.hlsl:6 in main"));
+}
+
 }  // namespace
 }  // namespace tepui::test

@@ -67,6 +67,28 @@ TEST(Malformed, Spirv) {
     EXPECT_TRUE(refuses([&] { read_assembly(each.globals, each.body); }, each.cause)) << each.globals << each.body;
 }
 
+TEST(Fuzz, MutantsOfHlslAreCompiledOrRefused) {
+  constexpr std::string_view kText = R"(// cs_6_6 16
+#include "a.h"
+#define TWICE(x) ((x) * 2)
+template <typename T> struct Pair { T first, second; T sum() { return first + second; } };
+RWStructuredBuffer<float2> values;
+[numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) {
+  Pair<float2> pair = {values[i], values[i + 1].yx};
+  for (int n = 0; n < 3; ++n) values[n] += TWICE(pair.sum());
+})";
+  EXPECT_NO_THROW(fuzz::hlsl(kText));
+  uint32_t refused = 0;
+  for (uint32_t seed = 1; seed <= 100; ++seed) {
+    try {
+      fuzz::hlsl(fuzz::mutate_hlsl(kText, seed));
+    } catch (const InputError&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 0U);
+}
+
 TEST(Fuzz, ALoadMayMoveToTheVeryStart) {
   EXPECT_NO_THROW(fuzz::text(R"(MemoryModel PhysicalStorageBuffer64 GLSL450
       EntryPoint @main @in Fragment "main"

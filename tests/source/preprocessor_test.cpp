@@ -195,6 +195,7 @@ TEST(Preprocessor, RefusesMalformedText) {
            {"#line x", "needs a line number"},
        })
     EXPECT_TRUE(says(tokens_of(text), message)) << text;
+  EXPECT_EQ(tokens_of(std::string("\3\2\0\1", 4)), "main.h: error: main.h is not text");
 }
 
 TEST(Preprocessor, RefusesWhatIsPastItsLimits) {
