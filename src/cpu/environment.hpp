@@ -15,7 +15,7 @@ struct Environment {
   /// The first access out of range is recorded as faults.hpp says, and stops the dispatch. It needs real addresses.
   bool is_checked = false;
   /// As in wave::Layout. Numbers outside the buffer table come from outer_entry().
-  std::function<wave::BufferArray(uint32_t set, uint32_t binding)> find_array;
+  std::function<wave::BoundBuffers(uint32_t set, uint32_t binding)> find_buffers;
 };
 
 }  // namespace tepui::cpu

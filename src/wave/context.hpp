@@ -8,12 +8,14 @@
 
 namespace tepui::wave {
 
-/// An array of buffers, as whoever runs the shader has laid it out.
-struct BufferArray {
+/// The buffers of one binding, as whoever runs the shader has laid them out.
+struct BoundBuffers {
   uint32_t count = 1;
   /// If the target finds its entries outside the buffer table: the number of the first, and the step to the next.
   std::optional<uint32_t> first_number;
   uint32_t number_stride = 1;
+  /// An entry that the shader does not reach may lead to freed memory, so no load may run where it would not have.
+  bool may_be_stale = false;
 };
 
 /// The target's choices that are plain numbers. Those that take code are in wave/hooks.hpp.
@@ -32,7 +34,7 @@ struct Layout {
   bool descriptors_may_diverge = true;
   uint32_t shared_spare_bytes = 4;  ///< They follow each region of shared memory.
   /// If there is none, each array takes entries of the buffer table, as many as the shader declares.
-  std::function<BufferArray(uint32_t set, uint32_t binding)> find_array;
+  std::function<BoundBuffers(uint32_t set, uint32_t binding)> find_buffers;
 };
 
 struct Context {

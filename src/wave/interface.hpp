@@ -59,7 +59,7 @@ struct Interface {
   /// that is chosen at run time and names no binding leads there.
   uint32_t bound_buffer_count = 0;
 
-  /// Whether the number of a buffer may also name an entry outside the buffer table, as Layout::find_array chose.
+  /// Whether the number of a buffer may also name an entry outside the buffer table, as Layout::find_buffers chose.
   bool has_outer_entries = false;
   std::vector<Region> regions = {Region()};  ///< The first stands for all buffers.
   std::vector<uint32_t> tables;

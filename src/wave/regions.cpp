@@ -97,12 +97,13 @@ void Regions::place_buffer(const ir::Inst& variable, Pointer& pointer) {
   const ir::Type block = is_array ? module_.element_type(pointer.pointee, 0) : pointer.pointee;
   if (!block || module_[block].op != Op::TypeStruct) fail("the buffer '{}' is not a block", module_.name(variable));
 
-  if (is_array && context_.layout.find_array) {
-    const BufferArray array = context_.layout.find_array(set, binding);
-    pointer.buffer_count = std::max(array.count, 1U);
-    if (array.first_number) {
-      pointer.buffer = context_.scalars.word(*array.first_number);
-      pointer.buffer_stride = array.number_stride;
+  if (context_.layout.find_buffers) {
+    const BoundBuffers bound = context_.layout.find_buffers(set, binding);
+    if (bound.may_be_stale) pointer.is_constant = false;
+    if (is_array) pointer.buffer_count = std::max(bound.count, 1U);
+    if (is_array && bound.first_number) {
+      pointer.buffer = context_.scalars.word(*bound.first_number);
+      pointer.buffer_stride = bound.number_stride;
       interface_.has_outer_entries = true;
       return;
     }

@@ -53,6 +53,21 @@ TEST_F(Pipelines, EachLanePicksItsOwnBufferOfAShortOrALongArray) {
   }
 }
 
+TEST_F(Pipelines, LeaveAStaleDescriptorAloneThatATestGuards) {
+  lay_out({{0, Buffer}, {.binding = 1, .kind = Buffer, .is_partial = true}});
+  const std::span<uint32_t> out = bind(0, Words{3, 0, 0, 0});
+  const auto pipeline = compile(R"(
+    layout(binding = 0) buffer Out { uint count, o[]; };
+    layout(binding = 1) uniform Stale { uint stale; };
+    void main() { for (uint i = 0; i < count; ++i) o[i] = o[i] == 0 ? 1 : stale; })");
+  {
+    const DeviceMemory freed(uint64_t{1} << 30);
+    write_buffer(descriptor(1), freed.bytes());
+  }
+  run(*pipeline);
+  EXPECT_EQ(copy_of(out), (Words{3, 1, 1, 1}));
+}
+
 TEST_F(Pipelines, StoreTheWordsOfAVectorThatAreInRange) {
   lay_out({{0, Buffer}});
   const std::span<uint32_t> memory = allocate(Words(32));

@@ -30,6 +30,14 @@ const VkDescriptorSetLayoutBinding* variable_binding_of(const VkDescriptorSetLay
   return nullptr;
 }
 
+bool is_partial(const VkDescriptorSetLayoutCreateInfo& info, const VkDescriptorSetLayoutBinding& binding) {
+  constexpr VkDescriptorBindingFlags kPartial =
+      VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT | VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT;
+  const auto* flags = find_in_chain<VkDescriptorSetLayoutBindingFlagsCreateInfo>(info.pNext);
+  return flags != nullptr && flags->bindingCount != 0 &&
+         (flags->pBindingFlags[&binding - info.pBindings] & kPartial) != 0;
+}
+
 }  // namespace
 
 SetShape::SetShape(const VkDescriptorSetLayoutCreateInfo& info)
@@ -37,7 +45,10 @@ SetShape::SetShape(const VkDescriptorSetLayoutCreateInfo& info)
   std::vector<runtime::host::BindingLayout> bindings;
   for (const VkDescriptorSetLayoutBinding& binding : std::span(info.pBindings, info.bindingCount)) {
     const VkDescriptorType type = binding.descriptorType;
-    bindings.push_back({.binding = binding.binding, .kind = kind_of(type), .count = binding.descriptorCount});
+    bindings.push_back({.binding = binding.binding,
+                        .kind = kind_of(type),
+                        .count = binding.descriptorCount,
+                        .is_partial = is_partial(info, binding)});
     const bool has_samplers = type == VK_DESCRIPTOR_TYPE_SAMPLER || type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
     if (!has_samplers || binding.pImmutableSamplers == nullptr) continue;
     for (VkSampler sampler : std::span(binding.pImmutableSamplers, binding.descriptorCount)) {

@@ -26,6 +26,7 @@ std::string cache_key_of(const runtime::host::PipelineDescription& description) 
       add_number(binding.binding);
       add_number(static_cast<uint64_t>(binding.kind));
       add_number(binding.count);
+      add_number(binding.is_partial);
     }
   }
   return key;

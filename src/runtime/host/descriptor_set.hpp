@@ -42,6 +42,8 @@ struct BindingLayout {
   uint32_t binding = 0;
   DescriptorKind kind = DescriptorKind::Buffer;
   uint32_t count = 1;  ///< For a binding with a variable count, which must have the highest number, the most.
+  /// Elements that the shader does not reach may be missing, or may name memory that has been freed.
+  bool is_partial = false;
 };
 
 /// A value that is cheap to copy.

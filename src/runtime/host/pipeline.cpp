@@ -118,8 +118,8 @@ class Pipeline::Variants {
   }
 
   x86::Options target_options() const {
-    const auto find_array = [this](uint32_t set, uint32_t binding) { return layout_.find_array(set, binding); };
-    return {.environment = {.has_real_addresses = true, .is_checked = is_checked_, .find_array = find_array}};
+    const auto find_buffers = [this](uint32_t set, uint32_t binding) { return layout_.find_buffers(set, binding); };
+    return {.environment = {.has_real_addresses = true, .is_checked = is_checked_, .find_buffers = find_buffers}};
   }
 
   /// It also takes a copy of the shader far enough to find all that would fail at a dispatch.
@@ -127,9 +127,7 @@ class Pipeline::Variants {
     if (analyses::is_fragment_shader(module_)) fail("a compute pipeline cannot have a fragment shader");
     ir::Module copy = module_;
     images_ = lower_graphics(copy, plainest_state).images;
-    if (images_.empty()) return;
-    for (const wave::BufferBinding& buffer : x86::lower(copy, options_, target_options()).interface.buffers)
-      if (buffer.set != graphics::kReservedSet) layout_.binding(buffer.set, buffer.binding);
+    if (!images_.empty()) x86::lower(copy, options_, target_options());
   }
 
   std::unique_ptr<const Variant> compile(ir::Module module, cpu::KnownDescriptors known) const {

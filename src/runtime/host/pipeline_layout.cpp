@@ -37,14 +37,17 @@ const SetLayout::Binding& PipelineLayout::binding(const cpu::ImageBinding& image
   return found;
 }
 
-wave::BufferArray PipelineLayout::find_array(uint32_t set, uint32_t number) const {
+wave::BoundBuffers PipelineLayout::find_buffers(uint32_t set, uint32_t number) const {
+  if (set == graphics::kReservedSet) return {};
   const SetLayout::Binding& found = binding(set, number);
-  if (found.kind == DescriptorKind::InlineBlock) return {.count = 1};
-  if (found.kind == DescriptorKind::DynamicBuffer || found.count <= kMaxCopiedElements) return {.count = found.count};
-  constexpr uint32_t kEntryBytes = sizeof(cpu::BufferEntry);
-  return {.count = found.count,
-          .first_number = cpu::outer_entry(set, found.offset / kEntryBytes),
-          .number_stride = descriptor_bytes(found.kind) / kEntryBytes};
+  wave::BoundBuffers buffers = {.count = found.kind == DescriptorKind::InlineBlock ? 1 : found.count,
+                                .may_be_stale = found.is_partial};
+  if (found.kind != DescriptorKind::DynamicBuffer && buffers.count > kMaxCopiedElements) {
+    constexpr uint32_t kEntryBytes = sizeof(cpu::BufferEntry);
+    buffers.first_number = cpu::outer_entry(set, found.offset / kEntryBytes);
+    buffers.number_stride = descriptor_bytes(found.kind) / kEntryBytes;
+  }
+  return buffers;
 }
 
 cpu::DescriptorPlace PipelineLayout::place_of(const cpu::ImageBinding& image) const {

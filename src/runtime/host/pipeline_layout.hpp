@@ -24,7 +24,7 @@ class PipelineLayout {
   const SetLayout::Binding& binding(uint32_t set, uint32_t number) const;
   const SetLayout::Binding& binding(const cpu::ImageBinding& image) const;
 
-  wave::BufferArray find_array(uint32_t set, uint32_t number) const;
+  wave::BoundBuffers find_buffers(uint32_t set, uint32_t number) const;
   cpu::DescriptorPlace place_of(const cpu::ImageBinding& image) const;
 
  private:
