@@ -155,7 +155,7 @@ Place lower_subscript(Context& context, const Call& call) {
     case Family::ResourceHeap:
     case Family::SamplerHeap: return constant_place({.type = call.expression.type, .id = index.id});
     case Family::Slices:
-    case Family::Slice: return element(context, object, index);
+    case Family::Slice: return *object.access->element(context, index);
     default: return texel_place(context, object, index);
   }
 }
