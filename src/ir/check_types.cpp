@@ -14,6 +14,9 @@ bool match_within(const Module& module, Type a, Type b, uint32_t& budget) {
   if (a == b) return true;
   const Inst& first = module[a];
   const Inst& second = module[b];
+  // HLSL passes the texture of a combined descriptor as it does any other.
+  if (first.op == Op::TypeSampledImage && second.op == Op::TypeImage) return as_type(first.operand(0)) == b;
+  if (first.op == Op::TypeImage && second.op == Op::TypeSampledImage) return as_type(second.operand(0)) == a;
   if (budget == 0 || first.op != second.op || module.element_count(a) != module.element_count(b)) return false;
   --budget;
   if (first.op == Op::TypeImage) {

@@ -21,6 +21,7 @@ class Retyper {
       case Op::InBoundsPtrAccessChain: expression.type = chain_type(expression, 2); break;
       case Op::CopyObject: expression.type = handle_type(expression.type, operands[0]); break;
       case Op::Select: expression.type = handle_type(expression.type, operands[1]); break;
+      case Op::SampledImage: expression.type = sampled_type(expression.type, builder_.type_of(operands[0])); break;
       case Op::Load:
         if (const Type stored = pointee_of(operands[0]); is_convertible(stored, expression.type)) {
           const Type wanted = std::exchange(expression.type, stored);
@@ -50,7 +51,10 @@ class Retyper {
     return builder_.emit(expression, notes);
   }
 
-  Value convert(Value value, Type type) { return builder_.emit(Op::CopyLogical, type, {value}); }
+  Value convert(Value value, Type type) {
+    const bool is_combined = module_[builder_.type_of(value)].op == Op::TypeSampledImage;
+    return builder_.emit(is_combined ? Op::Image : Op::CopyLogical, type, {value});
+  }
 
   /// None if the value is no typed pointer.
   Type pointee_of(Value value) const {
@@ -67,6 +71,14 @@ class Retyper {
     const bool follows = is_alike(pointee_of(source), module_.pointee(declared)) ||
                          (module_[declared].op == Op::TypeImage && is_alike(actual, declared));
     return follows ? actual : declared;
+  }
+
+  /// Follows an image of another format.
+  Type sampled_type(Type declared, Type image) const {
+    const bool follows = declared && module_[declared].op == Op::TypeSampledImage && image &&
+                         module_[image].op == Op::TypeImage &&
+                         is_convertible(image, as_type(module_[declared].operand(0)));
+    return follows ? as_type(module_.intern({Op::TypeSampledImage, {}, {as_value(image)}})) : declared;
   }
 
   Type chain_type(const Expression& chain, size_t first_index) const {

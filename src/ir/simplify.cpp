@@ -96,6 +96,32 @@ Value splatted(const Builder& builder, Value vector) {
   return is_splat ? inst.operand(0) : Value();
 }
 
+/// Whether two loads of handles read one descriptor, through variables that share a binding.
+bool load_one_descriptor(const Builder& builder, Value first, Value second) {
+  if (builder[first].op != Op::Load || builder[second].op != Op::Load) return false;
+  const Inst* a = &builder[builder[first].operand(0)];
+  const Inst* b = &builder[builder[second].operand(0)];
+  if (is_access_chain(a->op) && is_access_chain(b->op)) {
+    if (!std::ranges::equal(a->operands().subspan(1), b->operands().subspan(1))) return false;
+    a = &builder[a->operand(0)];
+    b = &builder[b->operand(0)];
+  }
+  const auto agree_on = [&](spv::Decoration which) {
+    const std::optional<Words> of_a = builder.module().decoration(*a, which);
+    const std::optional<Words> of_b = builder.module().decoration(*b, which);
+    return of_a && of_b && std::ranges::equal(*of_a, *of_b);
+  };
+  return agree_on(spv::Decoration::DescriptorSet) && agree_on(spv::Decoration::Binding);
+}
+
+/// The image of a combined descriptor, with that descriptor's own sampler.
+Value simplify_sampled_image(const Builder& builder, const Expression& pair) {
+  const Inst& image = builder[pair.operands[0]];
+  const bool is_whole = image.op == Op::Image && builder.type_of(image.operand(0)) == pair.type &&
+                        load_one_descriptor(builder, image.operand(0), pair.operands[1]);
+  return is_whole ? image.operand(0) : Value();
+}
+
 Value simplify_by_opcode(Builder& builder, const Expression& expression) {
   const Values operands = expression.operands;
   switch (expression.op) {
@@ -123,6 +149,7 @@ Value simplify_by_opcode(Builder& builder, const Expression& expression) {
           return builder.emit(Op::VectorTimesScalar, expression.type, {operands[1 - side], scalar}, {},
                               expression.flags);
       break;
+    case Op::SampledImage: return simplify_sampled_image(builder, expression);
     case Op::Image:
       if (builder[operands[0]].op == Op::SampledImage &&
           builder.type_of(builder[operands[0]].operand(0)) == expression.type)

@@ -298,7 +298,8 @@ class ResourceResolver {
                                                           : rewriter_->map(operand));
     ir::Expression expression{inst.op, inst.type, operands, inst.literals(), inst.flags};
     if (choices.empty()) return builder_->emit(expression, inst.notes);
-    if (inst.op == Op::Load && module_.shape(inst.type).is_handle)
+    if (inst.op == Op::Load && module_.shape(inst.type).is_handle &&
+        module_[module_.pointee(builder_->type_of(operands[0]))].op == module_[inst.type].op)
       expression.type = module_.pointee(builder_->type_of(operands[0]));
     return ir::emit_retyped(*builder_, expression, inst.notes);
   }

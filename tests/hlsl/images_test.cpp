@@ -21,8 +21,9 @@ Floats from_texture(const std::string& body) {
 }
 
 std::string pixel_shader(std::string_view declarations, std::string_view body) {
-  return format("{}\nfloat4 main(float4 p : P, nointerpolation int2 i : I) : SV_Target {{ float4 r = 0; {} return r; }}",
-                declarations, body);
+  return format(
+      "{}\nfloat4 main(float4 p : P, nointerpolation int2 i : I) : SV_Target {{ float4 r = 0; {} return r; }}",
+      declarations, body);
 }
 
 TEST(HlslImages, LoadsByEverySpelling) {
@@ -38,9 +39,11 @@ TEST(HlslImages, AnOffsetMayBecomeConstantByUnrolling) {
 }
 
 TEST(HlslImages, Gathers) {
-  EXPECT_EQ(from_texture("put(t.Gather(s, float2(0.25, 0.5))); put(t.GatherRed(s, float2(0.25, 0.5), int2(hidden(2), 0)));"),
-            (Floats{11, 12, 2, 1, 13, 14, 4, 3}));
-  EXPECT_EQ(from_texture("int2 right = int2(hidden(1), 0); put(t.GatherRed(s, float2(0.25, 0.5), 0, right, 2 * right, right));"),
+  EXPECT_EQ(
+      from_texture("put(t.Gather(s, float2(0.25, 0.5))); put(t.GatherRed(s, float2(0.25, 0.5), int2(hidden(2), 0)));"),
+      (Floats{11, 12, 2, 1, 13, 14, 4, 3}));
+  EXPECT_EQ(from_texture(
+                "int2 right = int2(hidden(1), 0); put(t.GatherRed(s, float2(0.25, 0.5), 0, right, 2 * right, right));"),
             (Floats{11, 13, 4, 2}));
 }
 
@@ -68,17 +71,19 @@ TEST(HlslImages, TexelsArePlaces) {
 
 TEST(HlslImages, FormatsFollowTheElementOrTheAttribute) {
   const auto of = [](std::string_view declaration) {
-    return assembly(format("{} image; void clear(RWTexture2D<float4> other) {{ other[uint2(0, 0)] = 0; }}"
-                           "[numthreads(1, 1, 1)] void main() {{ image[uint2(0, 0)] = 1; }}",
-                           declaration));
+    return assembly(
+        format("{} image; void clear(RWTexture2D<float4> other) {{ other[uint2(0, 0)] = 0; }}"
+               "[numthreads(1, 1, 1)] void main() {{ image[uint2(0, 0)] = 1; }}",
+               declaration));
   };
   EXPECT_TRUE(contains(of("RWTexture2D<uint2>"), "OpTypeImage %uint 2D 2 0 0 2 Rg32ui"));
   EXPECT_TRUE(contains(of("RWTexture2D<min16float4>"), "Rgba16f"));
   EXPECT_TRUE(contains(of("RWTexture2D<float3>"), "StorageImageWriteWithoutFormat"));
   EXPECT_FALSE(contains(of("RWTexture2D<float3>"), "StorageImageReadWithoutFormat"));
   EXPECT_TRUE(contains(of("[[vk::image_format(\"r11g11b10f\")]] RWTexture2D<float3>"), "R11fG11fB10f"));
-  EXPECT_TRUE(contains(refusal("[[vk::image_format(\"r32i\")]] RWBuffer<float> b; [numthreads(1, 1, 1)] void main() {}"),
-                       "do not suit"));
+  EXPECT_TRUE(
+      contains(refusal("[[vk::image_format(\"r32i\")]] RWBuffer<float> b; [numthreads(1, 1, 1)] void main() {}"),
+               "do not suit"));
 }
 
 TEST(HlslImages, AFormatSurvivesACall) {
@@ -96,8 +101,8 @@ TEST(HlslImages, EveryShapeHasValidMethods) {
   struct Shape {
     std::string_view name, location, gradient, offset;
   };
-  constexpr Shape kShapes[] = {{"1D", "p.x", "p.x", ", 1"},     {"1DArray", "p.xy", "p.x", ", 1"},
-                               {"2D", "p.xy", "p.xy", ", 1"},   {"2DArray", "p.xyz", "p.xy", ", 1"},
+  constexpr Shape kShapes[] = {{"1D", "p.x", "p.x", ", 1"},    {"1DArray", "p.xy", "p.x", ", 1"},
+                               {"2D", "p.xy", "p.xy", ", 1"},  {"2DArray", "p.xyz", "p.xy", ", 1"},
                                {"Cube", "p.xyz", "p.xyz", ""}, {"CubeArray", "p", "p.xyz", ""}};
   for (const Shape& shape : kShapes) {
     const std::string body = format(
@@ -108,36 +113,47 @@ TEST(HlslImages, EveryShapeHasValidMethods) {
         "r += t.SampleCmpGrad(c, {0}, p.z, {1}, {1}) + t.CalculateLevelOfDetail(c, {1});"
         "r += CheckAccessFullyMapped(status);",
         shape.location, shape.gradient, shape.offset);
-    const std::string declarations = format("Texture{}<float2> t; SamplerState s; SamplerComparisonState c;", shape.name);
-    EXPECT_TRUE(contains(assembly(pixel_shader(declarations, body), kImagePixelStage), "OpImageQueryLod")) << shape.name;
+    const std::string declarations =
+        format("Texture{}<float2> t; SamplerState s; SamplerComparisonState c;", shape.name);
+    EXPECT_TRUE(contains(assembly(pixel_shader(declarations, body), kImagePixelStage), "OpImageQueryLod"))
+        << shape.name;
   }
 }
 
 TEST(HlslImages, MultisampledAndCombinedImagesAreValid) {
-  const std::string text = assembly(
-      pixel_shader("Texture2DMSArray<float4, 4> m; RWTexture2DMS<float4> w; vk::SampledTexture2D<float4> both;"
-                   "[[vk::input_attachment_index(0)]] SubpassInputMS<float4> input;",
-                   "r = m.sample[1][uint3(i, 0)] + m.Load(int3(i, 0), 2) + m.GetSamplePosition(i.x).xyxy;"
-                   "r += both.Sample(p.xy) + both[i] + input.SubpassLoad(1); w.sample[1][i] = r;"),
-      kImagePixelStage);
+  const std::string text =
+      assembly(pixel_shader("Texture2DMSArray<float4, 4> m; RWTexture2DMS<float4> w; vk::SampledTexture2D<float4> both;"
+                            "[[vk::input_attachment_index(0)]] SubpassInputMS<float4> input;",
+                            "r = m.sample[1][uint3(i, 0)] + m.Load(int3(i, 0), 2) + m.GetSamplePosition(i.x).xyxy;"
+                            "r += both.Sample(p.xy) + both[i] + input.SubpassLoad(1); w.sample[1][i] = r;"),
+               kImagePixelStage);
   EXPECT_TRUE(contains(text, "StorageImageMultisample"));
   EXPECT_FALSE(contains(text, "OpSampledImage"));
+}
+
+TEST(HlslImages, ACombinedTextureUsesTheSamplerThatItIsGiven) {
+  const std::string declarations =
+      "[[vk::combinedImageSampler, vk::binding(0)]] Texture2D t; [[vk::combinedImageSampler, vk::binding(0)]] "
+      "SamplerState own; [[vk::binding(1)]] SamplerState other; Texture2D get() { return t; }";
+  const auto text = [&](std::string_view body) { return assembly(pixel_shader(declarations, body), kImagePixelStage); };
+  EXPECT_FALSE(contains(text("r = t.Sample(own, p.xy) + get().Sample(own, p.zw) + get()[i];"), "OpSampledImage"));
+  EXPECT_TRUE(contains(text("r = t.Sample(other, p.xy);"), "%other"));
 }
 
 TEST(HlslImages, NarrowAndBooleanTexelsHaveThirtyTwoBits) {
   SourceOptions options = kImagePixelStage;
   options.hlsl.enable_16bit_types = true;
-  const std::string text = assembly(pixel_shader("Texture2D<half3> h; Buffer<bool> b; RWTexture2D<int16_t2> w;",
-                                                 "r.xyz = h[i] * b[i.x]; w[i] += 1;"),
-                                    options);
+  const std::string text = assembly(
+      pixel_shader("Texture2D<half3> h; Buffer<bool> b; RWTexture2D<int16_t2> w;", "r.xyz = h[i] * b[i.x]; w[i] += 1;"),
+      options);
   EXPECT_FALSE(contains(text, "OpTypeImage %half"));
 }
 
 TEST(HlslImages, OrderedAccessesShareOneCriticalSection) {
-  const std::string text = assembly(
-      pixel_shader("RasterizerOrderedTexture2D<float4> t; RasterizerOrderedStructuredBuffer<float4> b;",
-                   "if (p.x > 0) t[i] += p; if (p.y > 0) discard; b[i.x] += p;"),
-      kImagePixelStage);
+  const std::string text =
+      assembly(pixel_shader("RasterizerOrderedTexture2D<float4> t; RasterizerOrderedStructuredBuffer<float4> b;",
+                            "if (p.x > 0) t[i] += p; if (p.y > 0) discard; b[i.x] += p;"),
+               kImagePixelStage);
   EXPECT_TRUE(contains(text, "PixelInterlockOrderedEXT"));
   EXPECT_EQ(text.find("OpBeginInvocationInterlock"), text.rfind("OpBeginInvocationInterlock"));
   EXPECT_LT(text.find("OpBeginInvocationInterlock"), text.find("OpImageRead"));
@@ -151,8 +167,10 @@ TEST(HlslImages, RefusesWhatDoesNotExist) {
   EXPECT_TRUE(contains(message("Texture2D<float2x2> t;", ""), "must be a scalar or a vector"));
   EXPECT_TRUE(contains(message("FeedbackTexture2D<SAMPLER_FEEDBACK_MIN_MIP> t;", ""), "no sampler feedback"));
   EXPECT_TRUE(contains(message("Texture3D t; SamplerState s;", "t.Gather(s, p.xyz);"), "no member named 'Gather'"));
-  EXPECT_TRUE(contains(message("Texture2D t; SamplerComparisonState s;", "t.GatherCmpBlue(s, p.xy, 0);"), "only the red"));
-  EXPECT_TRUE(contains(message("Texture2D t; SamplerState s;", "t.Sample(s);"), "Sample(SamplerState s, float2 location"));
+  EXPECT_TRUE(
+      contains(message("Texture2D t; SamplerComparisonState s;", "t.GatherCmpBlue(s, p.xy, 0);"), "only the red"));
+  EXPECT_TRUE(
+      contains(message("Texture2D t; SamplerState s;", "t.Sample(s);"), "Sample(SamplerState s, float2 location"));
   EXPECT_NE(message("Texture2D t;", "t[i] = 0;"), "");
   EXPECT_NE(message("Texture2D t; SamplerState s;", "t.SampleCmp(s, p.xy, 0);"), "");
 }

@@ -147,6 +147,7 @@ inline constexpr BuiltinMethod kMethods[] = {
     method("vk::BufferPointer", MethodKind::MakePointer, Receiver::Pointer, {.form = Form::Object}, {Source}),
     method("Get", MethodKind::Dereference, Receiver::Pointer, kElement),
 
+    method("RayQuery", MethodKind::MakeQuery, Receiver::RayQuery, {.form = Form::Object}),
     method("TraceRayInline", MethodKind::TraceInline, Receiver::RayQuery, kVoid, {Scene, RayFlags, InstanceMask, Ray}),
     query("Proceed", Op::RayQueryProceedKHR, kBool),
     query("Abort", Op::RayQueryTerminateKHR, kVoid),

@@ -29,6 +29,7 @@ enum class MethodKind : uint8_t {
   AppendVertex,
   RestartStrip,
   // Ray queries
+  MakeQuery,
   TraceInline,
   Query,  ///< `op` on the query. `detail` is a QueryOf.
   // Buffer pointers

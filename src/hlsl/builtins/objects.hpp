@@ -56,6 +56,7 @@ struct ObjectInfo {
     return (static_cast<uint16_t>(traits) & static_cast<uint16_t>(trait)) != 0;
   }
   constexpr bool is_descriptor() const { return register_class != 0; }
+  constexpr bool needs_subscript() const { return family >= Family::ResourceHeap && family != Family::HeapElement; }
   constexpr bool is_subpass_input() const { return dim == spv::Dim::SubpassData; }
   constexpr bool is_image() const { return dim != spv::Dim::Max; }
   /// Of an image: the length of an offset or a gradient. A cube has 3.

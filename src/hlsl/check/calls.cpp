@@ -23,7 +23,11 @@ using builtins::Passing;
 // Arguments
 
 const Expression* pass_output(Context& context, const Expression* place, const builtins::Parameter& parameter) {
-  require_writable(context, *place, "an 'out' or 'inout' argument");
+  // DXC lets a global resource be passed so. It is an error only if the callee assigns to it.
+  const ObjectInfo* const object = innermost(place->type)->object;
+  const bool lends_resource =
+      parameter.passing == Passing::InOut && place->is_place && object != nullptr && object->is_descriptor();
+  if (!lends_resource) require_writable(context, *place, "an 'out' or 'inout' argument");
   if (path_to_base(place->type, parameter.type)) place = make_base(context, place, parameter.type);
   const source::Position position = place->position;
   Operands operands = {place,
@@ -35,6 +39,8 @@ const Expression* pass_output(Context& context, const Expression* place, const b
 
 const Expression* pass(Context& context, const Expression* argument, const builtins::Parameter& parameter) {
   require_complete(context, parameter.type, argument->position);
+  if (parameter.type->kind == TypeKind::Object && parameter.type->object->needs_subscript())
+    context.fail(argument->position, "a descriptor heap, or a texture's 'mips' or 'sample', needs a subscript here");
   if (parameter.passing == Passing::Value) return convert(context, argument, parameter.type);
   if (parameter.passing != Passing::Reference) return pass_output(context, argument, parameter);
   if (!argument->is_place || argument->type != parameter.type)

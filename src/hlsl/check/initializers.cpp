@@ -143,7 +143,7 @@ const Expression* construct(Context& context, const Type* type, const Operands& 
   if (arguments.empty() && is_generic)
     return cast(context, make_constant(context, context.types.single(Basic::Int), 0, position), type, position);
   const bool is_scalar = type->kind == TypeKind::Single || type->kind == TypeKind::Enum;
-  if (arguments.size() == 1 && (is_scalar || is_generic))
+  if (arguments.size() == 1 && (is_scalar || is_generic || arguments.front()->type->kind == TypeKind::Object))
     return read_only(context, cast(context, arguments.front(), type, position));
   if (!type->is_numeric())
     context.fail(position,

@@ -14,7 +14,8 @@ bool is_bit_field(const Expression& expression) {
 }
 
 bool converts_object(const Expression& expression) {
-  return expression.kind == ExpressionKind::Convert && expression.type->kind == TypeKind::Object;
+  return expression.kind == ExpressionKind::Convert &&
+         (expression.type->kind == TypeKind::Object || expression.operands[0]->type->kind == TypeKind::Object);
 }
 
 }  // namespace

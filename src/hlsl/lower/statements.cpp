@@ -75,6 +75,9 @@ class Statements {
     if (variable.type->kind == TypeKind::String || variable.storage == Storage::GroupShared) return;
     if (variable.storage != Storage::Local) return variables.initialize(variable);
     const bool is_pinned = context_.types.is_pinned(variable.type);
+    // A copy of a ray query is another name for it.
+    if (is_pinned && variable.initializer && variable.initializer->is_place && variable.type->kind == TypeKind::Object)
+      return variables.bind(variable, expressions_.place(*variable.initializer));
     const Place place =
         declared_early_.contains(variable.index) ? variables.place_of(variable) : variables.add_local(variable);
     // Such an object has no value but its variable, so a new one is all that its constructor makes.

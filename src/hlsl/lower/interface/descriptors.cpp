@@ -144,7 +144,7 @@ void Descriptors::add_leaf(DescriptorTree& leaf, Id binding, const std::string& 
   const Type* resource = innermost(leaf.type);
   const ObjectInfo& object = *resource->object;
 
-  ir::Type type = declared_descriptor(context_, resource, declared.attributes);
+  ir::Type type = declared_descriptor(context_, leaf.type, declared.attributes);
   if (is_combined(declared) && object.family == Family::Image)
     type = as_type(context_.module.intern({ir::Op::TypeSampledImage, {}, {as_value(type)}}));
 

@@ -253,7 +253,8 @@ void Externals::declare_specialization_constant(const Variable& variable, const 
 }
 
 Place Externals::place(const Variable& variable) {
-  if (is_heap(variable.type) || variable.type->kind == TypeKind::String) return constant_place({.type = variable.type});
+  if (variable.type->kind == TypeKind::String) return constant_place({.type = variable.type});
+  if (is_heap(variable.type)) return constant_place(context_.code.undefined(variable.type));
   const auto found = data_.find(variable.index);
   if (found == data_.end()) return descriptors_.place(variable);
   const Datum& datum = found->second;

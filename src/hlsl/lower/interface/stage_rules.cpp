@@ -234,7 +234,10 @@ class StageChecker {
       }
       for (const InputPrimitive& primitive : kInputPrimitives) {
         if (!has(parameter->qualifiers, primitive.keyword)) continue;
-        if (type->kind != TypeKind::Array || type->count != primitive.vertices)
+        // The length of an array of empty structs has no effect.
+        const Struct* const vertex = innermost(type)->structure;
+        const bool is_empty = vertex != nullptr && vertex->fields.empty();
+        if (type->kind != TypeKind::Array || (type->count != primitive.vertices && !is_empty))
           diagnostics_.abandon(parameter->position, "'{}' must be an array of the primitive's {} vertices",
                                parameter->name, primitive.vertices);
         settle(input, primitive.mode, *parameter);

@@ -111,6 +111,14 @@ const FormatRow* implied_format(const Context& context, const Type* image) {
   return find_format(format("{}{}", channels, spelling_of(image->element->basic).in_format));
 }
 
+/// DXC lets the sign differ in an array.
+bool suits(const FormatRow& row, const Type* declared) {
+  const BasicInfo& stated = info(row.texel);
+  const BasicInfo& texel = info(texel_basic(innermost(declared)->element));
+  const bool sign_fits = stated.is_signed == texel.is_signed || declared->kind == TypeKind::Array;
+  return stated.kind == texel.kind && stated.bits == texel.bits && sign_fits;
+}
+
 void require_image_capabilities(Context& context, const Type* image, const FormatRow* row) {
   const ObjectInfo& object = *image->object;
   Features& features = context.features;
@@ -241,7 +249,8 @@ Layout contents_layout(const Context& context, const ObjectInfo& buffer) {
   return is_uniform ? uniform_layout(context) : storage_layout(context);
 }
 
-ir::Type declared_descriptor(Context& context, const Type* object, const Attributes& attributes) {
+ir::Type declared_descriptor(Context& context, const Type* declared, const Attributes& attributes) {
+  const Type* const object = innermost(declared);
   const Attribute* const stated = find_attribute(attributes, AttributeKind::VkImageFormat);
   if (stated == nullptr) return context.types.form(object).type;
   const std::string_view name = stated->arguments[0].text;
@@ -251,7 +260,7 @@ ir::Type declared_descriptor(Context& context, const Type* object, const Attribu
                         describe(object));
   const FormatRow* const row = find_format(name);
   if (row == nullptr && name != "unknown") diagnostics.abandon(stated->position, "unknown image format '{}'", name);
-  if (row != nullptr && context.types.plain(row->texel) != context.types.plain(texel_basic(object->element)))
+  if (row != nullptr && !suits(*row, declared))
     diagnostics.abandon(stated->position, "the image format '{}' has texels of {}, which do not suit a '{}'", name,
                         info(row->texel).name, describe(object));
   return image_type(context, object, row);

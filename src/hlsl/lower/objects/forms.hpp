@@ -6,8 +6,9 @@
 
 namespace tepui::hlsl::lowering {
 
-/// What the variable of one resource holds: ObjectForm::type, but with the format that a `vk::image_format` states.
-ir::Type declared_descriptor(Context& context, const Type* object, const Attributes& attributes);
+/// What the variable of a resource holds, or each element of an array of them: ObjectForm::type, but with the format
+/// that a `vk::image_format` states.
+ir::Type declared_descriptor(Context& context, const Type* declared, const Attributes& attributes);
 
 /// How the module's version of SPIR-V spells a storage buffer.
 struct StorageBlock {

@@ -101,9 +101,10 @@ ir::Value load_image(Context& context, const Place& image) {
 }
 
 ir::Value load_sampled_image(Context& context, const MethodCall& call) {
-  const ir::Value handle = load_handle(context, call.object());
+  if (call.object().type->object->family == Family::SampledTexture) return load_handle(context, call.object());
+  // If the two are halves of one vk::combinedImageSampler, the optimizer sees that from their bindings.
+  const ir::Value handle = load_image(context, call.object());
   const ir::Type type = context.code.type_of(handle);
-  if (context.module[type].op == Op::TypeSampledImage) return handle;
   const ir::Value sampler = load_handle(context, call.place(call.method().roles[0]));
   const ir::Type combined = ir::as_type(context.module.intern({Op::TypeSampledImage, {}, {as_value(type)}}));
   return context.code.emit_raw(Op::SampledImage, combined, {handle, sampler});

@@ -138,6 +138,7 @@ Place lower_method(Context& context, const Call& call) {
   switch (call.expression.method->kind) {
     case MethodKind::MakePointer:
       return constant_place(convert_pointer(context, value_of(context, call.arguments[0]), result));
+    case MethodKind::MakeQuery: return temporary(context, result);
     case MethodKind::Dereference: return pointer_target(context, value_of(context, call.arguments[0]));
     case MethodKind::Slices:
       return {.type = result, .access = std::make_shared<SliceAccess>(call.arguments[0].place, Value())};
