@@ -101,7 +101,8 @@ TEST(HlslBuffers, RayQueriesAreValid) {
       "  RayDesc ray = {0, 0, 0, 0.5, 0, 0, 1, 100}; RayQuery<RAY_FLAG_SKIP_TRIANGLES> q;"
       "  q.TraceRayInline(scene, RAY_FLAG_CULL_OPAQUE, 0xff, ray);"
       "  while (q.Proceed()) accept(q);"
-      "  if (q.CommittedStatus() != COMMITTED_NOTHING) hits[q.CommittedInstanceID()] = q.CommittedObjectToWorld3x4()[0];"
+      "  if (q.CommittedStatus() != COMMITTED_NOTHING) hits[q.CommittedInstanceID()] = "
+      "q.CommittedObjectToWorld3x4()[0];"
       "}");
   EXPECT_TRUE(contains(text, "%uint_320 %uint_255"));
   EXPECT_TRUE(contains(text, "RayTraversalPrimitiveCullingKHR"));

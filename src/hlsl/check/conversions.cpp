@@ -168,7 +168,9 @@ const Expression* cast(Context& context, const Expression* value, const Type* to
   if (from == to) return value;
   if (to->kind == TypeKind::Void) return make(context, ExpressionKind::Comma, to, position, {settle(context, value)});
   if (to->kind != TypeKind::Object) value = open_contents(context, value);
-  const bool has_leaves = (is_number(value->type) || is_aggregate(value->type)) && (is_number(to) || is_aggregate(to));
+  const bool wraps_object = value->type->kind == TypeKind::Object && is_aggregate(to);
+  const bool has_leaves =
+      wraps_object || ((is_number(value->type) || is_aggregate(value->type)) && (is_number(to) || is_aggregate(to)));
   const Expression* result = nullptr;
   if (is_number(from) && is_number(to)) {
     if (dimensions_convert(from, to)) result = convert_number(context, value, to);
