@@ -47,6 +47,7 @@ class RawBuffer {
   }
 
   Value read(ByteAddress at, const Type* type) const {
+    if (types_.leaf_count(type) == 0) return code_.zero(type);
     if (type->kind == TypeKind::Struct) return read_struct(at, type);
     if (type->kind == TypeKind::Array) return read_array(at, type);
     std::vector<ir::Value> components;
@@ -58,6 +59,7 @@ class RawBuffer {
 
   void write(ByteAddress at, Value value) const {
     const Type* const type = value.type;
+    if (types_.leaf_count(type) == 0) return;
     if (type->kind == TypeKind::Struct) return write_struct(at, value);
     if (type->kind == TypeKind::Array) return write_array(at, value);
     const Type* const number = types_.single(type->basic);
