@@ -50,6 +50,7 @@ class Judge {
 
   std::string_view judge(Value at) const {
     const Inst& inst = code_[at];
+    if (follows_undefined_pointer(inst)) return "a resource is used that was never assigned";
     switch (inst.op) {
       case Op::Phi:
       case Op::Select:
@@ -87,6 +88,12 @@ class Judge {
  private:
   const Inst& definition(Value value) const { return ir::definition(module_, code_, value); }
   ir::Type type_of(Value value) const { return definition(value).type; }
+
+  bool follows_undefined_pointer(const Inst& inst) const {
+    const bool follows = inst.op == Op::Load || ir::is_access_chain(inst.op) || inst.op == Op::ImageTexelPointer ||
+                         inst.op == Op::ArrayLength;
+    return follows && module_.is_undef(inst.operand(0)) && !may_be_chosen(module_, type_of(inst.operand(0)));
+  }
 
   bool has_rivals(Value at) const {
     if (code_[at].op == Op::Select) return true;

@@ -91,6 +91,20 @@ TEST(HlslBuffers, PointersMayFormAList) {
   EXPECT_TRUE(contains(text, "1 Offset 16"));
 }
 
+TEST(HlslBuffers, PointersCastToNumbersAndStructs) {
+  EXPECT_EQ(uints({.body = "vk::BufferPointer<int> p = vk::BufferPointer<int>(uint64_t(hidden(5u)) << 32);"
+                           "put(uint((uint64_t)Holder(p).pointer >> 32)); put((bool)p);",
+                   .declarations = "struct Holder { vk::BufferPointer<int> pointer; };"}),
+            (Uints{5, 1}));
+}
+
+TEST(HlslBuffers, AGlobalBufferMayBeAnInoutArgument) {
+  EXPECT_EQ(uints({.body = "put(third(b));",
+                   .declarations = "ByteAddressBuffer b; uint third(inout ByteAddressBuffer x) { return x.Load(8); }",
+                   .bound = {counting_words(4)}}),
+            (Uints{2}));
+}
+
 TEST(HlslBuffers, RayQueriesAreValid) {
   const std::string text = assembly(
       "RaytracingAccelerationStructure scene; RWStructuredBuffer<float4> hits;"
@@ -100,7 +114,8 @@ TEST(HlslBuffers, RayQueriesAreValid) {
       "[numthreads(1, 1, 1)] void main() {"
       "  RayDesc ray = {0, 0, 0, 0.5, 0, 0, 1, 100}; RayQuery<RAY_FLAG_SKIP_TRIANGLES> q;"
       "  q.TraceRayInline(scene, RAY_FLAG_CULL_OPAQUE, 0xff, ray);"
-      "  while (q.Proceed()) accept(q);"
+      "  RayQuery<RAY_FLAG_SKIP_TRIANGLES> same = q, unused = RayQuery<RAY_FLAG_SKIP_TRIANGLES>();"
+      "  while (q.Proceed()) accept(same);"
       "  if (q.CommittedStatus() != COMMITTED_NOTHING) hits[q.CommittedInstanceID()] = "
       "q.CommittedObjectToWorld3x4()[0];"
       "}");

@@ -172,6 +172,9 @@ TEST(HlslImages, RefusesWhatDoesNotExist) {
   EXPECT_TRUE(
       contains(message("Texture2D t; SamplerState s;", "t.Sample(s);"), "Sample(SamplerState s, float2 location"));
   EXPECT_NE(message("Texture2D t;", "t[i] = 0;"), "");
+  EXPECT_TRUE(contains(message("", "Texture2D unset; r = unset[i];"), "never assigned"));
+  EXPECT_TRUE(contains(message("Texture2D t;", "decltype(t.mips) levels; r = levels[0][i];"), "in a variable"));
+  EXPECT_TRUE(contains(message("template <class T> void f(T heap) {}", "f(ResourceDescriptorHeap);"), "subscript"));
   EXPECT_NE(message("Texture2D t; SamplerState s;", "t.SampleCmp(s, p.xy, 0);"), "");
 }
 

@@ -17,10 +17,10 @@ class SliceAccess : public Access {
     context.reporter.abandon("a texture's 'mips' or 'sample' needs two subscripts");
   }
 
-  std::optional<Place> element(Context& context, Value index) const override {
+  Place subscript(Context& context, Value index) const {
     if (slice_.id) return texel_place(context, image_, index, slice_);
-    return Place{.type = context.unit.types.object(&builtins::object_named("Slice"), image_.type),
-                 .access = std::make_shared<SliceAccess>(image_, index)};
+    return {.type = context.unit.types.object(&builtins::object_named("Slice"), image_.type),
+            .access = std::make_shared<SliceAccess>(image_, index)};
   }
 
  private:
@@ -156,7 +156,10 @@ Place lower_subscript(Context& context, const Call& call) {
     case Family::ResourceHeap:
     case Family::SamplerHeap: return constant_place({.type = call.expression.type, .id = index.id});
     case Family::Slices:
-    case Family::Slice: return *object.access->element(context, index);
+    case Family::Slice:
+      if (const auto* const slices = dynamic_cast<const SliceAccess*>(object.access.get()))
+        return slices->subscript(context, index);
+      context.reporter.abandon("a texture's 'mips' or 'sample' cannot be kept in a variable");
     default: return texel_place(context, object, index);
   }
 }
