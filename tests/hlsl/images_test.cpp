@@ -47,6 +47,11 @@ TEST(HlslImages, Gathers) {
             (Floats{11, 13, 4, 2}));
 }
 
+TEST(HlslImages, FourConstantOffsetsPickTheSameTexels) {
+  EXPECT_EQ(from_texture("put(t.GatherRed(s, float2(0.25, 0.5), 0, int2(1, 0), int2(2, 0), int2(1, 0)));"),
+            (Floats{11, 13, 4, 2}));
+}
+
 TEST(HlslImages, GivesDimensionsAsAnyKindOfNumber) {
   EXPECT_EQ(floats({.body = "float w, h, n; t.GetDimensions(1, w, h, n); put(w); put(h); put(n);"
                             "uint2 size; t.GetDimensions(size.x, size.y); put(float2(size));",

@@ -212,7 +212,8 @@ ImageInstruction begin_gather(Context& context, const MethodCall& call) {
           {load_sampled_image(context, call), call.value(Role::Location).id, third.id}};
 }
 
-/// Four offsets that are not constants take a gather each. The status is the first that tells of a missing texel.
+/// Four offsets take a gather each, of which the Nth gives component N. ConstOffsets would pick other texels.
+/// The status is the first that tells of a missing texel.
 Texels gather_apart(Context& context, const MethodCall& call, const Type* type) {
   Emitter& code = context.code;
   std::vector<ir::Value> components;
@@ -267,19 +268,9 @@ Value sample_image(Context& context, const MethodCall& call) {
 
 Value gather_image(Context& context, const MethodCall& call) {
   const Type* const type = whole_texel(context, call.object().type);
-  Value four_offsets;
-  if (call.has(Role::Offset1)) {
-    std::vector<ir::Value> offsets;
-    for (const Role role : kGatherOffsets) offsets.push_back(call.value(role).id);
-    if (!std::ranges::all_of(offsets, [&](ir::Value offset) { return context.module.is_constant(offset); }))
-      return deliver(context, call, gather_apart(context, call, type));
-    context.features.require(spv::Capability::ImageGatherExtended);
-    four_offsets.type = context.unit.types.array(call.value(Role::Offset1).type, kTexelComponents);
-    four_offsets.id = context.module.composite_constant(context.types.plain(four_offsets.type), offsets);
-  }
+  if (call.has(Role::Offset1)) return deliver(context, call, gather_apart(context, call, type));
   ImageInstruction instruction = begin_gather(context, call);
   instruction.add_offset(call.value(Role::Offset));
-  instruction.add(ImageOption::ConstOffsets, four_offsets);
   return deliver(context, call, instruction.read(type, call.has(Role::Status)));
 }
 
