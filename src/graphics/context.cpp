@@ -138,7 +138,8 @@ ir::Value Context::variable_for(const BufferView& view) {
   const ir::Shape shape = module.shape(view.element);
   ir::Inst array{.op = Op::TypeRuntimeArray}, block{.op = Op::TypeStruct};
   module.annotate(array, Op::Decorate, {},
-                  {static_cast<uint32_t>(Decoration::ArrayStride), shape.bits / 8U * shape.length});
+                  {static_cast<uint32_t>(Decoration::ArrayStride),
+                   view.stride != 0 ? view.stride : shape.bits / 8U * shape.length});
   module.annotate(block, Op::Decorate, {}, {static_cast<uint32_t>(Decoration::Block)});
   module.annotate(block, Op::MemberDecorate, {}, {0, static_cast<uint32_t>(Decoration::Offset), 0});
   if (view.is_coherent)

@@ -47,6 +47,7 @@ struct BufferView {
   bool read_only = true;
   uint32_t count = 1;  ///< Of buffers; 0 for an array with no size.
   bool is_coherent = false;
+  uint32_t stride = 0;  ///< In bytes. 0 for the size of an element, and 1 to reach one at any address.
 
   friend auto operator<=>(const BufferView&, const BufferView&) = default;
 };

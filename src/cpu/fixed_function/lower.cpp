@@ -36,7 +36,10 @@ GraphicsBindings lower_graphics(ir::Module& module, const GraphicsOptions& optio
   if (graphics::prints(module)) bindings.printing = graphics::lower_printing(module);
   if (has_images(module)) bindings.images = lower_images(module, options);
   // Last, since the others leave it derivatives to lower, and stores to keep helper lanes from making.
-  if (bindings.is_fragment) lower_fragment_stage(module, options.input_reach);
+  if (options.lower_stage)
+    options.lower_stage(module);
+  else if (bindings.is_fragment)
+    lower_fragment_stage(module, options.input_reach);
   return bindings;
 }
 

@@ -72,6 +72,8 @@ struct GraphicsOptions {
   bool marks_precision = false;
   /// A fragment shader's smooth inputs go across the picture from minus this to this, or from 0 to 1 if it is 0.
   uint32_t input_reach = 0;
+  /// For a stage of a draw: makes it a compute shader, once its images are lowered. See cpu/stages.
+  std::function<void(ir::Module&)> lower_stage;
 };
 
 bool needs_graphics_lowering(const ir::Module& module);

@@ -174,8 +174,11 @@ Vector Image::decode_floats(const Vector& fields, Scalar first_word) const {
 
 Vector Image::read(const Position& position, Scalar inside) const {
   const Vector words = load_channel_words(index_of(position));
-  const Vector fields = make_vector(
-      kChannels, [&](size_t i) { return (inside ? select(inside, words[i], 0) : words[i]) >> shift(i) & mask(i); });
+  return decode(inside ? make_vector(kChannels, [&](size_t i) { return select(inside, words[i], 0); }) : words);
+}
+
+Vector Image::decode(const Vector& words) const {
+  const Vector fields = make_vector(kChannels, [&](size_t i) { return words[i] >> shift(i) & mask(i); });
   Vector texel = shape_.is_float ? decode_floats(fields, words[0]) : make_vector(kChannels, [&](size_t i) {
     return shape_.is_signed ? sign_extend(fields[i], mask(i)) : fields[i];
   });
@@ -197,7 +200,6 @@ Vector Image::swizzled(const Vector& texel) const {
   return choose((swizzle[0] | swizzle[1] | swizzle[2] | swizzle[3]) > 0, reordered, [&] { return texel; });
 }
 
-/// Each channel's field, which may have stray bits above its mask.
 Vector Image::encode(const Vector& texel) const {
   if (!shape_.is_float) {
     return make_vector(kChannels, [&](size_t i) {

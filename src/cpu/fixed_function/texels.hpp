@@ -90,6 +90,10 @@ class Image {
   Scalar contains(const Position& position) const;
   /// Four floats or words. Where `inside` is given and false, the texel's bits read as zeros.
   Vector read(const Position& position, Scalar inside = {}) const;
+  /// The same from the word that holds each channel.
+  Vector decode(const Vector& words) const;
+  /// Each channel's field, which may have stray bits above its mask. It leaves the curve of sRGB to the caller.
+  Vector encode(const Vector& texel) const;
   /// Puts the channels of a texel in the order that the view gives them.
   Vector swizzled(const Vector& texel) const;
   void write(const Position& position, const Vector& texel) const;
@@ -108,7 +112,6 @@ class Image {
   Vector load_channel_words(Scalar index) const;
   void store_channel_words(Scalar index, const Vector& words) const;
   Vector decode_floats(const Vector& fields, Scalar first_word) const;
-  Vector encode(const Vector& texel) const;
 
   ImageContext& context_;
   const ImageBinding& binding_;

@@ -39,6 +39,10 @@ constexpr StateField kStateFields[] = {
 
 }  // namespace
 
+cpu::KnownWords plainest_state(const cpu::ImageBinding& /*variable*/) {
+  return cpu::KnownWords::all_of({.image = graphics::texel_buffer_words(graphics::TexelFormat::R32Float, 1)});
+}
+
 cpu::KnownWords bound_state(const cpu::ImageBinding& variable, const SetLayout::Binding& binding,
                             std::span<const std::byte> set) {
   const size_t room = set.size() - std::min<size_t>(binding.offset, set.size());

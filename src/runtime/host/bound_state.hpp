@@ -9,6 +9,9 @@
 
 namespace tepui::runtime::host {
 
+/// The cheapest state to compile for.
+cpu::KnownWords plainest_state(const cpu::ImageBinding& variable);
+
 /// The words on which all of a variable's descriptors agree. Nothing is known of a long array.
 cpu::KnownWords bound_state(const cpu::ImageBinding& variable, const SetLayout::Binding& binding,
                             std::span<const std::byte> set);

@@ -133,6 +133,15 @@ void Executable::dispatch(Bindings& bindings, const Launch& launch) const {
   if (!run(bindings.arguments(), launch)) fail_timeout(launch.timeout_seconds.value_or(0));
 }
 
+void Executable::run_one_group(cpu::Arguments& arguments) const {
+  std::ranges::fill(arguments.groups, 1);
+  try {
+    Supply(reinterpret_cast<cpu::EntryPoint>(code_.data()), arguments, 1, workspace_size_).take(1);
+  } catch (const InputError&) {  // The system gave no workspace.
+    throw std::bad_alloc();
+  }
+}
+
 bool Executable::run(cpu::Arguments& arguments, const Launch& launch) const {
   const uint64_t groups = count_groups(launch.groups);
   if (groups == 0) return true;

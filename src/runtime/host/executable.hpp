@@ -32,6 +32,9 @@ class Executable {
   /// or the code set its own flag to stop.
   bool run(cpu::Arguments& arguments, const Launch& launch) const;
 
+  /// One workgroup on this thread, with no more ado. Throws only std::bad_alloc.
+  void run_one_group(cpu::Arguments& arguments) const;
+
   std::span<const std::byte> code() const { return code_.bytes(); }
 
  private:

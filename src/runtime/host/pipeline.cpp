@@ -1,8 +1,6 @@
 #include "runtime/host/pipeline.hpp"
 
 #include <algorithm>
-#include <cstring>
-
 #include <mutex>
 
 #include "analyses/call_graph.hpp"
@@ -11,6 +9,7 @@
 #include "runtime/host/bound_state.hpp"
 #include "runtime/host/float_modes.hpp"
 #include "runtime/host/perf_map.hpp"
+#include "runtime/host/specialization.hpp"
 #include "runtime/host/variant.hpp"
 #include "targets/x86/compile.hpp"
 #include "targets/x86/selected_code.hpp"
@@ -24,39 +23,12 @@ static_assert(kSubgroupSize == x86::kLanes);
 /// A pipeline whose state keeps changing gets this many pieces of specialized code, and then one for all other states.
 constexpr size_t kMaxSpecializedVariants = 8;
 
-/// Makes the given values the constants' defaults, which the optimizer then fixes. They are bits, so that a NaN keeps
-/// its payload.
-void set_defaults(ir::Module& module, std::span<const Specialization> specializations) {
-  for (const ir::Value global : module.global_values()) {
-    const ir::Op op = module[global].op;
-    if (op != ir::Op::SpecConstant && op != ir::Op::SpecConstantTrue && op != ir::Op::SpecConstantFalse) continue;
-    const std::optional<ir::Words> id = module.decoration(module[global], spv::Decoration::SpecId);
-    const auto given =
-        id ? std::ranges::find(specializations, id->front(), &Specialization::id) : specializations.end();
-    if (given == specializations.end() || given->bytes.empty()) continue;
-
-    uint64_t bits = 0;
-    std::memcpy(&bits, given->bytes.data(), std::min(given->bytes.size(), sizeof bits));
-    if (op == ir::Op::SpecConstant) {
-      const ir::Value constant = module.constant(module[global].type, bits);
-      std::ranges::copy(module[constant].literals(), module.globals[global].literals().begin());
-    } else {
-      module.globals[global].op = bits != 0 ? ir::Op::SpecConstantTrue : ir::Op::SpecConstantFalse;
-    }
-  }
-}
-
 passes::Options optimizer_options(const PipelineDescription& description) {
   // The optimizer may remove an access that is out of range, so checked code goes without it.
   return {.level = description.is_checked ? passes::Level::None : passes::Level::Speed,
           .costs = x86::cost_model(),
           .entry = description.entry,
           .strip_nonsemantic = !description.prints};
-}
-
-/// The cheapest state to compile for.
-cpu::KnownWords plainest_state(const cpu::ImageBinding& /*variable*/) {
-  return cpu::KnownWords::all_of({.image = graphics::texel_buffer_words(graphics::TexelFormat::R32Float, 1)});
 }
 
 }  // namespace

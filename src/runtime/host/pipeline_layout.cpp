@@ -76,7 +76,7 @@ TablePlan::TablePlan(const PipelineLayout& layout, const wave::Interface& interf
 }
 
 void TablePlan::fill(std::span<cpu::BufferEntry> table, std::span<const BoundSet> sets) const {
-  if (own_start_) table[*own_start_].data = table.data();
+  relocate(table);
   for (const WholeSet& whole : whole_sets_)
     if (whole.set < sets.size()) table[whole.entry] = entry_over(sets[whole.set].memory);
 

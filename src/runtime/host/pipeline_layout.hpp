@@ -39,6 +39,10 @@ class TablePlan {
   size_t entry_count() const { return entry_count_; }
   /// The table must be empty. It leaves the entries of graphics::kReservedSet that are not the memory of a set.
   void fill(std::span<cpu::BufferEntry> table, std::span<const BoundSet> sets) const;
+  /// Mends a copy of a table that was filled.
+  void relocate(std::span<cpu::BufferEntry> table) const {
+    if (own_start_) table[*own_start_].data = table.data();
+  }
 
  private:
   struct Copy {

@@ -67,16 +67,20 @@ std::span<uint32_t> FrontEnd::shade_vertices(const Batch& batch, std::span<const
       numbers_[at][corner] = number;
     }
   }
+  const auto count = static_cast<uint32_t>(vertex_indices_.size());
+  vertex_indices_.resize(whole_waves(count), uint32_t{vertex_indices_.back()});
+  instance_indices_.resize(whole_waves(count), uint32_t{instance_indices_.back()});
   const Stages& stages = *batch.state->stages;
   const VertexWork work = {
       .streams = batch.state->streams,
+      .count = count,
       .vertex_indices = arena_.copy(vertex_indices_),
       .instance_indices = arena_.copy(instance_indices_),
       .base_vertex = batch.base_vertex,
       .base_instance = batch.base_instance,
       .draw_index = batch.draw_index,
       .view = batch.view,
-      .vertices = arena_.take<uint32_t>(whole_waves(vertex_indices_.size()) * stages.facts().after_vertex.words)};
+      .vertices = arena_.take<uint32_t>(vertex_indices_.size() * stages.facts().after_vertex.words)};
   stages.shade_vertices(work);
   return work.vertices;
 }

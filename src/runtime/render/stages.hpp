@@ -1,7 +1,7 @@
 // The compiled stages of one draw, with its resources bound, as the renderer calls them.
 //
 // Any threads may call them at once. All memory that is passed is aligned to 32 bytes where it holds vertices or tiles,
-// and has kMargin readable bytes after it. No call throws.
+// and has kMargin readable bytes after it. A call throws only std::bad_alloc.
 #pragma once
 
 #include <span>
@@ -22,7 +22,8 @@ struct VertexStream {
 
 struct VertexWork {
   std::span<const VertexStream, graphics::kMaxVertexAttributes> streams;  ///< By location.
-  /// The VertexIndex and the InstanceIndex of each vertex. Lanes past the last must have no effect.
+  uint32_t count = 0;
+  /// The VertexIndex and the InstanceIndex of each vertex. The last one is repeated up to a whole wave.
   std::span<const uint32_t> vertex_indices, instance_indices;
   uint32_t base_vertex = 0, base_instance = 0, draw_index = 0, view = 0;
   std::span<uint32_t> vertices;  ///< Gets whole groups, by StageFacts::after_vertex.
