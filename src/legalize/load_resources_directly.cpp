@@ -1,6 +1,6 @@
 // Takes each resource straight from its descriptor. Promoting HLSL's variables leaves two detours: an element is
 // extracted from an array of resources that was loaded whole, or an image is copied to a type of another format.
-// Linear.
+// The builder also finds where a combined image is paired with its own sampler. Linear.
 #include <algorithm>
 
 #include "ir/memory.hpp"
@@ -19,7 +19,10 @@ bool load_resources_directly(ir::Module& module, ir::Code& code, const passes::C
     return whole.op == Op::Load && module.storage_class(ir::definition(module, code, whole.operand(0)).type) ==
                                        spv::StorageClass::UniformConstant;
   };
-  if (std::ranges::none_of(code, is_detour)) return false;
+  const auto pairs_a_combined_image = [&](const ir::Inst& inst) {
+    return inst.op == Op::SampledImage && ir::definition(module, code, inst.operand(0)).op == Op::Image;
+  };
+  if (std::ranges::none_of(code, is_detour) && std::ranges::none_of(code, pairs_a_combined_image)) return false;
 
   ir::Builder builder(module, ir::Builder::Mode::Simplify, code.size());
   ir::Rewriter rewriter(code, builder);

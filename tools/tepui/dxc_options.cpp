@@ -228,6 +228,7 @@ constexpr DxcFlag kDxcFlags[] = {
 
     // Stage variables
     {"fspv-preserve-interface", kNoValue, set_in_passes<&passes::Options::preserve_interface>},
+    {"pack-optimized pack_optimized", kNoValue, set_in_language<&Language::packs_locations>},
     {"fvk-invert-y", kNoValue, set_in_language<&Language::inverts_y>},
     {"fvk-use-dx-position-w", kNoValue, set_in_language<&Language::inverts_position_w>},
     {"fvk-support-nonzero-base-instance", kNoValue, set_in_language<&Language::subtracts_base_instance>},
@@ -262,7 +263,7 @@ constexpr DxcFlag kDxcFlags[] = {
     {"nologo Vd Ges Gfa Gfp Zs Zss Zsb Cc Ni No Lx v verbose -all-warnings Qunused-arguments Qembed_debug "
      "Qstrip_debug Qstrip_priv Qstrip_reflect Qstrip_reflect_from_dxil Qstrip_rootsignature Qkeep_reflect_in_dxil "
      "Qsource_in_debug_module Qpdb_in_private all-resources-bound all_resources_bound res-may-alias res_may_alias "
-     "pack-prefix-stable pack_prefix_stable pack-optimized pack_optimized no-legacy-cbuf-layout "
+     "pack-prefix-stable pack_prefix_stable no-legacy-cbuf-layout "
      "not_use_legacy_cbuf_load flegacy-resource-reservation enable-lifetime-markers disable-lifetime-markers "
      "force-zero-store-lifetimes enable-payload-qualifiers disable-payload-qualifiers fdisable-loc-tracking "
      "fnew-inlining-behavior export-shaders-only ignore-opt-semdefs fdiagnostics-show-option "

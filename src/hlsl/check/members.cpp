@@ -76,6 +76,12 @@ const Expression* variable_value(Context& context, const Entity& entity, const s
   context.fail(name.position, "'{}' belongs to the function around this one", name.text);
 }
 
+/// As in C, a struct's last field may be an array of one element that stands for more.
+bool is_open_ended(const Expression& array) {
+  return array.kind == ExpressionKind::Field && array.type->kind == TypeKind::Array && array.type->count == 1 &&
+         array.index + 1 == array.operands[0]->type->structure->fields.size();
+}
+
 }  // namespace
 
 const Expression* value_of(Context& context, const Entity& named, const syntax::Name& name, const Expression* object) {
@@ -117,6 +123,10 @@ const Expression* check_member(Context& context, const Expression* object, const
     const Expression* const value = value_of(context, *find_member(context, type, name).entity, name, object);
     return value->kind == ExpressionKind::Field ? value : after_effects_of(context, object, value);
   }
+  const bool is_patch = type->kind == TypeKind::Object &&
+                        (type->object->family == Family::InputPatch || type->object->family == Family::OutputPatch);
+  if (is_patch && name.text == "Length")
+    return make_constant(context, context.types.single(Basic::Int), type->count, name.position);
   if (type->kind == TypeKind::Object && builtins::is_property(type, name.text))
     return call_object_method(context, object, name, {});
   context.fail(name.position, "no member named '{}' in '{}'", name.text, describe(type));
@@ -141,7 +151,7 @@ const Expression* check_subscript(Context& context, const Expression* object, co
   index = to_index(context, index);
   if (const std::optional<std::vector<uint64_t>> bits = evaluate(*index)) {
     const int64_t number = integer_value(bits->front(), index->type->basic);
-    if (number < 0 || (count != 0 && number >= count))
+    if (number < 0 || (count != 0 && number >= count && !is_open_ended(*object)))
       context.fail(index->position, "the index {} is out of the bounds of '{}'", number, describe(type));
   }
   return make_part(context, ExpressionKind::Element, element, position, {object, index});

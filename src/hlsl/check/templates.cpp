@@ -32,7 +32,8 @@ TemplateArgument resolve_argument(Context& context, const syntax::TemplateArgume
     type = type_named(context, found, *name);
   if (type) {
     const MatrixOrder usual = context.options.packs_rows ? MatrixOrder::RowMajor : MatrixOrder::ColumnMajor;
-    return {.type = type->type, .order = type->order.value_or(usual)};
+    const MatrixOrder implied = argument.type != nullptr ? argument.type->pragma_order.value_or(usual) : usual;
+    return {.type = type->type, .order = type->order.value_or(implied)};
   }
   const Expression* const value =
       name != nullptr ? check_name(context, *name) : check_expression(context, *argument.value);

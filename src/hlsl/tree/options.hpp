@@ -76,6 +76,7 @@ struct Options {
   bool inverts_position_w = false;  ///< A pixel shader reads the reciprocal of FragCoord.w as SV_Position.w.
   bool subtracts_base_instance = false;  ///< SV_InstanceID is InstanceIndex - BaseInstance.
   bool subtracts_base_vertex = false;    ///< SV_VertexID is VertexIndex - BaseVertex.
+  bool packs_locations = false;          ///< Narrow variables between two stages share locations.
   bool sorts_locations = false;          ///< Locations go by the alphabetical order of semantics.
 
   // Resources

@@ -55,10 +55,14 @@ void require_derivatives(Context& context, std::string_view what) {
 
 void arrange_quads(Context& context) {
   constexpr uint32_t kFirstModelWithSquares = 66;
-  if (context.options.shader_model < kFirstModelWithSquares) return;
-  // Without a mode, a quad is four threads in a row. In a group that is two wide, those are a square already.
   const std::optional<GroupSize> size = group_size(context);
-  if (size && size->has_squares() && size->x != 2) declare_quads(context, *size);
+  if (!size) return;
+  // Without a mode, a quad is four lanes in a row. So a row needs none, but gets DXC's where the options allow it.
+  if (size->has_rows_of_four() && context.features.allows("SPV_KHR_compute_shader_derivatives"))
+    declare_quads(context, *size);
+  // In a group that is two wide, four lanes in a row are a square already.
+  if (context.options.shader_model >= kFirstModelWithSquares && size->has_squares() && size->x != 2)
+    declare_quads(context, *size);
 }
 
 Value lower_derivative(const BuiltinCall& call) {

@@ -38,6 +38,11 @@ Value interpolate(const BuiltinCall& call) {
 
 Value is_helper_lane(const BuiltinCall& call) {
   if (!is_in(call.context, kPixelStage)) return call.code.zero(call.result);
+  // From SPIR-V 1.6 on, the built-in follows a demotion.
+  if (call.context.options.spirv_minor >= 6) {
+    const ir::Type type = call.context.types.plain(call.result);
+    return call.code.emit(Op::Load, call.result, {built_in_input(call.context, BuiltIn::HelperInvocation, type)});
+  }
   call.context.features.require(spv::Capability::DemoteToHelperInvocation, "SPV_EXT_demote_to_helper_invocation");
   return call.code.emit(Op::IsHelperInvocationEXT, call.result, {});
 }

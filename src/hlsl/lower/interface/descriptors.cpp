@@ -72,8 +72,6 @@ void check_resource_attributes(const Variable& variable, source::Diagnostics& di
   const ObjectInfo* object = innermost(variable.type)->object;
   const Attribute* index = find_attribute(variable.attributes, AttributeKind::VkInputAttachmentIndex);
   const bool is_subpass_input = object != nullptr && object->is_subpass_input();
-  if (is_subpass_input && index == nullptr)
-    diagnostics.error(variable.position, "the subpass input '{}' needs vk::input_attachment_index", variable.name);
   if (!is_subpass_input && index != nullptr)
     diagnostics.error(index->position, "vk::input_attachment_index is for a SubpassInput or a SubpassInputMS");
 
@@ -163,21 +161,26 @@ void Descriptors::add_leaf(DescriptorTree& leaf, Id binding, const std::string& 
   if (object.is_image() && precision_of(resource->element) != ir::Flags::None)
     decorations.push_back({.which = spv::Decoration::RelaxedPrecision});
 
-  leaf.variable = add_variable(context_, context_.types.form(resource).storage, with_dimensions(leaf.type, type), name,
-                               decorations);
+  // A CounterBuffer decoration can name only an earlier variable.
+  const ObjectForm form = context_.types.form(resource);
+  if (object.has(ObjectTraits::Counter)) {
+    leaf.counter_variable =
+        add_variable(context_, form.storage, with_dimensions(leaf.type, form.counter), "counter.var." + name);
+  }
+  leaf.variable = add_variable(context_, form.storage, with_dimensions(leaf.type, type), name, decorations);
   bindings_[binding].variables.push_back({.variable = leaf.variable, .offset = offset});
   if (object.family != Family::Sampler)
     reflect(context_, leaf.variable, spv::Decoration::UserTypeGOOGLE, user_type(resource));
 
   if (!object.has(ObjectTraits::Counter)) return;
-  leaf.counters = [this, &leaf, binding, name, offset, variable = ir::Value()]() mutable {
-    if (!variable) variable = add_counters(leaf, binding, name, offset);
-    return variable;
+  leaf.counters = [this, &leaf, binding, offset] {
+    if (!std::exchange(leaf.needs_counters, true)) bind_counters(leaf, binding, offset);
+    return leaf.counter_variable;
   };
   if (object.has(ObjectTraits::Append | ObjectTraits::Consume)) leaf.counters();
 }
 
-ir::Value Descriptors::add_counters(const DescriptorTree& leaf, Id binding, const std::string& name, uint32_t offset) {
+void Descriptors::bind_counters(const DescriptorTree& leaf, Id binding, uint32_t offset) {
   using Role = BindingRequest::Role;
   Binding& buffer = bindings_[binding];
   if (!buffer.counters) {
@@ -187,16 +190,12 @@ ir::Value Descriptors::add_counters(const DescriptorTree& leaf, Id binding, cons
     request.register_class = 0;
     bindings_.push_back({.request = request, .descriptors = buffer.variables.size() > 1 ? buffer.descriptors : 1});
   }
-  const ObjectForm form = context_.types.form(innermost(leaf.type));
-  const ir::Value variable =
-      add_variable(context_, form.storage, with_dimensions(leaf.type, form.counter), "counter.var." + name);
   Binding& counters = bindings_[*buffer.counters];
-  counters.variables.push_back({.variable = variable, .offset = offset});
+  counters.variables.push_back({.variable = leaf.counter_variable, .offset = offset});
   counters.descriptors = std::max(counters.descriptors, offset + 1);
   if (context_.options.reflection)
-    context_.module.annotate(context_.module.globals[leaf.variable], ir::Op::DecorateId, {variable},
+    context_.module.annotate(context_.module.globals[leaf.variable], ir::Op::DecorateId, {leaf.counter_variable},
                              {static_cast<uint32_t>(spv::Decoration::CounterBuffer)});
-  return variable;
 }
 
 Place Descriptors::place(const Variable& resource) {
@@ -224,6 +223,9 @@ Place Descriptors::heap(bool is_of_samplers, const Type* resource) {
 }
 
 void Descriptors::bind_all() {
+  for (const DescriptorTree& tree : trees_)
+    if (tree.counter_variable && !tree.needs_counters) context_.module.globals[tree.counter_variable] = {};
+
   // As in DXC, one struct of resources makes every array take as many bindings as it has elements.
   const bool counts_elements = context_.options.flattens_resource_arrays || has_struct_;
   std::vector<BindingRequest> requests;

@@ -15,8 +15,11 @@ namespace tepui::hlsl::lowering {
 /// A resource, or an aggregate of them.
 struct DescriptorTree {
   const Type* type = nullptr;
-  ir::Value variable;                   ///< None if it has parts.
-  std::function<ir::Value()> counters;  ///< Declares them on the first call. Empty if the type has none.
+  ir::Value variable;  ///< None if it has parts.
+  /// Of a buffer that can have a counter. It is removed in the end, unless `counters` has been asked for it.
+  ir::Value counter_variable;
+  std::function<ir::Value()> counters;
+  bool needs_counters = false;
   std::vector<const DescriptorTree*> parts;
 };
 
@@ -55,7 +58,7 @@ class Descriptors {
 
   const DescriptorTree* add_tree(Id binding, const Type* type, const std::string& name, uint32_t offset);
   void add_leaf(DescriptorTree& leaf, Id binding, const std::string& name, uint32_t offset);
-  ir::Value add_counters(const DescriptorTree& leaf, Id binding, const std::string& name, uint32_t offset);
+  void bind_counters(const DescriptorTree& leaf, Id binding, uint32_t offset);
   ir::Type with_dimensions(const Type* type, ir::Type element);
   void check_combined_samplers(List<DescriptorPlace> places) const;
 

@@ -62,6 +62,28 @@ std::vector<Field> as_fields(List<const Variable*> members, source::Diagnostics&
   return fields;
 }
 
+/// The classes of register that a global may name. DXC lets textures and samplers have each other's.
+std::string_view register_classes(const Type* type) {
+  type = innermost(type);
+  if (type->is_numeric()) return "cbi";
+  if (type->kind != TypeKind::Object || !type->object->is_descriptor()) return {};
+  const ObjectInfo& object = *type->object;
+  if (object.family == Family::AccelerationStructure || object.family == Family::SampledTexture ||
+      object.is_subpass_input())
+    return {};
+  if (object.family == Family::Sampler) return "st";
+  if (object.register_class == 't' && object.is_image() && object.dim != spv::Dim::Buffer) return "ts";
+  return {&object.register_class, 1};
+}
+
+/// Any class goes if `classes` is empty. The first is the usual one.
+void check_register(const Declared& declared, std::string_view classes, source::Diagnostics& diagnostics) {
+  const std::optional<Register>& bound = declared.bound_register;
+  if (!bound || bound->register_class == 0 || classes.empty()) return;
+  if (classes.find(bound->register_class) == std::string_view::npos)
+    diagnostics.error(bound->position, "'{}' needs a '{}' register", declared.name, classes[0]);
+}
+
 std::optional<uint32_t> constant_row(const Declared& member) {
   if (!member.bound_register || member.bound_register->register_class != 'c') return std::nullopt;
   return member.bound_register->number;
@@ -110,6 +132,7 @@ void Externals::declare_variable(const Variable& variable) {
         reporter.abandon("'{}' is set by the application, so it cannot be static or groupshared", variable.name);
     return;
   }
+  check_register(variable, register_classes(variable.type), reporter.diagnostics);
   if (const Attribute* id = find_attribute(variable.attributes, AttributeKind::VkConstantId))
     return declare_specialization_constant(variable, *id);
   if (const std::optional<StorageClass> storage = unbound_storage(variable))
@@ -166,6 +189,7 @@ void Externals::declare_block(const BufferBlock& block) {
       declare_variable(*member);
   }
   context_.reporter.position = block.position;
+  check_register(block, block.is_texture_buffer ? "t" : "b", context_.reporter.diagnostics);
   const std::optional<StorageClass> unbound = unbound_storage(block);
   if (unbound && block.is_texture_buffer) context_.reporter.abandon("'{}' must be a cbuffer", block.name);
   if (members.empty()) return;

@@ -36,6 +36,49 @@ void check_overlaps(std::vector<StageElement*> elements, source::Diagnostics& di
   }
 }
 
+/// For -pack-optimized: each element goes into the first locations that have room for it, patch constants first. Unlike
+/// DXC, it joins only those of its own component type and rate, as Vulkan demands.
+void pack_locations(std::vector<StageElement*> elements) {
+  constexpr uint32_t kComponents = 4;
+  struct Filled {
+    const StageElement* first = nullptr;
+    uint32_t components = 0;
+  };
+  std::vector<Filled> locations;
+  std::stable_partition(elements.begin(), elements.end(), [](const StageElement* element) {
+    return has(Port::PatchConstantOut | Port::DomainIn, element->port);
+  });
+  const auto kind_of = [](const StageElement& element) {
+    const Basic basic = innermost(element.type)->basic;
+    const BasicInfo& held = info(basic == Basic::Bool ? Basic::Uint : basic);
+    return std::tuple(held.kind, held.bits, held.is_signed, element.port, element.stream);
+  };
+  for (StageElement* element : elements) {
+    const Type* scalars = innermost(element->type);
+    const uint32_t count = location_count(element->type);
+    // A matrix can have no Component decoration.
+    const bool is_matrix = scalars->rows > 1 && scalars->columns > 1;
+    const uint32_t width = is_matrix ? kComponents : scalars->components() * (info(scalars->basic).bits == 64 ? 2 : 1);
+    const auto has_room = [&](const Filled& location) {
+      return location.components + width <= kComponents && kind_of(*location.first) == kind_of(*element);
+    };
+    size_t first = 0, run = 0;
+    for (size_t index = 0; index < locations.size() && run < count; ++index) {
+      run = has_room(locations[index]) ? run + 1 : 0;
+      first = index + 1 - run;
+    }
+    if (run < count) {
+      element->location = static_cast<uint32_t>(locations.size());
+      locations.insert(locations.end(), count, {.first = element, .components = width});
+      continue;
+    }
+    const std::span<Filled> shared = std::span(locations).subspan(first, count);
+    element->location = static_cast<uint32_t>(first);
+    element->component = std::ranges::max(shared, {}, &Filled::components).components;
+    for (Filled& location : shared) location.components = *element->component + width;
+  }
+}
+
 /// `elements` are the inputs, or the outputs, that are no built-ins.
 void number_locations(std::vector<StageElement*> elements, const Options& options, source::Diagnostics& diagnostics) {
   if (elements.empty()) return;
@@ -52,6 +95,8 @@ void number_locations(std::vector<StageElement*> elements, const Options& option
     return;
   } else if (elements[0]->port == Port::PixelOut) {
     for (StageElement* element : elements) element->location = element->semantic_index;
+  } else if (options.packs_locations && !options.sorts_locations && elements[0]->port != Port::VertexIn) {
+    return pack_locations(std::move(elements));
   } else {
     constexpr Port kTessellation = Port::HullPointOut | Port::PatchConstantOut | Port::DomainIn | Port::DomainPointIn;
     if (options.sorts_locations || has(kTessellation, elements[0]->port))

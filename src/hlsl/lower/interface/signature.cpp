@@ -280,6 +280,9 @@ class SignatureBuilder {
     const bool is_integer_built_in = element.built_in && element.meaning->type.basic != Basic::Float;
     if (!has(kInterpolated, element.port)) {
       element.qualifiers = element.qualifiers & ~kInterpolationModes;
+    } else if (has(element.declared->qualifiers, Qualifiers::Out) && element.is_output() &&
+               has(element.qualifiers, kSmoothModes)) {
+      return;  // DXC lets an `out` parameter say anything, since only the pixel shader's mode counts.
     } else if (!is_float(basic) || is_integer_built_in || (basic == Basic::Double && element.port == Port::PixelIn)) {
       if (has(element.declared->qualifiers, kSmoothModes))
         diagnostics_.error(element.declared->position, "'{}' cannot be interpolated: only 'nointerpolation' is allowed",
@@ -296,8 +299,14 @@ class SignatureBuilder {
     constexpr Port kUnchecked = Port::HullIn | Port::PatchConstantOut | Port::DomainIn | Port::GeometryIn |
                                 Port::ComputeIn | Port::AmplificationIn | Port::MeshIn | Port::MeshPrimitiveOut;
     std::set<std::pair<bool, std::string_view>> seen;
+    std::set<BuiltIn> written;
     for (const StageElement& element : signature_.elements) {
-      if (has(kUnchecked, element.port) || element.is_distance()) continue;
+      if (element.is_distance()) continue;
+      if (element.is_output() && element.built_in && !written.insert(*element.built_in).second) {
+        diagnostics_.error(element.declared->position, "another output already gives what '{}' does", element.semantic);
+        continue;
+      }
+      if (has(kUnchecked, element.port)) continue;
       if (!seen.emplace(element.is_output(), element.semantic).second)
         diagnostics_.error(element.declared->position, "the {} semantic '{}' is used more than once",
                            element.is_output() ? "output" : "input", element.semantic);

@@ -23,6 +23,7 @@ struct StageElement {
   uint32_t vertices = 0;  ///< If the variable is an array with an element for each, how many.
   uint32_t stream = 0;
   uint32_t location = 0;                             ///< If it is no built-in.
+  std::optional<uint32_t> component;                 ///< Where it starts in a location that it shares.
   std::optional<uint32_t> blend_index;               ///< `vk::index`.
   uint32_t first_distance = 0, total_distances = 0;  ///< Of a clip or cull distance, in the built-in's array.
 

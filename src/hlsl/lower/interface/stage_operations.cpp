@@ -92,7 +92,9 @@ void dispatch_mesh(Context& context, const Call& call) {
 Value vertex_attribute(Context& context, const Call& call) {
   require_stage_among(context, {Stage::Pixel}, "GetAttributeAtVertex", "pixel");
   const Value attribute = call.arguments[0].value;
-  if (attribute.type->basic == Basic::Bool)
+  const Expression* given = call.arguments[0].source;
+  while (given->kind == ExpressionKind::Convert) given = given->operands[0];
+  if (given->type->basic == Basic::Bool)
     context.reporter.abandon("'GetAttributeAtVertex' cannot read a Boolean, since the input holds an integer");
   return context.code.elementwise(Op::AttributeAtVertex, attribute.type, {attribute, call.arguments[1].value});
 }

@@ -16,7 +16,8 @@ constexpr std::string_view kStageNames[] = {"vertex",  "hull",          "domain"
                                             "compute", "amplification", "mesh",   "raygeneration", "intersection",
                                             "anyhit",  "closesthit",    "miss",   "callable"};
 
-constexpr uint32_t kMaxControlPoints = 32, kMaxGeometryVertices = 1024, kMaxGeometryInstances = 32, kMaxStreams = 4;
+constexpr uint32_t kMaxControlPoints = 32, kMaxGeometryVertices = 1024, kMaxGeometryInstances = INT32_MAX,
+                   kMaxStreams = 4;
 
 /// One of the strings that an attribute takes.
 struct Choice {

@@ -116,6 +116,7 @@ std::vector<Decoration> StageVariables::decorations_of(const StageElement& eleme
     decorations.push_back({.which = which, .literals = std::move(literals)});
   };
   if (!element.built_in) add(spv::Decoration::Location, {element.location});
+  if (element.component) add(spv::Decoration::Component, {*element.component});
   if (element.blend_index) add(spv::Decoration::Index, {*element.blend_index});
   if (element.stream != 0) {
     context_.features.require(Capability::GeometryStreams);
