@@ -128,8 +128,8 @@ void pass(Both both) {{ add(both.image); }}
   const std::string text = output_of(shader("add(a); add(b); Both both = {a, 1}; pass(both);"));
   EXPECT_TRUE(contains(text, "OpImageTexelPointer %_ptr_Image_uint %b"));
   EXPECT_EQ(text.find("_ptr_Function"), std::string::npos) << text;
-  EXPECT_TRUE(
-      fails(shader("RWTexture2D<uint> t = a; if (b[uint2(0, 0)] == 0) t = b; add(t);"), "Vulkan does not allow"));
+  const std::string chosen = output_of(shader("RWTexture2D<uint> t = a; if (b[uint2(0, 0)] == 0) t = b; add(t);"));
+  for (const char* image : {"_ptr_Image_uint %a", "_ptr_Image_uint %b"}) EXPECT_TRUE(contains(chosen, image));
 }
 
 TEST_F(Compile, PassesCanBeWatchedAndLeftOut) {

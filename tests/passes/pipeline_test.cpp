@@ -109,9 +109,9 @@ TEST(Legalization, TakesResourcesOutOfStructsLocalsAndArguments) {
   EXPECT_FALSE(contains(text, "OpFunctionCall"));
 }
 
-TEST(Legalization, RefusesAResourceThatIsChosenAtRunTime) {
-  EXPECT_TRUE(refuses([] { optimized(module_of(std::string("#define WHICH int(at.x)") + kHlsl, "t.comp.hlsl")); },
-                      "chosen by control flow"));
+TEST(Legalization, BranchesToAResourceThatIsChosenAtRunTime) {
+  const std::string text = optimized(module_of(std::string("#define WHICH int(at.x)") + kHlsl, "t.comp.hlsl"));
+  EXPECT_FALSE(contains(text, " Function\n"));
 }
 
 TEST(Legalization, TakesPointersAsDxcPassesThem) {

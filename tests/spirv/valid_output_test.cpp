@@ -95,14 +95,14 @@ float4 main() : SV_Target { target = counts[0]; count(); target = counts[1]; cou
 }
 
 TEST(ValidOutput, HasNoResourceThatIsChosenAtRunTime) {
-  expect_refusal(hlsl_fragment(R"(
+  expect_valid(hlsl_fragment(R"(
 float4 main(float2 uv : TEXCOORD0) : SV_Target {
   Texture2D both[2];
   both[0] = first;
   both[1] = second;
   return both[int(uv.x)].Sample(smooth, uv);
 })"),
-                 "not known when compiling");
+               {"OpSwitch", "%first", "%second"});
 }
 
 TEST(ValidOutput, FlattensArraysOfArraysOfResources) {

@@ -116,6 +116,7 @@ void take_environment(DxcSettings& settings, DxcWords words) {
   };
   const auto versions = choice_of<Versions>(words, {{"vulkan1.0", {0, 0}},
                                                     {"vulkan1.1", {1, 3}},
+                                                    {"vulkan1.1spirv1.3", {1, 3}},
                                                     {"vulkan1.1spirv1.4", {1, 4}},
                                                     {"vulkan1.2", {2, 5}},
                                                     {"vulkan1.3", {3, 6}},
