@@ -69,7 +69,7 @@ class WaveLowering final : public wave::Visitor {
 
 WaveShader lower_to_waves(ir::Module& module, wave::Layout layout, const Environment& environment) {
   wave::check_entry_point(module, spv::ExecutionModel::GLCompute);
-  layout.find_array = environment.find_array;
+  layout.find_buffers = environment.find_buffers;
   // In planes, an index past the end of an array would reach the next plane, and pass the check.
   if (environment.is_checked) layout.shared_in_planes = false;
   wave::Context context(module, layout);
