@@ -15,8 +15,8 @@ constexpr ptrdiff_t kMaxImageVariants = 8;
 constexpr size_t kMaxStageVariants = 256;
 
 x86::Options target_options(const host::PipelineLayout& layout) {
-  const auto find_array = [&layout](uint32_t set, uint32_t binding) { return layout.find_array(set, binding); };
-  return {.lanes = cpu::stages::kLanes, .environment = {.has_real_addresses = true, .find_array = find_array}};
+  const auto find_buffers = [&layout](uint32_t set, uint32_t binding) { return layout.find_buffers(set, binding); };
+  return {.lanes = cpu::stages::kLanes, .environment = {.has_real_addresses = true, .find_buffers = find_buffers}};
 }
 
 }  // namespace
