@@ -57,6 +57,18 @@ cmake_path(GET TEPUI_VALIDATION_LAYER PARENT_PATH layer_folder)
 target_compile_definitions(cli_tests PRIVATE
   TEPUI_PROGRAM="$<TARGET_FILE:tepui>" TEPUI_VALIDATION_LAYER_FOLDER="${layer_folder}")
 
+# Tepui's own driver, behind the real loader and the validation layer.
+add_library(driver_harness STATIC driver/harness/instance.cpp driver/harness/jobs.cpp)
+add_dependencies(driver_harness tepui_driver)
+target_include_directories(driver_harness PRIVATE .)
+target_compile_options(driver_harness PRIVATE -O0)
+target_compile_definitions(driver_harness PRIVATE
+  TEPUI_DRIVER_MANIFEST="${PROJECT_BINARY_DIR}/tepui_icd.json" TEPUI_VALIDATION_LAYER_FOLDER="${layer_folder}")
+target_link_libraries(driver_harness PUBLIC tepui_internals Vulkan::Vulkan)
+foreach(folder cases driver generated)
+  target_link_libraries(${folder}_tests PRIVATE driver_harness)
+endforeach()
+
 foreach(folder cases generated tgsi)
   add_dependencies(${folder}_tests virglrun)
   target_compile_definitions(${folder}_tests PRIVATE TEPUI_VIRGLRUN="$<TARGET_FILE:virglrun>")

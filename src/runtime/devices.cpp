@@ -80,6 +80,22 @@ std::span<const DeviceInfo> devices() { return kDevices; }
 
 const DeviceInfo& device_named(std::string_view name) { return row_named(devices(), "device", name); }
 
+std::map<uint32_t, Bytes> specialization_bytes(ir::Module module, const targets::Options& options) {
+  std::map<uint32_t, Bytes> values;
+  if (options.passes.specializations.empty()) return values;
+  passes::optimize(module, {.level = passes::Level::None, .new_defaults = options.passes.specializations});
+  for (const ir::Inst& inst : module.globals) {
+    const std::optional<ir::Words> id = module.decoration(inst, spv::Decoration::SpecId);
+    if (!id || !options.passes.specializations.contains(id->front())) continue;
+    const uint32_t truth = inst.op == ir::Op::SpecConstantTrue ? 1 : 0;
+    const auto bytes = inst.op == ir::Op::SpecConstant
+                           ? std::as_bytes(inst.literals()).first(module.shape(inst.type).bits / 8)
+                           : std::as_bytes(std::span<const uint32_t>(&truth, 1));
+    values[id->front()] = {bytes.begin(), bytes.end()};
+  }
+  return values;
+}
+
 analyses::Reflection specialize(ir::Module& module, const targets::Options& options) {
   if (!analyses::specialization_constants(module).empty()) {
     passes::optimize(module, {.level = passes::Level::None,

@@ -25,4 +25,7 @@ const DeviceInfo& device_named(std::string_view name);
 /// has every name and resource.
 analyses::Reflection specialize(ir::Module& module, const targets::Options& options);
 
+/// The specializations of the options as Vulkan takes them: by ID, in the bytes of each constant's own type.
+std::map<uint32_t, Bytes> specialization_bytes(ir::Module module, const targets::Options& options);
+
 }  // namespace tepui::runtime

@@ -33,22 +33,6 @@ Verdict verdict_of(const Fault& fault) {
                                                  : Verdict::TimeOut;
 }
 
-runtime::Specializations specializations_of(ir::Module module, const targets::Options& options) {
-  runtime::Specializations values;
-  if (options.passes.specializations.empty()) return values;
-  passes::optimize(module, {.level = passes::Level::None, .new_defaults = options.passes.specializations});
-  for (const ir::Inst& inst : module.globals) {
-    const std::optional<ir::Words> id = module.decoration(inst, spv::Decoration::SpecId);
-    if (!id || !options.passes.specializations.contains(id->front())) continue;
-    const uint32_t truth = inst.op == ir::Op::SpecConstantTrue ? 1 : 0;
-    const auto bytes = inst.op == ir::Op::SpecConstant
-                           ? std::as_bytes(inst.literals()).first(module.shape(inst.type).bits / 8)
-                           : std::as_bytes(std::span<const uint32_t>(&truth, 1));
-    values[id->front()] = {bytes.begin(), bytes.end()};
-  }
-  return values;
-}
-
 bool reads_its_workgroup(const ir::Module& flat) {
   const auto tells_workgroup = [&](ir::Value operand) {
     const auto built_in = operand.is_global() ? flat.decoration(flat[operand], spv::Decoration::BuiltIn) : std::nullopt;
@@ -75,7 +59,7 @@ class Verifier {
   Verifier(std::span<const uint32_t> words, const ir::Module& module, const targets::Options& options,
            const Settings& settings)
       : words_(words),
-        constants_(specializations_of(module, options)),
+        constants_(runtime::specialization_bytes(module, options)),
         settings_(settings),
         shader_(module, options, [&settings] { settings.begin("interpreting the shader", Verdict::Error); }),
         reflection_(shader_.reflection()),

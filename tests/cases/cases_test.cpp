@@ -11,6 +11,7 @@
 #include "common/configurations.hpp"
 #include "common/virgl.hpp"
 #include "data/scalars.hpp"
+#include "driver/harness/jobs.hpp"
 #include "input/input.hpp"
 #include "support/system/files.hpp"
 
@@ -176,6 +177,7 @@ void check(const json& description, const std::filesystem::path& folder) {
     expect_right("TGSI on " + gallium_driver,
                  test::run_on_virgl(gallium_driver, reader::read(spirv), {{.specializations = specializations}}, job));
   }
+  expect_right("the driver", test::run_on_driver(spirv, job, specializations));
   for (const test::Configuration& configuration : test::kConfigurations) {
     SCOPED_TRACE(configuration.name);
     if (configuration.device != "gfx1030" || !is_kernel)

@@ -6,6 +6,7 @@
 
 #include "common/configurations.hpp"
 #include "common/virgl.hpp"
+#include "driver/harness/jobs.hpp"
 #include "frontend/frontend.hpp"
 #include "generated/job.hpp"
 #include "generated/print.hpp"
@@ -95,6 +96,14 @@ std::string on_vulkan_device(Subject& subject) {
                           test::run_reference(subject.spirv(), job_of(subject.program)));
 }
 
+std::string on_driver(Subject& subject) {
+  return first_difference(subject.program, subject.expected(kCpuSubgroupSize),
+                          test::run_on_driver(subject.spirv(), job_of(subject.program)));
+}
+
+/// The driver does not draw, and does not offer VK_KHR_shader_float_controls2.
+bool suits_driver(Subject& subject) { return !subject.program.has(kFragment | kFastMathMode | kFastMathDefault); }
+
 bool has_denormals_on_buffers(Subject& subject) {
   return subject.program.has(kDenormals) && !subject.program.has(kFragment | kImages);
 }
@@ -159,6 +168,7 @@ std::span<const Check> target_checks() {
       on_device(7, 6, {"gfx1030 -Os --max-vgprs 24", "gfx1030", Level::Size, 0, 32, 24}),
       {"cpu -O, called with other float modes", 1, 0, under_foreign_float_modes, has_denormals_on_buffers},
       {"cpu -O, with a closed gate", 1, 0, with_closed_gate, comes_to_gate},
+      {"the driver", 2, 1, on_driver, suits_driver},
       {"tgsi -O on softpipe", 1, 0, [](Subject& subject) { return through_tgsi(subject, "softpipe"); }, suits_softpipe},
       {"tgsi -O on llvmpipe", 1, 0, [](Subject& subject) { return through_tgsi(subject, "llvmpipe"); }, suits_llvmpipe},
   };

@@ -19,23 +19,24 @@ std::vector<T> enumerate(Function function) {
   return things;
 }
 
-VkInstance create_instance(Device& device) {
-  static const SharedLibrary kLoader("the Vulkan loader", "tepui-vulkan.so", "libvulkan.so.1");
-  const auto find = kLoader.function<std::remove_pointer_t<PFN_vkGetInstanceProcAddr>>("vkGetInstanceProcAddr");
+VkInstance create_instance(PFN_vkGetInstanceProcAddr find) {
   const VkApplicationInfo application = {
       .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pApplicationName = "tepui", .apiVersion = VK_API_VERSION_1_3};
   const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application};
   VkInstance instance = VK_NULL_HANDLE;
   check(reinterpret_cast<PFN_vkCreateInstance>(find(nullptr, "vkCreateInstance"))(&info, nullptr, &instance),
         "find a driver");
-#define TEPUI_LOAD(name) device.vk##name = reinterpret_cast<PFN_vk##name>(find(instance, "vk" #name));
-  TEPUI_VULKAN_FUNCTIONS(TEPUI_LOAD)
-#undef TEPUI_LOAD
   return instance;
 }
 
+void load_functions(Device& device, PFN_vkGetInstanceProcAddr find, VkInstance instance) {
+#define TEPUI_LOAD(name) device.vk##name = reinterpret_cast<PFN_vk##name>(find(instance, "vk" #name));
+  TEPUI_VULKAN_FUNCTIONS(TEPUI_LOAD)
+#undef TEPUI_LOAD
+}
+
 /// Takes the first device that will do, since the loader lists the user's preference first.
-bool choose_physical_device(Device& device, VkInstance instance) {
+bool choose_physical_device(Device& device, VkInstance instance, VkQueueFlags needed) {
   for (VkPhysicalDevice physical :
        enumerate<VkPhysicalDevice>([&](auto... list) { device.vkEnumeratePhysicalDevices(instance, list...); })) {
     VkPhysicalDeviceProperties properties;
@@ -43,9 +44,8 @@ bool choose_physical_device(Device& device, VkInstance instance) {
     if (properties.apiVersion < VK_API_VERSION_1_3) continue;
     const auto families = enumerate<VkQueueFamilyProperties>(
         [&](auto... list) { device.vkGetPhysicalDeviceQueueFamilyProperties(physical, list...); });
-    constexpr VkQueueFlags kNeeded = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
     const auto family =
-        std::ranges::find_if(families, [](const auto& each) { return (each.queueFlags & kNeeded) == kNeeded; });
+        std::ranges::find_if(families, [&](const auto& each) { return (each.queueFlags & needed) == needed; });
     if (family == families.end()) continue;
     device.physical = physical;
     device.queue_family = static_cast<uint32_t>(family - families.begin());
@@ -99,11 +99,20 @@ std::string name_of(VkResult result) {
 }  // namespace
 
 Device::Device() {
-  VkInstance instance = create_instance(*this);
-  if (!choose_physical_device(*this, instance)) {
+  static const SharedLibrary kLoader("the Vulkan loader", "tepui-vulkan.so", "libvulkan.so.1");
+  const auto find = kLoader.function<std::remove_pointer_t<PFN_vkGetInstanceProcAddr>>("vkGetInstanceProcAddr");
+  VkInstance instance = create_instance(find);
+  load_functions(*this, find, instance);
+  if (!choose_physical_device(*this, instance, VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)) {
     vkDestroyInstance(instance, nullptr);
     fail("there is no Vulkan 1.3 device");
   }
+  create_logical_device(*this);
+}
+
+Device::Device(PFN_vkGetInstanceProcAddr find, VkInstance instance) {
+  load_functions(*this, find, instance);
+  if (!choose_physical_device(*this, instance, VK_QUEUE_COMPUTE_BIT)) fail("there is no Vulkan 1.3 device");
   create_logical_device(*this);
 }
 

@@ -32,7 +32,10 @@ namespace tepui::runtime::vulkan {
 
 /// Open with every shader feature that it has, and with robust access.
 struct Device {
+  /// The first device of the system that can both draw and compute.
   Device();
+  /// The first device of the caller's instance that can compute. It is for compute shaders only.
+  Device(PFN_vkGetInstanceProcAddr find, VkInstance instance);
 
   std::string_view name() const { return features.properties.properties.deviceName; }
   const VkPhysicalDeviceLimits& limits() const { return features.properties.properties.limits; }

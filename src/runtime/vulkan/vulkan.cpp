@@ -55,9 +55,14 @@ VkColorComponentFlags written_components(const analyses::Reflection& reflection)
 
 class Run {
  public:
-  Run(std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job, const Geometry& geometry,
-      const Specializations& specializations)
-      : spirv_(spirv), geometry_(geometry), reflection_(reflection), job_(job), resources_(session_, reflection, job) {
+  Run(Device& device, std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job,
+      const Geometry& geometry, const Specializations& specializations)
+      : spirv_(spirv),
+        geometry_(geometry),
+        reflection_(reflection),
+        job_(job),
+        device_(device),
+        resources_(session_, reflection, job) {
     for (const auto& [id, bytes] : specializations) {
       constants_.push_back({id, static_cast<uint32_t>(constant_bytes_.size()), bytes.size()});
       constant_bytes_.insert(constant_bytes_.end(), bytes.begin(), bytes.end());
@@ -208,7 +213,7 @@ class Run {
   const Geometry& geometry_;
   const analyses::Reflection& reflection_;
   Job& job_;
-  Device& device_ = system_device();
+  Device& device_;
   Session session_{device_};
   Resources resources_;
   std::optional<DeviceImage> target_;
@@ -218,14 +223,20 @@ class Run {
 };
 
 }  // namespace
+
+Outcome run(Device& device, std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job,
+            const Geometry& geometry, const Specializations& specializations) {
+  check_shader(device, spirv, specializations, reflection, job);
+  return Run(device, spirv, reflection, job, geometry, specializations).execute();
+}
+
 }  // namespace vulkan
 
 Outcome run_on_vulkan(std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job,
                       const Geometry& geometry, const Specializations& specializations) {
   static std::mutex turns;
   const std::scoped_lock lock(turns);
-  vulkan::check_shader(vulkan::system_device(), spirv, specializations, reflection, job);
-  return vulkan::Run(spirv, reflection, job, geometry, specializations).execute();
+  return vulkan::run(vulkan::system_device(), spirv, reflection, job, geometry, specializations);
 }
 
 uint32_t vulkan_subgroup_size() { return vulkan::system_device().features.properties11.subgroupSize; }

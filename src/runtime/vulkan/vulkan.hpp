@@ -27,4 +27,14 @@ Outcome run_on_vulkan(std::span<const uint32_t> spirv, const analyses::Reflectio
 
 uint32_t vulkan_subgroup_size();
 
+namespace vulkan {
+
+struct Device;
+
+/// As run_on_vulkan(), on a device that the caller has opened and no other thread is using.
+Outcome run(Device& device, std::span<const uint32_t> spirv, const analyses::Reflection& reflection, Job& job,
+            const Geometry& geometry, const Specializations& specializations);
+
+}  // namespace vulkan
+
 }  // namespace tepui::runtime
