@@ -1,5 +1,7 @@
 #include "targets/rdna/selection/memory.hpp"
 
+#include <algorithm>
+
 #include "targets/rdna/intrinsics.hpp"
 
 namespace tepui::rdna::selection {
@@ -9,22 +11,26 @@ using wave::Space;
 using enum Mnemonic;
 
 struct SpaceInfo {
+  Space space;
   Mnemonic first_load, first_atomic;
   uint32_t largest_immediate;
 };
-// The rows are in the order of wave::Space.
-constexpr SpaceInfo kSpaces[] = {{buffer_load_ubyte, buffer_atomic_swap, 4095},
-                                 {global_load_ubyte, global_atomic_swap, 2047},
-                                 {global_load_ubyte, none, 2047},
-                                 {buffer_load_ubyte, none, 4095},
-                                 {ds_read_u8, ds_wrxchg_rtn_b32, 65535},
-                                 {scratch_load_ubyte, none, 2047}};
+constexpr SpaceInfo kSpaces[] = {{Space::Buffer, buffer_load_ubyte, buffer_atomic_swap, 4095},
+                                 {Space::Global, global_load_ubyte, global_atomic_swap, 2047},
+                                 {Space::PushConstant, global_load_ubyte, none, 2047},
+                                 {Space::Table, buffer_load_ubyte, none, 4095},
+                                 {Space::Shared, ds_read_u8, ds_wrxchg_rtn_b32, 65535},
+                                 {Space::Private, scratch_load_ubyte, none, 2047}};
 constexpr uint32_t kLargestScalarImmediate = 0xfffff;
 /// For each space, mnemonics.inc lists the loads of 1, 2, 4, 8, 12 and 16 bytes and then the stores. It lists the
 /// atomics of 32 bits in the order of wave::AtomicOperation, and then those of 64.
 constexpr uint32_t kLoadsToStores = 6, kNarrowToWideAtomics = 10;
 
-const SpaceInfo& info_of(Space space) { return kSpaces[static_cast<size_t>(space)]; }
+const SpaceInfo& info_of(Space space) {
+  const SpaceInfo* info = std::ranges::find(kSpaces, space, &SpaceInfo::space);
+  TEPUI_ASSERT(info != std::end(kSpaces));
+  return *info;
+}
 
 Mnemonic vector_mnemonic(const SpaceInfo& space, uint32_t bytes, bool stores) {
   const Mnemonic load = space.first_load + (bytes < 4 ? bytes - 1 : 1 + bytes / 4);
