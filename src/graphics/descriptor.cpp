@@ -39,12 +39,14 @@ FormatWords format_words(TexelFormat format) {
 
 ImageWords image_words(const ImageLayout& image, const ImageView& view) {
   TEPUI_ASSERT(view.levels <= kMaxLevels);
-  ImageWords words = {.format = format_words(view.format),
-                      .extent = image.extent_of(view.first_level),
-                      .layers = view.layers,
-                      .levels = view.levels,
-                      .row_pitch = image.row_pitch,
-                      .samples_log2 = static_cast<uint32_t>(std::countr_zero(image.samples))};
+  ImageWords words = {
+      .format = format_words(view.format),
+      .extent = image.extent_of(view.first_level),
+      .layers = view.layers,
+      .levels = view.levels,
+      .row_pitch = image.row_pitch,
+      .samples_log2 = static_cast<uint32_t>(std::countr_zero(image.samples)),
+      .ycbcr = static_cast<uint32_t>(view.ycbcr_model) | (view.has_narrow_range ? ImageWords::kNarrowRange : 0)};
   for (uint32_t channel = 0; channel < view.swizzle.size(); ++channel) {
     const auto swizzle = static_cast<uint32_t>(view.swizzle[channel]);
     const bool names_itself = swizzle == static_cast<uint32_t>(Swizzle::Red) + channel;
@@ -65,6 +67,7 @@ SamplerWords sampler_words(const SamplerState& state) {
   const Wrap x = state.wrap[0], y = state.wrap[1], z = state.wrap[2];
   const auto relative = [x](Wrap mode) { return static_cast<uint32_t>(mode) ^ static_cast<uint32_t>(x); };
   const SamplerState unclamped;
+  const bool is_anisotropic = state.max_anisotropy > 1 && state.min_filter == Filter::Linear;
   return {.filter = static_cast<uint32_t>(state.min_filter),
           .mip_filter = static_cast<uint32_t>(state.mip_filter),
           .wrap = static_cast<uint32_t>(x) | relative(y) << SamplerWords::kWrapBits |
@@ -77,6 +80,7 @@ SamplerWords sampler_words(const SamplerState& state) {
           .lod_bias = state.lod_bias,
           .min_lod = state.min_lod,
           .max_lod = state.max_lod,
+          .max_anisotropy = is_anisotropic ? state.max_anisotropy : 0,
           .custom_border = state.custom_border};
 }
 

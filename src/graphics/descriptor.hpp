@@ -22,6 +22,7 @@ enum class Compare : uint8_t { Never, Less, Equal, LessOrEqual, Greater, NotEqua
 /// They serve for integers too, whose values in Vulkan are one higher.
 enum class Border : uint8_t { TransparentBlack = 0, OpaqueBlack = 2, OpaqueWhite = 4 };
 enum class Swizzle : uint8_t { Identity, Zero, One, Red, Green, Blue, Alpha };
+enum class YcbcrModel : uint8_t { Rgb, Identity, Bt709, Bt601, Bt2020 };
 
 inline constexpr uint32_t kMaxLevels = 16;
 
@@ -31,6 +32,8 @@ struct ImageView {
   uint32_t first_level = 0, levels = 1;
   uint32_t first_layer = 0, layers = 1;
   std::array<Swizzle, 4> swizzle = {};
+  YcbcrModel ycbcr_model = YcbcrModel::Rgb;  ///< It is applied after the swizzle, to samples of 8 bits.
+  bool has_narrow_range = false;
 };
 
 struct SamplerState {
@@ -43,6 +46,7 @@ struct SamplerState {
   float lod_bias = 0;
   float min_lod = std::numeric_limits<float>::lowest(), max_lod = std::numeric_limits<float>::max();
   bool is_unnormalized = false;  ///< Coordinates count texels.
+  float max_anisotropy = 1;      ///< It counts only if minification is linear.
 };
 
 /// How a channel's bits become what the shader sees.
@@ -61,6 +65,8 @@ struct FormatWords {
 };
 
 struct ImageWords {
+  static constexpr uint32_t kNarrowRange = 8;
+
   FormatWords format;
   std::array<uint32_t, 4> swizzle = {};
   std::array<uint32_t, 3> extent = {};
@@ -68,7 +74,7 @@ struct ImageWords {
   uint32_t levels = 0;
   uint32_t row_pitch = 0;  ///< As in ImageLayout.
   uint32_t samples_log2 = 0;
-  uint32_t unused = 0;
+  uint32_t ycbcr = 0;                                 ///< A YcbcrModel, and perhaps kNarrowRange.
   std::array<uint32_t, kMaxLevels> level_start = {};  ///< In texels.
 };
 
@@ -85,7 +91,7 @@ struct SamplerWords {
   uint32_t is_unnormalized = 0;
   uint32_t clamps_lod = 0;  ///< 1 if `min_lod` and `max_lod` count.
   float lod_bias = 0, min_lod = 0, max_lod = 0;
-  uint32_t unused = 0;
+  float max_anisotropy = 0;  ///< 0 for none, and otherwise more than 1.
   Texel custom_border = {};
 };
 
