@@ -32,6 +32,13 @@ int64_t implied_value(Op op) {
   return op == Op::AtomicIDecrement ? -1 : 0;
 }
 
+/// Only descriptors are in an array that has blocks for elements, and no stride.
+bool is_array_of_blocks(const ir::Module& module, ir::Type type) {
+  const bool is_array = module[type].op == Op::TypeArray || module[type].op == Op::TypeRuntimeArray;
+  return is_array && module.decoration(module[module.element_type(type, 0)], spv::Decoration::Block) &&
+         !module.decoration(module[type], spv::Decoration::ArrayStride);
+}
+
 /// Where the high word of a 64-bit scalar is.
 Pointer second_word(Pointer pointer) {
   pointer.displacement += pointer.word_stride ? pointer.word_stride : kWordBytes;
@@ -157,7 +164,15 @@ Pointer Memory::access_chain(const ir::Inst& chain) {
   Pointer result = pointer(chain.operand(0));
   const bool has_element_index = chain.op == Op::PtrAccessChain || chain.op == Op::InBoundsPtrAccessChain;
   if (has_element_index) apply_element_index(chain, result);
-  for (size_t i = has_element_index ? 2 : 1; i < chain.operand_count; ++i) {
+  size_t first_index = has_element_index ? 2 : 1;
+  const bool is_chosen = values_.known_pointer(chain.operand(0)) == nullptr;
+  const bool is_bound = context_.module.storage_class(chain.type) == spv::StorageClass::StorageBuffer;
+  if (is_chosen && is_bound && first_index < chain.operand_count &&
+      is_array_of_blocks(context_.module, result.pointee)) {
+    const Scalar buffer = descriptor_in(values_.operand(chain, 0)[0], values_.word_operand(chain, first_index++));
+    result = {.pointee = context_.module.element_type(result.pointee, 0), .buffer = buffer, .offset = scalars_.word(0)};
+  }
+  for (size_t i = first_index; i < chain.operand_count; ++i) {
     if (context_.module[result.pointee].op == Op::TypeStruct)
       result = member_of(types_, result, values_.constant_operand(chain, i));
     else

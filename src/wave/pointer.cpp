@@ -10,6 +10,9 @@ namespace {
 
 using ir::Op;
 
+/// A pointer to an array of descriptors has no offset. That word has their stride, and above it the last index.
+constexpr uint32_t kDescriptorStrideBits = 8;
+
 /// An index is searched for constant terms through this many operations.
 constexpr int kDeepestTerm = 3;
 
@@ -64,9 +67,20 @@ Pointer pointer_to(TargetVariable& variable, ir::Type pointee, Scalars& scalars)
 }
 
 Scalar bits_of(const Pointer& pointer) {
+  if (pointer.buffer_count != 0) {
+    TEPUI_ASSERT(pointer.buffer_stride < 1U << kDescriptorStrideBits);
+    const uint32_t last = std::min(pointer.buffer_count - 1, UINT32_MAX >> kDescriptorStrideBits);
+    return join(pointer.offset.like(last << kDescriptorStrideBits | pointer.buffer_stride), pointer.buffer);
+  }
   const Scalar offset = pointer.offset + pointer.displacement;
   if (pointer.buffer.is_double()) return integer(Op::IAdd, 64, pointer.buffer, resize(offset, 32, 64, false));
   return join(offset, pointer.buffer);
+}
+
+Scalar descriptor_in(Scalar array_bits, Scalar index) {
+  const Scalar last = low(array_bits) >> kDescriptorStrideBits;
+  const Scalar stride = low(array_bits) & ((1U << kDescriptorStrideBits) - 1);
+  return high(array_bits) + min(index, last) * stride;
 }
 
 uint64_t words_of_pointee(Types& types, const Pointer& pointer) {

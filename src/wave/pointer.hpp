@@ -44,6 +44,8 @@ struct Pointer {
 Pointer pointer_to(TargetVariable& variable, ir::Type pointee, Scalars& scalars);
 /// The 64 bits that stand for a pointer that is chosen or stored at run time: the offset, and above it the buffer.
 Scalar bits_of(const Pointer& pointer);
+/// The number of a buffer, from the bits of a pointer to an array of descriptors.
+Scalar descriptor_in(Scalar array_bits, Scalar index);
 /// The size of the pointee, for a pointer that has a word stride.
 uint64_t words_of_pointee(Types& types, const Pointer& pointer);
 

@@ -88,5 +88,54 @@ TEST(Pointers, ToEmptyStructsMoveNoBytes) {
                {7, 1, 7});
 }
 
+TEST(Pointers, ChooseBetweenArraysOfBuffers) {
+  const std::vector<uint32_t> spirv = frontend::assemble(R"(; Version: 1.3
+    OpCapability Shader
+    OpCapability VariablePointers
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main"
+    OpExecutionMode %main LocalSize 1 1 1
+    OpDecorate %block Block
+    OpMemberDecorate %block 0 Offset 0
+    OpDecorate %left DescriptorSet 0
+    OpDecorate %left Binding 0
+    OpDecorate %right DescriptorSet 0
+    OpDecorate %right Binding 1
+    %void = OpTypeVoid
+    %action = OpTypeFunction %void
+    %bool = OpTypeBool
+    %word = OpTypeInt 32 0
+    %zero = OpConstant %word 0
+    %two = OpConstant %word 2
+    %block = OpTypeStruct %word
+    %blocks = OpTypeArray %block %two
+    %blocks_pointer = OpTypePointer StorageBuffer %blocks
+    %word_pointer = OpTypePointer StorageBuffer %word
+    %left = OpVariable %blocks_pointer StorageBuffer
+    %right = OpVariable %blocks_pointer StorageBuffer
+    %main = OpFunction %void None %action
+    %start = OpLabel
+    %first = OpAccessChain %word_pointer %left %zero %zero
+    %index = OpLoad %word %first
+    %is_zero = OpIEqual %bool %index %zero
+    %chosen = OpSelect %blocks_pointer %is_zero %left %right
+    %place = OpAccessChain %word_pointer %chosen %index %zero
+    OpStore %place %two
+    OpReturn
+    OpFunctionEnd)",
+                                                         "test.spvasm");
+  runtime::Job job;
+  for (const uint32_t binding : {0, 1})
+    for (const uint32_t element : {0, 1})
+      job.buffers.push_back({runtime::BindPoint{0, binding, element}, graphics::bytes_of(std::vector{1U})});
+  for (const Configuration& configuration : kConfigurations) {
+    if (configuration.device != "cpu" && configuration.device != "gfx1030") continue;
+    std::vector<uint32_t> words;
+    for (const runtime::Buffer& buffer : run_with(configuration, spirv, job).buffers)
+      words.push_back(graphics::elements_of<uint32_t>(buffer.bytes)[0]);
+    EXPECT_EQ(words, std::vector<uint32_t>({1, 1, 1, 2})) << configuration.name;
+  }
+}
+
 }  // namespace
 }  // namespace tepui::test
