@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times HLSL to optimized SPIR-V beside `glslang -D`, which does not optimize: each whole process, in turns."""
+"""Times HLSL to optimized SPIR-V beside `glslang -D`: each whole process, in turns."""
 import os
 import subprocess
 import sys
@@ -39,7 +39,7 @@ def main() -> None:
             stage, entry, path = shader.split(":", 2)
             ours = [arguments.tepui, "dxc", "-spirv", "-T", f"{stage}_6_2", "-E", entry, "-HV", "2018",
                     "-fspv-target-env=vulkan1.1", path, "-Fo", output]
-            theirs = [glslang, "-D", "-Od", "--target-env", "vulkan1.1", "-S", STAGES[stage], "-e", entry, path, "-o", output]
+            theirs = [glslang, "-D", "--target-env", "vulkan1.1", "-S", STAGES[stage], "-e", entry, path, "-o", output]
             rounds = [(timed(ours), timed(theirs)) for _ in range(arguments.rounds)]
             for index, clock in enumerate(["CPU", "wall"]):
                 tepui_ms, glslang_ms = (min(pair[side][index] for pair in rounds) for side in (0, 1))

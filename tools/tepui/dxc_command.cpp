@@ -1,4 +1,6 @@
 // `tepui dxc`: which outputs DXC's command line asks for, and their writing.
+#include <malloc.h>
+
 #include <filesystem>
 
 #include "build_files.hpp"
@@ -182,6 +184,8 @@ ExitStatus dxc_command(Arguments arguments) {
   if (settings.inputs.size() > 1)
     usage_error("there is more than one input: {} and {}", settings.inputs[0], settings.inputs[1]);
   settle_outputs(settings);
+  // The front end has a thread of its own. With one heap, the optimizer reuses the pages that it has freed.
+  mallopt(M_ARENA_MAX, 1);
   return DxcRun(settings).perform();
 }
 
