@@ -112,10 +112,22 @@ std::string size_of(const Layouts& layouts, LayoutId layout) {
   return format("{}{} bytes an element", head, layouts[array->first].stride);
 }
 
+/// Of the part of `name` before its members and indices. A resource's own name may have dots, as a counter's does.
+size_t head_length(const Reflection& reflection, std::string_view name) {
+  size_t length = std::min(name.find_first_of(".[", 1), name.size());
+  for (const Resource* resource : all_resources(reflection)) {
+    const size_t size = resource->name.size();
+    if (size > length && name.starts_with(resource->name) &&
+        (size == name.size() || name[size] == '.' || name[size] == '['))
+      length = size;
+  }
+  return length;
+}
+
 }  // namespace
 
 Place find_place(const Reflection& reflection, std::string_view name) {
-  size_t end = std::min(name.find_first_of(".[", 1), name.size());
+  size_t end = head_length(reflection, name);
   const std::string_view head = name.substr(0, end);
   if (head.empty()) fail("a resource's name is missing");
   Place place = head[0] >= '0' && head[0] <= '9' ? find_by_number(reflection, head) : find_by_name(reflection, head);

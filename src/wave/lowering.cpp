@@ -108,6 +108,9 @@ Parts Lowering::instruction(Value at) {
   if (!is(inst.op, ir::Trait::Elementwise))
     if (const std::optional<Parts> accessed = memory_.lower(at)) return *accessed;
 
+  const Op kind = inst.type ? context_.module[inst.type].op : Op::Nop;
+  const bool is_aggregate = kind == Op::TypeStruct || kind == Op::TypeArray;
+  if (is_aggregate && context_.types.size_of(inst.type).scalars == 0) return {};  // It has only empty structs.
   const Parts result = compute(inst);
   if (result.empty() || !result[0]) fail("this target does not support it");
   const auto fits = [&](Scalar part, Format format) { return part.type() == context_.types.carrier(format); };

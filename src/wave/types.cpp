@@ -33,7 +33,7 @@ Types::Facts& Types::measure(ir::Type type) {
   if (!type) fail("an operand has no type");
   // The lowering declares types of its own, so the table may have to grow.
   if (type.index() >= facts_.size()) facts_.resize(module_.globals.size());
-  if (facts_[type].size.scalars != 0) return facts_[type];
+  if (facts_[type].is_measured) return facts_[type];
 
   const ir::Inst& declaration = module_[type];
   TypeSize size;
@@ -54,12 +54,13 @@ Types::Facts& Types::measure(ir::Type type) {
   }
   size.padded_words = size.start_after(size.padded_words);
   facts_[type].size = size;
+  facts_[type].is_measured = true;
   return facts_[type];
 }
 
 std::span<const Format> Types::formats(ir::Type type) {
   const Facts& known = measure(type);
-  if (!known.formats.empty()) return known.formats;
+  if (!known.formats.empty() || known.size.scalars == 0) return known.formats;
   if (known.size.scalars > limits::kScalarsInRegisters)
     fail("a value has more than the limit of {} components", limits::kScalarsInRegisters);
 

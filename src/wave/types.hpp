@@ -37,7 +37,8 @@ class Types {
 
  private:
   struct Facts {
-    TypeSize size;                    ///< It has no scalars until the type is measured.
+    bool is_measured = false;
+    TypeSize size;
     std::span<const Format> formats;  ///< Empty until they are asked for.
   };
 

@@ -42,6 +42,7 @@ Parts ValueMap::parts(ir::Value source) {
 
 Parts ValueMap::lower_constant(ir::Value global) {
   const ir::Inst& inst = module_[global];
+  if (types_.formats(inst.type).empty()) return {};
   const Format format = types_.format_of(inst.type);
   if (const Parts pieces = lower_composite(*this, inst); !pieces.empty()) return pieces;
   const std::optional<uint64_t> bits = module_.scalar_bits(global);

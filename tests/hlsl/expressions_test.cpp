@@ -49,6 +49,21 @@ TEST(HlslOperators, CompoundAssignmentComputesInTheCommonType) {
       (Ints{7, 3, 2, 3, 1}));
 }
 
+TEST(HlslOperators, AnAssignmentIsAPlace) {
+  EXPECT_EQ(ints({"int x = hidden(1); ++x += 3; put(x); (x = 7)++; put(x);"}), (Ints{5, 8}));
+}
+
+TEST(HlslConversions, AutoTakesTheInitializersType) {
+  EXPECT_EQ(floats({.body = "auto i = 7; const auto v = float2(1, 2) / 4; put(float(i / 2)); put(v);",
+                    .options = {.hlsl = {.version = "202x"}}}),
+            (Floats{3, 0.25, 0.5}));
+}
+
+TEST(HlslConversions, ASumOfEnumeratorsIsOfTheirEnum) {
+  EXPECT_EQ(ints({.body = "E e = One + Two; put(e == Three);", .declarations = "enum E { One = 1, Two, Three };"}),
+            (Ints{1}));
+}
+
 TEST(HlslConversions, IntegersExtendByTheirOwnSign) {
   EXPECT_EQ(ints({.body = "int16_t s = (int16_t)hidden(-2); uint16_t u = s; put((int)u); put((uint)s);"
                           "put(int((int64_t)hidden(-1u) >> 32)); put(int((uint64_t)hidden(-1) >> 32));",

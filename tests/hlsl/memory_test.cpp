@@ -101,6 +101,18 @@ TEST(HlslResources, MayBeChosenAtRunTime) {
                "OpImageSampleImplicitLod"));
 }
 
+TEST(HlslResources, KeepTheirCounters) {
+  std::vector<Bound> bound = kTwoBuffers;
+  bound.push_back({"counter.var.a", bytes_of(Ints{3})});
+  bound.push_back({"counter.var.b", bytes_of(Ints{30})});
+  EXPECT_EQ(
+      ints(
+          {.body = "B chosen = hidden(true) ? b : a; put(step(chosen)); put(step(a)); put(b.DecrementCounter());",
+           .declarations = "typedef RWStructuredBuffer<int> B; B a, b; uint step(B x) { return x.IncrementCounter(); }",
+           .bound = bound}),
+      (Ints{30, 3, 30}));
+}
+
 TEST(HlslResources, KeepTheirFormatsAsValues) {
   const std::string text = assembly(
       "[[vk::image_format(\"rgba8\")]] RWTexture2D<float4> a; RWTexture2D<float4> get() { return a; }"

@@ -82,6 +82,20 @@ TEST(HlslCalls, AnAtomicReachesSharedMemoryThroughAParameter) {
             (Ints{7}));
 }
 
+TEST(HlslCalls, ABlockMayDeclareAFunction) {
+  EXPECT_EQ(
+      ints({.body = "put(outer());",
+            .declarations = "int outer() { int inner(int x); return inner(2); } int inner(int x) { return x * 3; }"}),
+      (Ints{6}));
+}
+
+TEST(HlslCalls, AStructMayBeEmpty) {
+  EXPECT_EQ(
+      ints({.body = "E all[3]; shared = same(all[hidden(1)]); put(shared.three());",
+            .declarations = "struct E { int three() { return 3; } }; groupshared E shared; E same(E e) { return e; }"}),
+      (Ints{3}));
+}
+
 TEST(HlslCalls, ALongChainNeedsNoDeepStack) {
   constexpr int kLength = 2000;
   std::string functions = "int f0(int x) { return x; }";

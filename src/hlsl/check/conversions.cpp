@@ -122,6 +122,10 @@ std::optional<uint64_t> conversion_cost(Context& context, const Type* from, cons
   if (from == to) return 0;
   if (from->kind == TypeKind::Enum && to->is_numeric() && !is_scoped_enum(context, from))
     return cost_of(Blemish::OtherForm) + numeric_cost(context.types.single(from->basic), to);
+  // DXC takes the sum of two enumerators for their enum.
+  if (to->kind == TypeKind::Enum && from->kind == TypeKind::Single && is_integer(from->basic) &&
+      !is_scoped_enum(context, to))
+    return cost_of(Blemish::Truncation);
   if (from->is_numeric() && to->is_numeric())
     return dimensions_convert(from, to) ? std::optional(numeric_cost(from, to)) : std::nullopt;
   if (from->kind == TypeKind::Object && builtins::converts(from, to)) return cost_of(Blemish::OtherForm);

@@ -119,6 +119,12 @@ Callable& add_callable(Context& context, Scope& scope, const syntax::Declaration
   return callable;
 }
 
+Scope& namespace_around(Scope& inner) {
+  Scope* scope = &inner;
+  while (scope->kind != ScopeKind::Namespace) scope = scope->parent;
+  return *scope;
+}
+
 std::vector<Callable*> overloads_in(const Scope& scope, std::string_view name) {
   const auto found = scope.names.find(name);
   return found == scope.names.end() ? std::vector<Callable*>() : found->second.functions;
@@ -237,9 +243,11 @@ void declare_function(Context& context, const syntax::Declaration& declaration, 
   const syntax::Name& name = name_of(declaration);
   if (std::ranges::find(kOperatorsWithoutOverloads, name.text) != std::end(kOperatorsWithoutOverloads))
     context.fail(name.position, "HLSL does not let '{}' be overloaded", name.text);
-  Scope& scope = name.is_qualified() ? qualifying_scope(context, name) : declaring_scope(context);
-  if (scope.kind == ScopeKind::Enum || (scope.kind == ScopeKind::Block && declaration.body != nullptr))
+  Scope& written = name.is_qualified() ? qualifying_scope(context, name) : declaring_scope(context);
+  if (written.kind == ScopeKind::Enum || (written.kind == ScopeKind::Block && declaration.body != nullptr))
     context.fail(name.position, "a function cannot be defined here");
+  // A declaration in a block is of a function of the namespace around it.
+  Scope& scope = written.kind == ScopeKind::Block ? namespace_around(written) : written;
   const Visit visit(context, name.is_qualified() ? scope_of_outside_member(context, scope) : context.here.scope);
   if (declaration.templates.size() == bound_lists)
     declare_plain(context, scope, declaration, false);

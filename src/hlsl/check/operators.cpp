@@ -115,6 +115,12 @@ const Expression* check_logical(Context& context, std::string_view symbol, const
                               is_and ? Operands{left, right, decided} : Operands{left, decided, right}));
 }
 
+/// As in C++, an assignment stands for what it assigns to.
+const Expression* as_place(Expression* assignment) {
+  assignment->is_place = assignment->is_writable = true;
+  return assignment;
+}
+
 Expression* make_update(Context& context, const OperatorRow& row, const Expression* place, const Expression* right,
                         source::Position position) {
   // A constant stands in the formula itself, where it takes its type.
@@ -197,7 +203,7 @@ const Expression* check_step(Context& context, std::string_view symbol, const Ex
   const Expression* const one = make_constant(context, context.types.single(Basic::LiteralInt), 1, position);
   Expression* const update = make_update(context, *find_operator(symbol.substr(1)), operand, one, position);
   update->yields_old = is_postfix;
-  return update;
+  return is_postfix ? update : as_place(update);
 }
 
 const Expression* check_binary(Context& context, std::string_view symbol, const Expression* left,
@@ -205,13 +211,14 @@ const Expression* check_binary(Context& context, std::string_view symbol, const 
   if (symbol == ",") return make(context, ExpressionKind::Comma, right->type, position, {settle(context, left), right});
   if (symbol == "=") {
     require_writable(context, *left, "assigned");
-    return make(context, ExpressionKind::Assign, left->type, position, {left, convert(context, right, left->type)});
+    return as_place(
+        make(context, ExpressionKind::Assign, left->type, position, {left, convert(context, right, left->type)}));
   }
   if (const Expression* call = call_operator(context, symbol, {left, right}, position)) return call;
   if (symbol == "&&" || symbol == "||") return check_logical(context, symbol, left, right, position);
   if (const OperatorRow* row = find_operator(symbol)) return apply_operator(context, *row, left, right, position);
   require_writable(context, *left, "assigned");
-  return make_update(context, *find_operator(symbol.substr(0, symbol.size() - 1)), left, right, position);
+  return as_place(make_update(context, *find_operator(symbol.substr(0, symbol.size() - 1)), left, right, position));
 }
 
 const Expression* check_conditional(Context& context, const Expression* condition, const Expression* if_true,

@@ -120,6 +120,18 @@ const Variable& declare_variable(Context& context, Declared declared, const synt
   return variable;
 }
 
+bool is_auto(const syntax::TypeName& type) { return type.name.text == "auto" && !type.name.is_qualified(); }
+
+QualifiedType deduce_type(Context& context, const syntax::TypeName& written, const syntax::Declarator& declarator) {
+  if (declarator.initializer == nullptr || declarator.initializer->kind == syntax::ExpressionKind::List ||
+      !declarator.dimensions.empty())
+    context.fail(declarator.name.position, "'auto' needs one expression to take the type of '{}' from",
+                 declarator.name.text);
+  syntax::TypeName deduced = written;
+  deduced.type_of = declarator.initializer;
+  return resolve_type(context, deduced);
+}
+
 }  // namespace
 
 Declared describe_declared(Context& context, const syntax::Declaration& declaration,
@@ -152,7 +164,9 @@ Variable& add_variable(Context& context, Declared declared, Storage storage) {
 
 std::vector<const Variable*> declare_variables(Context& context, const syntax::Declaration& declaration,
                                                bool is_of_loop) {
-  const QualifiedType type = resolve_type(context, *declaration.type);
+  const bool deduces = is_auto(*declaration.type) && !declaration.declarators.empty();
+  QualifiedType type =
+      deduces ? QualifiedType{.qualifiers = declaration.type->qualifiers} : resolve_type(context, *declaration.type);
   if (declaration.declarators.empty()) check_attributes(context, declaration.attributes, AttributePlace::Struct);
   const ScopeKind scope = declaring_scope(context).kind;
   const bool is_field = scope == ScopeKind::Struct && !has(type.qualifiers, Qualifiers::Static);
@@ -161,6 +175,7 @@ std::vector<const Variable*> declare_variables(Context& context, const syntax::D
                                                            : AttributePlace::Global;
   std::vector<const Variable*> locals;
   for (const syntax::Declarator& declarator : declaration.declarators) {
+    if (deduces) type = deduce_type(context, *declaration.type, declarator);
     Declared declared = describe_declared(context, declaration, declarator, type, place);
     if (declarator.name.is_qualified()) {
       define_static_member(context, declared, declarator);

@@ -36,10 +36,11 @@ Value Expressions::call_function(const Expression& call) {
       arguments.push_back(pass_object(call, copies));
     } else if (operand.kind == ExpressionKind::Output) {
       arguments.push_back(pass_output(call, index, copies));
+    } else if (operand.kind == ExpressionKind::Assign || operand.kind == ExpressionKind::Update) {
+      arguments.push_back(constant_place(value(operand)));  // Another invocation may have written there since.
     } else {
       Place argument = place(operand);
-      const bool is_kept = instances.can_stand_for(argument) || context_.types.is_pinned(operand.type) ||
-                           has(parameter.qualifiers, Qualifiers::GroupShared);
+      const bool is_kept = instances.can_stand_for(argument) || context_.types.is_pinned(operand.type);
       arguments.push_back(is_kept ? std::move(argument) : constant_place(load(context_, argument)));
     }
   }

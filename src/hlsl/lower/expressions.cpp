@@ -75,8 +75,8 @@ Value Expressions::compute(const Expression& expression) {
     case ExpressionKind::Comma:
       for (size_t index = 0; index + 1 < expression.operands.size(); ++index) run(*expression.operands[index]);
       return value(*expression.operands.back());
-    case ExpressionKind::Assign: return assign(expression);
-    case ExpressionKind::Update: return update(expression);
+    case ExpressionKind::Assign:
+    case ExpressionKind::Update: return assign(expression).result;
     case ExpressionKind::Held: return held_;
     case ExpressionKind::Given: return given_;
     case ExpressionKind::Call: return call_function(expression);
@@ -97,6 +97,8 @@ Place Expressions::locate(const Expression& expression) {
     }
     case ExpressionKind::Swizzle: return swizzle(context_, whole(), expression.components, expression.type);
     case ExpressionKind::Contents: return lower_contents(context_, whole());
+    case ExpressionKind::Assign:
+    case ExpressionKind::Update: return assign(expression).target;
     case ExpressionKind::Subscript:
     case ExpressionKind::BuiltinCall:
     case ExpressionKind::MethodCall: return call_built_in(expression);
@@ -132,21 +134,17 @@ Value Expressions::choose(const Expression& conditional) {
   return merged.type ? load(context_, merged) : chosen;
 }
 
-Value Expressions::assign(const Expression& assignment) {
-  const Value given = value(*assignment.operands[1]);
+Expressions::Assignment Expressions::assign(const Expression& assignment) {
+  Value given = value(*assignment.operands[1]);
   const Place target = place(*assignment.operands[0]);
+  Value old;
+  if (assignment.kind == ExpressionKind::Update) {
+    old = load(context_, target);
+    given = apply(*assignment.operands[2], old, given);
+  }
   store(context_, target, given);
-  return is_bit_field(*assignment.operands[0]) ? load(context_, target) : given;
-}
-
-Value Expressions::update(const Expression& expression) {
-  const Value right = value(*expression.operands[1]);
-  const Place target = place(*expression.operands[0]);
-  const Value old = load(context_, target);
-  const Value changed = apply(*expression.operands[2], old, right);
-  store(context_, target, changed);
-  if (expression.yields_old) return old;
-  return is_bit_field(*expression.operands[0]) ? load(context_, target) : changed;
+  if (assignment.yields_old) return {.target = constant_place(old), .result = old};
+  return {.target = target, .result = is_bit_field(*assignment.operands[0]) ? load(context_, target) : given};
 }
 
 Value Expressions::apply(const Expression& formula, Value held, Value given) {

@@ -22,13 +22,18 @@ class Expressions {
     const Expression* formula = nullptr;  ///< Null for the value as it is.
   };
 
+  struct Assignment {
+    Place target;
+    Value result;
+  };
+
   Value compute(const Expression& expression);
   Place locate(const Expression& expression);
   std::vector<Value> values(const Expression& parent);
   Value part_of_value(const Expression& expression);
   Value choose(const Expression& conditional);
-  Value assign(const Expression& assignment);
-  Value update(const Expression& expression);
+  /// An Assign or an Update.
+  Assignment assign(const Expression& assignment);
   Value apply(const Expression& formula, Value held, Value given);
 
   // calls.cpp

@@ -24,7 +24,7 @@ ir::Value Instances::declare(std::string_view name, ir::Type result, List<ir::Ty
 }
 
 bool Instances::is_reference(const Variable& parameter) {
-  return parameter.storage == Storage::This || has(parameter.qualifiers, Qualifiers::Out | Qualifiers::GroupShared) ||
+  return parameter.storage == Storage::This || has(parameter.qualifiers, Qualifiers::Out) ||
          context_.types.is_pinned(parameter.type);
 }
 

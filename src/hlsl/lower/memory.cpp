@@ -4,6 +4,7 @@
 // where only its layout differs, since the optimizer can then index the original in place of the copy. Any other long
 // array is copied by a loop.
 #include "hlsl/lower/aggregates.hpp"
+#include "hlsl/lower/variables.hpp"
 #include "ir/verify.hpp"
 
 namespace tepui::hlsl::lowering {
@@ -180,8 +181,11 @@ Value load_resource(Context& context, const Place& place) {
   const ir::Type type = context.types.plain(place.type);
   if (context.module.is_pointer(type)) return {place.type, as_pointer_of_type(context, place.pointer, type)};
   const ir::Value buffer = as_pointer_of_type(context, place.pointer, context.module.element_type(type, 0));
-  const ir::Value count =
-      as_pointer_of_type(context, own_counter(context, place.counters), context.module.element_type(type, 1));
+  // As in DXC, a buffer that becomes a value gets its counter's binding. But nobody has to bind one that is not used.
+  if (place.counters.variable) (*place.counters.variable)();
+  const bool is_needed = context.variables->counts_through_copies(place.type);
+  const ir::Value own = is_needed ? own_counter(context, place.counters) : ir::Value();
+  const ir::Value count = as_pointer_of_type(context, own, context.module.element_type(type, 1));
   return {place.type, context.code.construct(type, {buffer, count})};
 }
 

@@ -7,7 +7,8 @@ namespace {
 
 bool is_part(const Expression& expression) {
   using enum ExpressionKind;
-  return expression.kind == Field || expression.kind == Element || expression.kind == Swizzle;
+  return expression.kind == Field || expression.kind == Element || expression.kind == Swizzle ||
+         expression.kind == Assign || expression.kind == Update;
 }
 
 }  // namespace

@@ -128,8 +128,7 @@ ir::Type TypeMap::add_struct(std::string_view name, List<Field> fields, Layout l
     const Field& field = fields[index];
     const uint32_t member = indices[index];
     if (member == kNoMember || shares_word(field)) continue;
-    const bool is_boolean_word = field.bit_width && field.type->basic == Basic::Bool;
-    members.push_back(as_value(is_boolean_word ? plain(Basic::Uint) : stored(field.type, layout, field.order)));
+    members.push_back(as_value(stored(field.type, layout, field.order)));
     if (!field.name.empty()) {
       std::vector<uint32_t> words = ir::encode_string(field.name);
       words.insert(words.begin(), member);

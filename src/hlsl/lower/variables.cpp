@@ -1,5 +1,6 @@
 #include "hlsl/lower/variables.hpp"
 
+#include "hlsl/builtins/methods.hpp"
 #include "hlsl/lower/aggregates.hpp"
 #include "hlsl/lower/expressions.hpp"
 #include "hlsl/lower/interface/stage_operations.hpp"
@@ -27,7 +28,27 @@ std::optional<std::vector<uint64_t>> constant_leaves(Types& types, const Variabl
   return has(variable.qualifiers, Qualifiers::Const) ? variable.constant : evaluate(initializer);
 }
 
+bool steps_counter(const Expression& call) {
+  if (call.kind != ExpressionKind::MethodCall) return false;
+  using enum MethodKind;
+  const MethodKind kind = call.method->kind;
+  return kind == IncrementCounter || kind == DecrementCounter || kind == AppendElement || kind == ConsumeElement;
+}
+
 }  // namespace
+
+bool Variables::counts_through_copies(const Type* buffer) {
+  if (!counted_through_copies_) {
+    counted_through_copies_.emplace();
+    for (const Expression& expression : context_.unit.expressions) {
+      if (!steps_counter(expression)) continue;
+      const Expression& object = *expression.operands[0];
+      if (object.kind != ExpressionKind::Variable || object.variable->storage != Storage::External)
+        counted_through_copies_->insert(object.type->index);
+    }
+  }
+  return counted_through_copies_->contains(buffer->index);
+}
 
 Place Variables::place_of(const Variable& variable) {
   if (variable.type->kind == TypeKind::String) return constant_place({variable.type});

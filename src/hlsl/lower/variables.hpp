@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "hlsl/lower/context.hpp"
@@ -21,6 +22,9 @@ class Variables {
   /// Runs the initializer of a Static or a StaticLocal, unless the module gives it its value.
   void initialize(const Variable& variable);
 
+  /// Whether a counter is stepped through anything but a global buffer's own name, for this type of buffer.
+  bool counts_through_copies(const Type* buffer);
+
  private:
   /// The constant that a static variable starts with, if it needs no code.
   ir::Value constant_start(const Variable& variable);
@@ -29,8 +33,9 @@ class Variables {
   Value compute_start(const Variable& variable);
 
   Context& context_;
-  std::vector<Place> places_;                 // by Variable::index
-  std::map<uint32_t, ir::Value> done_flags_;  // of static locals, by Variable::index
+  std::vector<Place> places_;                                 // by Variable::index
+  std::map<uint32_t, ir::Value> done_flags_;                  // of static locals, by Variable::index
+  std::optional<std::set<uint32_t>> counted_through_copies_;  // by Type::index
 };
 
 }  // namespace tepui::hlsl::lowering

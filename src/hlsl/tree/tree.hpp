@@ -101,6 +101,7 @@ enum class ExpressionKind : uint8_t {
   Comma,   ///< Evaluates its operands in order, and gives the last. A cast to void is one of that type, with one
            ///< operand.
 
+  // These two are the place that they store to, unless they have `yields_old`.
   Assign,  ///< {place, value}. The value is evaluated first, and is the result.
   /// {place, right, formula}. Evaluates `right`, then the place, and stores `formula`, which uses Held and Given for
   /// the two. The result is the new value, or the old one if `yields_old`.
