@@ -16,10 +16,11 @@ constexpr FunctionPass kResources{passes::rewriting("resources"), load_resources
 constexpr FunctionPass kLogicalCopies{passes::rewriting("logical-copies"), spell_out_logical_copies};
 constexpr FunctionPass kInterpolants{passes::rewriting("interpolants"), trace_interpolants};
 constexpr FunctionPass kOffsets{passes::rewriting("offsets"), fix_texel_offsets};
+constexpr FunctionPass kIndices{passes::rewriting("negative-indices"), unsign_negative_indices};
 constexpr Step kResourceArrays = passes::rewriting("resource-arrays");
 constexpr Step kInterlocks = passes::rewriting("interlocks");
-constexpr std::array kLegalizationSteps{kResources.step, kLogicalCopies.step, kInterpolants.step,
-                                        kOffsets.step,   kResourceArrays,     kInterlocks};
+constexpr std::array kLegalizationSteps{kResources.step, kLogicalCopies.step, kInterpolants.step, kOffsets.step,
+                                        kIndices.step,   kResourceArrays,     kInterlocks};
 
 /// Rewrites what needs no more optimizing to become legal.
 void repair(ir::Module& module, const Options& options, List<FunctionPass> repairs) {
@@ -52,13 +53,13 @@ Options insisting(Options options) {
 
 void for_spirv(ir::Module& module, const Options& options) {
   // `resources` waits for the optimizer's last run, since it would hide from `copies` that an array is a copy.
-  repair(module, options, {kLogicalCopies, kInterpolants, kOffsets});
+  repair(module, options, {kLogicalCopies, kInterpolants, kOffsets, kIndices});
   if (passes::first_illegality(module, options, passes::Phis::Count).empty()) {
     repair(module, options, {kResources});
   } else {
     const Options harder = insisting(options);
     passes::optimize(module, harder);
-    repair(module, harder, {kLogicalCopies, kResources, kInterpolants, kOffsets});
+    repair(module, harder, {kLogicalCopies, kResources, kInterpolants, kOffsets, kIndices});
     const std::string reason = passes::first_illegality(module, options, passes::Phis::AreLeftToTheWriter);
     if (!reason.empty()) fail("{}", reason);
   }

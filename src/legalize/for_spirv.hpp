@@ -19,6 +19,7 @@ bool spell_out_logical_copies(ir::Module& module, ir::Code& code, const passes::
 bool load_resources_directly(ir::Module& module, ir::Code& code, const passes::CostModel& costs);
 bool trace_interpolants(ir::Module& module, ir::Code& code, const passes::CostModel& costs);
 bool fix_texel_offsets(ir::Module& module, ir::Code& code, const passes::CostModel& costs);
+bool unsign_negative_indices(ir::Module& module, ir::Code& code, const passes::CostModel& costs);
 void flatten_resource_arrays(ir::Module& module);
 void place_interlocks(ir::Module& module);
 

@@ -59,6 +59,9 @@ class Judge {
       case Op::Variable:
         if (!holds_fixed_pointer(module_, module_.pointee(inst.type))) return {};
         return "a variable refers to a buffer that is not known when compiling";
+      case Op::CompositeConstruct:
+        return holds_fixed_pointer(module_, inst.type) ? "a value refers to a buffer that is not known when compiling"
+                                                       : "";
       case Op::Store:
       case Op::CopyMemory:
         if (!holds_bound_resource(module_, module_.pointee(type_of(inst.operand(0)))) || !is_for_vulkan(module_))

@@ -155,7 +155,7 @@ void Regions::place_shared(const ir::Inst& variable, Pointer& pointer) {
   ir::Type element = pointer.pointee;
   while (module_[element].op == Op::TypeArray) element = module_.element_type(element, 0);
   const uint64_t planes = context_.types.size_of(element).words;
-  if (context_.layout.shared_in_planes && planes <= kMaxPlanes && !has_wide_shared_atomics_) {
+  if (context_.layout.shared_in_planes && planes != 0 && planes <= kMaxPlanes && !has_wide_shared_atomics_) {
     pointer.plane_count = element == pointer.pointee ? 0 : static_cast<uint32_t>(planes);
     pointer.word_stride = static_cast<uint32_t>(size / planes);
   }

@@ -113,6 +113,15 @@ TEST(HlslResources, KeepTheirCounters) {
       (Ints{30, 3, 30}));
 }
 
+TEST(HlslResources, InAStructAreRefusedWhereCallsCannotBeInlined) {
+  std::string source = "struct P { RWStructuredBuffer<uint> b; }; P p; void f0(P q) { q.b[0]++; }";
+  for (int index = 0; index < 24; ++index) {
+    const std::string call = "f" + std::to_string(index) + "(r);";
+    source += "void f" + std::to_string(index + 1) + "(P q) { P r = q; " + call + call + "}";
+  }
+  EXPECT_TRUE(contains(refusal(source + "[numthreads(1, 1, 1)] void main() { f24(p); }"), "limit"));
+}
+
 TEST(HlslResources, KeepTheirFormatsAsValues) {
   const std::string text = assembly(
       "[[vk::image_format(\"rgba8\")]] RWTexture2D<float4> a; RWTexture2D<float4> get() { return a; }"

@@ -30,6 +30,11 @@ TEST(HlslStatements, UnrollMakesAnOffsetConstant) {
                "ConstOffset"));
 }
 
+TEST(HlslStatements, UnrollingMayLeaveANegativeIndex) {
+  EXPECT_EQ(ints({"int a[2] = {5, 6}; [unroll] for (int i = 0; i < 3; ++i) if (i > hidden(0)) put(a[i - 1]);"}),
+            (Ints{5, 6}));
+}
+
 TEST(HlslStatements, DiscardDemotesWhereSpirvCan) {
   const char* source = "float4 main(float a : A) : SV_Target { if (a < 0) discard; return ddx(a); }";
   EXPECT_TRUE(contains(assembly(source, {.stage = "frag"}), "OpDemoteToHelperInvocation"));
