@@ -60,6 +60,14 @@ TEST(HlslLayouts, InvocationsWriteTheComponentsOfOneVector) {
   EXPECT_FALSE(contains(assembly(source), "OpLoad %v4int"));
 }
 
+TEST(HlslLayouts, APartOfAnAddressIsAsAlignedAsItsOffsetAllows) {
+  const std::string text = assembly(
+      "struct S { float2 a, b; }; uint64_t at; RWStructuredBuffer<S> o;"
+      "[numthreads(1, 1, 1)] void main() { o[0] = vk::RawBufferLoad<S>(at, 16); }");
+  EXPECT_TRUE(contains(text, "Aligned 16"));
+  EXPECT_TRUE(contains(text, "Aligned 8"));
+}
+
 TEST(HlslLayouts, ALongArrayIsCopiedByLittleCode) {
   constexpr size_t kFewBytes = 20000;
   EXPECT_LT(assembly("struct S { float many[100000]; }; RWStructuredBuffer<S> b;"

@@ -15,6 +15,8 @@ const Type* element_type(Context& context, const Type* whole);
 uint32_t element_count(const Type* whole);
 /// An integer of 32 bits.
 Value as_index(Context& context, Value index);
+/// A part of a place that is a pointer, by its index in the IR.
+Place chained(Context& context, const Place& whole, const Type* type, ir::Value index);
 /// A pointer to a table of constants or to a copy.
 Place addressable(Context& context, Value value);
 

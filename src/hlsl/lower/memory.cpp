@@ -4,6 +4,7 @@
 // where only its layout differs, since the optimizer can then index the original in place of the copy. Any other long
 // array is copied by a loop.
 #include "hlsl/lower/aggregates.hpp"
+#include "hlsl/lower/parts.hpp"
 #include "hlsl/lower/variables.hpp"
 #include "ir/verify.hpp"
 
@@ -24,13 +25,9 @@ ir::Type pointee_of(Context& context, const Place& place) {
 FixedVector<uint32_t, 2> memory_operands(Context& context, const Place& place) {
   FixedVector<uint32_t, 2> words;
   if (place.alignment == 0) return words;
-  // A part is aligned as the whole is, as far as its offset allows, and that is a multiple of its components' size.
-  ir::Type part = pointee_of(context, place);
-  while (context.module.shape(part).length == 0 && context.module.element_type(part, 0))
-    part = context.module.element_type(part, 0);
-  const uint32_t bits = context.module.shape(part).bits;
+  // Vulkan wants at least the alignment of the widest scalar.
   words.push_back(static_cast<uint32_t>(spv::MemoryAccessMask::Aligned));
-  words.push_back(bits >= 8 ? bits / 8 : place.alignment);
+  words.push_back(std::max(place.alignment, measure(context, place.type, Layout::Scalar, place.order).alignment));
   return words;
 }
 
@@ -83,9 +80,8 @@ void copy_by_loop(Context& context, const Place& to, const Place& from) {
 
 /// The place of a member of the IR's struct, by the first field that it holds. For bit-fields that is their word.
 Place member_place(Context& context, const Place& structure, const Field& declared, uint32_t member) {
-  Place part = structure;
-  part.pointer = context.code.access_chain({structure.pointer, context.module.uint_constant(member)});
-  part.type = declared.bit_width ? word_type(context, pointee_of(context, part)) : declared.type;
+  Place part = chained(context, structure, declared.type, context.module.uint_constant(member));
+  if (declared.bit_width) part.type = word_type(context, pointee_of(context, part));
   part.order = declared.order;
   part.is_precise = false;
   return part;

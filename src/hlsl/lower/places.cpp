@@ -1,6 +1,7 @@
 // Narrows places to their parts. memory.cpp loads and stores them.
 #include "hlsl/lower/places.hpp"
 
+#include <bit>
 #include <utility>
 
 #include "hlsl/lower/aggregates.hpp"
@@ -19,11 +20,15 @@ Place retyped(Place place, const Type* type) {
   return place;
 }
 
-/// A part of a place that is a pointer.
-Place chained(Context& context, const Place& whole, const Type* type, ir::Value index) {
-  Place part = retyped(whole, type);
-  part.pointer = context.code.access_chain({whole.pointer, index});
-  return part;
+/// Of a part of what a device address points to.
+uint32_t part_alignment(Context& context, const Place& whole, ir::Value index) {
+  const ir::Module& module = context.module;
+  const ir::Type type = module.pointee(context.code.type_of(whole.pointer));
+  const auto member = static_cast<uint32_t>(module.scalar_bits(index).value_or(0));
+  const std::optional<ir::Words> step = module[type].op == ir::Op::TypeStruct
+                                            ? module.member_decoration(type, member, spv::Decoration::Offset)
+                                            : module.decoration(module[type], spv::Decoration::ArrayStride);
+  return step ? 1U << std::countr_zero(whole.alignment | step->front()) : 1;
 }
 
 /// Components are numbered row by row.
@@ -111,9 +116,10 @@ class ScatteredRow : public Access {
 
  private:
   Place at(Context& context, Value column) const {
-    Place part = retyped(matrix_, context.unit.types.single(matrix_.type->basic));
-    part.pointer = context.code.access_chain({matrix_.pointer, column.id, row_.id});
-    return part;
+    Types& types = context.unit.types;
+    const Basic basic = matrix_.type->basic;
+    const Place stored = chained(context, matrix_, types.vector(basic, matrix_.type->rows), column.id);
+    return chained(context, stored, types.single(basic), row_.id);
   }
 
   Place matrix_;
@@ -177,6 +183,13 @@ Place inheriting(Place part, const Place& whole) {
 }  // namespace
 
 void Access::store(Context& context, Value /*value*/) const { context.reporter.abandon("this cannot be assigned to"); }
+
+Place chained(Context& context, const Place& whole, const Type* type, ir::Value index) {
+  Place part = retyped(whole, type);
+  part.pointer = context.code.access_chain({whole.pointer, index});
+  if (whole.alignment != 0) part.alignment = part_alignment(context, whole, index);
+  return part;
+}
 
 Place temporary(Context& context, const Type* type, std::string_view name) {
   return {.type = type, .pointer = context.code.variable(context.types.plain(type), name, precision_of(type))};
