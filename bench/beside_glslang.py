@@ -39,11 +39,13 @@ def main() -> None:
             stage, entry, path = shader.split(":", 2)
             ours = [arguments.tepui, "dxc", "-spirv", "-T", f"{stage}_6_2", "-E", entry, "-HV", "2018",
                     "-fspv-target-env=vulkan1.1", path, "-Fo", output]
-            theirs = [glslang, "-D", "--target-env", "vulkan1.1", "-S", STAGES[stage], "-e", entry, path, "-o", output]
+            theirs = [glslang, "-D", "--target-env", "vulkan1.1", "-S", STAGES[stage], "-e", entry, path,
+                      "-o", output]
             rounds = [(timed(ours), timed(theirs)) for _ in range(arguments.rounds)]
             for index, clock in enumerate(["CPU", "wall"]):
                 tepui_ms, glslang_ms = (min(pair[side][index] for pair in rounds) for side in (0, 1))
-                print(f"{Path(path).name:36}{clock:6}{tepui_ms:10.2f}{glslang_ms:12.1f}{f'1/{glslang_ms / tepui_ms:.0f}':>8}")
+                ratio = f"1/{glslang_ms / tepui_ms:.0f}"
+                print(f"{Path(path).name:36}{clock:6}{tepui_ms:10.2f}{glslang_ms:12.1f}{ratio:>8}")
 
 
 if __name__ == "__main__":

@@ -52,7 +52,8 @@ def pass_tests() -> Iterator[bytes]:
 
 def hlsl_sources() -> Iterator[bytes]:
     """The project's HLSL files, and the raw strings of its tests that hold some, each under a line of flags."""
-    texts = [path.read_bytes() for folder in ["examples", "bench", "tests"] for path in sorted(ROOT.glob(f"{folder}/**/*.hlsl"))]
+    texts = [path.read_bytes() for folder in ["examples", "tests"]
+             for path in sorted(ROOT.glob(f"{folder}/**/*.hlsl"))]
     for path in sorted(ROOT.glob("tests/hlsl*/**/*.cpp")):
         texts += re.findall(rb'R"\((.*?)\)"', path.read_bytes(), re.S)
     for text in texts:
