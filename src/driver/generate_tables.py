@@ -48,11 +48,9 @@ class Registry:
         extensions = {each.attrib["name"]: each for each in root.iterfind("extensions/extension")}
         self.extensions = [extensions[name] for name in offer if name.startswith("VK_")]
         self.features = [name for name in offer if not name.startswith("VK_")]
-        every_version = [each for each in root.iterfind("feature") if is_vulkan(each)]
-        self.providers = [each for each in every_version if version_of(each) <= VERSION] + self.extensions
+        versions = [each for each in root.iterfind("feature") if is_vulkan(each) and version_of(each) <= VERSION]
+        self.providers = versions + self.extensions
         self.offered = {each.attrib["name"] for each in self.providers}
-        self.graphics_commands = {command.attrib["name"] for each in every_version
-                                  if "GRAPHICS" in each.attrib["name"] for command in each.iterfind("require/command")}
         for extension in self.extensions:
             if not self.holds(extension.get("depends")):
                 sys.exit(f"{extension.attrib['name']} needs {extension.get('depends')}")
@@ -139,12 +137,8 @@ def entry_points(registry: Registry) -> tuple[str, str]:
         for name in registry.brought_by(provider, "command"):
             target = registry.commands[name].get("alias", name)
             level = LEVELS.get(registry.commands[target].findtext("param/type", ""), "Global")
-            if target in registry.graphics_commands:
-                function = f'needs_graphics<PFN_{target}, "{target}">'
-            else:
-                function = f"guarded<{target}>"
-                defined.add(target)
-            rows.add(f'{{"{name}", Level::{level}, VK_API_VERSION_1_{minor}, {extension}, {function}}}')
+            defined.add(target)
+            rows.add(f'{{"{name}", Level::{level}, VK_API_VERSION_1_{minor}, {extension}, guarded<{target}>}}')
     return (lines([f"std::remove_pointer_t<PFN_{name}> {name};" for name in sorted(defined)]),
             table("EntryPoint kEntryPoints", sorted(rows)))
 

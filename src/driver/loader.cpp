@@ -5,7 +5,6 @@
 #include "driver/base/messages.hpp"
 #include "driver/objects/device.hpp"
 #include "driver/recording/command_buffer.hpp"
-#include "support/error.hpp"
 
 namespace tepui::driver {
 namespace {
@@ -47,35 +46,6 @@ struct Guard<kFunction> {
 template <auto kFunction>
 PFN_vkVoidFunction guarded() {
   return reinterpret_cast<PFN_vkVoidFunction>(&Guard<kFunction>::call);
-}
-
-/// A string as the argument of a template.
-template <size_t kSize>
-struct Name {
-  constexpr Name(const char (&name)[kSize]) { std::ranges::copy(name, text); }
-  char text[kSize];
-};
-
-[[noreturn]] void refuse_graphics(const char* name) {
-  fail("{} needs a graphics queue, and the device has none", name);
-}
-
-template <class Pointer, Name kName>
-struct GraphicsFunction;
-
-template <class Result, class... Parameters, Name kName>
-struct GraphicsFunction<Result (*)(Parameters...), kName> {
-  static Result call(Parameters...) {
-    // Destroying a null handle is always allowed, and no other handle of these types exists.
-    if (std::string_view(kName.text).starts_with("vkDestroy")) return Result();
-    refuse_graphics(kName.text);
-  }
-};
-
-/// Every function of the core must be found, even those that only a device with graphics may be asked.
-template <class Pointer, Name kName>
-PFN_vkVoidFunction needs_graphics() {
-  return guarded<&GraphicsFunction<Pointer, kName>::call>();
 }
 
 /// What a function is called on.

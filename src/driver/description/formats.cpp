@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "driver/description/properties.hpp"
+#include "driver/description/vertex_formats.hpp"
 #include "support/error.hpp"
 
 namespace tepui::driver {
@@ -17,6 +18,9 @@ constexpr std::pair<VkFormat, Planes> kStencilFormats[] = {
     {VK_FORMAT_D32_SFLOAT_S8_UINT, {TexelFormat::D32Float, TexelFormat::R8Uint}},
 };
 
+constexpr VkFormatFeatureFlags2 kAttachmentFeatures =
+    VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT | VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT;
+
 /// The uses that an image can have, and what each needs of its format.
 constexpr std::pair<VkImageUsageFlags, VkFormatFeatureFlags2> kUses[] = {
     {VK_IMAGE_USAGE_TRANSFER_SRC_BIT, VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT},
@@ -24,6 +28,9 @@ constexpr std::pair<VkImageUsageFlags, VkFormatFeatureFlags2> kUses[] = {
     {VK_IMAGE_USAGE_HOST_TRANSFER_BIT, VK_FORMAT_FEATURE_2_HOST_IMAGE_TRANSFER_BIT},
     {VK_IMAGE_USAGE_SAMPLED_BIT, VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT},
     {VK_IMAGE_USAGE_STORAGE_BIT, VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT},
+    {VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT},
+    {VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT},
+    {VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT, kAttachmentFeatures},
 };
 
 constexpr VkImageCreateFlags kSupportedImageFlags =
@@ -40,13 +47,30 @@ bool is_colour(const Planes& planes) { return planes.main && !graphics::layout_o
 VkImageUsageFlags supported_usage(const VkPhysicalDeviceImageFormatInfo2& info) {
   VkFormatFeatureFlags2 features = format_properties(info.format).optimalTilingFeatures;
   if ((info.flags & VK_IMAGE_CREATE_EXTENDED_USAGE_BIT) != 0 && is_colour(planes_of(info.format))) {
-    features |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT;
+    features |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT;
   }
   VkImageUsageFlags usage = 0;
   for (const auto& [use, feature] : kUses) {
     if ((features & feature) != 0) usage |= use;
   }
   return usage;
+}
+
+/// What draws and blits can do with the format.
+VkFormatFeatureFlags2 drawing_features(const Planes& planes) {
+  constexpr VkFormatFeatureFlags2 kBlits = VK_FORMAT_FEATURE_2_BLIT_SRC_BIT | VK_FORMAT_FEATURE_2_BLIT_DST_BIT;
+  if (!is_colour(planes)) return kBlits | VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT;
+  const graphics::TexelLayout& layout = graphics::layout_of(*planes.main);
+  if (layout.encoding == graphics::Encoding::SharedExponent) return VK_FORMAT_FEATURE_2_BLIT_SRC_BIT;
+  return kBlits | VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT |
+         (layout.is_integer() ? 0 : VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BLEND_BIT);
+}
+
+VkSampleCountFlags sample_counts(const VkPhysicalDeviceImageFormatInfo2& info) {
+  const bool can_draw = (format_properties(info.format).optimalTilingFeatures & kAttachmentFeatures) != 0;
+  const bool is_plain = info.type == VK_IMAGE_TYPE_2D && info.tiling == VK_IMAGE_TILING_OPTIMAL &&
+                        (info.flags & VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT) == 0;
+  return VK_SAMPLE_COUNT_1_BIT | (can_draw && is_plain ? VK_SAMPLE_COUNT_4_BIT : 0);
 }
 
 VkExtent3D largest_extent(VkImageType type) {
@@ -76,9 +100,11 @@ TexelFormat texel_format_of(VkFormat format, VkImageAspectFlags aspect) {
 
 VkFormatProperties3 format_properties(VkFormat format) {
   const Planes planes = planes_of(format);
-  if (!planes.main && !planes.stencil) return {};
+  const VkFormatFeatureFlags2 vertex = vertex_format_of(format) ? VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT : 0;
+  if (!planes.main && !planes.stencil) return {.bufferFeatures = vertex};
   VkFormatFeatureFlags2 image = VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT |
-                                VK_FORMAT_FEATURE_2_HOST_IMAGE_TRANSFER_BIT | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT;
+                                VK_FORMAT_FEATURE_2_HOST_IMAGE_TRANSFER_BIT | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT |
+                                drawing_features(planes);
   VkFormatFeatureFlags2 buffer = is_colour(planes) ? VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT : 0;
   if (planes.main) {
     const graphics::TexelLayout& layout = graphics::layout_of(*planes.main);
@@ -95,7 +121,7 @@ VkFormatProperties3 format_properties(VkFormat format) {
       buffer |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT;
     }
   }
-  return {.linearTilingFeatures = image, .optimalTilingFeatures = image, .bufferFeatures = buffer};
+  return {.linearTilingFeatures = image, .optimalTilingFeatures = image, .bufferFeatures = buffer | vertex};
 }
 
 std::optional<VkImageFormatProperties> image_format_properties(const VkPhysicalDeviceImageFormatInfo2& info) {
@@ -108,12 +134,11 @@ std::optional<VkImageFormatProperties> image_format_properties(const VkPhysicalD
     return std::nullopt;
   }
   const VkExtent3D extent = largest_extent(info.type);
-  // Vulkan gives several samples only to formats that can be drawn to.
   return VkImageFormatProperties{
       .maxExtent = extent,
       .maxMipLevels = static_cast<uint32_t>(std::bit_width(extent.width)),
       .maxArrayLayers = info.type == VK_IMAGE_TYPE_3D ? 1 : device_properties().limits.maxImageArrayLayers,
-      .sampleCounts = VK_SAMPLE_COUNT_1_BIT,
+      .sampleCounts = sample_counts(info),
       .maxResourceSize = device_properties().maxMemoryAllocationSize};
 }
 

@@ -7,11 +7,13 @@
 #include "cpu/kernel.hpp"
 #include "runtime/host/device_memory.hpp"
 #include "runtime/host/pipeline.hpp"
+#include "runtime/render/renderer.hpp"
 
 namespace tepui::driver {
 namespace {
 
 namespace host = runtime::host;
+namespace render = runtime::render;
 
 /// Descriptors are plain memory, so this bound is only there to keep a set of every type within host::kMaxSetBytes.
 constexpr uint32_t kMaxDescriptors = 1 << 20;
@@ -169,32 +171,64 @@ void describe_queues(Properties& p) {
   p.maxTimelineSemaphoreValueDifference = UINT64_MAX;
 }
 
-/// No queue draws, but Vulkan wants every device to report at least these.
-void describe_graphics(Properties& p) {
-  p.maxMultiviewViewCount = 6;
-  p.maxMultiviewInstanceIndex = (1 << 27) - 1;
-  p.supportedDepthResolveModes = p.supportedStencilResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
-  p.framebufferIntegerColorSampleCounts = VK_SAMPLE_COUNT_1_BIT;
-
-  constexpr uint32_t kTargetExtent = 4096;
+void describe_vertex_stages(Properties& p) {
+  constexpr uint32_t kVaryingComponents = 128;
   VkPhysicalDeviceLimits& limits = p.limits;
-  limits.maxVertexInputAttributes = limits.maxVertexInputBindings = 16;
-  limits.maxVertexInputAttributeOffset = 2047;
-  limits.maxVertexInputBindingStride = 2048;
-  limits.maxVertexOutputComponents = limits.maxFragmentInputComponents = 64;
-  limits.maxColorAttachments = limits.maxFragmentOutputAttachments = limits.maxFragmentCombinedOutputResources = 4;
-  limits.subPixelPrecisionBits = 4;
-  limits.maxDrawIndexedIndexValue = (1 << 24) - 1;
-  limits.maxDrawIndirectCount = limits.maxViewports = limits.maxSampleMaskWords = 1;
-  std::ranges::fill(limits.maxViewportDimensions, kTargetExtent);
-  limits.viewportBoundsRange[0] = -2.0F * kTargetExtent;
-  limits.viewportBoundsRange[1] = 2.0F * kTargetExtent - 1;
-  limits.maxFramebufferWidth = limits.maxFramebufferHeight = kTargetExtent;
-  limits.maxFramebufferLayers = 256;
+  limits.maxVertexInputAttributes = graphics::kMaxVertexAttributes;
+  limits.maxVertexInputBindings = graphics::kMaxVertexBindings;
+  limits.maxVertexInputAttributeOffset = 4095;
+  limits.maxVertexInputBindingStride = 4096;
+  limits.maxDrawIndexedIndexValue = limits.maxDrawIndirectCount = p.maxVertexAttribDivisor = UINT32_MAX;
+  p.supportsNonZeroFirstInstance = VK_TRUE;
+  limits.maxVertexOutputComponents = limits.maxFragmentInputComponents = kVaryingComponents;
+  limits.maxGeometryInputComponents = limits.maxGeometryOutputComponents = kVaryingComponents;
+  limits.maxGeometryShaderInvocations = 32;
+  limits.maxGeometryOutputVertices = 256;
+  limits.maxGeometryTotalOutputComponents = 1024;
+  limits.maxClipDistances = limits.maxCullDistances = limits.maxCombinedClipAndCullDistances =
+      graphics::kMaxClipDistances;
+  p.maxMultiviewViewCount = 16;
+  p.maxMultiviewInstanceIndex = INT32_MAX;
+
+  p.maxTransformFeedbackStreams = graphics::kMaxStreams;
+  p.maxTransformFeedbackBuffers = graphics::kMaxFeedbackBuffers;
+  p.maxTransformFeedbackBufferSize = host::DeviceMemory::kMaxBytes;
+  p.maxTransformFeedbackStreamDataSize = p.maxTransformFeedbackBufferDataSize = kVaryingComponents * sizeof(float);
+  p.maxTransformFeedbackBufferDataStride = 2048;
+  p.transformFeedbackQueries = p.transformFeedbackRasterizationStreamSelect = p.transformFeedbackDraw = VK_TRUE;
+  p.provokingVertexModePerPipeline = p.transformFeedbackPreservesTriangleFanProvokingVertex = VK_TRUE;
+}
+
+void describe_rasterization(Properties& p) {
+  VkPhysicalDeviceLimits& limits = p.limits;
+  limits.subPixelPrecisionBits = p.lineSubPixelPrecisionBits = render::kSubpixelBits;
+  limits.viewportSubPixelBits = limits.subPixelInterpolationOffsetBits = render::kSubpixelBits;
+  limits.maxViewports = graphics::kMaxViewports;
+  std::ranges::fill(limits.maxViewportDimensions, render::kMaxTargetSize);
+  limits.viewportBoundsRange[0] = -2.0F * render::kMaxTargetSize;
+  limits.viewportBoundsRange[1] = 2.0F * render::kMaxTargetSize - 1;
+  std::ranges::copy(std::array{1.0F, render::kMaxPointSize}, limits.pointSizeRange);
+  std::ranges::copy(std::array{1.0F, render::kMaxLineWidth}, limits.lineWidthRange);
+  limits.pointSizeGranularity = limits.lineWidthGranularity = 2.0F / (1 << render::kSubpixelBits);
+  limits.strictLines = limits.standardSampleLocations = p.polygonModePointSize = VK_TRUE;
+  p.pointClippingBehavior = VK_POINT_CLIPPING_BEHAVIOR_USER_CLIP_PLANES_ONLY;
+  limits.minInterpolationOffset = -2;
+  limits.maxInterpolationOffset = 2;
+  limits.maxSampleMaskWords = 1;
+}
+
+void describe_attachments(Properties& p) {
+  VkPhysicalDeviceLimits& limits = p.limits;
+  limits.maxColorAttachments = limits.maxFragmentOutputAttachments = graphics::kMaxColorTargets;
+  limits.maxFragmentDualSrcAttachments = 1;
+  limits.maxFragmentCombinedOutputResources = kMaxDescriptors;
+  limits.maxFramebufferWidth = limits.maxFramebufferHeight = render::kMaxTargetSize;
+  limits.maxFramebufferLayers = render::kMaxLayers;
   limits.framebufferColorSampleCounts = limits.framebufferNoAttachmentsSampleCounts = kSampleCounts;
   limits.framebufferDepthSampleCounts = limits.framebufferStencilSampleCounts = kSampleCounts;
-  std::ranges::fill(limits.pointSizeRange, 1.0F);
-  std::ranges::fill(limits.lineWidthRange, 1.0F);
+  p.framebufferIntegerColorSampleCounts = kSampleCounts;
+  p.supportedDepthResolveModes = p.supportedStencilResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
+  p.independentResolveNone = p.independentResolve = VK_TRUE;
 }
 
 }  // namespace
@@ -208,7 +242,9 @@ const Properties& device_properties() {
     describe_descriptors(p);
     describe_shaders(p);
     describe_queues(p);
-    describe_graphics(p);
+    describe_vertex_stages(p);
+    describe_rasterization(p);
+    describe_attachments(p);
     return p;
   }();
   return properties;
@@ -224,7 +260,7 @@ VkPhysicalDeviceMemoryProperties memory_properties() {
 }
 
 VkQueueFamilyProperties queue_family_properties() {
-  return {.queueFlags = VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
+  return {.queueFlags = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
           .queueCount = kQueueCount,
           .timestampValidBits = 64,
           .minImageTransferGranularity = {1, 1, 1}};

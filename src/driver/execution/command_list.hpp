@@ -2,7 +2,7 @@
 // worked out when it is recorded, so it points to bytes and not to the API's objects, and no state is bound at run
 // time.
 //
-// A queue runs each command to its end before the next, so barriers and layout transitions need no command.
+// A queue runs each command to its end before the next, but for draws: see drawing.hpp.
 #pragma once
 
 #include <cstring>
@@ -15,11 +15,14 @@
 
 namespace tepui::driver {
 
+class Drawing;
+
 /// What the commands of one queue share.
 struct Context {
   Progress& progress;
   const Settings& settings;
   const AddressedBuffers& addressed_buffers;
+  Drawing& drawing;
   uint64_t compute_invocations = 0;  ///< How many the queue has ever run. Queries take differences of it.
 };
 

@@ -1,14 +1,29 @@
 // Queries, and the commands that write and copy them. The device's Progress guards every Query.
+//
+// In a pass with several views, a command takes one query for each. The first gets the result, and the others zeros.
 #pragma once
+
+#include <array>
 
 #include "driver/execution/command_list.hpp"
 
 namespace tepui::driver {
 
-/// A timestamp, or a number of compute invocations.
+/// The pipeline statistics of Vulkan 1.0.
+inline constexpr size_t kStatisticCount = 11;
+using QueryValues = std::array<uint64_t, kStatisticCount>;
+
 struct Query {
-  uint64_t value = 0;
+  QueryValues values = {};
   bool is_available = false;
+};
+
+/// What the queries of a pool hold.
+struct QueryKind {
+  VkQueryType type;
+  VkQueryPipelineStatisticFlags statistics = 0;
+
+  size_t value_count() const;
 };
 
 /// The device's time, which is that of CLOCK_MONOTONIC in nanoseconds.
@@ -20,25 +35,30 @@ struct ResetQueries {
   void run(Context& context) const { reset(context.progress); }
 };
 
+// In these three, `queries` runs from the one that is named to the end of its pool.
+
 struct WriteTimestamp {
-  Query* query;
+  std::span<Query> queries;
   void run(Context& context) const;
 };
 
-struct BeginStatistics {
-  Query* query;
+struct BeginQuery {
+  std::span<Query> queries;
+  QueryKind kind;
+  uint32_t stream;
   void run(Context& context) const;
 };
 
-struct EndStatistics {
-  Query* query;
+struct EndQuery {
+  std::span<Query> queries;
+  QueryKind kind;
+  uint32_t stream;
   void run(Context& context) const;
 };
 
 struct CopyQueryResults {
   std::span<const Query> queries;
-  /// What the pool counts, or 0 if it holds timestamps. There is a result for each; those of graphics are zero.
-  VkQueryPipelineStatisticFlags statistics;
+  QueryKind kind;
   std::byte* destination;
   VkDeviceSize stride;
   VkQueryResultFlags flags;

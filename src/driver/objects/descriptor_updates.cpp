@@ -142,7 +142,8 @@ DescriptorUpdateTemplate::DescriptorUpdateTemplate(const VkDescriptorUpdateTempl
                                                    Allocator allocator)
     : allocator_(std::move(allocator)),
       entries_(info.pDescriptorUpdateEntries, info.pDescriptorUpdateEntries + info.descriptorUpdateEntryCount,
-               &allocator_) {}
+               &allocator_),
+      bind_point_(info.pipelineBindPoint) {}
 
 void DescriptorUpdateTemplate::write(const SetShape& shape, std::span<std::byte> set, const void* data) const {
   for (const VkDescriptorUpdateTemplateEntry& entry : entries_) write_entry(shape, set, entry, data);

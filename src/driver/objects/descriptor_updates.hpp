@@ -13,10 +13,13 @@ class DescriptorUpdateTemplate : public VkDescriptorUpdateTemplate_T {
   DescriptorUpdateTemplate(const VkDescriptorUpdateTemplateCreateInfo& info, Allocator allocator);
 
   void write(const SetShape& shape, std::span<std::byte> set, const void* data) const;
+  /// Only for a template of pushed descriptors.
+  VkPipelineBindPoint bind_point() const { return bind_point_; }
 
  private:
   Allocator allocator_;
   std::pmr::vector<VkDescriptorUpdateTemplateEntry> entries_;
+  VkPipelineBindPoint bind_point_;
 };
 
 }  // namespace tepui::driver

@@ -28,9 +28,11 @@ void report_loss(Device& device, const std::exception& error) {
 }  // namespace
 
 Queue::Queue(Device& device)
-    : thread_({.progress = device.progress(),
+    : drawing_(device.instance().settings().threads),
+      thread_({.progress = device.progress(),
                .settings = device.instance().settings(),
-               .addressed_buffers = device.addressed_buffers()},
+               .addressed_buffers = device.addressed_buffers(),
+               .drawing = drawing_},
               [&device](const std::exception& error) { report_loss(device, error); }) {}
 
 Device::Device(Instance& instance, const VkDeviceCreateInfo& info, Allocator allocator)

@@ -3,9 +3,11 @@
 
 #include <deque>
 
+#include "driver/execution/drawing.hpp"
 #include "driver/execution/queue_thread.hpp"
 #include "driver/objects/annotator.hpp"
 #include "driver/objects/instance.hpp"
+#include "driver/objects/shared_stages.hpp"
 
 namespace tepui::driver {
 
@@ -15,6 +17,7 @@ class Queue : public VkQueue_T {
   QueueThread& thread() { return thread_; }
 
  private:
+  Drawing drawing_;
   QueueThread thread_;
 };
 
@@ -31,6 +34,7 @@ class Device : public VkDevice_T {
 
   Annotator& annotator() { return annotator_; }
   AddressedBuffers& addressed_buffers() { return addressed_buffers_; }
+  SharedStages& shared_stages() { return shared_stages_; }
   Progress& progress() { return progress_; }
   std::pmr::deque<Queue>& queues() { return queues_; }
 
@@ -41,6 +45,7 @@ class Device : public VkDevice_T {
   Features features_;
   Annotator annotator_;
   AddressedBuffers addressed_buffers_;
+  SharedStages shared_stages_;
   Progress progress_;
   std::pmr::deque<Queue> queues_{&allocator_};
 };

@@ -109,7 +109,7 @@ void vkGetDeviceImageSparseMemoryRequirements(VkDevice, const VkDeviceImageMemor
   *count = 0;
 }
 
-ImageView::ImageView(const VkImageViewCreateInfo& info) {
+ImageView::ImageView(const VkImageViewCreateInfo& info) : attachment(attachment_of(info)) {
   const Image& image = object_of(info.image);
   const VkImageSubresourceRange& range = info.subresourceRange;
   const Plane& plane = image.plane(range.aspectMask);

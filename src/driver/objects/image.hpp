@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/base/handles.hpp"
+#include "driver/objects/attachment.hpp"
 #include "graphics/descriptor.hpp"
 
 namespace tepui::driver {
@@ -22,6 +23,7 @@ class Image : public VkImage_T {
   const Plane& plane(VkImageAspectFlags aspect) const {
     return aspect == VK_IMAGE_ASPECT_STENCIL_BIT ? stencil_ : main_;
   }
+  const Plane& readable_plane(VkImageAspectFlags aspect) const { return plane(aspect); }
   std::span<std::byte> bytes_of(const Plane& plane) const { return {data_ + plane.offset, plane.layout.size()}; }
   VkSubresourceLayout layout_of(const VkImageSubresource& subresource) const;
 
@@ -40,6 +42,7 @@ class ImageView : public VkImageView_T {
 
   std::span<std::byte> texels;
   graphics::ImageWords words;
+  Attachment attachment;
 };
 
 }  // namespace tepui::driver

@@ -55,12 +55,14 @@ std::vector<runtime::host::Specialization> specializations_of(const VkSpecializa
   return constants;
 }
 
-VkPipelineCreateFlags2 flags_of(const VkComputePipelineCreateInfo& info) {
+template <class Info>
+VkPipelineCreateFlags2 flags_of(const Info& info) {
   const auto* flags2 = find_in_chain<VkPipelineCreateFlags2CreateInfo>(info.pNext);
   return flags2 != nullptr ? flags2->flags : info.flags;
 }
 
-void write_feedback(const VkComputePipelineCreateInfo& info, Clock::duration took, bool was_cached) {
+template <class Info>
+void write_feedback(const Info& info, Clock::duration took, bool was_cached) {
   const auto* wanted = find_in_chain<VkPipelineCreationFeedbackCreateInfo>(info.pNext);
   if (wanted == nullptr) return;
   VkPipelineCreationFeedback feedback = {.flags = VK_PIPELINE_CREATION_FEEDBACK_VALID_BIT,
@@ -70,14 +72,35 @@ void write_feedback(const VkComputePipelineCreateInfo& info, Clock::duration too
   std::fill_n(wanted->pPipelineStageCreationFeedbacks, wanted->pipelineStageCreationFeedbackCount, feedback);
 }
 
+void refuse_if_compiling_is_forbidden(VkPipelineCreateFlags2 flags) {
+  if ((flags & VK_PIPELINE_CREATE_2_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) != 0)
+    throw Refusal{VK_PIPELINE_COMPILE_REQUIRED};
+}
+
+std::vector<const runtime::host::SetLayout*> set_layouts_of(VkPipelineLayout layout) {
+  std::vector<const runtime::host::SetLayout*> sets;
+  for (const auto& shape : object_of(layout).sets) sets.push_back(shape ? &shape->layout() : nullptr);
+  while (!sets.empty() && sets.back() == nullptr) sets.pop_back();
+  return sets;
+}
+
+std::string shader_names_of(Device& device, const VkComputePipelineCreateInfo& info) {
+  return shader_name_of(device, info.stage);
+}
+
+std::string shader_names_of(Device& device, const VkGraphicsPipelineCreateInfo& info) {
+  std::string names;
+  for (const VkPipelineShaderStageCreateInfo& stage : std::span(info.pStages, info.stageCount))
+    names += (names.empty() ? "" : " with ") + shader_name_of(device, stage);
+  return names;
+}
+
 /// Takes the code from the cache, which may be null, or compiles it.
 SharedCode code_for(Device& device, PipelineCache* cache, const VkComputePipelineCreateInfo& info,
                     const std::string& name) {
   const Clock::time_point start = Clock::now();
   const std::vector<runtime::host::Specialization> constants = specializations_of(info.stage.pSpecializationInfo);
-  std::vector<const runtime::host::SetLayout*> sets;
-  for (const auto& shape : object_of(info.layout).sets) sets.push_back(shape ? &shape->layout() : nullptr);
-  while (!sets.empty() && sets.back() == nullptr) sets.pop_back();
+  const std::vector<const runtime::host::SetLayout*> sets = set_layouts_of(info.layout);
   const Settings& settings = device.instance().settings();
   const runtime::host::PipelineDescription description = {.name = name,
                                                           .spirv = spirv_of(info.stage),
@@ -93,8 +116,7 @@ SharedCode code_for(Device& device, PipelineCache* cache, const VkComputePipelin
   SharedCode code = cache != nullptr ? cache->find(key) : nullptr;
   const bool was_cached = code != nullptr;
   if (!was_cached) {
-    const bool may_compile = (flags_of(info) & VK_PIPELINE_CREATE_2_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) == 0;
-    if (!may_compile) throw Refusal{VK_PIPELINE_COMPILE_REQUIRED};
+    refuse_if_compiling_is_forbidden(flags_of(info));
     code = std::make_shared<const runtime::host::Pipeline>(description);
     if (cache != nullptr) cache->add(std::move(key), code);
   }
@@ -102,11 +124,51 @@ SharedCode code_for(Device& device, PipelineCache* cache, const VkComputePipelin
   return code;
 }
 
-VkResult create_pipeline(VkDevice device, VkPipelineCache cache, const VkComputePipelineCreateInfo& info,
+render::ShaderDescription& shader_for(VkShaderStageFlagBits stage, render::PipelineDescription& description) {
+  switch (stage) {
+    case VK_SHADER_STAGE_VERTEX_BIT: return description.vertex;
+    case VK_SHADER_STAGE_GEOMETRY_BIT: return description.geometry;
+    case VK_SHADER_STAGE_FRAGMENT_BIT: return description.fragment;
+    default: fail("only vertex, geometry and fragment shaders can draw");
+  }
+}
+
+/// Takes the shaders from another pipeline that has the same, or reads them.
+GraphicsPipeline code_for(Device& device, PipelineCache*, const VkGraphicsPipelineCreateInfo& info,
+                          const std::string& name) {
+  const Clock::time_point start = Clock::now();
+  const std::vector<const runtime::host::SetLayout*> sets = set_layouts_of(info.layout);
+  render::PipelineDescription description = {
+      .name = name, .sets = sets, .writes_perf_map = device.instance().settings().writes_perf_map};
+  std::vector<std::vector<runtime::host::Specialization>> constants(info.stageCount);
+  for (uint32_t index = 0; index < info.stageCount; ++index) {
+    const VkPipelineShaderStageCreateInfo& stage = info.pStages[index];
+    constants[index] = specializations_of(stage.pSpecializationInfo);
+    shader_for(stage.stage, description) = {
+        .spirv = spirv_of(stage), .entry = stage.pName, .specializations = constants[index]};
+  }
+  std::string key;
+  for (const render::ShaderDescription* shader : {&description.vertex, &description.geometry, &description.fragment})
+    key += cache_key_of({.spirv = shader->spirv, .entry = shader->entry, .specializations = shader->specializations});
+  key += cache_key_of({.sets = sets});
+
+  GraphicsPipeline pipeline = {.code = device.shared_stages().find(key), .dynamic = dynamic_states_of(info)};
+  pipeline.state = static_state_of(info, pipeline.dynamic);
+  if (!pipeline.code) {
+    refuse_if_compiling_is_forbidden(flags_of(info));
+    pipeline.code = std::make_shared<const render::Pipeline>(description);
+    device.shared_stages().add(std::move(key), pipeline.code);
+  }
+  write_feedback(info, Clock::now() - start, false);
+  return pipeline;
+}
+
+template <class Info>
+VkResult create_pipeline(VkDevice device, VkPipelineCache cache, const Info& info,
                          const VkAllocationCallbacks* callbacks, VkPipeline* pipeline) {
   std::string name;
   try {
-    name = shader_name_of(object_of(device), info.stage);
+    name = shader_names_of(object_of(device), info);
     return create(device, callbacks, pipeline, code_for(object_of(device), pointer_of(cache), info, name), name);
   } catch (const Refusal& refusal) {
     return refusal.result;
@@ -116,6 +178,20 @@ VkResult create_pipeline(VkDevice device, VkPipelineCache cache, const VkCompute
     object_of(device).instance().messengers().report_error(format("cannot compile {}: {}", name, error.what()));
     return VK_ERROR_UNKNOWN;
   }
+}
+
+template <class Info>
+VkResult create_pipelines(VkDevice device, VkPipelineCache cache, uint32_t count, const Info* infos,
+                          const VkAllocationCallbacks* callbacks, VkPipeline* pipelines) {
+  std::fill_n(pipelines, count, nullptr);
+  VkResult worst = VK_SUCCESS;
+  for (uint32_t i = 0; i < count; ++i) {
+    const VkResult result = create_pipeline(device, cache, infos[i], callbacks, &pipelines[i]);
+    if (result == VK_SUCCESS) continue;
+    if (worst >= VK_SUCCESS) worst = result;  // Errors are negative, and outweigh VK_PIPELINE_COMPILE_REQUIRED.
+    if ((flags_of(infos[i]) & VK_PIPELINE_CREATE_2_EARLY_RETURN_ON_FAILURE_BIT) != 0) break;
+  }
+  return worst;
 }
 
 }  // namespace
@@ -132,15 +208,13 @@ void vkDestroyShaderModule(VkDevice device, VkShaderModule module, const VkAlloc
 VkResult vkCreateComputePipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
                                   const VkComputePipelineCreateInfo* infos, const VkAllocationCallbacks* callbacks,
                                   VkPipeline* pipelines) {
-  std::fill_n(pipelines, count, nullptr);
-  VkResult worst = VK_SUCCESS;
-  for (uint32_t i = 0; i < count; ++i) {
-    const VkResult result = create_pipeline(device, cache, infos[i], callbacks, &pipelines[i]);
-    if (result == VK_SUCCESS) continue;
-    if (worst >= VK_SUCCESS) worst = result;  // Errors are negative, and outweigh VK_PIPELINE_COMPILE_REQUIRED.
-    if ((flags_of(infos[i]) & VK_PIPELINE_CREATE_2_EARLY_RETURN_ON_FAILURE_BIT) != 0) break;
-  }
-  return worst;
+  return create_pipelines(device, cache, count, infos, callbacks, pipelines);
+}
+
+VkResult vkCreateGraphicsPipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
+                                   const VkGraphicsPipelineCreateInfo* infos, const VkAllocationCallbacks* callbacks,
+                                   VkPipeline* pipelines) {
+  return create_pipelines(device, cache, count, infos, callbacks, pipelines);
 }
 
 void vkDestroyPipeline(VkDevice device, VkPipeline pipeline, const VkAllocationCallbacks* callbacks) {

@@ -7,7 +7,7 @@ namespace tepui::driver {
 QueryPool::QueryPool(const VkQueryPoolCreateInfo& info, Allocator allocator)
     : allocator_(std::move(allocator)),
       queries_(info.queryCount, &allocator_),
-      statistics_(info.queryType == VK_QUERY_TYPE_PIPELINE_STATISTICS ? info.pipelineStatistics : 0) {}
+      kind_{.type = info.queryType, .statistics = info.pipelineStatistics} {}
 
 VkResult vkCreateQueryPool(VkDevice device, const VkQueryPoolCreateInfo* info, const VkAllocationCallbacks* callbacks,
                            VkQueryPool* pool) {
@@ -27,7 +27,7 @@ VkResult vkGetQueryPoolResults(VkDevice device, VkQueryPool pool, uint32_t first
   Progress& progress = object_of(device).progress();
   progress.refuse_if_lost();
   const CopyQueryResults results = {.queries = object_of(pool).queries(first, count),
-                                    .statistics = object_of(pool).statistics(),
+                                    .kind = object_of(pool).kind(),
                                     .destination = static_cast<std::byte*>(data),
                                     .stride = stride,
                                     .flags = flags};

@@ -1,4 +1,4 @@
-// A pool of timestamps or of pipeline statistics.
+// A pool of queries.
 #pragma once
 
 #include <vector>
@@ -13,15 +13,14 @@ class QueryPool : public VkQueryPool_T {
  public:
   QueryPool(const VkQueryPoolCreateInfo& info, Allocator allocator);
 
-  Query& query(uint32_t index) { return queries_[index]; }
+  std::span<Query> queries_from(uint32_t first) { return std::span(queries_).subspan(first); }
   std::span<Query> queries(uint32_t first, uint32_t count) { return std::span(queries_).subspan(first, count); }
-  /// 0 for a pool of timestamps.
-  VkQueryPipelineStatisticFlags statistics() const { return statistics_; }
+  const QueryKind& kind() const { return kind_; }
 
  private:
   Allocator allocator_;
   std::pmr::vector<Query> queries_;
-  VkQueryPipelineStatisticFlags statistics_;
+  QueryKind kind_;
 };
 
 }  // namespace tepui::driver

@@ -9,9 +9,21 @@
 
 namespace tepui::driver {
 
+class PushConstants {
+ public:
+  void write(uint32_t offset, std::span<const std::byte> values);
+  std::span<const std::byte> kept(CommandList& list);
+
+ private:
+  std::array<std::byte, cpu::kMaxPushConstantBytes> bytes_ = {};
+  size_t size_ = 0;                  ///< The end of the last byte that was written.
+  std::span<const std::byte> kept_;  ///< Empty if the bytes have changed.
+};
+
 class BindPoint {
  public:
   Pipeline* pipeline = nullptr;
+  PushConstants push_constants;
 
   /// The offsets must last as long as the list.
   void bind_set(uint32_t number, std::span<const std::byte> memory, std::span<const uint32_t> dynamic_offsets = {});
@@ -25,17 +37,6 @@ class BindPoint {
   uint32_t set_count_ = 0;
   std::span<const std::byte> pushed_;
   std::span<const runtime::host::BoundSet> kept_;  ///< Empty if the sets have changed.
-};
-
-class PushConstants {
- public:
-  void write(uint32_t offset, std::span<const std::byte> values);
-  std::span<const std::byte> kept(CommandList& list);
-
- private:
-  std::array<std::byte, cpu::kMaxPushConstantBytes> bytes_ = {};
-  size_t size_ = 0;                  ///< The end of the last byte that was written.
-  std::span<const std::byte> kept_;  ///< Empty if the bytes have changed.
 };
 
 }  // namespace tepui::driver

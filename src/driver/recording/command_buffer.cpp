@@ -6,8 +6,9 @@ namespace tepui::driver {
 
 void CommandBuffer::reset() {
   list_.clear();
-  compute_ = {};
-  push_constants_ = {};
+  bind_points_ = {};
+  graphics_ = {};
+  pass_ = {};
   result_ = VK_SUCCESS;
 }
 

@@ -1,7 +1,8 @@
 // A command buffer: the list that it records, and the state that its next command will use.
 #pragma once
 
-#include "driver/recording/bind_point.hpp"
+#include "driver/recording/active_pass.hpp"
+#include "driver/recording/graphics_bindings.hpp"
 
 namespace tepui::driver {
 
@@ -10,8 +11,9 @@ class CommandBuffer : public VkCommandBuffer_T {
   explicit CommandBuffer(Allocator& allocator) : list_(allocator) {}
 
   CommandList& list() { return list_; }
-  BindPoint& compute() { return compute_; }
-  PushConstants& push_constants() { return push_constants_; }
+  BindPoint& bind_point(VkPipelineBindPoint point) { return bind_points_.at(point); }
+  GraphicsBindings& graphics() { return graphics_; }
+  ActivePass& pass() { return pass_; }
 
   void reset();
 
@@ -23,8 +25,9 @@ class CommandBuffer : public VkCommandBuffer_T {
 
  private:
   CommandList list_;
-  BindPoint compute_;
-  PushConstants push_constants_;
+  std::array<BindPoint, VK_PIPELINE_BIND_POINT_COMPUTE + 1> bind_points_;
+  GraphicsBindings graphics_;
+  ActivePass pass_;
   VkResult result_ = VK_SUCCESS;
 };
 

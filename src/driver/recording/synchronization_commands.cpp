@@ -1,4 +1,5 @@
-// The recording of barriers, events and queries. Commands run one after another, so stages and accesses do not matter.
+// The recording of barriers, events and queries. Stages and accesses do not matter: only draws can be unfinished
+// when the next command runs, and a barrier finishes them.
 #include "driver/execution/events.hpp"
 #include "driver/objects/buffer.hpp"
 #include "driver/objects/query_pool.hpp"
@@ -7,11 +8,13 @@
 
 namespace tepui::driver {
 
-void vkCmdPipelineBarrier(VkCommandBuffer, VkPipelineStageFlags, VkPipelineStageFlags, VkDependencyFlags, uint32_t,
-                          const VkMemoryBarrier*, uint32_t, const VkBufferMemoryBarrier*, uint32_t,
-                          const VkImageMemoryBarrier*) {}
+void vkCmdPipelineBarrier(VkCommandBuffer buffer, VkPipelineStageFlags, VkPipelineStageFlags, VkDependencyFlags,
+                          uint32_t, const VkMemoryBarrier*, uint32_t, const VkBufferMemoryBarrier*, uint32_t,
+                          const VkImageMemoryBarrier*) {
+  vkCmdPipelineBarrier2(buffer, nullptr);
+}
 
-void vkCmdPipelineBarrier2(VkCommandBuffer, const VkDependencyInfo*) {}
+void vkCmdPipelineBarrier2(VkCommandBuffer buffer, const VkDependencyInfo*) { record(buffer, FlushDrawing()); }
 
 void vkCmdSetEvent2(VkCommandBuffer buffer, VkEvent event, const VkDependencyInfo*) {
   record(buffer, SetEvent{.event = &object_of(event).counter, .is_set = true});
@@ -30,6 +33,7 @@ void vkCmdResetEvent(VkCommandBuffer buffer, VkEvent event, VkPipelineStageFlags
 }
 
 void vkCmdWaitEvents2(VkCommandBuffer buffer, uint32_t count, const VkEvent* events, const VkDependencyInfo*) {
+  record(buffer, FlushDrawing());
   for (VkEvent event : std::span(events, count)) record(buffer, AwaitEvent{&object_of(event).counter});
 }
 
@@ -43,16 +47,27 @@ void vkCmdResetQueryPool(VkCommandBuffer buffer, VkQueryPool pool, uint32_t firs
   record(buffer, ResetQueries{object_of(pool).queries(first, count)});
 }
 
-void vkCmdBeginQuery(VkCommandBuffer buffer, VkQueryPool pool, uint32_t query, VkQueryControlFlags) {
-  record(buffer, BeginStatistics{&object_of(pool).query(query)});
+void vkCmdBeginQueryIndexedEXT(VkCommandBuffer buffer, VkQueryPool handle, uint32_t query, VkQueryControlFlags,
+                               uint32_t stream) {
+  QueryPool& pool = object_of(handle);
+  record(buffer, BeginQuery{.queries = pool.queries_from(query), .kind = pool.kind(), .stream = stream});
+}
+
+void vkCmdBeginQuery(VkCommandBuffer buffer, VkQueryPool pool, uint32_t query, VkQueryControlFlags flags) {
+  vkCmdBeginQueryIndexedEXT(buffer, pool, query, flags, 0);
+}
+
+void vkCmdEndQueryIndexedEXT(VkCommandBuffer buffer, VkQueryPool handle, uint32_t query, uint32_t stream) {
+  QueryPool& pool = object_of(handle);
+  record(buffer, EndQuery{.queries = pool.queries_from(query), .kind = pool.kind(), .stream = stream});
 }
 
 void vkCmdEndQuery(VkCommandBuffer buffer, VkQueryPool pool, uint32_t query) {
-  record(buffer, EndStatistics{&object_of(pool).query(query)});
+  vkCmdEndQueryIndexedEXT(buffer, pool, query, 0);
 }
 
 void vkCmdWriteTimestamp2(VkCommandBuffer buffer, VkPipelineStageFlags2, VkQueryPool pool, uint32_t query) {
-  record(buffer, WriteTimestamp{&object_of(pool).query(query)});
+  record(buffer, WriteTimestamp{object_of(pool).queries_from(query)});
 }
 
 void vkCmdWriteTimestamp(VkCommandBuffer buffer, VkPipelineStageFlagBits stage, VkQueryPool pool, uint32_t query) {
@@ -63,7 +78,7 @@ void vkCmdCopyQueryPoolResults(VkCommandBuffer buffer, VkQueryPool pool, uint32_
                                VkBuffer destination, VkDeviceSize offset, VkDeviceSize stride,
                                VkQueryResultFlags flags) {
   record(buffer, CopyQueryResults{.queries = object_of(pool).queries(first, count),
-                                  .statistics = object_of(pool).statistics(),
+                                  .kind = object_of(pool).kind(),
                                   .destination = object_of(destination).at(offset),
                                   .stride = stride,
                                   .flags = flags});

@@ -1,7 +1,5 @@
-// The recording of copies, fills and clears. The first and second forms of a region have the same members, so one
+// The recording of copies and fills. The first and second forms of a region have the same members, so one
 // template serves both.
-#include <bit>
-
 #include "driver/objects/buffer.hpp"
 #include "driver/objects/image_copies.hpp"
 #include "driver/recording/command_buffer.hpp"
@@ -96,23 +94,6 @@ void vkCmdFillBuffer(VkCommandBuffer buffer, VkBuffer destination, VkDeviceSize 
                     .pattern_bytes = sizeof word};
   std::memcpy(fill.pattern.data(), &word, sizeof word);
   record(buffer, fill);
-}
-
-void vkCmdClearColorImage(VkCommandBuffer buffer, VkImage handle, VkImageLayout, const VkClearColorValue* colour,
-                          uint32_t count, const VkImageSubresourceRange* ranges) {
-  const Image& image = object_of(handle);
-  const Plane& plane = image.plane(VK_IMAGE_ASPECT_COLOR_BIT);
-  FillBytes fill = {.pattern_bytes = graphics::layout_of(plane.layout.format).bytes()};
-  graphics::encode_texel(plane.layout.format, std::bit_cast<graphics::Texel>(*colour), fill.pattern.data());
-  for (const VkImageSubresourceRange& range : std::span(ranges, count)) {
-    const uint32_t end = range.baseMipLevel + image.level_count(range.baseMipLevel, range.levelCount);
-    const uint32_t layers = image.layer_count(range.baseArrayLayer, range.layerCount);
-    for (uint32_t level = range.baseMipLevel; level < end; ++level) {
-      fill.destination = image.bytes_of(plane).subspan(plane.layout.offset_of(level, range.baseArrayLayer),
-                                                       layers * plane.layout.layer_bytes(level));
-      record(buffer, fill);
-    }
-  }
 }
 
 }  // namespace tepui::driver

@@ -34,13 +34,12 @@ uint64_t BackEnd::shade(const Batch& batch, TilePlace place) {
   return samples;
 }
 
-uint64_t BackEnd::draw_tile(const Target& target, std::span<const Command> commands, const Bins& bins,
-                            TilePlace place) {
+void BackEnd::draw_tile(const Target& target, std::span<const Command> commands, const Bins& bins, TilePlace place,
+                        Counters& counters) {
   const graphics::Rectangle region = bins.collect(place, entries_);
   tile_.begin(target, place.layer, region);
   runs_.clear();
   blocks_.clear();
-  uint64_t samples = 0;
   for (size_t at = 0; at < entries_.size(); ++at) {
     const Binned entry = entries_[at];
     const Batch* const batch = std::get_if<Batch>(&commands[entry.command]);
@@ -53,10 +52,11 @@ uint64_t BackEnd::draw_tile(const Target& target, std::span<const Command> comma
     if (blocks_.size() != blocks_before)
       runs_.push_back({.primitive = entry.primitive, .end = static_cast<uint32_t>(blocks_.size())});
     const bool ends_batch = at + 1 == entries_.size() || entries_[at + 1].command != entry.command;
-    if (ends_batch || blocks_.size() >= kBlocksForOneCall) samples += shade(*batch, place);
+    if (!ends_batch && blocks_.size() < kBlocksForOneCall) continue;
+    counters.fragment_invocations += blocks_.size() * cpu::stages::kLanes * target.samples;
+    counters.samples_passed += shade(*batch, place);
   }
   tile_.finish();
-  return samples;
 }
 
 }  // namespace tepui::runtime::render

@@ -14,11 +14,11 @@ using Command = std::variant<Batch, Clear>;
 /// Each thread has one.
 class BackEnd {
  public:
-  /// Returns the samples that the fragment stages counted.
-  uint64_t draw_tile(const Target& target, std::span<const Command> commands, const Bins& bins, TilePlace place);
+  void draw_tile(const Target& target, std::span<const Command> commands, const Bins& bins, TilePlace place,
+                 Counters& counters);
 
  private:
-  /// Shades the runs so far, which are of this batch.
+  /// Shades the runs so far, which are of this batch. Returns the samples that the fragment stage counted.
   uint64_t shade(const Batch& batch, TilePlace place);
 
   Tile tile_;

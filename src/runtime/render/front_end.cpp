@@ -48,7 +48,8 @@ BatchSize batch_size(const DrawState& state) {
           .bytes_for_each = input_bytes + emitted * (kSetUpBytes + sizeof(uint32_t) * facts.after_geometry.words)};
 }
 
-std::span<uint32_t> FrontEnd::shade_vertices(const Batch& batch, std::span<const Assembled> primitives) {
+std::span<uint32_t> FrontEnd::shade_vertices(const Batch& batch, std::span<const Assembled> primitives,
+                                             Counters& counters) {
   const uint32_t corners = corner_count(batch.state->topology);
   vertex_indices_.clear();
   instance_indices_.clear();
@@ -82,6 +83,7 @@ std::span<uint32_t> FrontEnd::shade_vertices(const Batch& batch, std::span<const
       .view = batch.view,
       .vertices = arena_.take<uint32_t>(vertex_indices_.size() * stages.facts().after_vertex.words)};
   stages.shade_vertices(work);
+  counters.vertex_invocations += count;
   return work.vertices;
 }
 
@@ -89,7 +91,9 @@ void FrontEnd::send(const Outlet& outlet, std::span<const uint32_t> corners, uin
   ++outlet.counters.primitives_generated[stream];
   if (outlet.feedback != nullptr && capture(outlet.layout, outlet.vertices, corners, stream, *outlet.feedback))
     ++outlet.counters.primitives_written[stream];
-  if (!outlet.raster.discards_all && stream == outlet.raster.stream) setup_.add(corners, primitive_id);
+  if (outlet.raster.discards_all || stream != outlet.raster.stream) return;
+  ++outlet.counters.primitives_set_up;
+  setup_.add(corners, primitive_id);
 }
 
 void FrontEnd::send_strips(const Outlet& outlet, const cpu::stages::GeometryLayout& geometry, const GeometryWork& work,
@@ -107,6 +111,7 @@ void FrontEnd::send_strips(const Outlet& outlet, const cpu::stages::GeometryLayo
     if (primitives == 0) continue;
     Corners corners = corners_of(geometry.output, primitives - 1, primitives, outlet.raster.last_vertex_provokes);
     for (uint32_t& corner : std::span(corners).first(corner_total)) corner = strip_[corner];
+    ++outlet.counters.geometry_primitives;
     send(outlet, std::span(corners).first(corner_total), note % graphics::kMaxStreams, work.inputs[input].primitive_id);
   }
 }
@@ -138,6 +143,7 @@ void FrontEnd::shade_geometry(Batch& batch, std::span<const Assembled> primitive
       .notes = arena_.take<uint32_t>(row * geometry.max_vertices),
       .counts = arena_.take<uint32_t>(row)};
   state.stages->shade_geometry(work);
+  counters.geometry_invocations += inputs.size();
 
   batch.vertices = work.vertices;
   setup_.begin(state.raster, target, batch.view, facts.after_geometry, batch.vertices);
@@ -153,7 +159,7 @@ void FrontEnd::process(Batch& batch, std::span<const Assembled> primitives, cons
                        Counters& counters) {
   const DrawState& state = *batch.state;
   const StageFacts& facts = state.stages->facts();
-  batch.vertices = shade_vertices(batch, primitives);
+  batch.vertices = shade_vertices(batch, primitives, counters);
   if (facts.geometry) {
     shade_geometry(batch, primitives, target, feedback, counters);
   } else {

@@ -51,7 +51,7 @@ class FrontEnd {
     Counters& counters;
   };
 
-  std::span<uint32_t> shade_vertices(const Batch& batch, std::span<const Assembled> primitives);
+  std::span<uint32_t> shade_vertices(const Batch& batch, std::span<const Assembled> primitives, Counters& counters);
   void shade_geometry(Batch& batch, std::span<const Assembled> primitives, const Target& target, Feedback* feedback,
                       Counters& counters);
   void send_strips(const Outlet& outlet, const cpu::stages::GeometryLayout& geometry, const GeometryWork& work,

@@ -61,6 +61,19 @@ uint64_t pixels_in(const graphics::Rectangle& area) {
 
 }  // namespace
 
+Counters& Counters::operator+=(const Counters& other) {
+  for (const auto counter :
+       {&Counters::samples_passed, &Counters::vertices_assembled, &Counters::primitives_assembled,
+        &Counters::vertex_invocations, &Counters::geometry_invocations, &Counters::geometry_primitives,
+        &Counters::primitives_set_up, &Counters::fragment_invocations})
+    this->*counter += other.*counter;
+  for (uint32_t stream = 0; stream < graphics::kMaxStreams; ++stream) {
+    primitives_written[stream] += other.primitives_written[stream];
+    primitives_generated[stream] += other.primitives_generated[stream];
+  }
+  return *this;
+}
+
 class Renderer::Pending {
  public:
   explicit Pending(unsigned threads) : threads_(threads != 0 ? threads : available_cores()), workers_(1) {}
@@ -133,6 +146,8 @@ void Renderer::Pending::add_view(const Draw& draw, uint32_t view) {
       const auto run = static_cast<uint32_t>(start);
       const uint32_t end = indices.end_of_run(run);
       const uint32_t count = primitive_count(state.topology, end - run);
+      counters_.vertices_assembled += end - run;
+      counters_.primitives_assembled += count;
       for (uint32_t primitive = 0; primitive < count; ++primitive) {
         Corners places = corners_of(state.topology, primitive, count, state.raster.last_vertex_provokes);
         for (uint32_t& place : std::span(places).first(corners)) place = indices.vertex_index(run + place);
@@ -218,12 +233,7 @@ void Renderer::Pending::forget() {
   bytes_ = 0;
   for (Worker& worker : workers_) {
     worker.front_end.reset();
-    const Counters counted = std::exchange(worker.counters, {});
-    counters_.samples_passed += counted.samples_passed;
-    for (uint32_t stream = 0; stream < graphics::kMaxStreams; ++stream) {
-      counters_.primitives_written[stream] += counted.primitives_written[stream];
-      counters_.primitives_generated[stream] += counted.primitives_generated[stream];
-    }
+    counters_ += std::exchange(worker.counters, {});
   }
 }
 
@@ -239,7 +249,7 @@ void Renderer::Pending::flush() {
     const uint64_t pixels = fill_bins();
     const std::span<const TilePlace> tiles = bins_.close();
     share(tiles.size(), 1 + pixels / kPixelsForThread, [&](Worker& worker, size_t piece) {
-      worker.counters.samples_passed += worker.back_end.draw_tile(target_, commands_, bins_, tiles[piece]);
+      worker.back_end.draw_tile(target_, commands_, bins_, tiles[piece], worker.counters);
     });
   } catch (const std::bad_alloc&) {
     forget();

@@ -47,6 +47,12 @@ struct Feedback {
 struct Counters {
   uint64_t samples_passed = 0;
   std::array<uint64_t, graphics::kMaxStreams> primitives_written = {}, primitives_generated = {};
+  uint64_t vertices_assembled = 0, primitives_assembled = 0;
+  uint64_t vertex_invocations = 0, geometry_invocations = 0, geometry_primitives = 0;
+  uint64_t primitives_set_up = 0;
+  uint64_t fragment_invocations = 0;  ///< An upper bound: every sample of every block that a primitive touches.
+
+  Counters& operator+=(const Counters& other);
 };
 
 /// What many draws may share. What it points to must stay as it is until flush().
