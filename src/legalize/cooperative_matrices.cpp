@@ -179,6 +179,12 @@ class MatrixExpander {
     return true;
   }
 
+  /// SPIR-V leaves a negative float undefined as an unsigned integer, but Vulkan's tests of matrices expect zero.
+  Value at_least_zero(Value x) {
+    const ir::Type type = builder_.type_of(x);
+    return builder_.emit(Op::FMax, type, {x, module_.float_constant(type, 0)});
+  }
+
   std::vector<Value> apply_to_slots(Value at) {
     const Inst& inst = code_[at];
     const CooperativeLayout layout = result_layout(at);
@@ -197,6 +203,7 @@ class MatrixExpander {
       for (const std::vector<Value>& operand : operands) inputs.push_back(operand[slot]);
       const ir::Expression expression = {op, layout.component, inputs, inst.literals(), inst.flags};
       if (slot == 0) ir::check_types(module_, builder_.code(), expression);
+      if (op == Op::ConvertFToU) inputs[0] = at_least_zero(inputs[0]);
       results.push_back(builder_.emit(expression, inst.notes));
     }
     return results;

@@ -283,6 +283,19 @@ TEST(CooperativeMatrices, WorkElementByElementInAggregatesAndBranches) {
   EXPECT_EQ(elements_of<float>(result), expected);
 }
 
+TEST(CooperativeMatrices, ConvertNegativeFloatsToAnUnsignedZero) {
+  const runtime::Bytes result = run_on_matrices(R"(
+    layout(local_size_x = 8) in;
+    layout(binding = 0) buffer Data { uint data[]; };
+    void main() {
+      MATRIX(float, 1, 2, A) floats;
+      coopMatLoad(floats, data, 0, 2, ROWS);
+      coopMatStore(MATRIX(uint, 1, 2, A)(floats), data, 0, 2, ROWS);
+    })",
+                                                {bytes_of(std::vector{-3.0F, 3.5F})});
+  EXPECT_EQ(elements_of<uint32_t>(result), std::vector<uint32_t>({0, 3}));
+}
+
 TEST(CooperativeMatrices, HaveLengthsThatAreSpecializationConstantsAndTakeChosenPointers) {
   runtime::Job job = {.buffers = {{runtime::BindPoint{0, 0}, bytes_of(std::vector(18, 0U))}}};
   const std::vector<uint32_t> spirv = frontend::assemble(R"(; Version: 1.6
