@@ -27,7 +27,7 @@ uint32_t count_of(const Container& container) {
   return static_cast<uint32_t>(std::size(container));
 }
 
-VkDevice open_device(VkPhysicalDevice physical_device, const VkAllocationCallbacks* allocator) {
+VkDevice open_device(VkPhysicalDevice physical_device, const DriverOptions& options) {
   VkPhysicalDeviceRobustness2FeaturesEXT robustness = {.sType =
                                                            VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT};
   VkPhysicalDeviceVulkan13Features core13 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
@@ -39,18 +39,23 @@ VkDevice open_device(VkPhysicalDevice physical_device, const VkAllocationCallbac
   VkPhysicalDeviceFeatures2 features = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, .pNext = &core11};
   vkGetPhysicalDeviceFeatures2(physical_device, &features);
 
+  VkQueueFamilyProperties family = {};
+  uint32_t families = 1;
+  vkGetPhysicalDeviceQueueFamilyProperties(physical_device, &families, &family);
   const float priorities[kQueueCount] = {};
-  const VkDeviceQueueCreateInfo queues = {
-      .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = kQueueCount, .pQueuePriorities = priorities};
-  const char* extensions[] = {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME, VK_EXT_ROBUSTNESS_2_EXTENSION_NAME};
+  const VkDeviceQueueCreateInfo queues = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                          .queueCount = std::min(kQueueCount, family.queueCount),
+                                          .pQueuePriorities = priorities};
+  std::vector<const char*> extensions = {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME, VK_EXT_ROBUSTNESS_2_EXTENSION_NAME};
+  if (options.presents) extensions.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
   const VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                    .pNext = &features,
                                    .queueCreateInfoCount = 1,
                                    .pQueueCreateInfos = &queues,
                                    .enabledExtensionCount = count_of(extensions),
-                                   .ppEnabledExtensionNames = extensions};
+                                   .ppEnabledExtensionNames = extensions.data()};
   VkDevice device = VK_NULL_HANDLE;
-  require_success(vkCreateDevice(physical_device, &info, allocator, &device));
+  require_success(vkCreateDevice(physical_device, &info, options.allocator, &device));
   return device;
 }
 
@@ -95,7 +100,7 @@ void bind(VkCommandBuffer commands, const TestPipeline& pipeline, VkDescriptorSe
 }
 
 TestDevice::TestDevice(const DriverOptions& options)
-    : instance_(options), allocator_(options.allocator), handle_(open_device(instance_.physical_device(), allocator_)) {
+    : instance_(options), allocator_(options.allocator), handle_(open_device(instance_.physical_device(), options)) {
   command_pool_ =
       create(vkCreateCommandPool, vkDestroyCommandPool, {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO});
 }
@@ -188,10 +193,12 @@ TestPipeline TestDevice::layouts(const std::vector<TestBinding>& bindings, VkDes
   std::vector<VkDescriptorSetLayoutBinding> declared;
   std::vector<VkDescriptorBindingFlags> binding_flags;
   for (const TestBinding& binding : bindings) {
-    declared.push_back({.binding = count_of(declared),
-                        .descriptorType = binding.type,
-                        .descriptorCount = binding.count,
-                        .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT});
+    declared.push_back(
+        {.binding = count_of(declared),
+         .descriptorType = binding.type,
+         .descriptorCount = binding.count,
+         .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
+         .pImmutableSamplers = binding.immutable_sampler != VK_NULL_HANDLE ? &binding.immutable_sampler : nullptr});
     binding_flags.push_back(binding.flags);
   }
   const VkDescriptorSetLayoutBindingFlagsCreateInfo flags_info = {

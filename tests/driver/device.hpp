@@ -41,6 +41,7 @@ struct TestBinding {
   VkDescriptorType type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
   uint32_t count = 1;
   VkDescriptorBindingFlags flags = 0;
+  VkSampler immutable_sampler = VK_NULL_HANDLE;
 };
 
 /// What goes into one descriptor. Only the member that suits its type is read.

@@ -21,14 +21,14 @@ typedef struct {{
   uint32_t swizzle[4]; /* VkComponentSwizzle */
   uint32_t width, height, depth, layers, levels;
   uint32_t row_pitch; /* In texels. Rows that are wider have no padding. */
-  uint32_t samples_log2, unused;
+  uint32_t samples_log2, ycbcr;
   uint32_t level_start[{}]; /* In texels. */
   uint32_t filter, mip_filter, wrap, border; /* VkFilter twice, VkSamplerAddressMode, a float VkBorderColor */
   uint32_t compare; /* VkCompareOp */
   uint32_t magnifies_otherwise; /* 1 if `filter` is for minification only. */
   uint32_t is_unnormalized, clamps_lod;
   float lod_bias, min_lod, max_lod;
-  uint32_t unused_too;
+  float max_anisotropy; /* 0 for none. */
   uint32_t custom_border[4]; /* Bits that take the place of the border's zeros. */
 }} tepui_descriptor;
 /* For `wrap`, if the axes differ. */

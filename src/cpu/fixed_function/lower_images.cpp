@@ -47,6 +47,7 @@ class ImageLowering {
         module_(module),
         source_(context_.source),
         reports_outside_(options.reports_outside),
+        is_of_draw_(options.lower_stage != nullptr),
         bindings_(bindings),
         handles_(source_.size()) {
     context_.marks_precision = options.marks_precision;
@@ -125,8 +126,9 @@ class ImageLowering {
     shapes_.push_back(shape);
   }
 
-  static ImageShape shape_of(const ImageType& type, std::string_view name) {
-    const spv::Dim dim = type.dim;
+  ImageShape shape_of(const ImageType& type, std::string_view name) const {
+    const bool is_subpass = is_of_draw_ && type.dim == spv::Dim::SubpassData;
+    const spv::Dim dim = is_subpass ? spv::Dim::Dim2D : type.dim;
     if (dim > spv::Dim::Cube && dim != spv::Dim::Buffer)
       fail("'{}': {} images are not supported", name, ir::name_of(ir::OperandKind::Dim, static_cast<uint32_t>(dim)));
     if (type.texel.bits == 64) fail("'{}': 64-bit images are not supported", name);
@@ -137,6 +139,7 @@ class ImageLowering {
             .is_cube = dim == spv::Dim::Cube,
             .is_arrayed = type.is_arrayed,
             .is_multisampled = type.is_multisampled,
+            .is_subpass = is_subpass,
             .is_float = type.texel.kind == ir::Kind::Float,
             .is_signed = type.texel.is_signed};
   }
@@ -242,8 +245,16 @@ class ImageLowering {
             .level = context_.word(0)};
   }
 
+  /// Vulkan requires the coordinate of a subpass image to be zero. A draw with views has no layers.
+  Position position_of_fragment() {
+    const Vector centre = context_.built_in(spv::BuiltIn::FragCoord, 2);
+    return {.texel = make_vector(2, [&](size_t axis) { return to_word(as_float(centre[axis])); }),
+            .layer = context_.built_in(spv::BuiltIn::Layer, 1)[0] + context_.built_in(spv::BuiltIn::ViewIndex, 1)[0],
+            .level = context_.word(0)};
+  }
+
   Position accessed_position(const ImageShape& shape) {
-    Position position = position_of(shape, inst_->operand(1));
+    Position position = shape.is_subpass ? position_of_fragment() : position_of(shape, inst_->operand(1));
     if (options_.lod) position.level = words(options_.lod, 1)[0];
     if (options_.sample && shape.is_multisampled) position.sample = words(options_.sample, 1)[0];
     if (const Value offset = options_.offset)
@@ -370,7 +381,7 @@ class ImageLowering {
   ImageContext context_;
   ir::Module& module_;
   const ir::Code& source_;
-  const bool reports_outside_;
+  const bool reports_outside_, is_of_draw_;
   std::vector<ImageBinding>& bindings_;
   std::vector<ImageShape> shapes_;               ///< For each binding.
   std::vector<DescriptorVariable> descriptors_;  ///< For each binding.

@@ -61,53 +61,43 @@ class Sampling {
   }
 
   Vector sample() const {
-    const Scalar lod = needed_level_of_detail();
-    const Scalar level = level_at(lod), first = floor(level);
-    if (!image_.shape().is_float) return tap_nearest(to_word(first));
-    const Scalar linear = filters_linearly(lod);
-    const Scalar blends = (image_.levels() > 1) & blends_levels();
-    const Scalar zero = context_.real(0), fraction = select(blends, level - first, 0);
-    return repeat(
-        count(blends) + 1, unrolls(), vector_of({zero, zero, zero, zero}), [&](Scalar second, const Vector& sum) {
-          const Scalar weight = select(second > 0, fraction, zero.like(1) - fraction);
-          return choose(
-              equal(second, 0) | (fraction > 0),
-              [&] { return filter(make_level(to_word(first) + second, linear), weight, sum); }, [&] { return sum; });
-        });
+    if (!may_stretch()) return sample_at(coordinate_, needed_level_of_detail());
+    const Footprint footprint = find_footprint();
+    const Scalar lod = needed_level_of_detail(), zero = context_.real(0);
+    const Scalar probes = apply(Op::Ceil, footprint.stretch), share = zero.like(1) / probes;
+    return repeat(to_word(probes), false, vector_of({zero, zero, zero, zero}), [&](Scalar probe, const Vector& sum) {
+      // The probes are in the middles of equal parts of the longer axis.
+      const Scalar along = fma(to_float(probe) + 0.5, share, -0.5);
+      const Vector colour = sample_at(
+          make_vector(2, [&](size_t axis) { return fma(footprint.longer[axis], along, coordinate_[axis]); }), lod);
+      return make_vector(kChannels, [&](size_t i) { return fma(colour[i], share, sum[i]); });
+    });
   }
 
   Vector gather(uint32_t component) const {
-    const Level level = make_level(context_.word(0), context_.scalars.truth(true));
+    const Level level = make_level(coordinate_, context_.word(0), context_.scalars.truth(true));
     const Scalar zero = image_.shape().is_float ? context_.real(0) : context_.word(0);
-    return repeat(context_.word(4), unrolls(), vector_of({zero, zero, zero, zero}),
-                  [&](Scalar index, const Vector& found) {
-                    // The order is (0, 1), (1, 1), (1, 0), (0, 0).
-                    Vector step = vector_of({to_float((index + 1) >> 1 & 1), to_float(count(index < 2))});
-                    for (size_t i = 0; i < 4 && !lookup_.offsets[i].empty(); ++i)
-                      step = make_vector(2, [&](size_t axis) {
-                        return select(equal(index, static_cast<double>(i)), lookup_.offsets[i][axis], step[axis]);
-                      });
-                    return vector_of({found[1], found[2], found[3], image_.swizzled(tap(level, step))[component]});
-                  });
+    const Vector texels = repeat(
+        context_.word(4), unrolls(), vector_of({zero, zero, zero, zero}), [&](Scalar index, const Vector& found) {
+          // The order is (0, 1), (1, 1), (1, 0), (0, 0).
+          Vector step = vector_of({to_float((index + 1) >> 1 & 1), to_float(count(index < 2))});
+          for (size_t i = 0; i < 4 && !lookup_.offsets[i].empty(); ++i)
+            step = make_vector(2, [&](size_t axis) {
+              return select(equal(index, static_cast<double>(i)), lookup_.offsets[i][axis], step[axis]);
+            });
+          return vector_of({found[1], found[2], found[3], image_.swizzled(tap(level, step))[component]});
+        });
+    return image_.shape().is_cube && image_.shape().is_float ? with_mean_at_corner(texels, level) : texels;
   }
 
   /// With its biases, and before any clamping.
   Scalar level_of_detail() const {
     Scalar lod = lookup_.lod;
     if (!lod) {
-      const Vector extent = image_.extent(context_.word(0));
-      auto squared_length = [&](const Vector& given) {
-        const Vector change = image_.shape().is_cube ? face_.derivative(lookup_.coordinate, given) : given;
-        Scalar sum = context_.real(0);
-        for (size_t axis = 0; axis < extent.size(); ++axis) {
-          const Scalar texels = change[axis] * to_float(extent[axis]);
-          sum = fma(texels, texels, sum);
-        }
-        return sum;
-      };
-      // Halving the logarithm takes the square root.
-      constexpr double kLeastNormalFloat = 0x1p-126;
-      lod = apply(Op::Log2, max(max(squared_length(lookup_.dx), squared_length(lookup_.dy)), kLeastNormalFloat)) * 0.5;
+      const Footprint footprint = find_footprint();
+      Scalar squared = footprint.squared_length;
+      if (footprint.stretch) squared = squared / (footprint.stretch * footprint.stretch);
+      lod = apply(Op::Log2, squared) * 0.5;  // Halving the logarithm takes the square root.
     }
     const Scalar sampler_bias = state(offsetof(SamplerWords, lod_bias));
     if (lookup_.bias) lod = lod + lookup_.bias;
@@ -146,6 +136,90 @@ class Sampling {
     Vector size, first_texel, fraction;
   };
 
+  /// What a pixel covers in the first level.
+  struct Footprint {
+    Scalar squared_length;  ///< Of its longer axis, in texels.
+    // These two are there only if the filter may be anisotropic.
+    Vector longer;   ///< That axis, in the units of the coordinate.
+    Scalar stretch;  ///< How many times longer it is than the other, within the sampler's limit.
+  };
+
+  bool may_stretch() const {
+    return !lookup_.lod && image_.shape().is_float && coordinate_.size() == 2 &&
+           state(offsetof(SamplerWords, max_anisotropy)).constant() != 0u;
+  }
+
+  Footprint find_footprint() const {
+    constexpr double kLeastNormalFloat = 0x1p-126;
+    const Vector extent = image_.extent(context_.word(0));
+    const auto on_image = [&](const Vector& change) {
+      return image_.shape().is_cube ? face_.derivative(lookup_.coordinate, change) : change;
+    };
+    const auto squared_length = [&](const Vector& change) {
+      Scalar sum = context_.real(0);
+      for (size_t axis = 0; axis < extent.size(); ++axis) {
+        const Scalar texels = change[axis] * to_float(extent[axis]);
+        sum = fma(texels, texels, sum);
+      }
+      return sum;
+    };
+    const Vector dx = on_image(lookup_.dx), dy = on_image(lookup_.dy);
+    const Scalar along_x = squared_length(dx), along_y = squared_length(dy);
+    Footprint footprint = {.squared_length = max(max(along_x, along_y), kLeastNormalFloat)};
+    if (!may_stretch()) return footprint;
+
+    // Probes less than a texel apart would add nothing. A NaN gives one probe, which stays at the coordinate.
+    const Scalar ratio = sqrt(footprint.squared_length / max(min(along_x, along_y), 1));
+    const Scalar limit = as_float(state(offsetof(SamplerWords, max_anisotropy)));
+    const Scalar is_stretched = (ratio > 1) & (limit > 1);
+    footprint.stretch = select(is_stretched, min(ratio, limit), 1);
+    footprint.longer = make_vector(
+        2, [&](size_t axis) { return select(is_stretched, select(along_x > along_y, dx[axis], dy[axis]), 0); });
+    return footprint;
+  }
+
+  Vector sample_at(const Vector& coordinate, Scalar lod) const {
+    const Scalar level = level_at(lod), first = floor(level);
+    if (!image_.shape().is_float) return tap_nearest(to_word(first));
+    const Scalar linear = filters_linearly(lod);
+    const Scalar blends = (image_.levels() > 1) & blends_levels();
+    const Scalar zero = context_.real(0), fraction = select(blends, level - first, 0);
+    return repeat(count(blends) + 1, unrolls(), vector_of({zero, zero, zero, zero}),
+                  [&](Scalar second, const Vector& sum) {
+                    const Scalar weight = select(second > 0, fraction, zero.like(1) - fraction);
+                    return choose(
+                        equal(second, 0) | (fraction > 0),
+                        [&] { return filter(make_level(coordinate, to_word(first) + second, linear), weight, sum); },
+                        [&] { return sum; });
+                  });
+  }
+
+  /// Three faces meet at a cube's corner, so one of the four texels around it is missing.
+  static Scalar is_past_edge(const Level& level, size_t axis, Scalar step) {
+    const Scalar texel = level.first_texel[axis] + step;
+    return (texel < 0) | (texel > level.size[axis] - 1);
+  }
+
+  /// The weight that a linear filter gives to that missing texel.
+  static Scalar weight_of_corner(const Level& level) {
+    const auto past_edge = [&](size_t axis) {
+      const Scalar far = level.fraction[axis];
+      return select(is_past_edge(level, axis, far.like(0)), far.like(1) - far,
+                    select(is_past_edge(level, axis, far.like(1)), far, 0));
+    };
+    return select(level.is_linear, past_edge(0) * past_edge(1), 0);
+  }
+
+  /// Gives the missing texel of a gather the mean of the others.
+  static Vector with_mean_at_corner(const Vector& texels, const Level& level) {
+    constexpr std::array<double, 2> kSteps[] = {{0, 1}, {1, 1}, {1, 0}, {0, 0}};
+    return make_vector(texels.size(), [&](size_t i) {
+      const Scalar is_missing =
+          is_past_edge(level, 0, texels[i].like(kSteps[i][0])) & is_past_edge(level, 1, texels[i].like(kSteps[i][1]));
+      return select(is_missing, (texels[(i + 1) % 4] + texels[(i + 2) % 4] + texels[(i + 3) % 4]) / 3, texels[i]);
+    });
+  }
+
   bool unrolls() const { return image_.conversion().constant().has_value(); }
   Scalar state(size_t field, size_t index = 0) const { return sampler_.of_sampler(field, index); }
   Scalar blends_levels() const { return is_enumerator(state(offsetof(SamplerWords, mip_filter)), Filter::Linear); }
@@ -164,13 +238,13 @@ class Sampling {
 
   Scalar in_fixed_point(Scalar x) const { return context_.mark(x, Precision::FixedPoint); }
 
-  Level make_level(Scalar index, Scalar linear) const {
+  Level make_level(const Vector& coordinate, Scalar index, Scalar linear) const {
     Level level{.index = index, .is_linear = linear};
     const Vector extent = image_.extent(index);
     for (size_t axis = 0; axis < extent.size(); ++axis) {
       const Scalar size = to_float(extent[axis]);
       const Scalar scale = select(state(offsetof(SamplerWords, is_unnormalized)) > 0, size.like(1), size);
-      const Scalar at = in_fixed_point(fma(coordinate_[axis], scale, select(linear, context_.real(-0.5F), 0)));
+      const Scalar at = in_fixed_point(fma(coordinate[axis], scale, select(linear, context_.real(-0.5F), 0)));
       const Scalar first = floor(at);
       level.size.push_back(size);
       level.first_texel.push_back(lookup_.offset.empty() ? first : first + lookup_.offset[axis]);
@@ -181,24 +255,30 @@ class Sampling {
 
   /// Integers are never filtered.
   Vector tap_nearest(Scalar index) const {
-    const Level level = make_level(index, context_.scalars.truth(false));
+    const Level level = make_level(coordinate_, index, context_.scalars.truth(false));
     return tap(level, level.fraction);
   }
 
   /// Adds the filtered level to `sum`.
   Vector filter(const Level& level, Scalar weight, const Vector& sum) const {
     const size_t axes = coordinate_.size();
-    return repeat(select(level.is_linear, context_.word(1U << axes), 1), unrolls(), sum,
-                  [&](Scalar corner, const Vector& before) {
-                    auto is_far = [&](size_t axis) { return (corner & (1U << axis)) > 0; };
-                    Scalar share = weight;
-                    for (size_t axis = axes; axis-- > 0;)
-                      share = share * select(is_far(axis), level.fraction[axis], share.like(1) - level.fraction[axis]);
-                    share = in_fixed_point(share);
-                    const Vector texel = tap(
-                        level, make_vector(axes, [&](size_t axis) { return select(is_far(axis), share.like(1), 0); }));
-                    return make_vector(kChannels, [&](size_t i) { return fma(texel[i], share, before[i]); });
-                  });
+    return repeat(
+        select(level.is_linear, context_.word(1U << axes), 1), unrolls(), sum,
+        [&](Scalar corner, const Vector& before) {
+          auto is_far = [&](size_t axis) { return (corner & (1U << axis)) > 0; };
+          Scalar share = weight;
+          for (size_t axis = axes; axis-- > 0;)
+            share = share * select(is_far(axis), level.fraction[axis], share.like(1) - level.fraction[axis]);
+          const Vector step = make_vector(axes, [&](size_t axis) { return select(is_far(axis), share.like(1), 0); });
+          if (image_.shape().is_cube) {
+            const Scalar is_missing =
+                level.is_linear & is_past_edge(level, 0, step[0]) & is_past_edge(level, 1, step[1]);
+            share = select(is_missing, share.like(0), fma(weight_of_corner(level), weight * (1.0 / 3), share));
+          }
+          share = in_fixed_point(share);
+          const Vector texel = tap(level, step);
+          return make_vector(kChannels, [&](size_t i) { return fma(texel[i], share, before[i]); });
+        });
   }
 
   /// Applies the wrap mode, all but the clamping that ends each of them.
@@ -294,10 +374,36 @@ class Sampling {
   Scalar layer_;
 };
 
+/// The sample has Cr, Y' and Cb where red, green and blue would be. `conversion` is ImageWords::ycbcr.
+Vector ycbcr_to_rgb(const Vector& sample, Scalar conversion) {
+  using graphics::YcbcrModel;
+  constexpr double kLargest = 255, kBlack = 16, kGrey = 128, kLumaSteps = 219, kChromaSteps = 224;
+  const Scalar model = conversion & (ImageWords::kNarrowRange - 1),
+               is_narrow = (conversion & ImageWords::kNarrowRange) > 0;
+  const Scalar luma = select(is_narrow, fma(sample[1], kLargest / kLumaSteps, -kBlack / kLumaSteps), sample[1]);
+  const Scalar chroma_scale = select(is_narrow, luma.like(kLargest / kChromaSteps), 1);
+  const Scalar cr = (sample[0] - kGrey / kLargest) * chroma_scale, cb = (sample[2] - kGrey / kLargest) * chroma_scale;
+
+  // The shares of red and of blue in the luma.
+  const auto by_model = [&](double bt709, double bt601, double bt2020) {
+    return select(is_enumerator(model, YcbcrModel::Bt709), luma.like(bt709),
+                  select(is_enumerator(model, YcbcrModel::Bt601), luma.like(bt601), bt2020));
+  };
+  const Scalar of_red = by_model(0.2126, 0.299, 0.2627), of_blue = by_model(0.0722, 0.114, 0.0593);
+  const Scalar red = fma(fma(of_red, -2, 2), cr, luma), blue = fma(fma(of_blue, -2, 2), cb, luma);
+  const Scalar green = (luma - of_red * red - of_blue * blue) / (luma.like(1) - of_red - of_blue);
+  const Scalar keeps = is_enumerator(model, YcbcrModel::Identity);
+  return vector_of({select(keeps, cr, red), select(keeps, luma, green), select(keeps, cb, blue), sample[3]});
+}
+
 }  // namespace
 
 Vector sample(const Image& image, const DescriptorView& sampler, const Lookup& lookup) {
-  return image.swizzled(Sampling(image, sampler, lookup).sample());
+  const Vector colour = image.swizzled(Sampling(image, sampler, lookup).sample());
+  const ImageShape& shape = image.shape();
+  if (!shape.is_float || shape.dimensions != 2 || shape.is_cube || lookup.reference) return colour;
+  return choose(
+      image.ycbcr() > 0, [&] { return ycbcr_to_rgb(colour, image.ycbcr()); }, [&] { return colour; });
 }
 
 Vector gather(const Image& image, const DescriptorView& sampler, const Lookup& lookup, uint32_t component) {

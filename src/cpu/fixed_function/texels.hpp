@@ -58,6 +58,7 @@ class DescriptorView {
 struct ImageShape {
   uint32_t dimensions = 2;  ///< 2 for a cube.
   bool is_cube = false, is_arrayed = false, is_multisampled = false;
+  bool is_subpass = false;  ///< It is read at the fragment's own pixel and layer.
   bool is_float = true, is_signed = false;
   bool is_coherent = false;  ///< Also set if it is volatile. No access may be merged with another.
 };
@@ -85,6 +86,7 @@ class Image {
   /// It is 0 for a null descriptor, as are the other counts.
   Scalar samples() const { return min(levels(), 1) << samples_log2(); }
   Scalar conversion() const { return descriptor_.of_image(offsetof(FormatWords, conversion)); }
+  Scalar ycbcr() const { return descriptor_.of_image(offsetof(ImageWords, ycbcr)); }
   Scalar mask(size_t channel) const { return descriptor_.of_image(offsetof(FormatWords, mask), channel); }
 
   Scalar contains(const Position& position) const;

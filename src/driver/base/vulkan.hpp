@@ -10,6 +10,16 @@
 #include <span>
 #include <type_traits>
 
+// What Vulkan's headers need of X11's. Xlib's own define macros with names such as None and Always.
+struct Display;
+using Window = unsigned long;
+using VisualID = unsigned long;
+struct xcb_connection_t;
+using xcb_window_t = uint32_t;
+using xcb_visualid_t = uint32_t;
+#include <vulkan/vulkan_xcb.h>
+#include <vulkan/vulkan_xlib.h>
+
 namespace tepui::driver {
 
 /// The `sType` of a structure.

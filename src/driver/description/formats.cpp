@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "driver/description/coded_formats.hpp"
 #include "driver/description/properties.hpp"
 #include "driver/description/vertex_formats.hpp"
 #include "support/error.hpp"
@@ -35,7 +36,8 @@ constexpr std::pair<VkImageUsageFlags, VkFormatFeatureFlags2> kUses[] = {
 
 constexpr VkImageCreateFlags kSupportedImageFlags =
     VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT | VK_IMAGE_CREATE_ALIAS_BIT |
-    VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT;
+    VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT | VK_IMAGE_CREATE_2D_VIEW_COMPATIBLE_BIT_EXT |
+    VK_IMAGE_CREATE_EXTENDED_USAGE_BIT;
 
 bool has_atomics(TexelFormat format) {
   return format == TexelFormat::R32Uint || format == TexelFormat::R32Sint || format == TexelFormat::R32Float;
@@ -64,6 +66,21 @@ VkFormatFeatureFlags2 drawing_features(const Planes& planes) {
   if (layout.encoding == graphics::Encoding::SharedExponent) return VK_FORMAT_FEATURE_2_BLIT_SRC_BIT;
   return kBlits | VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT |
          (layout.is_integer() ? 0 : VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BLEND_BIT);
+}
+
+/// Only copies write such an image, since they decode what they write.
+VkFormatFeatureFlags2 coded_features(const CodedFormat& coded) {
+  constexpr VkFormatFeatureFlags2 kCommon =
+      VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT |
+      VK_FORMAT_FEATURE_2_HOST_IMAGE_TRANSFER_BIT | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT;
+  if (coded.is_ycbcr()) return kCommon | VK_FORMAT_FEATURE_2_MIDPOINT_CHROMA_SAMPLES_BIT;
+  return kCommon | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT | VK_FORMAT_FEATURE_2_BLIT_SRC_BIT;
+}
+
+/// The host could write a linear image, and a shader a view of one plane, with no copy.
+bool allows_coded_image(const CodedFormat& coded, const VkPhysicalDeviceImageFormatInfo2& info) {
+  if (info.tiling != VK_IMAGE_TILING_OPTIMAL) return false;
+  return !coded.is_ycbcr() || (info.type == VK_IMAGE_TYPE_2D && (info.flags & ~VK_IMAGE_CREATE_ALIAS_BIT) == 0);
 }
 
 VkSampleCountFlags sample_counts(const VkPhysicalDeviceImageFormatInfo2& info) {
@@ -99,6 +116,7 @@ TexelFormat texel_format_of(VkFormat format, VkImageAspectFlags aspect) {
 }
 
 VkFormatProperties3 format_properties(VkFormat format) {
+  if (const CodedFormat* coded = coded_format(format)) return {.optimalTilingFeatures = coded_features(*coded)};
   const Planes planes = planes_of(format);
   const VkFormatFeatureFlags2 vertex = vertex_format_of(format) ? VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT : 0;
   if (!planes.main && !planes.stencil) return {.bufferFeatures = vertex};
@@ -133,13 +151,17 @@ std::optional<VkImageFormatProperties> image_format_properties(const VkPhysicalD
   if (supported == 0 || (usage & ~supported) != 0 || (info.flags & ~kSupportedImageFlags) != 0 || is_external) {
     return std::nullopt;
   }
+  const CodedFormat* coded = coded_format(info.format);
+  if (coded != nullptr && !allows_coded_image(*coded, info)) return std::nullopt;
+  const bool has_levels = coded == nullptr || !coded->is_ycbcr();
   const VkExtent3D extent = largest_extent(info.type);
-  return VkImageFormatProperties{
-      .maxExtent = extent,
-      .maxMipLevels = static_cast<uint32_t>(std::bit_width(extent.width)),
-      .maxArrayLayers = info.type == VK_IMAGE_TYPE_3D ? 1 : device_properties().limits.maxImageArrayLayers,
-      .sampleCounts = sample_counts(info),
-      .maxResourceSize = device_properties().maxMemoryAllocationSize};
+  return VkImageFormatProperties{.maxExtent = extent,
+                                 .maxMipLevels = has_levels ? static_cast<uint32_t>(std::bit_width(extent.width)) : 1,
+                                 .maxArrayLayers = info.type == VK_IMAGE_TYPE_3D || !has_levels
+                                                       ? 1
+                                                       : device_properties().limits.maxImageArrayLayers,
+                                 .sampleCounts = sample_counts(info),
+                                 .maxResourceSize = device_properties().maxMemoryAllocationSize};
 }
 
 }  // namespace tepui::driver

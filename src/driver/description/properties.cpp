@@ -81,13 +81,13 @@ void describe_images(Properties& p) {
   limits.maxImageDimension3D = limits.maxImageArrayLayers = 2048;
   limits.maxSamplerAllocationCount = UINT32_MAX;
   limits.maxSamplerLodBias = 16;
-  limits.maxSamplerAnisotropy = 1;
+  limits.maxSamplerAnisotropy = 16;
   limits.subTexelPrecisionBits = limits.mipmapPrecisionBits = 8;
   limits.minTexelOffset = limits.minTexelGatherOffset = -32;
   limits.maxTexelOffset = limits.maxTexelGatherOffset = 31;
   limits.sampledImageColorSampleCounts = limits.sampledImageIntegerSampleCounts = kSampleCounts;
   limits.sampledImageDepthSampleCounts = limits.sampledImageStencilSampleCounts = kSampleCounts;
-  limits.storageImageSampleCounts = VK_SAMPLE_COUNT_1_BIT;
+  limits.storageImageSampleCounts = kSampleCounts;
 }
 
 void describe_descriptors(Properties& p) {

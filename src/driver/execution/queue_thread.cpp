@@ -55,7 +55,7 @@ void QueueThread::run(const Submission& submission) {
   Progress& progress = context_.progress;
   for (const CounterValue& wait : submission.waits) {
     progress.wait([&] { return wait.counter->value >= wait.value; });
-    if (wait.is_reset_by_wait) progress.set(*wait.counter, 0);
+    if (wait.is_reset_by_wait) progress.change([&] { --wait.counter->value; });
   }
   for (const CommandList* list : submission.lists) {
     progress.refuse_if_lost();

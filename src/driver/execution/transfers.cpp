@@ -1,5 +1,6 @@
 #include "driver/execution/transfers.hpp"
 
+#include "graphics/block_compression.hpp"
 #include "runtime/host/pool.hpp"
 #include "support/system/cores.hpp"
 
@@ -45,6 +46,25 @@ void CopyBox::copy(const Settings& settings) const {
   };
   share_out(settings, size_t{rows} * slices, row_bytes, [&](size_t first, size_t count) {
     for (size_t i = first; i < first + count; ++i) std::memcpy(row_of(destination, i), row_of(source, i), row_bytes);
+  });
+}
+
+void DecodeBox::copy(const Settings& settings) const {
+  const size_t side = plane.side, bands = (height + side - 1) / side, square_row = side * texel_bytes;
+  const size_t element_bytes = graphics::layout_of(plane.element).bytes(), row_bytes = size_t{width} * texel_bytes;
+  share_out(settings, bands * slices, side * row_bytes, [&](size_t first, size_t count) {
+    std::array<std::byte, graphics::kBlockTexels * sizeof(graphics::Texel)> square = {};
+    for (size_t i = first; i < first + count; ++i) {
+      const size_t slice = i / bands, band = i % bands, rows = std::min(side, height - band * side);
+      const std::byte* element = elements.first + slice * elements.slice_pitch + band * elements.row_pitch;
+      std::byte* top = texels.first + slice * texels.slice_pitch + band * side * texels.row_pitch;
+      for (size_t x = 0; x < row_bytes; x += square_row, element += element_bytes) {
+        const size_t bytes = std::min(square_row, row_bytes - x);
+        for (size_t y = 0; y < rows; ++y) std::memcpy(&square[y * square_row], top + y * texels.row_pitch + x, bytes);
+        plane.decode(element, square.data());
+        for (size_t y = 0; y < rows; ++y) std::memcpy(top + y * texels.row_pitch + x, &square[y * square_row], bytes);
+      }
+    }
   });
 }
 

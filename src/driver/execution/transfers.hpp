@@ -1,8 +1,9 @@
-// The commands that move bytes. Vulkan copies only between formats of one size, so no texel is converted here.
+// The commands that move bytes. Vulkan copies only between formats of one size, and conversion.hpp does the rest.
 #pragma once
 
 #include <array>
 
+#include "driver/description/coded_formats.hpp"
 #include "driver/execution/command_list.hpp"
 
 namespace tepui::driver {
@@ -24,6 +25,17 @@ struct CopyBox {
     std::swap(box.source, box.destination);
     return box;
   }
+
+  void copy(const Settings& settings) const;
+  void run(Context& context) const { copy(context.settings); }
+};
+
+/// Decodes a box of compressed blocks, or of one plane's samples. See description/coded_formats.hpp.
+struct DecodeBox {
+  Rows elements, texels;
+  CodedPlane plane;
+  uint32_t texel_bytes;
+  uint32_t width, height, slices;  ///< In texels. The last square of a row or a column may be cut short.
 
   void copy(const Settings& settings) const;
   void run(Context& context) const { copy(context.settings); }

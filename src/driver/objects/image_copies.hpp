@@ -1,6 +1,8 @@
 // The regions of copies to and from images, as boxes of bytes. Commands and the host's own copies share them.
 #pragma once
 
+#include <functional>
+
 #include "driver/execution/transfers.hpp"
 #include "driver/objects/image.hpp"
 
@@ -12,25 +14,22 @@ struct PackedTexels {
   uint32_t row_length, image_height;
 };
 
-/// The rows of one aspect of an image, from a corner on. Within a level, layers follow each other as slices do.
-Rows rows_in(const Image& image, VkImageAspectFlags aspect, const VkImageSubresourceLayers& layers, VkOffset3D corner);
-/// A box with the size of a region of the image, and no places yet.
-CopyBox box_for(const Image& image, VkImageAspectFlags aspect, const VkImageSubresourceLayers& layers,
-                VkExtent3D extent);
+/// Where a copy starts in one aspect of an image.
+struct ImagePlace {
+  const Image& image;
+  VkImageSubresourceLayers layers;
+  VkOffset3D corner;
+};
 
-CopyBox box_into_image(const PackedTexels& texels, const Image& image, const VkImageSubresourceLayers& layers,
-                       VkOffset3D corner, VkExtent3D extent);
+/// Takes the steps of a copy in order.
+struct CopySteps {
+  std::function<void(const CopyBox&)> copy;
+  std::function<void(const DecodeBox&)> decode;
+};
 
-/// Calls `take` with the box of each aspect of a VkImageCopy or a VkImageCopy2.
-template <class Region, class Take>
-void for_each_box(const Image& source, const Image& destination, const Region& region, Take take) {
-  for (const auto aspect : {VK_IMAGE_ASPECT_COLOR_BIT, VK_IMAGE_ASPECT_DEPTH_BIT, VK_IMAGE_ASPECT_STENCIL_BIT}) {
-    if ((region.srcSubresource.aspectMask & aspect) == 0) continue;
-    CopyBox box = box_for(source, aspect, region.srcSubresource, region.extent);
-    box.source = rows_in(source, aspect, region.srcSubresource, region.srcOffset);
-    box.destination = rows_in(destination, aspect, region.dstSubresource, region.dstOffset);
-    take(box);
-  }
-}
+void copy_into_image(const PackedTexels& from, const ImagePlace& to, VkExtent3D extent, const CopySteps& steps);
+void copy_out_of_image(const ImagePlace& from, const PackedTexels& to, VkExtent3D extent, const CopySteps& steps);
+/// The places may have both depth and stencil.
+void copy_between_images(ImagePlace from, ImagePlace to, VkExtent3D extent, const CopySteps& steps);
 
 }  // namespace tepui::driver

@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "driver/objects/device.hpp"
-#include "support/error.hpp"
 
 namespace tepui::driver {
 namespace {
@@ -43,6 +42,7 @@ Sampler::Sampler(const VkSamplerCreateInfo& info) {
       .min_lod = info.minLod,
       .max_lod = info.maxLod,
       .is_unnormalized = info.unnormalizedCoordinates != VK_FALSE,
+      .max_anisotropy = info.anisotropyEnable != VK_FALSE ? info.maxAnisotropy : 1,
   });
 }
 
@@ -55,11 +55,14 @@ void vkDestroySampler(VkDevice device, VkSampler sampler, const VkAllocationCall
   destroy(device, callbacks, sampler);
 }
 
-VkResult vkCreateSamplerYcbcrConversion(VkDevice, const VkSamplerYcbcrConversionCreateInfo*,
-                                        const VkAllocationCallbacks*, VkSamplerYcbcrConversion*) {
-  fail("the feature samplerYcbcrConversion is not supported");
+VkResult vkCreateSamplerYcbcrConversion(VkDevice device, const VkSamplerYcbcrConversionCreateInfo* info,
+                                        const VkAllocationCallbacks* callbacks, VkSamplerYcbcrConversion* conversion) {
+  return create(device, callbacks, conversion, *info);
 }
 
-void vkDestroySamplerYcbcrConversion(VkDevice, VkSamplerYcbcrConversion, const VkAllocationCallbacks*) {}
+void vkDestroySamplerYcbcrConversion(VkDevice device, VkSamplerYcbcrConversion conversion,
+                                     const VkAllocationCallbacks* callbacks) {
+  destroy(device, callbacks, conversion);
+}
 
 }  // namespace tepui::driver

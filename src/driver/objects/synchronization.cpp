@@ -1,6 +1,7 @@
 #include "driver/objects/synchronization.hpp"
 
 #include "driver/objects/device.hpp"
+#include "support/error.hpp"
 
 namespace tepui::driver {
 namespace {
@@ -82,6 +83,12 @@ VkResult vkWaitSemaphores(VkDevice device, const VkSemaphoreWaitInfo* info, uint
     return object_of(info->pSemaphores[i]).counter.value >= info->pValues[i];
   });
 }
+
+// No type of external handle is supported, so there is no right way to call these two.
+VkResult vkImportSemaphoreFdKHR(VkDevice, const VkImportSemaphoreFdInfoKHR*) {
+  return VK_ERROR_INVALID_EXTERNAL_HANDLE;
+}
+VkResult vkGetSemaphoreFdKHR(VkDevice, const VkSemaphoreGetFdInfoKHR*, int*) { fail("no semaphore can be exported"); }
 
 VkResult vkCreateEvent(VkDevice device, const VkEventCreateInfo*, const VkAllocationCallbacks* callbacks,
                        VkEvent* event) {

@@ -16,29 +16,41 @@ void copy_buffer(VkCommandBuffer buffer, VkBuffer source, VkBuffer destination, 
   }
 }
 
+CopySteps steps_recorded_in(VkCommandBuffer buffer) {
+  const auto record_step = [buffer](const auto& box) { record(buffer, box); };
+  return {.copy = record_step, .decode = record_step};
+}
+
 template <class Region>
 void copy_image(VkCommandBuffer buffer, VkImage source, VkImage destination, std::span<const Region> regions) {
   for (const Region& region : regions) {
-    for_each_box(object_of(source), object_of(destination), region, [&](const CopyBox& box) { record(buffer, box); });
+    copy_between_images({object_of(source), region.srcSubresource, region.srcOffset},
+                        {object_of(destination), region.dstSubresource, region.dstOffset}, region.extent,
+                        steps_recorded_in(buffer));
   }
 }
 
 template <class Region>
-CopyBox box_from_buffer(VkBuffer buffer, VkImage image, const Region& region) {
-  const PackedTexels texels = {.first = object_of(buffer).at(region.bufferOffset),
-                               .row_length = region.bufferRowLength,
-                               .image_height = region.bufferImageHeight};
-  return box_into_image(texels, object_of(image), region.imageSubresource, region.imageOffset, region.imageExtent);
+PackedTexels texels_in(VkBuffer buffer, const Region& region) {
+  return {.first = object_of(buffer).at(region.bufferOffset),
+          .row_length = region.bufferRowLength,
+          .image_height = region.bufferImageHeight};
 }
 
 template <class Region>
 void copy_to_image(VkCommandBuffer buffer, VkBuffer source, VkImage destination, std::span<const Region> regions) {
-  for (const Region& region : regions) record(buffer, box_from_buffer(source, destination, region));
+  for (const Region& region : regions) {
+    copy_into_image(texels_in(source, region), {object_of(destination), region.imageSubresource, region.imageOffset},
+                    region.imageExtent, steps_recorded_in(buffer));
+  }
 }
 
 template <class Region>
 void copy_to_buffer(VkCommandBuffer buffer, VkImage source, VkBuffer destination, std::span<const Region> regions) {
-  for (const Region& region : regions) record(buffer, box_from_buffer(destination, source, region).reversed());
+  for (const Region& region : regions) {
+    copy_out_of_image({object_of(source), region.imageSubresource, region.imageOffset}, texels_in(destination, region),
+                      region.imageExtent, steps_recorded_in(buffer));
+  }
 }
 
 }  // namespace

@@ -25,6 +25,7 @@ constexpr StateField kStateFields[] = {
     {.offset = offsetof(Descriptor, image.levels), .only_value = 1},
     {.offset = offsetof(Descriptor, image.row_pitch), .only_value = 0},
     {.offset = offsetof(Descriptor, image.samples_log2)},
+    {.offset = offsetof(Descriptor, image.ycbcr)},
     {.offset = offsetof(Descriptor, sampler.filter)},
     {.offset = offsetof(Descriptor, sampler.mip_filter)},
     {.offset = offsetof(Descriptor, sampler.wrap)},
@@ -34,6 +35,7 @@ constexpr StateField kStateFields[] = {
     {.offset = offsetof(Descriptor, sampler.is_unnormalized)},
     {.offset = offsetof(Descriptor, sampler.clamps_lod)},
     {.offset = offsetof(Descriptor, sampler.lod_bias), .only_value = 0},
+    {.offset = offsetof(Descriptor, sampler.max_anisotropy), .only_value = 0},
     {.offset = offsetof(Descriptor, sampler.custom_border), .words = 4, .only_value = 0},
 };
 

@@ -42,23 +42,25 @@ void require_success(VkResult result) {
 }
 
 DriverInstance::DriverInstance(const DriverOptions& options) : allocator_(options.allocator) {
-  const ScopedVariables of_the_test(options.variables);
   const ScopedVariables of_the_loader(
       {{"VK_DRIVER_FILES", TEPUI_DRIVER_MANIFEST},
        {"VK_ADD_LAYER_PATH", TEPUI_VALIDATION_LAYER_FOLDER "/../share/vulkan/explicit_layer.d"},
        {"VK_LOADER_LAYERS_DISABLE", "~implicit~"},
        {"VK_LAYER_VALIDATE_SYNC", "1"},
        {"VK_LAYER_CHECK_SHADERS_CACHING", "0"}});
+  const ScopedVariables of_the_test(options.variables);
 
   const char* layer = "VK_LAYER_KHRONOS_validation";
-  const char* extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
+  std::vector<const char*> extensions = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME};
+  if (options.presents)
+    extensions.insert(extensions.end(), {VK_KHR_SURFACE_EXTENSION_NAME, VK_EXT_HEADLESS_SURFACE_EXTENSION_NAME});
   const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3};
   const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                      .pApplicationInfo = &application,
                                      .enabledLayerCount = options.validates ? 1U : 0U,
                                      .ppEnabledLayerNames = &layer,
-                                     .enabledExtensionCount = 1,
-                                     .ppEnabledExtensionNames = &extension};
+                                     .enabledExtensionCount = static_cast<uint32_t>(extensions.size()),
+                                     .ppEnabledExtensionNames = extensions.data()};
   require_success(vkCreateInstance(&info, allocator_, &handle_));
 
   const VkDebugUtilsMessengerCreateInfoEXT messenger = {

@@ -11,11 +11,14 @@
 namespace tepui::test {
 
 struct DriverOptions {
-  /// Environment variables, such as TEPUI_CHECKED. They are set only while the instance is made.
+  /// Environment variables, such as TEPUI_CHECKED, or VK_DRIVER_FILES for another driver. They are set only while the
+  /// instance is made.
   std::map<std::string, std::string> variables;
   /// A test turns this off if it breaks Vulkan's rules on purpose, or measures the driver alone.
   bool validates = true;
   const VkAllocationCallbacks* allocator = nullptr;
+  /// It has headless surfaces, and its device swapchains.
+  bool presents = false;
 };
 
 /// Throws unless the result is a success.
