@@ -124,7 +124,7 @@ constexpr uint32_t kThreeSubsets[] = {
 
 /// The index of a subset's anchor has one bit less. These have a hexadecimal digit for each partition, which is the
 /// texel. The anchor of the first subset is always texel 0.
-constexpr std::string_view kSecondOfTwo = "fffffffffffffffff282288f28228822ff6828ff282266ff6268ff22fffff22f";
+constexpr std::string_view kSecondOfTwo = "fffffffffffffffff282288f28228822ff6828ff28222ff66268ff22fffff22f";
 constexpr std::string_view kSecondOfThree = "33ff83ff88666533338f336a588685ff8f356a8ff3f5ffff3f55585a5a8dfc33";
 constexpr std::string_view kThirdOfThree = "f883ff38fffffff8f8f3f8f83f6affa8f3faa89a6f8f3668f3ffffffffff3ff8";
 
