@@ -8,7 +8,7 @@ constexpr unsigned kPollsOfASpinner = 32;
 /// A thread that polls less often than this has other work.
 constexpr std::chrono::microseconds kGapOfASpinner(100);
 /// A century. The clock could not hold every later time.
-constexpr uint64_t kLongestTimeout = uint64_t{100} * 365 * 24 * 3600 * 1'000'000'000;
+constexpr uint64_t kLongestWait = uint64_t{100} * 365 * 24 * 3600 * 1'000'000'000;
 
 struct VainPolls {
   unsigned count = 0;
@@ -19,7 +19,7 @@ thread_local VainPolls vain_polls;
 }  // namespace
 
 std::optional<Clock::time_point> Progress::deadline_in(uint64_t nanoseconds) {
-  if (nanoseconds > kLongestTimeout) return std::nullopt;
+  if (nanoseconds > kLongestWait) return std::nullopt;
   return Clock::now() + std::chrono::nanoseconds(nanoseconds);
 }
 
