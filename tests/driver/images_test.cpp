@@ -74,6 +74,47 @@ TEST(Images, AreStoredToInWhicheverFormatIsBound) {
   }
 }
 
+TEST(Images, HaveNoDifferenceBetweenEqualTexels) {
+  TestDevice device;
+  const TestPipeline pipeline = device.pipeline(R"(
+    layout(local_size_x = 4) in;
+    layout(binding = 0, rgba8) readonly uniform image2D picture;
+    layout(binding = 1) buffer B { float differences[]; };
+    void main() {
+      int x = int(gl_LocalInvocationID.x);
+      differences[x] = imageLoad(picture, ivec2(x, 0)).r - imageLoad(picture, ivec2(x, 1)).r;
+    })",
+                                                {{VK_DESCRIPTOR_TYPE_STORAGE_IMAGE}, {}});
+  const TestImage image = device.image(VK_FORMAT_R8G8B8A8_UNORM, 4, 2);
+  upload(device, image, {3, 77, 131, 254, 3, 77, 131, 254});
+  const TestBuffer differences = device.buffer({1, 1, 1, 1});
+  ASSERT_EQ(
+      device.dispatch(pipeline, {{.type = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+                                  .image = {.imageView = device.view(image), .imageLayout = VK_IMAGE_LAYOUT_GENERAL}},
+                                 {.binding = 1, .buffer = all_of(differences)}}),
+      VK_SUCCESS);
+  EXPECT_EQ(differences.contents(), WordList(4, 0));
+}
+
+TEST(Images, AreCopiedByTheHost) {
+  TestDevice device({.validates = false});  // The tests' device does not enable the feature, nor its image the use.
+  const TestImage image = device.image(VK_FORMAT_R32_UINT, 2, 2);
+  const WordList padded_rows = {1, 2, 0, 3, 4};
+  const VkMemoryToImageCopy region = {.sType = VK_STRUCTURE_TYPE_MEMORY_TO_IMAGE_COPY,
+                                      .pHostPointer = padded_rows.data(),
+                                      .memoryRowLength = 3,
+                                      .imageSubresource = level_of_image(0),
+                                      .imageExtent = image.extent};
+  const VkCopyMemoryToImageInfo info = {.sType = VK_STRUCTURE_TYPE_COPY_MEMORY_TO_IMAGE_INFO,
+                                        .dstImage = image.handle,
+                                        .dstImageLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                        .regionCount = 1,
+                                        .pRegions = &region};
+  require_success(
+      device.instance().function<PFN_vkCopyMemoryToImage>("vkCopyMemoryToImageEXT")(device.handle(), &info));
+  EXPECT_EQ(download(device, image), WordList({1, 2, 3, 4}));
+}
+
 /// One pipeline meets every state. Level 0 of its image is 10 * y + x, and levels 1 and 2 are 100 and 200.
 class Samplers : public testing::Test {
  protected:

@@ -103,6 +103,28 @@ TEST(Synchronization, SetsAndWaitsForEvents) {
   EXPECT_EQ(vkGetEventStatus(device.handle(), from_queue), VK_EVENT_RESET);
 }
 
+TEST(Queries, CountTheInvocationsBetweenTheirBeginningAndTheirEnd) {
+  TestDevice device;
+  const TestPipeline pipeline = device.pipeline("layout(local_size_x = 5) in; void main() {}");
+  VkQueryPool pool = device.create(vkCreateQueryPool, vkDestroyQueryPool,
+                                   {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                    .queryType = VK_QUERY_TYPE_PIPELINE_STATISTICS,
+                                    .queryCount = 1,
+                                    .pipelineStatistics = VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT});
+  device.run([&](VkCommandBuffer commands) {
+    vkCmdResetQueryPool(commands, pool, 0, 1);
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle);
+    vkCmdDispatch(commands, 7, 1, 1);
+    vkCmdBeginQuery(commands, pool, 0, 0);
+    vkCmdDispatch(commands, 3, 2, 1);
+    vkCmdEndQuery(commands, pool, 0);
+  });
+  uint32_t invocations = 0;
+  require_success(
+      vkGetQueryPoolResults(device.handle(), pool, 0, 1, sizeof invocations, &invocations, sizeof invocations, 0));
+  EXPECT_EQ(invocations, 5U * 3 * 2);
+}
+
 TEST(Queries, GiveTimestampsInOrderToTheHostAndToABuffer) {
   TestDevice device;
   VkQueryPool pool = device.create(

@@ -147,6 +147,8 @@ void Image::store_channel_words(Scalar index, const Vector& words) const {
 }
 
 Vector Image::decode_floats(const Vector& fields, Scalar first_word) const {
+  // A product here must not be fused into the shader's next sum, or equal texels would have a difference.
+  const wave::PreciseScope precise(context_.scalars);
   auto normalized = [&] {
     const Vector unorm = make_vector(kChannels, [&](size_t i) { return to_float(fields[i]) * as_float(scale(i)); });
     return choose(is_enumerator(conversion(), Conversion::Srgb),
