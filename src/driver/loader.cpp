@@ -66,8 +66,9 @@ struct EntryPoint {
 template <class Condition>
 PFN_vkVoidFunction find_function(const char* name, Condition is_available) {
   if (name == nullptr) return nullptr;
-  for (const EntryPoint& row : std::ranges::equal_range(kEntryPoints, std::string_view(name), {}, &EntryPoint::name)) {
-    if (is_available(row)) return row.function();
+  const EntryPoint* row = std::ranges::lower_bound(kEntryPoints, std::string_view(name), {}, &EntryPoint::name);
+  for (; row != std::end(kEntryPoints) && row->name == name; ++row) {
+    if (is_available(*row)) return row->function();
   }
   return nullptr;
 }
