@@ -409,6 +409,8 @@ class Checker {
                 "its result is not its interpolant's type");
         return require(op_ != Op::InterpolateAtOffset || (fits('F', 1) && operand_shape(1).length == 2),
                        "its offset is not two floats");
+      case Op::AttributeAtVertex:
+        return require(fits('R', 0) && fits('1', 1), "it needs an attribute of its result's type, and a vertex");
       case Op::SampledImage:
         return require(module_[type_].op == Op::TypeSampledImage && module_[operand_type(0)].op == Op::TypeImage &&
                            module_[operand_type(1)].op == Op::TypeSampler,

@@ -2,6 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "hlsl/harness.hpp"
+#include "input/input.hpp"
+#include "ir/verify.hpp"
 
 namespace tepui::hlsl_test {
 namespace {
@@ -99,6 +101,14 @@ TEST(HlslLanguage, BadProgramsAreRefusedWithTheCause) {
   };
   for (const auto& [source, cause] : cases)
     EXPECT_TRUE(contains(refusal(source), cause)) << source << "\n" << refusal(source);
+}
+
+TEST(HlslLanguage, AnAttributeOfAVertexPassesTheVerifier) {
+  const std::string source =
+      "float main(nointerpolation float a : A) : SV_Target { return GetAttributeAtVertex(a, 1); }";
+  SourceOptions options;
+  options.stage = "ps_6_1";
+  EXPECT_NO_THROW(ir::verify(input::read(input::load(source, "t.hlsl", options))));
 }
 
 TEST(HlslLanguage, RunawaySourcesMeetALimit) {
