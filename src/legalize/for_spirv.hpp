@@ -23,4 +23,7 @@ bool unsign_negative_indices(ir::Module& module, ir::Code& code, const passes::C
 void flatten_resource_arrays(ir::Module& module);
 void place_interlocks(ir::Module& module);
 
+/// For a module whose dead globals have been removed, and which is only written afterwards.
+void trim_capabilities(ir::Module& module);
+
 }  // namespace tepui::legalize

@@ -45,5 +45,25 @@ Out main(uint vertex : SV_VertexID) {
                {"%out_var_N Location 2", "%out_var_A Location 0", "%out_var_A Component 2"});
 }
 
+TEST_F(DxcInterface, FlagsChangeTheModelsOfMemoryAndFloats) {
+  write("a.hlsl", R"(globallycoherent RWStructuredBuffer<float> data;
+RWStructuredBuffer<uint> count;
+RWTexture1D<float> unused;
+[[vk::constant_id(3)]] const uint width = 8;
+[numthreads(width, 2, 1)] void main(uint i : SV_GroupIndex) {
+  data[i] = data[i + 1] * data[i + 2] + 0;
+  DeviceMemoryBarrierWithGroupSync();
+  InterlockedAdd(count[0], 1);
+})");
+  const std::string flags = "-T cs_6_6 -fspv-target-env=vulkan1.3 ";
+  expect_lines(flags, {"LocalSizeId %width %uint_2 %uint_1", "%width SpecId 3", "Coherent"});
+  expect_lines(flags + "-Gis", {"SignedZeroInfNanPreserve 32", "NoContraction", "OpFAdd"});
+  expect_lines(flags + "-fspv-use-vulkan-memory-model",
+               {"OpMemoryModel Logical Vulkan", "MakePointerAvailable", "MakePointerVisible"});
+  output_of("dxc -spirv a.hlsl -Fo a.spv -fspv-use-vulkan-memory-model -Gis " + flags);
+  output_of("compile a.spv --validate -o b.spv");
+  EXPECT_FALSE(contains(output_of("dxc -spirv a.hlsl -O0 " + flags), "Image1D"));
+}
+
 }  // namespace
 }  // namespace tepui::test

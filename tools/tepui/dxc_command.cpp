@@ -9,6 +9,7 @@
 #include "file_claims.hpp"
 #include "frontend/frontend.hpp"
 #include "frontend/words.hpp"
+#include "legalize/for_spirv.hpp"
 #include "passes/pipeline.hpp"
 #include "support/error.hpp"
 #include "support/limits.hpp"
@@ -142,7 +143,10 @@ class DxcRun {
     input::Input input = input::load_hlsl(contents, path_, settings_.hlsl);
     take_source(input.warnings, input.included_files);
     ir::Module& module = *input.module;
-    if (settings_.passes.level == passes::Level::None) passes::kDeadGlobals.run(module, settings_.passes);
+    if (settings_.passes.level == passes::Level::None) {
+      passes::kDeadGlobals.run(module, settings_.passes);
+      legalize::trim_capabilities(module);
+    }
     const std::vector<uint32_t> words = spirv::compile_shader(module, {.passes = settings_.passes}).words;
     if (settings_.largest_id != 0 && words[frontend::kBoundWord] > settings_.largest_id)
       fail("the module has more IDs than -fspv-max-id allows");

@@ -1,5 +1,7 @@
 #include "targets/spirv/target.hpp"
 
+#include <algorithm>
+
 #include "frontend/frontend.hpp"
 #include "legalize/for_spirv.hpp"
 #include "passes/pipeline.hpp"
@@ -14,6 +16,12 @@ Compiled compile_to_file(ir::Module& module, const targets::Options& options) {
           {{"instructions", binary.instructions}}};
 }
 
+bool is_from_hlsl(const ir::Module& module) {
+  return std::ranges::any_of(module.preamble, [](const ir::Inst& inst) {
+    return inst.op == ir::Op::Source && spv::SourceLanguage(inst.literal(0)) == spv::SourceLanguage::HLSL;
+  });
+}
+
 }  // namespace
 
 constexpr targets::TargetInfo kTarget = {.name = "spirv",
@@ -23,8 +31,10 @@ constexpr targets::TargetInfo kTarget = {.name = "spirv",
                                          .steps = legalize::spirv_steps};
 
 writer::Binary compile_shader(ir::Module& module, const targets::Options& options) {
+  const bool trims = options.passes.level != passes::Level::None && is_from_hlsl(module);
   passes::optimize(module, options.passes);
   legalize::for_spirv(module, options.passes);
+  if (trims) legalize::trim_capabilities(module);
   writer::Binary binary =
       writer::write(module, options.caseless_switches ? writer::ScopeForm::Switch : writer::ScopeForm::LoopOfOneTrip);
   try {
