@@ -77,7 +77,7 @@ void hlsl(std::string_view bytes) {
     source::Diagnostics diagnostics(sources);
     const std::vector<source::Token> tokens =
         source::preprocess({"x.hlsl", std::string(bytes), files, preprocessor}, sources, diagnostics);
-    ir::Module module = hlsl::translate(tokens, options, sources, diagnostics);
+    ir::Module module = hlsl::translate(tokens, options, sources, diagnostics).module;
     tepui::spirv::compile_shader(module, {.passes = {.verify_each = true}});
   });
 }

@@ -1,13 +1,12 @@
 #include "hlsl/translate.hpp"
 
 #include "hlsl/check/check.hpp"
-#include "hlsl/lower/lower.hpp"
 #include "hlsl/syntax/parse.hpp"
 
 namespace tepui::hlsl {
 
-ir::Module translate(std::span<const source::Token> tokens, const Options& options, const source::Sources& sources,
-                     source::Diagnostics& diagnostics) {
+Lowered translate(std::span<const source::Token> tokens, const Options& options, const source::Sources& sources,
+                  source::Diagnostics& diagnostics) {
   syntax::File file;
   syntax::parse(tokens, options.version, diagnostics, file);
   if (diagnostics.has_errors()) diagnostics.stop();

@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "hlsl/lower/lower.hpp"
 #include "hlsl/tree/options.hpp"
-#include "ir/module.hpp"
 #include "source/diagnostics.hpp"
 
 namespace tepui::hlsl {
@@ -12,7 +12,7 @@ namespace tepui::hlsl {
 /// `tokens` end with an End. After errors it calls Diagnostics::stop(). The module is not legalized yet.
 ///
 /// It recurses as deep as the source nests, up to the limits in tree/limits.hpp, so it needs a large stack.
-ir::Module translate(std::span<const source::Token> tokens, const Options& options, const source::Sources& sources,
-                     source::Diagnostics& diagnostics);
+Lowered translate(std::span<const source::Token> tokens, const Options& options, const source::Sources& sources,
+                  source::Diagnostics& diagnostics);
 
 }  // namespace tepui::hlsl

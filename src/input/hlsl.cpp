@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "frontend/frontend.hpp"
 #include "hlsl/profile.hpp"
 #include "hlsl/translate.hpp"
+#include "passes/pipeline.hpp"
 #include "support/error.hpp"
 #include "support/limits.hpp"
 #include "support/system/files.hpp"
@@ -107,6 +109,27 @@ hlsl::LayoutRules layout_rules_of(BufferLayout layout) {
   fail("there is no buffer layout {}", static_cast<int>(layout));
 }
 
+/// Optimizes a copy of the module in which the marks are outputs, so that only those that cannot be reached go.
+void refuse_what_can_run(ir::Module module, std::span<const hlsl::Misplaced> misplaced,
+                         source::Diagnostics& diagnostics) {
+  constexpr spv::StorageClass kKept = spv::StorageClass::Output;
+  for (const hlsl::Misplaced& operation : misplaced) {
+    const ir::Type type = module.pointer_type(kKept, module.pointee(module[operation.mark].type));
+    ir::Inst& variable = module.globals[operation.mark];
+    variable.type = type;
+    variable.literals()[0] = static_cast<uint32_t>(kKept);
+  }
+  passes::optimize(module, {.legalizes = true});
+
+  std::set<ir::Value> stored;
+  for (const ir::Function& function : module.functions)
+    for (const ir::Inst& inst : function.code)
+      if (inst.op == ir::Op::Store) stored.insert(inst.operand(0));
+  for (const hlsl::Misplaced& operation : misplaced)
+    if (stored.contains(operation.mark)) diagnostics.error(operation.position, "{}", operation.message);
+  if (diagnostics.has_errors()) diagnostics.stop();
+}
+
 }  // namespace
 
 HlslSettings hlsl_settings(const std::string& name, const SourceOptions& options) {
@@ -141,7 +164,9 @@ Input load_hlsl(std::string_view contents, const std::string& name, const HlslSe
   Input result = {.form = Form::Source};
   source.run([&](source::PreprocessorInput input) {
     const std::vector<source::Token> tokens = source::preprocess(std::move(input), source.sources, source.diagnostics);
-    result.module = hlsl::translate(tokens, settings.language, source.sources, source.diagnostics);
+    hlsl::Lowered lowered = hlsl::translate(tokens, settings.language, source.sources, source.diagnostics);
+    if (!lowered.misplaced.empty()) refuse_what_can_run(lowered.module, lowered.misplaced, source.diagnostics);
+    result.module = std::move(lowered.module);
   });
   result.warnings = source.diagnostics.text();
   result.included_files = source.included_files();

@@ -23,6 +23,18 @@ bool has_rival(const Expression& call, size_t index) {
   return false;
 }
 
+/// Of a built-in function or method.
+Place lower_call(Context& context, const Call& call) {
+  const Type* const result = call.expression.type;
+  try {
+    if (call.expression.kind == ExpressionKind::MethodCall) return lower_method(context, call);
+    return constant_place({result, lower_builtin(context, call).id});
+  } catch (LackedByStage& lack) {
+    mark_misplaced(context, std::move(lack.message));
+    return constant_place(context.code.undefined(result));
+  }
+}
+
 }  // namespace
 
 Value Expressions::call_function(const Expression& call) {
@@ -66,9 +78,7 @@ Place Expressions::call_built_in(const Expression& call) {
     lowered.arguments.push_back(std::move(argument));
   }
   if (call.kind == ExpressionKind::Subscript) return lower_subscript(context_, lowered);
-  Place result = call.kind == ExpressionKind::MethodCall
-                     ? lower_method(context_, lowered)
-                     : constant_place({call.type, lower_builtin(context_, lowered).id});
+  Place result = lower_call(context_, lowered);
   if (context_.code.builder().reachable()) copy_back(copies);
   return result;
 }

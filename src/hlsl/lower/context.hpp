@@ -9,6 +9,7 @@
 #include "hlsl/lower/features.hpp"
 #include "hlsl/lower/places.hpp"
 #include "hlsl/lower/reporter.hpp"
+#include "hlsl/lower/stage_limits.hpp"
 #include "hlsl/lower/type_map.hpp"
 
 namespace tepui::hlsl::lowering {
@@ -53,6 +54,7 @@ struct Context {
   std::shared_ptr<Interface> interface;
   /// The one struct of all buffers' counters. objects/ makes it when it is first needed.
   ir::Type counter_block;
+  std::vector<Misplaced> misplaced;
 
   // Only for the files of this folder
   std::unique_ptr<Lines> lines;

@@ -42,7 +42,7 @@ void lower_unit(Context& context) {
 }  // namespace
 }  // namespace lowering
 
-ir::Module lower(Unit& unit, const Options& options, const source::Sources& sources, source::Diagnostics& diagnostics) {
+Lowered lower(Unit& unit, const Options& options, const source::Sources& sources, source::Diagnostics& diagnostics) {
   lowering::Context context(unit, options, sources, diagnostics);
   try {
     lowering::lower_unit(context);
@@ -51,7 +51,7 @@ ir::Module lower(Unit& unit, const Options& options, const source::Sources& sour
   }
   if (diagnostics.has_errors()) diagnostics.stop();
   ir::check_sizes(context.module);
-  return std::move(context.module);
+  return {.module = std::move(context.module), .misplaced = std::move(context.misplaced)};
 }
 
 }  // namespace tepui::hlsl

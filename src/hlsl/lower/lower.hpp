@@ -1,6 +1,7 @@
 // The last part of the front end: a checked tree becomes a module of the IR, which the optimizer then legalizes.
 #pragma once
 
+#include "hlsl/lower/stage_limits.hpp"
 #include "hlsl/tree/options.hpp"
 #include "hlsl/tree/tree.hpp"
 #include "ir/module.hpp"
@@ -8,7 +9,12 @@
 
 namespace tepui::hlsl {
 
+struct Lowered {
+  ir::Module module;
+  std::vector<Misplaced> misplaced;
+};
+
 /// After an error it goes on with the next function, and in the end calls Diagnostics::stop().
-ir::Module lower(Unit& unit, const Options& options, const source::Sources& sources, source::Diagnostics& diagnostics);
+Lowered lower(Unit& unit, const Options& options, const source::Sources& sources, source::Diagnostics& diagnostics);
 
 }  // namespace tepui::hlsl

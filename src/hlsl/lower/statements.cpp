@@ -186,7 +186,7 @@ void lower_body(Context& context, const Function& function) { Statements(context
 /// As in DXC, the invocation goes on as a helper only where the extension is asked for or has become a part of SPIR-V.
 void discard(Context& context) {
   if (context.entry().source && context.entry().stage != Stage::Pixel)
-    context.reporter.abandon("only a pixel shader can discard");
+    return mark_misplaced(context, "only a pixel shader can discard");
   constexpr std::string_view kDemote = "SPV_EXT_demote_to_helper_invocation";
   const bool demotes = context.features.is_asked_for(kDemote);
   if (demotes) context.features.require(spv::Capability::DemoteToHelperInvocation, kDemote);

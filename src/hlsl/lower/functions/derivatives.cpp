@@ -46,10 +46,10 @@ void require_derivatives(Context& context, std::string_view what) {
   if (is_in(context, kPixelStage)) return;
   const std::optional<GroupSize> size = group_size(context);
   if (!size)
-    context.reporter.abandon("'{}' needs derivatives, which only pixel, compute, amplification and mesh shaders have",
-                             what);
+    throw LackedByStage{
+        format("'{}' needs derivatives, which only pixel, compute, amplification and mesh shaders have", what)};
   if (!size->has_rows_of_four() && !size->has_squares())
-    context.reporter.abandon("'{}' needs derivatives, so 'numthreads' must be (4n, 1, 1) or even in x and y", what);
+    throw LackedByStage{format("'{}' needs derivatives, so 'numthreads' must be (4n, 1, 1) or even in x and y", what)};
   declare_quads(context, *size);
 }
 

@@ -29,7 +29,7 @@ uint64_t BuiltinCall::constant(size_t index, std::string_view what) const {
 
 void BuiltinCall::require_stages(Stages stages) const {
   if (!is_in(context, stages))
-    context.reporter.abandon("'{}' can only be used in {} shaders", function.name, stages.names);
+    throw LackedByStage{format("'{}' can only be used in {} shaders", function.name, stages.names)};
 }
 
 Value fold_components(Context& context, Operator op, Value value) {

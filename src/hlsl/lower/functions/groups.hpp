@@ -45,7 +45,7 @@ struct BuiltinCall {
   ir::Op opcode() const { return function.opcodes.of(size() == 0 ? Basic::Bool : (*this)[0].type->basic); }
   Types& types() const { return context.unit.types; }
   const Type* with_basic(const Type* like, Basic basic) const { return types().with_basic(like, basic); }
-  /// It is an error unless is_in(stages).
+  /// Throws LackedByStage unless is_in(stages).
   void require_stages(Stages stages) const;
 };
 
