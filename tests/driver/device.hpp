@@ -69,7 +69,8 @@ class TestDevice {
  public:
   static constexpr uint32_t kPushConstantBytes = 128;
 
-  /// It has two queues, all the features of Vulkan 1.3 that are offered, push descriptors and robustness2.
+  /// It has two queues, all the features of Vulkan 1.3 that are offered, push descriptors, robustness2 and transform
+  /// feedback.
   explicit TestDevice(const DriverOptions& options = {});
   TestDevice(const TestDevice&) = delete;
   TestDevice& operator=(const TestDevice&) = delete;
