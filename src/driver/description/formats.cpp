@@ -73,7 +73,12 @@ VkFormatFeatureFlags2 coded_features(const CodedFormat& coded) {
   constexpr VkFormatFeatureFlags2 kCommon =
       VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT |
       VK_FORMAT_FEATURE_2_HOST_IMAGE_TRANSFER_BIT | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT;
-  if (coded.is_ycbcr()) return kCommon | VK_FORMAT_FEATURE_2_MIDPOINT_CHROMA_SAMPLES_BIT;
+  // Each texel takes the chroma of its square, which is explicit reconstruction with the nearest filter.
+  constexpr VkFormatFeatureFlags2 kChroma =
+      VK_FORMAT_FEATURE_2_MIDPOINT_CHROMA_SAMPLES_BIT | VK_FORMAT_FEATURE_2_COSITED_CHROMA_SAMPLES_BIT |
+      VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_YCBCR_CONVERSION_CHROMA_RECONSTRUCTION_EXPLICIT_BIT |
+      VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_YCBCR_CONVERSION_CHROMA_RECONSTRUCTION_EXPLICIT_FORCEABLE_BIT;
+  if (coded.is_ycbcr()) return kCommon | kChroma;
   return kCommon | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT | VK_FORMAT_FEATURE_2_BLIT_SRC_BIT;
 }
 
