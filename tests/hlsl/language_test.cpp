@@ -123,5 +123,43 @@ TEST(HlslLanguage, RunawaySourcesMeetALimit) {
   for (const std::string& source : sources) EXPECT_TRUE(contains(refusal(source), "limit")) << source.substr(0, 80);
 }
 
+TEST(HlslEffects, ObjectsAreSkippedUnlessTheShaderDefinesTheirType) {
+  EXPECT_EQ(ints({.body = "put(own.value);", .declarations = R"(
+    BlendState opaque { BlendEnable[0] = FALSE; };
+    texture map < string file = "a.dds"; >;
+    struct Texture { int value; };
+    Texture make() { return (Texture)3; }
+    static Texture own = make();)"}),
+            Ints{3});
+}
+
+TEST(HlslBitFields, WithoutANameOnlyPad) {
+  const std::vector<Bound> after = dispatch(R"(
+    struct Packed { uint : 4; uint a : 4, : 8, b : 4; uint : 0; uint c : 4; };
+    RWStructuredBuffer<Packed> words : register(cs, space1);
+    [numthreads(1, 1, 1)] void main() { words[0].a = 1; words[0].b = 2; words[0].c = sizeof(Packed); })",
+                                            {{.name = "1:0", .bytes = bytes_of(Uints(2))}});
+  EXPECT_EQ(values_of<uint32_t>(after[0].bytes), (Uints{0x20010, 8}));
+}
+
+TEST(HlslBitFields, WarnOfAWidthThatIsReadAsASemantic) {
+  EXPECT_PRED2(contains, refusal("static const uint BITS = 4; struct S { uint a : BITS; };"), "write '(BITS)'");
+}
+
+TEST(HlslLibraries, RefuseTwoEntryPointsOfOneName) {
+  EXPECT_PRED2(contains,
+               refusal(R"(
+    [shader("vertex")] void run() {}
+    [shader("vertex")] void run(float a : A) {})",
+                       {.stage = "lib_6_3"}),
+               "two entry points are called 'run'");
+}
+
+TEST(HlslAggregates, ArraysConvertToArraysOfStructsWithoutACast) {
+  EXPECT_EQ(ints({.body = "int2 rows[2] = {1, 2, hidden(3), 4}; Pair pairs[2] = rows; put(pairs[1].first);",
+                  .declarations = "struct Pair { int first, second; };"}),
+            Ints{3});
+}
+
 }  // namespace
 }  // namespace tepui::hlsl_test

@@ -57,13 +57,19 @@ void find_entry_points(Context& context) {
                              found[0]->position, "it is also defined here");
     return add_entry_point(context, *found.front());
   }
+  std::map<std::string_view, source::Position> entry_names;
   for (const Callable& callable : context.callables) {
     const Function* const function = callable.function;
     if (function == nullptr || function->body == nullptr || callable.has_this) continue;
-    if (find_attribute(function->attributes, AttributeKind::Shader) != nullptr)
+    if (find_attribute(function->attributes, AttributeKind::Shader) != nullptr) {
+      const auto [first, is_new] = entry_names.emplace(function->name, function->position);
+      if (!is_new)
+        context.fail_with_note(function->position, format("two entry points are called '{}'", function->name),
+                               first->second, "the other is here");
       add_entry_point(context, *function);
-    else if (has(function->qualifiers, Qualifiers::Export))
+    } else if (has(function->qualifiers, Qualifiers::Export)) {
       context.unit.exports.push_back(function);
+    }
   }
 }
 

@@ -133,8 +133,9 @@ std::optional<uint64_t> conversion_cost(Context& context, const Type* from, cons
   if (const std::optional<std::vector<uint32_t>> path = path_to_base(from, to))
     return (1 + path->size()) * cost_of(Blemish::OtherForm);
   if (!is_aggregate(from) || !is_aggregate(to)) return std::nullopt;
-  if (context.is_2021() && (innermost(from)->kind == TypeKind::Struct || innermost(to)->kind == TypeKind::Struct))
-    return std::nullopt;
+  // HLSL 2021 wants a cast between two structs, if there is a name to cast to.
+  const bool is_between_structs = from->kind == TypeKind::Struct && to->kind == TypeKind::Struct;
+  if (context.is_2021() && is_between_structs && !to->structure->name.empty()) return std::nullopt;
   if (context.types.leaf_count(from) != context.types.leaf_count(to) || context.types.leaf_count(to) == 0)
     return std::nullopt;
   return leaves_fit(context, {from}, to, LeafMatch::Same, {}) ? std::optional(cost_of(Blemish::CastDown))

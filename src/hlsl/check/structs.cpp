@@ -61,14 +61,36 @@ void place_bit_field(Context& context, const Struct& structure, Field& field, co
     context.fail(field.position, "a bit-field must be an integer or an enum, and this is '{}'", describe(type));
   const int64_t width = constant_integer(context, *check_expression(context, width_syntax), "the width of a bit-field");
   const uint32_t bits = info(type->basic).bits;
+  const bool follows_its_like = !structure.fields.empty() && structure.fields.back().bit_width &&
+                                structure.fields.back().type->basic == type->basic;
+  if (width == 0 && field.name.empty() && follows_its_like) {  // It fills the word.
+    field.bit_width = 0;
+    field.bit_offset = bits;
+    return;
+  }
   if (width < 1 || width > bits)
     context.fail(width_syntax.position, "the width of this bit-field must be from 1 to {}", bits);
   field.bit_width = static_cast<uint32_t>(width);
-  if (structure.fields.empty()) return;
+  if (!follows_its_like) return;
   const Field& before = structure.fields.back();
-  if (!before.bit_width || before.type->basic != type->basic) return;
   const uint32_t offset = before.bit_offset + *before.bit_width;
   if (offset + width <= bits) field.bit_offset = offset;
+}
+
+/// As in DXC, `uint a : BITS` has a semantic, even where BITS is a constant.
+void warn_of_lost_width(Context& context, const Field& field) {
+  if (field.semantic.empty() || field.type->kind != TypeKind::Single || !is_integer(field.type->basic)) return;
+  for (const Scope* scope = context.here.scope; scope != nullptr; scope = scope->parent) {
+    const auto found = scope->names.find(field.semantic);
+    if (found == scope->names.end()) continue;
+    const Entity& entity = found->second;
+    const bool is_static = entity.kind == EntityKind::Variable && entity.variable->storage == Storage::Static;
+    if (is_static || entity.kind == EntityKind::Constant)
+      context.diagnostics.warning(field.position,
+                                  "'{0}' is a semantic here; for a bit-field, write '({0})' [-Wsemantic-collision]",
+                                  field.semantic);
+    return;
+  }
 }
 
 void define_enum(Context& context, const Type* type, const syntax::Declaration& declaration) {
@@ -173,8 +195,10 @@ void add_field(Context& context, Field field, const syntax::Declarator& declarat
   if (field.type->kind == TypeKind::Array && field.type->count == 0)
     context.fail(field.position, "an array in a struct needs a length");
   if (declarator.bit_width != nullptr) place_bit_field(context, *record.structure, field, *declarator.bit_width);
+  warn_of_lost_width(context, field);
   const auto index = static_cast<uint32_t>(record.structure->fields.size());
   append_field(context, record, std::move(field));
+  if (declarator.name.text.empty()) return;  // A bit-field that only pads has no name.
   declare(context, scope, declarator.name, {.kind = EntityKind::Field, .field = index, .type = {.type = scope.type}});
 }
 

@@ -28,6 +28,8 @@ uint32_t number_after(Parser& parser, const NamePart& word, size_t prefix) {
 }
 
 bool is_space(std::string_view word) { return word.starts_with("space"); }
+/// Such as `ps` or `vs_5_0`.
+bool is_profile(std::string_view word) { return word.size() >= 2 && word[1] == 's'; }
 
 void parse_register_number(Parser& parser, Register& bound) {
   const NamePart word = parse_identifier(parser);
@@ -45,7 +47,7 @@ RegisterClause parse_register(Parser& parser) {
   Cursor& tokens = parser.tokens;
   RegisterClause clause = {.bound = {.position = tokens.take().position}};
   tokens.expect("(");
-  if (tokens.at(",", 1) && !is_space(tokens.peek(2).text)) {
+  if (tokens.at(",", 1) && (is_profile(tokens.peek().text) || !is_space(tokens.peek(2).text))) {
     clause.profile = tokens.take().text;
     tokens.take();
   }

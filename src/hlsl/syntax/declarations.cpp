@@ -81,13 +81,17 @@ Name parse_declared_name(Parser& parser, bool is_template) {
   return name;
 }
 
+void warn_of_effect_syntax(Parser& parser) {
+  parser.diagnostics.warning(parser.tokens.position(), "the syntax of effects is ignored [-Weffects-syntax]");
+}
+
 /// The Effects framework's annotations and states mean nothing to a shader.
 void skip_effect_syntax(Parser& parser) {
   Cursor& tokens = parser.tokens;
   const bool has_sampler_state = tokens.at("=") && tokens.at("sampler_state", 1);
   const bool has_states = tokens.at("{") && !parser.is_in_function;
   if (!tokens.at("<") && !has_states && !has_sampler_state) return;
-  parser.diagnostics.warning(tokens.position(), "the syntax of effects is ignored [-Weffects-syntax]");
+  warn_of_effect_syntax(parser);
   if (has_sampler_state) {
     tokens.take();
     tokens.take();
@@ -147,6 +151,13 @@ const Declaration* parse_typed(Parser& parser, Attributes attributes, std::vecto
   if (declaration.type->definition != nullptr && tokens.at_name() && tokens.at_name(1)) tokens.expect(";");
   do {
     Declarator& declarator = declaration.declarators.emplace_back();
+    const bool is_padding =
+        tokens.at(":") && tokens.peek(1).kind == source::TokenKind::Number && !is_typedef && !is_template;
+    if (is_padding) {
+      declarator.name.position = tokens.position();
+      parse_annotations(parser, declarator);
+      continue;
+    }
     declarator.name = parse_declared_name(parser, is_template);
     const NameKind kind = is_typedef ? NameKind::Type : is_template ? NameKind::ValueTemplate : NameKind::Value;
     // A function may be overloaded with a template of the same name, so it hides nothing.
@@ -270,9 +281,35 @@ bool at_technique(const Cursor& tokens) {
 }
 
 void skip_technique(Parser& parser) {
-  parser.diagnostics.warning(parser.tokens.position(), "the syntax of effects is ignored [-Weffects-syntax]");
+  warn_of_effect_syntax(parser);
   while (!parser.tokens.at("{")) parser.tokens.take();
   parser.tokens.skip_brackets();
+}
+
+/// Such as `BlendState opaque { ... };` outside all braces, unless the shader has a type of its own with that name.
+bool at_effect_object(const Parser& parser) {
+  constexpr std::string_view kEffectTypes[] = {
+      "texture",       "Texture",           "pixelshader",      "PixelShader",     "vertexshader",    "VertexShader",
+      "pixelfragment", "vertexfragment",    "ComputeShader",    "DomainShader",    "GeometryShader",  "HullShader",
+      "BlendState",    "DepthStencilState", "DepthStencilView", "RasterizerState", "RenderTargetView"};
+  const Cursor& tokens = parser.tokens;
+  const std::string_view word = tokens.peek().text;
+  const bool is_outermost = parser.depth == 1;
+  return is_outermost && tokens.at_name(1) && !tokens.at("(", 2) &&
+         std::ranges::find(kEffectTypes, word) != std::end(kEffectTypes) &&
+         parser.names.unqualified(word) == NameKind::Value;
+}
+
+void skip_effect_object(Parser& parser) {
+  Cursor& tokens = parser.tokens;
+  warn_of_effect_syntax(parser);
+  while (!tokens.accept(";")) {
+    if (tokens.at_end()) tokens.expected("';'");
+    if (tokens.at("{") || tokens.at("<"))
+      tokens.skip_brackets();
+    else
+      tokens.take();
+  }
 }
 
 }  // namespace
@@ -369,8 +406,12 @@ const Declaration* parse_declaration(Parser& parser, Attributes attributes) {
   if (tokens.at("union")) parser.diagnostics.abandon(tokens.position(), "HLSL has no unions");
   if ((tokens.at("public") || tokens.at("private") || tokens.at("protected")) && tokens.at(":", 1))
     parser.diagnostics.abandon(tokens.position(), "HLSL has no access specifiers");
-  if (!at_technique(tokens)) return parse_typed(parser, std::move(attributes), {});
-  skip_technique(parser);
+  if (at_technique(tokens))
+    skip_technique(parser);
+  else if (at_effect_object(parser))
+    skip_effect_object(parser);
+  else
+    return parse_typed(parser, std::move(attributes), {});
   return nullptr;
 }
 
