@@ -8,6 +8,7 @@
 #include "runtime/host/device_memory.hpp"
 #include "runtime/host/pipeline.hpp"
 #include "runtime/render/renderer.hpp"
+#include "support/system/control_groups.hpp"
 
 namespace tepui::driver {
 namespace {
@@ -251,7 +252,8 @@ const Properties& device_properties() {
 }
 
 VkPhysicalDeviceMemoryProperties memory_properties() {
-  static const auto bytes = static_cast<VkDeviceSize>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  static const VkDeviceSize bytes = std::min(static_cast<VkDeviceSize>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+                                             memory_by_quota().value_or(UINT64_MAX));
   return {.memoryTypeCount = 1,
           .memoryTypes = {{.propertyFlags = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
                                             VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT}},

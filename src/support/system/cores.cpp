@@ -8,6 +8,8 @@
 #include <string>
 #include <thread>
 
+#include "support/system/control_groups.hpp"
+
 namespace tepui {
 namespace {
 
@@ -37,16 +39,9 @@ unsigned cores_by_affinity() {
 
 std::optional<unsigned> cores_by_quota(const fs::path& root) {
   std::optional<unsigned> tightest;
-  std::ifstream groups(root / "proc/self/cgroup");
-  // Each line is ID:CONTROLLERS:PATH, and version 2 has no controllers.
-  for (std::string id, controllers, path;
-       std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, path);) {
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
-    for (fs::path group = fs::path(path).relative_path();; group = group.parent_path()) {
-      const std::optional<unsigned> quota = quota_of_group(root / "sys/fs/cgroup" / controllers / group);
-      if (quota && (!tightest || quota < tightest)) tightest = quota;
-      if (group.empty()) break;
-    }
+  for (const fs::path& folder : control_group_folders("cpu", root)) {
+    const std::optional<unsigned> quota = quota_of_group(folder);
+    if (quota && (!tightest || quota < tightest)) tightest = quota;
   }
   return tightest;
 }

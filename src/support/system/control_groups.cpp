@@ -1,0 +1,35 @@
+#include "support/system/control_groups.hpp"
+
+#include <fstream>
+
+namespace tepui {
+
+std::vector<std::filesystem::path> control_group_folders(const std::string& controller,
+                                                         const std::filesystem::path& root) {
+  std::vector<std::filesystem::path> folders;
+  std::ifstream groups(root / "proc/self/cgroup");
+  // Each line is ID:CONTROLLERS:PATH, and version 2 has no controllers.
+  for (std::string id, controllers, path;
+       std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, path);) {
+    if (!controllers.empty() && ("," + controllers + ",").find("," + controller + ",") == std::string::npos) continue;
+    for (auto group = std::filesystem::path(path).relative_path();; group = group.parent_path()) {
+      folders.push_back(root / "sys/fs/cgroup" / controllers / group);
+      if (group.empty()) break;
+    }
+  }
+  return folders;
+}
+
+std::optional<uint64_t> memory_by_quota(const std::filesystem::path& root) {
+  std::optional<uint64_t> tightest;
+  for (const std::filesystem::path& folder : control_group_folders("memory", root)) {
+    // For no limit, version 2 has "max" in the first file, and version 1 a huge number in the second.
+    for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+      std::ifstream file(folder / name);
+      if (uint64_t bytes = 0; file >> bytes && (!tightest || bytes < *tightest)) tightest = bytes;
+    }
+  }
+  return tightest;
+}
+
+}  // namespace tepui
