@@ -34,6 +34,9 @@ struct Guard<kFunction> {
     } catch (...) {
       const VkResult result = result_of_exception();
       if constexpr (std::is_same_v<First, VkCommandBuffer>) object_of(first).set_error(result);
+      if constexpr (std::is_same_v<First, VkDevice> || std::is_same_v<First, VkQueue>) {
+        if (result == VK_ERROR_DEVICE_LOST) object_of(first).progress().wait_until_queues_stop();
+      }
       if constexpr (std::is_same_v<Result, VkResult>) {
         return result;
       } else {

@@ -84,6 +84,27 @@ TEST(Synchronization, OrdersTheHostAndTwoQueues) {
   EXPECT_EQ(vkGetFenceStatus(device.handle(), fence), VK_NOT_READY);
 }
 
+/// The second queue is at its wait long before the first, and must leave the earlier signal to that one.
+TEST(Synchronization, GivesEachSignalOfABinarySemaphoreToItsOwnWait) {
+  TestDevice device({.validates = false});  // The layer cannot follow waits that are submitted this early.
+  const TestBuffer first = device.buffer({42}), second = device.buffer({0}), third = device.buffer({0});
+  VkSemaphore gate = make_semaphore(device, VK_SEMAPHORE_TYPE_TIMELINE);
+  VkSemaphore done = make_semaphore(device, VK_SEMAPHORE_TYPE_TIMELINE);
+  VkSemaphore binary = make_semaphore(device, VK_SEMAPHORE_TYPE_BINARY);
+  submit(device.queue(0), {.commands = device.record(barrier), .signals = {at_value(binary)}});
+  submit(device.queue(0), {.waits = {at_value(gate, 1), at_value(binary)},
+                           .commands = copy_of_word(device, first, second),
+                           .signals = {at_value(binary)}});
+  submit(
+      device.queue(1),
+      {.waits = {at_value(binary)}, .commands = copy_of_word(device, second, third), .signals = {at_value(done, 1)}});
+  constexpr uint64_t kChanceToGoWrong = 50'000'000;
+  EXPECT_EQ(wait_on_host(device, done, 1, kChanceToGoWrong), VK_TIMEOUT);
+  signal_from_host(device, gate, 1);
+  ASSERT_EQ(wait_on_host(device, done, 1, UINT64_MAX), VK_SUCCESS);
+  EXPECT_EQ(third.words[0], 42);
+}
+
 TEST(Synchronization, SetsAndWaitsForEvents) {
   TestDevice device;
   const auto make_event = [&] {

@@ -12,6 +12,7 @@
 #include "driver/base/settings.hpp"
 #include "driver/execution/addressed_buffers.hpp"
 #include "driver/execution/progress.hpp"
+#include "runtime/host/watchdog.hpp"
 
 namespace tepui::driver {
 
@@ -23,6 +24,7 @@ struct Context {
   const Settings& settings;
   const AddressedBuffers& addressed_buffers;
   Drawing& drawing;
+  runtime::host::Watchdog& watchdog;
   uint64_t compute_invocations = 0;  ///< How many the queue has ever run. Queries take differences of it.
 };
 

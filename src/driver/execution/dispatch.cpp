@@ -5,12 +5,14 @@
 namespace tepui::driver {
 
 void Dispatch::run(Context& context) const {
+  context.progress.refuse_if_lost();
   runtime::host::PipelineDispatch dispatch = {.groups = groups,
                                               .base = base,
                                               .sets = sets,
                                               .push_constants = push_constants,
                                               .threads = context.settings.threads,
-                                              .timeout_seconds = context.settings.timeout_seconds};
+                                              .timeout_seconds = context.settings.timeout_seconds,
+                                              .watchdog = &context.watchdog};
   if (indirect_groups != nullptr) std::memcpy(dispatch.groups.data(), indirect_groups, sizeof dispatch.groups);
   const uint64_t group_count = uint64_t{dispatch.groups[0]} * dispatch.groups[1] * dispatch.groups[2];
   if (group_count == 0) return;

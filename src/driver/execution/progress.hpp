@@ -2,14 +2,27 @@
 // for any combination of them, and the loss of the device ends every wait.
 #pragma once
 
+#include <shared_mutex>
+
 #include "driver/base/vulkan.hpp"
 #include "driver/execution/monitor.hpp"
 
 namespace tepui::driver {
 
-/// The state of a timeline semaphore; or, as 0 or 1, of a binary semaphore, a fence or an event.
+/// The state of a timeline semaphore, the latest signal of a binary one, or, as 0 or 1, that of a fence or an event.
 struct Counter {
   uint64_t value = 0;
+};
+
+/// Numbers the signals of a binary semaphore as they are submitted. A wait is for the number of the signal before it,
+/// so a queue that is ahead cannot take a signal that was meant for another.
+class SignalNumbers {
+ public:
+  uint64_t next_signal() { return ++signalled_; }
+  uint64_t next_wait() { return awaited_ = std::max(signalled_, awaited_ + 1); }
+
+ private:
+  uint64_t signalled_ = 0, awaited_ = 0;
 };
 
 inline constexpr uint64_t kForever = UINT64_MAX;
@@ -58,6 +71,12 @@ class Progress {
     if (is_lost_) throw Refusal{VK_ERROR_DEVICE_LOST};
   }
 
+  /// A queue holds this while it runs submissions. It must look for a loss once it has it.
+  std::shared_lock<std::shared_mutex> begin_work() { return std::shared_lock(work_); }
+
+  /// For a lost device. An application that is told of the loss may at once destroy all that the queues were using.
+  void wait_until_queues_stop() { const std::lock_guard lock(work_); }
+
  private:
   static constexpr uint64_t kSpinnersPause = 200'000;  ///< In nanoseconds.
 
@@ -67,6 +86,7 @@ class Progress {
   static void note_poll(bool was_met);
 
   Monitor monitor_;
+  std::shared_mutex work_;
   std::atomic<bool> is_lost_ = false;
 };
 

@@ -12,8 +12,8 @@ namespace tepui::driver {
 
 struct CounterValue {
   Counter* counter;
-  uint64_t value;
-  bool is_reset_by_wait = false;  ///< So it is for a binary semaphore.
+  uint64_t value = 0;
+  SignalNumbers* numbers = nullptr;  ///< Those of a binary semaphore, which give the value when it is submitted.
 };
 
 struct Submission {
@@ -34,6 +34,7 @@ class QueueThread {
   /// Takes all of them, or none if it throws. This and wait_until_idle() are for one thread at a time.
   void submit(std::list<Submission> submissions);
   void wait_until_idle();
+  Progress& progress() const { return context_.progress; }
 
  private:
   void serve();

@@ -32,7 +32,8 @@ Queue::Queue(Device& device)
       thread_({.progress = device.progress(),
                .settings = device.instance().settings(),
                .addressed_buffers = device.addressed_buffers(),
-               .drawing = drawing_},
+               .drawing = drawing_,
+               .watchdog = watchdog_},
               [&device](const std::exception& error) { report_loss(device, error); }) {}
 
 Device::Device(Instance& instance, const VkDeviceCreateInfo& info, Allocator allocator)

@@ -15,9 +15,11 @@ class Queue : public VkQueue_T {
  public:
   explicit Queue(Device& device);
   QueueThread& thread() { return thread_; }
+  Progress& progress() { return thread_.progress(); }
 
  private:
   Drawing drawing_;
+  runtime::host::Watchdog watchdog_;
   QueueThread thread_;
 };
 

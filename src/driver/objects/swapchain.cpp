@@ -93,8 +93,7 @@ VkResult vkAcquireNextImageKHR(VkDevice device, VkSwapchainKHR swapchain, uint64
   const VkResult result = object_of(swapchain).acquire(timeout, *index);
   if (result == VK_NOT_READY || result == VK_TIMEOUT) return result;
   object_of(device).progress().change([&] {
-    // Programs pass a semaphore that a queue has yet to wait for. That wait must not take this signal too.
-    if (semaphore != VK_NULL_HANDLE) ++object_of(semaphore).counter.value;
+    if (semaphore != VK_NULL_HANDLE) object_of(semaphore).counter.value = object_of(semaphore).numbers.next_signal();
     if (fence != VK_NULL_HANDLE) object_of(fence).counter.value = 1;
   });
   return result;
@@ -108,7 +107,7 @@ VkResult vkQueuePresentKHR(VkQueue queue, const VkPresentInfoKHR* info) {
   std::list<Submission> submissions(1);
   Submission& submission = submissions.front();
   for (VkSemaphore semaphore : std::span(info->pWaitSemaphores, info->waitSemaphoreCount)) {
-    submission.waits.push_back({.counter = &object_of(semaphore).counter, .value = 1, .is_reset_by_wait = true});
+    submission.waits.push_back(object_of(semaphore).operation());
   }
   // Once an image counts as queued, nothing may fail before the queue has it.
   submission.lists.reserve(info->swapchainCount);

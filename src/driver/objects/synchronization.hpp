@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/base/handles.hpp"
-#include "driver/execution/progress.hpp"
+#include "driver/execution/queue_thread.hpp"
 
 namespace tepui::driver {
 
@@ -15,8 +15,15 @@ class Fence : public VkFence_T {
 class Semaphore : public VkSemaphore_T {
  public:
   explicit Semaphore(const VkSemaphoreCreateInfo& info);
+
+  /// A wait or a signal, for a submission. A binary semaphore ignores the value.
+  CounterValue operation(uint64_t value = 0) {
+    return {.counter = &counter, .value = value, .numbers = is_timeline ? nullptr : &numbers};
+  }
+
   bool is_timeline = false;
   Counter counter;
+  SignalNumbers numbers;
 };
 
 class Event : public VkEvent_T {

@@ -7,25 +7,18 @@
 namespace tepui::driver {
 namespace {
 
-/// A binary semaphore ignores the value.
-CounterValue operation_on(VkSemaphore handle, uint64_t value) {
-  Semaphore& semaphore = object_of(handle);
-  if (semaphore.is_timeline) return {.counter = &semaphore.counter, .value = value};
-  return {.counter = &semaphore.counter, .value = 1, .is_reset_by_wait = true};
-}
-
 std::vector<CounterValue> operations_on(std::span<const VkSemaphore> semaphores, std::span<const uint64_t> values) {
   std::vector<CounterValue> operations;
   for (size_t i = 0; i < semaphores.size(); ++i) {
     const bool has_value = object_of(semaphores[i]).is_timeline && i < values.size();
-    operations.push_back(operation_on(semaphores[i], has_value ? values[i] : 0));
+    operations.push_back(object_of(semaphores[i]).operation(has_value ? values[i] : 0));
   }
   return operations;
 }
 
 std::vector<CounterValue> operations_on(std::span<const VkSemaphoreSubmitInfo> infos) {
   std::vector<CounterValue> operations;
-  for (const VkSemaphoreSubmitInfo& info : infos) operations.push_back(operation_on(info.semaphore, info.value));
+  for (const VkSemaphoreSubmitInfo& info : infos) operations.push_back(object_of(info.semaphore).operation(info.value));
   return operations;
 }
 

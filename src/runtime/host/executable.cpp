@@ -1,16 +1,13 @@
 #include "runtime/host/executable.hpp"
 
 #include <algorithm>
-#include <chrono>
-#include <condition_variable>
 #include <limits>
-#include <memory>
-#include <mutex>
 #include <thread>
 #include <utility>
 
 #include "runtime/device_steps.hpp"
 #include "runtime/host/pool.hpp"
+#include "runtime/host/watchdog.hpp"
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
 #include "support/system/cores.hpp"
@@ -52,24 +49,6 @@ std::byte* workspace_of_this_thread(size_t size) {
   }
   return thread_workspace->data();
 }
-
-/// Sets a flag, unless it is destroyed in time.
-class Watchdog {
- public:
-  Watchdog(double seconds, uint32_t& flag)
-      : thread_([this, seconds, &flag](const std::stop_token& finished) {
-          constexpr double kForever = 1e9;  // Longer would overflow the clock.
-          std::unique_lock lock(mutex_);
-          wake_.wait_for(lock, finished, std::chrono::duration<double>(std::min(seconds, kForever)),
-                         [] { return false; });
-          if (!finished.stop_requested()) std::atomic_ref(flag).store(1);
-        }) {}
-
- private:
-  std::mutex mutex_;
-  std::condition_variable_any wake_;
-  std::jthread thread_;
-};
 
 /// The workgroups of a dispatch, from which threads take runs of consecutive ones.
 class Supply {
@@ -148,8 +127,11 @@ bool Executable::run(cpu::Arguments& arguments, const Launch& launch) const {
   std::ranges::copy(launch.base, arguments.base);
   std::ranges::copy(launch.groups, arguments.groups);
   arguments.stop = 0;
-  std::unique_ptr<Watchdog> watchdog;
-  if (launch.timeout_seconds) watchdog = std::make_unique<Watchdog>(*launch.timeout_seconds, arguments.stop);
+  Watchdog own_watchdog;
+  std::optional<Watchdog::Watch> watch;
+  if (launch.timeout_seconds)
+    watch.emplace(launch.watchdog != nullptr ? *launch.watchdog : own_watchdog, *launch.timeout_seconds,
+                  arguments.stop);
 
   const Stopwatch stopwatch;
   const auto microseconds = [&] { return stopwatch.milliseconds() * 1000; };
@@ -167,7 +149,7 @@ bool Executable::run(cpu::Arguments& arguments, const Launch& launch) const {
     microseconds_per_group_.store(static_cast<float>(microseconds() / static_cast<double>(taken)),
                                   std::memory_order_relaxed);
 
-  watchdog.reset();
+  watch.reset();
   return arguments.stop == 0;
 }
 

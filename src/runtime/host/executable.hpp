@@ -10,11 +10,14 @@
 
 namespace tepui::runtime::host {
 
+class Watchdog;
+
 struct Launch {
   std::array<uint32_t, 3> groups = {1, 1, 1};
   /// 0 for one on each core, or for the caller's alone if the work is too brief to be worth waking others.
   unsigned threads = 0;
   std::optional<double> timeout_seconds;
+  Watchdog* watchdog = nullptr;       ///< If it is null, a time limit starts a thread for this dispatch alone.
   std::array<uint32_t, 3> base = {};  ///< The ID of the first workgroup.
 };
 

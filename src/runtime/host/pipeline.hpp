@@ -18,6 +18,8 @@
 
 namespace tepui::runtime::host {
 
+class Watchdog;
+
 /// The size of every subgroup. A workgroup whose size is a multiple of it has only full subgroups.
 inline constexpr uint32_t kSubgroupSize = 8;
 
@@ -57,6 +59,7 @@ struct PipelineDispatch {
   /// 0 for one on each core, or for the caller's alone if the work is too brief to be worth waking others.
   unsigned threads = 0;
   std::optional<double> timeout_seconds;
+  Watchdog* watchdog = nullptr;  ///< If it is null, a time limit starts a thread for this dispatch alone.
   /// Only for a checked pipeline: the buffers that have a device address, in any order.
   std::span<const std::span<std::byte>> addressed_buffers;
 };

@@ -5,7 +5,6 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <memory>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -23,9 +22,6 @@ void wait_awake(Condition is_met) {
   while (!is_met() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
 }
 
-/// The program is exiting. Its own exit handlers and destructors may still dispatch.
-constinit std::atomic<bool> is_pool_gone = false;
-
 class Pool {
  public:
   Pool() = default;
@@ -33,7 +29,6 @@ class Pool {
   Pool& operator=(const Pool&) = delete;
 
   ~Pool() {
-    is_pool_gone = true;
     {
       const std::lock_guard lock(mutex_);
       is_closing_ = true;
@@ -120,19 +115,44 @@ class Pool {
   bool is_closing_ = false;
 };
 
+/// The program is exiting. Its own exit handlers and destructors may still dispatch.
+constinit std::atomic<bool> is_exiting = false;
+/// How many threads are in work_together().
+constinit std::atomic<unsigned> pool_users = 0;
+constinit Pool* process_pool = nullptr;
+
+/// A program may exit while another of its threads dispatches, and that work may never end. The pool then stays.
+struct PoolCloser {
+  ~PoolCloser() {
+    is_exiting = true;
+    if (pool_users == 0) delete process_pool;
+  }
+};
+
 Pool& the_pool() {
-  static std::unique_ptr<Pool> pool = [] {
+  static const PoolCloser closer = [] {
+    process_pool = new Pool;
     // A forked child has none of the workers, so it can neither use nor destroy its parent's pool.
-    pthread_atfork(nullptr, nullptr, [] { std::construct_at(&pool, std::make_unique<Pool>()); });
-    return std::make_unique<Pool>();
+    pthread_atfork(nullptr, nullptr, [] { process_pool = new Pool; });
+    return PoolCloser();
   }();
-  return *pool;
+  return *process_pool;
 }
+
+class PoolUse {
+ public:
+  PoolUse() { ++pool_users; }
+  PoolUse(const PoolUse&) = delete;
+  PoolUse& operator=(const PoolUse&) = delete;
+  ~PoolUse() { --pool_users; }
+};
 
 }  // namespace
 
 void work_together(unsigned helpers, const std::function<void()>& work) {
-  if (helpers == 0 || is_pool_gone) return work();
+  if (helpers == 0) return work();
+  const PoolUse use;
+  if (is_exiting) return work();
   the_pool().work_together(helpers, work);
 }
 

@@ -16,6 +16,7 @@ Launch launch_of(const PipelineDispatch& dispatch) {
   return {.groups = dispatch.groups,
           .threads = dispatch.threads,
           .timeout_seconds = dispatch.timeout_seconds,
+          .watchdog = dispatch.watchdog,
           .base = dispatch.base};
 }
 
