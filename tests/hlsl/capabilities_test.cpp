@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "hlsl/harness.hpp"
-#include "support/text.hpp"
+#include "support/format.hpp"
 
 namespace tepui::hlsl_test {
 namespace {
