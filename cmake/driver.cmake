@@ -8,9 +8,9 @@ set(driver_tables types handles functions entry_points description)
 list(TRANSFORM driver_tables REPLACE ".+" "${generated}/driver/\\0.inc")
 add_custom_command(
   OUTPUT ${driver_tables}
-  COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/src/driver/generate_tables.py ${TEPUI_VULKAN_REGISTRY}
+  COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/src/driver/generate_driver_tables.py ${TEPUI_VULKAN_REGISTRY}
           ${PROJECT_SOURCE_DIR}/src/driver/offer.txt ${generated}/driver
-  DEPENDS src/driver/generate_tables.py src/driver/offer.txt ${TEPUI_VULKAN_REGISTRY}
+  DEPENDS src/driver/generate_driver_tables.py src/driver/offer.txt ${TEPUI_VULKAN_REGISTRY}
   COMMENT "Generating the driver's tables")
 
 # It takes from this archive only the objects that it needs.

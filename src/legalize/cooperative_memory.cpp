@@ -39,7 +39,7 @@ MatrixInMemory::MatrixInMemory(ir::Builder& builder, const CooperativeLayout& la
       lane_(lane),
       component_bits_(module_.shape(layout.component).bits) {
   const std::optional<uint64_t> order = module_.scalar_bits(access.rest[0]);
-  if (order != kRowMajor && order != kColumnMajor) fail("the layout must be a constant, row-major or column-major");
+  if (!order || *order > kColumnMajor) fail("the layout must be a constant, row-major or column-major");
   is_row_major_ = order == kRowMajor;
   if (access.rest.size() < 2) fail("it needs a stride");
   stride_ = as_word(access.rest[1], Op::UConvert);

@@ -1,4 +1,4 @@
-// Vulkan's types, what generate_tables.py adds to them, and the walking of chains of structures.
+// Vulkan's types, what generate_driver_tables.py adds to them, and the walking of chains of structures.
 #pragma once
 
 #define VK_NO_PROTOTYPES

@@ -22,13 +22,11 @@ ir::Type pointee_of(Context& context, const Place& place) {
 }
 
 /// The operands that an access to a device address needs.
-FixedVector<uint32_t, 2> memory_operands(Context& context, const Place& place) {
-  FixedVector<uint32_t, 2> words;
-  if (place.alignment == 0) return words;
+std::vector<uint32_t> memory_operands(Context& context, const Place& place) {
+  if (place.alignment == 0) return {};
   // Vulkan wants at least the alignment of the widest scalar.
-  words.push_back(static_cast<uint32_t>(spv::MemoryAccessMask::Aligned));
-  words.push_back(std::max(place.alignment, measure(context, place.type, Layout::Scalar, place.order).alignment));
-  return words;
+  const uint32_t least = measure(context, place.type, Layout::Scalar, place.order).alignment;
+  return {static_cast<uint32_t>(spv::MemoryAccessMask::Aligned), std::max(place.alignment, least)};
 }
 
 ir::Value load_as_stored(Context& context, const Place& place) {

@@ -1,4 +1,4 @@
-"""The driver's tables, from Vulkan's registry and from what it offers: generate_tables.py VK_XML OFFER OUT_FOLDER."""
+"""The driver's tables, from Vulkan's registry and from what it offers: generate_driver_tables.py VK_XML OFFER OUT_FOLDER."""
 import re
 import sys
 from dataclasses import dataclass
