@@ -76,7 +76,7 @@ TEST_P(EveryFormat, IsRead) {
         for_each_texel(image, GetParam(), std::vector<Texel>(kTexels), "data[at.x] = texelFetch(image, at, 0)").first;
     for (size_t i = 0; i < kTexels; ++i)
       expect_close(read[i], decode_texel(image.format, &image.texels[i * layout.bytes()]), layout.is_integer(),
-                   layout.encoding == Encoding::Srgb ? 3e-4F : 2e-7F);
+                   layout.encoding == Encoding::Srgb ? 2e-4F : 2e-7F);
   });
 }
 

@@ -136,6 +136,12 @@ class Sampling {
     Vector size, first_texel, fraction;
   };
 
+  /// Where a tap falls, before and after it is clamped to the level.
+  struct TexelPlace {
+    Position position;
+    Vector wrapped, clamped;
+  };
+
   /// What a pixel covers in the first level.
   struct Footprint {
     Scalar squared_length;  ///< Of its longer axis, in texels.
@@ -259,26 +265,48 @@ class Sampling {
     return tap(level, level.fraction);
   }
 
+  /// One of the texels that a filter mixes.
+  struct Corner {
+    Vector step;  ///< From the level's first texel.
+    Scalar share;
+  };
+
+  /// `number` has a bit for each axis.
+  Corner corner_of(const Level& level, Scalar number, Scalar weight) const {
+    const size_t axes = coordinate_.size();
+    const auto is_far = [&](size_t axis) { return (number & (1U << axis)) > 0; };
+    const Vector step = make_vector(axes, [&](size_t axis) { return select(is_far(axis), weight.like(1), 0); });
+    Scalar share = weight;
+    for (size_t axis = axes; axis-- > 0;)
+      share = share * select(is_far(axis), level.fraction[axis], share.like(1) - level.fraction[axis]);
+    if (image_.shape().is_cube) {
+      const Scalar is_missing = level.is_linear & is_past_edge(level, 0, step[0]) & is_past_edge(level, 1, step[1]);
+      share = select(is_missing, share.like(0), fma(weight_of_corner(level), weight * (1.0 / 3), share));
+    }
+    return {.step = step, .share = in_fixed_point(share)};
+  }
+
+  static Vector add_share(const Vector& sum, const Vector& texel, Scalar share) {
+    return make_vector(kChannels, [&](size_t i) { return fma(texel[i], share, sum[i]); });
+  }
+
   /// Adds the filtered level to `sum`.
   Vector filter(const Level& level, Scalar weight, const Vector& sum) const {
-    const size_t axes = coordinate_.size();
-    return repeat(
-        select(level.is_linear, context_.word(1U << axes), 1), unrolls(), sum,
-        [&](Scalar corner, const Vector& before) {
-          auto is_far = [&](size_t axis) { return (corner & (1U << axis)) > 0; };
-          Scalar share = weight;
-          for (size_t axis = axes; axis-- > 0;)
-            share = share * select(is_far(axis), level.fraction[axis], share.like(1) - level.fraction[axis]);
-          const Vector step = make_vector(axes, [&](size_t axis) { return select(is_far(axis), share.like(1), 0); });
-          if (image_.shape().is_cube) {
-            const Scalar is_missing =
-                level.is_linear & is_past_edge(level, 0, step[0]) & is_past_edge(level, 1, step[1]);
-            share = select(is_missing, share.like(0), fma(weight_of_corner(level), weight * (1.0 / 3), share));
-          }
-          share = in_fixed_point(share);
-          const Vector texel = tap(level, step);
-          return make_vector(kChannels, [&](size_t i) { return fma(texel[i], share, before[i]); });
-        });
+    const uint32_t corners = 1U << coordinate_.size();
+    const Scalar taps = select(level.is_linear, context_.word(corners), 1);
+    if (taps.constant() != corners || image_.shape().is_cube || !image_.reads_pairs()) {
+      return repeat(taps, unrolls(), sum, [&](Scalar number, const Vector& before) {
+        const Corner corner = corner_of(level, number, weight);
+        return add_share(before, tap(level, corner.step), corner.share);
+      });
+    }
+    return repeat(context_.word(corners / 2), true, sum, [&](Scalar row, const Vector& before) {
+      const Corner left = corner_of(level, row * 2, weight), right = corner_of(level, row * 2 + 1, weight);
+      const TexelPlace first = locate(level, left.step), second = locate(level, right.step);
+      const std::array<Vector, 2> texels = image_.read_pair(first.position, second.position);
+      return add_share(add_share(before, as_seen(texels[0], first), left.share), as_seen(texels[1], second),
+                       right.share);
+    });
   }
 
   /// Applies the wrap mode, all but the clamping that ends each of them.
@@ -340,8 +368,8 @@ class Sampling {
     return select(passes, depth.like(1), 0);
   }
 
-  /// Reads the texel that is `step` from the level's first.
-  Vector tap(const Level& level, const Vector& step) const {
+  /// Finds the texel that is `step` from the level's first.
+  TexelPlace locate(const Level& level, const Vector& step) const {
     const bool is_cube = image_.shape().is_cube;
     const Vector unwrapped =
         make_vector(step.size(), [&](size_t axis) { return level.first_texel[axis] + step[axis]; });
@@ -357,12 +385,22 @@ class Sampling {
     }
 
     const Vector words = make_vector(step.size(), [&](size_t axis) { return to_word(clamped[axis]); });
-    Vector colour = image_.read({.texel = words, .layer = layer, .level = level.index});
-    if (!is_cube)
+    return {.position = {.texel = words, .layer = layer, .level = level.index}, .wrapped = texel, .clamped = clamped};
+  }
+
+  /// What the filter sees of a texel, after the border and the comparison.
+  Vector as_seen(const Vector& texel, const TexelPlace& place) const {
+    Vector colour = texel;
+    if (!image_.shape().is_cube)
       colour = choose(
-          has_border(), [&] { return with_border(colour, texel, clamped); }, [&] { return colour; });
+          has_border(), [&] { return with_border(texel, place.wrapped, place.clamped); }, [&] { return texel; });
     if (lookup_.reference) colour[0] = compare(colour[0]);
     return colour;
+  }
+
+  Vector tap(const Level& level, const Vector& step) const {
+    const TexelPlace place = locate(level, step);
+    return as_seen(image_.read(place.position), place);
   }
 
   ImageContext& context_;

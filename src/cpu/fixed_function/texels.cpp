@@ -21,15 +21,14 @@ Scalar sign_extend(Scalar field, Scalar mask) {
   return (field ^ sign) - sign;
 }
 
-/// The curved part is a polynomial in the square root, fitted to the 8-bit codes.
+/// The curved part is a polynomial that is fitted to the 8-bit codes, and gives exactly 1 for the last.
 Scalar srgb_to_linear(Scalar x) {
-  constexpr float kCoefficients[] = {0.61626321F, 0.37686639F,    -0.054819197F,
-                                     0.0661958F,  -0.0057422577F, 0.0012360535F};
+  constexpr float kCoefficients[] = {-0.112776178F, 0.391328537F,  -0.607906378F,  0.801120006F,
+                                     0.492426848F,  0.0349463411F, 0.000860929489F};
   constexpr double kEndOfLinearPart = 0.04045, kSlope = 1 / 12.92;
-  const Scalar root = sqrt(x);
   Scalar sum = x.like(kCoefficients[0]);
-  for (const float coefficient : std::span(kCoefficients).subspan(1)) sum = fma(sum, root, coefficient);
-  return select(x > kEndOfLinearPart, min(sum, 1), x * kSlope);
+  for (const float coefficient : std::span(kCoefficients).subspan(1)) sum = fma(sum, x, coefficient);
+  return select(x > kEndOfLinearPart, sum, x * kSlope);
 }
 
 Scalar half_to_float(ImageContext& context, Scalar bits) {
@@ -94,14 +93,20 @@ Scalar Image::index_of(const Position& position) const {
   return index * row + descriptor_.level_start(position.level) + position.texel[0];
 }
 
-ir::Value Image::pointer(Scalar index, ir::Type type) const {
+ir::Value Image::pointer(Scalar index, ir::Type type, uint32_t stride) const {
   const BufferView texels = {.set = binding_.set,
                              .binding = binding_.binding,
                              .element = type,
                              .read_only = !binding_.is_storage,
                              .count = binding_.count,
-                             .is_coherent = shape_.is_coherent};
+                             .is_coherent = shape_.is_coherent,
+                             .stride = stride};
   return context_.pointer(texels, index, element_);
+}
+
+/// Two words hold two channels of 32 bits, of which the second has no shift, or else four of 16 bits.
+Vector Image::channel_words_of_two(Scalar low, Scalar high) const {
+  return vector_of({low, select(equal(shift(1), 0), high, low), high, high});
 }
 
 /// For each channel, the word that holds it.
@@ -121,9 +126,8 @@ Vector Image::load_channel_words(Scalar index) const {
     return vector_of({word, word, word, word});
   };
   auto pair = [&] {
-    // Two words hold two channels of 32 bits, of which the second has no shift, or else four of 16 bits.
     const Vector words = load(index, context_.words_type(2));
-    return vector_of({words[0], select(equal(shift(1), 0), words[1], words[0]), words[1], words[1]});
+    return channel_words_of_two(words[0], words[1]);
   };
   return choose(bytes < 8, small,
                 [&] { return choose(bytes < 16, pair, [&] { return load(index, context_.words_type(4)); }); });
@@ -177,6 +181,26 @@ Vector Image::decode_floats(const Vector& fields, Scalar first_word) const {
 Vector Image::read(const Position& position, Scalar inside) const {
   const Vector words = load_channel_words(index_of(position));
   return decode(inside ? make_vector(kChannels, [&](size_t i) { return select(inside, words[i], 0); }) : words);
+}
+
+std::array<Vector, 2> Image::read_pair(const Position& first, const Position& second) const {
+  const uint32_t texel_words = texel_bytes().constant() == sizeof(uint32_t) ? 1 : 2;
+  const auto load = [&](const Position& position, uint32_t words) {
+    const auto stride = static_cast<uint32_t>(texel_words * sizeof(uint32_t));
+    return context_.split(context_.load(pointer(index_of(position), context_.words_type(words), stride)));
+  };
+  const auto load_apart = [&] {
+    Vector words = load(first, texel_words);
+    for (const Scalar word : load(second, texel_words)) words.push_back(word);
+    return words;
+  };
+  const Vector words = choose(
+      equal(first.texel[0] + 1, second.texel[0]), [&] { return load(first, 2 * texel_words); }, load_apart);
+  const auto texel = [&](size_t which) {
+    if (texel_words == 1) return decode(make_vector(kChannels, [&](size_t) { return words[which]; }));
+    return decode(channel_words_of_two(words[2 * which], words[2 * which + 1]));
+  };
+  return {texel(0), texel(1)};
 }
 
 Vector Image::decode(const Vector& words) const {

@@ -92,7 +92,11 @@ class Image {
   Scalar contains(const Position& position) const;
   /// Four floats or words. Where `inside` is given and false, the texel's bits read as zeros.
   Vector read(const Position& position, Scalar inside = {}) const;
-  /// The same from the word that holds each channel.
+  /// Whether read_pair() can be used: the texels are known to be one word or two.
+  bool reads_pairs() const { return texel_bytes().constant() == 4u || texel_bytes().constant() == 8u; }
+  /// Two texels of one row. It costs about as much as one if they are neighbours.
+  std::array<Vector, 2> read_pair(const Position& first, const Position& second) const;
+  /// A texel from the word that holds each channel.
   Vector decode(const Vector& words) const;
   /// Each channel's field, which may have stray bits above its mask. It leaves the curve of sRGB to the caller.
   Vector encode(const Vector& texel) const;
@@ -110,7 +114,8 @@ class Image {
 
   Scalar sample_of(const Position& position) const;
   Scalar index_of(const Position& position) const;
-  ir::Value pointer(Scalar index, ir::Type type) const;
+  ir::Value pointer(Scalar index, ir::Type type, uint32_t stride = 0) const;
+  Vector channel_words_of_two(Scalar low, Scalar high) const;
   Vector load_channel_words(Scalar index) const;
   void store_channel_words(Scalar index, const Vector& words) const;
   Vector decode_floats(const Vector& fields, Scalar first_word) const;

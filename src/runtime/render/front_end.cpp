@@ -164,6 +164,7 @@ void FrontEnd::process(Batch& batch, std::span<const Assembled> primitives, cons
     shade_geometry(batch, primitives, target, feedback, counters);
   } else {
     setup_.begin(state.raster, target, batch.view, facts.after_vertex, batch.vertices);
+    if (!state.raster.discards_all) setup_.place_all();
     const Outlet outlet = {.raster = state.raster,
                            .layout = facts.after_vertex,
                            .vertices = batch.vertices,

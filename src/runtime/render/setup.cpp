@@ -90,14 +90,24 @@ std::array<double, 4> Setup::position(uint32_t vertex) const {
   return {number(vertex, 0), number(vertex, 1), number(vertex, 2), number(vertex, 3)};
 }
 
-Setup::Placed Setup::place(uint32_t vertex) {
+void Setup::find_place(uint32_t vertex) {
   Placed& placed = placed_[vertex];
-  if (placed.viewport == common_.viewport) return placed;
   const std::array<double, 4> at = position(vertex);
-  placed = {.viewport = common_.viewport, .outcode = volume_->outcode(at)};
+  placed.viewport = common_.viewport;
+  placed.outcode = volume_->outcode(at);
   if ((placed.outcode & ~kOutsideSides) == 0) placed.screen = volume_->project(at);
-  return placed;
 }
+
+void Setup::place_all() {
+  for (uint32_t vertex = 0; vertex < placed_.size(); ++vertex) find_place(vertex);
+}
+
+const Setup::Placed& Setup::place(uint32_t vertex) {
+  if (placed_[vertex].viewport != common_.viewport) find_place(vertex);
+  return placed_[vertex];
+}
+
+bool Setup::is_culled(int64_t area) const { return faces_front(area) ? state_->culls_front : state_->culls_back; }
 
 bool Setup::is_cut_away(std::span<const uint32_t> corners, uint32_t first_distance, uint32_t distances) const {
   for (uint32_t index = first_distance; index < first_distance + distances; ++index)
@@ -171,7 +181,7 @@ void Setup::set_planes(Primitive& primitive, const Gradients& gradients, const s
 }
 
 void Setup::add_point(uint32_t vertex) {
-  const Placed placed = place(vertex);
+  const Placed& placed = place(vertex);
   if (placed.outcode != 0) return;
   const float size = layout_->point_size ? clamped_size(number(vertex, *layout_->point_size), kMaxPointSize) : 1;
   const auto half = static_cast<int32_t>(std::lround(size * (kSubpixels / 2.0F)));
@@ -217,17 +227,18 @@ void Setup::add_line(uint32_t from, uint32_t to) {
 
 void Setup::add_triangle(std::span<const uint32_t> vertices) {
   constexpr std::array<std::array<double, 2>, 3> kWeights = {{{0, 0}, {1, 0}, {0, 1}}};
-  std::array<Corner, 3> corners;
-  Outcode outside_all = UINT32_MAX, outside_any = 0;
-  for (size_t at = 0; at < corners.size(); ++at) {
-    const Placed placed = place(vertices[at]);
-    corners[at] = {.screen = placed.screen, .weights = kWeights[at]};
-    outside_all &= placed.outcode;
-    outside_any |= placed.outcode;
-  }
-  if (outside_all != 0 || (outside_any & kUnusable) != 0) return;
+  const Placed &a = place(vertices[0]), &b = place(vertices[1]), &c = place(vertices[2]);
+  const Outcode outside_any = a.outcode | b.outcode | c.outcode;
+  if ((a.outcode & b.outcode & c.outcode) != 0 || (outside_any & kUnusable) != 0) return;
   const Outcode planes = outside_any & ~kOutsideSides;
-  if (planes == 0) return add_polygon(vertices, corners);
+  if (planes == 0) {
+    // Half of a closed mesh ends here, before anything is copied.
+    if (is_culled(double_area(a.screen.place, b.screen.place, c.screen.place))) return;
+    const std::array<Corner, 3> corners = {{{.screen = a.screen, .weights = kWeights[0]},
+                                            {.screen = b.screen, .weights = kWeights[1]},
+                                            {.screen = c.screen, .weights = kWeights[2]}}};
+    return add_polygon(vertices, corners);
+  }
 
   std::array<ClipVertex, 3> whole;
   for (size_t at = 0; at < whole.size(); ++at)
@@ -269,9 +280,8 @@ void Setup::add_polygon(std::span<const uint32_t> vertices, std::span<const Corn
   };
   int64_t area = 0;
   for (size_t at = 1; at + 1 < corners.size(); ++at) area += area_at(at);
-  const bool is_front = state_->front_is_clockwise ? area > 0 : area < 0;
-  if (is_front ? state_->culls_front : state_->culls_back) return;
-  common_.is_front = is_front ? 1 : 0;
+  if (is_culled(area)) return;
+  common_.is_front = faces_front(area) ? 1 : 0;
   if (state_->depth_bias) bias_ = depth_bias(corners);
 
   if (state_->polygon_mode != graphics::PolygonMode::Fill) {

@@ -19,6 +19,8 @@ class Setup {
   /// Starts on other vertices, and forgets the primitives so far.
   void begin(const graphics::RasterState& state, const Target& target, uint32_t view,
              const cpu::stages::VertexLayout& layout, std::span<const uint32_t> vertices);
+  /// Projects the vertices now, which is quicker than one at a time if nearly all of them will be used.
+  void place_all();
   /// One to three vertices, by their numbers.
   void add(std::span<const uint32_t> corners, uint32_t primitive_id);
 
@@ -42,7 +44,11 @@ class Setup {
   uint32_t word(uint32_t vertex, uint32_t index) const;
   float number(uint32_t vertex, uint32_t index) const;
   std::array<double, 4> position(uint32_t vertex) const;
-  Placed place(uint32_t vertex);
+  void find_place(uint32_t vertex);
+  const Placed& place(uint32_t vertex);
+  // These two take a polygon's area, with its sign.
+  bool faces_front(int64_t area) const { return state_->front_is_clockwise ? area > 0 : area < 0; }
+  bool is_culled(int64_t area) const;
   bool is_cut_away(std::span<const uint32_t> corners, uint32_t first_distance, uint32_t distances) const;
   void select_viewport(uint32_t index);
 

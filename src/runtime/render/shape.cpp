@@ -1,5 +1,7 @@
 #include "runtime/render/shape.hpp"
 
+#include <emmintrin.h>
+
 #include <bit>
 #include <cstdlib>
 
@@ -108,6 +110,65 @@ uint32_t block_lanes(uint64_t upper_row, uint64_t lower_row, uint32_t column) {
   return (upper & kLeftQuad) | (lower & kLeftQuad) << 2 | (upper & kRightQuad) << 2 | (lower & kRightQuad) << 4;
 }
 
+/// A number for each pixel of a quad.
+using QuadValues [[gnu::vector_size(16)]] = int32_t;
+
+uint32_t negative_lanes(QuadValues values) { return _mm_movemask_ps(std::bit_cast<__m128>(values)); }
+
+/// A window of at most this side is covered block by block, since stepping along its rows would save nothing.
+constexpr int32_t kSmallSide = 16;
+/// Across such a window, an edge whose slopes are below the first changes by less than the second.
+constexpr int32_t kSmallSlope = 1 << 24, kFarFromEdge = 1 << 30;
+constexpr size_t kMostSmallBlocks = size_t{kSmallSide / kBlockWidth + 1} * (kSmallSide / kBlockHeight + 1);
+
+bool is_small(const Shape& shape, const Rectangle& pixels) {
+  int32_t slopes = 0;
+  for (const HalfPlane& edge : shape.edges) slopes |= std::abs(edge.per_x) | std::abs(edge.per_y);
+  return slopes < kSmallSlope && std::max(pixels.right - pixels.left, pixels.bottom - pixels.top) <= kSmallSide;
+}
+
+/// For pixels with one sample.
+void add_small_blocks(const Shape& shape, const Window& window, std::vector<cpu::stages::Block>& blocks) {
+  const Rectangle& pixels = window.pixels;
+  const int32_t left = pixels.left & -int32_t{kBlockWidth}, top = pixels.top & -int32_t{kBlockHeight};
+  const int32_t x = (window.origin.x + left) * kSubpixels + kHalfPixel,
+                y = (window.origin.y + top) * kSubpixels + kHalfPixel;
+  // A step of a pixel changes no bit of a value below kSubpixelBits, so those are dropped.
+  constexpr size_t kEdges = std::tuple_size_v<decltype(shape.edges)>;
+  std::array<QuadValues, kEdges> at_row;
+  for (size_t i = 0; i < kEdges; ++i) {
+    const HalfPlane& edge = shape.edges[i];
+    const int64_t value = (edge.constant + int64_t{edge.per_x} * x + int64_t{edge.per_y} * y) >> kSubpixelBits;
+    at_row[i] = QuadValues{0, edge.per_x, edge.per_y, edge.per_x + edge.per_y} +
+                static_cast<int32_t>(std::clamp<int64_t>(value, -kFarFromEdge, kFarFromEdge));
+  }
+  const uint64_t columns = bits_from(pixels.left) & ~bits_from(pixels.right);
+  std::array<uint32_t, kMostSmallBlocks> indices, coverages;
+  size_t count = 0;
+  for (int32_t row = top; row < pixels.bottom; row += kBlockHeight) {
+    const uint64_t upper = row >= pixels.top ? columns : 0, lower = row + 1 < pixels.bottom ? columns : 0;
+    std::array<QuadValues, kEdges> values = at_row;
+    const auto outside_next_quad = [&] {
+      QuadValues any = {};
+      for (size_t i = 0; i < kEdges; ++i) {
+        any |= values[i];
+        values[i] += 2 * shape.edges[i].per_x;
+      }
+      return negative_lanes(any);
+    };
+    for (int32_t column = left; column < pixels.right; column += kBlockWidth) {
+      uint32_t outside = outside_next_quad();
+      outside |= outside_next_quad() << kLanes / 2;
+      // Which blocks are empty cannot be predicted, so they are dropped without a branch.
+      indices[count] = row / kBlockHeight * kBlocksInRow + column / kBlockWidth;
+      coverages[count] = block_lanes(upper, lower, column) & ~outside;
+      count += coverages[count] != 0 ? 1 : 0;
+    }
+    for (size_t i = 0; i < kEdges; ++i) at_row[i] += int32_t{kBlockHeight} * shape.edges[i].per_y;
+  }
+  for (size_t i = 0; i < count; ++i) blocks.push_back({.index = indices[i], .coverage = coverages[i]});
+}
+
 }  // namespace
 
 Shape polygon_shape(std::span<const Point> corners, uint32_t samples) {
@@ -176,6 +237,8 @@ void add_blocks(const Shape& shape, const Rectangle& tile, uint32_t samples, uin
                                     .top = part.top - origin.y,
                                     .right = part.right - origin.x,
                                     .bottom = part.bottom - origin.y}};
+  if (samples == 1 && (sample_mask & 1) != 0 && is_small(shape, window.pixels))
+    return add_small_blocks(shape, window, blocks);
 
   // Each set of rows has a factor that puts a block's lanes at the bits of the samples that it stands for.
   std::array<RowMasks, graphics::kMaxSamples> rows;
