@@ -155,8 +155,13 @@ struct ColorTarget {
   bool operator==(const ColorTarget&) const = default;
 };
 
+/// Where each of several samples lies, in sixteenths of a pixel from its corner. A lone sample is at the centre.
+using SamplePlaces = std::array<std::array<uint8_t, 2>, kMaxSamples>;
+inline constexpr SamplePlaces kStandardSamplePlaces = {{{6, 2}, {14, 6}, {2, 10}, {10, 14}}};
+
 struct PixelState {
   uint8_t samples = 1;  ///< 1 or kMaxSamples.
+  SamplePlaces sample_places = kStandardSamplePlaces;
   bool shades_samples = false;
   bool alpha_to_coverage = false, alpha_to_one = false;
   bool counts_samples = false;  ///< For an occlusion query.

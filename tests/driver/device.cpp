@@ -29,8 +29,10 @@ uint32_t count_of(const Container& container) {
 }
 
 VkDevice open_device(VkPhysicalDevice physical_device, const DriverOptions& options) {
+  VkPhysicalDeviceConditionalRenderingFeaturesEXT conditions = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_CONDITIONAL_RENDERING_FEATURES_EXT};
   VkPhysicalDeviceTransformFeedbackFeaturesEXT feedback = {
-      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT};
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TRANSFORM_FEEDBACK_FEATURES_EXT, .pNext = &conditions};
   VkPhysicalDeviceRobustness2FeaturesEXT robustness = {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT, .pNext = &feedback};
   VkPhysicalDeviceVulkan13Features core13 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
@@ -49,9 +51,10 @@ VkDevice open_device(VkPhysicalDevice physical_device, const DriverOptions& opti
   const VkDeviceQueueCreateInfo queues = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                           .queueCount = std::min(kQueueCount, family.queueCount),
                                           .pQueuePriorities = priorities};
-  std::vector<const char*> extensions = {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME, VK_EXT_ROBUSTNESS_2_EXTENSION_NAME,
-                                         VK_EXT_HOST_IMAGE_COPY_EXTENSION_NAME,
-                                         VK_EXT_TRANSFORM_FEEDBACK_EXTENSION_NAME};
+  std::vector<const char*> extensions = {
+      VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME,       VK_EXT_ROBUSTNESS_2_EXTENSION_NAME,
+      VK_EXT_HOST_IMAGE_COPY_EXTENSION_NAME,       VK_EXT_TRANSFORM_FEEDBACK_EXTENSION_NAME,
+      VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME, VK_EXT_SAMPLE_LOCATIONS_EXTENSION_NAME};
   if (options.presents) extensions.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
   const VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                    .pNext = &features,
@@ -139,7 +142,8 @@ TestBuffer TestDevice::buffer(const WordList& contents) {
       VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
       VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
       VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
-      VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT | VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_COUNTER_BUFFER_BIT_EXT;
+      VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT | VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_COUNTER_BUFFER_BIT_EXT |
+      VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT;
   VkBuffer made = create(
       vkCreateBuffer, vkDestroyBuffer,
       {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = std::span(contents).size_bytes(), .usage = kUsage});

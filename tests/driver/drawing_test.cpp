@@ -106,6 +106,44 @@ TEST(DriverDrawing, AnOcclusionQueryCountsOnlyItsOwnSamplesThatPassTheDepthTest)
   EXPECT_EQ(depths.read(1, depths.whole_level(0, VK_IMAGE_ASPECT_STENCIL_BIT)), WordList{0x07070707});
 }
 
+TEST(DriverDrawing, AConditionLeavesOutDrawsUntilItEnds) {
+  Scene scene;
+  VkPipeline pipeline = scene.pipeline();
+  const TestBuffer conditions = scene.device.buffer({0, 1});
+  const DriverInstance& instance = scene.device.instance();
+  const auto begin = instance.function<PFN_vkCmdBeginConditionalRenderingEXT>("vkCmdBeginConditionalRenderingEXT");
+  const auto end = instance.function<PFN_vkCmdEndConditionalRenderingEXT>("vkCmdEndConditionalRenderingEXT");
+  const WordList pixels = scene.draw([&](VkCommandBuffer commands) {
+    bind_for_drawing(commands, pipeline);
+    const auto draw_if = [&](uint32_t pixel, VkDeviceSize word, VkConditionalRenderingFlagsEXT flags) {
+      const VkConditionalRenderingBeginInfoEXT info = {.sType = VK_STRUCTURE_TYPE_CONDITIONAL_RENDERING_BEGIN_INFO_EXT,
+                                                       .buffer = conditions.handle,
+                                                       .offset = word * sizeof(uint32_t),
+                                                       .flags = flags};
+      begin(commands, &info);
+      vkCmdDraw(commands, 1, 1, pixel, 0);
+      end(commands);
+    };
+    draw_if(0, 0, 0);
+    draw_if(1, 1, 0);
+    draw_if(2, 1, VK_CONDITIONAL_RENDERING_INVERTED_BIT_EXT);
+    vkCmdDraw(commands, 1, 1, 3, 0);
+  });
+  EXPECT_EQ(pixels, (WordList{0, 1, 0, 1}));
+}
+
+TEST(DriverDrawing, AnEndlessFragmentShaderLosesTheDeviceAtTheTimeLimit) {
+  Scene scene({.variables = {{"TEPUI_TIMEOUT", "0.05"}}, .validates = false});
+  VkPipeline pipeline =
+      scene.pipeline({.fragment = "void main() { uint x = 0; while (x != pushed) x += 2; colour = x; }"});
+  const auto record = [&](VkCommandBuffer commands) {
+    bind_for_drawing(commands, pipeline);
+    vkCmdDraw(commands, 4, 1, 0, 0);
+  };
+  EXPECT_ANY_THROW(scene.draw(record));
+  EXPECT_NE(scene.device.instance().take_driver_errors().find("time limit"), std::string::npos);
+}
+
 TEST(DriverDrawing, StatisticsCountWhatWasAssembled) {
   Scene scene;
   VkPipeline pipeline = scene.pipeline({.topology = VK_PRIMITIVE_TOPOLOGY_LINE_STRIP});

@@ -108,6 +108,38 @@ TEST(DriverPasses, OnlyTheViewsOfTheMaskAreClearedDrawnAndResolved) {
   EXPECT_EQ(resolved.read(size_t{kLayers} * kRowPixels), (WordList{1, 1, 0, 0, 9, 9, 9, 9, 3, 3, 0, 0}));
 }
 
+TEST(DriverPasses, MovedSamplesDecideCoverageAndInterpolation) {
+  Scene scene;
+  const Texture resolved = scene.colour_target();
+  VkRenderingAttachmentInfo colour = cleared_attachment(scene.colour_target(1, VK_SAMPLE_COUNT_4_BIT).view());
+  colour.resolveMode = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
+  colour.resolveImageView = resolved.view();
+  colour.resolveImageLayout = VK_IMAGE_LAYOUT_GENERAL;
+  const VkRenderingInfo rendering = rendering_to(colour);
+  const std::vector<VkSampleLocationEXT> at_the_right(4, {.x = 15.0F / 16, .y = 0.5});
+  const VkPipelineSampleLocationsStateCreateInfoEXT places = {
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_SAMPLE_LOCATIONS_STATE_CREATE_INFO_EXT,
+      .sampleLocationsEnable = VK_TRUE,
+      .sampleLocationsInfo = {.sType = VK_STRUCTURE_TYPE_SAMPLE_LOCATIONS_INFO_EXT,
+                              .sampleLocationsPerPixel = VK_SAMPLE_COUNT_4_BIT,
+                              .sampleLocationGridSize = {1, 1},
+                              .sampleLocationsCount = 4,
+                              .pSampleLocations = at_the_right.data()}};
+  // The point reaches from x = 0.9 to 1.9.
+  VkPipeline pipeline =
+      scene.pipeline({.vertex = "void main() { gl_Position = vec4(-0.3, 0, 0, 1); gl_PointSize = 1; }",
+                      .fragment = "void main() { colour = uint(16 * gl_SamplePosition.x); }",
+                      .samples = VK_SAMPLE_COUNT_4_BIT,
+                      .multisample_chain = &places});
+  scene.device.run([&](VkCommandBuffer commands) {
+    vkCmdBeginRendering(commands, &rendering);
+    bind_for_drawing(commands, pipeline);
+    vkCmdDraw(commands, 1, 1, 0, 0);
+    vkCmdEndRendering(commands);
+  });
+  EXPECT_EQ(resolved.read(kRowPixels), (WordList{15, 0, 0, 0}));
+}
+
 TEST(DriverPasses, AResumedPassIsNotClearedAgain) {
   Scene scene;
   const Texture target = scene.colour_target();

@@ -31,7 +31,7 @@ VkResult create_one_graphics_pipeline(VkDevice device, const VkGraphicsPipelineC
 
 }  // namespace
 
-Scene::Scene() {
+Scene::Scene(const DriverOptions& options) : device(options) {
   const VkDescriptorSetLayoutBinding input = {.descriptorType = VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT,
                                               .descriptorCount = 1,
                                               .stageFlags = VK_SHADER_STAGE_FRAGMENT_BIT};
@@ -77,7 +77,9 @@ VkPipeline Scene::pipeline(const DrawingRecipe& recipe) {
   const VkPipelineRasterizationStateCreateInfo raster = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .lineWidth = 1};
   const VkPipelineMultisampleStateCreateInfo samples = {
-      .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO, .rasterizationSamples = recipe.samples};
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
+      .pNext = recipe.multisample_chain,
+      .rasterizationSamples = recipe.samples};
   const VkPipelineDepthStencilStateCreateInfo tests = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO,
       .depthTestEnable = VK_TRUE,

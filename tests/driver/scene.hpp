@@ -18,6 +18,7 @@ struct DrawingRecipe {
   std::vector<VkDynamicState> dynamic;
   VkPrimitiveTopology topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
   VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
+  const void* multisample_chain = nullptr;
   VkFormat depth_stencil_format = VK_FORMAT_UNDEFINED;
   uint32_t view_mask = 0;
   VkRenderPass pass = VK_NULL_HANDLE;  ///< Null for dynamic rendering.
@@ -29,7 +30,7 @@ class Scene {
  public:
   using Recorder = TestDevice::Recorder;
 
-  Scene();
+  explicit Scene(const DriverOptions& options = {});
 
   Texture colour_target(uint32_t layers = 1, VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT);
   VkPipeline pipeline(const DrawingRecipe& recipe = {});

@@ -145,9 +145,9 @@ TEST(Renderer, CoversWhatTheExactModelDoes) {
     }
     std::vector<uint32_t> expected;
     for (uint32_t sample = 0; sample < scene.samples; ++sample) {
-      const Spot offset = scene.samples == 1
-                              ? Spot{128, 128}
-                              : Spot{kSamplePlaces[sample][0] * int64_t{16}, kSamplePlaces[sample][1] * int64_t{16}};
+      const Spot offset = scene.samples == 1 ? Spot{128, 128}
+                                             : Spot{graphics::kStandardSamplePlaces[sample][0] * int64_t{16},
+                                                    graphics::kStandardSamplePlaces[sample][1] * int64_t{16}};
       for (int64_t y = 0; y < scene.size; ++y)
         for (int64_t x = 0; x < scene.size; ++x)
           expected.push_back(is_inside(corners, {x * 256 + offset.x, y * 256 + offset.y}) ? 1 : 0);

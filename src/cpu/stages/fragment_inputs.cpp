@@ -7,12 +7,14 @@ namespace tepui::cpu::stages {
 using analyses::Sampling;
 using spv::BuiltIn;
 
-Spot place_of_sample(Scalar sample, uint32_t samples) {
+Spot place_of_sample(Scalar sample, const Fragment& fragment) {
+  const uint32_t samples = fragment.samples;
   const auto along = [&](size_t axis) {
     if (samples == 1) return to_float(sample).like(0.5);
     constexpr uint32_t kBits = 4, kSixteenths = 1 << kBits;
     uint32_t table = 0;
-    for (uint32_t index = 0; index < samples; ++index) table |= kSamplePlaces[index][axis] << (index * kBits);
+    for (uint32_t index = 0; index < samples; ++index)
+      table |= uint32_t{fragment.places[index][axis]} << (index * kBits);
     return to_float(sample.like(table) >> (sample & (samples - 1)) * kBits & (kSixteenths - 1)) * (1.0 / kSixteenths);
   };
   return {.x = along(0), .y = along(1)};
@@ -34,13 +36,13 @@ bool reads_samples(const ir::Module& module) {
 }
 
 Spot FragmentInputs::place_of(Sampling sampling) const {
-  const Spot centre = place_of_sample(fragment_.x, 1);
-  if (fragment_.sample) return place_of_sample(fragment_.sample, fragment_.samples);
+  const Spot centre = {.x = shader_.context().real(0.5), .y = shader_.context().real(0.5)};
+  if (fragment_.sample) return place_of_sample(fragment_.sample, fragment_);
   if (sampling != Sampling::Centroid || fragment_.samples == 1) return centre;
   // The centroid of a pixel that is partly covered is its first covered sample.
   const Scalar coverage = fragment_.coverage;
   const Scalar is_partial = (coverage > 0) & (coverage < (1U << fragment_.samples) - 1);
-  const Spot first = place_of_sample(apply(ir::Op::FindILsb, coverage), fragment_.samples);
+  const Spot first = place_of_sample(apply(ir::Op::FindILsb, coverage), fragment_);
   return {.x = select(is_partial, first.x, centre.x), .y = select(is_partial, first.y, centre.y)};
 }
 
@@ -101,7 +103,7 @@ ir::Value FragmentInputs::interpolate(const ir::Inst& inst) {
     const Vector given = context.split(shader_.map(inst.operand(1)));
     if (inst.op == ir::Op::InterpolateAtOffset && given.size() != 2)
       fail("InterpolateAtOffset needs an offset of two components");
-    place = inst.op == ir::Op::InterpolateAtSample ? place_of_sample(given[0], fragment_.samples)
+    place = inst.op == ir::Op::InterpolateAtSample ? place_of_sample(given[0], fragment_)
                                                    : Spot{.x = given[0] + 0.5, .y = given[1] + 0.5};
   }
   const ir::Value contents =

@@ -9,6 +9,7 @@ namespace tepui::cpu::stages {
 struct Fragment {
   Scalar x, y;  ///< Words.
   uint32_t samples = 1;
+  graphics::SamplePlaces places;
   Scalar sample;       ///< None unless each sample is shaded on its own.
   Scalar coverage;     ///< A bit for each sample of the pixel that the primitive covers.
   Scalar sample_mask;  ///< What the shader sees of those.
@@ -35,7 +36,7 @@ class FragmentInputs {
 };
 
 /// Where a sample is in its pixel.
-Spot place_of_sample(Scalar sample, uint32_t samples);
+Spot place_of_sample(Scalar sample, const Fragment& fragment);
 /// The spot that is at `within_pixel` of each lane's pixel.
 Spot spot_in(const Interpolator& primitive, Scalar x, Scalar y, Spot within_pixel);
 

@@ -91,7 +91,7 @@ class FragmentStage {
   void draw_block(const Interpolator& primitive, Scalar block) {
     const Scalar index = field_of<Block>(kBlocksBinding, block, offsetof(Block, index));
     const Scalar of_lane = field_of<Block>(kBlocksBinding, block, offsetof(Block, coverage)) >> lane_;
-    Fragment fragment = {.samples = state_.samples, .coverage = context_.word(0)};
+    Fragment fragment = {.samples = state_.samples, .places = state_.sample_places, .coverage = context_.word(0)};
     fragment.x = shader_.parameter(offsetof(FragmentParameters, tile_x)) + (index & (kBlocksInRow - 1)) * kBlockWidth;
     fragment.x = fragment.x + ((lane_ & 1) | (lane_ >> 1 & 2));
     fragment.y = shader_.parameter(offsetof(FragmentParameters, tile_y)) +
@@ -99,7 +99,7 @@ class FragmentStage {
     fragment.y = fragment.y + (lane_ >> 1 & 1);
     for (uint32_t sample = 0; sample < state_.samples; ++sample) {
       const Scalar is_unclipped = primitive.is_unclipped(
-          spot_in(primitive, fragment.x, fragment.y, place_of_sample(context_.word(sample), state_.samples)));
+          spot_in(primitive, fragment.x, fragment.y, place_of_sample(context_.word(sample), fragment)));
       fragment.coverage =
           fragment.coverage | select(is_unclipped, of_lane >> (sample * (kLanes - 1)) & (1U << sample), 0);
     }
@@ -129,7 +129,7 @@ class FragmentStage {
       TestedSample sample = {
           .index = index, .is_covered = ~equal(fragment.coverage & bit, 0), .is_front = view.primitive.is_front()};
       sample.depth =
-          view.primitive.depth(spot_in(view.primitive, fragment.x, fragment.y, place_of_sample(index, state_.samples)));
+          view.primitive.depth(spot_in(view.primitive, fragment.x, fragment.y, place_of_sample(index, fragment)));
       if (order_ == TestOrder::Early) sample.is_covered = test_and_write(view.memory, state_, sample);
       if (order_ == TestOrder::DepthFirst) sample.is_covered = passes_depth_test(view.memory, state_, sample);
       fragment.sample_mask =

@@ -68,10 +68,6 @@ inline constexpr uint32_t kBlocksInRow = kTileSize / kBlockWidth, kBlocksInTile 
 constexpr uint32_t lane_x(uint32_t lane) { return (lane & 1) | (lane >> 1 & 2); }
 constexpr uint32_t lane_y(uint32_t lane) { return lane >> 1 & 1; }
 
-/// Vulkan's standard places of four samples, in sixteenths of a pixel from its corner. A lone sample is at the centre.
-inline constexpr std::array<std::array<uint32_t, 2>, graphics::kMaxSamples> kSamplePlaces = {
-    {{6, 2}, {14, 6}, {2, 10}, {10, 14}}};
-
 /// While a tile is drawn, each attachment is a copy in 32-bit words. A texel of one or two bytes is the low part of a
 /// word. This is where a block's lanes have one word of one sample, side by side. Blocks are numbered row by row.
 constexpr uint32_t tile_index(uint32_t block, uint32_t sample, uint32_t word, uint32_t samples, uint32_t words) {

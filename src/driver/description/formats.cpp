@@ -37,7 +37,7 @@ constexpr std::pair<VkImageUsageFlags, VkFormatFeatureFlags2> kUses[] = {
 constexpr VkImageCreateFlags kSupportedImageFlags =
     VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT | VK_IMAGE_CREATE_ALIAS_BIT |
     VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT | VK_IMAGE_CREATE_2D_VIEW_COMPATIBLE_BIT_EXT |
-    VK_IMAGE_CREATE_EXTENDED_USAGE_BIT;
+    VK_IMAGE_CREATE_EXTENDED_USAGE_BIT | VK_IMAGE_CREATE_SAMPLE_LOCATIONS_COMPATIBLE_DEPTH_BIT_EXT;
 
 bool has_atomics(TexelFormat format) {
   return format == TexelFormat::R32Uint || format == TexelFormat::R32Sint || format == TexelFormat::R32Float;

@@ -216,6 +216,11 @@ void describe_rasterization(Properties& p) {
   limits.minInterpolationOffset = -2;
   limits.maxInterpolationOffset = 2;
   limits.maxSampleMaskWords = 1;
+  p.sampleLocationSampleCounts = VK_SAMPLE_COUNT_4_BIT;
+  p.maxSampleLocationGridSize = {1, 1};
+  p.sampleLocationSubPixelBits = 4;
+  p.sampleLocationCoordinateRange[1] = 15.0F / 16;
+  p.variableSampleLocations = VK_TRUE;
 }
 
 void describe_attachments(Properties& p) {

@@ -26,6 +26,7 @@ struct Context {
   Drawing& drawing;
   runtime::host::Watchdog& watchdog;
   uint64_t compute_invocations = 0;  ///< How many the queue has ever run. Queries take differences of it.
+  bool skips_work = false;           ///< Conditional rendering leaves out draws, dispatches and vkCmdClearAttachments.
 };
 
 class CommandList {
@@ -89,6 +90,17 @@ class CommandList {
   std::pmr::monotonic_buffer_resource arena_;
   Link* first_ = nullptr;
   Link** end_ = &first_;
+};
+
+struct SetCondition {
+  const std::byte* word = nullptr;  ///< Null for no condition.
+  bool is_inverted = false;
+
+  void run(Context& context) const {
+    uint32_t value = 0;
+    if (word != nullptr) std::memcpy(&value, word, sizeof value);
+    context.skips_work = word != nullptr && (value == 0) != is_inverted;
+  }
 };
 
 /// Runs a secondary command buffer.

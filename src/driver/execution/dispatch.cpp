@@ -6,6 +6,7 @@ namespace tepui::driver {
 
 void Dispatch::run(Context& context) const {
   context.progress.refuse_if_lost();
+  if (context.skips_work) return;
   runtime::host::PipelineDispatch dispatch = {.groups = groups,
                                               .base = base,
                                               .sets = sets,

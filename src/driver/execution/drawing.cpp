@@ -1,6 +1,7 @@
 #include "driver/execution/drawing.hpp"
 
 #include "driver/execution/dispatch.hpp"
+#include "support/error.hpp"
 
 namespace tepui::driver {
 namespace {
@@ -41,7 +42,16 @@ DrawRange range_in(const std::byte* record, bool is_indexed) {
 
 }  // namespace
 
+void Drawing::flush() {
+  renderer_.flush();
+  if (!time_limit_ || !timeout_seconds_) return;
+  if (time_limit_->has_run_out()) fail("draws took longer than the time limit of {} s", *timeout_seconds_);
+  time_limit_.reset();
+  prepared_ = nullptr;
+}
+
 void Drawing::set_target(const render::Target& target) {
+  flush();
   renderer_.set_target(target);
   target_ = target;
   prepared_ = nullptr;
@@ -61,7 +71,7 @@ void Drawing::count_samples(bool counts) {
   prepared_ = nullptr;
 }
 
-std::shared_ptr<const render::Stages> Drawing::bind_stages(const BoundGraphics& bound) const {
+std::shared_ptr<const render::Stages> Drawing::bind_stages(const BoundGraphics& bound) {
   render::FixedState fixed = bound.state->fixed;
   graphics::PixelState& pixels = fixed.pixels;
   pixels.samples = static_cast<uint8_t>(target_.samples);
@@ -71,8 +81,10 @@ std::shared_ptr<const render::Stages> Drawing::bind_stages(const BoundGraphics& 
   pixels.depth_format = format_of(target_.attachments[kDepthAttachment]);
   pixels.tests_depth_bounds &= pixels.depth_format.has_value();
   pixels.tests_stencil &= format_of(target_.attachments[kStencilAttachment]).has_value();
+  render::Resources resources = bound.resources;
+  if (timeout_seconds_) resources.time_limit = time_limit_ ? &*time_limit_ : &time_limit_.emplace(*timeout_seconds_);
   try {
-    return bound.code->bind(fixed, bound.state->values, bound.resources, !bound.state->raster.discards_all);
+    return bound.code->bind(fixed, bound.state->values, resources, !bound.state->raster.discards_all);
   } catch (const std::exception& error) {
     throw DispatchFailure(bound.pipeline, error.what());
   }
@@ -119,7 +131,7 @@ void DrawIndirect::run(Context& context) const {
     if (offset + record_bytes > records.size()) return;
     DrawRange range = range_in(&records[offset], is_indexed);
     range.draw_index = index;
-    context.drawing.draw(*bound, range);
+    Draw{.bound = bound, .range = range}.run(context);
   }
 }
 
@@ -128,7 +140,7 @@ void DrawCaptured::run(Context& context) const {
   if (bytes <= counter_offset || stride == 0) return;
   DrawRange whole = range;
   whole.count = (bytes - counter_offset) / stride;
-  context.drawing.draw(*bound, whole);
+  Draw{.bound = bound, .range = whole}.run(context);
 }
 
 void BeginFeedback::run(Context& context) const {

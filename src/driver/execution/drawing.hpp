@@ -50,7 +50,8 @@ struct DrawRange {
 
 class Drawing {
  public:
-  explicit Drawing(unsigned threads) : renderer_(threads) {}
+  explicit Drawing(const Settings& settings)
+      : timeout_seconds_(settings.timeout_seconds), renderer_(settings.threads) {}
 
   const render::Target& target() const { return target_; }
   void set_target(const render::Target& target);
@@ -59,7 +60,8 @@ class Drawing {
              uint32_t layers);
   /// Throws a DispatchFailure if a late compile fails.
   void draw(const BoundGraphics& bound, const DrawRange& range);
-  void flush() { renderer_.flush(); }
+  /// Fails if the draws since the last flush have passed the time limit. So does set_target().
+  void flush();
 
   /// Nothing while transform feedback is not active.
   std::optional<render::Feedback>& feedback() { return feedback_; }
@@ -67,9 +69,11 @@ class Drawing {
   const render::Counters& counters() const { return renderer_.counters(); }
 
  private:
-  std::shared_ptr<const render::Stages> bind_stages(const BoundGraphics& bound) const;
+  std::shared_ptr<const render::Stages> bind_stages(const BoundGraphics& bound);
   void prepare(const BoundGraphics& bound);
 
+  const std::optional<double> timeout_seconds_;
+  std::optional<render::TimeLimit> time_limit_;  ///< It runs from a draw to the next flush.
   render::Renderer renderer_;
   render::Target target_;
   std::optional<render::Feedback> feedback_;
@@ -94,15 +98,20 @@ struct ClearAttachment {
   graphics::Texel value;
   graphics::Rectangle area;
   uint32_t first_layer = 0, layers = render::kMaxLayers;
+  bool is_load_operation = false;
 
-  void run(Context& context) const { context.drawing.clear(attachment, value, area, first_layer, layers); }
+  void run(Context& context) const {
+    if (is_load_operation || !context.skips_work) context.drawing.clear(attachment, value, area, first_layer, layers);
+  }
 };
 
 struct Draw {
   const BoundGraphics* bound;
   DrawRange range;
 
-  void run(Context& context) const { context.drawing.draw(*bound, range); }
+  void run(Context& context) const {
+    if (!context.skips_work) context.drawing.draw(*bound, range);
+  }
 };
 
 struct DrawIndirect {

@@ -123,6 +123,13 @@ VkResult vkGetPhysicalDeviceImageFormatProperties(VkPhysicalDevice device, VkFor
   return result;
 }
 
+void vkGetPhysicalDeviceMultisamplePropertiesEXT(VkPhysicalDevice, VkSampleCountFlagBits samples,
+                                                 VkMultisamplePropertiesEXT* properties) {
+  const Properties& device = device_properties();
+  properties->maxSampleLocationGridSize =
+      (device.sampleLocationSampleCounts & samples) != 0 ? device.maxSampleLocationGridSize : VkExtent2D();
+}
+
 VkResult vkGetPhysicalDeviceCalibrateableTimeDomainsKHR(VkPhysicalDevice, uint32_t* count, VkTimeDomainKHR* results) {
   return enumerate(std::array{VK_TIME_DOMAIN_DEVICE_KHR, VK_TIME_DOMAIN_CLOCK_MONOTONIC_KHR}, count, results);
 }

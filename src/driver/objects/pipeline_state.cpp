@@ -1,5 +1,7 @@
 #include "driver/objects/pipeline_state.hpp"
 
+#include <cmath>
+
 #include "driver/description/vertex_formats.hpp"
 #include "driver/objects/render_pass.hpp"
 #include "support/error.hpp"
@@ -46,6 +48,7 @@ constexpr DynamicPart kDynamicParts[] = {
     TEPUI_PART(STENCIL_COMPARE_MASK, state.values.front.compare_mask, state.values.back.compare_mask),
     TEPUI_PART(STENCIL_WRITE_MASK, state.values.front.write_mask, state.values.back.write_mask),
     TEPUI_PART(STENCIL_REFERENCE, state.values.front.reference, state.values.back.reference),
+    TEPUI_PART(SAMPLE_LOCATIONS_EXT, state.sample_places),
     TEPUI_PART(BLEND_CONSTANTS, state.values.blend_constants),
     TEPUI_PART(COLOR_WRITE_ENABLE_EXT, state.disabled_colors),
 };
@@ -102,7 +105,7 @@ void read_viewports(const VkPipelineViewportStateCreateInfo& info, DynamicStates
     state.raster.depth_starts_at_minus_one = control->negativeOneToOne != VK_FALSE;
 }
 
-void read_multisampling(const VkPipelineMultisampleStateCreateInfo& info, PipelineState& state) {
+void read_multisampling(const VkPipelineMultisampleStateCreateInfo& info, DynamicStates dynamic, PipelineState& state) {
   graphics::PixelState& pixels = state.fixed.pixels;
   if (info.rasterizationSamples != VK_SAMPLE_COUNT_1_BIT && info.rasterizationSamples != graphics::kMaxSamples)
     fail("{} samples are not supported", static_cast<uint32_t>(info.rasterizationSamples));
@@ -112,6 +115,11 @@ void read_multisampling(const VkPipelineMultisampleStateCreateInfo& info, Pipeli
   pixels.alpha_to_coverage = info.alphaToCoverageEnable != VK_FALSE;
   pixels.alpha_to_one = info.alphaToOneEnable != VK_FALSE;
   if (info.pSampleMask != nullptr) state.raster.sample_mask = *info.pSampleMask;
+  const auto* places = find_in_chain<VkPipelineSampleLocationsStateCreateInfoEXT>(info.pNext);
+  if (places == nullptr || places->sampleLocationsEnable == VK_FALSE) return;
+  state.moves_samples = true;
+  if ((dynamic & bit_of(VK_DYNAMIC_STATE_SAMPLE_LOCATIONS_EXT)) == 0)
+    state.set_sample_places(places->sampleLocationsInfo);
 }
 
 void read_depth_stencil(const VkPipelineDepthStencilStateCreateInfo& info, PipelineState& state) {
@@ -197,6 +205,16 @@ void PipelineState::set_scissors(uint32_t first, std::span<const VkRect2D> sciss
   for (const VkRect2D& each : scissors) raster.scissors.at(first++) = rectangle_of(each);
 }
 
+void PipelineState::set_sample_places(const VkSampleLocationsInfoEXT& info) {
+  const auto in_sixteenths = [](float coordinate) {
+    constexpr float kSixteenths = 16;
+    return static_cast<uint8_t>(std::lround(std::fmin(std::fmax(coordinate * kSixteenths, 0.0F), kSixteenths - 1)));
+  };
+  for (size_t sample = 0; sample < std::min<size_t>(info.sampleLocationsCount, sample_places.size()); ++sample)
+    sample_places[sample] = {in_sixteenths(info.pSampleLocations[sample].x),
+                             in_sixteenths(info.pSampleLocations[sample].y)};
+}
+
 void PipelineState::set_cull_mode(VkCullModeFlags mode) {
   raster.culls_front = (mode & VK_CULL_MODE_FRONT_BIT) != 0;
   raster.culls_back = (mode & VK_CULL_MODE_BACK_BIT) != 0;
@@ -225,7 +243,7 @@ PipelineState static_state_of(const VkGraphicsPipelineCreateInfo& info, DynamicS
   if (state.raster.discards_all && (dynamic & bit_of(VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE)) == 0) return state;
 
   if (info.pViewportState != nullptr) read_viewports(*info.pViewportState, dynamic, state);
-  if (info.pMultisampleState != nullptr) read_multisampling(*info.pMultisampleState, state);
+  if (info.pMultisampleState != nullptr) read_multisampling(*info.pMultisampleState, dynamic, state);
   const AttachedKinds attached = attached_kinds_of(info);
   if (attached.has_depth_or_stencil && info.pDepthStencilState != nullptr)
     read_depth_stencil(*info.pDepthStencilState, state);
@@ -236,6 +254,7 @@ PipelineState static_state_of(const VkGraphicsPipelineCreateInfo& info, DynamicS
 PipelineState final_state(const PipelineState& of_pipeline, DynamicStates dynamic, const PipelineState& of_commands) {
   PipelineState state = of_pipeline;
   for (; dynamic != 0; dynamic &= dynamic - 1) kDynamicParts[std::countr_zero(dynamic)].copy(of_commands, state);
+  if (state.moves_samples) state.fixed.pixels.sample_places = state.sample_places;
   if (state.biases_depth) state.raster.depth_bias = state.depth_bias;
   for (uint32_t color = 0; color < graphics::kMaxColorTargets; ++color)
     if ((state.disabled_colors >> color & 1) != 0) state.fixed.pixels.colors[color].write_mask = 0;

@@ -24,7 +24,9 @@ struct VertexInput {
 
 struct PipelineState : GraphicsState {
   VertexInput input;
-  // final_state() applies these three.
+  // final_state() applies these five.
+  bool moves_samples = false;
+  graphics::SamplePlaces sample_places = graphics::kStandardSamplePlaces;
   bool biases_depth = false;
   graphics::DepthBias depth_bias;
   uint32_t disabled_colors = 0;  ///< A bit for each attachment.
@@ -33,6 +35,7 @@ struct PipelineState : GraphicsState {
   void set_attribute(uint32_t location, VkFormat format, VertexInput::Attribute place);
   void set_viewports(uint32_t first, std::span<const VkViewport> viewports);
   void set_scissors(uint32_t first, std::span<const VkRect2D> scissors);
+  void set_sample_places(const VkSampleLocationsInfoEXT& info);
   void set_cull_mode(VkCullModeFlags mode);
   void set_color_writes(std::span<const VkBool32> are_enabled);
 };

@@ -71,6 +71,10 @@ void vkCmdSetLogicOpEXT(VkCommandBuffer, VkLogicOp) {}
 void vkCmdSetPatchControlPointsEXT(VkCommandBuffer, uint32_t) {}
 void vkCmdSetLineStipple(VkCommandBuffer, uint32_t, uint16_t) {}
 
+void vkCmdSetSampleLocationsEXT(VkCommandBuffer buffer, const VkSampleLocationsInfoEXT* info) {
+  state_of(buffer).set_sample_places(*info);
+}
+
 void vkCmdSetDepthBiasEnable(VkCommandBuffer buffer, VkBool32 is_enabled) {
   state_of(buffer).biases_depth = is_enabled != VK_FALSE;
 }

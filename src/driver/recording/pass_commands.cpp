@@ -44,7 +44,10 @@ void record_beginning(VkCommandBuffer buffer, const Rendering& rendering) {
   for (uint32_t slot = 0; slot < kAttachments; ++slot) {
     const VkClearValue* value = rendering.slots[slot].clear;
     if (value == nullptr) continue;
-    record(buffer, ClearAttachment{.attachment = slot, .value = clear_texel(slot, *value), .area = rendering.area});
+    record(
+        buffer,
+        ClearAttachment{
+            .attachment = slot, .value = clear_texel(slot, *value), .area = rendering.area, .is_load_operation = true});
   }
 }
 

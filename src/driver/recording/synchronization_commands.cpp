@@ -1,5 +1,5 @@
-// The recording of barriers, events and queries. Stages and accesses do not matter: only draws can be unfinished
-// when the next command runs, and a barrier finishes them.
+// The recording of barriers, events, queries and conditions. Stages and accesses do not matter: only draws can be
+// unfinished when the next command runs, and a barrier finishes them.
 #include "driver/execution/events.hpp"
 #include "driver/objects/buffer.hpp"
 #include "driver/objects/query_pool.hpp"
@@ -42,6 +42,13 @@ void vkCmdWaitEvents(VkCommandBuffer buffer, uint32_t count, const VkEvent* even
                      uint32_t, const VkImageMemoryBarrier*) {
   vkCmdWaitEvents2(buffer, count, events, nullptr);
 }
+
+void vkCmdBeginConditionalRenderingEXT(VkCommandBuffer buffer, const VkConditionalRenderingBeginInfoEXT* info) {
+  record(buffer, SetCondition{.word = object_of(info->buffer).at(info->offset),
+                              .is_inverted = (info->flags & VK_CONDITIONAL_RENDERING_INVERTED_BIT_EXT) != 0});
+}
+
+void vkCmdEndConditionalRenderingEXT(VkCommandBuffer buffer) { record(buffer, SetCondition()); }
 
 void vkCmdResetQueryPool(VkCommandBuffer buffer, VkQueryPool pool, uint32_t first, uint32_t count) {
   record(buffer, ResetQueries{object_of(pool).queries(first, count)});

@@ -40,6 +40,7 @@ void BackEnd::draw_tile(const Target& target, std::span<const Command> commands,
   tile_.begin(target, place.layer, region);
   runs_.clear();
   blocks_.clear();
+  Sampling sampling = {.count = target.samples};
   for (size_t at = 0; at < entries_.size(); ++at) {
     const Binned entry = entries_[at];
     const Batch* const batch = std::get_if<Batch>(&commands[entry.command]);
@@ -48,7 +49,11 @@ void BackEnd::draw_tile(const Target& target, std::span<const Command> commands,
       continue;
     }
     const size_t blocks_before = blocks_.size();
-    add_blocks(batch->shapes[entry.primitive], region, target.samples, batch->state->raster.sample_mask, blocks_);
+    if (runs_.empty()) {
+      sampling.mask = batch->state->raster.sample_mask;
+      sampling.places = batch->state->stages->facts().sample_places;
+    }
+    add_blocks(batch->shapes[entry.primitive], region, sampling, blocks_);
     if (blocks_.size() != blocks_before)
       runs_.push_back({.primitive = entry.primitive, .end = static_cast<uint32_t>(blocks_.size())});
     const bool ends_batch = at + 1 == entries_.size() || entries_[at + 1].command != entry.command;

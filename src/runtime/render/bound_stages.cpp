@@ -28,7 +28,8 @@ StreamParameters parameters_of(const VertexStream& stream, const graphics::Verte
 
 }  // namespace
 
-BoundCode::BoundCode(std::shared_ptr<const StageCode> code, const Resources& resources) : code_(std::move(code)) {
+BoundCode::BoundCode(std::shared_ptr<const StageCode> code, const Resources& resources)
+    : code_(std::move(code)), time_limit_(resources.time_limit) {
   if (!code_) return;
   storage_.resize(cpu::kEntriesBeforeTable + code_->plan.entry_count());
   cpu::Arguments& arguments = *new (storage_.data()) cpu::Arguments;
@@ -46,7 +47,10 @@ void BoundCode::call(const StageBuffers& buffers) const {
   const std::span<cpu::BufferEntry> table = std::span(storage).subspan(cpu::kEntriesBeforeTable);
   code_->plan.relocate(table);
   for (const auto& [entry, binding] : code_->stage_entries) table[entry] = buffers[binding];
-  code_->executable.run_one_group(*reinterpret_cast<cpu::Arguments*>(storage.data()));
+  cpu::Arguments& arguments = *reinterpret_cast<cpu::Arguments*>(storage.data());
+  std::optional<TimeLimit::Watch> watch;
+  if (time_limit_ != nullptr) watch.emplace(*time_limit_, arguments.stop);
+  code_->executable.run_one_group(arguments);
 }
 
 BoundStages::BoundStages(StageFacts facts, StageCodes codes, const FixedState& state,

@@ -3,6 +3,7 @@
 
 #include "runtime/render/stage_code.hpp"
 #include "runtime/render/stages.hpp"
+#include "runtime/render/time_limit.hpp"
 
 namespace tepui::runtime::render {
 
@@ -10,6 +11,7 @@ namespace tepui::runtime::render {
 struct Resources {
   std::span<const host::BoundSet> sets;
   std::span<const std::byte> push_constants;
+  TimeLimit* time_limit = nullptr;  ///< It too must last until then.
 };
 
 /// The code of a stage, with its arguments and its buffer table.
@@ -26,6 +28,7 @@ class BoundCode {
 
  private:
   std::shared_ptr<const StageCode> code_;
+  TimeLimit* time_limit_ = nullptr;
   std::vector<cpu::BufferEntry> storage_;  ///< The Arguments, and after them the table.
 };
 

@@ -61,6 +61,7 @@ graphics::PixelState essential(graphics::PixelState state) {
     state.depth_compare = graphics::Compare::Always;
     if (!state.tests_depth_bounds) state.depth_format.reset();
   }
+  if (state.samples == 1) state.sample_places = graphics::kStandardSamplePlaces;
   if (!state.tests_stencil) state.front = state.back = {};
   for (graphics::ColorTarget& target : state.colors) {
     if (!target.format || target.write_mask == 0) target = {};
@@ -122,7 +123,9 @@ std::shared_ptr<const Stages> Pipeline::bind(const FixedState& state, const grap
   StageCodes codes = {.vertex = vertex_->code_for(for_vertices, resources.sets)};
   if (geometry_) codes.geometry = geometry_->code_for({}, resources.sets);
   if (rasterizes) codes.fragment = fragment_->code_for({.pixels = essential(state.pixels)}, resources.sets);
-  return std::make_shared<const BoundStages>(facts_, std::move(codes), for_vertices, values, resources);
+  StageFacts facts = facts_;
+  facts.sample_places = state.pixels.sample_places;
+  return std::make_shared<const BoundStages>(std::move(facts), std::move(codes), for_vertices, values, resources);
 }
 
 }  // namespace tepui::runtime::render

@@ -181,7 +181,7 @@ Shape polygon_shape(std::span<const Point> corners, uint32_t samples) {
     most = {.x = std::max(most.x, before.x), .y = std::max(most.y, before.y)};
   }
   // How far a sample can be from its pixel's centre.
-  const int32_t reach = samples == 1 ? 0 : 6 * kSixteenth;
+  const int32_t reach = samples == 1 ? 0 : kHalfPixel;
   const auto first_pixel_from = [](int32_t coordinate) {
     return (coordinate - kHalfPixel + kSubpixels - 1) >> kSubpixelBits;
   };
@@ -226,7 +226,7 @@ Shape bresenham_shape(Point from, Point to, int32_t width) {
   return shape;
 }
 
-void add_blocks(const Shape& shape, const Rectangle& tile, uint32_t samples, uint32_t sample_mask,
+void add_blocks(const Shape& shape, const Rectangle& tile, const Sampling& samples,
                 std::vector<cpu::stages::Block>& blocks) {
   const Rectangle part = intersection(shape.bounds, tile);
   if (part.is_empty()) return;
@@ -237,20 +237,18 @@ void add_blocks(const Shape& shape, const Rectangle& tile, uint32_t samples, uin
                                     .top = part.top - origin.y,
                                     .right = part.right - origin.x,
                                     .bottom = part.bottom - origin.y}};
-  if (samples == 1 && (sample_mask & 1) != 0 && is_small(shape, window.pixels))
+  if (samples.count == 1 && (samples.mask & 1) != 0 && is_small(shape, window.pixels))
     return add_small_blocks(shape, window, blocks);
 
   // Each set of rows has a factor that puts a block's lanes at the bits of the samples that it stands for.
   std::array<RowMasks, graphics::kMaxSamples> rows;
   std::array<uint32_t, graphics::kMaxSamples> factors = {};
   uint32_t sets = 0;
-  const bool uses_centres = samples == 1 || shape.covers_whole_pixels;
-  for (uint32_t sample = 0; sample < samples; ++sample) {
-    if ((sample_mask >> sample & 1) == 0) continue;
-    const std::array<uint32_t, 2>& place = cpu::stages::kSamplePlaces[sample];
-    const Point offset =
-        uses_centres ? Point{kHalfPixel, kHalfPixel}
-                     : Point{static_cast<int32_t>(place[0]) * kSixteenth, static_cast<int32_t>(place[1]) * kSixteenth};
+  const bool uses_centres = samples.count == 1 || shape.covers_whole_pixels;
+  for (uint32_t sample = 0; sample < samples.count; ++sample) {
+    if ((samples.mask >> sample & 1) == 0) continue;
+    const auto [x, y] = samples.places[sample];
+    const Point offset = uses_centres ? Point{kHalfPixel, kHalfPixel} : Point{x * kSixteenth, y * kSixteenth};
     const bool shares_rows = uses_centres && sets != 0;
     if (shares_rows || cover_rows(shape, window, offset, rows[sets])) {
       if (!shares_rows) ++sets;

@@ -44,8 +44,13 @@ Shape polygon_shape(std::span<const Point> corners, uint32_t samples);
 /// The pixels whose diamonds a line leaves, each repeated `width` times along the minor axis.
 Shape bresenham_shape(Point from, Point to, int32_t width);
 
+struct Sampling {
+  uint32_t count, mask;
+  graphics::SamplePlaces places;
+};
+
 /// Adds the blocks of which the shape covers a sample, within one tile. `tile` may be a part of it.
-void add_blocks(const Shape& shape, const graphics::Rectangle& tile, uint32_t samples, uint32_t sample_mask,
+void add_blocks(const Shape& shape, const graphics::Rectangle& tile, const Sampling& samples,
                 std::vector<cpu::stages::Block>& blocks);
 
 }  // namespace tepui::runtime::render

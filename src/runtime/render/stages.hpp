@@ -56,6 +56,7 @@ struct StageFacts {
   cpu::stages::VertexLayout after_geometry;
   /// A bit for each attachment that the fragment stage reads or writes, and for each that it may write.
   uint32_t attachments_used = 0, attachments_written = 0;
+  graphics::SamplePlaces sample_places = graphics::kStandardSamplePlaces;
 };
 
 class Stages {
