@@ -42,6 +42,8 @@ Scalar multiply_high(uint32_t bits, Scalar a, Scalar b, bool is_signed);
 Scalar real(ir::Op op, Scalar a, Scalar b = {}, Scalar c = {});
 Scalar to_real(Scalar x, uint32_t bits, bool is_signed, ir::Type type);
 Scalar to_integer(Scalar x, uint32_t bits, bool is_signed);
+/// The fraction and the whole number, as modf has them.
+std::pair<Scalar, Scalar> split_fraction(Scalar x);
 /// The significand, in [0.5, 1), and the exponent.
 std::pair<Scalar, Scalar> split_exponent(Scalar x);
 

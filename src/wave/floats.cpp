@@ -34,12 +34,27 @@ Scalar scale(Scalar x, Scalar exponent) {
 
 bool is_constant_number(Scalar x) { return x.constant() && is_nan(x).constant() == 0; }
 
+/// FMin or FMax. Equal numbers can differ only in the sign of a zero, and -0 counts as the lesser.
+Scalar extreme(Op op, Scalar a, Scalar b) {
+  const Scalar result = apply(op, a, b);
+  if (!a.scalars().minds_special_values()) return result;
+  const Scalar top = op == Op::FMin ? top_word(a) | top_word(b) : top_word(a) & top_word(b);
+  return select(equal(a, b), with_top_word(a, top), result);
+}
+
+Scalar sign_of(Scalar x) {
+  const Scalar zero = x.scalars().minds_special_values() ? select(is_nan(x), x.like(0), x) : x;
+  return select(x > 0, x.like(1), select(x < 0, x.like(-1), zero));
+}
+
 /// NMin or NMax, where a NaN loses to a number. A target without native operations gets them only with a constant
 /// number as the second operand.
 Scalar ignoring_nan(Op op, Scalar a, Scalar b) {
-  if (is_constant_number(b)) return apply(op, a, b);
-  if (is_constant_number(a)) return apply(op, b, a);
-  return select(is_nan(a), b, select(is_nan(b), a, apply(op == Op::NMin ? Op::FMin : Op::FMax, a, b)));
+  if (!a.scalars().minds_special_values()) {
+    if (is_constant_number(b)) return apply(op, a, b);
+    if (is_constant_number(a)) return apply(op, b, a);
+  }
+  return select(is_nan(a), b, select(is_nan(b), a, extreme(op == Op::NMin ? Op::FMin : Op::FMax, a, b)));
 }
 
 }  // namespace
@@ -58,9 +73,9 @@ Scalar real(Op op, Scalar a, Scalar b, Scalar c) {
     case Op::FAdd:
     case Op::FSub:
     case Op::FMul:
-    case Op::FDiv:
+    case Op::FDiv: return apply(op, a, b);
     case Op::FMin:
-    case Op::FMax: return apply(op, a, b);
+    case Op::FMax: return extreme(op, a, b);
     case Op::FOrdEqual:
     case Op::FUnordEqual:
     case Op::FOrdNotEqual:
@@ -80,7 +95,7 @@ Scalar real(Op op, Scalar a, Scalar b, Scalar c) {
     case Op::Fract: return a - apply(Op::Floor, a);
     case Op::FRem: return a - b * apply(Op::Trunc, a / b);
     case Op::FMod: return a - b * apply(Op::Floor, a / b);
-    case Op::FSign: return select(a > 0, a.like(1), select(a < 0, a.like(-1), a));
+    case Op::FSign: return sign_of(a);
     case Op::Radians: return a * (std::numbers::pi / 180);
     case Op::Degrees: return a * (180 / std::numbers::pi);
     case Op::FClamp: return clamp(a, b, c);
@@ -125,6 +140,14 @@ Scalar to_integer(Scalar x, uint32_t bits, bool is_signed) {
   const Scalar whole = apply(Op::Trunc, abs(x)), upper = apply(Op::Trunc, whole * 0x1p-32);
   const Scalar magnitude = join(to_integer(fma(upper, -0x1p32, whole), 32, false), to_integer(upper, 32, false));
   return is_signed ? select(x < 0, integer(Op::SNegate, 64, magnitude), magnitude) : magnitude;
+}
+
+std::pair<Scalar, Scalar> split_fraction(Scalar x) {
+  const Scalar whole = apply(Op::Trunc, x);
+  if (!x.scalars().minds_special_values()) return {x - whole, whole};
+  constexpr uint32_t kSignBit = 0x80000000;
+  const Scalar fraction = select(equal(x, whole), x.like(0), x - whole);
+  return {with_top_word(fraction, top_word(fraction) | (top_word(x) & kSignBit)), whole};
 }
 
 std::pair<Scalar, Scalar> split_exponent(Scalar x) {

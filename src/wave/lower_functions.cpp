@@ -60,10 +60,7 @@ Parts lower_extended_product(ValueMap& values, const ir::Inst& inst) {
 }
 
 Parts lower_modf(ValueMap& values, const ir::Inst& inst) {
-  return two_results(values, inst, [](Scalar x, size_t) {
-    const Scalar whole = apply(Op::Trunc, x);
-    return std::pair(x - whole, whole);
-  });
+  return two_results(values, inst, [](Scalar x, size_t) { return split_fraction(x); });
 }
 
 /// The last scalar of `holder` has the exponent's type.

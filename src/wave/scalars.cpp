@@ -36,6 +36,13 @@ Scalars::Scalars(ir::Builder& builder)
       builder_(builder),
       bounds_(builder.module(), builder.code()) {}
 
+bool Scalars::minds_special_values() const {
+  constexpr auto kFloatControls2 = spv::Capability(6029);  // It is newer than some headers.
+  const bool may_ask =
+      module().has_capability(spv::Capability::SignedZeroInfNanPreserve) || module().has_capability(kFloatControls2);
+  return may_ask && (precise || module().float_mode != ir::FloatMode::Fast);
+}
+
 Scalar Scalars::emit(Op op, ir::Type type, List<Scalar> operands, ir::Words literals) {
   FixedVector<ir::Value, 4> values;
   for (const Scalar operand : operands) values.push_back(operand.value());

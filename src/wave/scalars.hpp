@@ -65,6 +65,9 @@ class Scalars {
   bool precise = false;  ///< Float operations get NoContraction.
   bool relaxed = false;  ///< They get RelaxedPrecision.
 
+  /// Whether the present instruction must get infinities, NaNs and the signs of zeros right, even at some cost.
+  bool minds_special_values() const;
+
  private:
   ir::Builder& builder_;
   analyses::UpperBounds bounds_;

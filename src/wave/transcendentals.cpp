@@ -70,7 +70,12 @@ Scalar log(Scalar x) { return log2(x) * ln2; }
 
 Scalar arc_tangent(Scalar y, Scalar x) {
   const Scalar smaller = min(abs(x), abs(y)), larger = max(abs(x), abs(y));
-  const Scalar octant = odd(select(equal(larger, 0), larger, smaller / larger), kArcTangent);
+  Scalar ratio = select(equal(larger, 0), larger, smaller / larger);
+  if (x.scalars().minds_special_values()) {
+    ratio = select(equal(smaller, INFINITY), x.like(1), ratio);
+    ratio = select(test(Op::FUnordNotEqual, x, x), x, ratio);  // A NaN in y has come through by itself.
+  }
+  const Scalar octant = odd(ratio, kArcTangent);
   const Scalar quadrant = select(abs(y) > abs(x), x.like(pi / 2) - octant, octant);
   return with_sign_of(select(x < 0, x.like(pi) - quadrant, quadrant), y);
 }

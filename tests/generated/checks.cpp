@@ -101,8 +101,8 @@ std::string on_driver(Subject& subject) {
                           test::run_on_driver(subject.spirv(), job_of(subject.program)));
 }
 
-/// run_on_driver() does not draw, and the driver does not offer VK_KHR_shader_float_controls2.
-bool suits_driver(Subject& subject) { return !subject.program.has(kFragment | kFastMathMode | kFastMathDefault); }
+/// run_on_driver() does not draw.
+bool suits_driver(Subject& subject) { return !subject.program.has(kFragment); }
 
 bool has_denormals_on_buffers(Subject& subject) {
   return subject.program.has(kDenormals) && !subject.program.has(kFragment | kImages);
