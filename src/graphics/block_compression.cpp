@@ -173,7 +173,7 @@ constexpr Bc7Mode kBc7Modes[] = {{3, 4, 0, 0, 4, 0, 1, 0, 3, 0}, {2, 6, 0, 0, 6,
 
 std::array<Rgba8, 6> take_bc7_endpoints(BlockBits& bits, const Bc7Mode& mode) {
   std::array<Rgba8, 6> all = {};
-  const std::span<Rgba8> endpoints = std::span(all).first(size_t{2} * mode.subsets);
+  const std::span<Rgba8> endpoints = std::span(all).first(std::min(size_t{2} * mode.subsets, all.size()));
   const auto width_of = [&](size_t channel) { return channel == kAlphaChannel ? mode.alpha : mode.colour; };
   for (size_t channel = 0; channel <= kAlphaChannel; ++channel)
     for (Rgba8& endpoint : endpoints) endpoint[channel] = static_cast<uint8_t>(bits.take(width_of(channel)));
