@@ -91,6 +91,7 @@ struct Scene {
                              .format = graphics::TexelFormat::R32Uint,
                              .row_bytes = uint64_t{4} * size,
                              .sample_bytes = 4 * area};
+    target.attachments[kDepthAttachment].format = graphics::TexelFormat::X8D24Unorm;
     raster.viewports[0] = {.width = static_cast<float>(size), .height = static_cast<float>(size)};
     if (raster.scissors[0].is_empty())
       raster.scissors[0] = {.left = -5, .top = -5, .right = INT32_MAX, .bottom = INT32_MAX};
@@ -250,6 +251,17 @@ TEST(Renderer, WeightsAreThoseOfTheUnclippedVertices) {
   };
   EXPECT_GT(std::ranges::count(scene.draw(), 1U), 1000);
   EXPECT_LT(worst, 1e-3);
+}
+
+TEST(Renderer, ADepthBiasOfOneIsOneStepOf24Bits) {
+  Scene scene = {.size = 16, .raster = {.depth_bias = {{.constant = 1}}}};
+  scene.mix = [](uint32_t, const Primitive& primitive, float, float) {
+    return std::bit_cast<uint32_t>(primitive.depth.at_origin);
+  };
+  scene.add(0, 0);
+  scene.add(4096, 0);
+  scene.add(0, 4096);
+  EXPECT_EQ(std::bit_cast<float>(scene.draw()[0]), 0.5F + 0x1p-24F);
 }
 
 TEST(Renderer, WildPositionsTouchNothingOutsideTheScissor) {

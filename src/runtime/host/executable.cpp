@@ -83,7 +83,7 @@ class Supply {
     uint64_t taken = 0;
     try {
       while (const uint64_t count = take(length_)) taken += count;
-    } catch (const InputError&) {
+    } catch (const std::bad_alloc&) {
       // A worker that gets no workspace has taken nothing, and leaves the work to the others.
     }
     if (std::this_thread::get_id() == caller_) taken_by_caller_ = taken;
@@ -114,11 +114,7 @@ void Executable::dispatch(Bindings& bindings, const Launch& launch) const {
 
 void Executable::run_one_group(cpu::Arguments& arguments) const {
   std::ranges::fill(arguments.groups, 1);
-  try {
-    Supply(reinterpret_cast<cpu::EntryPoint>(code_.data()), arguments, 1, workspace_size_).take(1);
-  } catch (const InputError&) {  // The system gave no workspace.
-    throw std::bad_alloc();
-  }
+  Supply(reinterpret_cast<cpu::EntryPoint>(code_.data()), arguments, 1, workspace_size_).take(1);
 }
 
 bool Executable::run(cpu::Arguments& arguments, const Launch& launch) const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <new>
 #include <system_error>
 #include <utility>
 
@@ -19,7 +20,7 @@ size_t mapped_size(size_t size) { return std::max<size_t>(size, 1); }
 
 Pages::Pages(size_t size) : size_(size) {
   void* mapped = mmap(nullptr, mapped_size(size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) fail("cannot allocate {} bytes: {}", size, std::generic_category().message(errno));
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
   data_ = static_cast<std::byte*>(mapped);
   constexpr size_t kHugePage = size_t{2} << 20;
   if (size_ >= kHugePage) madvise(data_, size_, MADV_HUGEPAGE);  // Only a hint, so failure is harmless.

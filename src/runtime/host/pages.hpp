@@ -10,6 +10,7 @@ namespace tepui::runtime::host {
 /// Zero-filled pages.
 class Pages {
  public:
+  /// Throws std::bad_alloc if the system refuses.
   explicit Pages(size_t size);
   Pages(Pages&& other) noexcept;
   Pages& operator=(Pages&&) = delete;

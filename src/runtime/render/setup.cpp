@@ -49,7 +49,9 @@ float clamped_size(float size, float most) { return size >= 1 ? std::min(size, m
 double depth_resolution(graphics::TexelFormat format, float greatest_depth) {
   constexpr int kMantissaBits = 23;
   if (format == graphics::TexelFormat::D16Unorm) return 1.0 / UINT16_MAX;
-  if (format != graphics::TexelFormat::D32Float) return std::ldexp(1.0, -kMantissaBits);
+  // This is also the distance between the floats just below 1.
+  if (format != graphics::TexelFormat::D32Float)
+    return std::ldexp(1.0, -layout_of(graphics::TexelFormat::X8D24Unorm).bits[0]);
   return std::isnormal(greatest_depth) ? std::ldexp(1.0, std::ilogb(greatest_depth) - kMantissaBits) : 0;
 }
 
