@@ -11,11 +11,10 @@ namespace {
 
 constexpr uint32_t kSwitchers = 16;
 
-/// Each case sets one of as many variables, all of which are live after the switch. The lanes' variables lie
-/// `stride` words apart in the buffer.
-std::string wide_switch(uint32_t cases, uint32_t stride) {
+/// Each case sets one of as many variables, all of which are live after the switch.
+std::string wide_switch(uint32_t cases) {
   std::string glsl = "layout(local_size_x = 16) in; layout(binding = 0) buffer B { uint v[]; };\nvoid main() {\n";
-  glsl += format("uint i = gl_LocalInvocationIndex, first = i * {}u;\n", stride);
+  glsl += format("uint i = gl_LocalInvocationIndex, first = i * {}u;\n", cases);
   for (uint32_t k = 0; k < cases; ++k) glsl += format("uint x{0} = v[first + {0}u];\n", k);
   glsl += "switch (i * 3u) {\n";
   for (uint32_t k = 0; k < cases; ++k) glsl += format("case {0}u: x{0} = x{1} * 5u; break;\n", k, (k + 1) % cases);
@@ -26,7 +25,7 @@ std::string wide_switch(uint32_t cases, uint32_t stride) {
 
 TEST(Flow, EachCaseOfAWideSwitchSetsItsOwnVariable) {
   for (const uint32_t cases : {20U, 150U}) {
-    in_every_mode(wide_switch(cases, cases), [&](const cpu::Kernel& kernel) {
+    in_every_mode(wide_switch(cases), [&](const cpu::Kernel& kernel) {
       std::vector<uint32_t> values(size_t{kSwitchers} * cases);
       std::iota(values.begin(), values.end(), 1);
       std::vector<uint32_t> expected = values;
@@ -39,8 +38,7 @@ TEST(Flow, EachCaseOfAWideSwitchSetsItsOwnVariable) {
 }
 
 TEST(Flow, TheCodeOfAWideSwitchGrowsInProportion) {
-  // The stride decides which moves an access takes, so all sizes have the same.
-  const auto bytes = [](uint32_t cases) { return compile(spirv_of(wide_switch(cases, 320))).code.size(); };
+  const auto bytes = [](uint32_t cases) { return compile(spirv_of(wide_switch(cases))).code.size(); };
   const size_t small = bytes(20);
   EXPECT_LT(bytes(80), 6 * small);
   EXPECT_LT(bytes(320), 24 * small);

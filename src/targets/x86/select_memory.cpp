@@ -18,6 +18,8 @@ constexpr size_t kValueOperand = 2, kAtomicOperationLiteral = 3;
 
 /// A store needs no bounce buffer, so its span only has to fit in a displacement.
 constexpr uint32_t kMaxStoreSpan = 1 << 24;
+/// A store with moves for each lane takes over twice the code of a call, so a shader has only this many.
+constexpr uint32_t kMaxSpacedStores = 256;
 
 /// Up to four registers: the rows of an element, or its words.
 using Registers = FixedVector<Vector, cpu::kMaxElementBytes / kWordBytes>;
@@ -233,10 +235,12 @@ machine::Value MemorySelector::first_active_lane_of(ir::Value value) {
 }
 
 void MemorySelector::store_rows(const Site& site, const Rows& rows, uint32_t bytes) {
+  const bool may_be_spaced = (site.is_external() || all_lanes_are_active()) && spaced_stores_ < kMaxSpacedStores;
   if (site.has_stride(bytes)) {
     const Vector offset = twice(forms_.scalar(site.access.offset));
     append_masked(site, {.operation = Operation::StoreAdjacent, .bytes = bytes, .offset = offset, .rows = rows});
-  } else if ((site.is_external() || all_lanes_are_active()) && classifier_.spans_at_most(site, kMaxStoreSpan)) {
+  } else if (may_be_spaced && classifier_.spans_at_most(site, kMaxStoreSpan)) {
+    ++spaced_stores_;
     const Vector offset = twice(forms_.scalar(site.access.offset));
     append_masked(site, {.operation = Operation::StoreSpaced, .bytes = bytes, .offset = offset, .rows = rows});
   } else if (site.is_external() || bytes < kWordBytes) {

@@ -69,6 +69,7 @@ class MemorySelector {
   cpu::AccessClassifier classifier_;
   Vector mask_;
   ir::Value end_;
+  uint32_t spaced_stores_ = 0;
   FixedVector<ir::Value, kMaxElementWords> held_stores_;  ///< They store consecutive words.
 };
 
