@@ -65,6 +65,8 @@ target_compile_options(driver_harness PRIVATE -O0)
 target_compile_definitions(driver_harness PRIVATE
   TEPUI_DRIVER_MANIFEST="${PROJECT_BINARY_DIR}/tepui_icd.json" TEPUI_VALIDATION_LAYER_FOLDER="${layer_folder}")
 target_link_libraries(driver_harness PUBLIC tepui_internals Vulkan::Vulkan)
+# The sanitizers intercept dlopen, and the loader then finds the layer only by the old kind of run path, which is inherited.
+target_link_options(driver_harness INTERFACE $<$<BOOL:${TEPUI_SANITIZE}>:LINKER:--disable-new-dtags>)
 foreach(folder cases driver generated)
   target_link_libraries(${folder}_tests PRIVATE driver_harness)
 endforeach()
