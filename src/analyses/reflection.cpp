@@ -275,8 +275,11 @@ class Reflector {
       if (!part.has_location || length == 0) continue;
       if (varyings.size() >= size_t{kMaxLocations} * kWordsInLocation)
         fail("a stage's interface is past the limit of {} locations", kMaxLocations);
-      varyings.push_back(
-          {.location = part.location, .scalar = scalar_of(part.type), .components = part.component + length});
+      varyings.push_back({.location = part.location,
+                          .scalar = scalar_of(part.type),
+                          .components = part.component + length,
+                          .first_component = part.component,
+                          .name = module_.name(variable)});
     }
   }
 

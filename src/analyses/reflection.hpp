@@ -100,7 +100,9 @@ struct SpecializationConstant {
 struct Varying {
   uint32_t location = 0;
   ScalarType scalar;
-  uint32_t components = 0;
+  uint32_t components = 0;  ///< Up to its last, from the start of the location.
+  uint32_t first_component = 0;
+  std::string name;  ///< Its variable's, which an array, a matrix or a struct shares among several.
 };
 
 enum class Stage : uint8_t { Compute, Fragment, Other };

@@ -56,11 +56,23 @@ wave::Scalar AccessChecks::emit(const wave::Pointer& pointer, const wave::Memory
   return emit_access(context_, pointer, operation);
 }
 
+std::optional<uint32_t> AccessChecks::entry_of(graphics::ReservedBinding binding) const {
+  for (const wave::BufferBinding& buffer : context_.interface.buffers)
+    if (buffer.set == graphics::kReservedSet && buffer.binding == binding) return buffer.first;
+  return std::nullopt;
+}
+
+bool AccessChecks::is_of_stage(ir::Value pointer) const {
+  const ir::Inst& root = context_.definition(ir::root_of(context_.source, pointer));
+  if (root.op != ir::Op::Variable || !context_.module.decoration(root, spv::Decoration::Binding)) return false;
+  const uint32_t binding = context_.decoration(root, spv::Decoration::Binding);
+  return context_.decoration(root, spv::Decoration::DescriptorSet) == graphics::kReservedSet &&
+         binding >= graphics::kInvocationsBinding && binding < graphics::kFirstSetBinding;
+}
+
 bool AccessChecks::is_outside_image(const wave::Pointer& pointer) const {
-  return std::ranges::any_of(context_.interface.buffers, [&](const wave::BufferBinding& buffer) {
-    return buffer.set == graphics::kReservedSet && buffer.binding == graphics::kOutsideImageBinding &&
-           pointer.buffer.constant() == buffer.first;
-  });
+  const std::optional<uint32_t> entry = entry_of(graphics::kOutsideImageBinding);
+  return entry && pointer.buffer.constant() == *entry;
 }
 
 /// Finds the last range that starts at or below the address, by a binary search that decides one bit of its index in
@@ -101,7 +113,9 @@ void AccessChecks::check(const wave::Pointer& pointer, const wave::MemoryOperati
   // Most instructions have the pointer first. CopyMemory has its source second, and so have Modf and Frexp their
   // result.
   const bool is_second = inst.op == ir::Op::CopyMemory ? loads : inst.op == ir::Op::Modf || inst.op == ir::Op::Frexp;
-  const std::string action = verb + name_behind(inst.operand(is_second ? 1 : 0));
+  const ir::Value accessed = inst.operand(is_second ? 1 : 0);
+  if (is_of_stage(accessed)) return;
+  const std::string action = verb + name_behind(accessed);
 
   if (region.space == wave::Space::Window) {
     fail_unless(is_addressed(pointer.buffer, offset, operation.bytes), Kind::Address, action, offset, pointer.buffer);
@@ -125,6 +139,13 @@ void AccessChecks::check(const wave::Pointer& pointer, const wave::MemoryOperati
 void AccessChecks::fail_unless(Scalar holds, CheckedSite::Kind kind, std::string action, Scalar value, Scalar limit) {
   if (context_.builder.known(holds.value()) == true) return;
   wave::Scalars& scalars = context_.scalars;
+  if (const std::optional<uint32_t> entry = entry_of(graphics::kInvocationsBinding);
+      entry && kind != CheckedSite::Kind::Address) {
+    static_assert(offsetof(StageInvocations, is_helper) == 0);
+    const wave::Pointer place = {.buffer = scalars.word(*entry),
+                                 .offset = wave::local_invocation_index(context_) * sizeof(uint32_t)};
+    holds = holds | (emit_access(context_, place, {.op = ir::Op::WaveLoad, .type = scalars.word_type}) > 0);
+  }
   const Scalar site = scalars.word(static_cast<uint32_t>(sites_.size())), one = scalars.word(1);
   sites_.push_back(
       {.kind = kind, .place = context_.module.describe(context_.builder.location), .action = std::move(action)});

@@ -1,7 +1,11 @@
 // Puts a test before each access of wave code. An invocation that fails one records a Fault (faults.hpp) unless another
 // has already, sets the flag that stops the dispatch, and ends without making the access.
+//
+// In a stage of a draw, helper lanes and the buffers of the stage itself are only robust. A helper's device address is
+// checked all the same, since nothing else would keep it from crashing.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +33,9 @@ class AccessChecks final : public wave::AccessEmitter {
 
   wave::Pointer add_buffer(graphics::ReservedBinding binding);
   std::string name_behind(ir::Value pointer) const;
+  /// The entry of the buffer table, if the code has that buffer.
+  std::optional<uint32_t> entry_of(graphics::ReservedBinding binding) const;
+  bool is_of_stage(ir::Value pointer) const;
   bool is_outside_image(const wave::Pointer& pointer) const;
   Scalar is_addressed(Scalar high, Scalar low, uint32_t bytes);
   void check(const wave::Pointer& pointer, const wave::MemoryOperation& operation);

@@ -1,5 +1,7 @@
 #include "cpu/faults.hpp"
 
+#include <algorithm>
+
 #include "support/format.hpp"
 
 namespace tepui::cpu {
@@ -21,6 +23,29 @@ std::string complaint_of(const Fault& fault, CheckedSite::Kind kind) {
 
 }  // namespace
 
+std::vector<AddressRange> address_ranges(std::span<const std::span<std::byte>> buffers) {
+  std::vector<AddressRange> all, joined;
+  for (const std::span<std::byte> buffer : buffers) {
+    const auto address = reinterpret_cast<uintptr_t>(buffer.data());
+    all.push_back({.high = static_cast<uint32_t>(address >> 32),
+                   .begin = static_cast<uint32_t>(address),
+                   .end = static_cast<uint32_t>(address + buffer.size())});
+  }
+  std::ranges::sort(all, {}, [](const AddressRange& range) { return std::pair(range.high, range.begin); });
+  for (const AddressRange& range : all) {
+    if (!joined.empty() && joined.back().high == range.high && range.begin < joined.back().end) {
+      joined.back().end = std::max(joined.back().end, range.end);
+    } else {
+      joined.push_back(range);
+    }
+  }
+  return joined;
+}
+
+std::string describe_access(const Fault& fault, const CheckedSite& site) {
+  return format("{}{} {}", site.place.empty() ? "" : site.place + ": ", site.action, complaint_of(fault, site.kind));
+}
+
 std::string describe_fault(const Fault& fault, const CheckedSite& site, const std::array<uint32_t, 3>& workgroup_size) {
   std::array<uint32_t, 3> global = {};
   uint32_t rest = fault.local_index;
@@ -28,8 +53,7 @@ std::string describe_fault(const Fault& fault, const CheckedSite& site, const st
     global[axis] = fault.workgroup[axis] * workgroup_size[axis] + rest % workgroup_size[axis];
     rest /= workgroup_size[axis];
   }
-  return format("{}{} {}, in invocation ({}, {}, {}) of workgroup ({}, {}, {})",
-                site.place.empty() ? "" : site.place + ": ", site.action, complaint_of(fault, site.kind), global[0],
+  return format("{}, in invocation ({}, {}, {}) of workgroup ({}, {}, {})", describe_access(fault, site), global[0],
                 global[1], global[2], fault.workgroup[0], fault.workgroup[1], fault.workgroup[2]);
 }
 

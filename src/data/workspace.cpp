@@ -6,6 +6,7 @@
 
 #include "data/buffer_arrays.hpp"
 #include "frontend/shadertoy.hpp"
+#include "runtime/device_steps.hpp"
 #include "support/error.hpp"
 #include "support/system/files.hpp"
 #include "support/text.hpp"
@@ -62,6 +63,7 @@ std::string print_image(const Image& image, const std::string& name) {
 
 Workspace::Workspace(const analyses::Reflection& reflection, runtime::Job job)
     : reflection_(reflection), job_(std::move(job)) {
+  if (job_.target) runtime::keep_outputs(reflection, 0, *job_.target);
   shadertoy_ = job_.target && std::ranges::any_of(reflection.resources, [](const Resource& resource) {
                  return resource.type_name == frontend::kShadertoyBlock;
                });
@@ -328,7 +330,7 @@ std::string Workspace::save(const std::string& name, std::string_view extension)
 std::string Workspace::save_target(std::string_view extension) const {
   const runtime::Target& target = job_.target.value();
   const auto bytes = std::as_bytes(std::span(target.pixels));
-  Image image = {.format = graphics::TexelFormat::Rgba32Float,
+  Image image = {.format = target.formats[0],
                  .width = target.width,
                  .height = target.height,
                  .texels = {bytes.begin(), bytes.end()}};

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "graphics/draw_state.hpp"
 #include "support/error.hpp"
 #include "support/limits.hpp"
 
@@ -13,8 +14,25 @@ Target& clear_target(Job& job) {
   Target& target = *job.target;
   if (uint64_t{target.width} * target.height > kMaxPixels)
     fail("a target of {}x{} is past the limit of {} pixels", target.width, target.height, kMaxPixels);
-  target.pixels.assign(size_t{target.width} * target.height, {0, 0, 0, 1});
+  target.pixels.clear();
+  target.pixels.reserve(target.formats.size() * target.pixel_count());
+  for (const TexelFormat format : target.formats)
+    target.pixels.insert(target.pixels.end(), target.pixel_count(),
+                         std::bit_cast<std::array<float, 4>>(graphics::background_of(format)));
   return target;
+}
+
+TexelFormat target_format(analyses::ScalarKind kind) {
+  if (kind == analyses::ScalarKind::Float) return TexelFormat::Rgba32Float;
+  return kind == analyses::ScalarKind::Sint ? TexelFormat::Rgba32Sint : TexelFormat::Rgba32Uint;
+}
+
+void keep_outputs(const analyses::Reflection& reflection, uint32_t last_location, Target& target) {
+  for (const analyses::Varying& output : reflection.outputs) {
+    if (output.location > last_location || output.location >= graphics::kMaxColorTargets) continue;
+    if (output.location >= target.formats.size()) target.formats.resize(output.location + 1, TexelFormat::Rgba32Float);
+    target.formats[output.location] = target_format(output.scalar.kind);
+  }
 }
 
 void check_image_format(const Image& image, std::string_view name, std::optional<TexelFormat> declared,

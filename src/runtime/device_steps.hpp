@@ -1,4 +1,4 @@
-// The steps with a job that the CPU and the emulator both take, and the errors that they give.
+// The steps with a job that several devices take, and the errors that they give.
 #pragma once
 
 #include <span>
@@ -9,8 +9,13 @@
 
 namespace tepui::runtime {
 
-/// Gives the job's target its pixels, all (0, 0, 0, 1). Fails if there is none, or it is too large.
+/// Gives the job's target its pixels, all of the background. Fails if there is none, or it is too large.
 Target& clear_target(Job& job);
+
+/// The format in which a target keeps an output of such numbers.
+TexelFormat target_format(analyses::ScalarKind kind);
+/// Makes the target keep the shader's outputs up to this location.
+void keep_outputs(const analyses::Reflection& reflection, uint32_t last_location, Target& target);
 
 /// Fails unless `image` suits the variable called `name`, which may declare a format.
 void check_image_format(const Image& image, std::string_view name, std::optional<TexelFormat> declared,

@@ -7,6 +7,7 @@
 #include "runtime/emulator/emulator.hpp"
 #include "runtime/graphics_job.hpp"
 #include "runtime/host/run.hpp"
+#include "runtime/render/picture.hpp"
 #include "runtime/vulkan/vulkan.hpp"
 #include "support/limits.hpp"
 #include "support/named_row.hpp"
@@ -22,9 +23,10 @@ Outcome compile_and_run_on_cpu(ir::Module& module, const analyses::Reflection& r
                                const targets::Options& options, Job& job) {
   for (const Buffer& buffer : job.buffers)
     if (buffer.bind_point) check_unsized_array(reflection, *buffer.bind_point);
+  if (reflection.stage == analyses::Stage::Fragment) return render::draw_picture(module, options, job);
   const Stopwatch stopwatch;
-  const x86::CompiledShader shader =
-      x86::compile_shader(module, options, [&](const cpu::ImageBinding& binding) { return describe(job, binding); });
+  const auto known = [&](const cpu::ImageBinding& binding) { return describe(job, binding); };
+  const x86::CompiledShader shader = x86::compile_shader(module, options, {.known = known});
   const double compile_ms = stopwatch.milliseconds();
   const auto run = [&](Job& plain) { return run_on_cpu(shader.kernel, plain); };
   Outcome outcome = shader.graphics ? run_with_buffers(*shader.graphics, job, run) : run(job);

@@ -12,10 +12,12 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "graphics/descriptor.hpp"
+#include "graphics/picture.hpp"
 
 namespace tepui::runtime {
 
@@ -82,14 +84,20 @@ struct Sampler {
 };
 
 /// What a fragment shader draws into: one front-facing primitive covers every pixel, at depth 0 with w = 1, and row 0
-/// is the top one. Every float input, at any location, holds the leading components of (u, v, 0, 1), where
-/// (u, v) = gl_FragCoord.xy / (width, height), or (0, 0) if it is flat; integer inputs hold 0.
+/// is the top one. There is no blending.
 struct Target {
   uint32_t width = 0;
   uint32_t height = 0;
-  /// The output at location 0, row by row, with no blending. The device sizes it. Discarded pixels, and components
-  /// that the output's type lacks, are (0, 0, 0, 1).
+  /// A picture for each of `formats`, row by row. The device sizes it. A picture of integers has their bits.
   std::vector<std::array<float, 4>> pixels;
+  /// Of the outputs that are kept, by location: at most graphics::kMaxColorTargets, each with four channels of 32 bits.
+  std::vector<TexelFormat> formats = {TexelFormat::Rgba32Float};
+  graphics::GivenInputs inputs;
+
+  size_t pixel_count() const { return size_t{width} * height; }
+  std::span<std::array<float, 4>> picture(size_t location) {
+    return std::span(pixels).subspan(location * pixel_count(), pixel_count());
+  }
 };
 
 struct Job {

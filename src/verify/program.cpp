@@ -163,10 +163,12 @@ Program::Program(ir::Module flat, const runtime::Job& job, Options options) : mo
   own_globals = module.globals.size();
   if (cpu::needs_graphics_lowering(module)) {
     leave_outputs_undefined(module);
-    graphics =
-        cpu::lower_graphics(module, {.known = [&](const auto& binding) { return runtime::describe(job, binding); },
-                                     .marks_precision = options.marks_precision,
-                                     .input_reach = options.input_reach});
+    cpu::GraphicsOptions lowering = {.known = [&](const auto& binding) { return runtime::describe(job, binding); },
+                                     .marks_precision = options.marks_precision};
+    if (job.target)
+      lowering.picture = {
+          .formats = job.target->formats, .inputs = job.target->inputs, .input_reach = options.input_reach};
+    graphics = cpu::lower_graphics(module, lowering);
   }
   legalize::run(module, {}, wave::kLegalization);
   interface = lower_with_checks(*this, options);

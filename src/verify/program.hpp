@@ -48,12 +48,13 @@ class Program {
     uint32_t lanes = 8;
     bool coarse_derivatives = false;  ///< Where the shader leaves the choice open.
     bool marks_precision = false;     ///< With Effect::Relaxed and Effect::FixedPoint.
-    uint32_t input_reach = 0;  ///< As cpu::lower_graphics() takes it. No device can run a shader with another than 0.
+    uint32_t input_reach = 0;         ///< As in cpu::PictureOptions. No device can run a shader with another than 0.
 
     friend auto operator<=>(const Options&, const Options&) = default;
   };
 
-  /// `flat` has no calls. The formats, sizes and samplers of the images in `job` are built in.
+  /// `flat` has no calls. The formats, sizes and samplers of the images in `job` are built in, and so are the
+  /// inputs and the formats of its target.
   Program(ir::Module flat, const runtime::Job& job, Options options);
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;

@@ -69,6 +69,8 @@ TEST(Fragment, DiscardedPixelsKeepTheBackground) {
       "colour = vec4(1); for (int i = 0; i < 5; ++i) { if (at.x < i * at.y / 4) discard; atomicAdd(counter, 1); }");
 }
 
+TEST(Fragment, ObeysItsSampleMask) { expect_agreement("colour = vec4(1); gl_SampleMask[0] = int(at.x);"); }
+
 // Not compared, since older versions of lavapipe abort on questions about helpers.
 TEST(Fragment, HelpersGiveDerivativesButWriteNothing) {
   const runtime::Job job = draw("cpu", R"(
@@ -78,6 +80,67 @@ TEST(Fragment, HelpersGiveDerivativesButWriteNothing) {
   EXPECT_EQ(elements_of<uint32_t>(job.buffers[0].bytes)[0], job.target->height);
   EXPECT_EQ(job.target->pixels[0], (std::array<float, 4>{2, 1, 0, 7}));
   EXPECT_EQ(job.target->pixels[1], (std::array<float, 4>{0, 0, 0, 1}));
+}
+
+TEST(Fragment, TakesGivenInputsAndKeepsEveryOutput) {
+  using Words = std::array<uint32_t, 4>;
+  const auto bits = [](float value) { return std::bit_cast<uint32_t>(value); };
+  for (const char* device : {"cpu", "gfx1030", "vulkan"}) {
+    SCOPED_TRACE(device);
+    runtime::Job job{.target = runtime::Target{
+                         .width = 2,
+                         .height = 2,
+                         .formats = {TexelFormat::Rgba32Float, TexelFormat::Rgba32Float, TexelFormat::Rgba32Sint},
+                         .inputs = {{5, {.top_left = bits(1), .across = 4, .down = 8}}, {8, {.top_left = 77}}}}};
+    run(device, "test.frag", R"(
+      layout(location = 1) in vec2 smoothly;
+      layout(location = 2) flat in ivec2 whole;
+      layout(location = 0) out vec2 first;
+      layout(location = 2) out ivec2 third;
+      void main() { first = smoothly; third = whole - 1; if (gl_FragCoord.x < 1) discard; })",
+        job);
+    EXPECT_EQ(job.target->picture(0)[1], (std::array<float, 4>{0.75, 6, 0, 1}));
+    EXPECT_EQ(job.target->picture(1)[1], (std::array<float, 4>{0, 0, 0, 1}));
+    EXPECT_EQ(std::bit_cast<Words>(job.target->picture(2)[1]), (Words{76, UINT32_MAX, 0, 0}));
+    EXPECT_EQ(std::bit_cast<Words>(job.target->picture(2)[0]), Words());
+  }
+}
+
+TEST(Fragment, PrintsRowByRowAndRepeatsFromTheSameContents) {
+  runtime::Job job{
+      .target = runtime::Target{65, 2}, .buffers = {{runtime::BindPoint{0, 0}, runtime::Bytes(4)}}, .repeat = 3};
+  const runtime::Outcome outcome = run("cpu", "test.frag", R"(
+    #extension GL_EXT_debug_printf : require
+    layout(binding = 0) buffer Counter { uint counter; };
+    void main() {
+      atomicAdd(counter, 1);
+      if (int(gl_FragCoord.x) % 64 == 0) debugPrintfEXT("%v2d", ivec2(gl_FragCoord));
+    })",
+                                       job);
+  EXPECT_EQ(outcome.printed, "0, 0\n64, 0\n0, 1\n64, 1\n");
+  EXPECT_EQ(elements_of<uint32_t>(job.buffers[0].bytes)[0], 130);
+}
+
+TEST(Fragment, ReadsZerosThroughAWildAddress) {
+  runtime::Job job{.target = runtime::Target{1, 1}, .push_constants = bytes_of(std::vector<uint64_t>{0x7000000010})};
+  run("cpu", "test.frag", R"(
+    #extension GL_EXT_buffer_reference : require
+    layout(buffer_reference) buffer Far { vec4 value; };
+    layout(push_constant) uniform Push { Far far; };
+    layout(location = 0) out vec4 colour;
+    void main() { colour = far.value + 2; })",
+      job);
+  EXPECT_EQ(job.target->pixels[0], (std::array<float, 4>{2, 2, 2, 2}));
+}
+
+TEST(Fragment, FailsAtItsTimeLimit) {
+  runtime::Job job{.target = runtime::Target{200, 200},
+                   .buffers = {{runtime::BindPoint{0, 0}, runtime::Bytes(4)}},
+                   .timeout_seconds = 0.02};
+  EXPECT_THROW(
+      run("cpu", "test.frag",
+          "layout(binding = 0) volatile buffer Gate { uint is_open; }; void main() { while (is_open == 0) {} }", job),
+      InputError);
 }
 
 TEST(Fragment, HelpersWriteNothingThroughModf) {

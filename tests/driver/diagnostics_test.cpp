@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "driver/device.hpp"
+#include "driver/scene.hpp"
 #include "support/error.hpp"
 #include "support/system/files.hpp"
 
@@ -148,6 +148,67 @@ TEST(Variables, PrintOnlyWhenAsked) {
     return testing::internal::GetCapturedStdout() + (result == VK_SUCCESS ? "" : "a failure");
   };
   EXPECT_EQ(printed({.variables = {{"TEPUI_PRINTF", "1"}}}), "0 halved is 0.0\n1 halved is 0.5\n");
+  EXPECT_EQ(printed({}), "");
+}
+
+/// What the driver says when a draw of the first `count` points has lost the device.
+std::string failure_of_draw(const DriverOptions& options, const DrawingRecipe& recipe, uint32_t count = kRowPixels) {
+  Scene scene(options);
+  VkPipeline pipeline = scene.pipeline(recipe);
+  give_name(scene.device, pipeline, "painter");
+  const auto record = [&](VkCommandBuffer commands) {
+    bind_for_drawing(commands, pipeline);
+    vkCmdDraw(commands, count, 1, 0, 0);
+  };
+  EXPECT_ANY_THROW(scene.draw(record));
+  return scene.device.instance().take_driver_errors();
+}
+
+constexpr const char* kPicksOfThree = "void main() { uint a[3] = {5, pushed, 7}; colour = a[int(gl_FragCoord.x)]; }";
+
+TEST(Variables, CheckTheAccessesOfEachStageOfADraw) {
+  const DriverOptions checked = {.variables = {{"TEPUI_CHECKED", "1"}}, .validates = false};
+  EXPECT_TRUE(mentions(failure_of_draw(checked, {.fragment = kPicksOfThree}),
+                       {"'painter'", "a load from 'a' at word 3 is outside its 3 words, in pixel (3, 0)"}));
+  const DrawingRecipe short_of_vertices = {.vertex = R"(void main() {
+    float depths[2] = {0.5, pushed / 4.0};
+    gl_Position = pixel(gl_VertexIndex, depths[gl_VertexIndex]); gl_PointSize = 1; })"};
+  EXPECT_TRUE(mentions(failure_of_draw(checked, short_of_vertices, 3), {"'depths'", "in vertex 2 of instance 0"}));
+}
+
+TEST(Variables, DoNotCheckTheHelpersOfADraw) {
+  Scene scene({.variables = {{"TEPUI_CHECKED", "1"}}});
+  VkPipeline pipeline = scene.pipeline({.fragment = kPicksOfThree});
+  const WordList pixels = scene.draw([&](VkCommandBuffer commands) {
+    bind_for_drawing(commands, pipeline);
+    vkCmdDraw(commands, 3, 1, 0, 0);
+  });
+  EXPECT_EQ(pixels, (WordList{5, 1, 7, 0}));
+}
+
+TEST(Variables, TurnAnEndlessDrawIntoALostDevice) {
+  EXPECT_TRUE(
+      mentions(failure_of_draw({.variables = {{"TEPUI_TIMEOUT", "0.05"}}, .validates = false},
+                               {.fragment = "void main() { uint x = 0; while (x != pushed) x += 2; colour = x; }"}),
+               {"'painter'", "time limit"}));
+}
+
+TEST(Variables, PrintAfterEachDrawByStageAndInvocation) {
+  const auto printed = [](const DriverOptions& options) {
+    Scene scene(options);
+    VkPipeline pipeline =
+        scene.pipeline({.vertex = R"(void main() {
+        gl_Position = pixel(3 - gl_VertexIndex, 0.5); gl_PointSize = 1; debugPrintfEXT("v%d", gl_VertexIndex); })",
+                        .fragment = R"(void main() { debugPrintfEXT("p%.1f", gl_FragCoord.x); colour = 1; })"});
+    testing::internal::CaptureStdout();
+    scene.draw([&](VkCommandBuffer commands) {
+      bind_for_drawing(commands, pipeline);
+      vkCmdDraw(commands, 2, 1, 0, 0);
+      vkCmdDraw(commands, 1, 1, 2, 0);
+    });
+    return testing::internal::GetCapturedStdout();
+  };
+  EXPECT_EQ(printed({.variables = {{"TEPUI_PRINTF", "1"}}}), "v0\nv1\np2.5\np3.5\nv2\np1.5\n");
   EXPECT_EQ(printed({}), "");
 }
 

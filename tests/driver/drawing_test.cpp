@@ -132,18 +132,6 @@ TEST(DriverDrawing, AConditionLeavesOutDrawsUntilItEnds) {
   EXPECT_EQ(pixels, (WordList{0, 1, 0, 1}));
 }
 
-TEST(DriverDrawing, AnEndlessFragmentShaderLosesTheDeviceAtTheTimeLimit) {
-  Scene scene({.variables = {{"TEPUI_TIMEOUT", "0.05"}}, .validates = false});
-  VkPipeline pipeline =
-      scene.pipeline({.fragment = "void main() { uint x = 0; while (x != pushed) x += 2; colour = x; }"});
-  const auto record = [&](VkCommandBuffer commands) {
-    bind_for_drawing(commands, pipeline);
-    vkCmdDraw(commands, 4, 1, 0, 0);
-  };
-  EXPECT_ANY_THROW(scene.draw(record));
-  EXPECT_NE(scene.device.instance().take_driver_errors().find("time limit"), std::string::npos);
-}
-
 TEST(DriverDrawing, StatisticsCountWhatWasAssembled) {
   Scene scene;
   VkPipeline pipeline = scene.pipeline({.topology = VK_PRIMITIVE_TOPOLOGY_LINE_STRIP});

@@ -32,14 +32,14 @@ GraphicsBindings lower_graphics(ir::Module& module, const GraphicsOptions& optio
         set && set->front() == graphics::kReservedSet)
       fail("descriptor set {} is reserved", graphics::kReservedSet);
 
-  GraphicsBindings bindings{.is_fragment = analyses::is_fragment_shader(module)};
+  GraphicsBindings bindings{.is_fragment = !options.lower_stage && analyses::is_fragment_shader(module)};
   if (graphics::prints(module)) bindings.printing = graphics::lower_printing(module);
   if (has_images(module)) bindings.images = lower_images(module, options);
   // Last, since the others leave it derivatives to lower, and stores to keep helper lanes from making.
   if (options.lower_stage)
     options.lower_stage(module);
   else if (bindings.is_fragment)
-    lower_fragment_stage(module, options.input_reach);
+    lower_to_picture(module, options.picture);
   return bindings;
 }
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "graphics/descriptor.hpp"
+#include "graphics/picture.hpp"
 #include "graphics/printing.hpp"
 #include "graphics/reserved_bindings.hpp"
 #include "ir/module.hpp"
@@ -38,7 +39,7 @@ struct ImageBinding {
 /// binding, and the others are those of graphics/reserved_bindings.hpp.
 struct GraphicsBindings {
   std::vector<ImageBinding> images;
-  bool is_fragment = false;
+  bool is_fragment = false;  ///< It shades a whole picture by itself, and is no stage of a draw.
   graphics::Printing printing;
 };
 
@@ -61,6 +62,15 @@ struct DescriptorPlace {
   uint32_t offset = 0, stride = 0;
 };
 
+/// For a fragment shader that shades a whole picture by itself.
+struct PictureOptions {
+  /// Of the outputs that are kept, by location. Integers are converted where the format is of floats.
+  std::vector<graphics::TexelFormat> formats = {graphics::TexelFormat::Rgba32Float};
+  graphics::GivenInputs inputs;
+  /// The u and v of the inputs go across the picture from minus this to this, or from 0 to 1 if it is 0.
+  uint32_t input_reach = 0;
+};
+
 struct GraphicsOptions {
   KnownDescriptors known;
   /// If there is none, descriptors are in graphics::kDescriptorsBinding, numbered as each ImageBinding says.
@@ -70,8 +80,7 @@ struct GraphicsOptions {
   /// Each value that a GPU may hold less exactly passes through a TargetValue with its Precision as the second literal,
   /// which the caller has to lower.
   bool marks_precision = false;
-  /// A fragment shader's smooth inputs go across the picture from minus this to this, or from 0 to 1 if it is 0.
-  uint32_t input_reach = 0;
+  PictureOptions picture;
   /// For a stage of a draw: makes it a compute shader, once its images are lowered. See cpu/stages.
   std::function<void(ir::Module&)> lower_stage;
 };

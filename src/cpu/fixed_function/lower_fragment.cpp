@@ -1,9 +1,12 @@
-// Turns a fragment shader into a compute shader that shades one primitive covering the whole target. Linear.
+// Turns a fragment shader into a compute shader that shades a whole picture with no renderer, for objects that are
+// compiled ahead of time and for the interpreter. Only the primitive and the target are its own: the body, the inputs
+// and the outputs are handled as in the fragment stage. Linear.
 //
 // A workgroup is a square tile in Morton order, so every four lanes are a 2x2 quad and a subgroup is compact. Lanes
 // outside the target are helpers.
 #include "cpu/fixed_function/passes.hpp"
 #include "cpu/stages/fragment_body.hpp"
+#include "cpu/stages/varyings.hpp"
 #include "legalize/legalize.hpp"
 
 namespace tepui::cpu {
@@ -13,32 +16,29 @@ using ir::Op;
 using ir::Value;
 using spv::BuiltIn;
 
-/// Bounds the work on an input's type. Devices allow about 32.
-constexpr uint32_t kMaxInputLocations = 4096;
-
 class FragmentLowering {
  public:
-  FragmentLowering(ir::Module& module, uint32_t input_reach)
-      : context_(module), module_(module), builder_(context_.builder), shader_(context_), input_reach_(input_reach) {}
+  FragmentLowering(ir::Module& module, const PictureOptions& options)
+      : context_(module), shader_(context_), options_(options) {}
 
   void run() {
     locate_pixel();
     stages::FragmentBody body(shader_, lane_, ~((pixel_[0] < size_[0]) & (pixel_[1] < size_[1])));
-    for (const Value variable : shader_.inputs())
-      if (const Value value = input_value(variable)) shader_.give_input(variable, value);
+    shader_.identify(vector_of({pixel_[0], pixel_[1], context_.word(0)}));
+    const stages::WordSource source = [&](const analyses::VaryingPart& part, stages::VaryingWord word) {
+      return input_word(part, word);
+    };
+    for (const Value input : shader_.inputs())
+      if (const Value contents = stages::assemble_input(context_, context_.module[input], source))
+        shader_.give_input(input, contents);
     shader_.open_outputs();
     body.copy([&](const ir::Inst& inst) { return interpolate(body, inst); });
-    when(~body.is_helper(), [&] { write_pixel(); });
-    builder_.emit(Op::Return, {}, {});
+    when(~body.is_helper(), [&] { write_pixels(); });
+    context_.builder.emit(Op::Return, {}, {});
     shader_.finish(kTileSide * kTileSide);
   }
 
  private:
-  uint32_t decoration(Value variable, spv::Decoration which, uint32_t otherwise) const {
-    const std::optional<ir::Words> words = module_.decoration(module_[variable], which);
-    return words ? words->front() : otherwise;
-  }
-
   void locate_pixel() {
     lane_ = context_.built_in(BuiltIn::LocalInvocationIndex, 1)[0];
     const Vector tile = context_.built_in(BuiltIn::WorkgroupId, 3);
@@ -51,85 +51,74 @@ class FragmentLowering {
     });
   }
 
-  // Inputs and outputs.
+  Scalar centre_along(size_t axis) const { return to_float(pixel_[axis]) + 0.5; }
 
-  /// What a flat input holds.
-  Vector at_first_vertex() {
-    return vector_of({context_.real(0), context_.real(0), context_.real(0), context_.real(1)});
+  /// The u or the v of graphics::InputPlane.
+  Scalar fraction_along(size_t axis) const {
+    const Scalar fraction = centre_along(axis) / to_float(size_[axis]);
+    return options_.input_reach == 0 ? fraction : (fraction - 0.5) * (2.0 * options_.input_reach);
   }
 
-  Scalar smooth_input(Scalar position, size_t axis) const {
-    const Scalar fraction = position / to_float(size_[axis]);
-    return input_reach_ == 0 ? fraction : (fraction - 0.5) * (2.0 * input_reach_);
-  }
-
-  /// A value of `type` in which each location holds `floats` or `integer`, starting from `first_component`.
-  Value fill(ir::Type type, const Vector& floats, uint32_t integer, uint32_t first_component) {
-    if (++locations_ > kMaxInputLocations) fail("the inputs take more than {} locations", kMaxInputLocations);
-    const ir::Shape shape = module_.shape(type);
-    if (shape.kind == ir::Kind::Float)
-      return context_.join(type,
-                           make_vector(shape.length, [&](size_t i) { return floats[(first_component + i) % 4]; }));
-    if (shape.length > 0) return module_.constant(type, integer);
-    std::vector<Value> elements;
-    for (uint32_t i = 0; i < module_.element_count(type); ++i) {
-      const bool is_flat = module_.member_decoration(type, i, spv::Decoration::Flat).has_value();
-      elements.push_back(
-          fill(module_.element_type(type, i), is_flat ? at_first_vertex() : floats, integer, first_component));
+  Scalar varying(const analyses::VaryingPart& part, stages::VaryingWord word) {
+    const graphics::InputPlane plane = stages::plane_in_picture(context_.module, part, word, options_.inputs);
+    Scalar value = context_.word(plane.top_left);
+    const float slopes[] = {plane.across, plane.down};
+    for (size_t axis = 0; axis < std::size(slopes); ++axis) {
+      if (slopes[axis] == 0) continue;
+      const bool is_plain = slopes[axis] == 1 && value.constant() == 0;
+      value = is_plain ? fraction_along(axis) : fma(fraction_along(axis), context_.real(slopes[axis]), as_float(value));
     }
-    if (elements.empty()) fail("an input has a type that is not supported");
-    return builder_.emit(Op::CompositeConstruct, type, elements);
+    return value;
   }
 
   /// None for a built-in that compute shaders have too, or that the target will refuse.
-  Value input_value(Value variable) {
-    const ir::Type type = module_.pointee(module_[variable].type);
-    const Scalar zero = context_.real(0), half = context_.real(0.5F), one = context_.real(1);
-    const Scalar x = to_float(pixel_[0]) + half, y = to_float(pixel_[1]) + half;
-    switch (BuiltIn(decoration(variable, spv::Decoration::BuiltIn, static_cast<uint32_t>(BuiltIn::Max)))) {
-      case BuiltIn::Max:
-        return fill(type,
-                    module_.decoration(module_[variable], spv::Decoration::Flat)
-                        ? at_first_vertex()
-                        : vector_of({smooth_input(x, 0), smooth_input(y, 1), zero, one}),
-                    0, decoration(variable, spv::Decoration::Component, 0));
-      case BuiltIn::FragCoord: return fill(type, vector_of({x, y, zero, one}), 0, 0);
+  Scalar input_word(const analyses::VaryingPart& part, stages::VaryingWord word) {
+    switch (word.built_in) {
+      case BuiltIn::Max: return varying(part, word);
+      case BuiltIn::FragCoord:
+        return word.index < 2 ? centre_along(word.index) : context_.real(word.index == 3 ? 1 : 0);
       case BuiltIn::FrontFacing:
-      case BuiltIn::SampleMask:
+      case BuiltIn::SampleMask: return context_.word(1);
       case BuiltIn::PointCoord:
-      case BuiltIn::SamplePosition: return fill(type, vector_of({half, half, half, half}), 1, 0);
+      case BuiltIn::SamplePosition: return context_.real(0.5F);
       case BuiltIn::SampleId:
       case BuiltIn::PrimitiveId:
       case BuiltIn::Layer:
       case BuiltIn::ViewIndex:
       case BuiltIn::ViewportIndex:
       case BuiltIn::ClipDistance:
-      case BuiltIn::CullDistance: return module_.null_constant(type);
+      case BuiltIn::CullDistance: return context_.word(0);
       default: return {};
     }
   }
 
-  void write_pixel() {
-    Vector colour = vector_of({context_.real(0), context_.real(0), context_.real(0), context_.real(1)});
-    for (const Value variable : shader_.outputs()) {
-      if (decoration(variable, spv::Decoration::Location, 1) != 0 ||
-          decoration(variable, spv::Decoration::Index, 0) != 0)
-        continue;
-      Value value = shader_.contents_of(variable);
-      while (module_.element_count(builder_.type_of(value)) > 0 && builder_.shape_of(value).length == 0)
-        value = builder_.extract(value, 0);
-      const ir::Shape shape = builder_.shape_of(value);
-      size_t component = decoration(variable, spv::Decoration::Component, 0);
-      for (const Scalar part : context_.split(value))
-        colour[component++ % 4] = shape.kind == ir::Kind::Float
-                                      ? part
-                                      : context_.scalars.emit(shape.is_signed ? Op::ConvertSToF : Op::ConvertUToF,
-                                                              context_.scalars.float_type, {part});
+  void write_pixels() {
+    std::vector<Vector> colours;
+    for (const graphics::TexelFormat format : options_.formats) {
+      const graphics::Texel background = graphics::background_of(format);
+      colours.push_back(make_vector(background.size(), [&](size_t i) { return context_.word(background[i]); }));
     }
+    Scalar is_covered = context_.scalars.truth(true);
+    const auto keep = [&](const analyses::VaryingPart& part, stages::VaryingWord word, Scalar bits) {
+      if (word.built_in == BuiltIn::SampleMask && word.index == 0) is_covered = equal(bits & 1, 1);
+      if (word.built_in != BuiltIn::Max || word.location() >= colours.size() || part.blend_index != 0) return;
+      const ir::Shape shape = context_.module.shape(part.type);
+      if (shape.kind == ir::Kind::Int && !layout_of(options_.formats[word.location()]).is_integer())
+        bits = context_.scalars.emit(shape.is_signed ? Op::ConvertSToF : Op::ConvertUToF, context_.scalars.float_type,
+                                     {bits});
+      colours[word.location()][word.component()] = bits;
+    };
+    stages::for_each_output_word(shader_, keep);
     const BufferView pixels{.binding = graphics::kPixelsBinding,
-                            .element = module_.vector_type(context_.scalars.float_type, 4),
+                            .element = context_.module.vector_type(context_.scalars.float_type, 4),
                             .read_only = false};
-    context_.store(context_.pointer(pixels, pixel_[1] * size_[0] + pixel_[0]), context_.join(pixels.element, colour));
+    when(is_covered, [&] {
+      for (uint32_t location = 0; location < colours.size(); ++location) {
+        const Scalar row = size_[1] * location + pixel_[1];
+        context_.store(context_.pointer(pixels, row * size_[0] + pixel_[0]),
+                       context_.join(pixels.element, colours[location]));
+      }
+    });
   }
 
   /// Every sample is at the centre, and the inputs are linear.
@@ -145,20 +134,17 @@ class FragmentLowering {
   }
 
   Context context_;
-  ir::Module& module_;
-  ir::Builder& builder_;
   stages::StageShader shader_;
-  const uint32_t input_reach_;
+  const PictureOptions& options_;
   Scalar lane_;
   Vector pixel_, size_;
-  uint32_t locations_ = 0;
 };
 
 }  // namespace
 
-void lower_fragment_stage(ir::Module& module, uint32_t input_reach) {
+void lower_to_picture(ir::Module& module, const PictureOptions& options) {
   legalize::guard_helper_writes(module, module.functions.front().code, {});
-  FragmentLowering(module, input_reach).run();
+  FragmentLowering(module, options).run();
 }
 
 }  // namespace tepui::cpu

@@ -12,6 +12,6 @@ using graphics::floor, graphics::is_enumerator, graphics::to_float, graphics::to
 using graphics::make_vector, graphics::vector_of;
 
 std::vector<ImageBinding> lower_images(ir::Module& module, const GraphicsOptions& options);
-void lower_fragment_stage(ir::Module& module, uint32_t input_reach);
+void lower_to_picture(ir::Module& module, const PictureOptions& options);
 
 }  // namespace tepui::cpu

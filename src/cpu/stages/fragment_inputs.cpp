@@ -74,6 +74,11 @@ Scalar FragmentInputs::word_at(const analyses::VaryingPart& part, VaryingWord wo
   }
 }
 
+Vector FragmentInputs::identity() const {
+  const Scalar view = shader_.parameter(offsetof(FragmentParameters, view));
+  return vector_of({fragment_.x, fragment_.y, primitive_.field(offsetof(Primitive, layer)) + view});
+}
+
 void FragmentInputs::give_all() {
   Context& context = shader_.context();
   const WordSource source = [&](const analyses::VaryingPart& part, VaryingWord word) {

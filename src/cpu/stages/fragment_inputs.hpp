@@ -20,6 +20,8 @@ class FragmentInputs {
   FragmentInputs(StageShader& shader, const Interpolator& primitive, const Fragment& fragment)
       : shader_(shader), primitive_(primitive), fragment_(fragment) {}
 
+  /// The pixel, and its layer or view.
+  Vector identity() const;
   void give_all();
   /// The result of an InterpolateAt instruction.
   ir::Value interpolate(const ir::Inst& inst);

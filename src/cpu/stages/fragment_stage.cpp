@@ -41,7 +41,7 @@ struct ShaderOutputs {
 
 class FragmentStage {
  public:
-  FragmentStage(ir::Module& module, const Varyings& varyings, const graphics::PixelState& state)
+  FragmentStage(ir::Module& module, const Varyings& varyings, const graphics::PixelState& state, bool is_checked)
       : state_(state),
         varyings_(varyings),
         words_read_(words_read(module)),
@@ -49,7 +49,7 @@ class FragmentStage {
         shades_samples_(state.samples > 1 && (state.shades_samples || reads_samples(module))),
         shows_tested_coverage_(execution_mode(module, spv::ExecutionMode::PostDepthCoverage).has_value()),
         context_(module),
-        shader_(context_) {}
+        shader_(context_, is_checked) {}
 
   AttachmentUse run() {
     lane_ = context_.built_in(spv::BuiltIn::LocalInvocationIndex, 1)[0];
@@ -146,6 +146,7 @@ class FragmentStage {
     when(has_work, [&] {
       FragmentInputs inputs(shader_, view.primitive, fragment);
       FragmentBody body(shader_, lane_, ~is_live);
+      shader_.identify(inputs.identity(), ~is_live);
       inputs.give_all();
       shader_.open_outputs();
       body.copy([&](const ir::Inst& inst) { return inputs.interpolate(inst); });
@@ -207,9 +208,10 @@ class FragmentStage {
 
 }  // namespace
 
-AttachmentUse lower_fragment_stage(ir::Module& module, const Varyings& inputs, const graphics::PixelState& state) {
+AttachmentUse lower_fragment_stage(ir::Module& module, const Varyings& inputs, const graphics::PixelState& state,
+                                   bool is_checked) {
   legalize::guard_helper_writes(module, module.functions.front().code, {});
-  return FragmentStage(module, inputs, state).run();
+  return FragmentStage(module, inputs, state, is_checked).run();
 }
 
 }  // namespace tepui::cpu::stages

@@ -24,6 +24,8 @@ void give_geometry_inputs(StageShader& shader, const Varyings& inputs, Scalar in
   const auto field = [&](size_t offset) {
     return shader.read(kGeometryInputsBinding, input * kInputWords + static_cast<uint32_t>(offset / sizeof(uint32_t)));
   };
+  shader.identify(vector_of({field(offsetof(GeometryInput, invocation)), field(offsetof(GeometryInput, primitive_id)),
+                             shader.parameter(offsetof(GeometryParameters, view))}));
   const WordSource of_primitive = [&](const analyses::VaryingPart&, VaryingWord word) {
     if (word.built_in == spv::BuiltIn::PrimitiveId) return field(offsetof(GeometryInput, primitive_id));
     if (word.built_in == spv::BuiltIn::InvocationId) return field(offsetof(GeometryInput, invocation));
@@ -72,10 +74,10 @@ GeometryLayout geometry_layout(const ir::Module& module) {
   return layout;
 }
 
-void lower_geometry_stage(ir::Module& module, const Varyings& inputs, const Varyings& outputs) {
+void lower_geometry_stage(ir::Module& module, const Varyings& inputs, const Varyings& outputs, bool is_checked) {
   const GeometryLayout layout = geometry_layout(module);
   Context context(module);
-  StageShader shader(context);
+  StageShader shader(context, is_checked);
   const Scalar lane = context.built_in(spv::BuiltIn::LocalInvocationIndex, 1)[0];
   const Scalar count = shader.parameter(offsetof(GeometryParameters, count));
   const Scalar row = (count + (kLanes - 1)) & ~(kLanes - 1);

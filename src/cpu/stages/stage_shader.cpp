@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "cpu/faults.hpp"
 #include "cpu/stages/bindings.hpp"
 
 namespace tepui::cpu::stages {
@@ -52,8 +53,9 @@ void for_each_wave(Scalar count, const std::function<void(Scalar)>& body) {
   });
 }
 
-StageShader::StageShader(Context& context)
+StageShader::StageShader(Context& context, bool is_checked)
     : context_(context),
+      is_checked_(is_checked),
       inputs_(stage_variables(context.module, StorageClass::Input)),
       outputs_(stage_variables(context.module, StorageClass::Output)) {}
 
@@ -62,6 +64,26 @@ Value StageShader::add_local(Value initial) {
   const Value variable = context_.builder.emit(Op::Variable, type, {}, {static_cast<uint32_t>(StorageClass::Function)});
   context_.store(variable, initial);
   return variable;
+}
+
+void StageShader::identify(const Vector& id, Scalar is_helper) {
+  const ir::Module& module = context_.module;
+  // It is the lowering of printing that reads this built-in.
+  for (const Value input : inputs_) {
+    const std::optional<ir::Words> built_in = module.decoration(module[input], spv::Decoration::BuiltIn);
+    if (built_in && spv::BuiltIn(built_in->front()) == spv::BuiltIn::GlobalInvocationId)
+      give_input(input, context_.join(module.pointee(module[input].type), id));
+  }
+  if (!is_checked_) return;
+  static_assert(StageInvocations::kCount == kLanes);
+  const Scalar lane = context_.built_in(spv::BuiltIn::LocalInvocationIndex, 1)[0];
+  const auto note = [&](size_t offset, Scalar word) {
+    const Scalar index = lane + static_cast<uint32_t>(offset / sizeof(uint32_t));
+    context_.store(pointer(graphics::kInvocationsBinding, index), word.value());
+  };
+  note(offsetof(StageInvocations, is_helper), is_helper ? count(is_helper) : context_.word(0));
+  for (size_t axis = 0; axis < id.size(); ++axis)
+    note(offsetof(StageInvocations, id) + axis * sizeof(StageInvocations::Words), id[axis]);
 }
 
 void StageShader::open_outputs() {

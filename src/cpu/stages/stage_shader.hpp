@@ -21,7 +21,8 @@ class StageShader {
   /// Returns whether it has dealt with the instruction.
   using Special = std::function<bool(ir::Value at, const ir::Inst& inst)>;
 
-  explicit StageShader(Context& context);
+  /// Checked code notes who each lane is, for the message about a fault.
+  explicit StageShader(Context& context, bool is_checked = false);
 
   Context& context() const { return context_; }
   const std::vector<ir::Value>& inputs() const { return inputs_; }
@@ -31,6 +32,9 @@ class StageShader {
   /// An input that is given nothing stays as it is, for the target to supply or refuse.
   void give_input(ir::Value variable, ir::Value contents) { replace(variable, add_local(contents)); }
   void replace(ir::Value variable, ir::Value local) { locals_[variable] = local; }
+  /// Three words that tell this invocation from the others of its draw. What is printed is ordered by them, the last
+  /// first. A helper is not held to the checks.
+  void identify(const Vector& id, Scalar is_helper = {});
   void open_outputs();
   ir::Value contents_of(ir::Value variable) { return context_.load(locals_.at(variable)); }
 
@@ -54,6 +58,7 @@ class StageShader {
   ir::Value copy(const ir::Inst& inst);
 
   Context& context_;
+  const bool is_checked_;
   const std::vector<ir::Value> inputs_, outputs_;
   std::map<ir::Value, ir::Value> locals_;
   ir::Label body_;

@@ -262,6 +262,18 @@ Value assemble_input(Context& context, const ir::Inst& variable, const WordSourc
   return assemble_value(context, context.module.pointee(variable.type), rest, source);
 }
 
+graphics::InputPlane plane_in_picture(const ir::Module& module, const VaryingPart& part, VaryingWord word,
+                                      const graphics::GivenInputs& given) {
+  const ir::Shape shape = module.shape(part.type);
+  const bool is_float = shape.kind == ir::Kind::Float;
+  if (shape.bits == 64) {  // Such an input is flat, so as floats it is (0, 0, 0, 1).
+    constexpr uint32_t kLastWord = 7, kHighWordOfOne = std::bit_cast<uint64_t>(1.0) >> 32;
+    return {.top_left = is_float && word == word_of(part, kLastWord) ? kHighWordOfOne : 0};
+  }
+  const graphics::InputPlane plane = graphics::input_plane(given, word.index, is_float);
+  return part.interpolation == analyses::Interpolation::Flat ? graphics::InputPlane{.top_left = plane.top_left} : plane;
+}
+
 void for_each_output_word(StageShader& shader,
                           const std::function<void(const VaryingPart&, VaryingWord, Scalar)>& take) {
   Context& context = shader.context();

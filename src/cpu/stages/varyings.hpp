@@ -40,6 +40,10 @@ std::optional<ir::Inst> for_one_vertex(ir::Module& module, ir::Value input);
 using WordSource = std::function<Scalar(const analyses::VaryingPart& part, VaryingWord word)>;
 /// The contents of an input. None if `source` has none.
 ir::Value assemble_input(Context& context, const ir::Inst& variable, const WordSource& source);
+/// What a word of an input with a location holds when a fragment shader is drawn over a whole picture. If the input is
+/// flat, the plane is level.
+graphics::InputPlane plane_in_picture(const ir::Module& module, const analyses::VaryingPart& part, VaryingWord word,
+                                      const graphics::GivenInputs& given);
 /// Calls `take` with the bits of each word of each output.
 void for_each_output_word(
     StageShader& shader,

@@ -18,6 +18,10 @@ class AttributeFetch {
         vertex_index_(shader.read(kVertexIndicesBinding, vertex)),
         instance_index_(shader.read(kInstanceIndicesBinding, vertex)) {}
 
+  Vector identity() {
+    return vector_of({vertex_index_, instance_index_, shader_.parameter(offsetof(VertexParameters, view))});
+  }
+
   Scalar input_word(const analyses::VaryingPart& part, VaryingWord word) {
     switch (word.built_in) {
       case spv::BuiltIn::Max: return attribute_word(part, word);
@@ -111,10 +115,11 @@ class AttributeFetch {
 
 }  // namespace
 
-void lower_vertex_stage(ir::Module& module, const graphics::VertexFetch& fetch, const Varyings& outputs) {
+void lower_vertex_stage(ir::Module& module, const graphics::VertexFetch& fetch, const Varyings& outputs,
+                        bool is_checked) {
   const bool must_skip_spare_lanes = has_side_effects(module);
   Context context(module);
-  StageShader shader(context);
+  StageShader shader(context, is_checked);
   const Scalar lane = context.built_in(spv::BuiltIn::LocalInvocationIndex, 1)[0];
   const Scalar count = shader.parameter(offsetof(VertexParameters, count));
   for_each_wave(count, [&](Scalar wave) {
@@ -125,6 +130,7 @@ void lower_vertex_stage(ir::Module& module, const graphics::VertexFetch& fetch, 
     };
     for (const ir::Value input : shader.inputs())
       if (const ir::Value contents = assemble_input(context, module[input], source)) shader.give_input(input, contents);
+    shader.identify(attributes.identity());
     shader.open_outputs();
     shader.copy_body_if(must_skip_spare_lanes ? vertex < count : context.scalars.truth(true));
     store_vertex(shader, outputs, wave * (kLanes * outputs.layout.words) + lane);

@@ -4,6 +4,14 @@
 
 namespace tepui::driver {
 
+void report(VkPipeline pipeline, const runtime::host::DispatchResult& result) {
+  if (!result.printed.empty()) {
+    std::fwrite(result.printed.data(), 1, result.printed.size(), stdout);
+    std::fflush(stdout);
+  }
+  if (!result.failure.empty()) throw DispatchFailure(pipeline, result.failure);
+}
+
 void Dispatch::run(Context& context) const {
   context.progress.refuse_if_lost();
   if (context.skips_work) return;
@@ -28,11 +36,7 @@ void Dispatch::run(Context& context) const {
   } catch (const std::exception& error) {
     result.failure = error.what();
   }
-  if (!result.printed.empty()) {
-    std::fwrite(result.printed.data(), 1, result.printed.size(), stdout);
-    std::fflush(stdout);
-  }
-  if (!result.failure.empty()) throw DispatchFailure(pipeline, result.failure);
+  report(pipeline, result);
   context.compute_invocations += group_count * code->invocations_per_group();
 }
 

@@ -30,4 +30,7 @@ class DispatchFailure : public std::runtime_error {
   VkPipeline pipeline_;
 };
 
+/// Writes what was printed, and throws a DispatchFailure if there was a failure.
+void report(VkPipeline pipeline, const runtime::host::DispatchResult& result);
+
 }  // namespace tepui::driver

@@ -45,7 +45,12 @@ DrawRange range_in(const std::byte* record, bool is_indexed) {
 void Drawing::flush() {
   renderer_.flush();
   if (!time_limit_ || !timeout_seconds_) return;
-  if (time_limit_->has_run_out()) fail("draws took longer than the time limit of {} s", *timeout_seconds_);
+  if (time_limit_->has_run_out()) {
+    const std::string failure = format("draws took longer than the time limit of {} s", *timeout_seconds_);
+    void* const running = time_limit_->first_stopped();
+    if (running == nullptr) fail("{}", failure);
+    throw DispatchFailure(static_cast<VkPipeline>(running), failure);
+  }
   time_limit_.reset();
   prepared_ = nullptr;
 }
@@ -56,6 +61,7 @@ void Drawing::set_target(const render::Target& target) {
   target_ = target;
   prepared_ = nullptr;
   next_.state = nullptr;
+  stages_ = nullptr;
 }
 
 void Drawing::clear(uint32_t attachment, const graphics::Texel& value, const graphics::Rectangle& area,
@@ -71,7 +77,7 @@ void Drawing::count_samples(bool counts) {
   prepared_ = nullptr;
 }
 
-std::shared_ptr<const render::Stages> Drawing::bind_stages(const BoundGraphics& bound) {
+std::shared_ptr<const render::BoundStages> Drawing::bind_stages(const BoundGraphics& bound) {
   render::FixedState fixed = bound.state->fixed;
   graphics::PixelState& pixels = fixed.pixels;
   pixels.samples = static_cast<uint8_t>(target_.samples);
@@ -83,6 +89,10 @@ std::shared_ptr<const render::Stages> Drawing::bind_stages(const BoundGraphics& 
   pixels.tests_stencil &= format_of(target_.attachments[kStencilAttachment]).has_value();
   render::Resources resources = bound.resources;
   if (timeout_seconds_) resources.time_limit = time_limit_ ? &*time_limit_ : &time_limit_.emplace(*timeout_seconds_);
+  resources.owner = bound.pipeline;
+  std::vector<std::span<std::byte>> addressed;
+  if (addressed_buffers_ != nullptr) addressed = addressed_buffers_->all();
+  resources.addressed_buffers = addressed;
   try {
     return bound.code->bind(fixed, bound.state->values, resources, !bound.state->raster.discards_all);
   } catch (const std::exception& error) {
@@ -99,7 +109,8 @@ void Drawing::prepare(const BoundGraphics& bound) {
     set_target(target_);
   }
   auto made = std::make_shared<render::DrawState>();
-  made->stages = prepared_ != nullptr && have_same_stages(*prepared_, bound) ? next_.state->stages : bind_stages(bound);
+  if (prepared_ == nullptr || !have_same_stages(*prepared_, bound)) stages_ = bind_stages(bound);
+  made->stages = stages_;
   std::ranges::copy(bound.streams, made->streams.begin());
   made->topology = state.topology;
   made->restarts_primitives = state.restarts_primitives;
@@ -121,6 +132,10 @@ void Drawing::draw(const BoundGraphics& bound, const DrawRange& range) {
   next_.draw_index = range.draw_index;
   next_.feedback = feedback_ ? &*feedback_ : nullptr;
   renderer_.draw(next_);
+  if (!stages_->has_reports()) return;
+  renderer_.flush();
+  prepared_ = nullptr;  // The next draw starts with empty reports.
+  report(bound.pipeline, stages_->report());
 }
 
 void DrawIndirect::run(Context& context) const {

@@ -50,15 +50,17 @@ struct DrawRange {
 
 class Drawing {
  public:
-  explicit Drawing(const Settings& settings)
-      : timeout_seconds_(settings.timeout_seconds), renderer_(settings.threads) {}
+  Drawing(const Settings& settings, const AddressedBuffers& addressed_buffers)
+      : timeout_seconds_(settings.timeout_seconds),
+        addressed_buffers_(settings.is_checked ? &addressed_buffers : nullptr),
+        renderer_(settings.threads) {}
 
   const render::Target& target() const { return target_; }
   void set_target(const render::Target& target);
   /// `value` has the bits of a VkClearColorValue, or of one depth or stencil value.
   void clear(uint32_t attachment, const graphics::Texel& value, const graphics::Rectangle& area, uint32_t first_layer,
              uint32_t layers);
-  /// Throws a DispatchFailure if a late compile fails.
+  /// Throws a DispatchFailure if a late compile or a check fails. A draw that prints or checks is finished at once.
   void draw(const BoundGraphics& bound, const DrawRange& range);
   /// Fails if the draws since the last flush have passed the time limit. So does set_target().
   void flush();
@@ -69,17 +71,19 @@ class Drawing {
   const render::Counters& counters() const { return renderer_.counters(); }
 
  private:
-  std::shared_ptr<const render::Stages> bind_stages(const BoundGraphics& bound);
+  std::shared_ptr<const render::BoundStages> bind_stages(const BoundGraphics& bound);
   void prepare(const BoundGraphics& bound);
 
   const std::optional<double> timeout_seconds_;
-  std::optional<render::TimeLimit> time_limit_;  ///< It runs from a draw to the next flush.
+  const AddressedBuffers* const addressed_buffers_;  ///< Null unless accesses are checked.
+  std::optional<render::TimeLimit> time_limit_;      ///< It runs from a draw to the next flush.
   render::Renderer renderer_;
   render::Target target_;
   std::optional<render::Feedback> feedback_;
   bool counts_samples_ = false;
   /// What `next_.state` was made for, or null. Command lists outlive a pass, so an address is not reused within one.
   const BoundGraphics* prepared_ = nullptr;
+  std::shared_ptr<const render::BoundStages> stages_;  ///< Those of `next_.state`.
   render::Draw next_;
 };
 

@@ -28,7 +28,7 @@ void report_loss(Device& device, const std::exception& error) {
 }  // namespace
 
 Queue::Queue(Device& device)
-    : drawing_(device.instance().settings()),
+    : drawing_(device.instance().settings(), device.addressed_buffers()),
       thread_({.progress = device.progress(),
                .settings = device.instance().settings(),
                .addressed_buffers = device.addressed_buffers(),

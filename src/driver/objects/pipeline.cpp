@@ -138,8 +138,12 @@ GraphicsPipeline code_for(Device& device, PipelineCache*, const VkGraphicsPipeli
                           const std::string& name) {
   const Clock::time_point start = Clock::now();
   const std::vector<const runtime::host::SetLayout*> sets = set_layouts_of(info.layout);
-  render::PipelineDescription description = {
-      .name = name, .sets = sets, .writes_perf_map = device.instance().settings().writes_perf_map};
+  const Settings& settings = device.instance().settings();
+  render::PipelineDescription description = {.name = name,
+                                             .sets = sets,
+                                             .is_checked = settings.is_checked,
+                                             .prints = settings.prints,
+                                             .writes_perf_map = settings.writes_perf_map};
   std::vector<std::vector<runtime::host::Specialization>> constants(info.stageCount);
   for (uint32_t index = 0; index < info.stageCount; ++index) {
     const VkPipelineShaderStageCreateInfo& stage = info.pStages[index];

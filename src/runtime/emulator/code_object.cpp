@@ -241,8 +241,10 @@ Kernel load_kernel(std::string_view bytes, std::string_view name) {
   kernel.is_fragment = metadata[".tepui_stage"].text == "fragment";
   if (!kernel.is_fragment) read_workgroup_size(metadata, kernel);
   kernel.pixel_inputs = metadata[".tepui_ps_input_addr"].word();
-  for (const Metadata& input : metadata[".tepui_inputs"].children)
-    kernel.float_attributes.push_back(input[".integer"].number == 0 && !input[".built_in"].present);
+  for (const Metadata& input : metadata[".tepui_inputs"].children) {
+    Attribute& attribute = kernel.attributes.emplace_back(Attribute{.is_float = input[".integer"].number == 0});
+    if (!input[".built_in"].present) attribute.location = input[".location"].word();
+  }
   return kernel;
 }
 

@@ -48,6 +48,12 @@ struct Extent {
   uint64_t offset = 0, size = 0;
 };
 
+/// Four words of a fragment shader's inputs.
+struct Attribute {
+  std::optional<uint32_t> location;  ///< None for a built-in.
+  bool is_float = false;
+};
+
 struct Kernel {
   std::string name;
   runtime::Bytes image;  ///< The loaded segments. Offsets are into this.
@@ -67,8 +73,8 @@ struct Kernel {
   graphics::Printing printing;
 
   bool is_fragment = false;
-  uint32_t pixel_inputs = 0;           ///< SPI_PS_INPUT_ADDR.
-  std::vector<bool> float_attributes;  ///< For each attribute, whether it is a float varying.
+  uint32_t pixel_inputs = 0;  ///< SPI_PS_INPUT_ADDR.
+  std::vector<Attribute> attributes;
 };
 
 constexpr uint64_t kMaxCodeObjectBytes = uint64_t{1} << 28;

@@ -33,11 +33,14 @@ struct Plane {
 };
 
 Plane plane_of(const Wave& wave, const Operands& operands) {
-  const std::vector<bool>& attributes = pixels_of(wave).kernel.float_attributes;
+  const std::vector<Attribute>& attributes = pixels_of(wave).kernel.attributes;
   if (wave.scalar(kM0) != PixelWave::kPrimitiveMask) fail("m0 does not hold the primitive mask");
   if (operands.attribute >= attributes.size()) fail("the shader declares only {} attributes", attributes.size());
-  constexpr Plane kChannels[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 0}, {0, 0, 1}};
-  return attributes[operands.attribute] ? kChannels[operands.channel] : Plane();
+  const Attribute& attribute = attributes[operands.attribute];
+  if (!attribute.location) return {};
+  const graphics::InputPlane plane = graphics::input_plane(
+      pixels_of(wave).target.inputs, 4 * *attribute.location + operands.channel, attribute.is_float);
+  return {plane.across, plane.down, from_bits<float>(plane.top_left)};
 }
 
 template <bool kSecondStep>
@@ -63,7 +66,7 @@ void move_parameter(Wave& wave, In instruction) {
 }
 
 void export_values(Wave& wave, In instruction) {
-  constexpr unsigned kNullTarget = 9;
+  constexpr unsigned kDepthTarget = 8, kNullTarget = 9, kSampleMaskChannel = 2;
   PixelWave& pixels = pixels_of(wave);
   const unsigned target = instruction[{9, 4}];
   const bool compressed = instruction.flag(10), done = instruction.flag(11), valid_mask = instruction.flag(12);
@@ -78,14 +81,17 @@ void export_values(Wave& wave, In instruction) {
     const unsigned low = 32 + 8 * (compressed ? channel / 2 : channel), index = instruction[{low + 7, low}];
     const Lanes& values = wave.vector(index);
     wave.hold(kFirstVgpr + index, Queue::Export);
-    for (const unsigned lane : SetBits(target == 0 ? wave.exec() : 0))
-      pixels.colours[lane][channel] =
+    for (const unsigned lane : SetBits(target == kDepthTarget && channel == kSampleMaskChannel ? wave.exec() : 0))
+      pixels.masked_out |= uint64_t{~values[lane] & 1} << lane;
+    for (const unsigned lane : SetBits(target < pixels.colours.size() ? wave.exec() : 0))
+      pixels.colours[target][lane][channel] =
           compressed ? half_to_float(values[lane] >> channel % 2 * 16) : from_bits<float>(values[lane]);
   }
   pixels.done = done;
-  for (const unsigned lane : SetBits(done ? wave.exec() : 0)) {
+  for (const unsigned lane : SetBits(done ? wave.exec() & ~pixels.masked_out : 0)) {
     const auto [x, y] = pixels.position(lane);
-    if (pixels.covers(lane)) pixels.target.pixels[size_t{y} * pixels.target.width + x] = pixels.colours[lane];
+    for (size_t location = 0; pixels.covers(lane) && location < pixels.colours.size(); ++location)
+      pixels.target.picture(location)[size_t{y} * pixels.target.width + x] = pixels.colours[location][lane];
   }
 }
 

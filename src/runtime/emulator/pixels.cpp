@@ -29,10 +29,11 @@ void PixelWave::start(Wave& wave) {
   constexpr unsigned kPositionW = 11;
   if (kernel.is_strict && bit(kernel.pixel_inputs, kPositionW) && Field{3, 0}.of(kernel.pixel_inputs) == 0)
     fail("a fragment shader that enables the position's w must enable a perspective input");
+  for (const graphics::TexelFormat format : target.formats)
+    colours.emplace_back().fill(std::bit_cast<std::array<float, 4>>(graphics::background_of(format)));
   uint64_t exec = 0;
   for (unsigned lane = 0; lane < wave.size; ++lane) {
     exec |= uint64_t{covers(lane)} << lane;
-    colours[lane] = {0, 0, 0, 1};
     const auto [x, y] = position(lane);
     const uint32_t i = to_bits(barycentrics(lane)[0]), j = to_bits(barycentrics(lane)[1]), one = to_bits(1.0F);
     const auto centre = [](uint32_t pixel) { return to_bits(static_cast<float>(pixel) + 0.5F); };

@@ -16,7 +16,8 @@ struct PixelWave {
   const Kernel& kernel;
   runtime::Target& target;
   uint32_t left, top;
-  std::array<std::array<float, 4>, 64> colours = {};
+  std::vector<std::array<std::array<float, 4>, 64>> colours;  ///< By location and lane.
+  uint64_t masked_out = 0;  ///< The lanes whose exported sample mask lacks the one sample.
   bool done = false;
 
   /// Sets EXEC and the input VGPRs.

@@ -19,9 +19,10 @@ class Bindings {
   /// Returns the device address by which the code reaches these bytes, and no others.
   uint64_t give_address(std::span<std::byte> bytes);
 
-  /// These two are valid until the next give_address().
+  /// These three are valid until the next give_address().
   cpu::Arguments& arguments() { return *reinterpret_cast<cpu::Arguments*>(storage_.data()); }
   std::span<std::byte> push_constants() { return arguments().push_constants; }
+  std::span<const cpu::BufferEntry> arguments_and_table() const { return storage_; }
 
  private:
   const wave::Interface& interface_;

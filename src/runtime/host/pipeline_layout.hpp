@@ -34,6 +34,8 @@ class PipelineLayout {
 /// The copies that fill one kernel's buffer table.
 class TablePlan {
  public:
+  /// It copies nothing.
+  TablePlan() = default;
   TablePlan(const PipelineLayout& layout, const wave::Interface& interface);
 
   size_t entry_count() const { return entry_count_; }
@@ -59,7 +61,7 @@ class TablePlan {
   std::vector<Copy> copies_;
   std::vector<WholeSet> whole_sets_;
   std::optional<uint32_t> own_start_;  ///< The entry that gets the start of the table itself.
-  size_t entry_count_;
+  size_t entry_count_ = 0;
 };
 
 }  // namespace tepui::runtime::host

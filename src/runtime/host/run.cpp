@@ -46,21 +46,28 @@ class WorkingCopies {
 
 }  // namespace
 
+double repeat_on_copies(const wave::Interface& interface, Job& job, const std::function<void(host::Bindings&)>& run) {
+  double fastest = std::numeric_limits<double>::infinity();
+  host::Bindings bindings(interface);
+  WorkingCopies copies(job, bindings);
+  for (unsigned round = 0; round < std::max(job.repeat, 1U); ++round) {
+    copies.restore();
+    const Stopwatch running;
+    run(bindings);
+    fastest = std::min(fastest, running.milliseconds());
+  }
+  copies.write_back();
+  return fastest;
+}
+
 Outcome run_on_cpu(const cpu::Kernel& kernel, Job& job) {
   const Stopwatch mapping;
   const host::Executable executable(kernel);
-  Outcome outcome = {.compile_ms = mapping.milliseconds(), .run_ms = std::numeric_limits<double>::infinity()};
-
-  host::Bindings bindings(executable.interface());
-  WorkingCopies copies(job, bindings);
-  for (unsigned run = 0; run < std::max(job.repeat, 1U); ++run) {
-    copies.restore();
+  Outcome outcome = {.compile_ms = mapping.milliseconds()};
+  outcome.run_ms = repeat_on_copies(executable.interface(), job, [&](host::Bindings& bindings) {
     const host::FloatModes float_modes(job.callers_mxcsr);
-    const Stopwatch running;
     executable.dispatch(bindings, {job.groups, job.threads, job.timeout_seconds});
-    outcome.run_ms = std::min(outcome.run_ms, running.milliseconds());
-  }
-  copies.write_back();
+  });
   return outcome;
 }
 

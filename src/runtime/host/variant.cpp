@@ -24,26 +24,6 @@ std::string timeout_message(const PipelineDispatch& dispatch) {
   return format("the dispatch did not finish within the time limit of {} s", dispatch.timeout_seconds.value_or(0));
 }
 
-/// Sorts the buffers, and joins those that overlap.
-std::vector<cpu::AddressRange> address_ranges(std::span<const std::span<std::byte>> buffers) {
-  std::vector<cpu::AddressRange> all, joined;
-  for (const std::span<std::byte> buffer : buffers) {
-    const auto address = reinterpret_cast<uintptr_t>(buffer.data());
-    all.push_back({.high = static_cast<uint32_t>(address >> 32),
-                   .begin = static_cast<uint32_t>(address),
-                   .end = static_cast<uint32_t>(address + buffer.size())});
-  }
-  std::ranges::sort(all, {}, [](const cpu::AddressRange& range) { return std::pair(range.high, range.begin); });
-  for (const cpu::AddressRange& range : all) {
-    if (!joined.empty() && joined.back().high == range.high && range.begin < joined.back().end) {
-      joined.back().end = std::max(joined.back().end, range.end);
-    } else {
-      joined.push_back(range);
-    }
-  }
-  return joined;
-}
-
 }  // namespace
 
 Variant::Variant(cpu::Kernel kernel, graphics::Printing printing, const PipelineLayout& layout)
@@ -80,7 +60,7 @@ DispatchResult Variant::run_with_reports(cpu::Arguments& arguments, std::span<cp
   std::optional<Pages> records;
   if (!printing_.messages.empty()) bind(graphics::kPrintedBinding, records.emplace(kPrintBufferBytes).bytes());
   cpu::Fault fault;
-  std::vector<cpu::AddressRange> ranges = address_ranges(dispatch.addressed_buffers);
+  std::vector<cpu::AddressRange> ranges = cpu::address_ranges(dispatch.addressed_buffers);
   bind(graphics::kFaultBinding, std::as_writable_bytes(std::span(&fault, 1)));
   bind(graphics::kStopBinding, std::as_writable_bytes(std::span(&arguments.stop, 1)));
   bind(graphics::kAddressedBinding, std::as_writable_bytes(std::span(ranges)));

@@ -26,11 +26,29 @@ StreamParameters parameters_of(const VertexStream& stream, const graphics::Verte
   return parameters;
 }
 
+std::string name_vertex(const std::array<uint32_t, 3>& id) {
+  return format("vertex {} of instance {}", static_cast<int32_t>(id[0]), id[1]);
+}
+
+std::string name_geometry_invocation(const std::array<uint32_t, 3>& id) {
+  return format("invocation {} of the geometry shader for primitive {}", id[0], id[1]);
+}
+
+std::string name_pixel(const std::array<uint32_t, 3>& id) {
+  return format("pixel ({}, {}){}", id[0], id[1], id[2] == 0 ? "" : format(" of layer {}", id[2]));
+}
+
 }  // namespace
 
-BoundCode::BoundCode(std::shared_ptr<const StageCode> code, const Resources& resources)
-    : code_(std::move(code)), time_limit_(resources.time_limit) {
+BoundCode::BoundCode(std::shared_ptr<const StageCode> code, const Resources& resources, InvocationNamer name_invocation)
+    : code_(std::move(code)), time_limit_(resources.time_limit), owner_(resources.owner) {
   if (!code_) return;
+  if (code_->has_reports())
+    reports_ = std::make_unique<StageReports>(*code_, name_invocation, resources.addressed_buffers);
+  if (!resources.arguments_and_table.empty()) {
+    storage_.assign(resources.arguments_and_table.begin(), resources.arguments_and_table.end());
+    return;
+  }
   storage_.resize(cpu::kEntriesBeforeTable + code_->plan.entry_count());
   cpu::Arguments& arguments = *new (storage_.data()) cpu::Arguments;
   const size_t push_bytes = std::min(resources.push_constants.size(), sizeof arguments.push_constants);
@@ -46,19 +64,26 @@ void BoundCode::call(const StageBuffers& buffers) const {
   std::pmr::vector<cpu::BufferEntry> storage(storage_.begin(), storage_.end(), &memory);
   const std::span<cpu::BufferEntry> table = std::span(storage).subspan(cpu::kEntriesBeforeTable);
   code_->plan.relocate(table);
-  for (const auto& [entry, binding] : code_->stage_entries) table[entry] = buffers[binding];
   cpu::Arguments& arguments = *reinterpret_cast<cpu::Arguments*>(storage.data());
   std::optional<TimeLimit::Watch> watch;
-  if (time_limit_ != nullptr) watch.emplace(*time_limit_, arguments.stop);
-  code_->executable.run_one_group(arguments);
+  if (time_limit_ != nullptr) watch.emplace(*time_limit_, arguments.stop, owner_);
+  const auto run = [&](const StageBuffers& all) {
+    for (const auto& [entry, binding] : code_->stage_entries) table[entry] = all[binding];
+    code_->executable.run_one_group(arguments);
+  };
+  if (reports_) {
+    reports_->call(buffers, arguments.stop, run);
+  } else {
+    run(buffers);
+  }
 }
 
 BoundStages::BoundStages(StageFacts facts, StageCodes codes, const FixedState& state,
                          const graphics::PixelValues& values, const Resources& resources)
     : facts_(std::move(facts)),
-      vertex_(codes.vertex, resources),
-      geometry_(codes.geometry, resources),
-      fragment_(codes.fragment, resources),
+      vertex_(codes.vertex, resources, name_vertex),
+      geometry_(codes.geometry, resources, name_geometry_invocation),
+      fragment_(codes.fragment, resources, name_pixel),
       fetch_(state.fetch),
       values_(values) {
   if (!codes.fragment) return;
@@ -72,7 +97,7 @@ void BoundStages::shade_vertices(const VertexWork& work) const {
                                  .base_instance = work.base_instance,
                                  .draw_index = work.draw_index,
                                  .view = work.view};
-  BoundCode::StageBuffers buffers;
+  StageBuffers buffers;
   for (uint32_t location = 0; location < graphics::kMaxVertexAttributes; ++location) {
     if (fetch_.formats[location].bits[0] == 0) continue;
     parameters.streams[location] = parameters_of(work.streams[location], fetch_.formats[location]);
@@ -87,7 +112,7 @@ void BoundStages::shade_vertices(const VertexWork& work) const {
 
 void BoundStages::shade_geometry(const GeometryWork& work) const {
   const GeometryParameters parameters = {.count = static_cast<uint32_t>(work.inputs.size()), .view = work.view};
-  BoundCode::StageBuffers buffers;
+  StageBuffers buffers;
   buffers[kParametersBinding] = entry_for(std::span(&parameters, 1));
   buffers[kVerticesInBinding] = entry_for(work.input_vertices);
   buffers[kGeometryInputsBinding] = entry_for(work.inputs);
@@ -104,7 +129,7 @@ uint64_t BoundStages::shade_fragments(const FragmentWork& work) const {
                                          .view = work.view,
                                          .values = values_};
   std::array<uint32_t, kLanes> counts = {};
-  BoundCode::StageBuffers buffers;
+  StageBuffers buffers;
   buffers[kParametersBinding] = entry_for(std::span(&parameters, 1));
   buffers[kVerticesInBinding] = entry_for(work.vertices);
   buffers[kPrimitivesBinding] = entry_for(work.primitives);
@@ -115,6 +140,17 @@ uint64_t BoundStages::shade_fragments(const FragmentWork& work) const {
     buffers[kFirstTileBinding + attachment] = entry_for(work.tiles[attachment]);
   fragment_.call(buffers);
   return std::accumulate(counts.begin(), counts.end(), uint64_t{0});
+}
+
+bool BoundStages::has_reports() const {
+  return vertex_.reports() != nullptr || geometry_.reports() != nullptr || fragment_.reports() != nullptr;
+}
+
+host::DispatchResult BoundStages::report() const {
+  host::DispatchResult result;
+  for (const BoundCode* code : {&vertex_, &geometry_, &fragment_})
+    if (code->reports() != nullptr) code->reports()->add_to(result);
+  return result;
 }
 
 }  // namespace tepui::runtime::render

@@ -22,8 +22,11 @@ function @1
   Return
 )";
 
-passes::Options optimizer_options() {
-  return {.level = passes::Level::Speed, .costs = x86::cost_model(), .strip_nonsemantic = true};
+passes::Options optimizer_options(const PipelineDescription& description) {
+  // The optimizer may remove an access that is out of range, so checked code goes without it.
+  return {.level = description.is_checked ? passes::Level::None : passes::Level::Speed,
+          .costs = x86::cost_model(),
+          .strip_nonsemantic = !description.prints};
 }
 
 /// One name may serve an entry point of each stage.
@@ -43,11 +46,10 @@ void drop_other_stages(ir::Module& module, spv::ExecutionModel stage) {
   module.preamble = std::move(preamble);
 }
 
-ir::Module read_stage(const ShaderDescription& shader, spv::ExecutionModel stage) {
+ir::Module read_stage(const ShaderDescription& shader, spv::ExecutionModel stage, passes::Options options) {
   ir::Module module = reader::read(shader.spirv);
   drop_other_stages(module, stage);
   host::set_defaults(module, shader.specializations);
-  passes::Options options = optimizer_options();
   options.entry = shader.entry;
   passes::optimize(module, options);
   return module;
@@ -75,48 +77,53 @@ graphics::PixelState essential(graphics::PixelState state) {
 Pipeline::Pipeline(const PipelineDescription& description) : layout_(description.sets) {
   namespace stages = cpu::stages;
   const host::FloatModes modes(host::kDefaultFloatModes);
+  const passes::Options options = optimizer_options(description);
+  const bool is_checked = description.is_checked;
   const auto make_variants = [&](ir::Module module, std::string_view stage, StageVariants::Lowering lowering) {
     const std::string perf_name = description.writes_perf_map ? format("{} ({})", description.name, stage) : "";
-    return std::make_unique<StageVariants>(std::move(module), optimizer_options(), layout_, std::move(lowering),
+    return std::make_unique<StageVariants>(std::move(module), options, layout_, std::move(lowering), is_checked,
                                            perf_name);
   };
   // From the last stage to the first, since each keeps only the outputs that the next one reads.
   ir::Module fragment = description.fragment.spirv.empty()
                             ? ir::parse(kEmptyFragmentShader)
-                            : read_stage(description.fragment, spv::ExecutionModel::Fragment);
+                            : read_stage(description.fragment, spv::ExecutionModel::Fragment, options);
   std::set<stages::VaryingWord> read_later = stages::words_read(fragment);
   std::optional<ir::Module> geometry;
   if (!description.geometry.spirv.empty()) {
-    geometry = read_stage(description.geometry, spv::ExecutionModel::Geometry);
+    geometry = read_stage(description.geometry, spv::ExecutionModel::Geometry, options);
     facts_.geometry = stages::geometry_layout(*geometry);
     after_geometry_ = stages::lay_out_outputs(*geometry, read_later, true);
     facts_.after_geometry = after_geometry_.layout;
     read_later = stages::words_read(*geometry);
   }
-  ir::Module vertex = read_stage(description.vertex, spv::ExecutionModel::Vertex);
+  ir::Module vertex = read_stage(description.vertex, spv::ExecutionModel::Vertex, options);
   after_vertex_ = stages::lay_out_outputs(vertex, read_later, !geometry);
   facts_.after_vertex = after_vertex_.layout;
   for (const stages::VaryingWord& word : stages::words_read(vertex))
     if (word.built_in == spv::BuiltIn::Max && word.location() < graphics::kMaxVertexAttributes)
       locations_read_ |= 1U << word.location();
 
-  vertex_ = make_variants(std::move(vertex), "vertex", [this](ir::Module& module, const FixedState& state) {
-    stages::lower_vertex_stage(module, state.fetch, after_vertex_);
+  vertex_ = make_variants(std::move(vertex), "vertex", [this, is_checked](ir::Module& module, const FixedState& state) {
+    stages::lower_vertex_stage(module, state.fetch, after_vertex_, is_checked);
     return stages::AttachmentUse();
   });
   if (geometry) {
-    geometry_ = make_variants(std::move(*geometry), "geometry", [this](ir::Module& module, const FixedState&) {
-      stages::lower_geometry_stage(module, after_vertex_, after_geometry_);
-      return stages::AttachmentUse();
-    });
+    geometry_ =
+        make_variants(std::move(*geometry), "geometry", [this, is_checked](ir::Module& module, const FixedState&) {
+          stages::lower_geometry_stage(module, after_vertex_, after_geometry_, is_checked);
+          return stages::AttachmentUse();
+        });
   }
-  fragment_ = make_variants(std::move(fragment), "fragment", [this](ir::Module& module, const FixedState& state) {
-    return stages::lower_fragment_stage(module, geometry_ ? after_geometry_ : after_vertex_, state.pixels);
-  });
+  fragment_ =
+      make_variants(std::move(fragment), "fragment", [this, is_checked](ir::Module& module, const FixedState& state) {
+        return stages::lower_fragment_stage(module, geometry_ ? after_geometry_ : after_vertex_, state.pixels,
+                                            is_checked);
+      });
 }
 
-std::shared_ptr<const Stages> Pipeline::bind(const FixedState& state, const graphics::PixelValues& values,
-                                             const Resources& resources, bool rasterizes) const {
+std::shared_ptr<const BoundStages> Pipeline::bind(const FixedState& state, const graphics::PixelValues& values,
+                                                  const Resources& resources, bool rasterizes) const {
   FixedState for_vertices;
   for (uint32_t location = 0; location < graphics::kMaxVertexAttributes; ++location)
     if ((locations_read_ >> location & 1) != 0) for_vertices.fetch.formats[location] = state.fetch.formats[location];

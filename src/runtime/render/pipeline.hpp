@@ -19,6 +19,8 @@ struct PipelineDescription {
   std::string name;  ///< For the perf map.
   ShaderDescription vertex, geometry, fragment;
   std::span<const host::SetLayout* const> sets;  ///< By number. One that no shader uses may be null.
+  /// As in host::PipelineDescription. BoundStages::report() has the outcome.
+  bool is_checked = false, prints = false;
   bool writes_perf_map = false;
 };
 
@@ -31,8 +33,8 @@ class Pipeline {
 
   /// What it gives may outlive the pipeline. Any threads may call it at once. It may compile, and so may throw as the
   /// constructor does. Without `rasterizes`, there is no fragment stage to call.
-  std::shared_ptr<const Stages> bind(const FixedState& state, const graphics::PixelValues& values,
-                                     const Resources& resources, bool rasterizes = true) const;
+  std::shared_ptr<const BoundStages> bind(const FixedState& state, const graphics::PixelValues& values,
+                                          const Resources& resources, bool rasterizes = true) const;
 
  private:
   const host::PipelineLayout layout_;

@@ -14,35 +14,42 @@ constexpr ptrdiff_t kMaxImageVariants = 8;
 /// Past this, the one that has gone unused for longest is dropped.
 constexpr size_t kMaxStageVariants = 256;
 
-x86::Options target_options(const host::PipelineLayout& layout) {
+x86::Options target_options(const host::PipelineLayout& layout, bool is_checked) {
   const auto find_buffers = [&layout](uint32_t set, uint32_t binding) { return layout.find_buffers(set, binding); };
-  return {.lanes = cpu::stages::kLanes, .environment = {.has_real_addresses = true, .find_buffers = find_buffers}};
+  return {.lanes = cpu::stages::kLanes,
+          .environment = {.has_real_addresses = true, .is_checked = is_checked, .find_buffers = find_buffers}};
 }
 
 }  // namespace
 
-StageCode::StageCode(const cpu::Kernel& kernel, const host::PipelineLayout& layout, cpu::stages::AttachmentUse use)
-    : executable(kernel), plan(layout, kernel.interface), attachments(use) {
+StageCode::StageCode(const cpu::Kernel& kernel, host::TablePlan table_plan, cpu::stages::AttachmentUse use,
+                     graphics::Printing messages)
+    : executable(kernel),
+      plan(std::move(table_plan)),
+      attachments(use),
+      printing(std::move(messages)),
+      checked_sites(kernel.checked_sites) {
   for (const wave::BufferBinding& buffer : kernel.interface.buffers) {
     const bool is_of_stage =
-        buffer.binding >= cpu::stages::kParametersBinding && buffer.binding < cpu::stages::kEndOfStageBindings;
-    if (buffer.set == graphics::kReservedSet && is_of_stage)
-      stage_entries.emplace_back(buffer.first, cpu::stages::StageBinding(buffer.binding));
+        buffer.binding >= graphics::kPrintedBinding && buffer.binding < cpu::stages::kEndOfStageBindings;
+    if (buffer.set == graphics::kReservedSet && is_of_stage) stage_entries.emplace_back(buffer.first, buffer.binding);
   }
 }
 
 StageVariants::StageVariants(ir::Module module, passes::Options options, const host::PipelineLayout& layout,
-                             Lowering lowering, std::string perf_name)
+                             Lowering lowering, bool is_checked, std::string perf_name)
     : module_(std::move(module)),
       options_(std::move(options)),
       layout_(layout),
       lowering_(std::move(lowering)),
+      is_checked_(is_checked),
       perf_name_(std::move(perf_name)) {
   // A copy goes far enough to find all that would fail at a draw.
   ir::Module copy = module_;
   cpu::stages::AttachmentUse use;
   images_ = cpu::lower_graphics(copy, graphics_options({}, host::plainest_state, use)).images;
-  for (const wave::BufferBinding& buffer : x86::lower(copy, options_, target_options(layout_)).interface.buffers)
+  for (const wave::BufferBinding& buffer :
+       x86::lower(copy, options_, target_options(layout_, is_checked_)).interface.buffers)
     if (buffer.set != graphics::kReservedSet) layout_.binding(buffer.set, buffer.binding);
 }
 
@@ -50,6 +57,7 @@ cpu::GraphicsOptions StageVariants::graphics_options(const FixedState& state, cp
                                                      cpu::stages::AttachmentUse& use) const {
   return {.known = std::move(known),
           .place = [this](const cpu::ImageBinding& image) { return layout_.place_of(image); },
+          .reports_outside = is_checked_,
           .lower_stage = [this, state, &use](ir::Module& module) { use = lowering_(module, state); }};
 }
 
@@ -61,9 +69,11 @@ std::shared_ptr<const StageCode> StageVariants::compile(const FixedState& state,
   const auto known = [&](const cpu::ImageBinding&) { return images.empty() ? cpu::KnownWords() : images.at(next++); };
   ir::Module module = module_;
   cpu::stages::AttachmentUse use;
-  cpu::lower_graphics(module, graphics_options(state, known, use));
+  graphics::Printing printing = cpu::lower_graphics(module, graphics_options(state, known, use)).printing;
   passes::optimize(module, options_);
-  auto code = std::make_shared<const StageCode>(x86::compile(module, options_, target_options(layout_)), layout_, use);
+  const cpu::Kernel kernel = x86::compile(module, options_, target_options(layout_, is_checked_));
+  auto code =
+      std::make_shared<const StageCode>(kernel, host::TablePlan(layout_, kernel.interface), use, std::move(printing));
   if (!perf_name_.empty()) host::add_to_perf_map(code->executable.code(), perf_name_);
   return code;
 }

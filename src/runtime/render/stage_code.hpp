@@ -13,13 +13,18 @@
 namespace tepui::runtime::render {
 
 struct StageCode {
-  StageCode(const cpu::Kernel& kernel, const host::PipelineLayout& layout, cpu::stages::AttachmentUse use);
+  StageCode(const cpu::Kernel& kernel, host::TablePlan table_plan, cpu::stages::AttachmentUse use,
+            graphics::Printing messages);
+
+  bool has_reports() const { return !printing.messages.empty() || !checked_sites.empty(); }
 
   const host::Executable executable;
   const host::TablePlan plan;
   /// The entries of the buffer table that the stage's own buffers take, each with its binding.
-  std::vector<std::pair<uint32_t, cpu::stages::StageBinding>> stage_entries;
+  std::vector<std::pair<uint32_t, uint32_t>> stage_entries;
   const cpu::stages::AttachmentUse attachments;
+  const graphics::Printing printing;
+  const std::vector<cpu::CheckedSite> checked_sites;
 };
 
 /// What is compiled into a stage. Each stage looks at one of these, or at none.
@@ -36,7 +41,7 @@ class StageVariants {
 
   /// `module` is optimized with `options`. Fails if it cannot be compiled. `perf_name` is empty for no perf map.
   StageVariants(ir::Module module, passes::Options options, const host::PipelineLayout& layout, Lowering lowering,
-                std::string perf_name);
+                bool is_checked, std::string perf_name);
 
   /// For this state and the images that are bound. Any threads may call it at once, and it may compile.
   std::shared_ptr<const StageCode> code_for(const FixedState& state, std::span<const host::BoundSet> sets);
@@ -56,6 +61,7 @@ class StageVariants {
   const passes::Options options_;
   const host::PipelineLayout& layout_;
   const Lowering lowering_;
+  const bool is_checked_;
   const std::string perf_name_;
   std::vector<cpu::ImageBinding> images_;
 

@@ -14,7 +14,7 @@ void TimeLimit::await(double seconds, const std::stop_token& is_destroyed) {
   wake_.wait_for(lock, is_destroyed, std::chrono::duration<double>(std::min(seconds, kLongestWait)),
                  [] { return false; });
   has_run_out_ = true;
-  for (uint32_t* flag : flags_) std::atomic_ref(*flag).store(1);
+  for (Watch* watch : watches_) watch->stop();
 }
 
 bool TimeLimit::has_run_out() {
@@ -22,15 +22,25 @@ bool TimeLimit::has_run_out() {
   return has_run_out_;
 }
 
-TimeLimit::Watch::Watch(TimeLimit& limit, uint32_t& stop) : limit_(limit), stop_(stop) {
+void* TimeLimit::first_stopped() {
+  const std::lock_guard lock(mutex_);
+  return first_stopped_;
+}
+
+TimeLimit::Watch::Watch(TimeLimit& limit, uint32_t& stop, void* owner) : limit_(limit), stop_(stop), owner_(owner) {
   const std::lock_guard lock(limit_.mutex_);
-  limit_.flags_.push_back(&stop_);
-  if (limit_.has_run_out_) stop_ = 1;
+  limit_.watches_.push_back(this);
+  if (limit_.has_run_out_) this->stop();
+}
+
+void TimeLimit::Watch::stop() {
+  std::atomic_ref(stop_).store(1);
+  if (limit_.first_stopped_ == nullptr) limit_.first_stopped_ = owner_;
 }
 
 TimeLimit::Watch::~Watch() {
   const std::lock_guard lock(limit_.mutex_);
-  std::erase(limit_.flags_, &stop_);
+  std::erase(limit_.watches_, this);
 }
 
 }  // namespace tepui::runtime::render

@@ -16,25 +16,32 @@ class TimeLimit {
 
   /// If so, what has been drawn is undefined.
   bool has_run_out();
+  /// The owner of the first code that it stopped. Null if it has stopped none.
+  void* first_stopped();
 
   /// While it lasts, the flag that stops running code is set once the time has run out.
   class Watch {
    public:
-    Watch(TimeLimit& limit, uint32_t& stop);
+    Watch(TimeLimit& limit, uint32_t& stop, void* owner);
     Watch(const Watch&) = delete;
     Watch& operator=(const Watch&) = delete;
     ~Watch();
 
    private:
+    friend class TimeLimit;
+    void stop();
+
     TimeLimit& limit_;
     uint32_t& stop_;
+    void* owner_;
   };
 
  private:
   void await(double seconds, const std::stop_token& is_destroyed);
 
-  std::mutex mutex_;  ///< Guards the next two.
-  std::vector<uint32_t*> flags_;
+  std::mutex mutex_;  ///< Guards the next three.
+  std::vector<Watch*> watches_;
+  void* first_stopped_ = nullptr;
   bool has_run_out_ = false;
   std::condition_variable_any wake_;
   std::jthread thread_;

@@ -7,12 +7,14 @@
 #include <set>
 
 #include "frontend/frontend.hpp"
+#include "runtime/device_steps.hpp"
 #include "runtime/vulkan/device.hpp"
 #include "runtime/vulkan/image.hpp"
 #include "runtime/vulkan/resources.hpp"
 #include "runtime/vulkan/shader_checks.hpp"
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
+#include "support/text.hpp"
 
 namespace tepui::runtime {
 namespace vulkan {
@@ -20,8 +22,22 @@ namespace {
 
 using analyses::ScalarKind;
 
+/// The four words of an input's location at the vertex `uv`, as a vector in GLSL.
+std::string location_at_vertex(const analyses::Varying& input, const graphics::GivenInputs& given) {
+  const bool is_float = input.scalar.kind == ScalarKind::Float;
+  const auto number = [](float value) { return format("uintBitsToFloat({}u)", std::bit_cast<uint32_t>(value)); };
+  std::string words;
+  for (uint32_t component = 0; component < 4; ++component) {
+    const graphics::InputPlane plane = graphics::input_plane(given, 4 * input.location + component, is_float);
+    append_to_list(words, is_float ? format("uintBitsToFloat({}u) + {} * uv.x + {} * uv.y", plane.top_left,
+                                            number(plane.across), number(plane.down))
+                                   : format("{}u", plane.top_left));
+  }
+  return format("{}vec4({})", is_float ? "" : "u", words);
+}
+
 /// A vertex shader for one triangle that covers the target, with the outputs that `Target` promises.
-std::vector<uint32_t> covering_triangle(std::span<const analyses::Varying> inputs) {
+std::vector<uint32_t> covering_triangle(std::span<const analyses::Varying> inputs, const graphics::GivenInputs& given) {
   std::string declarations = "#extension GL_EXT_shader_explicit_arithmetic_types : require\n";
   std::string stores;
   std::set<uint32_t> locations;
@@ -33,7 +49,7 @@ std::vector<uint32_t> covering_triangle(std::span<const analyses::Varying> input
     const std::string type =
         format("{}{}vec{}", letter, input.scalar.bytes * 8, input.scalar.bytes == 8 && input.components <= 2 ? 2 : 4);
     declarations += format("layout(location = {0}) out {1} output{0};\n", input.location, type);
-    stores += format("output{} = {}(vec4({}));\n", input.location, type, kind == ScalarKind::Float ? "uv, 0, 1" : "0");
+    stores += format("output{} = {}({});\n", input.location, type, location_at_vertex(input, given));
   }
   const std::string source = format(
       "{}void main() {{\nvec2 uv = vec2(gl_VertexIndex & 2, (gl_VertexIndex & 1) * 2);\n"
@@ -42,15 +58,17 @@ std::vector<uint32_t> covering_triangle(std::span<const analyses::Varying> input
   return frontend::compile_source("#version 450\n" + source, "cover.vert").words;
 }
 
-/// The components that the shader writes at location 0.
-VkColorComponentFlags written_components(const analyses::Reflection& reflection) {
-  uint32_t components = 0;
+VkColorComponentFlags written_components(const analyses::Reflection& reflection, uint32_t location,
+                                         TexelFormat format) {
+  VkColorComponentFlags components = 0;
   for (const analyses::Varying& output : reflection.outputs) {
-    if (output.location != 0) continue;
-    if (output.scalar.kind != ScalarKind::Float) fail("the output at location 0 must be of floats");
-    components = std::max(components, output.components);
+    if (output.location != location) continue;
+    if (target_format(output.scalar.kind) != format)
+      fail("the output at location {} does not suit a target of {}", location, layout_of(format).name);
+    for (uint32_t component = output.first_component; component < std::min(output.components, 4U); ++component)
+      components |= 1U << component;
   }
-  return (1U << components) - 1;
+  return components;
 }
 
 class Run {
@@ -81,7 +99,7 @@ class Run {
       outcome.run_ms = std::min(outcome.run_ms, stopwatch.milliseconds());
     }
     resources_.download();
-    if (job_.target) download_target(*job_.target);
+    if (job_.target) download_target(clear_target(job_));
     return outcome;
   }
 
@@ -125,10 +143,16 @@ class Run {
   VkPipeline make_graphics_pipeline(const VkRect2D& area, std::span<const uint32_t> vertex_shader) {
     const std::array stages = {stage(VK_SHADER_STAGE_VERTEX_BIT, vertex_shader, "main"),
                                stage(VK_SHADER_STAGE_FRAGMENT_BIT, spirv_, reflection_.entry_name.c_str())};
-    const VkFormat format = VK_FORMAT_R32G32B32A32_SFLOAT;
+    std::vector<VkFormat> formats;
+    std::vector<VkPipelineColorBlendAttachmentState> attachments;
+    for (const TexelFormat format : job_.target->formats) {
+      const auto location = static_cast<uint32_t>(formats.size());
+      attachments.push_back({.colorWriteMask = written_components(reflection_, location, format)});
+      formats.push_back(static_cast<VkFormat>(layout_of(format).vulkan_format));
+    }
     const VkPipelineRenderingCreateInfo rendering = {.sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
-                                                     .colorAttachmentCount = 1,
-                                                     .pColorAttachmentFormats = &format};
+                                                     .colorAttachmentCount = static_cast<uint32_t>(formats.size()),
+                                                     .pColorAttachmentFormats = formats.data()};
     const VkPipelineVertexInputStateCreateInfo vertices = {VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO};
     const VkPipelineInputAssemblyStateCreateInfo assembly = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
@@ -147,11 +171,10 @@ class Run {
     const VkPipelineMultisampleStateCreateInfo samples = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
         .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
-    const VkPipelineColorBlendAttachmentState attachment = {.colorWriteMask = written_components(reflection_)};
     const VkPipelineColorBlendStateCreateInfo blending = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
-        .attachmentCount = 1,
-        .pAttachments = &attachment};
+        .attachmentCount = static_cast<uint32_t>(attachments.size()),
+        .pAttachments = attachments.data()};
     const VkGraphicsPipelineCreateInfo info = {.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
                                                .pNext = &rendering,
                                                .stageCount = stages.size(),
@@ -171,29 +194,32 @@ class Run {
 
   VkCommandBuffer prepare_draw(Outcome& outcome) {
     const VkRect2D area = {{0, 0}, {job_.target->width, job_.target->height}};
-    const Image image = {.format = TexelFormat::Rgba32Float, .width = area.extent.width, .height = area.extent.height};
-    const DeviceImage& target =
-        target_.emplace(session_, image, analyses::Resource{}, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT);
-    session_.submit_and_wait(session_.record([&](VkCommandBuffer commands) { target.upload(commands); }));
+    std::vector<VkRenderingAttachmentInfo> attachments;
+    for (const TexelFormat format : job_.target->formats) {
+      const Image image = {.format = format, .width = area.extent.width, .height = area.extent.height};
+      const DeviceImage& target =
+          targets_.emplace_back(session_, image, analyses::Resource{}, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT);
+      session_.submit_and_wait(session_.record([&](VkCommandBuffer commands) { target.upload(commands); }));
+      attachments.push_back({.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
+                             .imageView = target.view,
+                             .imageLayout = VK_IMAGE_LAYOUT_GENERAL,
+                             .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
+                             .storeOp = VK_ATTACHMENT_STORE_OP_STORE,
+                             .clearValue = std::bit_cast<VkClearValue>(graphics::background_of(format))});
+    }
 
     const std::vector<uint32_t> vertex_shader =
-        geometry_.vertex_shader.empty() ? covering_triangle(reflection_.inputs)
+        geometry_.vertex_shader.empty() ? covering_triangle(reflection_.inputs, job_.target->inputs)
                                         : std::vector(geometry_.vertex_shader.begin(), geometry_.vertex_shader.end());
     const Stopwatch stopwatch;
     VkPipeline pipeline = make_graphics_pipeline(area, vertex_shader);
     outcome.compile_ms = stopwatch.milliseconds();
 
-    const VkRenderingAttachmentInfo attachment = {.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
-                                                  .imageView = target.view,
-                                                  .imageLayout = VK_IMAGE_LAYOUT_GENERAL,
-                                                  .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
-                                                  .storeOp = VK_ATTACHMENT_STORE_OP_STORE,
-                                                  .clearValue = {{{0, 0, 0, 1}}}};
     const VkRenderingInfo rendering = {.sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
                                        .renderArea = area,
                                        .layerCount = 1,
-                                       .colorAttachmentCount = 1,
-                                       .pColorAttachments = &attachment};
+                                       .colorAttachmentCount = static_cast<uint32_t>(attachments.size()),
+                                       .pColorAttachments = attachments.data()};
     return session_.record([&](VkCommandBuffer commands) {
       device_.vkCmdBeginRendering(commands, &rendering);
       device_.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
@@ -204,9 +230,11 @@ class Run {
   }
 
   void download_target(Target& target) {
-    session_.submit_and_wait(session_.record([&](VkCommandBuffer commands) { target_->download(commands); }));
-    target.pixels.resize(size_t{target.width} * target.height);
-    std::memcpy(target.pixels.data(), target_->staging(), target.pixels.size() * sizeof(target.pixels[0]));
+    for (size_t location = 0; location < targets_.size(); ++location) {
+      const DeviceImage& image = targets_[location];
+      session_.submit_and_wait(session_.record([&](VkCommandBuffer commands) { image.download(commands); }));
+      std::memcpy(target.picture(location).data(), image.staging(), target.picture(location).size_bytes());
+    }
   }
 
   std::span<const uint32_t> spirv_;
@@ -216,7 +244,7 @@ class Run {
   Device& device_;
   Session session_{device_};
   Resources resources_;
-  std::optional<DeviceImage> target_;
+  std::vector<DeviceImage> targets_;
   std::vector<VkSpecializationMapEntry> constants_;
   Bytes constant_bytes_;
   VkSpecializationInfo specialization_;

@@ -70,16 +70,15 @@ constexpr targets::TargetInfo kTarget = {.name = "x86-64",
                                          .steps = [] { return std::span<const passes::Step>(kSteps); },
                                          .list = list_code};
 
-CompiledShader compile_shader(ir::Module& module, const targets::Options& options, const cpu::KnownDescriptors& known) {
+CompiledShader compile_shader(ir::Module& module, const targets::Options& options,
+                              const cpu::GraphicsOptions& graphics) {
   passes::Options pass_options = options.passes;
   pass_options.costs = cost_model();
   cpu::lower_cooperative_matrices(module, pass_options, kLanes);
   passes::optimize(module, pass_options);
   std::optional<cpu::GraphicsBindings> bindings;
   if (cpu::needs_graphics_lowering(module)) {
-    passes::Runner(module, pass_options).run(kLowerGraphics, [&] {
-      bindings = cpu::lower_graphics(module, {.known = known});
-    });
+    passes::Runner(module, pass_options).run(kLowerGraphics, [&] { bindings = cpu::lower_graphics(module, graphics); });
     passes::optimize(module, pass_options);
   }
   const Options own_options = {

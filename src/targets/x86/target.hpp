@@ -16,6 +16,6 @@ struct CompiledShader {
 
 /// Optimizes and compiles. The module is left as wave code.
 CompiledShader compile_shader(ir::Module& module, const targets::Options& options,
-                              const cpu::KnownDescriptors& known = {});
+                              const cpu::GraphicsOptions& graphics = {});
 
 }  // namespace tepui::x86
