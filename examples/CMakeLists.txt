@@ -16,3 +16,16 @@ add_executable(library_from_c library.c)
 target_link_libraries(library_from_c PRIVATE tepui::tepui)
 add_test(NAME examples.library COMMAND library_from_c ${CMAKE_CURRENT_SOURCE_DIR}/collatz.comp)
 set_tests_properties(examples.library PROPERTIES PASS_REGULAR_EXPRESSION "27 takes 111 steps")
+
+add_executable(pipeline_layout pipeline_layout.cpp)
+target_link_libraries(pipeline_layout PRIVATE tepui::tepui Vulkan::Vulkan)
+target_compile_options(pipeline_layout PRIVATE -O0)
+if(TARGET tepui_driver)
+  add_dependencies(pipeline_layout tepui_driver)
+  add_test(NAME examples.pipeline_layout
+    COMMAND pipeline_layout ${CMAKE_CURRENT_SOURCE_DIR}/lighting.vert ${CMAKE_CURRENT_SOURCE_DIR}/lighting.frag)
+  set_tests_properties(examples.pipeline_layout PROPERTIES
+    ENVIRONMENT "VK_DRIVER_FILES=${PROJECT_BINARY_DIR}/tepui_icd.json;LSAN_OPTIONS=intercept_tls_get_addr=0"
+    PASS_REGULAR_EXPRESSION
+    "set 0, binding 0: 1 of type 6 for stages 0x10\nset 1, binding 0: 1 of type 6 for stages 0x1\npush constants: 64 bytes at 0 for stages 0x1\nmade the layout")
+endif()

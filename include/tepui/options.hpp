@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -27,6 +28,9 @@ struct HlslOptions {
   std::vector<RegisterShift> shifts;
 };
 
+/// Gives the contents of the file at a path, or none if there is no such file.
+using IncludeReader = std::function<std::optional<std::string>(const std::string& path)>;
+
 /// How a shader's text is read. Only `entry`, `validate` and its environment apply to SPIR-V.
 struct SourceOptions {
   std::string language;  ///< glsl, hlsl, spvasm or tir. If empty, the file's extension says.
@@ -41,6 +45,9 @@ struct SourceOptions {
   /// checked.
   bool validate = false;
   HlslOptions hlsl;
+  /// Where set, `#include` asks it for each path of its search, and never the disk. It is called only while the shader
+  /// is being read, on a thread of Tepui's for which the caller waits.
+  IncludeReader read_include;
 };
 
 enum class Target : uint8_t { Spirv, X86_64, Tgsi, Gfx1030 };
@@ -58,6 +65,14 @@ struct CompileOptions {
   uint32_t max_vgprs = 0;               ///< For gfx1030: a limit on vector registers, or 0 for none.
   uint32_t lanes = 0;                   ///< For x86-64: 8 or 16 invocations at a time, or 0 to choose by the shader.
   std::string symbol = "tepui_shader";  ///< For x86-64: the name of the object's function.
+
+  // For SPIR-V:
+  bool preserve_bindings = false;   ///< Unused resources stay.
+  bool preserve_interface = false;  ///< All that an entry point lists stays, such as unused inputs.
+  bool strip_nonsemantic = false;   ///< Non-semantic instructions go, and the decorations for reflection on HLSL.
+  /// Other defaults for constants that stay open, spelt as in `specialization`. Machine code takes them too.
+  std::map<uint32_t, std::string> defaults;
+  bool freeze_constants = false;  ///< The open constants take their defaults.
 };
 
 }  // namespace tepui

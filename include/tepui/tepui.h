@@ -15,6 +15,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "tepui/interface.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -60,6 +62,10 @@ typedef struct TepuiSourceOptions {
   bool relaxed;
   bool validate;
   TepuiHlslOptions hlsl;
+  /* Returns the contents of the file at `path` and sets their `size`, or returns null if there is no such file. Tepui
+   * copies them before it calls again or returns. */
+  const void* (*read_include)(void* context, const char* path, size_t* size);
+  void* include_context;
 } TepuiSourceOptions;
 
 typedef struct TepuiSpecialization {
@@ -78,6 +84,12 @@ typedef struct TepuiCompileOptions {
   uint32_t max_vgprs;
   uint32_t lanes;
   const char* symbol;
+  bool preserve_bindings;
+  bool preserve_interface;
+  bool strip_nonsemantic;
+  const TepuiSpecialization* defaults;
+  size_t default_count;
+  bool freeze_constants;
 } TepuiCompileOptions;
 
 typedef struct TepuiBuffer {
@@ -126,10 +138,11 @@ typedef struct TepuiResult {
   /* A compile's statistics, or a description's specialization constants with their IDs. */
   const TepuiNumber* numbers;
   size_t number_count;
-  const char* bindings;       /* Of a compile to TGSI. */
-  const char* c_header;       /* Of a compile to x86-64. */
-  uint32_t workgroup_size[3]; /* Of a description. */
-  double run_ms;              /* Of a run. */
+  const char* bindings;             /* Of a compile to TGSI. */
+  const char* c_header;             /* Of a compile to x86-64. */
+  uint32_t workgroup_size[3];       /* Of a description. */
+  double run_ms;                    /* Of a run. */
+  const TepuiInterface* reflection; /* Of tepui_shader_reflect. It is null after any other call, and after an error. */
 } TepuiResult;
 
 const char* tepui_library_version(void);
@@ -141,6 +154,7 @@ const TepuiShader* tepui_shader_from_file(const char* path, const TepuiSourceOpt
 
 /* Given a shader that could not be read, each of these gives its error again. */
 const TepuiResult* tepui_shader_describe(const TepuiShader* shader, const TepuiCompileOptions* options);
+const TepuiResult* tepui_shader_reflect(const TepuiShader* shader, const TepuiCompileOptions* options);
 const TepuiResult* tepui_shader_compile(const TepuiShader* shader, const TepuiCompileOptions* options);
 const TepuiResult* tepui_shader_run(const TepuiShader* shader, const TepuiDispatch* dispatch,
                                     const TepuiCompileOptions* options);

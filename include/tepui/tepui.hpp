@@ -19,6 +19,7 @@
 #include <variant>
 #include <vector>
 
+#include "tepui/interface.hpp"
 #include "tepui/options.hpp"
 
 namespace tepui {
@@ -123,6 +124,8 @@ class Shader {
 
   /// Sizes are those that follow from the specialization in `options`.
   Result<Description> describe(const CompileOptions& options = {}) const;
+  /// All that the shader declares, used or not. An open specialization constant counts with its default in sizes.
+  Result<Interface> reflect(const CompileOptions& options = {}) const;
   Result<Compiled> compile(const CompileOptions& options = {}) const;
   /// Compiles for the dispatch's device, whatever the target in `options`, and runs.
   Result<Finished> run(const Dispatch& dispatch, const CompileOptions& options = {}) const;

@@ -27,13 +27,21 @@ struct VaryingPart {
   Sampling sampling = Sampling::Centre;
   bool is_invariant = false;
   bool is_per_vertex = false;
+  uint32_t member = 0;  ///< Of the outermost struct, where that is the whole of what was laid out.
 };
 
 /// The parts of an Input or Output variable, in the order of its type. Each starts a location. Fails if there are far
 /// more of them than any device has locations.
 std::vector<VaryingPart> lay_out_varying(const ir::Module& module, const ir::Inst& variable);
+/// The same for `type`, which is the variable's own or that of its elements.
+std::vector<VaryingPart> lay_out_varying(const ir::Module& module, const ir::Inst& variable, ir::Type type);
+
+/// The type of an Input or Output variable, less the array in which some stages have an element for each vertex or
+/// primitive. That array takes no locations.
+ir::Type type_for_one_vertex(const ir::Module& module, spv::ExecutionModel stage, const ir::Inst& variable);
 
 /// How many words a scalar or a vector takes.
 inline uint32_t words_of(ir::Shape shape) { return shape.length * (shape.bits == 64 ? 2U : 1U); }
+inline uint32_t locations_of(ir::Shape shape) { return (words_of(shape) + kWordsInLocation - 1) / kWordsInLocation; }
 
 }  // namespace tepui::analyses

@@ -68,7 +68,7 @@ class Reflector {
     const std::vector<bool> used = used_globals(module_, entry.operand(0));
     for (const Value global : module_.global_values())
       if (module_[global].op == Op::Variable || module_[global].op == Op::UntypedVariableKHR)
-        add_variable(module_[global], used[global.index()]);
+        add_variable(global, used[global.index()]);
     std::ranges::stable_sort(result_.resources, {},
                              [](const Resource& each) { return std::pair(each.set, each.binding); });
 
@@ -98,20 +98,12 @@ class Reflector {
   }
 
   void find_workgroup_size(Value function) {
-    const auto take = [&](ir::Values sizes) {
-      for (size_t axis = 0; axis < 3 && axis < sizes.size(); ++axis)
-        result_.workgroup_size[axis] = constant_or_default(sizes[axis]);
-    };
-    for (const Inst& mode : module_.preamble) {
-      if ((mode.op != Op::ExecutionMode && mode.op != Op::ExecutionModeId) || mode.operand(0) != function) continue;
-      if (spv::ExecutionMode(mode.literal(0)) == spv::ExecutionMode::LocalSize)
+    for (const Inst& mode : module_.preamble)
+      if (mode.op == Op::ExecutionMode && mode.operand(0) == function &&
+          spv::ExecutionMode(mode.literal(0)) == spv::ExecutionMode::LocalSize)
         result_.workgroup_size = {mode.literal(1), mode.literal(2), mode.literal(3)};
-      if (spv::ExecutionMode(mode.literal(0)) == spv::ExecutionMode::LocalSizeId) take(mode.operands().subspan(1));
-    }
-    for (const Inst& global : module_.globals)
-      if (spv::BuiltIn(first_or(module_.decoration(global, Decoration::BuiltIn), 0)) == spv::BuiltIn::WorkgroupSize &&
-          global.op != Op::Variable)
-        take(global.operands());
+    const ir::Values sizes = workgroup_size_operands(module_, function);
+    for (size_t axis = 0; axis < sizes.size(); ++axis) result_.workgroup_size[axis] = constant_or_default(sizes[axis]);
   }
 
   ScalarType scalar_of(Type type) const {
@@ -133,8 +125,7 @@ class Reflector {
   LayoutId add_vector(Type type, uint32_t stride) {
     const LayoutId component = lay_out(module_.element_type(type, 0), {});
     const uint32_t count = module_.element_count(type);
-    return add_sequence(format("{}vec{}", prefix_of(result_.layouts[component].scalar), count), component, count,
-                        stride);
+    return add_sequence(name_of(result_.layouts[component].scalar, count, 1), component, count, stride);
   }
 
   LayoutId add_matrix(Type type, MatrixLayout matrix) {
@@ -142,9 +133,8 @@ class Reflector {
     const ScalarType scalar = scalar_of(column);
     const uint32_t columns = module_.element_count(type);
     const uint32_t rows = module_.element_count(column);
-    return add_sequence(format("{}mat{}{}", prefix_of(scalar), columns, rows == columns ? "" : format("x{}", rows)),
-                        add_vector(column, matrix.row_major ? matrix.stride : 0), columns,
-                        matrix.row_major ? scalar.bytes : matrix.stride);
+    return add_sequence(name_of(scalar, rows, columns), add_vector(column, matrix.row_major ? matrix.stride : 0),
+                        columns, matrix.row_major ? scalar.bytes : matrix.stride);
   }
 
   LayoutId add_array(Type type, MatrixLayout matrix) {
@@ -242,7 +232,8 @@ class Reflector {
     }
   }
 
-  void add_variable(const Inst& variable, bool used) {
+  void add_variable(Value global, bool used) {
+    const Inst& variable = module_[global];
     const StorageClass storage = module_.storage_class(variable.type);
     if (storage != StorageClass::UniformConstant && storage != StorageClass::Uniform &&
         storage != StorageClass::StorageBuffer && storage != StorageClass::PushConstant)
@@ -254,7 +245,8 @@ class Reflector {
     Resource resource = {.name = module_.name(variable),
                          .set = first_or(module_.decoration(variable, Decoration::DescriptorSet), 0),
                          .binding = first_or(module_.decoration(variable, Decoration::Binding), 0),
-                         .used = used};
+                         .used = used,
+                         .variable = global.index()};
     for (; module_[type].op == Op::TypeArray || module_[type].op == Op::TypeRuntimeArray;
          type = ir::as_type(module_[type].operand(0)))
       resource.count *= module_[type].op == Op::TypeArray ? constant_or_default(module_[type].operand(1)) : 0;
@@ -292,7 +284,22 @@ class Reflector {
 }  // namespace
 
 Reflection reflect(const ir::Module& module, std::string_view entry) {
-  return Reflector(module).reflect(find_entry_point(module, entry));
+  return reflect(module, find_entry_point(module, entry));
+}
+
+Reflection reflect(const ir::Module& module, const Inst& entry) { return Reflector(module).reflect(entry); }
+
+ir::Values workgroup_size_operands(const ir::Module& module, Value function) {
+  ir::Values sizes;
+  for (const Inst& mode : module.preamble)
+    if ((mode.op == Op::ExecutionMode || mode.op == Op::ExecutionModeId) && mode.operand(0) == function &&
+        spv::ExecutionMode(mode.literal(0)) == spv::ExecutionMode::LocalSizeId)
+      sizes = mode.operands().subspan(1);
+  for (const Inst& global : module.globals)
+    if (spv::BuiltIn(first_or(module.decoration(global, Decoration::BuiltIn), 0)) == spv::BuiltIn::WorkgroupSize &&
+        global.op != Op::Variable)
+      sizes = global.operands();
+  return sizes.first(std::min<size_t>(sizes.size(), 3));
 }
 
 std::vector<SpecializationConstant> specialization_constants(const ir::Module& module) {
@@ -308,6 +315,11 @@ std::string name_of(ScalarType scalar) {
   const std::string_view name = kNames[static_cast<size_t>(scalar.kind)];
   if (scalar.bytes == 4 || scalar.kind == ScalarKind::Address) return std::string(name);
   return name == "float" && scalar.bytes == 8 ? "double" : format("{}{}_t", name, scalar.bytes * 8);
+}
+
+std::string name_of(ScalarType scalar, uint32_t rows, uint32_t columns) {
+  if (columns > 1) return format("{}mat{}{}", prefix_of(scalar), columns, rows == columns ? "" : format("x{}", rows));
+  return rows > 1 ? format("{}vec{}", prefix_of(scalar), rows) : name_of(scalar);
 }
 
 }  // namespace tepui::analyses

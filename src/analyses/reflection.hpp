@@ -9,10 +9,13 @@
 #include <vector>
 
 #include "support/handle.hpp"
+#include "support/list.hpp"
 
 namespace tepui::ir {
 class Module;
-}
+class Value;
+struct Inst;
+}  // namespace tepui::ir
 
 namespace tepui::analyses {
 
@@ -82,6 +85,7 @@ struct Resource {
   bool used = false;   ///< Whether the entry point, or a function that it calls, mentions it.
   LayoutId layout;     ///< Of a buffer.
   ImageShape image;
+  uint32_t variable = 0;  ///< Its index among the globals of the module as it was reflected.
 
   bool is_buffer() const { return kind == ResourceKind::UniformBuffer || kind == ResourceKind::StorageBuffer; }
   bool is_texel_buffer() const {
@@ -122,10 +126,16 @@ struct Reflection {
 /// Describes the entry point called `entry`; if that is empty, the first compute entry point, or else the first. Sizes
 /// that depend on specialization constants need those to have been frozen.
 Reflection reflect(const ir::Module& module, std::string_view entry = {});
+Reflection reflect(const ir::Module& module, const ir::Inst& entry);
+
+/// The constants that give the workgroup size of an entry point's function, or none where literals do.
+List<ir::Value> workgroup_size_operands(const ir::Module& module, ir::Value function);
 
 std::vector<SpecializationConstant> specialization_constants(const ir::Module& module);
 
 /// Such as `float` or `uint16_t`.
 std::string name_of(ScalarType scalar);
+/// Such as `vec3` or `f16mat4x3`.
+std::string name_of(ScalarType scalar, uint32_t rows, uint32_t columns);
 
 }  // namespace tepui::analyses

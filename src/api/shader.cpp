@@ -4,6 +4,7 @@
 
 #include "api/dispatching.hpp"
 #include "api/kernel_state.hpp"
+#include "api/reflecting.hpp"
 #include "data/workspace.hpp"
 #include "frontend/frontend.hpp"
 #include "input/input.hpp"
@@ -48,7 +49,12 @@ targets::Options target_options(const CompileOptions& options, const SourceOptio
   return {.passes = {.level = row_of<passes::Level>(kLevels, options.optimization, "optimization level"),
                      .entry = source.entry,
                      .specializations = options.specialization,
-                     .strip_debug = options.strip_debug_info},
+                     .new_defaults = options.defaults,
+                     .freeze_spec_constants = options.freeze_constants,
+                     .preserve_bindings = options.preserve_bindings,
+                     .preserve_interface = options.preserve_interface,
+                     .strip_debug = options.strip_debug_info,
+                     .strip_nonsemantic = options.strip_nonsemantic},
           .assembly = options.assembly,
           .validate_for = source.validate ? source.target_environment : "",
           .lanes = options.lanes,
@@ -59,11 +65,12 @@ targets::Options target_options(const CompileOptions& options, const SourceOptio
 
 std::vector<std::string> warn_of_unknown_constants(const ir::Module& module, const CompileOptions& options) {
   std::vector<std::string> warnings;
-  if (options.specialization.empty()) return warnings;
+  if (options.specialization.empty() && options.defaults.empty()) return warnings;
   const std::vector<analyses::SpecializationConstant> constants = analyses::specialization_constants(module);
-  for (const auto& [id, value] : options.specialization)
-    if (std::ranges::count(constants, id, &analyses::SpecializationConstant::id) == 0)
-      warnings.push_back(format("there is no specialization constant {}", id));
+  for (const std::map<uint32_t, std::string>* values : {&options.specialization, &options.defaults})
+    for (const auto& [id, value] : *values)
+      if (std::ranges::count(constants, id, &analyses::SpecializationConstant::id) == 0)
+        warnings.push_back(format("there is no specialization constant {}", id));
   return warnings;
 }
 
@@ -103,6 +110,7 @@ struct Shader::State {
 Result<Shader> Shader::from_memory(std::string_view contents, const std::string& name, const SourceOptions& options) {
   const IeeeFloatModes float_modes;
   const auto state = std::make_shared<State>(State{name, options});
+  state->source.read_include = nullptr;  // What it holds is the caller's.
   try {
     state->input = input::load(contents, name, options);
     state->module = input::read(state->input);
@@ -133,6 +141,15 @@ Result<Description> Shader::describe(const CompileOptions& options) const {
     for (const analyses::SpecializationConstant& constant : analyses::specialization_constants(state_->module))
       description.constants.emplace_back(constant.name, constant.id);
     return description;
+  } catch (...) {
+    return input::current_error(state_->name, state_->input);
+  }
+}
+
+Result<Interface> Shader::reflect(const CompileOptions& options) const {
+  const IeeeFloatModes float_modes;
+  try {
+    return reflect_interface(state_->module, target_options(options, state_->source).passes);
   } catch (...) {
     return input::current_error(state_->name, state_->input);
   }

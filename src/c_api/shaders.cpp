@@ -2,6 +2,7 @@
 // contents.
 #include <algorithm>
 
+#include "c_api/interface.hpp"
 #include "tepui/tepui.h"
 #include "tepui/tepui.hpp"
 
@@ -58,6 +59,8 @@ struct OwnedResult : TepuiResult {
     std::ranges::copy(description.workgroup_size, workgroup_size);
   }
 
+  void take(const Interface& described) { reflection = &owned_interface.emplace(described); }
+
   void take(const Compiled& compiled) {
     output_bytes = compiled.output;
     for (const auto& [name, value] : compiled.statistics) named.emplace_back(name, value);
@@ -91,6 +94,7 @@ struct OwnedResult : TepuiResult {
   std::string message_text, output_bytes, binding_text, header_text;
   std::vector<std::pair<std::string, uint64_t>> named;
   std::vector<TepuiNumber> number_list;
+  std::optional<OwnedInterface> owned_interface;
 };
 
 HlslOptions converted(const TepuiHlslOptions& given) {
@@ -120,6 +124,14 @@ SourceOptions converted(const TepuiSourceOptions* given) {
   options.relaxed = given->relaxed;
   options.validate = given->validate;
   options.hlsl = converted(given->hlsl);
+  if (given->read_include != nullptr) {
+    options.read_include = [given](const std::string& path) -> std::optional<std::string> {
+      size_t size = 0;
+      const void* const contents = given->read_include(given->include_context, path.c_str(), &size);
+      if (contents == nullptr) return std::nullopt;
+      return std::string(static_cast<const char*>(contents), size);
+    };
+  }
   return options;
 }
 
@@ -139,6 +151,12 @@ CompileOptions converted(const TepuiCompileOptions* given) {
   options.max_vgprs = given->max_vgprs;
   options.lanes = given->lanes;
   options.symbol = text_or(given->symbol, options.symbol);
+  options.preserve_bindings = given->preserve_bindings;
+  options.preserve_interface = given->preserve_interface;
+  options.strip_nonsemantic = given->strip_nonsemantic;
+  for (const TepuiSpecialization& each : std::span(given->defaults, given->default_count))
+    options.defaults[each.id] = text_or(each.value);
+  options.freeze_constants = given->freeze_constants;
   return options;
 }
 
@@ -208,6 +226,10 @@ const TepuiShader* tepui_shader_from_file(const char* path, const TepuiSourceOpt
 
 const TepuiResult* tepui_shader_describe(const TepuiShader* shader, const TepuiCompileOptions* options) {
   return result_from(shader, [&](const Shader& read) { return read.describe(converted(options)); });
+}
+
+const TepuiResult* tepui_shader_reflect(const TepuiShader* shader, const TepuiCompileOptions* options) {
+  return result_from(shader, [&](const Shader& read) { return read.reflect(converted(options)); });
 }
 
 const TepuiResult* tepui_shader_compile(const TepuiShader* shader, const TepuiCompileOptions* options) {

@@ -47,7 +47,8 @@ const SharedLibrary& frontend_module() {
 /// The files that one source includes. Each is read once, however often glslang asks.
 class IncludedFiles {
  public:
-  explicit IncludedFiles(std::span<const std::string> folders) : folders_(folders) {}
+  explicit IncludedFiles(const SourceOptions& options)
+      : folders_(options.include_folders), callback_(options.read_include) {}
 
   /// A name that is not found as it stands may have Windows' backslashes.
   std::optional<TepuiText> find(std::string name, std::string_view includer, bool local) {
@@ -72,14 +73,19 @@ class IncludedFiles {
   }
 
   std::optional<TepuiText> open(const std::filesystem::path& path) {
-    if (std::error_code error; !texts_.contains(path) && !std::filesystem::is_regular_file(path, error))
-      return std::nullopt;
-    const auto [file, is_new] = texts_.try_emplace(path);
-    if (is_new) file->second = plain_text(read_file(path, limits::kFileBytes), path);
+    auto file = texts_.find(path);
+    if (file == texts_.end()) {
+      if (std::error_code error; !callback_ && !std::filesystem::is_regular_file(path, error)) return std::nullopt;
+      const std::optional<std::string> given = callback_ ? callback_(path) : std::nullopt;
+      if (callback_ && !given) return std::nullopt;
+      file = texts_.try_emplace(path).first;  // It is an included file even if it cannot be used.
+      file->second = plain_text(given ? *given : read_file(path, limits::kFileBytes), path);
+    }
     return TepuiText{file->first.c_str(), file->second.data(), file->second.size()};
   }
 
   std::span<const std::string> folders_;
+  const IncludeReader& callback_;
   std::map<std::string, std::string> texts_;
 };
 
@@ -329,7 +335,7 @@ Translation compile_source(std::string_view contents, const std::string& name, c
                                        .relaxed = options.relaxed,
                                        .is_probe = false,
                                        .tokens = std::min<size_t>(source.size() + kIncludedOperators, limits::kTokens)};
-  IncludedFiles files(options.include_folders);
+  IncludedFiles files(options);
   try {
     Translation translation = translate(request, files);
     if (shadertoy) translation.words = zero_variables(translation.words);

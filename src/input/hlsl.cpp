@@ -7,6 +7,7 @@
 #include "frontend/frontend.hpp"
 #include "hlsl/profile.hpp"
 #include "hlsl/translate.hpp"
+#include "input/include_callback.hpp"
 #include "passes/pipeline.hpp"
 #include "support/error.hpp"
 #include "support/limits.hpp"
@@ -55,13 +56,33 @@ class MachineFiles final : public source::FileSystem {
   }
 };
 
+/// A callback has no folders to list, so a name must have the right case.
+class CallbackFiles final : public source::FileSystem {
+ public:
+  CallbackFiles(const IncludeReader& callback, const std::string& shader) : callback_(callback), shader_(shader) {}
+
+  std::optional<std::string> identify(const std::string& path) override {
+    return path == shader_ || callback_(path) ? std::optional(normal_path(path)) : std::nullopt;
+  }
+  std::string read(const std::string& path) override { return callback_(path).value(); }
+  std::vector<std::string> list(const std::string& /*folder*/) override { return {}; }
+
+ private:
+  const IncludeReader& callback_;
+  std::string shader_;
+};
+
 /// One run of the front end over a file.
 class HlslSource {
  public:
   HlslSource(std::string_view contents, const std::string& name, const HlslSettings& settings)
       : diagnostics(sources, settings.diagnostics),
+        callback_files_(settings.read_include, name),
         options_(hlsl::with_predefined_macros(settings.preprocessor, settings.language)),
-        input_{.name = name, .bytes = std::string(contents), .files = files_, .options = options_} {}
+        input_{.name = name,
+               .bytes = std::string(contents),
+               .files = settings.read_include ? static_cast<source::FileSystem&>(callback_files_) : machine_files_,
+               .options = options_} {}
 
   /// Gives `work` the input of the preprocessor. A failure gets the names of the files that were read.
   void run(const std::function<void(source::PreprocessorInput)>& work) {
@@ -84,7 +105,8 @@ class HlslSource {
   source::Diagnostics diagnostics;
 
  private:
-  MachineFiles files_;
+  MachineFiles machine_files_;
+  CallbackFiles callback_files_;
   source::PreprocessorOptions options_;
   source::PreprocessorInput input_;
 };
@@ -138,7 +160,8 @@ HlslSettings hlsl_settings(const std::string& name, const SourceOptions& options
   const std::optional<uint32_t> version = hlsl::parse_version(asked.version);
   if (!version) fail("there is no HLSL version '{}': use 2018 or 2021", asked.version);
 
-  HlslSettings settings = {.preprocessor = {.defines = options.defines, .include_folders = options.include_folders}};
+  HlslSettings settings = {.preprocessor = {.defines = options.defines, .include_folders = options.include_folders},
+                           .read_include = options.read_include};
   hlsl::Options& language = settings.language;
   choose_stage(name, options, language);
   if (!options.entry.empty()) language.entry = options.entry;

@@ -14,6 +14,7 @@ struct HlslSettings {
   hlsl::Options language;
   source::PreprocessorOptions preprocessor;  ///< Without the predefined macros.
   source::DiagnosticOptions diagnostics;
+  IncludeReader read_include;  ///< Where set, it stands for the disk.
 };
 
 /// What the options of the library and of most commands come to, for the file `name`.

@@ -1,10 +1,12 @@
 #include "input/input.hpp"
 
 #include <cstring>
+#include <set>
 
 #include "frontend/frontend.hpp"
 #include "frontend/source_lines.hpp"
 #include "input/hlsl.hpp"
+#include "input/include_callback.hpp"
 #include "ir/text.hpp"
 #include "reader/reader.hpp"
 #include "support/error.hpp"
@@ -64,9 +66,7 @@ void check_translation(const Input::Source& source) {
     fail_on_source_line(source, words, fault->offset, fault->message);
 }
 
-}  // namespace
-
-Input load(std::string_view contents, const std::string& name, const SourceOptions& options) {
+Input load_any_form(std::string_view contents, const std::string& name, const SourceOptions& options) {
   if (contents.empty()) fail("the file is empty");
   if (contents.size() > limits::kFileBytes)
     fail("the shader is larger than the limit of {} MiB", limits::kFileBytes >> 20);
@@ -94,6 +94,20 @@ Input load(std::string_view contents, const std::string& name, const SourceOptio
     input.warnings = std::move(translation.warnings);
     input.included_files = std::move(translation.included_files);
   }
+  return input;
+}
+
+}  // namespace
+
+Input load(std::string_view contents, const std::string& name, const SourceOptions& options) {
+  if (!options.read_include) return load_any_form(contents, name, options);
+  const IncludeRecorder recorder(options.read_include);
+  SourceOptions recorded = options;
+  recorded.read_include = recorder.reader();
+  Input input = load_any_form(contents, name, recorded);
+  std::set<std::string> paths;
+  for (const std::string& path : input.included_files) paths.insert(normal_path(path));
+  input.included_files.assign(paths.begin(), paths.end());
   return input;
 }
 

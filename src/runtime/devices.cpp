@@ -102,6 +102,7 @@ analyses::Reflection specialize(ir::Module& module, const targets::Options& opti
   if (!analyses::specialization_constants(module).empty()) {
     passes::optimize(module, {.level = passes::Level::None,
                               .specializations = options.passes.specializations,
+                              .new_defaults = options.passes.new_defaults,
                               .freeze_spec_constants = true,
                               .preserve_bindings = true,
                               .preserve_interface = true});

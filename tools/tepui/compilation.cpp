@@ -193,6 +193,23 @@ void ShaderSettings::add_options(Command& command) {
   command.options.insert(command.options.end(), std::begin(shared), std::end(shared));
 }
 
+void ShaderSettings::add_interface_options(Command& command) {
+  passes::Options& passes = options.passes;
+  const Option shared[] = {
+      heading("What SPIR-V output keeps"),
+      {0, "preserve-bindings", "", "keep unused resources", [&](Text) { passes.preserve_bindings = true; }},
+      {0, "preserve-interface", "", "keep unused inputs", [&](Text) { passes.preserve_interface = true; }},
+      {0, "spec-default", "ID=VALUE", "change the default of a specialization constant, which stays open",
+       [&](Text text) { new_defaults.push_back(parse_assignment(text)); }},
+      {0, "freeze-spec", "", "fix the open specialization constants at their defaults",
+       [&](Text) { passes.freeze_spec_constants = true; }},
+      {0, "strip-debug", "", "remove names and debug information", [&](Text) { passes.strip_debug = true; }},
+      {0, "strip-nonsemantic", "", "remove non-semantic instructions, and the decorations for reflection on HLSL",
+       [&](Text) { passes.strip_nonsemantic = true; }},
+  };
+  command.options.insert(command.options.end(), std::begin(shared), std::end(shared));
+}
+
 Compilation::Compilation(Text path, const ShaderSettings& settings, const Work& work)
     : Compilation(path, settings, [&](const input::Input&, ir::Module& module, const targets::Options& options) {
         work(module, options);
@@ -222,6 +239,7 @@ void Compilation::compile(Text path, const input::Input& input, const ShaderSett
 
   targets::Options options = settings.options;
   options.passes.specializations = resolve(settings.specializations, module, path, messages);
+  options.passes.new_defaults = resolve(settings.new_defaults, module, path, messages);
   if (settings.source.validate) options.validate_for = settings.source.target_environment;
   PassTimes times;
   if (settings.time_passes || !settings.print_after.empty()) {

@@ -16,12 +16,15 @@ struct ShaderSettings {
   SourceOptions source;
   targets::Options options;
   std::vector<Assignment> specializations;  ///< By SpecId or by name.
+  std::vector<Assignment> new_defaults;     ///< Likewise.
   std::vector<std::string> hlsl_words;      ///< The options for HLSL, as they were given.
   std::vector<std::string> print_after;
   bool time_passes = false;
 
   /// Adds the options that fill in this object.
   void add_options(Command& command);
+  /// Adds those that decide what is left of the interface in SPIR-V output.
+  void add_interface_options(Command& command);
 };
 
 /// One shader on its way through the compiler.

@@ -75,9 +75,8 @@ std::vector<std::string> parse(Arguments arguments, Settings& settings) {
        {0, "c-array", "", "write the output as an array in a C header", [&](Text) { settings.c_array = true; }},
        {0, "header", "FILE", "x86-64: write a C header for the object", [&](Text text) { settings.header = text; }},
        {0, "symbol", "NAME", "the name of that array or function (default: tepui_ and the input's)",
-        [&](Text text) { settings.symbol = text; }},
-       {0, "strip-debug", "", "remove names and debug information",
-        [&](Text) { settings.options.passes.strip_debug = true; }}}};
+        [&](Text text) { settings.symbol = text; }}}};
+  settings.add_interface_options(command);
   settings.add_options(command);
   std::vector<std::string> inputs = command.parse(arguments);
   if (inputs.empty()) usage_error("there is no input file");

@@ -4,10 +4,12 @@
 #include "analyses/control_flow_graph.hpp"
 #include "analyses/loops.hpp"
 #include "analyses/variable_ranges.hpp"
+#include "api/reflecting.hpp"
 #include "commands.hpp"
 #include "compilation.hpp"
 #include "data/places.hpp"
 #include "file_claims.hpp"
+#include "interface_json.hpp"
 #include "ir/text.hpp"
 #include "passes/pipeline.hpp"
 #include "runtime/devices.hpp"
@@ -17,6 +19,7 @@ namespace tepui::cli {
 namespace {
 
 constexpr std::string_view kExamples = R"(  tepui show interface blur.comp
+  tepui show interface lighting.frag --json -o lighting.json
   tepui show ir blur.comp -O0
   tepui show dominators blur.comp | dot -Tsvg > dominators.svg
 )";
@@ -26,6 +29,10 @@ std::string show_interface(ir::Module& module, const targets::Options& options) 
   for (const analyses::SpecializationConstant& constant : analyses::specialization_constants(module))
     constants += format("specialization constant {} '{}'\n", constant.id, constant.name);
   return data::describe(runtime::specialize(module, options)) + constants;
+}
+
+std::string show_interface_as_json(ir::Module& module, const targets::Options& options) {
+  return interface_json(reflect_interface(std::move(module), options.passes));
 }
 
 template <std::string (*Show)(const ir::Module&)>
@@ -93,19 +100,25 @@ ExitStatus show_command(Arguments arguments) {
   for (const View& view : kViews) usage += format("\n  {:<14}{}", view.name, view.help);
   ShaderSettings settings;
   std::string output = "-";
+  bool as_json = false;
   Command command = {
-      usage, kExamples, {{'o', "output", "FILE", "write to FILE", [&](const std::string& text) { output = text; }}}};
+      usage,
+      kExamples,
+      {{'o', "output", "FILE", "write to FILE", [&](const std::string& text) { output = text; }},
+       {0, "json", "", "print the whole interface as JSON", [&](const std::string&) { as_json = true; }}}};
   settings.add_options(command);
   const std::vector<std::string> words = command.parse(arguments);
   if (words.size() != 2) usage_error("show takes what to show, and a shader");
   const View* view = std::ranges::find(kViews, words[0], &View::name);
   if (view == std::end(kViews)) usage_error("'{}' cannot be shown", words[0]);
+  if (as_json && view->show != show_interface) usage_error("--json is for `show interface`");
+  const auto show = as_json ? show_interface_as_json : view->show;
   check_extension(output, Contents::Text);
 
   const Compilation compilation(words[1], settings,
                                 [&](const input::Input& input, ir::Module& module, const targets::Options& options) {
                                   check_shader_stays(words[1], input.included_files, output);
-                                  write_file(output, view->show(module, options));
+                                  write_file(output, show(module, options));
                                 });
   print_message(compilation.messages);
   return compilation.error ? kBadInput : kSuccess;
