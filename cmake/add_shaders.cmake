@@ -2,10 +2,19 @@
 #                   [TARGET spirv|x86-64|gfx1030|tgsi] [C_ARRAY] [BASE_DIRECTORY DIR] [OUTPUT_DIRECTORY DIR]
 #                   [DEFINES NAME[=VALUE]...] [INCLUDE_DIRECTORIES DIR...] [OPTIONS FLAG...] [OUTPUTS_VARIABLE VARIABLE])
 #
-# Makes the target NAME, which compiles each source, and does so again when a file that it includes changes. Whatever
-# links NAME is built after it, can include its headers, and gets its x86-64 objects. docs/library.md has examples.
+# Makes the target NAME, which compiles the sources in one process, and afterwards those whose files or options change.
+# Whatever links NAME is built after it, can include its headers, and gets its x86-64 objects. docs/library.md has
+# examples.
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21...3.25)
+
+# Replaces the value of each variable with its JSON string.
+function(_tepui_quote)
+  foreach(variable IN LISTS ARGN)
+    string(REGEX REPLACE "([\\\"])" "\\\\\\1" text "${${variable}}")
+    set(${variable} "\"${text}\"" PARENT_SCOPE)
+  endforeach()
+endfunction()
 
 function(tepui_add_shaders name)
   cmake_parse_arguments(PARSE_ARGV 1 arg C_ARRAY "TARGET;BASE_DIRECTORY;OUTPUT_DIRECTORY;OUTPUTS_VARIABLE"
@@ -47,6 +56,9 @@ function(tepui_add_shaders name)
   endforeach()
 
   set(outputs)
+  set(headers)
+  set(sources)
+  set(entries)
   foreach(source IN LISTS arg_SOURCES)
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
     cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${arg_BASE_DIRECTORY} OUTPUT_VARIABLE relative)
@@ -60,27 +72,43 @@ function(tepui_add_shaders name)
       message(FATAL_ERROR "tepui_add_shaders: ${source} would overwrite ${output}")
     endif()
     list(APPEND outputs ${output})
-    cmake_path(GET output PARENT_PATH folder)
-    set(header)
-    set(header_flag)
+    list(APPEND sources ${source})
+    set(has_header false)
     if(extension STREQUAL "o")
-      set(header ${arg_OUTPUT_DIRECTORY}/${stem}.h)
-      set(header_flag --header ${header})
+      list(APPEND headers ${arg_OUTPUT_DIRECTORY}/${stem}.h)
+      set(has_header true)
     endif()
-    string(MD5 key ${output})
-    set(depfile ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}-${key}.d)
-    add_custom_command(
-      OUTPUT ${output} ${header}
-      COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
-      COMMAND tepui::program compile ${source} -o ${output} --depfile ${depfile} --symbol ${symbol} ${header_flag}
-              ${flags} ${arg_OPTIONS}
-      DEPENDS ${source} tepui::program
-      DEPFILE ${depfile}
-      COMMENT "Compiling the shader ${relative}"
-      VERBATIM COMMAND_EXPAND_LISTS)
+    _tepui_quote(source stem symbol)
+    if(entries)
+      string(APPEND entries ",")
+    endif()
+    string(APPEND entries "\n  {\"input\": ${source}, \"name\": ${stem}, \"symbol\": ${symbol}, \"header\": ${has_header}}")
   endforeach()
 
-  add_library(${name} INTERFACE ${outputs})
+  # Tepui's record decides what is compiled, and it leaves the other outputs untouched.
+  set(batch ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}-shaders)
+  file(GENERATE OUTPUT ${batch}.json CONTENT "{\"shaders\": [${entries}\n]}\n")
+  set(command tepui::program compile --manifest ${batch}.json --out-dir ${arg_OUTPUT_DIRECTORY}
+              --incremental ${batch}.record ${flags} ${arg_OPTIONS})
+  if(CMAKE_GENERATOR MATCHES Ninja)
+    add_custom_command(
+      OUTPUT ${batch}.record
+      BYPRODUCTS ${outputs} ${headers}
+      COMMAND ${command} --depfile ${batch}.d
+      DEPENDS ${batch}.json ${sources} tepui::program
+      DEPFILE ${batch}.d
+      COMMENT "Compiling the shaders of ${name}"
+      VERBATIM COMMAND_EXPAND_LISTS)
+    add_library(${name} INTERFACE ${batch}.record)
+  else()
+    # Make would not notice that a byproduct is missing, so Tepui is always asked.
+    add_custom_target(${name}_batch ALL
+      BYPRODUCTS ${outputs} ${headers} ${batch}.record
+      COMMAND ${command}
+      VERBATIM COMMAND_EXPAND_LISTS)
+    add_library(${name} INTERFACE ${batch}.json)
+    add_dependencies(${name} ${name}_batch)
+  endif()
   target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${arg_OUTPUT_DIRECTORY}>)
   if(extension STREQUAL "o")
     target_link_libraries(${name} INTERFACE ${outputs})

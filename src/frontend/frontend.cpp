@@ -39,6 +39,8 @@ constexpr Environment kEnvironments[] = {
     {"vulkan1.4", 4, 6}, {"spv1.0", 0, 0},    {"spv1.1", 1, 1},          {"spv1.2", 1, 2},    {"spv1.3", 1, 3},
     {"spv1.4", 2, 4},    {"spv1.5", 2, 5},    {"spv1.6", 3, 6}};
 
+constexpr std::string_view kIncludeExtension = "#extension GL_GOOGLE_include_directive : enable\n";
+
 const SharedLibrary& frontend_module() {
   static const SharedLibrary kModule("the front-end module", "tepui-frontend.so");
   return kModule;
@@ -164,7 +166,7 @@ int stage_of(const std::string& name, const SourceOptions& options) {
 }
 
 std::string preamble_for(const SourceOptions& options) {
-  std::string preamble = "#extension GL_GOOGLE_include_directive : enable\n";
+  std::string preamble(kIncludeExtension);
   for (const std::string& define : options.defines) {
     if (define.find_first_of("\r\n") != std::string::npos) fail("a definition cannot span lines: -D{}", define);
     const size_t equals = define.find('=');
@@ -190,8 +192,9 @@ std::string diagnostics(std::string_view log, const std::string& name) {
   std::string result;
   for (std::string_view line : split(log, "\n")) {
     if (line.ends_with("No code generated.") || line.ends_with("compilation terminated")) continue;
-    const std::string_view severity = line.starts_with("WARNING: ") ? "warning" : "error";
-    if (line.starts_with("ERROR: ") || line.starts_with("WARNING: ")) line.remove_prefix(line.find(' ') + 1);
+    const bool is_warning = line.starts_with("WARNING: ") || line.starts_with("Warning, ");
+    const std::string_view severity = is_warning ? "warning" : "error";
+    if (is_warning || line.starts_with("ERROR: ")) line.remove_prefix(line.find(' ') + 1);
     std::string_view place = name;
     for (size_t end = line.find(": "); end != std::string_view::npos; end = line.find(": ", end + 1)) {
       const size_t colon = line.substr(0, end).rfind(':');
@@ -214,14 +217,38 @@ void validate(std::span<const uint32_t> words, const char* environment, bool bef
     fail("invalid SPIR-V: {}", call.messages());
 }
 
-/// Errors in the source are left for the parse to find.
-std::string preprocessed_text(const TepuiCompileRequest& request, IncludedFiles& files) {
+/// Errors in the source are left for the parse to find, unless there is a place for `warnings`.
+std::string preprocessed_text(TepuiCompileRequest request, IncludedFiles& files, std::string* warnings = nullptr) {
   Call call(&files);
+  request.reports_preprocessing = warnings != nullptr;
   const bool ended = TEPUI_FUNCTION_OF(frontend_module(), tepui_preprocess)(&request, limits::kMacroSteps, call.host());
   call.rethrow();
-  if (!call.messages().empty()) fail("{}", call.messages());
+  if (warnings != nullptr) {
+    *warnings = diagnostics(call.messages(), request.source.name);
+    if (warnings->find(": error: ") != std::string::npos) fail("{}", trim(*warnings));
+  } else if (!call.messages().empty()) {
+    fail("{}", call.messages());
+  }
   if (!ended) fail("expanding the macros takes more than the limit of {} steps", limits::kMacroSteps);
   return call.output();
+}
+
+/// Takes the preamble off preprocessed text. The source's `#version` must come first, and a `#line` with a file's name
+/// needs an extension.
+std::string as_source(std::string_view preprocessed, const std::string& name) {
+  // The second directive ends the preamble, and an empty line follows it.
+  const size_t second = preprocessed.find("#line ", preprocessed.find("#line ") + 1);
+  const size_t blank = preprocessed.find("\n\n", second);
+  if (blank == std::string_view::npos) return "";
+  std::string text(preprocessed.substr(blank + 2));
+  if (text.find("#line ") == std::string::npos) return text;
+  std::string version;
+  if (const size_t at = text.find("#version "); at != std::string::npos) {
+    version = text.substr(at, text.find('\n', at) - at);
+    text.erase(at, version.size());
+    version += '\n';
+  }
+  return format("{}{}#line 1 \"{}\"\n{}", version, kIncludeExtension, name, text);
 }
 
 /// The request for a changed copy of the preprocessed text.
@@ -281,6 +308,52 @@ Translation translate(TepuiCompileRequest request, IncludedFiles& files) {
   return translation;
 }
 
+/// A source, with all that glslang's request for it points to.
+class GlslSource {
+ public:
+  GlslSource(std::string_view contents, const std::string& name, const SourceOptions& options, const GlslOptions& glsl)
+      : text_(plain_text(contents, name)), is_for_shadertoy_(is_shadertoy(text_)), files_(options) {
+    if (trim(text_).empty()) fail("the file is empty");
+    if (is_for_shadertoy_) text_ = wrap_shadertoy(text_);
+    preamble_ = preamble_for(options);
+    const Environment& environment = environment_named(options.target_environment);
+    // The operators of an `#if` may come from included files too.
+    constexpr size_t kIncludedOperators = 500'000;
+    request_ = {.source = {name.c_str(), text_.data(), text_.size()},
+                .preamble = preamble_.c_str(),
+                .entry = options.entry.empty() ? "main" : options.entry.c_str(),
+                .stage = is_for_shadertoy_ ? *stage_named("frag") : stage_of(name, options),
+                .vulkan_minor = environment.vulkan_minor,
+                .spirv_minor = glsl.dialect.spirv_minor < 0 ? environment.spirv_minor : glsl.dialect.spirv_minor,
+                .debug_info = options.debug_info,
+                .relaxed = options.relaxed,
+                .is_probe = false,
+                .tokens = std::min<size_t>(text_.size() + kIncludedOperators, limits::kTokens),
+                .dialect = glsl.dialect,
+                .limits = glsl.limits.c_str()};
+  }
+  GlslSource(const GlslSource&) = delete;
+  GlslSource& operator=(const GlslSource&) = delete;
+
+  bool is_for_shadertoy() const { return is_for_shadertoy_; }
+
+  /// A failure of `work` gets the names of the files that were read.
+  template <class Work>
+  auto run(Work work) {
+    try {
+      return work(request_, files_);
+    } catch (const InputError& error) {
+      throw SourceError(error.what(), files_.paths());
+    }
+  }
+
+ private:
+  std::string text_, preamble_;
+  bool is_for_shadertoy_;
+  IncludedFiles files_;
+  TepuiCompileRequest request_ = {};
+};
+
 }  // namespace
 
 const Environment& environment_named(std::string_view name) {
@@ -316,33 +389,31 @@ std::string plain_text(std::string_view text, const std::string& name) {
   return plain;
 }
 
-Translation compile_source(std::string_view contents, const std::string& name, const SourceOptions& options) {
-  const std::string text = plain_text(contents, name);
-  if (trim(text).empty()) fail("the file is empty");
-  const bool shadertoy = is_shadertoy(text);
-  const std::string source = shadertoy ? wrap_shadertoy(text) : text;
-  const std::string preamble = preamble_for(options);
-  const Environment& environment = environment_named(options.target_environment);
-  // The operators of an `#if` may come from included files too.
-  constexpr size_t kIncludedOperators = 500'000;
-  const TepuiCompileRequest request = {.source = {name.c_str(), source.data(), source.size()},
-                                       .preamble = preamble.c_str(),
-                                       .entry = options.entry.empty() ? "main" : options.entry.c_str(),
-                                       .stage = shadertoy ? *stage_named("frag") : stage_of(name, options),
-                                       .vulkan_minor = environment.vulkan_minor,
-                                       .spirv_minor = environment.spirv_minor,
-                                       .debug_info = options.debug_info,
-                                       .relaxed = options.relaxed,
-                                       .is_probe = false,
-                                       .tokens = std::min<size_t>(source.size() + kIncludedOperators, limits::kTokens)};
-  IncludedFiles files(options);
-  try {
+Translation compile_source(std::string_view contents, const std::string& name, const SourceOptions& options,
+                           const GlslOptions& glsl) {
+  GlslSource source(contents, name, options, glsl);
+  return source.run([&](const TepuiCompileRequest& request, IncludedFiles& files) {
     Translation translation = translate(request, files);
-    if (shadertoy) translation.words = zero_variables(translation.words);
+    if (source.is_for_shadertoy()) translation.words = zero_variables(translation.words);
     return translation;
-  } catch (const InputError& error) {
-    throw SourceError(error.what(), files.paths());
-  }
+  });
+}
+
+Preprocessed preprocess_source(std::string_view contents, const std::string& name, const SourceOptions& options,
+                               const GlslOptions& glsl) {
+  return GlslSource(contents, name, options, glsl).run([&](const TepuiCompileRequest& request, IncludedFiles& files) {
+    Preprocessed result;
+    result.text = as_source(preprocessed_text(request, files, &result.warnings), name);
+    result.included_files = files.paths();
+    return result;
+  });
+}
+
+std::string preprocess_leniently(std::string_view contents, const std::string& name, const SourceOptions& options,
+                                 const GlslOptions& glsl) {
+  return GlslSource(contents, name, options, glsl).run([](const TepuiCompileRequest& request, IncludedFiles& files) {
+    return preprocessed_text(request, files);
+  });
 }
 
 std::vector<uint32_t> assemble(std::string_view contents, const std::string& name, const SourceOptions& options) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "frontend/dialect.hpp"
 #include "support/error.hpp"
 #include "tepui/options.hpp"
 
@@ -17,6 +18,16 @@ struct Translation {
   std::vector<uint32_t> words;
   std::string warnings;                     ///< Lines of the form `file:line: warning: ...`.
   std::vector<std::string> included_files;  ///< Sorted, each by the path that found it.
+};
+
+struct Preprocessed {
+  std::string text, warnings;
+  std::vector<std::string> included_files;
+};
+
+struct GlslOptions {
+  Dialect dialect;
+  std::string limits;  ///< Such as "MaxDrawBuffers 8 MaxLights 4", in place of glslang's own.
 };
 
 /// How a front end fails once it has begun to include files. No output may replace those either.
@@ -48,7 +59,15 @@ std::string plain_text(std::string_view text, const std::string& name);
 
 /// GLSL or a Shadertoy-style file. `name` appears in messages, locates included files, and gives the stage
 /// unless the options do. Errors are lines of the form `file:line: error: ...`.
-Translation compile_source(std::string_view contents, const std::string& name, const SourceOptions& options = {});
+Translation compile_source(std::string_view contents, const std::string& name, const SourceOptions& options = {},
+                           const GlslOptions& glsl = {});
+
+/// GLSL with no macros and no `#include`, which compiles to the same module with the same lines.
+Preprocessed preprocess_source(std::string_view contents, const std::string& name, const SourceOptions& options,
+                               const GlslOptions& glsl);
+/// The same tokens and pragmas, for a look at them. Errors in the source are left for a compile to find.
+std::string preprocess_leniently(std::string_view contents, const std::string& name, const SourceOptions& options,
+                                 const GlslOptions& glsl);
 
 /// The SPIR-V version is that of a disassembler's `; Version:` comment, or else the target environment's.
 std::vector<uint32_t> assemble(std::string_view contents, const std::string& name, const SourceOptions& options = {});

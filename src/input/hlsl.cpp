@@ -196,7 +196,8 @@ Input load_hlsl(std::string_view contents, const std::string& name, const HlslSe
   return result;
 }
 
-Preprocessed preprocess_hlsl(std::string_view contents, const std::string& name, const HlslSettings& settings) {
+frontend::Preprocessed preprocess_hlsl(std::string_view contents, const std::string& name,
+                                       const HlslSettings& settings) {
   HlslSource source(contents, name, settings);
   std::string text;
   source.run([&](source::PreprocessorInput input) {

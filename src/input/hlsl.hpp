@@ -22,11 +22,7 @@ HlslSettings hlsl_settings(const std::string& name, const SourceOptions& options
 
 /// Both fail with a frontend::SourceError.
 Input load_hlsl(std::string_view contents, const std::string& name, const HlslSettings& settings);
-
-struct Preprocessed {
-  std::string text, warnings;
-  std::vector<std::string> included_files;
-};
-Preprocessed preprocess_hlsl(std::string_view contents, const std::string& name, const HlslSettings& settings);
+frontend::Preprocessed preprocess_hlsl(std::string_view contents, const std::string& name,
+                                       const HlslSettings& settings);
 
 }  // namespace tepui::input

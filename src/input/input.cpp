@@ -34,7 +34,7 @@ std::vector<uint32_t> words_of(std::string_view contents) {
 
 std::vector<uint32_t> words_with_lines(Input::Source source) {
   source.options.debug_info = true;
-  return frontend::compile_source(source.text, source.name, source.options).words;
+  return frontend::compile_source(source.text, source.name, source.options, source.glsl).words;
 }
 
 [[noreturn]] void fail_on_source_line(const Input::Source& source, std::span<const uint32_t> words, size_t offset,
@@ -87,12 +87,7 @@ Input load_any_form(std::string_view contents, const std::string& name, const So
   } else if (language == "hlsl") {
     input = load_hlsl(contents, name, hlsl_settings(name, options));
   } else {
-    frontend::Translation translation = frontend::compile_source(contents, name, options);
-    input.form = Form::Source;
-    input.source = {std::string(contents), name, options};
-    input.words = std::move(translation.words);
-    input.warnings = std::move(translation.warnings);
-    input.included_files = std::move(translation.included_files);
+    input = load_glsl(contents, name, options, {});
   }
   return input;
 }
@@ -113,6 +108,16 @@ Input load(std::string_view contents, const std::string& name, const SourceOptio
 
 Input load_file(const std::string& path, const SourceOptions& options) {
   return load(read_file(path, limits::kFileBytes), path, options);
+}
+
+Input load_glsl(std::string_view contents, const std::string& name, const SourceOptions& options,
+                const frontend::GlslOptions& glsl) {
+  frontend::Translation translation = frontend::compile_source(contents, name, options, glsl);
+  return {.form = Form::Source,
+          .words = std::move(translation.words),
+          .warnings = std::move(translation.warnings),
+          .included_files = std::move(translation.included_files),
+          .source = Input::Source{std::string(contents), name, options, glsl}};
 }
 
 ir::Module read(const Input& input) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "frontend/frontend.hpp"
 #include "ir/module.hpp"
 #include "targets/target.hpp"
 #include "tepui/tepui.hpp"
@@ -28,6 +29,7 @@ struct Input {
   struct Source {
     std::string text, name;
     SourceOptions options;
+    frontend::GlslOptions glsl;
   };
   std::optional<Source> source;
 };
@@ -35,6 +37,8 @@ struct Input {
 /// SPIR-V is known by its contents. For text, `name` gives the language unless the options do.
 Input load(std::string_view contents, const std::string& name, const SourceOptions& options);
 Input load_file(const std::string& path, const SourceOptions& options);
+Input load_glsl(std::string_view contents, const std::string& name, const SourceOptions& options,
+                const frontend::GlslOptions& glsl);
 
 ir::Module read(const Input& input);
 

@@ -28,9 +28,13 @@ build_consumer() {
   [[ -s $folder/files/nested/flat.vert.spv && -s $folder/files/nested/flat.frag.spv ]]
 
   echo '#define FACTOR 3' > "$shaders/include/old #1.glsl"
-  cmake --build "$folder" > log
+  cmake --build "$folder"
   expect "31 301" "$folder/embedded"
-  expect 0 awk '/Compiling the shader nested/ { ++count } END { print count + 0 }' log
+  [[ $folder/files/nested/flat.vert.spv -ot "$shaders/include/old #1.glsl" ]] || return
+
+  rm "$folder/files/nested/flat.frag.spv"
+  cmake --build "$folder"
+  [[ -s $folder/files/nested/flat.frag.spv ]] || return
 
   rm "$shaders/include/old #1.glsl"
   echo '#define FACTOR 4' > $shaders/include/factor.glsl

@@ -9,6 +9,19 @@
 namespace tepui::cli {
 namespace {
 
+template <class Element>
+std::string initializers(std::string_view contents, size_t on_each_line) {
+  std::string text;
+  for (size_t index = 0; index < contents.size() / sizeof(Element); ++index) {
+    Element element = 0;
+    std::memcpy(&element, &contents[index * sizeof(Element)], sizeof(Element));
+    text += format("{}0x{:0{}x},", index % on_each_line == 0 ? "\n    " : " ", element, 2 * sizeof(Element));
+  }
+  return text;
+}
+
+}  // namespace
+
 std::string escaped_path(const std::string& path) {
   constexpr std::string_view kUnquotable = "\n\r\t;|=\\";
   if (path.find_first_of(kUnquotable) != std::string::npos)
@@ -22,18 +35,11 @@ std::string escaped_path(const std::string& path) {
   return text;
 }
 
-template <class Element>
-std::string initializers(std::string_view contents, size_t on_each_line) {
-  std::string text;
-  for (size_t index = 0; index < contents.size() / sizeof(Element); ++index) {
-    Element element = 0;
-    std::memcpy(&element, &contents[index * sizeof(Element)], sizeof(Element));
-    text += format("{}0x{:0{}x},", index % on_each_line == 0 ? "\n    " : " ", element, 2 * sizeof(Element));
-  }
-  return text;
+std::string one_line_rule(const std::string& target, const std::string& input, std::span<const std::string> included) {
+  std::string rule = format("{}: {}", target, input == "-" ? "" : escaped_path(input));
+  for (const std::string& path : included) rule += " " + escaped_path(path);
+  return rule + '\n';
 }
-
-}  // namespace
 
 std::string dependency_rule(const std::string& output, const std::string& input,
                             std::span<const std::string> included) {
@@ -56,6 +62,18 @@ std::string c_array(std::string_view name, std::string_view contents, ArrayOf el
 std::string dxc_array(std::string_view name, std::string_view contents) {
   return format("/* Made by tepui dxc. */\nconst unsigned char {}[] = {{{}\n}};\n", name,
                 initializers<uint8_t>(contents, 16));
+}
+
+std::string listed_words(std::string_view contents) {
+  constexpr size_t kOnEachLine = 4;
+  std::string text;
+  for (size_t index = 0; index < contents.size() / sizeof(uint32_t); ++index) {
+    uint32_t word = 0;
+    std::memcpy(&word, &contents[index * sizeof word], sizeof word);
+    if (index != 0) text += index % kOnEachLine == 0 ? ",\n" : ",";
+    text += format("0x{:08x}", word);
+  }
+  return text;
 }
 
 }  // namespace tepui::cli

@@ -59,6 +59,11 @@ struct Assignment {
 };
 Assignment parse_assignment(const std::string& text);
 
+/// The NAME of `NAME`, `NAME=VALUE` or `NAME(PARAMETERS)=VALUE`.
+inline std::string_view macro_name(std::string_view definition) {
+  return definition.substr(0, definition.find_first_of("=("));
+}
+
 void print_output(std::string_view text);
 void print_message(std::string_view text);
 

@@ -12,6 +12,7 @@ ExitStatus report_command(Arguments arguments);
 ExitStatus show_command(Arguments arguments);
 ExitStatus diff_command(Arguments arguments);
 ExitStatus dxc_command(Arguments arguments);
+ExitStatus glslc_command(Arguments arguments);
 ExitStatus opt_command(Arguments arguments);
 
 }  // namespace tepui::cli

@@ -2,12 +2,15 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "batch.hpp"
 #include "build_files.hpp"
+#include "build_record.hpp"
 #include "commands.hpp"
 #include "compilation.hpp"
 #include "file_claims.hpp"
+#include "manifest.hpp"
 #include "shader_files.hpp"
 #include "statistics.hpp"
 #include "support/error.hpp"
@@ -26,6 +29,7 @@ Without -o or --out-dir, text goes to standard output and binaries to the curren
 constexpr std::string_view kExamples = R"(  tepui compile blur.comp -o blur.spv
   tepui compile shaders --out-dir optimized --validate --stats stats.jsonl
   tepui compile lighting.frag -DSHADOWS=1 --c-array -o lighting.h --depfile lighting.d
+  tepui compile --manifest examples/shaders.json --out-dir built --incremental built/record
   tepui compile tint.hlsl --stage frag --entry shade -S
   tepui compile blur.comp -t x86-64 -S
 )";
@@ -38,13 +42,18 @@ struct Settings : ShaderSettings {
   std::string header;
   std::string symbol;
   std::string depfile;
+  std::string manifest;
+  std::string record;
   bool c_array = false;
   unsigned threads = 0;
 };
 
 struct Task {
   ShaderFile input;
-  std::string output;
+  ShaderSettings settings;
+  std::string label, symbol;
+  std::string recipe;  ///< What a manifest adds to the command line.
+  std::string output, header_file;
   const Task* rival = nullptr;  ///< Of the tasks with this output, the one that reads it, or else the first.
 
   std::optional<std::string> error;
@@ -54,6 +63,7 @@ struct Task {
   double compile_ms = 0;
   bool is_written = false;
   std::string dependencies;
+  const BuildRecord::Entry* earlier = nullptr;  ///< Where set, the outputs of an earlier run are still right.
 };
 
 std::vector<std::string> parse(Arguments arguments, Settings& settings) {
@@ -67,6 +77,10 @@ std::vector<std::string> parse(Arguments arguments, Settings& settings) {
        {'o', "output", "FILE", "write to FILE; - is standard output", [&](Text text) { settings.output = text; }},
        {0, "out-dir", "DIR", "write into DIR, naming each output after its input",
         [&](Text text) { settings.folder = text; }},
+       {0, "manifest", "FILE", "compile the shaders and permutations that FILE lists, into --out-dir",
+        [&](Text text) { settings.manifest = text; }},
+       {0, "incremental", "FILE", "compile only what has changed, keeping a record in FILE",
+        [&](Text text) { settings.record = text; }},
        {'j', "jobs", "N", "compile N inputs at a time (default: one on each core)",
         [&](Text text) { settings.threads = parse_count(text); }},
        {0, "stats", "FILE", "write a line of JSON for each input", [&](Text text) { settings.statistics = text; }},
@@ -79,7 +93,9 @@ std::vector<std::string> parse(Arguments arguments, Settings& settings) {
   settings.add_interface_options(command);
   settings.add_options(command);
   std::vector<std::string> inputs = command.parse(arguments);
-  if (inputs.empty()) usage_error("there is no input file");
+  if (inputs.empty() && settings.manifest.empty()) usage_error("there is no input file");
+  if (!settings.manifest.empty() && settings.folder.empty()) usage_error("--manifest needs --out-dir");
+  if (!settings.manifest.empty() && !settings.header.empty()) usage_error("--header is not for a manifest");
   if (!settings.output.empty() && !settings.folder.empty()) usage_error("-o and --out-dir exclude each other");
   if (!settings.header.empty() && settings.target != "x86-64") usage_error("--header takes -t x86-64");
   return inputs;
@@ -102,6 +118,49 @@ bool is_own_input(const Task& task) {
   return id && id == id_of_file(task.input.path);
 }
 
+/// Adds a permutation's options and defines to those of the command line.
+void apply_permutation(const Permutation& permutation, const std::string& manifest, ShaderSettings& settings) {
+  std::vector<std::string> words = {"compile"};
+  words.insert(words.end(), permutation.options.begin(), permutation.options.end());
+  std::vector<char*> arguments;
+  for (std::string& word : words) arguments.push_back(word.data());
+  std::vector<std::string>& folders = settings.source.include_folders;
+  const size_t inherited = folders.size();
+  if (!permutation.options.empty()) {
+    Command command;
+    settings.add_interface_options(command);
+    settings.add_options(command);
+    if (const std::vector<std::string> rest = command.parse(arguments); !rest.empty())
+      usage_error("'{}' is not an option", rest[0]);
+  }
+  for (size_t index = inherited; index < folders.size(); ++index)
+    folders[index] = path_from_manifest(manifest, folders[index]);
+  for (const std::string& define : permutation.defines) {
+    std::erase_if(settings.source.defines,
+                  [&](const std::string& each) { return macro_name(each) == macro_name(define); });
+    settings.source.defines.push_back(define);
+  }
+}
+
+Task task_for(const Permutation& permutation, const targets::TargetInfo& target, const Settings& settings) {
+  Task task = {.input = permutation.file,
+               .settings = settings,
+               .label = permutation.label,
+               .symbol = permutation.symbol.empty() ? settings.symbol : permutation.symbol,
+               .output = output_for(permutation.file, target, settings)};
+  try {
+    apply_permutation(permutation, settings.manifest, task.settings);
+    if (permutation.has_header && (settings.target != "x86-64" || settings.c_array))
+      usage_error("'header' takes -t x86-64, without --c-array");
+  } catch (const UsageError& error) {
+    fail("{}: {}: {}", settings.manifest, permutation.file.path, error.what());
+  }
+  if (permutation.has_header) task.header_file = std::filesystem::path(task.output).replace_extension("h").string();
+  for (const std::string& word : permutation.options) task.recipe += word + '\n';
+  for (const std::string& define : permutation.defines) task.recipe += format("-D{}\n", define);
+  return task;
+}
+
 std::vector<Task> plan(std::span<const std::string> inputs, const targets::TargetInfo& target,
                        const Settings& settings) {
   const std::vector<ShaderFile> files = find_shaders(inputs, settings.source, settings.folder);
@@ -112,15 +171,23 @@ std::vector<Task> plan(std::span<const std::string> inputs, const targets::Targe
 
   std::vector<Task> tasks(files.size());
   for (size_t index = 0; index < files.size(); ++index) {
-    tasks[index] = {files[index], output_for(files[index], target, settings)};
-    if (tasks[index].output == "-" && !settings.depfile.empty()) usage_error("--depfile needs an output file: use -o");
+    tasks[index] = {.input = files[index],
+                    .settings = settings,
+                    .symbol = settings.symbol,
+                    .output = output_for(files[index], target, settings),
+                    .header_file = settings.header};
+    if (tasks[index].output != "-") continue;
+    if (!settings.depfile.empty()) usage_error("--depfile needs an output file: use -o");
+    if (!settings.record.empty()) usage_error("--incremental needs an output file: use -o");
   }
+  if (!settings.manifest.empty())
+    for (const Permutation& each : read_manifest(settings.manifest)) tasks.push_back(task_for(each, target, settings));
   return tasks;
 }
 
 /// The files that are not named after an input.
 std::vector<std::string> other_outputs(const Settings& settings) {
-  std::vector<std::string> paths = {settings.statistics, settings.depfile, settings.header};
+  std::vector<std::string> paths = {settings.statistics, settings.depfile, settings.header, settings.record};
   std::erase(paths, "");
   return paths;
 }
@@ -139,6 +206,7 @@ void check_output_names(std::span<Task> tasks, const Settings& settings) {
     const bool is_shared = file && !writers.try_emplace(*file, &task).second;
     if (is_shared && is_own_input(task)) writers[*file] = &task;
     if (!is_shared && !others.empty()) claims.add_output(task.output);
+    if (!task.header_file.empty() && settings.header.empty()) claims.add_output(task.header_file);
   }
   for (size_t index = 0; index < tasks.size(); ++index)
     if (files[index]) tasks[index].rival = writers[*files[index]];
@@ -148,6 +216,7 @@ void check_output_names(std::span<Task> tasks, const Settings& settings) {
     const std::optional<FileId> id = id_of_file(path);
     for (const Task& task : tasks)
       if (id && id == id_of_file(task.input.path)) usage_error("{} is an input already", path);
+    if (id && id == id_of_file(settings.manifest)) usage_error("{} is an input already", path);
   }
 }
 
@@ -176,7 +245,7 @@ ArrayOf array_elements(const targets::TargetInfo& target, const Settings& settin
 void write_outputs(Task& task, const Settings& settings) {
   if (!settings.depfile.empty()) task.dependencies = dependency_rule(task.output, task.input.path, task.included_files);
   std::vector<OutputFile> files = {{task.output, task.compiled.output}};
-  if (!settings.header.empty()) files.push_back({settings.header, task.header});
+  if (!task.header_file.empty()) files.push_back({task.header_file, task.header});
   if (task.input.in_folder) make_folder(std::filesystem::path(task.output).parent_path());
   write_files(files);
   task.is_written = true;
@@ -197,32 +266,38 @@ std::string attempt(Task& task, Action action) {
 
 /// Writes only a new file. One that is there may yet turn out to be included, and streams are written in order.
 std::string perform(Task& task, const targets::TargetInfo& target, const Settings& settings) {
+  if (task.earlier != nullptr) return "";
   const std::string& path = task.input.path;
   Compiled& compiled = task.compiled;
-  Compilation compilation(path, settings, [&](const input::Input& input, ir::Module& module, targets::Options options) {
-    check_output(task, input, settings);
-    options.symbol = settings.symbol.empty() ? format("tepui_{}", task.input.name) : settings.symbol;
-    if (!settings.header.empty()) options.c_header = &task.header;
-    const Stopwatch stopwatch;
-    compiled = input::compile(input, module, target, options);
-    task.compile_ms = stopwatch.milliseconds();
-    if (settings.c_array) compiled.output = c_array(options.symbol, compiled.output, array_elements(target, settings));
-  });
+  Compilation compilation(
+      path, task.settings, [&](const input::Input& input, ir::Module& module, targets::Options options) {
+        check_output(task, input, settings);
+        options.symbol = task.symbol.empty() ? format("tepui_{}", task.input.name) : task.symbol;
+        if (!task.header_file.empty()) options.c_header = &task.header;
+        const Stopwatch stopwatch;
+        compiled = input::compile(input, module, target, options);
+        task.compile_ms = stopwatch.milliseconds();
+        if (settings.c_array)
+          compiled.output = c_array(options.symbol, compiled.output, array_elements(target, settings));
+      });
   task.error = compilation.error;
   task.included_files = std::move(compilation.included_files);
   task.compile_ms += compilation.read_ms;
   for (const std::string& warning : compiled.warnings)
     compilation.messages += format("{}: warning: {}\n", path, warning);
   std::error_code unknown;
-  if (!task.error && !settings.folder.empty() && settings.header.empty() &&
+  if (!task.error && !settings.folder.empty() && task.header_file.empty() &&
       !std::filesystem::exists(task.output, unknown))
     compilation.messages += attempt(task, [&] { write_outputs(task, settings); });
+  if (!task.label.empty() && !compilation.messages.empty())
+    compilation.messages += format("{}: note: that is in the permutation {}\n", path, task.label);
   return std::move(compilation.messages);
 }
 
 /// Writes what perform() has left, now that every file that the command reads is known.
 void finish(std::span<Task> tasks, const Settings& settings) {
   FileClaims claims;
+  if (!settings.manifest.empty()) claims.add_input(settings.manifest, "its manifest");
   for (const Task& task : tasks) {
     claims.add_included(task.included_files);
     if (tasks.size() > 1) claims.add_input(task.input.path, "an input");
@@ -232,9 +307,56 @@ void finish(std::span<Task> tasks, const Settings& settings) {
     if (task.error || task.is_written) continue;
     print_message(attempt(task, [&] {
       claims.check_inputs_stay(task.output);
+      if (!task.header_file.empty()) claims.check_inputs_stay(task.header_file);
       write_outputs(task, settings);
     }));
   }
+}
+
+/// Completes each task's recipe, and marks those that the record shows to be done.
+void find_current_outputs(std::span<Task> tasks, Arguments arguments, std::span<const std::string> inputs,
+                          const BuildRecord& record) {
+  const std::set<std::string_view> operands(inputs.begin(), inputs.end());
+  std::string shared = std::filesystem::current_path().string() + '\n';
+  for (const char* word : arguments)
+    if (!operands.contains(word)) shared += format("{}\n", word);
+  for (Task& task : tasks) {
+    task.recipe += format("{}\n{}\n{}\n{}\n{}", task.input.path, task.label, task.symbol, task.header_file, shared);
+    task.earlier = record.find_current(task.output, task.recipe);
+    if (task.earlier == nullptr) continue;
+    task.included_files = task.earlier->included_files;
+    task.is_written = true;
+  }
+}
+
+std::string statistics_of(const Task& task, const Settings& settings) {
+  if (task.earlier != nullptr) return task.earlier->statistics;
+  return compile_statistics(task.input.path, task.label, settings.target, task.error, task.compile_ms, task.compiled);
+}
+
+void update_record(std::span<const Task> tasks, const Settings& settings, BuildRecord& record) {
+  for (const Task& task : tasks) {
+    std::vector<std::string> written = {task.output, task.header_file};
+    std::erase(written, "");
+    if (task.earlier != nullptr)
+      record.keep(task.output, *task.earlier);
+    else if (task.is_written)
+      record.add(task.input.path, written, {task.recipe, task.included_files, statistics_of(task, settings)});
+  }
+  record.write();
+}
+
+/// With a record, that is the one target: it depends on all that any task reads.
+std::string all_dependencies(std::span<const Task> tasks, const Settings& settings) {
+  std::string rules;
+  std::set<std::string> files;
+  for (const Task& task : tasks) {
+    rules += task.dependencies;
+    files.insert(task.input.path);
+    files.insert(task.included_files.begin(), task.included_files.end());
+  }
+  if (settings.record.empty()) return rules;
+  return dependency_rule(settings.record, settings.manifest, std::vector(files.begin(), files.end()));
 }
 
 }  // namespace
@@ -246,25 +368,23 @@ ExitStatus compile_command(Arguments arguments) {
   std::vector<Task> tasks = plan(inputs, target, settings);
   check_output_names(tasks, settings);
   if (!settings.folder.empty()) make_folder(settings.folder);
-  for (const std::string* path : {&settings.statistics, &settings.depfile})
+  for (const std::string* path : {&settings.statistics, &settings.depfile, &settings.record})
     if (!path->empty()) check_writable(*path);
+  std::optional<BuildRecord> record;
+  if (!settings.record.empty()) find_current_outputs(tasks, arguments, inputs, record.emplace(settings.record));
 
   perform_batch(tasks.size(), settings.threads, [&](size_t index) { return perform(tasks[index], target, settings); });
   finish(tasks, settings);
 
+  if (record) update_record(tasks, settings, *record);
   if (!settings.statistics.empty()) {
     std::string statistics;
-    for (const Task& task : tasks)
-      statistics += compile_statistics(task.input.path, settings.target, task.error, task.compile_ms, task.compiled);
+    for (const Task& task : tasks) statistics += statistics_of(task, settings);
     write_file(settings.statistics, statistics);
   }
   // A depfile without the rule of a failed input would make its old output look current.
   if (!std::ranges::all_of(tasks, &Task::is_written)) return kBadInput;
-  if (!settings.depfile.empty()) {
-    std::string dependencies;
-    for (const Task& task : tasks) dependencies += task.dependencies;
-    write_file(settings.depfile, dependencies);
-  }
+  if (!settings.depfile.empty()) write_file(settings.depfile, all_dependencies(tasks, settings));
   return kSuccess;
 }
 

@@ -134,7 +134,7 @@ class DxcRun {
   }
 
   void preprocess(std::string_view contents) {
-    input::Preprocessed result = input::preprocess_hlsl(contents, path_, settings_.hlsl);
+    frontend::Preprocessed result = input::preprocess_hlsl(contents, path_, settings_.hlsl);
     take_source(result.warnings, result.included_files);
     if (settings_.preprocesses) outputs_.emplace_back(settings_.preprocessed_file, std::move(result.text));
   }

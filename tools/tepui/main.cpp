@@ -29,6 +29,7 @@ constexpr CommandInfo kCommands[] = {
     {"diff", "OLD NEW", "compare the statistics of two compiles", diff_command},
     {"show", "WHAT SHADER", "print a shader's interface, its IR or an analysis of it", show_command},
     {"dxc", "-spirv INPUT", "compile HLSL to SPIR-V, with DXC's command line", dxc_command},
+    {"glslc", "INPUT...", "compile GLSL to SPIR-V, with glslc's command line", glslc_command},
     {"opt", "INPUT -o FILE", "optimize SPIR-V, with spirv-opt's command line", opt_command},
 };
 
@@ -73,6 +74,7 @@ void keep_freed_memory() {
 ExitStatus dispatch(Arguments arguments) {
   if (stem_of(arguments[0]) == "spirv-opt") return opt_command(arguments);
   if (stem_of(arguments[0]) == "dxc") return dxc_command(arguments);
+  if (stem_of(arguments[0]) == "glslc") return glslc_command(arguments);
   if (arguments.size() < 2) {
     print_message(help());
     return kBadUsage;

@@ -25,11 +25,6 @@ bool is_shader(const std::string& path, const SourceOptions& options) {
   return is_translated(extension) || frontend::names_a_stage("." + extension);
 }
 
-std::string without_language(const std::string& path) {
-  const std::string extension = extension_of(path);
-  return is_language(extension) || is_translated(extension) ? path.substr(0, path.rfind('.')) : path;
-}
-
 /// A broken link, or a folder that cannot be read, is listed too: it gets its error as an input, and stops no other.
 void list_shaders(const fs::path& folder, const SourceOptions& options, const std::string& output_folder,
                   std::vector<fs::path>& paths) {
@@ -63,6 +58,11 @@ std::vector<ShaderFile> shaders_below(const std::string& folder, const SourceOpt
 }
 
 }  // namespace
+
+std::string without_language(const std::string& path) {
+  const std::string extension = extension_of(path);
+  return is_language(extension) || is_translated(extension) ? path.substr(0, path.rfind('.')) : path;
+}
 
 std::vector<ShaderFile> find_shaders(std::span<const std::string> inputs, const SourceOptions& options,
                                      const std::string& output_folder) {

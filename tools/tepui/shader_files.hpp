@@ -17,6 +17,9 @@ struct ShaderFile {
   bool in_folder = false;
 };
 
+/// The path less an extension that names a language and not a stage.
+std::string without_language(const std::string& path);
+
 /// Replaces each folder with the shaders below it, sorted. Hidden files, links to folders and `output_folder` are
 /// passed over. So is x.frag.spv beside x.frag, and a .glsl or .hlsl file whose stage is not known: it is a header.
 std::vector<ShaderFile> find_shaders(std::span<const std::string> inputs, const SourceOptions& options,

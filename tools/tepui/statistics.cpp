@@ -26,6 +26,7 @@ ShaderStatistics parse_line(std::string_view line) {
   if (const double version = object.at("version"); version != kVersion)
     fail("these statistics have version {}, and this Tepui reads version {}", version, kVersion);
   ShaderStatistics shader = {0, object.at("input"), object.at("target"), object.value("error", ""), object.at("ok")};
+  if (object.contains("label")) shader.input += format(" [{}]", object.at("label").get<std::string>());
   for (const auto& item : object.items())
     if (item.value().is_number() && item.key() != "version") shader.figures.push_back({item.key(), item.value()});
   return shader;
@@ -33,9 +34,10 @@ ShaderStatistics parse_line(std::string_view line) {
 
 }  // namespace
 
-std::string compile_statistics(const std::string& input, std::string_view target,
+std::string compile_statistics(const std::string& input, const std::string& label, std::string_view target,
                                const std::optional<std::string>& error, double compile_ms, const Compiled& compiled) {
   Json object = {{"version", kVersion}, {"input", input}, {"target", target}, {"ok", !error}};
+  if (!label.empty()) object["label"] = label;
   if (error) object["error"] = *error;
   object["compile_ms"] = compile_ms;
   for (const auto& [name, value] : compiled.statistics) object[std::string(name)] = value;

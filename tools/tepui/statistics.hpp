@@ -10,7 +10,8 @@
 
 namespace tepui::cli {
 
-std::string compile_statistics(const std::string& input, std::string_view target,
+/// `label` is that of a permutation, or empty.
+std::string compile_statistics(const std::string& input, const std::string& label, std::string_view target,
                                const std::optional<std::string>& error, double compile_ms, const Compiled& compiled);
 std::string run_statistics(const runtime::Outcome& outcome);
 
@@ -22,7 +23,8 @@ struct ShaderStatistics {
   };
 
   size_t line = 0;
-  std::string input, target, error;
+  std::string input;  ///< With its label, if it has one, as in `a.frag [dark]`.
+  std::string target, error;
   bool ok = false;
   std::vector<Figure> figures;
 };

@@ -9,6 +9,8 @@
 #include <functional>
 #include <mutex>
 #include <new>
+#include <sstream>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -72,27 +74,62 @@ class BudgetingIncluder : public HostIncluder {
 };
 
 EShMessages rules_for(const TepuiCompileRequest& request) {
-  unsigned rules = EShMsgSpvRules | EShMsgVulkanRules;
+  unsigned rules = EShMsgSpvRules;
+  if (!request.dialect.is_for_opengl) rules |= EShMsgVulkanRules;
+  if (request.dialect.has_hlsl_offsets) rules |= EShMsgHlslOffsets;
   if (request.debug_info) rules |= EShMsgDebugInfo;
-  if (request.is_probe) rules |= EShMsgCascadingErrors;
+  if (request.is_probe || request.dialect.goes_on_after_errors) rules |= EShMsgCascadingErrors;
   return static_cast<EShMessages>(rules);
+}
+
+TBuiltInResource resources_for(const TepuiCompileRequest& request) {
+  TBuiltInResource resources = *GetDefaultResources();
+  std::string limits = request.limits;
+  if (limits.empty()) return resources;
+  // glslang would only print that it does not know a name.
+  const std::string known = "\n" + GetDefaultTBuiltInResourceString();
+  std::istringstream words(limits);
+  for (std::string name, value; words >> name >> value;)
+    if (known.find("\n" + name + " ") == std::string::npos) throw std::runtime_error("there is no limit " + name);
+  DecodeResourceLimits(&resources, limits.data());
+  return resources;
+}
+
+/// The version of a source that states none, or that of every source if it is forced.
+struct Version {
+  int number;
+  EProfile profile;
+  bool is_forced;
+};
+
+Version version_for(const tepui::frontend::Dialect& dialect) {
+  constexpr EProfile kProfiles[] = {ENoProfile, ECoreProfile, ECompatibilityProfile, EEsProfile};  // By Profile.
+  if (dialect.forced_version == 0) return {kDefaultVersion, ENoProfile, false};
+  return {dialect.forced_version, kProfiles[static_cast<size_t>(dialect.forced_profile)], true};
 }
 
 /// `size` is the source's, which glslang takes by its address.
 void configure(glslang::TShader& shader, const TepuiCompileRequest& request, const int* size) {
   shader.setStringsWithLengthsAndNames(&request.source.text, size, &request.source.name, 1);
   constexpr int kDialectVersion = 100;
-  shader.setEnvInput(glslang::EShSourceGlsl, shader.getStage(), glslang::EShClientVulkan, kDialectVersion);
-  shader.setEnvClient(glslang::EShClientVulkan, static_cast<glslang::EShTargetClientVersion>(
-                                                    glslang::EShTargetVulkan_1_0 | request.vulkan_minor << 12));
+  const tepui::frontend::Dialect& dialect = request.dialect;
+  const glslang::EShClient client = dialect.is_for_opengl ? glslang::EShClientOpenGL : glslang::EShClientVulkan;
+  const auto vulkan =
+      static_cast<glslang::EShTargetClientVersion>(glslang::EShTargetVulkan_1_0 | request.vulkan_minor << 12);
+  shader.setEnvInput(glslang::EShSourceGlsl, shader.getStage(), client, kDialectVersion);
+  shader.setEnvClient(client, dialect.is_for_opengl ? glslang::EShTargetOpenGL_450 : vulkan);
   shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(glslang::EShTargetSpv_1_0 |
                                                                                             request.spirv_minor << 8));
   shader.setPreamble(request.preamble);
   shader.setEntryPoint(request.entry);
   shader.setSourceEntryPoint("main");
   if (request.relaxed) shader.setEnvInputVulkanRulesRelaxed();
-  shader.setAutoMapBindings(request.relaxed);
-  shader.setAutoMapLocations(request.relaxed);
+  shader.setAutoMapBindings(request.relaxed || dialect.assigns_bindings);
+  shader.setAutoMapLocations(request.relaxed || dialect.assigns_locations);
+  for (size_t index = 0; index < dialect.binding_bases.size(); ++index)
+    shader.setShiftBinding(static_cast<glslang::TResourceType>(index), dialect.binding_bases[index]);
+  shader.setInvertY(dialect.inverts_y);
+  shader.setNanMinMaxClamp(dialect.prefers_numbers_to_nans);
 }
 
 bool preprocess(const TepuiCompileRequest& request, size_t steps, const TepuiHost& host) {
@@ -111,12 +148,15 @@ bool preprocess(const TepuiCompileRequest& request, size_t steps, const TepuiHos
   if (!has_been_used) turn.lock();
 
   BudgetingIncluder includer(request, steps, host);
+  const TBuiltInResource resources = resources_for(request);
+  const Version version = version_for(request.dialect);
   std::string text;
   const bool ended = tepui::budget::run(kLeastStackBytes / 2, [&] {
-    shader.preprocess(GetDefaultResources(), kDefaultVersion, ENoProfile, false, false, rules_for(request), &text,
+    shader.preprocess(&resources, version.number, version.profile, version.is_forced, false, rules_for(request), &text,
                       includer);
   });
   if (!text.empty()) has_been_used = true;
+  if (ended && request.reports_preprocessing) host.message(host.context, shader.getInfoLog());
   host.output(host.context, text.data(), text.size());
   return ended;
 }
@@ -128,7 +168,10 @@ bool compile(const TepuiCompileRequest& request, const TepuiHost& host) {
 
   const EShMessages rules = rules_for(request);
   HostIncluder includer(host);
-  const bool parsed = shader.parse(GetDefaultResources(), kDefaultVersion, false, rules, includer);
+  const TBuiltInResource resources = resources_for(request);
+  const Version version = version_for(request.dialect);
+  const bool parsed =
+      shader.parse(&resources, version.number, version.profile, version.is_forced, false, rules, includer);
   host.message(host.context, shader.getInfoLog());
   if (!parsed || request.is_probe) return parsed;
 

@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "frontend/dialect.hpp"
+
 extern "C" {
 
 struct TepuiText {
@@ -35,6 +37,9 @@ struct TepuiCompileRequest {
   bool relaxed;
   bool is_probe;  ///< Only parse, and go on after errors.
   size_t tokens;  ///< About how many glslang will read, which sizes its stack.
+  tepui::frontend::Dialect dialect;
+  const char* limits;          ///< Names and numbers that replace glslang's own, with a space between any two.
+  bool reports_preprocessing;  ///< tepui_preprocess passes on glslang's errors and warnings.
 };
 
 /// Gives glslang's preprocessed text, as far as the first error. Its first two `#line` directives name the source

@@ -29,4 +29,6 @@ void* SharedLibrary::symbol(const char* name) const {
   return address;
 }
 
+std::string path_of_program() { return "/proc/self/exe"; }
+
 }  // namespace tepui

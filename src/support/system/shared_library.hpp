@@ -1,6 +1,7 @@
 // Libraries that are loaded on first use, so that a process which does not need them does not pay for them.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace tepui {
@@ -23,6 +24,9 @@ class SharedLibrary {
 
   void* handle_ = nullptr;
 };
+
+/// A path of the running program's own file.
+std::string path_of_program();
 
 }  // namespace tepui
 
