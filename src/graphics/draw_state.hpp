@@ -53,7 +53,14 @@ enum class Topology : uint8_t {
   TriangleStripWithAdjacency,
 };
 enum class PolygonMode : uint8_t { Fill, Line, Point };
-enum class LineMode : uint8_t { Rectangular, Bresenham };
+enum class LineMode : uint8_t { Rectangular, Bresenham, Smooth };
+
+/// Each bit of the pattern, from the least significant, says whether `factor` pixels of a line are drawn.
+struct LineStipple {
+  static constexpr uint32_t kBits = 16;
+
+  uint32_t factor = 1, pattern = UINT16_MAX;
+};
 
 struct Viewport {
   float x = 0, y = 0, width = 1, height = 1, min_depth = 0, max_depth = 1;
@@ -89,6 +96,7 @@ struct RasterState {
   std::optional<DepthBias> depth_bias;
   LineMode line_mode = LineMode::Rectangular;
   float line_width = 1;
+  std::optional<LineStipple> stipple;
   uint32_t sample_mask = UINT32_MAX;
   uint32_t stream = 0;  ///< Of the geometry shader's, the one that is drawn.
   uint32_t viewport_count = 1;
@@ -164,7 +172,8 @@ struct PixelState {
   SamplePlaces sample_places = kStandardSamplePlaces;
   bool shades_samples = false;
   bool alpha_to_coverage = false, alpha_to_one = false;
-  bool counts_samples = false;  ///< For an occlusion query.
+  bool counts_samples = false;                         ///< For an occlusion query.
+  bool stipples_lines = false, smooths_lines = false;  ///< Only for a draw whose primitives end as lines.
 
   std::optional<TexelFormat> depth_format;  ///< None if nothing is attached.
   bool tests_depth = false, writes_depth = false, tests_depth_bounds = false;
@@ -186,6 +195,8 @@ struct PixelValues {
   std::array<float, 4> blend_constants = {};
   float min_depth_bound = 0, max_depth_bound = 1;
   StencilValues front, back;
+  LineStipple stipple;
+  float line_width = 1;  ///< Within the limits.
 };
 
 }  // namespace tepui::graphics

@@ -106,6 +106,31 @@ TEST(DriverDrawing, AnOcclusionQueryCountsOnlyItsOwnSamplesThatPassTheDepthTest)
   EXPECT_EQ(depths.read(1, depths.whole_level(0, VK_IMAGE_ASPECT_STENCIL_BIT)), WordList{0x07070707});
 }
 
+TEST(DriverDrawing, AStippleIsDynamicAndLeavesTrianglesAlone) {
+  Scene scene;
+  const VkPipelineRasterizationLineStateCreateInfo lines = {
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_LINE_STATE_CREATE_INFO,
+      .lineRasterizationMode = VK_LINE_RASTERIZATION_MODE_BRESENHAM,
+      .stippledLineEnable = VK_TRUE,
+      .lineStippleFactor = 1};
+  const auto set_stipple = scene.device.instance().function<PFN_vkCmdSetLineStippleKHR>("vkCmdSetLineStippleKHR");
+  const auto draw_with = [&](VkPrimitiveTopology topology) {
+    VkPipeline pipeline = scene.pipeline(
+        {.vertex =
+             "void main() { gl_Position = vec4(gl_VertexIndex == 1 ? 9 : -1, gl_VertexIndex == 2 ? 9 : -0.1, 0, 1); }",
+         .dynamic = {VK_DYNAMIC_STATE_LINE_STIPPLE},
+         .topology = topology,
+         .rasterization_chain = &lines});
+    return scene.draw([&](VkCommandBuffer commands) {
+      bind_for_drawing(commands, pipeline);
+      set_stipple(commands, 1, 0b0110);
+      vkCmdDraw(commands, 3, 1, 0, 0);
+    });
+  };
+  EXPECT_EQ(draw_with(VK_PRIMITIVE_TOPOLOGY_LINE_LIST), (WordList{0, 1, 1, 0}));
+  EXPECT_EQ(draw_with(VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST), (WordList{1, 1, 1, 1}));
+}
+
 TEST(DriverDrawing, AConditionLeavesOutDrawsUntilItEnds) {
   Scene scene;
   VkPipeline pipeline = scene.pipeline();

@@ -76,7 +76,9 @@ VkPipeline Scene::pipeline(const DrawingRecipe& recipe) {
                                                        .scissorCount = 1,
                                                        .pScissors = &kWholeRow};
   const VkPipelineRasterizationStateCreateInfo raster = {
-      .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .lineWidth = 1};
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
+      .pNext = recipe.rasterization_chain,
+      .lineWidth = 1};
   const VkPipelineMultisampleStateCreateInfo samples = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
       .pNext = recipe.multisample_chain,

@@ -18,6 +18,7 @@ struct DrawingRecipe {
   std::vector<VkDynamicState> dynamic;
   VkPrimitiveTopology topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
   VkSampleCountFlagBits samples = VK_SAMPLE_COUNT_1_BIT;
+  const void* rasterization_chain = nullptr;
   const void* multisample_chain = nullptr;
   VkFormat depth_stencil_format = VK_FORMAT_UNDEFINED;
   uint32_t view_mask = 0;

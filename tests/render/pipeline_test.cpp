@@ -34,6 +34,7 @@ struct Canvas {
   FixedState state = {.pixels = {.colors = {{{.format = graphics::TexelFormat::Rgba8Unorm}}}}};
   graphics::PixelValues values;
   graphics::Topology topology = graphics::Topology::Triangles;
+  graphics::RasterState raster;
   std::vector<uint32_t> colour = std::vector<uint32_t>(4 * kSide * kSide);
   std::vector<float> depth = std::vector<float>(4 * kSide * kSide, 1);
   std::vector<uint8_t> stencil = std::vector<uint8_t>(4 * kSide * kSide);
@@ -52,8 +53,8 @@ struct Canvas {
     state.fetch.formats[0] = {.bits = {32, 32, 32}};
     state.fetch.formats[1] = {.bits = {8, 8, 8, 8}, .encoding = graphics::VertexEncoding::Unorm};
     state.pixels.counts_samples = true;
-    const auto draw_state =
-        std::make_shared<DrawState>(DrawState{.stages = pipeline.bind(state, values, {}), .topology = topology});
+    const auto draw_state = std::make_shared<DrawState>(
+        DrawState{.stages = pipeline.bind(state, values, {}), .topology = topology, .raster = raster});
     const std::span<const std::byte> bytes = std::as_bytes(std::span(vertices));
     draw_state->streams[0] = {.bytes = bytes, .stride = sizeof(ColouredVertex)};
     draw_state->streams[1] = {.bytes = bytes.subspan(offsetof(ColouredVertex, colour)),
@@ -156,6 +157,61 @@ TEST(Stages, ShadeEachSampleAndClip) {
   EXPECT_EQ(canvas.at(0, 0, 1), 0x01060e01);
   EXPECT_EQ(canvas.at(4, 0, 1), 0);
   EXPECT_EQ(canvas.at(4, 0, 2), 0x010a0202);
+}
+
+/// At a place in pixels.
+ColouredVertex white_at(float x, float y) { return {2 * x / kSide - 1, 2 * y / kSide - 1, 0, 0xffffffff}; }
+
+Canvas stippled_canvas(graphics::Topology topology, graphics::LineMode mode, graphics::LineStipple stipple) {
+  Canvas canvas = {
+      .values = {.stipple = stipple}, .topology = topology, .raster = {.line_mode = mode, .stipple = stipple}};
+  canvas.state.pixels.stipples_lines = true;
+  return canvas;
+}
+
+std::vector<uint32_t> alphas_in_row(const Canvas& canvas, int y) {
+  std::vector<uint32_t> alphas(kSide);
+  for (int x = 0; x < kSide; ++x) alphas[x] = canvas.at(x, y) >> 24;
+  return alphas;
+}
+
+TEST(Stages, AStippleRunsOnAlongAStripAndStartsAgainWithEachLineOfAList) {
+  using Alphas = std::vector<uint32_t>;
+  constexpr graphics::LineStipple kStipple = {.factor = 2, .pattern = 0b1101};
+  for (const graphics::LineMode mode : {graphics::LineMode::Rectangular, graphics::LineMode::Bresenham}) {
+    Canvas strip = stippled_canvas(graphics::Topology::LineStrip, mode, kStipple);
+    // The lines of no length put the second part into another batch.
+    std::vector<ColouredVertex> vertices(600, white_at(4.75F, 0.5F));
+    vertices.front() = white_at(7.75F, 0.5F);
+    vertices.back() = white_at(0, 0.5F);
+    strip.draw(vertices);
+    EXPECT_EQ(alphas_in_row(strip, 0), (Alphas{255, 255, 255, 255, 0, 0, 255, 255}));
+
+    Canvas list = stippled_canvas(graphics::Topology::Lines, mode, kStipple);
+    list.draw({white_at(0.25F, 0.5F), white_at(3.25F, 0.5F), white_at(3.25F, 0.5F), white_at(7.25F, 0.5F)});
+    EXPECT_EQ(alphas_in_row(list, 0), (Alphas{255, 255, 0, 255, 255, 0, 0, 0}));
+  }
+}
+
+TEST(Stages, ASmoothLineHasItsShareOfEachPixelAsAlpha) {
+  using Alphas = std::vector<uint32_t>;
+  const std::vector<ColouredVertex> line = {white_at(1.75F, 1.25F), white_at(6.25F, 1.25F)};
+  Canvas canvas = {.topology = graphics::Topology::Lines, .raster = {.line_mode = graphics::LineMode::Smooth}};
+  canvas.state.pixels.smooths_lines = true;
+  EXPECT_EQ(canvas.draw(line), 12);
+  EXPECT_EQ(alphas_in_row(canvas, 0), (Alphas{0, 16, 64, 64, 64, 64, 16, 0}));
+  EXPECT_EQ(alphas_in_row(canvas, 1), (Alphas{0, 48, 191, 191, 191, 191, 48, 0}));
+
+  Canvas dashed =
+      stippled_canvas(graphics::Topology::Lines, graphics::LineMode::Smooth, {.factor = 2, .pattern = 0b101});
+  dashed.state.pixels.smooths_lines = true;
+  dashed.draw(line);
+  EXPECT_EQ(alphas_in_row(dashed, 1), (Alphas{0, 48, 191, 143, 0, 48, 48, 0}));
+}
+
+TEST(Stages, EarlyTestsCountASampleBeforeItIsDiscarded) {
+  Canvas canvas = {.fragment = "layout(early_fragment_tests) in; void main() { if (gl_FragCoord.x > 2) discard; }"};
+  EXPECT_EQ(canvas.draw(covering(0, 0)), kSide * kSide);
 }
 
 TEST(Stages, AGeometryShaderEmitsAndIsCaptured) {

@@ -6,6 +6,7 @@
 #include "cpu/stages/depth_stencil.hpp"
 #include "cpu/stages/fragment_body.hpp"
 #include "cpu/stages/fragment_inputs.hpp"
+#include "cpu/stages/line_coverage.hpp"
 #include "legalize/legalize.hpp"
 
 namespace tepui::cpu::stages {
@@ -68,6 +69,7 @@ class FragmentStage {
     const Interpolator& primitive;
     BlockMemory memory;
     Fragment fragment;
+    Scalar line_coverage;  ///< None unless the line is smooth.
   };
 
   template <class Record>
@@ -98,14 +100,20 @@ class FragmentStage {
                  (index >> std::countr_zero(kBlocksInRow)) * kBlockHeight;
     fragment.y = fragment.y + (lane_ >> 1 & 1);
     for (uint32_t sample = 0; sample < state_.samples; ++sample) {
-      const Scalar is_unclipped = primitive.is_unclipped(
-          spot_in(primitive, fragment.x, fragment.y, place_of_sample(context_.word(sample), fragment)));
-      fragment.coverage =
-          fragment.coverage | select(is_unclipped, of_lane >> (sample * (kLanes - 1)) & (1U << sample), 0);
+      const Spot spot = spot_in(primitive, fragment.x, fragment.y, place_of_sample(context_.word(sample), fragment));
+      Scalar is_kept = primitive.is_unclipped(spot);
+      if (state_.stipples_lines && !state_.smooths_lines) is_kept = is_kept & is_on_dash(shader_, primitive, spot);
+      fragment.coverage = fragment.coverage | select(is_kept, of_lane >> (sample * (kLanes - 1)) & (1U << sample), 0);
     }
     BlockView view = {.primitive = primitive,
                       .memory = BlockMemory(shader_, use_, state_.samples, index, lane_),
                       .fragment = fragment};
+    if (state_.smooths_lines) {
+      const Spot centre =
+          spot_in(primitive, fragment.x, fragment.y, {.x = context_.real(0.5), .y = context_.real(0.5)});
+      view.line_coverage = smooth_coverage(shader_, primitive, centre, state_.stipples_lines);
+      view.fragment.coverage = select(view.line_coverage > 0, fragment.coverage, 0);
+    }
     if (!shades_samples_) {
       const Vector all =
           make_vector(state_.samples, [&](size_t sample) { return context_.word(static_cast<uint32_t>(sample)); });
@@ -130,7 +138,7 @@ class FragmentStage {
           .index = index, .is_covered = ~equal(fragment.coverage & bit, 0), .is_front = view.primitive.is_front()};
       sample.depth =
           view.primitive.depth(spot_in(view.primitive, fragment.x, fragment.y, place_of_sample(index, fragment)));
-      if (order_ == TestOrder::Early) sample.is_covered = test_and_write(view.memory, state_, sample);
+      if (order_ == TestOrder::Early) sample.is_covered = test_and_count(view, sample);
       if (order_ == TestOrder::DepthFirst) sample.is_covered = passes_depth_test(view.memory, state_, sample);
       fragment.sample_mask =
           fragment.sample_mask | (shows_tested_coverage_ ? select(sample.is_covered, bit, 0) : fragment.coverage & bit);
@@ -158,6 +166,13 @@ class FragmentStage {
     });
   }
 
+  Scalar test_and_count(const BlockView& view, const TestedSample& sample) {
+    const Scalar passes = test_and_write(view.memory, state_, sample);
+    if (state_.counts_samples)
+      context_.store(passed_, (context_.scalar(context_.load(passed_)) + count(passes)).value());
+    return passes;
+  }
+
   ShaderOutputs read_outputs() {
     ShaderOutputs outputs;
     for_each_output_word(shader_, [&](const analyses::VaryingPart& part, VaryingWord word, Scalar bits) {
@@ -178,9 +193,7 @@ class FragmentStage {
       sample.is_covered = sample.is_covered & (as_float(alpha) * state_.samples > to_float(sample.index) + 0.5);
     if (outputs.depth) sample.depth = view.primitive.clamp_depth(outputs.depth);
     sample.stencil_reference = outputs.stencil_reference;
-    const Scalar passes = order_ == TestOrder::Early ? sample.is_covered : test_and_write(view.memory, state_, sample);
-    if (state_.counts_samples)
-      context_.store(passed_, (context_.scalar(context_.load(passed_)) + count(passes)).value());
+    const Scalar passes = order_ == TestOrder::Early ? sample.is_covered : test_and_count(view, sample);
 
     for (uint32_t target = 0; target < graphics::kMaxColorTargets; ++target) {
       SourceColors colors = outputs.colors[target];
@@ -190,6 +203,9 @@ class FragmentStage {
         continue;
       if (state_.alpha_to_one && !layout_of(*format).is_integer())
         colors.first[kAlphaComponent] = colors.second[kAlphaComponent] = context_.real(1);
+      if (Scalar& alpha = colors.first[kAlphaComponent];
+          alpha && view.line_coverage && target == 0 && !layout_of(*format).is_integer())
+        alpha = as_float(alpha) * view.line_coverage;
       write_color(context_, view.memory, state_, target, colors, sample.index, passes);
     }
   }

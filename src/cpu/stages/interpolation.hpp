@@ -28,6 +28,8 @@ class Interpolator {
   Scalar point_coordinate(uint32_t axis, Spot spot) const {
     return plane(offsetof(Primitive, linear) + axis * sizeof(Plane), spot);
   }
+  Scalar along_line(Spot spot) const { return plane(offsetof(Primitive, linear) + sizeof(Plane), spot); }
+  Scalar across_line(Spot spot) const { return plane(offsetof(Primitive, perspective) + sizeof(Plane), spot); }
   /// Whether no clip distance is negative there.
   Scalar is_unclipped(Spot spot) const;
   /// The bits of a word of the stage before, or zeros if that does not write it.

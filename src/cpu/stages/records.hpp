@@ -86,6 +86,9 @@ struct Plane {
 ///
 /// A varying is `a0 + weight[0] * (a1 - a0) + weight[1] * (a2 - a0)` of its values at the three vertices, which are
 /// always the unclipped ones. A line repeats one and a point two.
+///
+/// So a line needs no second weight. If it is stippled or smooth, `linear[1]` is instead the distance along it in
+/// pixels, from the start of the stipple's pattern, and `perspective[1]` is the distance from its axis.
 struct Primitive {
   std::array<uint32_t, 3> vertices = {};  ///< Their vertex_start().
   uint32_t provoking_vertex = 0;          ///< The same, for flat varyings.
@@ -96,6 +99,7 @@ struct Primitive {
   std::array<Plane, 2> linear;       ///< The weights without perspective. For a point they are PointCoord.
   /// Each depth is clamped to these: the interpolated one, which FragCoord.z shows, and one that the shader writes.
   float min_depth = 0, max_depth = 1;
+  float line_start = 0, line_end = 0;  ///< That distance along a line, at its two ends.
   uint32_t is_front = 1;
   uint32_t primitive_id = 0, layer = 0, viewport = 0;
 };

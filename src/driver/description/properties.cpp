@@ -212,7 +212,8 @@ void describe_rasterization(Properties& p) {
   std::ranges::copy(std::array{1.0F, render::kMaxLineWidth}, limits.lineWidthRange);
   limits.pointSizeGranularity = limits.lineWidthGranularity = 2.0F / (1 << render::kSubpixelBits);
   limits.strictLines = limits.standardSampleLocations = p.polygonModePointSize = VK_TRUE;
-  p.pointClippingBehavior = VK_POINT_CLIPPING_BEHAVIOR_USER_CLIP_PLANES_ONLY;
+  p.pointClippingBehavior = VK_POINT_CLIPPING_BEHAVIOR_ALL_CLIP_PLANES;
+  p.earlyFragmentMultisampleCoverageAfterSampleCounting = p.earlyFragmentSampleMaskTestBeforeSampleCounting = VK_TRUE;
   limits.minInterpolationOffset = -2;
   limits.maxInterpolationOffset = 2;
   limits.maxSampleMaskWords = 1;

@@ -29,6 +29,7 @@ constexpr DynamicPart kDynamicParts[] = {
     TEPUI_PART(SCISSOR, state.raster.scissors),
     TEPUI_PART(SCISSOR_WITH_COUNT, state.raster.scissors),
     TEPUI_PART(LINE_WIDTH, state.raster.line_width),
+    TEPUI_PART(LINE_STIPPLE, state.values.stipple),
     TEPUI_PART(CULL_MODE, state.raster.culls_front, state.raster.culls_back),
     TEPUI_PART(FRONT_FACE, state.raster.front_is_clockwise),
     TEPUI_PART(RASTERIZER_DISCARD_ENABLE, state.raster.discards_all),
@@ -73,6 +74,15 @@ void read_vertex_input(const VkPipelineVertexInputStateCreateInfo& info, Pipelin
   }
 }
 
+void read_lines(const VkPipelineRasterizationLineStateCreateInfo& info, PipelineState& state) {
+  if (info.lineRasterizationMode == VK_LINE_RASTERIZATION_MODE_BRESENHAM)
+    state.raster.line_mode = graphics::LineMode::Bresenham;
+  if (info.lineRasterizationMode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH)
+    state.raster.line_mode = graphics::LineMode::Smooth;
+  state.stipples_lines = info.stippledLineEnable != VK_FALSE;
+  state.set_stipple(info.lineStippleFactor, info.lineStipplePattern);
+}
+
 void read_rasterization(const VkPipelineRasterizationStateCreateInfo& info, PipelineState& state) {
   graphics::RasterState& raster = state.raster;
   raster.discards_all = info.rasterizerDiscardEnable != VK_FALSE;
@@ -88,9 +98,8 @@ void read_rasterization(const VkPipelineRasterizationStateCreateInfo& info, Pipe
   raster.clips_depth = clip != nullptr ? clip->depthClipEnable != VK_FALSE : !raster.clamps_depth;
   if (const auto* provoking = find_in_chain<VkPipelineRasterizationProvokingVertexStateCreateInfoEXT>(info.pNext))
     raster.last_vertex_provokes = provoking->provokingVertexMode == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT;
-  const auto* lines = find_in_chain<VkPipelineRasterizationLineStateCreateInfo>(info.pNext);
-  if (lines != nullptr && lines->lineRasterizationMode == VK_LINE_RASTERIZATION_MODE_BRESENHAM)
-    raster.line_mode = graphics::LineMode::Bresenham;
+  if (const auto* lines = find_in_chain<VkPipelineRasterizationLineStateCreateInfo>(info.pNext))
+    read_lines(*lines, state);
   if (const auto* stream = find_in_chain<VkPipelineRasterizationStateStreamCreateInfoEXT>(info.pNext))
     raster.stream = stream->rasterizationStream;
 }
@@ -215,6 +224,11 @@ void PipelineState::set_sample_places(const VkSampleLocationsInfoEXT& info) {
                              in_sixteenths(info.pSampleLocations[sample].y)};
 }
 
+void PipelineState::set_stipple(uint32_t factor, uint16_t pattern) {
+  constexpr uint32_t kLargestFactor = 256;
+  values.stipple = {.factor = std::clamp(factor, 1U, kLargestFactor), .pattern = pattern};
+}
+
 void PipelineState::set_cull_mode(VkCullModeFlags mode) {
   raster.culls_front = (mode & VK_CULL_MODE_FRONT_BIT) != 0;
   raster.culls_back = (mode & VK_CULL_MODE_BACK_BIT) != 0;
@@ -251,13 +265,20 @@ PipelineState static_state_of(const VkGraphicsPipelineCreateInfo& info, DynamicS
   return state;
 }
 
-PipelineState final_state(const PipelineState& of_pipeline, DynamicStates dynamic, const PipelineState& of_commands) {
+PipelineState final_state(const PipelineState& of_pipeline, DynamicStates dynamic, const PipelineState& of_commands,
+                          const render::Pipeline& code) {
   PipelineState state = of_pipeline;
   for (; dynamic != 0; dynamic &= dynamic - 1) kDynamicParts[std::countr_zero(dynamic)].copy(of_commands, state);
   if (state.moves_samples) state.fixed.pixels.sample_places = state.sample_places;
   if (state.biases_depth) state.raster.depth_bias = state.depth_bias;
   for (uint32_t color = 0; color < graphics::kMaxColorTargets; ++color)
     if ((state.disabled_colors >> color & 1) != 0) state.fixed.pixels.colors[color].write_mask = 0;
+  if (code.draws_lines(state.topology, state.raster.polygon_mode)) {
+    if (state.stipples_lines) state.raster.stipple = state.values.stipple;
+    state.fixed.pixels.stipples_lines = state.stipples_lines;
+    state.fixed.pixels.smooths_lines = state.raster.line_mode == graphics::LineMode::Smooth;
+    state.values.line_width = render::clamped_size(state.raster.line_width, render::kMaxLineWidth);
+  }
   return state;
 }
 

@@ -24,11 +24,12 @@ struct VertexInput {
 
 struct PipelineState : GraphicsState {
   VertexInput input;
-  // final_state() applies these five.
+  // final_state() applies these.
   bool moves_samples = false;
   graphics::SamplePlaces sample_places = graphics::kStandardSamplePlaces;
   bool biases_depth = false;
   graphics::DepthBias depth_bias;
+  bool stipples_lines = false;
   uint32_t disabled_colors = 0;  ///< A bit for each attachment.
 
   // The parts that both a pipeline's structures and a command can give.
@@ -36,6 +37,7 @@ struct PipelineState : GraphicsState {
   void set_viewports(uint32_t first, std::span<const VkViewport> viewports);
   void set_scissors(uint32_t first, std::span<const VkRect2D> scissors);
   void set_sample_places(const VkSampleLocationsInfoEXT& info);
+  void set_stipple(uint32_t factor, uint16_t pattern);
   void set_cull_mode(VkCullModeFlags mode);
   void set_color_writes(std::span<const VkBool32> are_enabled);
 };
@@ -47,7 +49,8 @@ DynamicStates dynamic_states_of(const VkGraphicsPipelineCreateInfo& info);
 /// It reads only the structures that Vulkan says are not ignored, since the others may point anywhere.
 PipelineState static_state_of(const VkGraphicsPipelineCreateInfo& info, DynamicStates dynamic);
 /// What a draw uses: the pipeline's state, with those parts of the command buffer's that are dynamic.
-PipelineState final_state(const PipelineState& of_pipeline, DynamicStates dynamic, const PipelineState& of_commands);
+PipelineState final_state(const PipelineState& of_pipeline, DynamicStates dynamic, const PipelineState& of_commands,
+                          const render::Pipeline& code);
 
 /// What passes the range of an int32_t is cut off.
 graphics::Rectangle rectangle_of(const VkRect2D& rectangle);

@@ -66,10 +66,13 @@ void vkCmdSetFrontFace(VkCommandBuffer buffer, VkFrontFace face) {
 
 void vkCmdSetLineWidth(VkCommandBuffer buffer, float width) { state_of(buffer).raster.line_width = width; }
 
-// The features that would let a pipeline use these three are not offered.
+void vkCmdSetLineStipple(VkCommandBuffer buffer, uint32_t factor, uint16_t pattern) {
+  state_of(buffer).set_stipple(factor, pattern);
+}
+
+// The features that would let a pipeline use these two are not offered.
 void vkCmdSetLogicOpEXT(VkCommandBuffer, VkLogicOp) {}
 void vkCmdSetPatchControlPointsEXT(VkCommandBuffer, uint32_t) {}
-void vkCmdSetLineStipple(VkCommandBuffer, uint32_t, uint16_t) {}
 
 void vkCmdSetSampleLocationsEXT(VkCommandBuffer buffer, const VkSampleLocationsInfoEXT* info) {
   state_of(buffer).set_sample_places(*info);

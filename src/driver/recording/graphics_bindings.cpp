@@ -16,7 +16,7 @@ void GraphicsBindings::bind_indices(std::span<const std::byte> bytes, uint32_t i
 }
 
 void GraphicsBindings::keep_state(CommandList& list, const GraphicsPipeline& pipeline) {
-  const PipelineState state = final_state(pipeline.state, pipeline.dynamic, dynamic_);
+  const PipelineState state = final_state(pipeline.state, pipeline.dynamic, dynamic_, *pipeline.code);
   next_.code = pipeline.code.get();
   next_.state = &list.keep<GraphicsState>(state);
   input_ = state.input;

@@ -13,6 +13,9 @@ using Corners = std::array<uint32_t, kMaxCorners>;
 
 /// The vertices of one primitive, with its neighbours.
 uint32_t corner_count(graphics::Topology topology);
+inline bool is_line_strip(graphics::Topology topology) {
+  return topology == graphics::Topology::LineStrip || topology == graphics::Topology::LineStripWithAdjacency;
+}
 /// How many primitives a run of vertices makes, between two restarts.
 uint32_t primitive_count(graphics::Topology topology, uint32_t vertices);
 

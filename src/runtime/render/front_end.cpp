@@ -87,13 +87,14 @@ std::span<uint32_t> FrontEnd::shade_vertices(const Batch& batch, std::span<const
   return work.vertices;
 }
 
-void FrontEnd::send(const Outlet& outlet, std::span<const uint32_t> corners, uint32_t stream, uint32_t primitive_id) {
+void FrontEnd::send(const Outlet& outlet, std::span<const uint32_t> corners, uint32_t stream, uint32_t primitive_id,
+                    bool continues_strip) {
   ++outlet.counters.primitives_generated[stream];
   if (outlet.feedback != nullptr && capture(outlet.layout, outlet.vertices, corners, stream, *outlet.feedback))
     ++outlet.counters.primitives_written[stream];
   if (outlet.raster.discards_all || stream != outlet.raster.stream) return;
   ++outlet.counters.primitives_set_up;
-  setup_.add(corners, primitive_id);
+  setup_.add(corners, primitive_id, continues_strip);
 }
 
 void FrontEnd::send_strips(const Outlet& outlet, const cpu::stages::GeometryLayout& geometry, const GeometryWork& work,
@@ -112,7 +113,8 @@ void FrontEnd::send_strips(const Outlet& outlet, const cpu::stages::GeometryLayo
     Corners corners = corners_of(geometry.output, primitives - 1, primitives, outlet.raster.last_vertex_provokes);
     for (uint32_t& corner : std::span(corners).first(corner_total)) corner = strip_[corner];
     ++outlet.counters.geometry_primitives;
-    send(outlet, std::span(corners).first(corner_total), note % graphics::kMaxStreams, work.inputs[input].primitive_id);
+    send(outlet, std::span(corners).first(corner_total), note % graphics::kMaxStreams, work.inputs[input].primitive_id,
+         primitives > 1 && is_line_strip(geometry.output));
   }
 }
 
@@ -173,7 +175,7 @@ void FrontEnd::process(Batch& batch, std::span<const Assembled> primitives, cons
     const uint32_t given_corners = corner_count(state.topology);
     for (size_t at = 0; at < primitives.size(); ++at) {
       const uint32_t count = drop_neighbours(numbers_[at], given_corners);
-      send(outlet, std::span(numbers_[at]).first(count), 0, primitives[at].id);
+      send(outlet, std::span(numbers_[at]).first(count), 0, primitives[at].id, primitives[at].continues_strip);
     }
   }
   batch.shapes = arena_.copy(setup_.result().shapes);

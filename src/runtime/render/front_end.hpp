@@ -12,6 +12,7 @@ namespace tepui::runtime::render {
 struct Assembled {
   Corners indices;  ///< Each is a VertexIndex.
   uint32_t instance = 0, id = 0;
+  bool continues_strip = false;  ///< It is a line that starts where the one before ends.
 };
 
 /// Some primitives in a row of one draw.
@@ -56,7 +57,8 @@ class FrontEnd {
                       Counters& counters);
   void send_strips(const Outlet& outlet, const cpu::stages::GeometryLayout& geometry, const GeometryWork& work,
                    uint32_t input);
-  void send(const Outlet& outlet, std::span<const uint32_t> corners, uint32_t stream, uint32_t primitive_id);
+  void send(const Outlet& outlet, std::span<const uint32_t> corners, uint32_t stream, uint32_t primitive_id,
+            bool continues_strip);
 
   Arena arena_;
   Setup setup_;

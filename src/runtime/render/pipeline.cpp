@@ -5,6 +5,7 @@
 #include "reader/reader.hpp"
 #include "runtime/host/float_modes.hpp"
 #include "runtime/host/specialization.hpp"
+#include "runtime/render/assembly.hpp"
 #include "targets/x86/compile.hpp"
 
 namespace tepui::runtime::render {
@@ -133,6 +134,12 @@ std::shared_ptr<const BoundStages> Pipeline::bind(const FixedState& state, const
   StageFacts facts = facts_;
   facts.sample_places = state.pixels.sample_places;
   return std::make_shared<const BoundStages>(std::move(facts), std::move(codes), for_vertices, values, resources);
+}
+
+bool Pipeline::draws_lines(graphics::Topology topology, graphics::PolygonMode polygon_mode) const {
+  Corners any = {};
+  const uint32_t corners = drop_neighbours(any, corner_count(facts_.geometry ? facts_.geometry->output : topology));
+  return corners == 2 || (corners == 3 && polygon_mode == graphics::PolygonMode::Line);
 }
 
 }  // namespace tepui::runtime::render

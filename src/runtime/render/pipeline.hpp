@@ -35,6 +35,8 @@ class Pipeline {
   /// constructor does. Without `rasterizes`, there is no fragment stage to call.
   std::shared_ptr<const BoundStages> bind(const FixedState& state, const graphics::PixelValues& values,
                                           const Resources& resources, bool rasterizes = true) const;
+  /// Whether what such a draw rasterizes is lines.
+  bool draws_lines(graphics::Topology topology, graphics::PolygonMode polygon_mode) const;
 
  private:
   const host::PipelineLayout layout_;

@@ -151,7 +151,10 @@ void Renderer::Pending::add_view(const Draw& draw, uint32_t view) {
       for (uint32_t primitive = 0; primitive < count; ++primitive) {
         Corners places = corners_of(state.topology, primitive, count, state.raster.last_vertex_provokes);
         for (uint32_t& place : std::span(places).first(corners)) place = indices.vertex_index(run + place);
-        assembled_.push_back({.indices = places, .instance = draw.first_instance + instance, .id = id++});
+        assembled_.push_back({.indices = places,
+                              .instance = draw.first_instance + instance,
+                              .id = id++,
+                              .continues_strip = primitive != 0 && is_line_strip(state.topology)});
         if (assembled_.size() - first < size.primitives) continue;
         close_batch(draw, view, first, size);
         first = assembled_.size();
@@ -170,7 +173,8 @@ void Renderer::Pending::close_batch(const Draw& draw, uint32_t view, size_t firs
                                                   .base_instance = draw.first_instance,
                                                   .draw_index = draw.draw_index,
                                                   .view = view});
-  if (draw.feedback != nullptr) {  // What is captured must be written in order.
+  // What is captured must be written in order, and a stipple runs on from one batch to the next.
+  if (draw.feedback != nullptr || draw.state->raster.stipple) {
     Worker& worker = workers_.front();
     worker.front_end.process(std::get<Batch>(command), std::span(assembled_).subspan(first), target_, draw.feedback,
                              worker.counters);

@@ -15,6 +15,9 @@ inline constexpr uint32_t kMaxTargetSize = 16384, kMaxLayers = 2048;
 inline constexpr uint32_t kSubpixelBits = 8;
 inline constexpr float kMaxPointSize = 1024, kMaxLineWidth = 255;
 
+/// A point's size or a line's width within its limit, and the least for a NaN.
+inline float clamped_size(float size, float most) { return size >= 1 ? std::min(size, most) : 1; }
+
 /// One level of an image. Depth and stencil are two of these.
 struct Surface {
   std::byte* texels = nullptr;  ///< Of the first layer. Null if nothing is attached.

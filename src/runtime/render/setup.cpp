@@ -42,9 +42,6 @@ class Setup::Gradients {
 
 namespace {
 
-/// The least for a NaN.
-float clamped_size(float size, float most) { return size >= 1 ? std::min(size, most) : 1; }
-
 /// A difference in depth that the attachment is sure to keep.
 double depth_resolution(graphics::TexelFormat format, float greatest_depth) {
   constexpr int kMantissaBits = 23;
@@ -55,9 +52,15 @@ double depth_resolution(graphics::TexelFormat format, float greatest_depth) {
   return std::isnormal(greatest_depth) ? std::ldexp(1.0, std::ilogb(greatest_depth) - kMantissaBits) : 0;
 }
 
+/// In subpixels.
+double distance_between(Point from, Point to) {
+  const double x = to.x - from.x, y = to.y - from.y;
+  return std::sqrt(x * x + y * y);
+}
+
 Shape rectangle_around_line(Point from, Point to, float width, uint32_t samples) {
   const double x = to.x - from.x, y = to.y - from.y;
-  const double scale = width * (kSubpixels / 2.0) / std::sqrt(x * x + y * y);
+  const double scale = width * (kSubpixels / 2.0) / distance_between(from, to);
   const Point left = {.x = static_cast<int32_t>(std::lround(y * scale)),
                       .y = static_cast<int32_t>(std::lround(-x * scale))};
   const std::array<Point, 4> corners = {{{from.x + left.x, from.y + left.y},
@@ -65,6 +68,31 @@ Shape rectangle_around_line(Point from, Point to, float width, uint32_t samples)
                                          {to.x - left.x, to.y - left.y},
                                          {from.x - left.x, from.y - left.y}}};
   return polygon_shape(corners, samples);
+}
+
+/// The pixels of which a smooth line covers some part: their centres are within half a pixel of its rectangle.
+Shape smooth_line_shape(Point from, Point to, float width) {
+  const double scale = kSubpixels / 2.0 / distance_between(from, to);
+  const auto x = static_cast<int32_t>(std::lround((to.x - from.x) * scale));
+  const auto y = static_cast<int32_t>(std::lround((to.y - from.y) * scale));
+  Shape shape = rectangle_around_line({from.x - x, from.y - y}, {to.x + x, to.y + y}, width + 1, 1);
+  shape.covers_whole_pixels = true;
+  return shape;
+}
+
+Shape line_shape(const graphics::RasterState& state, Point from, Point to, uint32_t samples) {
+  const float width = clamped_size(state.line_width, kMaxLineWidth);
+  if (state.line_mode == graphics::LineMode::Bresenham)
+    return bresenham_shape(from, to, static_cast<int32_t>(std::lround(width)));
+  if (state.line_mode == graphics::LineMode::Smooth) return smooth_line_shape(from, to, width);
+  return rectangle_around_line(from, to, width, samples);
+}
+
+/// How many pixels of a stipple's pattern a line uses. For a Bresenham line, that is one for each step that it takes.
+double stippled_length(graphics::LineMode mode, Point from, Point to, const Shape& shape) {
+  if (mode != graphics::LineMode::Bresenham) return distance_between(from, to) / kSubpixels;
+  const graphics::Rectangle& bounds = shape.bounds;
+  return std::max(is_steep(from, to) ? bounds.bottom - bounds.top : bounds.right - bounds.left, 0);
 }
 
 }  // namespace
@@ -126,8 +154,9 @@ void Setup::select_viewport(uint32_t index) {
   common_.max_depth = state_->clamps_depth ? std::max(viewport.min_depth, viewport.max_depth) : 1;
 }
 
-void Setup::add(std::span<const uint32_t> corners, uint32_t primitive_id) {
+void Setup::add(std::span<const uint32_t> corners, uint32_t primitive_id, bool continues_strip) {
   const cpu::stages::VertexLayout& layout = *layout_;
+  if (state_->stipple && !continues_strip) stipple_position_ = 0;
   if (is_cut_away(corners, layout.first_cull_distance, layout.cull_distances)) return;
   if (is_cut_away(corners, layout.first_clip_distance, layout.clip_distances)) return;
   const uint32_t provoking = state_->last_vertex_provokes ? corners.back() : corners.front();
@@ -218,13 +247,39 @@ void Setup::add_line(uint32_t from, uint32_t to) {
   const Point start = ends[0].screen.place, end = ends[1].screen.place;
   if (start.x == end.x && start.y == end.y) return;
 
-  const float width = clamped_size(state_->line_width, kMaxLineWidth);
-  const Shape shape = state_->line_mode == graphics::LineMode::Bresenham
-                          ? bresenham_shape(start, end, static_cast<int32_t>(std::lround(width)))
-                          : rectangle_around_line(start, end, width, target_->samples);
+  const Shape shape = line_shape(*state_, start, end, target_->samples);
   const std::array<uint32_t, 3> vertices = {from, to, from};
-  if (Primitive* primitive = emit(shape, scissor_, vertices))
+  if (Primitive* primitive = emit(shape, scissor_, vertices)) {
     set_planes(*primitive, Gradients(start, end), ends, vertices);
+    if (state_->stipple || state_->line_mode == graphics::LineMode::Smooth) measure_line(*primitive, start, end, shape);
+  }
+  if (state_->stipple) {
+    const double period = graphics::LineStipple::kBits * state_->stipple->factor;
+    stipple_position_ = std::fmod(stipple_position_ + stippled_length(state_->line_mode, start, end, shape), period);
+  }
+}
+
+void Setup::measure_line(Primitive& line, Point start, Point end, const Shape& shape) const {
+  const double first = state_->stipple ? stipple_position_ : 0;
+  const double length = stippled_length(state_->line_mode, start, end, shape);
+  line.line_start = static_cast<float>(first);
+  line.line_end = static_cast<float>(first + length);
+  if (state_->line_mode != graphics::LineMode::Bresenham) {
+    const Point beside = {.x = start.x - (end.y - start.y), .y = start.y + (end.x - start.x)};
+    line.linear[1] = Gradients(start, end).plane(line, {first, first + length, 0});
+    line.perspective[1] = Gradients(start, beside).plane(line, {0, length, 0});
+    return;
+  }
+  // It counts pixels along the major axis. A sample may lie on its pixel's left or top border, so each step is put just
+  // before that.
+  constexpr int32_t kBeforeBorder = kSubpixels / 32;
+  const bool steep = is_steep(start, end);
+  const int32_t step = (steep ? end.y > start.y : end.x > start.x) ? kSubpixels : -kSubpixels;
+  const graphics::Rectangle& bounds = shape.bounds;
+  const Point corner = step > 0 ? Point{bounds.left, bounds.top} : Point{bounds.right, bounds.bottom};
+  const Point from = {.x = corner.x * kSubpixels - kBeforeBorder, .y = corner.y * kSubpixels - kBeforeBorder};
+  const Point next = steep ? Point{from.x, from.y + step} : Point{from.x + step, from.y};
+  line.linear[1] = Gradients(from, next).plane(line, {first, first + 1, 0});
 }
 
 void Setup::add_triangle(std::span<const uint32_t> vertices) {

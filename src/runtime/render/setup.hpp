@@ -21,8 +21,9 @@ class Setup {
              const cpu::stages::VertexLayout& layout, std::span<const uint32_t> vertices);
   /// Projects the vertices now, which is quicker than one at a time if nearly all of them will be used.
   void place_all();
-  /// One to three vertices, by their numbers.
-  void add(std::span<const uint32_t> corners, uint32_t primitive_id);
+  /// One to three vertices, by their numbers. A line that continues a strip continues the last one's stipple, even
+  /// across begin().
+  void add(std::span<const uint32_t> corners, uint32_t primitive_id, bool continues_strip);
 
   const SetUpPrimitives& result() const { return result_; }
 
@@ -54,6 +55,8 @@ class Setup {
 
   void add_point(uint32_t vertex);
   void add_line(uint32_t from, uint32_t to);
+  /// Gives a line the planes by which it is stippled and smoothed. `shape` is its whole shape.
+  void measure_line(cpu::stages::Primitive& line, Point start, Point end, const Shape& shape) const;
   void add_triangle(std::span<const uint32_t> vertices);
   void add_polygon(std::span<const uint32_t> vertices, std::span<const Corner> corners);
   float depth_bias(std::span<const Corner> corners) const;
@@ -75,6 +78,7 @@ class Setup {
   graphics::Rectangle scissor_;
   cpu::stages::Primitive common_;  ///< All but its vertices and planes.
   float bias_ = 0;
+  double stipple_position_ = 0;  ///< In pixels, where in its pattern the next line starts.
 
   SetUpPrimitives result_;
 };

@@ -193,12 +193,12 @@ Shape polygon_shape(std::span<const Point> corners, uint32_t samples) {
 }
 
 Shape bresenham_shape(Point from, Point to, int32_t width) {
-  const bool is_steep = std::abs(to.y - from.y) > std::abs(to.x - from.x);
-  const int32_t step = (is_steep ? to.y > from.y : to.x > from.x) ? 1 : -1;
+  const bool steep = is_steep(from, to);
+  const int32_t step = (steep ? to.y > from.y : to.x > from.x) ? 1 : -1;
   // Vulkan moves both ends a little to the left, and less than that up, so that neither is on a diamond's border.
   const auto pixel_ahead_of = [&](Point end) {
     const int32_t x = 4 * end.x - 2, y = 4 * end.y - 1;
-    return is_steep ? first_pixel_ahead(y, x, step) : first_pixel_ahead(x, y, step);
+    return steep ? first_pixel_ahead(y, x, step) : first_pixel_ahead(x, y, step);
   };
   const int32_t first = pixel_ahead_of(from), past_last = pixel_ahead_of(to);
   const int32_t lowest = step > 0 ? first : past_last + 1;
@@ -206,14 +206,14 @@ Shape bresenham_shape(Point from, Point to, int32_t width) {
 
   // Between those, it is a band around the line. `side` leads to the band's left border.
   const int32_t half_width = width * kHalfPixel * step;
-  const Point side = is_steep ? Point{.x = half_width} : Point{.y = -half_width};
+  const Point side = steep ? Point{.x = half_width} : Point{.y = -half_width};
   const auto moved = [&](Point end, int32_t sign) {
     return Point{.x = end.x + sign * side.x, .y = end.y + sign * side.y};
   };
   Shape shape = {.edges = {right_of(moved(from, 1), moved(to, 1)), right_of(moved(to, -1), moved(from, -1))},
                  .covers_whole_pixels = true};
   const int32_t margin = width / 2 + 2;
-  if (is_steep)
+  if (steep)
     shape.bounds = {.left = (std::min(from.x, to.x) >> kSubpixelBits) - margin,
                     .top = lowest,
                     .right = (std::max(from.x, to.x) >> kSubpixelBits) + margin + 1,

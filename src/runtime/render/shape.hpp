@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <vector>
 
 #include "runtime/render/renderer.hpp"
@@ -39,9 +40,13 @@ inline int64_t double_area(Point a, Point b, Point c) {
   return int64_t{b.x - a.x} * (c.y - a.y) - int64_t{b.y - a.y} * (c.x - a.x);
 }
 
+/// Whether a line's major axis is y.
+inline bool is_steep(Point from, Point to) { return std::abs(to.y - from.y) > std::abs(to.x - from.x); }
+
 /// Three or four corners that go clockwise. Its bounds are those of the pixels that could have a sample inside.
 Shape polygon_shape(std::span<const Point> corners, uint32_t samples);
-/// The pixels whose diamonds a line leaves, each repeated `width` times along the minor axis.
+/// The pixels whose diamonds a line leaves, each repeated `width` times along the minor axis. Its bounds are
+/// exact along the major axis.
 Shape bresenham_shape(Point from, Point to, int32_t width);
 
 struct Sampling {
