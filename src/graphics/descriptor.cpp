@@ -67,7 +67,6 @@ SamplerWords sampler_words(const SamplerState& state) {
   const Wrap x = state.wrap[0], y = state.wrap[1], z = state.wrap[2];
   const auto relative = [x](Wrap mode) { return static_cast<uint32_t>(mode) ^ static_cast<uint32_t>(x); };
   const SamplerState unclamped;
-  const bool is_anisotropic = state.max_anisotropy > 1 && state.min_filter == Filter::Linear;
   return {.filter = static_cast<uint32_t>(state.min_filter),
           .mip_filter = static_cast<uint32_t>(state.mip_filter),
           .wrap = static_cast<uint32_t>(x) | relative(y) << SamplerWords::kWrapBits |
@@ -80,7 +79,7 @@ SamplerWords sampler_words(const SamplerState& state) {
           .lod_bias = state.lod_bias,
           .min_lod = state.min_lod,
           .max_lod = state.max_lod,
-          .max_anisotropy = is_anisotropic ? state.max_anisotropy : 0,
+          .max_anisotropy = state.max_anisotropy > 1 ? state.max_anisotropy : 0,
           .custom_border = state.custom_border};
 }
 

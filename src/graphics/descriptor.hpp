@@ -46,7 +46,7 @@ struct SamplerState {
   float lod_bias = 0;
   float min_lod = std::numeric_limits<float>::lowest(), max_lod = std::numeric_limits<float>::max();
   bool is_unnormalized = false;  ///< Coordinates count texels.
-  float max_anisotropy = 1;      ///< It counts only if minification is linear.
+  float max_anisotropy = 1;
 };
 
 /// How a channel's bits become what the shader sees.

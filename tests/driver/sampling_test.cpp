@@ -93,12 +93,12 @@ TEST(Anisotropy, KeepsStripesThatRunAlongTheFootprint) {
   image.write({0xffffffff, 0, 0x0000ffff, 0});
   image.write({0x80808080}, image.whole_level(1));
   image.write({0x80}, image.whole_level(2));
-  const auto red_of_rows = [&](float anisotropy) {
+  const auto red_of_rows = [&](float anisotropy, VkFilter filter = VK_FILTER_LINEAR) {
     const std::vector<float> got =
         look_up(device, "sampler2D", "textureGrad(picture, vec2(0.5, (i + 0.5) / 4), vec2(1, 0), vec2(0, 0.25))", 3,
                 image.view(),
                 {.magFilter = VK_FILTER_LINEAR,
-                 .minFilter = VK_FILTER_LINEAR,
+                 .minFilter = filter,
                  .anisotropyEnable = VK_TRUE,
                  .maxAnisotropy = anisotropy,
                  .maxLod = 2});
@@ -106,6 +106,7 @@ TEST(Anisotropy, KeepsStripesThatRunAlongTheFootprint) {
   };
   EXPECT_EQ(red_of_rows(1), std::vector<long>({50, 50, 50}));
   EXPECT_EQ(red_of_rows(16), std::vector<long>({100, 0, 50}));
+  EXPECT_EQ(red_of_rows(16, VK_FILTER_NEAREST), std::vector<long>({100, 0, 50}));
 }
 
 TEST(Cubes, GiveACornerTheMeanOfItsThreeFaces) {

@@ -35,6 +35,7 @@ struct Canvas {
   graphics::PixelValues values;
   graphics::Topology topology = graphics::Topology::Triangles;
   graphics::RasterState raster;
+  graphics::Viewport viewport = {.width = kSide, .height = kSide};
   std::vector<uint32_t> colour = std::vector<uint32_t>(4 * kSide * kSide);
   std::vector<float> depth = std::vector<float>(4 * kSide * kSide, 1);
   std::vector<uint8_t> stencil = std::vector<uint8_t>(4 * kSide * kSide);
@@ -59,7 +60,7 @@ struct Canvas {
     draw_state->streams[0] = {.bytes = bytes, .stride = sizeof(ColouredVertex)};
     draw_state->streams[1] = {.bytes = bytes.subspan(offsetof(ColouredVertex, colour)),
                               .stride = sizeof(ColouredVertex)};
-    draw_state->raster.viewports[0] = {.width = kSide, .height = kSide};
+    draw_state->raster.viewports[0] = viewport;
     draw_state->raster.scissors[0] = {.right = kSide, .bottom = kSide};
 
     Target target = {.area = {.right = kSide, .bottom = kSide}, .samples = state.pixels.samples};
@@ -207,6 +208,20 @@ TEST(Stages, ASmoothLineHasItsShareOfEachPixelAsAlpha) {
   dashed.state.pixels.smooths_lines = true;
   dashed.draw(line);
   EXPECT_EQ(alphas_in_row(dashed, 1), (Alphas{0, 48, 191, 143, 0, 48, 48, 0}));
+}
+
+TEST(Stages, NamingTheSampleIsEnoughToShadeEachSample) {
+  Canvas canvas = {
+      .fragment = "layout(location = 0) out vec4 o; void main() { gl_SampleID; o = vec4(gl_SampleMaskIn[0]) / 255; }"};
+  canvas.state.pixels.samples = 4;
+  canvas.draw(covering(0, 0));
+  EXPECT_EQ(canvas.at(0, 0, 2), 0x04040404);
+}
+
+TEST(Stages, AWideLineStaysWithinTheViewport) {
+  Canvas canvas = {.topology = graphics::Topology::Lines, .raster = {.line_width = 100}};
+  canvas.viewport.height = 2;
+  EXPECT_EQ(canvas.draw({white_at(0, 4), white_at(8, 4)}), 2 * kSide);
 }
 
 TEST(Stages, EarlyTestsCountASampleBeforeItIsDiscarded) {

@@ -1,6 +1,7 @@
 #include "runtime/render/pipeline.hpp"
 
 #include "ir/text.hpp"
+#include "passes/passes.hpp"
 #include "passes/pipeline.hpp"
 #include "reader/reader.hpp"
 #include "runtime/host/float_modes.hpp"
@@ -47,11 +48,29 @@ void drop_other_stages(ir::Module& module, spv::ExecutionModel stage) {
   module.preamble = std::move(preamble);
 }
 
-ir::Module read_stage(const ShaderDescription& shader, spv::ExecutionModel stage, passes::Options options) {
+/// Whether an entry point's interface asks for an invocation for each sample. It does even if the input's value is
+/// never needed, so this must be found before the optimizer drops it.
+bool declares_sample_inputs(const ir::Module& module) {
+  const auto is_for_each_sample = [&](ir::Value variable) {
+    const std::optional<ir::Words> built_in = module.decoration(module[variable], spv::Decoration::BuiltIn);
+    if (!built_in) return module.decoration(module[variable], spv::Decoration::Sample).has_value();
+    const auto which = spv::BuiltIn(built_in->front());
+    return which == spv::BuiltIn::SampleId || which == spv::BuiltIn::SamplePosition;
+  };
+  return std::ranges::any_of(module.preamble, [&](const ir::Inst& inst) {
+    return inst.op == ir::Op::EntryPoint && std::ranges::any_of(inst.operands().subspan(1), is_for_each_sample);
+  });
+}
+
+/// `before_optimizing` sees the module with its one entry point.
+ir::Module read_stage(const ShaderDescription& shader, spv::ExecutionModel stage, passes::Options options,
+                      const std::function<void(const ir::Module&)>& before_optimizing = {}) {
   ir::Module module = reader::read(shader.spirv);
   drop_other_stages(module, stage);
   host::set_defaults(module, shader.specializations);
   options.entry = shader.entry;
+  passes::keep_one_entry_point(module, options);
+  if (before_optimizing) before_optimizing(module);
   passes::optimize(module, options);
   return module;
 }
@@ -85,10 +104,12 @@ Pipeline::Pipeline(const PipelineDescription& description) : layout_(description
     return std::make_unique<StageVariants>(std::move(module), options, layout_, std::move(lowering), is_checked,
                                            perf_name);
   };
+  bool shades_samples = false;
+  const auto note_samples = [&](const ir::Module& module) { shades_samples = declares_sample_inputs(module); };
   // From the last stage to the first, since each keeps only the outputs that the next one reads.
   ir::Module fragment = description.fragment.spirv.empty()
                             ? ir::parse(kEmptyFragmentShader)
-                            : read_stage(description.fragment, spv::ExecutionModel::Fragment, options);
+                            : read_stage(description.fragment, spv::ExecutionModel::Fragment, options, note_samples);
   std::set<stages::VaryingWord> read_later = stages::words_read(fragment);
   std::optional<ir::Module> geometry;
   if (!description.geometry.spirv.empty()) {
@@ -116,10 +137,11 @@ Pipeline::Pipeline(const PipelineDescription& description) : layout_(description
           return stages::AttachmentUse();
         });
   }
-  fragment_ =
-      make_variants(std::move(fragment), "fragment", [this, is_checked](ir::Module& module, const FixedState& state) {
-        return stages::lower_fragment_stage(module, geometry_ ? after_geometry_ : after_vertex_, state.pixels,
-                                            is_checked);
+  fragment_ = make_variants(
+      std::move(fragment), "fragment", [this, is_checked, shades_samples](ir::Module& module, const FixedState& state) {
+        graphics::PixelState pixels = state.pixels;
+        pixels.shades_samples |= shades_samples;
+        return stages::lower_fragment_stage(module, geometry_ ? after_geometry_ : after_vertex_, pixels, is_checked);
       });
 }
 

@@ -249,7 +249,7 @@ void Setup::add_line(uint32_t from, uint32_t to) {
 
   const Shape shape = line_shape(*state_, start, end, target_->samples);
   const std::array<uint32_t, 3> vertices = {from, to, from};
-  if (Primitive* primitive = emit(shape, scissor_, vertices)) {
+  if (Primitive* primitive = emit(shape, intersection(scissor_, volume_->pixels()), vertices)) {
     set_planes(*primitive, Gradients(start, end), ends, vertices);
     if (state_->stipple || state_->line_mode == graphics::LineMode::Smooth) measure_line(*primitive, start, end, shape);
   }
