@@ -61,7 +61,7 @@ bool AccessClassifier::spans_at_most(const AccessSite& site, uint32_t bytes) con
 AccessSite AccessClassifier::site_of(ir::Value at) const {
   const ir::Access access(facts_.code()[at]);
   const analyses::Divergence::Fact offset = facts_.divergence()[access.offset];
-  AccessSite site = {.access = access, .region = facts_.interface().regions[access.region]};
+  AccessSite site = {.at = at, .access = access, .region = facts_.interface().regions[access.region]};
   if (site.is_in(Space::Private)) {
     // The lanes' copies of a private word lie side by side.
     site.stride = kWordBytes;
@@ -87,9 +87,18 @@ uint32_t AccessClassifier::footprint(const AccessSite& site, uint32_t bytes) con
 bool AccessClassifier::is_in_range(const AccessSite& site, uint32_t bytes) {
   // Whatever a window has within reach of an active lane can be read.
   if (site.is_in(Space::Window)) return true;
-  if (site.is_in(Space::Buffer) || site.stride < 0) return false;
-  const uint64_t highest_offset = uint64_t{facts_.upper_bound(site.access.offset)} + site.access.displacement;
-  return highest_offset + footprint(site, bytes) <= site.region.size;
+  uint32_t size = site.region.size;
+  if (site.is_in(Space::Buffer)) {
+    const std::vector<uint32_t>& known_sizes = facts_.interface().least_buffer_sizes;
+    const std::optional<uint32_t> entry = facts_.literal(site.access.buffer);
+    if (!entry || *entry >= known_sizes.size()) return false;
+    size = known_sizes[*entry];
+  }
+  const analyses::Interval offsets = facts_.range_of(site.access.offset, site.at);
+  const int64_t displacement = static_cast<int32_t>(site.access.displacement);
+  // An address has room for a constant of 31 bits.
+  return offsets.low + displacement >= 0 &&
+         offsets.high + displacement + footprint(site, bytes) <= std::min<int64_t>(size, INT32_MAX);
 }
 
 Neighbours AccessClassifier::take_neighbours(const AccessSite& site, ir::Value load, ir::Value end) {

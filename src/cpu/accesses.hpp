@@ -25,6 +25,7 @@ enum class Pattern : uint8_t {
 
 /// An access, with where it goes and how its lanes' offsets relate.
 struct AccessSite {
+  ir::Value at;
   ir::Access access;
   const wave::Region& region;
   Pattern pattern = Pattern::Gathered;

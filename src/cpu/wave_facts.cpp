@@ -1,5 +1,7 @@
 #include "cpu/wave_facts.hpp"
 
+#include "analyses/loops.hpp"
+
 namespace tepui::cpu {
 
 WaveFacts::WaveFacts(const ir::Module& module, const wave::Interface& interface)
@@ -7,15 +9,11 @@ WaveFacts::WaveFacts(const ir::Module& module, const wave::Interface& interface)
       code_(module.functions.front().code),
       interface_(interface),
       divergence_(module, code_, interface.lanes, /*finds_patterns=*/true),
-      bounds_(module, code_),
-      uses_(code_.size(), Uses::None) {
-  for (const ir::Inst& inst : code_) {
-    for (const ir::Value operand : inst.operands()) {
-      if (!operand.is_local()) continue;
-      Uses& uses = uses_[operand.index()];
-      uses = uses == Uses::None ? Uses::One : Uses::Several;
-    }
-  }
+      ranges_(module, code_, analyses::Loops(module, code_)),
+      is_used_(code_.size()) {
+  for (const ir::Inst& inst : code_)
+    for (const ir::Value operand : inst.operands())
+      if (operand.is_local()) is_used_[operand.index()] = true;
 }
 
 }  // namespace tepui::cpu

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analyses/divergence.hpp"
-#include "analyses/upper_bounds.hpp"
+#include "analyses/word_ranges.hpp"
 #include "wave/interface.hpp"
 
 namespace tepui::cpu {
@@ -28,7 +28,8 @@ class WaveFacts {
     const auto bits = static_cast<uint32_t>(module_.scalar_bits(value).value_or(0));
     return shape_of(value).kind == ir::Kind::Bool ? -bits : bits;
   }
-  uint32_t upper_bound(ir::Value value) { return bounds_.of(value); }
+  /// What the word can be in any lane, read as unsigned, where the instruction at `user` takes it.
+  analyses::Interval range_of(ir::Value value, ir::Value user) { return ranges_.of(value, user).as_unsigned(); }
 
   bool is_uniform(ir::Value value) const { return divergence_[value].is_uniform(); }
   /// Whether it is an integer or a Boolean whose lane 0 gives all the other lanes, so a general register can hold it.
@@ -38,18 +39,15 @@ class WaveFacts {
 
   bool is_zero_in_first_lane(ir::Value value) const { return has_scalar(value) && divergence_[value].zeros == 32; }
 
-  bool is_used(ir::Value local) const { return uses_[local.index()] != Uses::None; }
-  bool is_used_once(ir::Value local) const { return uses_[local.index()] == Uses::One; }
+  bool is_used(ir::Value local) const { return is_used_[local.index()]; }
 
  private:
-  enum class Uses : uint8_t { None, One, Several };
-
   const ir::Module& module_;
   const ir::Code& code_;
   const wave::Interface& interface_;
   const analyses::Divergence divergence_;
-  analyses::UpperBounds bounds_;
-  std::vector<Uses> uses_;
+  analyses::WordRanges ranges_;
+  std::vector<bool> is_used_;
 };
 
 }  // namespace tepui::cpu

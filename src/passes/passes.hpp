@@ -22,6 +22,8 @@ bool simplify_control(ir::Module& module, ir::Code& code, const CostModel& costs
 bool remove_dead_code(ir::Module& module, ir::Code& code, const CostModel& costs);
 bool guard_loops(ir::Module& module, ir::Code& code, const CostModel& costs);
 bool unroll_loops(ir::Module& module, ir::Code& code, const Options& options);
+/// For wave code. `allowance` gives the most instructions that a loop with that body may have once it is unrolled.
+bool unroll_loops_up_to(ir::Module& module, ir::Code& code, const std::function<uint32_t(ir::Range)>& allowance);
 bool unroll_partially(ir::Module& module, ir::Code& code, const Options& options);
 bool hoist_invariants(ir::Module& module, ir::Code& code, const CostModel& costs);
 bool merge_arrays(ir::Module& module, ir::Code& code, const CostModel& costs);

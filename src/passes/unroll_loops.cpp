@@ -30,6 +30,9 @@ bool has_hint(const Inst& loop, spv::LoopControlMask hint) {
   return loop.literal_count != 0 && (loop.literal(0) & static_cast<uint32_t>(hint)) != 0;
 }
 
+/// If there is one, it takes the place of the cost model's limits.
+using Allowance = std::function<uint32_t(ir::Range)>;
+
 struct Plan {
   const Loop* loop = nullptr;
   uint32_t copies = 0;
@@ -54,10 +57,11 @@ void announce(const Options& options, const ir::Code& code, const Loop& loop, Lo
 /// Decides which loops to unroll fully, inner ones first.
 class Planner {
  public:
-  Planner(const ir::Module& module, const ir::Code& code, const Options& options)
+  Planner(const ir::Module& module, const ir::Code& code, const Options& options, const Allowance& allowance)
       : module_(module),
         code_(code),
         options_(options),
+        allowance_(allowance),
         costs_(options.costs),
         folds_in_(code.size()),
         sizes_(code.size()),
@@ -105,6 +109,7 @@ class Planner {
     if (has_hint(code_[loop.header], spv::LoopControlMask::DontUnroll))
       return {false, "it is marked not to be unrolled"};
     const auto within = [&](uint64_t limit, const char* reason) { return Verdict{size <= limit, reason, size, limit}; };
+    if (allowance_) return within(allowance_(loop.body()), "unrolled size {0} {2} the limit of {1}");
     const bool is_hinted = has_hint(code_[loop.header], spv::LoopControlMask::Unroll);
     // Copies of an inner loop save next to nothing, and each would then have the hint's allowance to itself.
     if (is_hinted && (estimate.indexes_array || !estimate.holds_loop))
@@ -138,6 +143,7 @@ class Planner {
   bool becomes_constant(const Loop& loop, const Inst& inst) const {
     if (inst.op == Op::Load && ir::definition(module_, code_, ir::root_of(code_, inst.operand(0))).operand_count == 0)
       return false;
+    if (inst.op == Op::WaveLoadConstant || inst.operand_count == 0) return false;
     return ir::may_move(module_, code_, inst) &&
            std::ranges::all_of(inst.operands(), [&](Value operand) { return folds(loop, operand); });
   }
@@ -194,6 +200,7 @@ class Planner {
   const ir::Module& module_;
   const ir::Code& code_;
   const Options& options_;
+  const Allowance& allowance_;
   const CostModel& costs_;
   std::vector<Value> folds_in_;  // the loop whose unrolling makes it a constant
   std::vector<uint64_t> sizes_;  // of loops, as planned
@@ -281,18 +288,26 @@ bool remove_idle_exits(ir::Module& module, ir::Code& code, const analyses::Loops
   return changed;
 }
 
-}  // namespace
-
-bool unroll_loops(ir::Module& module, ir::Code& code, const Options& options) {
+bool unroll_fully(ir::Module& module, ir::Code& code, const Options& options, const Allowance& allowance) {
   if (!code.contains(Op::Loop)) return false;
   const analyses::Loops loops(module, code);
   const bool had_idle_exits = remove_idle_exits(module, code, loops);
   if (!options.on_loop_decision &&
       std::ranges::none_of(loops.all(), [](const Loop& loop) { return loop.trips.count <= kMaxTrips; }))
     return had_idle_exits;
-  const std::vector<Plan> plans = Planner(module, code, options).plan(loops);
+  const std::vector<Plan> plans = Planner(module, code, options, allowance).plan(loops);
   if (!plans.empty()) code = Unroller(module, code, plans).run();
   return had_idle_exits || !plans.empty();
+}
+
+}  // namespace
+
+bool unroll_loops(ir::Module& module, ir::Code& code, const Options& options) {
+  return unroll_fully(module, code, options, {});
+}
+
+bool unroll_loops_up_to(ir::Module& module, ir::Code& code, const std::function<uint32_t(ir::Range)>& allowance) {
+  return unroll_fully(module, code, {}, allowance);
 }
 
 bool unroll_partially(ir::Module& module, ir::Code& code, const Options& options) {

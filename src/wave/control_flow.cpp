@@ -48,7 +48,7 @@ Value ControlFlow::lower(Value at) {
 }
 
 void ControlFlow::begin_loop(Value header, List<ir::Cell> carried) {
-  const ir::Label label = builder_.begin_loop(edge_values(header, kLoopEntryEdge), carried);
+  const ir::Label label = builder_.begin_loop(edge_values(header, kLoopEntryEdge), carried, source_[header].literals());
   open_.push_back({.header = header, .label = label});
   bind_phis(header, builder_.loop_parameters());
 }

@@ -43,7 +43,7 @@ Scalar extreme(Op op, Scalar a, Scalar b) {
 }
 
 Scalar sign_of(Scalar x) {
-  const Scalar zero = x.scalars().minds_special_values() ? select(is_nan(x), x.like(0), x) : x;
+  const Scalar zero = select(is_nan(x), x.like(0), x);  // No float controls let it give a NaN.
   return select(x > 0, x.like(1), select(x < 0, x.like(-1), zero));
 }
 

@@ -67,6 +67,8 @@ struct Interface {
   uint32_t shared_size = 0;
   uint32_t private_size = 0;
   bool has_barriers = false;
+  /// For the first entries of the buffer table, the bytes that the code counts on each to have.
+  std::vector<uint32_t> least_buffer_sizes;
 
   uint32_t invocations() const { return workgroup_size[0] * workgroup_size[1] * workgroup_size[2]; }
   uint32_t subgroups() const { return (invocations() + lanes - 1) / lanes; }

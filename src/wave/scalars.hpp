@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "analyses/upper_bounds.hpp"
+#include "analyses/word_ranges.hpp"
 #include "ir/builder.hpp"
 
 namespace tepui::wave {
@@ -52,7 +52,7 @@ class Scalars {
 
   ir::Builder& builder() const { return builder_; }
   ir::Module& module() const { return builder_.module(); }
-  uint32_t upper_bound(ir::Value value) { return bounds_.of(value); }
+  uint32_t upper_bound(ir::Value value) { return bounds_.upper_bound(value); }
 
   Scalar emit(ir::Op op, ir::Type type, List<Scalar> operands, ir::Words literals = {});
   Scalar constant(ir::Type type, uint64_t bits) { return {*this, module().constant(type, bits)}; }
@@ -70,7 +70,7 @@ class Scalars {
 
  private:
   ir::Builder& builder_;
-  analyses::UpperBounds bounds_;
+  analyses::WordRanges bounds_;
 };
 
 inline const ir::Inst& Scalar::definition() const { return scalars_->builder()[value_]; }

@@ -12,6 +12,7 @@ namespace {
 constexpr unsigned kMostThreads = 1024;
 constexpr double kShortestTimeout = 0.001;
 constexpr double kLongestTimeout = 1e6;
+constexpr double kLatestTuning = 1e12;
 
 /// An empty variable counts as one that is not set.
 template <class Number>
@@ -37,7 +38,8 @@ Settings settings_from_environment() {
           .timeout_seconds = number_in("TEPUI_TIMEOUT", kShortestTimeout, kLongestTimeout),
           .threads = number_in("TEPUI_THREADS", 1U, kMostThreads).value_or(0),
           .prints = is_on("TEPUI_PRINTF"),
-          .writes_perf_map = is_on("TEPUI_PERF_MAP")};
+          .writes_perf_map = is_on("TEPUI_PERF_MAP"),
+          .tune_after = number_in("TEPUI_TUNE_AFTER", 0.0, kLatestTuning)};
 }
 
 }  // namespace tepui::driver

@@ -11,6 +11,7 @@ struct Settings {
   unsigned threads = 0;  ///< 0 leaves the choice to the runtime.
   bool prints = false;   ///< Whether debugPrintfEXT writes to standard output.
   bool writes_perf_map = false;
+  std::optional<double> tune_after;  ///< As a compute pipeline's description has it.
 };
 
 /// Fails, naming the variable, if one has a value that it cannot have.

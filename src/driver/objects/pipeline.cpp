@@ -110,7 +110,8 @@ SharedCode code_for(Device& device, PipelineCache* cache, const VkComputePipelin
 
                                                           .is_checked = settings.is_checked,
                                                           .prints = settings.prints,
-                                                          .writes_perf_map = settings.writes_perf_map};
+                                                          .writes_perf_map = settings.writes_perf_map,
+.tune_after = settings.tune_after.value_or(runtime::host::kUsualTuneAfter)};
 
   std::string key = cache != nullptr ? cache_key_of(description) : "";
   SharedCode code = cache != nullptr ? cache->find(key) : nullptr;

@@ -1,6 +1,7 @@
 #include "runtime/host/executable.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <thread>
 #include <utility>
@@ -110,6 +111,11 @@ Executable::Executable(const cpu::Kernel& kernel)
 
 void Executable::dispatch(Bindings& bindings, const Launch& launch) const {
   if (!run(bindings.arguments(), launch)) fail_timeout(launch.timeout_seconds.value_or(0));
+}
+
+double Executable::expected_microseconds(const Launch& launch) const {
+  const double for_each = microseconds_per_group_.load(std::memory_order_relaxed);
+  return std::isinf(for_each) ? 0 : for_each * static_cast<double>(count_groups(launch.groups));
 }
 
 void Executable::run_one_group(cpu::Arguments& arguments) const {

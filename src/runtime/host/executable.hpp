@@ -35,6 +35,9 @@ class Executable {
   /// or the code set its own flag to stop.
   bool run(cpu::Arguments& arguments, const Launch& launch) const;
 
+  /// How long that would take one thread, by the last dispatch. It is 0 before the first.
+  double expected_microseconds(const Launch& launch) const;
+
   /// One workgroup on this thread, with no more ado. Throws only std::bad_alloc.
   void run_one_group(cpu::Arguments& arguments) const;
 

@@ -11,6 +11,7 @@
 #include "runtime/host/perf_map.hpp"
 #include "runtime/host/specialization.hpp"
 #include "runtime/host/variant.hpp"
+#include "support/stopwatch.hpp"
 #include "targets/x86/compile.hpp"
 #include "targets/x86/selected_code.hpp"
 #include "wave/entry_point.hpp"
@@ -40,6 +41,7 @@ class Pipeline::Variants {
       : name_(description.name),
         is_checked_(description.is_checked),
         writes_perf_map_(description.writes_perf_map),
+        tune_after_(description.tune_after),
         layout_(description.sets),
         options_(optimizer_options(description)),
         module_(reader::read(description.spirv)) {
@@ -53,6 +55,13 @@ class Pipeline::Variants {
   }
 
   uint32_t invocations() const { return invocations_; }
+
+  size_t tuned_count() {
+    const std::lock_guard lock(mutex_);
+    size_t count = general_ ? general_->tuned_count() : 0;
+    for (const Specialized& each : specialized_) count += each.variant->tuned_count();
+    return count;
+  }
 
   const Variant& variant_for(std::span<const BoundSet> sets) {
     if (images_.empty()) return *general_;
@@ -109,14 +118,21 @@ class Pipeline::Variants {
       printing = lower_graphics(module, std::move(known)).printing;
       passes::optimize(module, options_);
     }
-    auto variant =
-        std::make_unique<const Variant>(x86::compile(module, options_, target_options()), std::move(printing), layout_);
+    const Stopwatch stopwatch;
+    cpu::Kernel kernel = x86::compile(module, options_, target_options());
+    std::unique_ptr<Tuner> tuner;
+    if (!is_checked_ && printing.messages.empty()) {
+      const double hot_microseconds = tune_after_ * stopwatch.milliseconds() * 1000;
+      tuner = std::make_unique<Tuner>(std::move(module), kernel.interface, hot_microseconds, writes_perf_map_ ? name_ : "");
+    }
+    auto variant = std::make_unique<const Variant>(std::move(kernel), std::move(printing), layout_, std::move(tuner));
     if (writes_perf_map_) add_to_perf_map(variant->code(), name_);
     return variant;
   }
 
   const std::string name_;
   const bool is_checked_, writes_perf_map_;
+  const double tune_after_;
   const PipelineLayout layout_;
   passes::Options options_;
   ir::Module module_;  ///< It is kept only if there are images.
@@ -137,6 +153,8 @@ Pipeline::Pipeline(const PipelineDescription& description) {
 Pipeline::~Pipeline() = default;
 
 uint32_t Pipeline::invocations_per_group() const { return variants_->invocations(); }
+
+size_t Pipeline::tuned_count() const { return variants_->tuned_count(); }
 
 DispatchResult Pipeline::dispatch(const PipelineDispatch& dispatch) const {
   return variants_->variant_for(dispatch.sets).dispatch(dispatch);

@@ -23,6 +23,9 @@ class Watchdog;
 /// The size of every subgroup. A workgroup whose size is a multiple of it has only full subgroups.
 inline constexpr uint32_t kSubgroupSize = 8;
 
+/// Tuning repeats about half of a compile.
+inline constexpr double kUsualTuneAfter = 0.5;
+
 /// The value of one specialization constant. One that the shader lacks is ignored.
 struct Specialization {
   uint32_t id = 0;
@@ -43,6 +46,9 @@ struct PipelineDescription {
   bool prints = true;
   /// Each piece of generated code gets a line in /tmp/perf-PID.map.
   bool writes_perf_map = false;
+  /// Dispatches of one shape get tuned code once they have run for this many times as long as the quick code took to
+  /// compile: see tuner.hpp.
+  double tune_after = kUsualTuneAfter;
 };
 
 struct BoundSet {
@@ -80,6 +86,8 @@ class Pipeline {
   ~Pipeline();
 
   uint32_t invocations_per_group() const;
+  /// How many pieces of tuned code it has made.
+  size_t tuned_count() const;
 
   /// Returns when all the workgroups have run. Any threads may call it at once. All buffers, texels and device
   /// addresses must lie in DeviceMemory. It may compile, and so may throw as the constructor does.

@@ -1,6 +1,7 @@
 #include "runtime/host/run.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 
 #include "runtime/device_steps.hpp"
@@ -58,6 +59,29 @@ double repeat_on_copies(const wave::Interface& interface, Job& job, const std::f
   }
   copies.write_back();
   return fastest;
+}
+
+cpu::KnownDispatch foresee(const Job& job, const ir::Module& module, const wave::Interface& interface) {
+  std::vector<std::span<const std::byte>> buffers(interface.bound_buffer_count);
+  for (const Buffer& buffer : job.buffers) {
+    for (const wave::BufferBinding& binding : interface.buffers) {
+      const std::optional<BindPoint>& at = buffer.bind_point;
+      if (at && at->set == binding.set && at->binding == binding.binding && at->element < binding.count)
+        buffers[binding.first + at->element] = buffer.bytes;
+    }
+  }
+  cpu::KnownDispatch known;
+  for (const std::span<const std::byte> bytes : buffers)
+    known.least_buffer_sizes.push_back(static_cast<uint32_t>(std::min<uint64_t>(bytes.size(), cpu::kMaxBufferBytes)));
+  std::ranges::copy(job.groups, known.groups.begin());
+
+  if (!job.addresses.empty()) return known;  // They are yet to be written among the words.
+  for (const cpu::InputWord& word : cpu::input_words(module, interface)) {
+    const std::span<const std::byte> bytes = word.buffer ? buffers[*word.buffer] : std::span(job.push_constants);
+    if (uint64_t{word.offset} + sizeof(uint32_t) <= bytes.size())
+      std::memcpy(&known.words[word], &bytes[word.offset], sizeof(uint32_t));
+  }
+  return known;
 }
 
 Outcome run_on_cpu(const cpu::Kernel& kernel, Job& job) {

@@ -4,10 +4,14 @@
 #include <functional>
 
 #include "cpu/kernel.hpp"
+#include "cpu/tuning/known_dispatch.hpp"
 #include "runtime/host/bindings.hpp"
 #include "runtime/job.hpp"
 
 namespace tepui::runtime {
+
+/// What the job tells wave code of its dispatch.
+cpu::KnownDispatch foresee(const Job& job, const ir::Module& module, const wave::Interface& interface);
 
 Outcome run_on_cpu(const cpu::Kernel& kernel, Job& job);
 

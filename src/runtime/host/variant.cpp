@@ -26,11 +26,12 @@ std::string timeout_message(const PipelineDispatch& dispatch) {
 
 }  // namespace
 
-Variant::Variant(cpu::Kernel kernel, graphics::Printing printing, const PipelineLayout& layout)
+Variant::Variant(cpu::Kernel kernel, graphics::Printing printing, const PipelineLayout& layout, std::unique_ptr<Tuner> tuner)
     : executable_(kernel),
       plan_(layout, kernel.interface),
       printing_(std::move(printing)),
-      checked_sites_(std::move(kernel.checked_sites)) {}
+      checked_sites_(std::move(kernel.checked_sites)),
+ tuner_(std::move(tuner)) {}
 
 DispatchResult Variant::dispatch(const PipelineDispatch& dispatch) const {
   alignas(cpu::BufferEntry) std::byte stack[kUsualArgumentBytes];
@@ -44,7 +45,8 @@ DispatchResult Variant::dispatch(const PipelineDispatch& dispatch) const {
   plan_.fill(table, dispatch.sets);
 
   if (!printing_.messages.empty() || !checked_sites_.empty()) return run_with_reports(arguments, table, dispatch);
-  if (executable_.run(arguments, launch_of(dispatch))) return {};
+  const Launch launch = launch_of(dispatch);
+  if (tuner_ ? tuner_->run(executable_, arguments, table, launch) : executable_.run(arguments, launch)) return {};
   return {.failure = timeout_message(dispatch)};
 }
 

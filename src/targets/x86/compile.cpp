@@ -54,12 +54,25 @@ cpu::Kernel lower(ir::Module& module, const passes::Options& pass_options, const
 cpu::Kernel compile(ir::Module& module, const passes::Options& pass_options, const Options& options) {
   cpu::Kernel kernel = lower(module, pass_options, options);
   passes::Runner runner(module, pass_options);
+  ir::Code& code = module.functions.front().code;
   if (pass_options.level != passes::Level::None) {
-    ir::Code& code = module.functions.front().code;
     runner.run(kUniformReads, [&] { cpu::remove_uniform_reads(module, code, kernel.interface.lanes); });
     runner.run(passes::kDeadCode, code, pass_options.costs);
-    runner.run(passes::kHoist, code, {.flat = true, .hoisted_components = kHoistedWords});
   }
+  cpu::settle_floats(module, code);
+  finish(module, kernel, pass_options, options);
+  return kernel;
+}
+
+void finish(ir::Module& module, cpu::Kernel& kernel, const passes::Options& pass_options, const Options& options) {
+  passes::Runner runner(module, pass_options);
+  ir::Code& code = module.functions.front().code;
+  if (options.tunes_for && pass_options.level == passes::Level::Speed) {
+    cpu::tune(module, kernel.interface, options.tunes_for(module, kernel.interface), pass_options);
+    runner.run(passes::kDeadCode, code, pass_options.costs);
+  }
+  if (pass_options.level != passes::Level::None)
+    runner.run(passes::kHoist, code, {.flat = true, .hoisted_components = kHoistedWords});
 
   SelectedCode selected = runner.make(kSelect, [&] { return select_instructions(module, kernel.interface); });
   machine::AllocationOptions allocation = options.allocation;
@@ -77,7 +90,6 @@ cpu::Kernel compile(ir::Module& module, const passes::Options& pass_options, con
     kernel.spills += bank.spills;
     kernel.copies += bank.copies;
   }
-  return kernel;
 }
 
 }  // namespace tepui::x86

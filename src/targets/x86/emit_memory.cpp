@@ -100,8 +100,12 @@ Argument MemoryEmitter::locate(const Instruction& access, const Extent& extent, 
   const auto displacement = static_cast<int32_t>(access.immediates[memory::kDisplacement] + span.first);
   Argument offset = places_.use(access, memory::kOffset);
   if (offset.kind != Argument::Immediate) offset = places_.in_register(offset, ecx);
-  if (!needs_check(access) && !extent.is_external)
-    return (offset.is_register() ? extent.start.indexed(offset) : extent.start + offset.value) + displacement;
+  const bool is_window = extent.is_external && !extent.is_buffer();
+  if (!needs_check(access) && !is_window) {
+    if (extent.is_buffer()) code_.emit(mov, rax, extent.start);
+    const Argument start = extent.is_buffer() ? at(rax) : extent.start;
+    return (offset.is_register() ? start.indexed(offset) : start + offset.value) + displacement;
+  }
 
   // The sum is made in 32 bits, so that it wraps as offsets do.
   if (!offset.is_register()) {
@@ -274,7 +278,11 @@ void MemoryEmitter::gather(const Instruction& load) {
     gather_if_compact(load, extent, done);
 
   pass_offsets(load);
-  if (extent.is_buffer()) check_gather(load, extent);
+  if (extent.is_buffer() && needs_check(load)) {
+    check_gather(load, extent);
+  } else if (extent.is_buffer()) {
+    code_.emit(mov, rax, extent.start);
+  }
   gather_rows(places_, loaded_rows(load), extent.is_buffer() ? at(rax) : extent.start);
   code_.bind(done);
 }

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "ir/effects.hpp"
 #include "targets/x86/select_operations.hpp"
 
 namespace tepui::x86 {
@@ -80,19 +79,12 @@ Vector multiply_add(Builder& builder, Mnemonic mnemonic, Vector a, Vector b, Vec
                             uint16_t(mnemonic));
 }
 
-bool may_fuse(const cpu::WaveFacts& facts, const ir::Inst& sum, ir::Value operand) {
-  if (!operand.is_local()) return false;
-  const ir::Inst& product = facts.code()[operand];
-  return product.op == Op::FMul && facts.is_used_once(operand) && ir::may_contract(facts.module(), sum) &&
-         ir::may_contract(facts.module(), product);
-}
-
-/// An FAdd or FSub of floats, made in one with a product that nothing else uses. Absent if it has no such operand.
+/// An FAdd or FSub of floats, made in one with the product that cpu::settle_floats() chose. Absent if it chose none.
 Vector fused_sum(Forms& forms, const ir::Inst& sum) {
-  // Of two products the later is fused, so that the sum need not wait for it.
-  for (const size_t side : {1, 0}) {
-    if (!may_fuse(forms.facts(), sum, sum.operand(side))) continue;
-    const ir::Inst& product = forms.facts().code()[sum.operand(side)];
+  if (has(sum.flags, ir::Flags::NoContraction)) return {};
+  for (const size_t side : {0, 1}) {
+    const ir::Inst& product = forms.facts().definition(sum.operand(side));
+    if (product.op != Op::FMul || has(product.flags, ir::Flags::NoContraction)) continue;
     Mnemonic fused = vfmadd132ps;
     if (sum.op == Op::FSub) fused = side == 0 ? vfmsub132ps : vfnmadd132ps;
     return multiply_add(forms.builder(), fused, forms.vector(product.operand(0)), forms.vector(product.operand(1)),

@@ -209,8 +209,8 @@ void select_test(Forms& forms, ir::Value at, const Test& entry) {
   const Vector a = forms.vector(left), b = forms.vector(right);
 
   // AVX2's `>` is signed. It serves for unsigned words too, unless one of them may have its top bit set.
-  const bool needs_unsigned_test =
-      entry.kind == Test::UnsignedGreater && std::max(facts.upper_bound(left), facts.upper_bound(right)) > INT32_MAX;
+  const bool needs_unsigned_test = entry.kind == Test::UnsignedGreater &&
+                                   std::max(facts.range_of(left, at).high, facts.range_of(right, at).high) > INT32_MAX;
   Vector result;
   bool is_negated = entry.negates;
   if (needs_unsigned_test) {

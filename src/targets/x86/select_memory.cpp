@@ -116,8 +116,10 @@ void MemorySelector::load_uniform(const Site& site, const cpu::Neighbours& group
 void MemorySelector::load_by_lane(const Site& site, const cpu::Neighbours& group) {
   uint32_t bytes = std::bit_ceil(group.bytes);
   // Reading too much of a buffer is harmless, and with no gaps between small elements it takes fewer moves.
-  if (site.is_external() && (site.has_stride(kWordBytes) || site.has_stride(2 * kWordBytes)))
-    bytes = std::max<uint32_t>(bytes, site.stride);
+  if (site.has_stride(kWordBytes) || site.has_stride(2 * kWordBytes)) {
+    const uint32_t without_gaps = std::max<uint32_t>(bytes, site.stride);
+    if (site.is_external() || classifier_.is_in_range(site, without_gaps)) bytes = without_gaps;
+  }
   const Registers words = rows_to_words(builder_, load_rows(site, bytes));
 
   const uint32_t bytes_in_word = std::min(bytes, kWordBytes);
@@ -137,7 +139,8 @@ MemorySelector::Rows MemorySelector::load_rows(const Site& site, uint32_t bytes)
   const bool is_spaced = site.pattern == cpu::Pattern::Spaced;
   const Operation with_one_offset = is_spaced ? Operation::LoadSpaced : Operation::LoadStrided;
   const Operation operation = site.is_gathered() ? Operation::Gather : with_one_offset;
-  const bool checks_each_lane = site.is_gathered() && site.is_in(Space::Buffer);
+  const bool checks_each_lane =
+      site.is_gathered() && site.is_in(Space::Buffer) && !classifier_.is_in_range(site, bytes);
   Vector offset =
       site.is_gathered() ? lane_offsets(site, bytes, Direction::Read) : twice(forms_.scalar(site.access.offset));
   // What inactive lanes hold must not send the load down the slow path.
@@ -344,10 +347,9 @@ machine::Instruction& MemorySelector::append_access(Operation operation, const S
   const BufferOperand buffer = site.is_in(Space::Window) ? BufferOperand{.value = forms_.scalar(site.access.buffer)}
                                                          : buffer_operand(site.access.buffer);
   uses.push_back({buffer.value, Constraint::Anywhere});
-  // A broadcast with no range check is one instruction, and a run of them would each fetch a spilled offset again.
-  const bool is_bare_broadcast = operation == Operation::LoadUniform && !facts_.literal(site.access.offset) &&
-                                 classifier_.is_in_range(site, bytes);
-  uses.push_back({offset, has_scalar_offset && !is_bare_broadcast ? Constraint::Anywhere : Constraint::Register});
+  // A move with no range check is one instruction, and a run of them would each fetch a spilled offset again.
+  const bool is_bare_move = !function.values[offset].is_constant && classifier_.is_in_range(site, bytes);
+  uses.push_back({offset, has_scalar_offset && !is_bare_move ? Constraint::Anywhere : Constraint::Register});
   for (const machine::Operand& use : more_uses) uses.push_back(use);
 
   machine::Instruction& added = function.append(opcode(operation), results, uses);

@@ -58,7 +58,7 @@ inline constexpr uint32_t kMaxSpan = 2048;
   X(LoadUniform)    /* Defines a value, of either bank, for each word of the element that the detail has a bit for. */\
   X(LoadStrided)    /* Defines rows. The offset is that of lane 0, and the detail is the stride. */                   \
   X(LoadSpaced)     /* Defines rows. The offset is the lowest lane's, and the detail names a row of the distances. */ \
-  X(Gather)         /* Defines rows. In a buffer, a last use is the element's size; elsewhere offsets are in range. */\
+  X(Gather)         /* Defines rows. If they need a check, a last use is the element's size.                        */\
   X(StoreUniform)   /* Has the value as its last use. */                                                              \
   X(StoreAdjacent)  /* Has a mask and rows. The offset is that of lane 0. */                                          \
   X(StoreSpaced)    /* Has a mask and rows. Its offset and detail are as for LoadSpaced. */                           \

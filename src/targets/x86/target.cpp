@@ -5,7 +5,6 @@
 #include "cpu/fixed_function/c_declarations.hpp"
 #include "passes/pipeline.hpp"
 #include "support/text.hpp"
-#include "targets/x86/compile.hpp"
 #include "targets/x86/object_file.hpp"
 #include "targets/x86/selected_code.hpp"
 
@@ -71,7 +70,7 @@ constexpr targets::TargetInfo kTarget = {.name = "x86-64",
                                          .list = list_code};
 
 CompiledShader compile_shader(ir::Module& module, const targets::Options& options,
-                              const cpu::GraphicsOptions& graphics) {
+                              const cpu::GraphicsOptions& graphics, const Foresight& foresight) {
   passes::Options pass_options = options.passes;
   pass_options.costs = cost_model();
   cpu::lower_cooperative_matrices(module, pass_options, kLanes);
@@ -81,8 +80,11 @@ CompiledShader compile_shader(ir::Module& module, const targets::Options& option
     passes::Runner(module, pass_options).run(kLowerGraphics, [&] { bindings = cpu::lower_graphics(module, graphics); });
     passes::optimize(module, pass_options);
   }
-  const Options own_options = {
-      .lanes = options.lanes, .with_assembly = options.assembly, .allocation = options.allocation};
+  const auto for_any_dispatch = [](const ir::Module&, const wave::Interface&) { return cpu::KnownDispatch(); };
+  const Options own_options = {.lanes = options.lanes,
+                               .with_assembly = options.assembly,
+                               .allocation = options.allocation,
+                               .tunes_for = foresight ? foresight : for_any_dispatch};
   return {.kernel = compile(module, pass_options, own_options), .graphics = bindings};
 }
 

@@ -4,6 +4,7 @@
 #include "cpu/fixed_function/lower.hpp"
 #include "cpu/kernel.hpp"
 #include "targets/target.hpp"
+#include "targets/x86/compile.hpp"
 
 namespace tepui::x86 {
 
@@ -14,8 +15,8 @@ struct CompiledShader {
   std::optional<cpu::GraphicsBindings> graphics;  ///< If it is a fragment shader, has images or prints.
 };
 
-/// Optimizes and compiles. The module is left as wave code.
+/// Optimizes, tunes and compiles. The module is left as wave code.
 CompiledShader compile_shader(ir::Module& module, const targets::Options& options,
-                              const cpu::GraphicsOptions& graphics = {});
+                              const cpu::GraphicsOptions& graphics = {}, const Foresight& foresight = {});
 
 }  // namespace tepui::x86

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyses/divergence.hpp"
-#include "analyses/upper_bounds.hpp"
+#include "analyses/word_ranges.hpp"
 #include "ir/wave.hpp"
 #include "wave/interface.hpp"
 
@@ -50,7 +50,7 @@ class Survey {
   bool is_uniform(Value value) const { return divergence_[value].is_uniform(); }
   const analyses::Divergence::Construct& construct(Value header) const { return divergence_.construct(header); }
 
-  uint32_t upper_bound(Value value) const { return bounds_.of(value); }
+  uint32_t upper_bound(Value value) const { return bounds_.upper_bound(value); }
   /// How many of the low bits are certainly zero, in every lane.
   uint32_t low_zeros(Value value) const;
 
@@ -67,7 +67,7 @@ class Survey {
   const wave::Interface& interface_;
   const uint8_t mask_size_;
   const analyses::Divergence divergence_;
-  mutable analyses::UpperBounds bounds_;  ///< It works them out as they are asked for.
+  mutable analyses::WordRanges bounds_;  ///< It works them out as they are asked for.
   std::vector<Uses> uses_;
   std::vector<uint8_t> low_zeros_;
 };
