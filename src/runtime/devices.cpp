@@ -26,7 +26,9 @@ Outcome compile_and_run_on_cpu(ir::Module& module, const analyses::Reflection& r
   if (reflection.stage == analyses::Stage::Fragment) return render::draw_picture(module, options, job);
   const Stopwatch stopwatch;
   const auto known = [&](const cpu::ImageBinding& binding) { return describe(job, binding); };
-  const auto foresight = [&](const ir::Module& lowered, const wave::Interface& interface) { return foresee(job, lowered, interface); };
+  const auto foresight = [&](const ir::Module& lowered, const wave::Interface& interface) {
+    return foresee(job, lowered, interface);
+  };
   const x86::CompiledShader shader = x86::compile_shader(module, options, {.known = known}, foresight);
   const double compile_ms = stopwatch.milliseconds();
   const auto run = [&](Job& plain) { return run_on_cpu(shader.kernel, plain); };

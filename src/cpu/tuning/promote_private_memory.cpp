@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cpu/tuning/tune.hpp"
+#include "ir/memory.hpp"
 #include "ir/rewriter.hpp"
 #include "ir/wave.hpp"
 

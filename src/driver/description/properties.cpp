@@ -159,6 +159,10 @@ void describe_shaders(Properties& p) {
       VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT | VK_SUBGROUP_FEATURE_ROTATE_BIT |
       VK_SUBGROUP_FEATURE_ROTATE_CLUSTERED_BIT;
 
+  // These take a few instructions for a whole register.
+  p.integerDotProduct4x8BitPackedSignedAccelerated = p.integerDotProduct4x8BitPackedUnsignedAccelerated = VK_TRUE;
+  p.integerDotProduct4x8BitPackedMixedSignednessAccelerated = VK_TRUE;
+
   p.denormBehaviorIndependence = p.roundingModeIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL;
   p.shaderSignedZeroInfNanPreserveFloat16 = p.shaderDenormPreserveFloat16 = p.shaderRoundingModeRTEFloat16 = VK_TRUE;
   p.shaderSignedZeroInfNanPreserveFloat32 = p.shaderDenormPreserveFloat32 = p.shaderRoundingModeRTEFloat32 = VK_TRUE;

@@ -102,16 +102,16 @@ SharedCode code_for(Device& device, PipelineCache* cache, const VkComputePipelin
   const std::vector<runtime::host::Specialization> constants = specializations_of(info.stage.pSpecializationInfo);
   const std::vector<const runtime::host::SetLayout*> sets = set_layouts_of(info.layout);
   const Settings& settings = device.instance().settings();
-  const runtime::host::PipelineDescription description = {.name = name,
-                                                          .spirv = spirv_of(info.stage),
-                                                          .entry = info.stage.pName,
-                                                          .specializations = constants,
-                                                          .sets = sets,
-
-                                                          .is_checked = settings.is_checked,
-                                                          .prints = settings.prints,
-                                                          .writes_perf_map = settings.writes_perf_map,
-.tune_after = settings.tune_after.value_or(runtime::host::kUsualTuneAfter)};
+  const runtime::host::PipelineDescription description = {
+      .name = name,
+      .spirv = spirv_of(info.stage),
+      .entry = info.stage.pName,
+      .specializations = constants,
+      .sets = sets,
+      .is_checked = settings.is_checked,
+      .prints = settings.prints,
+      .writes_perf_map = settings.writes_perf_map,
+      .tune_after = settings.tune_after.value_or(runtime::host::kUsualTuneAfter)};
 
   std::string key = cache != nullptr ? cache_key_of(description) : "";
   SharedCode code = cache != nullptr ? cache->find(key) : nullptr;

@@ -123,7 +123,8 @@ class Pipeline::Variants {
     std::unique_ptr<Tuner> tuner;
     if (!is_checked_ && printing.messages.empty()) {
       const double hot_microseconds = tune_after_ * stopwatch.milliseconds() * 1000;
-      tuner = std::make_unique<Tuner>(std::move(module), kernel.interface, hot_microseconds, writes_perf_map_ ? name_ : "");
+      tuner =
+          std::make_unique<Tuner>(std::move(module), kernel.interface, hot_microseconds, writes_perf_map_ ? name_ : "");
     }
     auto variant = std::make_unique<const Variant>(std::move(kernel), std::move(printing), layout_, std::move(tuner));
     if (writes_perf_map_) add_to_perf_map(variant->code(), name_);

@@ -26,12 +26,13 @@ std::string timeout_message(const PipelineDispatch& dispatch) {
 
 }  // namespace
 
-Variant::Variant(cpu::Kernel kernel, graphics::Printing printing, const PipelineLayout& layout, std::unique_ptr<Tuner> tuner)
+Variant::Variant(cpu::Kernel kernel, graphics::Printing printing, const PipelineLayout& layout,
+                 std::unique_ptr<Tuner> tuner)
     : executable_(kernel),
       plan_(layout, kernel.interface),
       printing_(std::move(printing)),
       checked_sites_(std::move(kernel.checked_sites)),
- tuner_(std::move(tuner)) {}
+      tuner_(std::move(tuner)) {}
 
 DispatchResult Variant::dispatch(const PipelineDispatch& dispatch) const {
   alignas(cpu::BufferEntry) std::byte stack[kUsualArgumentBytes];

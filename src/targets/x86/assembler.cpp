@@ -130,6 +130,7 @@ class Assembler::Encoder : Xbyak::CodeGenerator {
 #define TEPUI_X86_RV(name) name(a.r(), b.v())
 #define TEPUI_X86_MV(name) name(a.m(), b.v())
 #define TEPUI_X86_VA(name) name(a.v(), b.a())
+#define TEPUI_X86_VM(name) name(a.v(), b.m())
 #define TEPUI_X86_Move(name) a.is(Argument::Vector) ? name(a.v(), b.a()) : name(a.m(), b.v())
 #define TEPUI_X86_Cross(name) a.is(Argument::Vector) ? name(a.v(), b.a()) : name(a.a(), b.v())
 #define TEPUI_X86_VAI(name) name(a.v(), b.a(), c.i())
@@ -155,7 +156,7 @@ class Assembler::Encoder : Xbyak::CodeGenerator {
 
 std::string_view name_of(Mnemonic mnemonic) {
 #define TEPUI_X86_NAME(name, shape) #name,
-  static constexpr char kNames[][14] = {TEPUI_X86_MNEMONICS(TEPUI_X86_NAME)};
+  static constexpr char kNames[][15] = {TEPUI_X86_MNEMONICS(TEPUI_X86_NAME)};
   std::string_view name = kNames[static_cast<size_t>(mnemonic)];
   if (name.ends_with('_')) name.remove_suffix(1);
   return name;

@@ -141,13 +141,7 @@ Argument MemoryEmitter::locate_load(const Instruction& load, int32_t stride) {
   return lowest + -span.first;
 }
 
-Argument MemoryEmitter::pooled(const Row& words) {
-  const auto [found, is_new] = pool_offsets_.try_emplace(words);
-  if (is_new) found->second = code_.add_to_pool(words);
-  return in_pool(found->second);
-}
-
-Argument MemoryEmitter::ramp(uint32_t first, uint32_t stride) { return pooled(even_steps(first, stride)); }
+Argument MemoryEmitter::ramp(uint32_t first, uint32_t stride) { return places_.pooled(even_steps(first, stride)); }
 
 Row MemoryEmitter::distances_of(const Instruction& access) const {
   if (access.opcode == opcode(Operation::StoreAdjacent)) return even_steps(0, element_bytes(access));
@@ -432,7 +426,7 @@ void MemoryEmitter::pass_spaced_offsets(const Instruction& store) {
   code_.emit(add, ecx, immediate(store.immediates[memory::kDisplacement]));
   code_.emit(vmovd, kXmmScratch, ecx);
   code_.emit(vbroadcastss, kScratch, kXmmScratch);
-  code_.emit(vpaddd, kScratch, kScratch, pooled(distances_of(store)));
+  code_.emit(vpaddd, kScratch, kScratch, places_.pooled(distances_of(store)));
   code_.emit(vmovups, kOffsets.sized(kYmmBytes), kScratch);
 }
 
@@ -450,7 +444,7 @@ void MemoryEmitter::emit_slow_paths() {
       code_.emit(mov, kBounceStride, immediate(slow.bounce_stride));
     }
     if (access.opcode == opcode(Operation::LoadSpaced))
-      places_.move(kOffsets.sized(kYmmBytes), pooled(distances_of(access)));
+      places_.move(kOffsets.sized(kYmmBytes), places_.pooled(distances_of(access)));
     pass_extent(slow.extent);
     code_.call(slow.routine);
     // A table's address was in rdx, where the code that resumes expects it, until the size took its place.

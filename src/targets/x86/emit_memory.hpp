@@ -8,7 +8,6 @@
 // AVX2's gathers and masked stores are not used: on many processors they are slower than these moves.
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "targets/x86/routines.hpp"
@@ -79,7 +78,6 @@ class MemoryEmitter {
   void add_scatter_path(const Instruction& store, const Extent& extent, Label entry, Label resume);
   /// Of the lanes from the lowest, in a StoreAdjacent or a spaced access.
   Row distances_of(const Instruction& access) const;
-  Argument pooled(const Row& words);
   /// Lane n has `first + n * stride`.
   Argument ramp(uint32_t first, uint32_t stride);
   void check_gather(const Instruction& load, const Extent& extent);
@@ -98,7 +96,6 @@ class MemoryEmitter {
   Routines& routines_;
   const uint32_t tables_;  ///< Their offset in the pool.
   std::vector<SlowPath> slow_paths_;
-  std::map<Row, uint32_t> pool_offsets_;
 };
 
 }  // namespace tepui::x86

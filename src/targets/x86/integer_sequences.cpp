@@ -1,5 +1,6 @@
 #include "targets/x86/integer_sequences.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace tepui::x86 {
@@ -22,6 +23,16 @@ Vector widen_bytes(Forms& forms, PackedBytes packed, bool takes_odd) {
     bytes = builder.with_immediate(vpsllw, bytes, kByteBits);
   }
   return builder.with_immediate(packed.is_signed ? vpsraw : vpsrlw, bytes, kByteBits);
+}
+
+/// Whether a mask has cleared the top bit of each byte, as it has of weights with 4 or 6 bits.
+bool has_small_bytes(const cpu::WaveFacts& facts, ir::Value bytes, int depth = 3) {
+  constexpr uint32_t kTopBits = 0x80808080;
+  if (const std::optional<uint32_t> bits = facts.literal(bytes)) return (*bits & kTopBits) == 0;
+  const ir::Inst& inst = facts.code()[bytes];
+  const auto is_small = [&](ir::Value operand) { return depth != 0 && has_small_bytes(facts, operand, depth - 1); };
+  if (inst.op == ir::Op::BitwiseAnd) return std::ranges::any_of(inst.operands(), is_small);
+  return inst.op == ir::Op::BitwiseOr && std::ranges::all_of(inst.operands(), is_small);
 }
 
 }  // namespace
@@ -92,6 +103,13 @@ Vector divide(Forms& forms, ir::Value dividend, ir::Value divisor) {
 
 /// vpmaddwd sums two products of 16-bit numbers, so it takes the even bytes and then the odd ones.
 Vector dot4(Forms& forms, PackedBytes a, PackedBytes b) {
+  // vpmaddubsw sums two products of an unsigned and a signed byte. With one factor below 128, that never saturates.
+  if (has_small_bytes(forms.facts(), b.bytes)) std::swap(a, b);
+  if (has_small_bytes(forms.facts(), a.bytes) && b.is_signed) {
+    constexpr uint32_t kOneInEachHalf = 0x00010001;
+    const Vector pairs = forms.builder().binary(vpmaddubsw, forms.vector(a.bytes), forms.vector(b.bytes));
+    return forms.builder().binary(vpmaddwd, pairs, forms.builder().splat(kOneInEachHalf));
+  }
   const auto sum_of_two = [&](bool takes_odd) {
     const Vector left = widen_bytes(forms, a, takes_odd);
     const Vector right = widen_bytes(forms, b, takes_odd);

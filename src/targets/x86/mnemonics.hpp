@@ -17,7 +17,7 @@
   X(cmove, RA) X(cmovne, RA) X(cmovb, RA) X(cmovae, RA) X(cmovbe, RA) X(cmova, RA)                                    \
   X(cmovl, RA) X(cmovge, RA) X(cmovle, RA) X(cmovg, RA)                                                               \
   X(vmovups, Move) X(vmovaps, Move) X(vmovd, Cross) X(vmovq, MV) X(vmovmskps, RV) X(vtestps, VA) X(vptest, VA)        \
-  X(vpbroadcastb, VA) X(vpbroadcastw, VA) X(vbroadcastss, VA) X(vbroadcastsd, VA)                                     \
+  X(vpbroadcastb, VA) X(vpbroadcastw, VA) X(vbroadcastss, VA) X(vbroadcastsd, VA) X(vbroadcastf128, VM)               \
   X(vpmovzxbd, VA) X(vpmovzxwd, VA) X(vpackusdw, VVA) X(vpackuswb, VVA)                                               \
   X(vinsertf128, VVAI) X(vperm2f128, VVAI) X(vpermq, VAI) X(vpermd, VVA) X(vpshufd, VAI)                              \
   X(vshufps, VVAI) X(vunpcklps, VVA) X(vunpckhps, VVA) X(vpshufb, VVA) X(vblendps, VVAI) X(vblendvps, VVAV)           \
@@ -25,7 +25,7 @@
   X(vpaddd, VVA) X(vpsubd, VVA) X(vpmulld, VVA) X(vpmuludq, VVA) X(vpmaddwd, VVA) X(vpabsd, VA)                       \
   X(vpminsd, VVA) X(vpmaxsd, VVA) X(vpminud, VVA) X(vpmaxud, VVA) X(vpcmpeqd, VVA) X(vpcmpgtd, VVA)                   \
   X(vpslld, VAI) X(vpsrld, VAI) X(vpsrad, VAI) X(vpsllvd, VVA) X(vpsrlvd, VVA) X(vpsravd, VVA)                        \
-  X(vpsllw, VAI) X(vpsrlw, VAI) X(vpsraw, VAI)                                                                        \
+  X(vpsllw, VAI) X(vpsrlw, VAI) X(vpsraw, VAI) X(vpmaddubsw, VVA)                                                     \
   X(vaddps, VVA) X(vsubps, VVA) X(vmulps, VVA) X(vdivps, VVA) X(vminps, VVA) X(vmaxps, VVA)                           \
   X(vaddpd, VVA) X(vsubpd, VVA) X(vmulpd, VVA) X(vdivpd, VVA) X(vminpd, VVA) X(vmaxpd, VVA)                           \
   X(vsqrtps, VA) X(vroundps, VAI) X(vcmpps, VVAI) X(vsqrtpd, VA) X(vroundpd, VAI) X(vcmppd, VVAI)                     \

@@ -53,6 +53,12 @@ Argument Places::constant(machine::Value value) {
   return in_pool(*offset);
 }
 
+Argument Places::pooled(const Row& words) {
+  const auto [found, is_new] = pooled_rows_.try_emplace(words);
+  if (is_new) found->second = code_.add_to_pool(words);
+  return in_pool(found->second);
+}
+
 Argument Places::in_register(Argument argument, Argument scratch) {
   if (argument.is_register()) return argument;
   move(scratch, argument);

@@ -1,6 +1,7 @@
 // Says where the operands of allocated instructions are, and moves values from one such place to another.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "targets/x86/conventions.hpp"
@@ -28,6 +29,8 @@ class Places {
   Argument whole(const machine::Operand& operand);
   /// Where a constant is when it is in no register. A vector is added to the pool on first use.
   Argument constant(machine::Value value);
+  /// An entry of the pool that has these words.
+  Argument pooled(const Row& words);
 
   /// Loads the argument into `scratch`, unless it is a register.
   Argument in_register(Argument argument, Argument scratch);
@@ -43,6 +46,7 @@ class Places {
   const cpu::WorkspaceLayout& layout_;
   Assembler& code_;
   Table<machine::Value, std::optional<uint32_t>> pool_offsets_;
+  std::map<Row, uint32_t> pooled_rows_;
 };
 
 }  // namespace tepui::x86

@@ -1,5 +1,6 @@
 #include "targets/x86/rows.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <climits>
 
@@ -10,7 +11,7 @@ using enum Mnemonic;
 
 constexpr uint32_t kXmmWords = kXmmBytes / kWordBytes;
 constexpr Argument kHighHalf = immediate(1);  ///< For vinsertf128.
-constexpr Mnemonic kBroadcastByLog2[] = {vpbroadcastb, vpbroadcastw, vbroadcastss, vbroadcastsd};
+constexpr Mnemonic kBroadcastByLog2[] = {vpbroadcastb, vpbroadcastw, vbroadcastss, vbroadcastsd, vbroadcastf128};
 
 /// Lanes must come in order, since the first to reach a row overwrites all of it. Broadcasts from memory and blends are
 /// used because they need no shuffle unit.
@@ -44,6 +45,38 @@ void extend_narrow_elements(Places& places, ElementRows rows) {
   places.code().emit(vpsrld, row, row, immediate(int64_t{CHAR_BIT} * (kWordBytes - rows.bytes)));
 }
 
+/// Loads elements of up to a word with one or two moves and a shuffle, if those of each half lie within 16 bytes. It
+/// reads nothing outside their span. Returns whether it did.
+bool load_by_shuffle(Places& places, ElementRows rows, Argument lowest, const Row& distances) {
+  const uint32_t span = std::ranges::max(distances) + rows.bytes;
+  const uint32_t window = std::min(span, kXmmBytes);
+  if (rows.bytes > kWordBytes || window < kWordBytes || !std::has_single_bit(window)) return false;
+
+  constexpr uint32_t kZeroBytes = 0x80808080, kAscendingBytes = 0x03020100, kOneInEachByte = 0x01010101;
+  const uint32_t element_bits = UINT32_MAX >> (CHAR_BIT * (kWordBytes - rows.bytes));
+  std::array<uint32_t, 2> starts;
+  Row choices;
+  for (uint32_t half = 0; half < starts.size(); ++half) {
+    const auto own = std::span(distances).subspan(size_t{half} * kXmmWords, kXmmWords);
+    starts[half] = std::min(std::ranges::min(own), span - window);
+    if (std::ranges::max(own) + rows.bytes > starts[half] + window) return false;
+    for (uint32_t lane = 0; lane < kXmmWords; ++lane)
+      choices[half * kXmmWords + lane] =
+          (((own[lane] - starts[half]) * kOneInEachByte + kAscendingBytes) & element_bits) | (kZeroBytes & ~element_bits);
+  }
+
+  Assembler& code = places.code();
+  const Argument row = places.of(rows.registers[0]);
+  if (starts[0] == starts[1]) {
+    code.emit(kBroadcastByLog2[std::countr_zero(window)], row, (lowest + starts[0]).sized(window));
+  } else {
+    code.emit(vmovups, row.sized(kXmmBytes), (lowest + starts[0]).sized(kXmmBytes));
+    code.emit(vinsertf128, row, row, (lowest + starts[1]).sized(kXmmBytes), kHighHalf);
+  }
+  code.emit(vpshufb, row, row, places.pooled(choices));
+  return true;
+}
+
 void store_narrow_elements(Assembler& code, Argument row, uint32_t bytes, Argument first) {
   // Packing works within each half, and this immediate of vpermq brings the two results together.
   constexpr uint32_t kEvenPairs = 0b10'00;
@@ -58,7 +91,11 @@ void store_narrow_elements(Assembler& code, Argument row, uint32_t bytes, Argume
 void load_strided_rows(Places& places, ElementRows rows, Argument first, int32_t stride) {
   Assembler& code = places.code();
   const bool has_gaps = stride != static_cast<int32_t>(rows.bytes);
-  if (has_gaps || rows.bytes == kXmmBytes) {
+  if (has_gaps && stride > 0) {
+    Row distances;
+    for (uint32_t lane = 0; lane < kLanes; ++lane) distances[lane] = lane * stride;
+    load_spaced_rows(places, rows, first, distances);
+  } else if (has_gaps || rows.bytes == kXmmBytes) {
     load_rows_by_lane(places, rows, first, stride);
   } else if (rows.bytes <= kWordBytes) {
     constexpr Mnemonic kExtendByLog2[] = {vpmovzxbd, vpmovzxwd, vmovups};
@@ -86,6 +123,7 @@ void load_spaced_rows(Places& places, ElementRows rows, Argument lowest, const R
     for (uint32_t lane = 0; lane < kLanes; ++lane) load_lane(places, rows, lane, lowest + distances[lane]);
     return;
   }
+  if (load_by_shuffle(places, rows, lowest, distances)) return;
   // One broadcast serves all the lanes that read the same place.
   Assembler& code = places.code();
   const Argument row = places.of(rows.registers[0]);

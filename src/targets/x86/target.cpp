@@ -69,8 +69,8 @@ constexpr targets::TargetInfo kTarget = {.name = "x86-64",
                                          .steps = [] { return std::span<const passes::Step>(kSteps); },
                                          .list = list_code};
 
-CompiledShader compile_shader(ir::Module& module, const targets::Options& options,
-                              const cpu::GraphicsOptions& graphics, const Foresight& foresight) {
+CompiledShader compile_shader(ir::Module& module, const targets::Options& options, const cpu::GraphicsOptions& graphics,
+                              const Foresight& foresight) {
   passes::Options pass_options = options.passes;
   pass_options.costs = cost_model();
   cpu::lower_cooperative_matrices(module, pass_options, kLanes);
