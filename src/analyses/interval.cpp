@@ -42,6 +42,9 @@ Interval masked(Interval values, Interval masks) {
   // A mask of the low bits keeps the order of words that agree in the others.
   if (const std::optional<uint32_t> mask = masks.single(); mask && (*mask & (*mask + 1)) == 0)
     if ((values.low | *mask) == (values.high | *mask)) return {.low = values.low & *mask, .high = values.high & *mask};
+  // So does one of the high bits, of any words.
+  if (const std::optional<uint32_t> mask = masks.single(); mask && (~*mask & (~*mask + 1)) == 0)
+    return {.low = values.low & *mask, .high = values.high & *mask};
   return {.low = 0, .high = std::min(values.high, masks.high)};
 }
 

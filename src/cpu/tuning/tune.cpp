@@ -24,7 +24,10 @@ void tune(ir::Module& module, wave::Interface& interface, const KnownDispatch& k
   const auto fold = [&] { return run(kFoldKnown, [&] { return fold_known(module, code, interface, known); }); };
   const auto sweep = [&] { runner.run(passes::kDeadCode, code, options.costs); };
 
-  if (fold()) sweep();
+  if (fold()) {
+    fold();  // A loop's step may come after its test, and so was not known in time.
+    sweep();
+  }
   for (int round = 0; round < kMostUnrollingRounds; ++round) {
     if (!run(kWaveUnroll, [&] { return unroll_wave_loops(module, code, interface); })) break;
     fold();
@@ -35,6 +38,7 @@ void tune(ir::Module& module, wave::Interface& interface, const KnownDispatch& k
   run(kWaveUnroll,
       [&] { return passes::unroll_partially(module, code, {.costs = {.partial_unroll_size = kPartlyUnrolledSize}}); });
   run(kSplitOffsets, [&] { return split_offsets(module, code); });
+  run(kJoinLoads, [&] { return join_loads(module, code); });
   run(kIdleBarriers, [&] { return remove_idle_barriers(module, code, interface); });
 
   interface.has_barriers = code.contains(ir::Op::WaveBarrier);

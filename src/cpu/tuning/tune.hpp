@@ -15,7 +15,8 @@ inline constexpr passes::Step kFoldKnown = passes::rewriting("fold-known"),
                               kPromotePrivate = passes::rewriting("promote-private"),
                               kInterleave = passes::rewriting("interleave"),
                               kSplitOffsets = passes::rewriting("split-offsets"),
-                              kIdleBarriers = passes::rewriting("idle-barriers");
+                              kJoinLoads = passes::rewriting("join-loads"),
+kIdleBarriers = passes::rewriting("idle-barriers");
 
 /// Decides which products are fused with their sums, and forbids any further change to float arithmetic. Afterwards an
 /// FAdd or an FSub that lacks NoContraction has exactly one operand that is an FMul and lacks it too.
@@ -31,6 +32,7 @@ bool unroll_wave_loops(ir::Module& module, ir::Code& code, const wave::Interface
 bool promote_private_memory(ir::Module& module, ir::Code& code, const wave::Interface& interface);
 bool interleave_subgroups(ir::Module& module, ir::Code& code, const wave::Interface& interface);
 bool split_offsets(ir::Module& module, ir::Code& code);
+bool join_loads(ir::Module& module, ir::Code& code);
 bool remove_idle_barriers(const ir::Module& module, ir::Code& code, const wave::Interface& interface);
 
 }  // namespace tepui::cpu

@@ -19,6 +19,9 @@ namespace {
 
 /// Enough to even out workgroups of unequal cost, and few enough that taking one costs nothing.
 constexpr uint64_t kRunsPerThread = 64;
+/// Brief workgroups come in longer runs, which keep a thread in one stream of memory, down to this many for each thread.
+constexpr double kLeastRunMicroseconds = 8;
+constexpr uint64_t kFewestRunsPerThread = 4;
 /// Work that takes less than this is over before a sleeping thread could help.
 constexpr double kBriefMicroseconds = 20;
 /// Work that was brief last time may not be now, so the caller looks at the clock this often.
@@ -69,10 +72,14 @@ class Supply {
   }
 
   /// Has `threads` threads run all that are left. Returns how many this thread ran.
-  uint64_t share_among(unsigned threads) {
+  uint64_t share_among(unsigned threads, double microseconds_per_group) {
     if (next_ >= groups_) return 0;
     if (threads == 1) return take(groups_);
-    length_ = std::max<uint64_t>(groups_ / (threads * kRunsPerThread), 1);
+    const auto length_for = [&](uint64_t runs) { return std::max<uint64_t>(groups_ / (threads * runs), 1); };
+    const double brief_run = kLeastRunMicroseconds / microseconds_per_group;
+    length_ = brief_run >= static_cast<double>(length_for(kFewestRunsPerThread))
+                  ? length_for(kFewestRunsPerThread)
+                  : std::max(length_for(kRunsPerThread), static_cast<uint64_t>(brief_run));
     // With its own workspace in place, this thread can finish the work whatever becomes of the others.
     workspace_of_this_thread(workspace_size_);
     work_together(threads - 1, [this] { help(); });
@@ -146,7 +153,7 @@ bool Executable::run(cpu::Arguments& arguments, const Launch& launch) const {
     } while (taken < groups && microseconds() < kBriefMicroseconds);
   }
   const unsigned wanted = launch.threads != 0 ? launch.threads : groups == 1 ? 1 : available_cores();
-  taken += supply.share_among(static_cast<unsigned>(std::min<uint64_t>(wanted, groups)));
+  taken += supply.share_among(static_cast<unsigned>(std::min<uint64_t>(wanted, groups)), microseconds_per_group_);
   if (taken != 0)
     microseconds_per_group_.store(static_cast<float>(microseconds() / static_cast<double>(taken)),
                                   std::memory_order_relaxed);

@@ -25,7 +25,7 @@ inline constexpr passes::Step kSteps[] = {cpu::kCooperativeMatrices,
                                           cpu::kPromotePrivate,
                                           cpu::kInterleave,
                                           cpu::kSplitOffsets,
-                                          cpu::kIdleBarriers,
+                                          cpu::kJoinLoads, cpu::kIdleBarriers,
                                           kSelect,
                                           kAllocate,
                                           kEmit};

@@ -1,0 +1,83 @@
+// Makes one load of the narrow ones that a shader puts together again, as it must where a word is not aligned:
+//
+//   halves[i] | halves[i + 1] << 16
+//
+// Bytes outside a buffer are zeros either way. It is for memory that never changes, and is linear.
+#include "cpu/tuning/tune.hpp"
+#include "cpu/workspace.hpp"
+#include "ir/rewriter.hpp"
+#include "ir/wave.hpp"
+
+namespace tepui::cpu {
+namespace {
+
+using ir::Op;
+using ir::Value;
+
+/// A word that is some neighbouring bytes of memory, with zeros around them.
+struct LoadedBytes {
+  Value lowest_load;
+  uint32_t count = 0;
+  uint32_t zeros_below = 0;  ///< In bytes.
+};
+
+std::vector<LoadedBytes> find_loaded_bytes(const ir::Module& module, const ir::Code& code) {
+  std::vector<LoadedBytes> found(code.size());
+  const auto of = [&](Value value) { return value.is_local() ? found[value.index()] : LoadedBytes(); };
+  const auto continues = [&](const LoadedBytes& low, const LoadedBytes& high) {
+    if (low.count == 0 || high.count == 0 || high.zeros_below != low.zeros_below + low.count) return false;
+    const ir::Access first(code[low.lowest_load]), second(code[high.lowest_load]);
+    return first.has_base_of(second) && second.displacement == first.displacement + low.count;
+  };
+  for (const Value at : code.positions()) {
+    const ir::Inst& inst = code[at];
+    LoadedBytes& bytes = found[at.index()];
+    if (inst.op == Op::WaveLoadConstant && ir::Access(inst).bytes < kWordBytes) {
+      bytes = {.lowest_load = at, .count = ir::Access(inst).bytes};
+    } else if (inst.op == Op::ShiftLeftLogical) {
+      const uint64_t shift = module.scalar_bits(inst.operand(1)).value_or(1);
+      const LoadedBytes shifted = of(inst.operand(0));
+      if (shift % 8 == 0 && shifted.zeros_below + shift / 8 + shifted.count <= kWordBytes) {
+        bytes = shifted;
+        bytes.zeros_below += static_cast<uint32_t>(shift / 8);
+      }
+    } else if (inst.op == Op::BitwiseOr) {
+      for (const size_t side : {0, 1}) {
+        const LoadedBytes low = of(inst.operand(side)), high = of(inst.operand(1 - side));
+        if (continues(low, high))
+          bytes = {.lowest_load = low.lowest_load, .count = low.count + high.count, .zeros_below = low.zeros_below};
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+bool join_loads(ir::Module& module, ir::Code& code) {
+  const std::vector<LoadedBytes> found = find_loaded_bytes(module, code);
+  const auto is_one_load = [&](Value at) {
+    const LoadedBytes& bytes = found[at.index()];
+    return code[at].op == Op::BitwiseOr && bytes.zeros_below == 0 && (bytes.count == 2 || bytes.count == kWordBytes);
+  };
+  bool has_any = false;
+  for (const Value at : code.positions()) has_any = has_any || is_one_load(at);
+  if (!has_any) return false;
+
+  ir::Builder builder(module, ir::Builder::Mode::Simplify, code.size());
+  ir::Rewriter rewriter(code, builder);
+  while (const Value at = rewriter.next()) {
+    if (!is_one_load(at)) {
+      rewriter.copy(at);
+      continue;
+    }
+    const ir::Inst& lowest = code[found[at.index()].lowest_load];
+    const ir::Access access(lowest);
+    rewriter.bind(at, builder.emit(lowest.op, lowest.type, rewriter.map(lowest.operands()),
+                                   {access.region, access.displacement, found[at.index()].count}));
+  }
+  code = builder.finish();
+  return true;
+}
+
+}  // namespace tepui::cpu
