@@ -19,10 +19,11 @@ WordRanges::WordRanges(const ir::Module& module, const ir::Code& code, const Loo
       tests.emplace(code[terminator.at].link, std::pair(&loop, &terminator));
 
   ranges_.reserve(code.size());
+  is_narrowed_.resize(code.size());
   auto next_test = tests.begin();
   for (const ir::Value at : code.positions()) {
     const std::optional<Interval> assumed = assumptions ? assumptions(code[at]) : std::nullopt;
-    ranges_.push_back(assumed ? *assumed : derive(at));
+    ranges_.push_back(assumed ? *assumed : derive(at, at));
     for (; next_test != tests.end() && next_test->first == at; ++next_test)
       bound_inductions(*next_test->second.first, *next_test->second.second);
   }
@@ -35,19 +36,20 @@ Interval WordRanges::of(ir::Value value, ir::Value user) {
   }
   // Ranges are derived in program order, so those of an instruction's operands are known and nothing recurses.
   while (ranges_.size() <= value.index()) {
-    const Interval values = derive(ir::Value::local(ranges_.size()));
+    const ir::Value next = ir::Value::local(ranges_.size());
+    const Interval values = derive(next, next);
     ranges_.push_back(values);
   }
-  if (user && code_[value].op == Op::Phi) {
-    const auto bounded = phis_.find(value);
-    if (bounded != phis_.end() && user > bounded->second.known_after) return bounded->second.values;
+  if (user && !narrowed_.empty() && is_narrowed_[value.index()]) {
+    const Narrowed& narrowed = narrowed_.at(value);
+    if (user > narrowed.known_after) return narrowed.values;
   }
   return ranges_[value.index()];
 }
 
-Interval WordRanges::derive(ir::Value at) {
+Interval WordRanges::derive(ir::Value at, ir::Value user) {
   const ir::Inst& inst = code_[at];
-  const auto operand = [&](size_t index) { return of(inst.operand(index), at); };
+  const auto operand = [&](size_t index) { return of(inst.operand(index), user); };
   switch (inst.op) {
     case Op::WaveLane:
     case Op::TargetValue:
@@ -97,19 +99,33 @@ uint64_t WordRanges::most_passes(const Loop& loop, const Terminator& terminator)
   return std::min<uint64_t>(most, terminator.trips.count);
 }
 
+/// Returns whether that is news.
+bool WordRanges::narrow(ir::Value value, Narrowed to) {
+  const Interval before = ranges_[value.index()];
+  if (is_narrowed_[value.index()] || to.values.high - to.values.low >= before.high - before.low) return false;
+  is_narrowed_[value.index()] = true;
+  narrowed_.emplace(value, to);
+  return true;
+}
+
 /// Code after the test runs only if some lane has passed it, and the phis of all lanes have taken equally many steps.
 void WordRanges::bound_inductions(const Loop& loop, const Terminator& terminator) {
   const uint64_t passes = most_passes(loop, terminator);
   if (passes == 0 || passes > INT32_MAX) return;
   const Interval steps_taken = {.low = 0, .high = static_cast<int64_t>(passes) - 1};
+  const ir::Value test_end = code_[terminator.at].link;
+  bool has_news = false;
   for (const Induction& induction : loop.inductions) {
     const bool step_is_derived = !induction.step.is_local() || induction.step.index() < ranges_.size();
     if (!step_is_derived || module_.shape(code_[induction.phi].type).kind != ir::Kind::Int) continue;
     const Interval distance = result_of(Op::IMul, of(induction.step), steps_taken);
     const Interval values =
         result_of(induction.subtracts ? Op::ISub : Op::IAdd, of(induction.initial, loop.header), distance);
-    phis_.try_emplace(induction.phi, BoundedPhi{.known_after = code_[terminator.at].link, .values = values});
+    has_news |= narrow(induction.phi, {.known_after = test_end, .values = values});
   }
+  if (!has_news) return;
+  for (const ir::Value at : ir::Range{code_.phis(loop.header).last, terminator.at})
+    narrow(at, {.known_after = test_end, .values = derive(at, test_end.next())});
 }
 
 }  // namespace tepui::analyses

@@ -40,7 +40,7 @@ class WordRanges {
   /// For finished code, which it goes through at once.
   WordRanges(const ir::Module& module, const ir::Code& code, const Loops& loops, const Assumptions& assumptions = {});
 
-  /// As the instruction at `user` sees it. Without one, a phi may be anything.
+  /// As the instruction at `user` sees it. Without one, as it is where it is made.
   Interval of(ir::Value value, ir::Value user = {});
   uint32_t upper_bound(ir::Value value, ir::Value user = {}) {
     return static_cast<uint32_t>(of(value, user).as_unsigned().high);
@@ -48,19 +48,22 @@ class WordRanges {
   const std::vector<CountedTest>& counted_tests() const { return counted_tests_; }
 
  private:
-  struct BoundedPhi {
+  /// What is known of a value once a later test has been passed.
+  struct Narrowed {
     ir::Value known_after;
     Interval values;
   };
 
-  Interval derive(ir::Value at);
+  Interval derive(ir::Value at, ir::Value user);
   uint64_t most_passes(const Loop& loop, const Terminator& terminator);
+  bool narrow(ir::Value value, Narrowed to);
   void bound_inductions(const Loop& loop, const Terminator& terminator);
 
   const ir::Module& module_;
   const ir::Code& code_;
   std::vector<Interval> ranges_;
-  std::map<ir::Value, BoundedPhi> phis_;
+  std::map<ir::Value, Narrowed> narrowed_;
+  std::vector<bool> is_narrowed_;
   std::vector<CountedTest> counted_tests_;
 };
 

@@ -42,5 +42,11 @@ TEST(SpecialFloats, GiveAnglesAndSigns) {
   EXPECT_EQ(special_result("sign(a)", NAN), 0);
 }
 
+TEST(SpecialFloats, HaveASignThatIsANumberWithoutFloatControls) {
+  runtime::Job job = {.buffers = {{runtime::BindPoint{0, 0}, bytes_of(std::vector{NAN})}}};
+  run("cpu", "test.comp", "layout(binding = 0) buffer Data { float a; }; void main() { a = sign(a); }", job);
+  EXPECT_EQ(elements_of<float>(job.buffers[0].bytes)[0], 0);
+}
+
 }  // namespace
 }  // namespace tepui::graphics

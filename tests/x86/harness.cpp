@@ -43,11 +43,16 @@ std::vector<uint32_t> spirv_of(const std::string& glsl) {
   return frontend::compile_source(source + glsl, "test.comp").words;
 }
 
-cpu::Kernel compile(std::span<const uint32_t> spirv, const Mode& mode) {
+cpu::Kernel compile(std::span<const uint32_t> spirv, const Mode& mode, x86::Foresight foresight) {
   ir::Module module = reader::read(spirv);
   const passes::Options options = {.level = mode.level, .costs = x86::cost_model()};
   passes::optimize(module, options);
-  return x86::compile(module, options, {mode.lanes, true, {.check = true, .max_registers = mode.max_registers}});
+  if (mode.is_tuned) foresight = [](const ir::Module&, const wave::Interface&) { return cpu::KnownDispatch(); };
+  return x86::compile(module, options,
+                      {.lanes = mode.lanes,
+                       .with_assembly = true,
+                       .allocation = {.check = true, .max_registers = mode.max_registers},
+                       .tunes_for = foresight});
 }
 
 __attribute__((no_sanitize("undefined"))) void run(const cpu::Kernel& kernel, uint32_t groups, List<Bytes> buffers) {

@@ -16,15 +16,17 @@ struct Mode {
   const char* name;
   passes::Level level;
   uint32_t lanes, max_registers = 0;
+  bool is_tuned = false;
 };
 constexpr Mode kModes[] = {{"8 lanes", passes::Level::Speed, 8},
                            {"16 lanes", passes::Level::Speed, 16},
+                           {"tuned", passes::Level::Speed, 16, 0, true},
                            {"few registers", passes::Level::Speed, 16, 1},
                            {"-O0", passes::Level::None, 8}};
 
 /// A shader's body, after #version and the extensions that the tests use.
 std::vector<uint32_t> spirv_of(const std::string& glsl);
-cpu::Kernel compile(std::span<const uint32_t> spirv, const Mode& mode = kModes[0]);
+cpu::Kernel compile(std::span<const uint32_t> spirv, const Mode& mode = kModes[0], x86::Foresight foresight = {});
 
 struct Bytes {
   template <class T>

@@ -2,7 +2,9 @@
 //
 //   halves[i] | halves[i + 1] << 16
 //
-// Bytes outside a buffer are zeros either way. It is for memory that never changes, and is linear.
+// Bytes outside a buffer are zeros either way. Linear.
+#include <algorithm>
+
 #include "cpu/tuning/tune.hpp"
 #include "cpu/workspace.hpp"
 #include "ir/rewriter.hpp"
@@ -17,13 +19,18 @@ using ir::Value;
 /// A word that is some neighbouring bytes of memory, with zeros around them.
 struct LoadedBytes {
   Value lowest_load;
+  Value earliest_load;
   uint32_t count = 0;
   uint32_t zeros_below = 0;  ///< In bytes.
 };
 
 std::vector<LoadedBytes> find_loaded_bytes(const ir::Module& module, const ir::Code& code) {
   std::vector<LoadedBytes> found(code.size());
-  const auto of = [&](Value value) { return value.is_local() ? found[value.index()] : LoadedBytes(); };
+  Value unchanged_since = Value::local(0);  // Memory is as it was there, and the same lanes are active.
+  const auto of = [&](Value value) {
+    const LoadedBytes bytes = value.is_local() ? found[value.index()] : LoadedBytes();
+    return bytes.earliest_load >= unchanged_since ? bytes : LoadedBytes();
+  };
   const auto continues = [&](const LoadedBytes& low, const LoadedBytes& high) {
     if (low.count == 0 || high.count == 0 || high.zeros_below != low.zeros_below + low.count) return false;
     const ir::Access first(code[low.lowest_load]), second(code[high.lowest_load]);
@@ -32,8 +39,9 @@ std::vector<LoadedBytes> find_loaded_bytes(const ir::Module& module, const ir::C
   for (const Value at : code.positions()) {
     const ir::Inst& inst = code[at];
     LoadedBytes& bytes = found[at.index()];
-    if (inst.op == Op::WaveLoadConstant && ir::Access(inst).bytes < kWordBytes) {
-      bytes = {.lowest_load = at, .count = ir::Access(inst).bytes};
+    if (is(inst.op, ir::Trait::Writes | ir::Trait::Control)) unchanged_since = at;
+    if ((inst.op == Op::WaveLoad || inst.op == Op::WaveLoadConstant) && ir::Access(inst).bytes < kWordBytes) {
+      bytes = {.lowest_load = at, .earliest_load = at, .count = ir::Access(inst).bytes};
     } else if (inst.op == Op::ShiftLeftLogical) {
       const uint64_t shift = module.scalar_bits(inst.operand(1)).value_or(1);
       const LoadedBytes shifted = of(inst.operand(0));
@@ -45,7 +53,10 @@ std::vector<LoadedBytes> find_loaded_bytes(const ir::Module& module, const ir::C
       for (const size_t side : {0, 1}) {
         const LoadedBytes low = of(inst.operand(side)), high = of(inst.operand(1 - side));
         if (continues(low, high))
-          bytes = {.lowest_load = low.lowest_load, .count = low.count + high.count, .zeros_below = low.zeros_below};
+          bytes = {.lowest_load = low.lowest_load,
+                   .earliest_load = std::min(low.earliest_load, high.earliest_load),
+                   .count = low.count + high.count,
+                   .zeros_below = low.zeros_below};
       }
     }
   }

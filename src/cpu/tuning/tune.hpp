@@ -16,7 +16,7 @@ inline constexpr passes::Step kFoldKnown = passes::rewriting("fold-known"),
                               kInterleave = passes::rewriting("interleave"),
                               kSplitOffsets = passes::rewriting("split-offsets"),
                               kJoinLoads = passes::rewriting("join-loads"),
-kIdleBarriers = passes::rewriting("idle-barriers");
+                              kIdleBarriers = passes::rewriting("idle-barriers");
 
 /// Decides which products are fused with their sums, and forbids any further change to float arithmetic. Afterwards an
 /// FAdd or an FSub that lacks NoContraction has exactly one operand that is an FMul and lacks it too.

@@ -19,7 +19,8 @@ namespace {
 
 /// Enough to even out workgroups of unequal cost, and few enough that taking one costs nothing.
 constexpr uint64_t kRunsPerThread = 64;
-/// Brief workgroups come in longer runs, which keep a thread in one stream of memory, down to this many for each thread.
+/// Brief workgroups come in longer runs, which keep a thread in one stream of memory, down to this many for each
+/// thread.
 constexpr double kLeastRunMicroseconds = 8;
 constexpr uint64_t kFewestRunsPerThread = 4;
 /// Work that takes less than this is over before a sleeping thread could help.

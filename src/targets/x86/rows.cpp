@@ -62,7 +62,8 @@ bool load_by_shuffle(Places& places, ElementRows rows, Argument lowest, const Ro
     if (std::ranges::max(own) + rows.bytes > starts[half] + window) return false;
     for (uint32_t lane = 0; lane < kXmmWords; ++lane)
       choices[half * kXmmWords + lane] =
-          (((own[lane] - starts[half]) * kOneInEachByte + kAscendingBytes) & element_bits) | (kZeroBytes & ~element_bits);
+          (((own[lane] - starts[half]) * kOneInEachByte + kAscendingBytes) & element_bits) |
+          (kZeroBytes & ~element_bits);
   }
 
   Assembler& code = places.code();
