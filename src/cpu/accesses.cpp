@@ -101,6 +101,15 @@ bool AccessClassifier::is_in_range(const AccessSite& site, uint32_t bytes) {
          offsets.high + displacement + footprint(site, bytes) <= std::min<int64_t>(size, INT32_MAX);
 }
 
+/// Whether what the site reads may be different after that instruction.
+bool AccessClassifier::may_change(const ir::Inst& inst, const AccessSite& site) const {
+  // No other thread sees what is not external.
+  if (inst.op == ir::Op::WaveFence) return site.is_external();
+  if (inst.op != ir::Op::WaveStore) return is(inst.op, ir::Trait::Writes);
+  const Space written = facts_.interface().regions[ir::Access(inst).region].space;
+  return site.is_external() ? written == Space::Buffer || written == Space::Window : site.is_in(written);
+}
+
 Neighbours AccessClassifier::take_neighbours(const AccessSite& site, ir::Value load, ir::Value end) {
   const ir::Code& code = facts_.code();
   const ir::Op op = code[load].op;
@@ -113,8 +122,7 @@ Neighbours AccessClassifier::take_neighbours(const AccessSite& site, ir::Value l
   end = std::min(end, ir::Value::local(load.index() + kLookAhead));
   for (ir::Value next = load.next(); group.bytes < neighbourhood && next < end; next = next.next()) {
     const ir::Inst& inst = code[next];
-    // Only a load of constant memory can move up past a write.
-    if (is(inst.op, ir::Trait::Writes) && op != ir::Op::WaveLoadConstant) break;
+    if (op != ir::Op::WaveLoadConstant && may_change(inst, site)) break;
     if (inst.op != op || is_taken(next)) continue;
 
     const ir::Access other(inst);

@@ -85,6 +85,7 @@ class AccessClassifier {
 
  private:
   uint32_t neighbourhood_of(const AccessSite& site) const;
+  bool may_change(const ir::Inst& inst, const AccessSite& site) const;
 
   WaveFacts& facts_;
   const StrideLimits limits_;
