@@ -36,11 +36,13 @@ Scalars::Scalars(ir::Builder& builder)
       builder_(builder),
       bounds_(builder.module(), builder.code()) {}
 
-bool Scalars::minds_special_values() const {
+bool Scalars::has_float_controls() const {
   constexpr auto kFloatControls2 = spv::Capability(6029);  // It is newer than some headers.
-  const bool may_ask =
-      module().has_capability(spv::Capability::SignedZeroInfNanPreserve) || module().has_capability(kFloatControls2);
-  return may_ask && (precise || module().float_mode != ir::FloatMode::Fast);
+  return module().has_capability(spv::Capability::SignedZeroInfNanPreserve) || module().has_capability(kFloatControls2);
+}
+
+bool Scalars::minds_special_values() const {
+  return has_float_controls() && (precise || module().float_mode != ir::FloatMode::Fast);
 }
 
 Scalar Scalars::emit(Op op, ir::Type type, List<Scalar> operands, ir::Words literals) {
@@ -75,8 +77,16 @@ Scalar operator>(Scalar a, Term b) { return test(is_word(a) ? Op::UGreaterThan :
 Scalar equal(Scalar a, Term b) {
   return test(is_word(a) ? Op::IEqual : is_bool(a) ? Op::LogicalEqual : Op::FOrdEqual, a, b);
 }
-Scalar min(Scalar a, Term b) { return apply(is_word(a) ? Op::UMin : Op::FMin, a, b); }
-Scalar max(Scalar a, Term b) { return apply(is_word(a) ? Op::UMax : Op::FMax, a, b); }
+Scalar min(Scalar a, Term b) {
+  if (is_word(a)) return apply(Op::UMin, a, b);
+  return a.scalars().selects_extremes ? select(a < b, a, b) : apply(Op::FMin, a, b);
+}
+
+Scalar max(Scalar a, Term b) {
+  if (is_word(a)) return apply(Op::UMax, a, b);
+  return a.scalars().selects_extremes ? select(a > b, a, b) : apply(Op::FMax, a, b);
+}
+
 Scalar fma(Scalar a, Term b, Term c) { return a.scalars().emit(Op::Fma, a.type(), {a, b.like(a), c.like(a)}); }
 
 Scalar select(Scalar condition, Scalar a, Term b) {

@@ -65,6 +65,11 @@ class Scalars {
   bool precise = false;  ///< Float operations get NoContraction.
   bool relaxed = false;  ///< They get RelaxedPrecision.
 
+  /// min() and max() of floats are written as selects, for code that joins a shader but needs none of its float
+  /// controls.
+  bool selects_extremes = false;
+
+  bool has_float_controls() const;
   /// Whether the present instruction must get infinities, NaNs and the signs of zeros right, even at some cost.
   bool minds_special_values() const;
 

@@ -6,6 +6,16 @@ namespace {
 using graphics::Border, graphics::Compare, graphics::Filter, graphics::Wrap;
 using ir::Op;
 
+/// For a normal number above zero. It is exact at powers of two and within 0.0002 between them, which is less than a
+/// level of detail is kept to. An infinity or a NaN gives at least 128.
+Scalar rough_log2(Scalar x) {
+  constexpr uint32_t kFractionBits = 23, kBias = 127, kOne = kBias << kFractionBits;
+  const Scalar above_one = as_float((as_word(x) & ((1U << kFractionBits) - 1)) | kOne) - 1;
+  const Scalar linear = to_float((as_word(x) >> kFractionBits) - kBias) + above_one;
+  const Scalar bulge = fma(fma(above_one, 0.0803073F, -0.236693F), above_one, 0.438073F);
+  return fma(fma(above_one, -above_one, above_one), bulge, linear);
+}
+
 /// The face of a cube that a direction points at.
 class Face {
  public:
@@ -97,7 +107,7 @@ class Sampling {
       const Footprint footprint = find_footprint();
       Scalar squared = footprint.squared_length;
       if (footprint.stretch) squared = squared / (footprint.stretch * footprint.stretch);
-      lod = apply(Op::Log2, squared) * 0.5;  // Halving the logarithm takes the square root.
+      lod = rough_log2(squared) * 0.5;  // Halving the logarithm takes the square root.
     }
     const Scalar sampler_bias = state(offsetof(SamplerWords, lod_bias));
     if (lookup_.bias) lod = lod + lookup_.bias;
@@ -114,19 +124,19 @@ class Sampling {
       const Scalar within = clamp(lod, limit(offsetof(SamplerWords, min_lod)), limit(offsetof(SamplerWords, max_lod)));
       return vector_of({select(clamps, within, lod)});
     };
-    const Scalar is_needed = (image_.levels() > 1) | (state(offsetof(SamplerWords, magnifies_otherwise)) > 0);
+    const Scalar is_needed = may_have_levels() | (state(offsetof(SamplerWords, magnifies_otherwise)) > 0);
     return choose(is_needed, clamped, [&] { return vector_of({context_.real(0)}); })[0];
   }
 
   /// The level is a whole number, unless levels are blended.
   Scalar level_at(Scalar lod) const {
     auto among_levels = [&] {
-      const Scalar level = clamp(in_fixed_point(lod), 0, to_float(image_.levels() - 1));
+      const Scalar level = clamp(in_fixed_point(lod), 0, to_float(max(image_.levels(), 1) - 1));
       const bool may_blend = image_.shape().is_float;
       const Scalar blends = blends_levels() & context_.scalars.truth(may_blend);
       return vector_of({select(blends, level, apply(Op::Ceil, level + 0.5) - 1)});
     };
-    return choose(image_.levels() > 1, among_levels, [&] { return vector_of({context_.real(0)}); })[0];
+    return choose(may_have_levels(), among_levels, [&] { return vector_of({context_.real(0)}); })[0];
   }
 
  private:
@@ -188,7 +198,7 @@ class Sampling {
     const Scalar level = level_at(lod), first = floor(level);
     if (!image_.shape().is_float) return tap_nearest(to_word(first));
     const Scalar linear = filters_linearly(lod);
-    const Scalar blends = (image_.levels() > 1) & blends_levels();
+    const Scalar blends = may_have_levels() & blends_levels();
     const Scalar zero = context_.real(0), fraction = select(blends, level - first, 0);
     return repeat(count(blends) + 1, unrolls(), vector_of({zero, zero, zero, zero}),
                   [&](Scalar second, const Vector& sum) {
@@ -226,6 +236,10 @@ class Sampling {
     });
   }
 
+  /// Code for a known state is told if there is only one level, so it need not ask.
+  Scalar may_have_levels() const {
+    return unrolls() && !image_.levels().constant() ? context_.scalars.truth(true) : image_.levels() > 1;
+  }
   bool unrolls() const { return image_.conversion().constant().has_value(); }
   Scalar state(size_t field, size_t index = 0) const { return sampler_.of_sampler(field, index); }
   Scalar blends_levels() const { return is_enumerator(state(offsetof(SamplerWords, mip_filter)), Filter::Linear); }
@@ -272,10 +286,15 @@ class Sampling {
   };
 
   /// `number` has a bit for each axis.
+  Vector step_to_corner(Scalar number) const {
+    return make_vector(coordinate_.size(),
+                       [&](size_t axis) { return select((number & (1U << axis)) > 0, context_.real(1), 0); });
+  }
+
   Corner corner_of(const Level& level, Scalar number, Scalar weight) const {
     const size_t axes = coordinate_.size();
     const auto is_far = [&](size_t axis) { return (number & (1U << axis)) > 0; };
-    const Vector step = make_vector(axes, [&](size_t axis) { return select(is_far(axis), weight.like(1), 0); });
+    const Vector step = step_to_corner(number);
     Scalar share = weight;
     for (size_t axis = axes; axis-- > 0;)
       share = share * select(is_far(axis), level.fraction[axis], share.like(1) - level.fraction[axis]);
@@ -294,19 +313,35 @@ class Sampling {
   Vector filter(const Level& level, Scalar weight, const Vector& sum) const {
     const uint32_t corners = 1U << coordinate_.size();
     const Scalar taps = select(level.is_linear, context_.word(corners), 1);
-    if (taps.constant() != corners || image_.shape().is_cube || !image_.reads_pairs()) {
+    const uint32_t at_once = std::min(corners, image_.most_paired_texels());
+    if (taps.constant() != corners || image_.shape().is_cube || at_once == 0) {
       return repeat(taps, unrolls(), sum, [&](Scalar number, const Vector& before) {
         const Corner corner = corner_of(level, number, weight);
         return add_share(before, tap(level, corner.step), corner.share);
       });
     }
-    return repeat(context_.word(corners / 2), true, sum, [&](Scalar row, const Vector& before) {
-      const Corner left = corner_of(level, row * 2, weight), right = corner_of(level, row * 2 + 1, weight);
-      const TexelPlace first = locate(level, left.step), second = locate(level, right.step);
-      const std::array<Vector, 2> texels = image_.read_pair(first.position, second.position);
-      return add_share(add_share(before, as_seen(texels[0], first), left.share), as_seen(texels[1], second),
-                       right.share);
-    });
+    Vector total = sum;
+    for (uint32_t first = 0; first < corners; first += at_once) total = add_pairs(level, first, at_once, weight, total);
+    return total;
+  }
+
+  /// Adds that many corners, from the one numbered `first`.
+  Vector add_pairs(const Level& level, uint32_t first, uint32_t count, Scalar weight, Vector sum) const {
+    FixedVector<TexelPlace, 4> places;
+    FixedVector<Position, 4> positions;
+    for (uint32_t number = first; number < first + count; ++number) {
+      places.push_back(locate(level, step_to_corner(context_.word(number))));
+      positions.push_back(places[number - first].position);
+    }
+    const FixedVector<Vector, 4> texels = image_.load_pairs(positions);
+    FixedVector<Scalar, 4> shares;
+    for (uint32_t number = first; number < first + count; ++number)
+      shares.push_back(corner_of(level, context_.word(number), weight).share);
+
+    if (image_.decodes_linearly() && has_border().constant() == 0u && !lookup_.reference)
+      return image_.add_decoded(sum, texels, shares);
+    for (uint32_t i = 0; i < count; ++i) sum = add_share(sum, as_seen(image_.decode(texels[i]), places[i]), shares[i]);
+    return sum;
   }
 
   /// Applies the wrap mode, all but the clamping that ends each of them.

@@ -1,6 +1,7 @@
 #include "cpu/fixed_function/texels.hpp"
 
 #include <bit>
+#include <numeric>
 
 namespace tepui::cpu {
 namespace {
@@ -183,24 +184,56 @@ Vector Image::read(const Position& position, Scalar inside) const {
   return decode(inside ? make_vector(kChannels, [&](size_t i) { return select(inside, words[i], 0); }) : words);
 }
 
-std::array<Vector, 2> Image::read_pair(const Position& first, const Position& second) const {
+uint32_t Image::most_paired_texels() const {
+  const uint64_t bytes = texel_bytes().constant().value_or(0);
+  return bytes == 4 || bytes == 8 ? static_cast<uint32_t>(kQuadBytes / bytes) : 0;
+}
+
+FixedVector<Vector, 4> Image::load_pairs(std::span<const Position> texels) const {
   const uint32_t texel_words = texel_bytes().constant() == sizeof(uint32_t) ? 1 : 2;
-  const auto load = [&](const Position& position, uint32_t words) {
+  FixedVector<Scalar, 4> indices;
+  for (const Position& texel : texels) indices.push_back(index_of(texel));
+  const auto load_in_runs_of = [&](uint32_t run) {
     const auto stride = static_cast<uint32_t>(texel_words * sizeof(uint32_t));
-    return context_.split(context_.load(pointer(index_of(position), context_.words_type(words), stride)));
-  };
-  const auto load_apart = [&] {
-    Vector words = load(first, texel_words);
-    for (const Scalar word : load(second, texel_words)) words.push_back(word);
+    Vector words;
+    for (size_t first = 0; first < texels.size(); first += run)
+      for (const Scalar word :
+           context_.split(context_.load(pointer(indices[first], context_.words_type(run * texel_words), stride))))
+        words.push_back(word);
     return words;
   };
   const Vector words = choose(
-      equal(first.texel[0] + 1, second.texel[0]), [&] { return load(first, 2 * texel_words); }, load_apart);
-  const auto texel = [&](size_t which) {
-    if (texel_words == 1) return decode(make_vector(kChannels, [&](size_t) { return words[which]; }));
-    return decode(channel_words_of_two(words[2 * which], words[2 * which + 1]));
-  };
-  return {texel(0), texel(1)};
+      equal(texels[0].texel[0] + 1, texels[1].texel[0]), [&] { return load_in_runs_of(2); },
+      [&] { return load_in_runs_of(1); });
+  FixedVector<Vector, 4> loaded;
+  for (size_t i = 0; i < texels.size(); ++i)
+    loaded.push_back(texel_words == 1 ? vector_of({words[i], words[i], words[i], words[i]})
+                                      : channel_words_of_two(words[2 * i], words[2 * i + 1]));
+  return loaded;
+}
+
+bool Image::decodes_linearly() const {
+  for (size_t channel = 0; channel < kChannels; ++channel)
+    if (!shift(channel).constant() || !mask(channel).constant() || !scale(channel).constant()) return false;
+  return conversion().constant() == static_cast<uint32_t>(Conversion::Unorm);
+}
+
+Vector Image::add_decoded(const Vector& sum, std::span<const Vector> texels, std::span<const Scalar> shares) const {
+  const wave::PreciseScope precise(context_.scalars);
+  return make_vector(kChannels, [&](size_t channel) {
+    const auto bits = static_cast<uint32_t>(*mask(channel).constant()),
+               place = static_cast<uint32_t>(*shift(channel).constant());
+    if (bits == 0 && channel + 1 < kChannels) return sum[channel];
+    if (bits == 0) return std::accumulate(shares.begin(), shares.end(), sum[channel]);  // A missing alpha is one.
+    // A field is converted where it lies, unless it would be taken for negative.
+    const uint32_t moved = (bits << place) > INT32_MAX ? place : 0;
+    Scalar total;
+    for (size_t i = 0; i < texels.size(); ++i) {
+      const Scalar field = to_float(texels[i][channel] >> moved & bits << (place - moved));
+      total = total ? fma(field, shares[i], total) : field * shares[i];
+    }
+    return fma(total, as_float(scale(channel)) * (1.0 / (1U << (place - moved))), sum[channel]);
+  });
 }
 
 Vector Image::decode(const Vector& words) const {

@@ -14,7 +14,9 @@ inline constexpr uint32_t kChannels = 4, kCubeFaces = 6;
 
 /// The rewrite that lowers images.
 struct ImageContext : Context {
-  using Context::Context;
+  explicit ImageContext(ir::Module& target) : Context(target) {
+    scalars.selects_extremes = scalars.has_float_controls();
+  }
 
   /// Says that a GPU may hold `x` less exactly, if the caller of lower_graphics() asked to be told.
   Scalar mark(Scalar x, Precision precision) {
@@ -92,10 +94,15 @@ class Image {
   Scalar contains(const Position& position) const;
   /// Four floats or words. Where `inside` is given and false, the texel's bits read as zeros.
   Vector read(const Position& position, Scalar inside = {}) const;
-  /// Whether read_pair() can be used: the texels are known to be one word or two.
-  bool reads_pairs() const { return texel_bytes().constant() == 4u || texel_bytes().constant() == 8u; }
-  /// Two texels of one row. It costs about as much as one if they are neighbours.
-  std::array<Vector, 2> read_pair(const Position& first, const Position& second) const;
+  /// How many texels load_pairs() can take at once: four or two if they are known to be one word or two, and else none.
+  uint32_t most_paired_texels() const;
+  /// For each texel, the word that holds each channel. Each pair lies in one row, and all have the same two columns. A
+  /// pair costs about as much as one texel if those are neighbours.
+  FixedVector<Vector, 4> load_pairs(std::span<const Position> texels) const;
+  /// Whether add_decoded() can be used: decoding is known to be a multiplication.
+  bool decodes_linearly() const;
+  /// `sum` plus each texel times its share. It takes what load_pairs() gives, and scales each channel only once.
+  Vector add_decoded(const Vector& sum, std::span<const Vector> texels, std::span<const Scalar> shares) const;
   /// A texel from the word that holds each channel.
   Vector decode(const Vector& words) const;
   /// Each channel's field, which may have stray bits above its mask. It leaves the curve of sRGB to the caller.

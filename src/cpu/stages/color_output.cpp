@@ -24,7 +24,7 @@ Scalar linear_to_srgb(Scalar x) {
 Scalar clamp_to(Encoding encoding, Scalar x) {
   if (encoding == Encoding::Float) return x;
   if (encoding == Encoding::Snorm) return select(test(ir::Op::FOrdEqual, x, x), clamp(x, -1, 1), 0);
-  return min(apply(ir::Op::NMax, x, 0), 1);
+  return min(x.scalars().selects_extremes ? max(x, 0) : apply(ir::Op::NMax, x, 0), 1);
 }
 
 struct BlendInputs {

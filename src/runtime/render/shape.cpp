@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstdlib>
+#include <numeric>
 
 namespace tepui::runtime::render {
 namespace {
@@ -256,15 +257,26 @@ void add_blocks(const Shape& shape, const Rectangle& tile, const Sampling& sampl
     }
   }
 
+  constexpr uint64_t kFirstColumnsOfBlocks = 0x1111111111111111;
+  const uint32_t all_samples = std::accumulate(factors.begin(), factors.end(), 0U) * ((1U << kLanes) - 1);
   for (uint32_t row = window.pixels.top & ~1; row < static_cast<uint32_t>(window.pixels.bottom); row += kBlockHeight) {
     uint64_t columns = 0;
     for (uint32_t set = 0; set < sets; ++set) columns |= rows[set][row] | rows[set][row + 1];
+    // In the middle of a large shape, whole runs of blocks have every sample.
+    uint64_t full = sets != 0 ? UINT64_MAX : 0;
+    for (uint32_t set = 0; set < sets; ++set) full &= rows[set][row] & rows[set][row + 1];
+    full &= full >> 1;
+    full &= full >> 2 & kFirstColumnsOfBlocks;
+    columns &= ~(full * ((1U << kBlockWidth) - 1));
+    const uint32_t first_block = row / kBlockHeight * kBlocksInRow;
+    for (; full != 0; full &= full - 1)
+      blocks.push_back({.index = first_block + std::countr_zero(full) / kBlockWidth, .coverage = all_samples});
     while (columns != 0) {
       const uint32_t column = std::countr_zero(columns) & ~(kBlockWidth - 1);
       uint32_t coverage = 0;
       for (uint32_t set = 0; set < sets; ++set)
         coverage |= block_lanes(rows[set][row], rows[set][row + 1], column) * factors[set];
-      blocks.push_back({.index = row / kBlockHeight * kBlocksInRow + column / kBlockWidth, .coverage = coverage});
+      blocks.push_back({.index = first_block + column / kBlockWidth, .coverage = coverage});
       columns &= bits_from(column + kBlockWidth);
     }
   }

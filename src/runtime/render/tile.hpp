@@ -2,6 +2,7 @@
 // cpu::stages::tile_index().
 //
 // An attachment is copied in when it is first needed, unless a clear covers it, and copied back if it may have changed.
+// One that is only cleared is never held at all.
 #pragma once
 
 #include "runtime/render/arena.hpp"
@@ -21,13 +22,20 @@ class Tile {
  private:
   enum class Direction : uint8_t { In, Out };
 
-  void allocate(uint32_t attachment);
+  /// Where a row of the region lies in memory.
+  std::span<std::byte> row_of(uint32_t attachment, uint32_t sample, int32_t y) const;
+  void hold(uint32_t attachment);
+  void fill_words(uint32_t attachment);
+  void fill_texels(uint32_t attachment) const;
   void copy(uint32_t attachment, Direction direction);
 
   const Target* target_ = nullptr;
   uint32_t layer_ = 0;
   graphics::Rectangle region_;
-  uint32_t held_ = 0, changed_ = 0;  ///< A bit for each attachment.
+  // These have a bit for each attachment.
+  uint32_t held_ = 0, changed_ = 0;
+  uint32_t awaits_clear_ = 0;  ///< All of the region is to become its `clear_texels_`, which has not been written yet.
+  std::array<decltype(Clear::texel), cpu::stages::kAttachments> clear_texels_;
   std::array<std::span<uint32_t>, cpu::stages::kAttachments> words_;
   Arena arena_;
 };

@@ -88,7 +88,7 @@ class Selector final : public wave::FlowTarget {
       case Op::CopyObject:
       case Op::Bitcast: forms_.define_as(at, inst.operand(0)); break;
       default:
-        if (!select_integer(forms_, at) && !select_float(forms_, at) && !select_across_lanes(forms_, at, mask))
+        if (!select_float(forms_, at) && !select_integer(forms_, at) && !select_across_lanes(forms_, at, mask))
           throw InternalError(format("no x86-64 instruction for Op{}", name_of(inst.op)));
     }
   }

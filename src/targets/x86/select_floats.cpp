@@ -221,11 +221,25 @@ bool select_conversion(Forms& forms, ir::Value at) {
   }
 }
 
+/// Recognizes `a < b ? a : b` and `a > b ? a : b` of floats, which are just what vminps and vmaxps give.
+bool select_extreme(Forms& forms, ir::Value at) {
+  const cpu::WaveFacts& facts = forms.facts();
+  const ir::Inst& choice = facts.code()[at];
+  const ir::Inst& test = facts.definition(choice.operand(0));
+  if ((test.op != Op::FOrdLessThan && test.op != Op::FOrdGreaterThan) || facts.is_double(at) ||
+      !std::ranges::equal(test.operands(), choice.operands().subspan(1)))
+    return false;
+  const Vector a = forms.vector(test.operand(0)), b = forms.vector(test.operand(1));
+  forms.define(at, forms.builder().binary(test.op == Op::FOrdLessThan ? vminps : vmaxps, a, b));
+  return true;
+}
+
 }  // namespace
 
 bool select_float(Forms& forms, ir::Value at) {
   const ir::Inst& inst = forms.facts().code()[at];
   if (inst.operand_count == 0) return false;
+  if (inst.op == Op::Select) return select_extreme(forms, at);
   const Arithmetic* entry = std::ranges::find(kArithmetic, inst.op, &Arithmetic::op);
   if (entry == std::end(kArithmetic)) return select_conversion(forms, at);
   select_arithmetic(forms, at, *entry);
