@@ -80,11 +80,10 @@ CompiledShader compile_shader(ir::Module& module, const targets::Options& option
     passes::Runner(module, pass_options).run(kLowerGraphics, [&] { bindings = cpu::lower_graphics(module, graphics); });
     passes::optimize(module, pass_options);
   }
-  const auto for_any_dispatch = [](const ir::Module&, const wave::Interface&) { return cpu::KnownDispatch(); };
-  const Options own_options = {.lanes = options.lanes,
-                               .with_assembly = options.assembly,
-                               .allocation = options.allocation,
-                               .tunes_for = foresight ? foresight : for_any_dispatch};
+  Options own_options = {.lanes = options.lanes, .with_assembly = options.assembly, .allocation = options.allocation};
+  own_options.tunes_for = foresight;
+  if (!foresight)
+    own_options.tunes_for = [](const ir::Module&, const wave::Interface&) { return cpu::KnownDispatch(); };
   return {.kernel = compile(module, pass_options, own_options), .graphics = bindings};
 }
 
