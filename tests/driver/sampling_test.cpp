@@ -1,4 +1,5 @@
-// Compressed and Y'CbCr images, anisotropy, and the corners of cubes.
+// Compressed and Y'CbCr images, filters, anisotropy, and the corners of cubes.
+#include <bit>
 #include <cmath>
 #include <cstdlib>
 #include <random>
@@ -85,6 +86,33 @@ TEST(YcbcrImages, AreConvertedToRgb) {
               {.pNext = &conversion, .addressModeU = kClamp, .addressModeV = kClamp, .addressModeW = kClamp});
   const std::vector<float> expected = {1, 1, 1, 1, 0, 0, 0, 1, 1, 0, 0, 1};
   for (size_t i = 0; i < expected.size(); ++i) EXPECT_NEAR(got[i], expected[i], 0.005) << i;
+}
+
+TEST(LinearFilter, GivesEqualTexelsTheirOwnValue) {
+  TestDevice device;
+  const Texture image(device, {.format = VK_FORMAT_R32G32_SFLOAT, .extent = {2, 2, 1}});
+  const auto one = std::bit_cast<uint32_t>(1.0F), other = std::bit_cast<uint32_t>(-0.7F);
+  image.write({one, other, one, other, one, other, one, other});
+  constexpr uint32_t kLookups = 32;
+  const std::vector<float> got =
+      look_up(device, "sampler2D", "textureLod(picture, vec2(0.0137, 0.0291) * i, 0)", kLookups, image.view(),
+              {.magFilter = VK_FILTER_LINEAR, .minFilter = VK_FILTER_LINEAR});
+  for (size_t i = 0; i < kLookups; ++i) EXPECT_EQ(std::pair(got[4 * i], got[4 * i + 1]), std::pair(1.0F, -0.7F)) << i;
+}
+
+TEST(LinearFilter, KeepsAnOpaqueImageOpaque) {
+  TestDevice device;
+  const Texture image(device, {.format = VK_FORMAT_R8G8B8A8_UNORM, .extent = {2, 2, 1}, .levels = 2});
+  image.write(WordList(4, 0xff000000));
+  image.write({0xff000000}, image.whole_level(1));
+  constexpr uint32_t kLookups = 32;
+  const std::vector<float> got =
+      look_up(device, "sampler2D", "textureLod(picture, vec2(0.0137, 0.0291) * i, 0.031 * i)", kLookups, image.view(),
+              {.magFilter = VK_FILTER_LINEAR,
+               .minFilter = VK_FILTER_LINEAR,
+               .mipmapMode = VK_SAMPLER_MIPMAP_MODE_LINEAR,
+               .maxLod = 1});
+  for (size_t i = 0; i < kLookups; ++i) EXPECT_EQ(got[4 * i + 3], 1.0F) << i;
 }
 
 TEST(Anisotropy, KeepsStripesThatRunAlongTheFootprint) {

@@ -218,6 +218,19 @@ TEST(Stages, NamingTheSampleIsEnoughToShadeEachSample) {
   EXPECT_EQ(canvas.at(0, 0, 2), 0x04040404);
 }
 
+TEST(Stages, FragCoordStaysAtTheCentreEvenIfItIsDeclaredAtTheCentroid) {
+  // GLSL would not redeclare it so. The numbers say BuiltIn FragCoord.
+  Canvas canvas = {.fragment = R"(
+#extension GL_EXT_spirv_intrinsics : require
+spirv_decorate(11, 15) centroid in vec4 place;
+layout(location = 0) out vec4 o;
+void main() { o = vec4(16 * place.x) / 255; })",
+                   .raster = {.sample_mask = 0b0010}};
+  canvas.state.pixels.samples = 4;
+  canvas.draw(covering(0, 0));
+  EXPECT_EQ(canvas.at(0, 0, 1), 0x08080808);
+}
+
 TEST(Stages, AWideLineStaysWithinTheViewport) {
   Canvas canvas = {.topology = graphics::Topology::Lines, .raster = {.line_width = 100}};
   canvas.viewport.height = 2;

@@ -279,69 +279,79 @@ class Sampling {
     return tap(level, level.fraction);
   }
 
-  /// One of the texels that a filter mixes.
-  struct Corner {
-    Vector step;  ///< From the level's first texel.
-    Scalar share;
-  };
-
-  /// `number` has a bit for each axis.
-  Vector step_to_corner(Scalar number) const {
-    return make_vector(coordinate_.size(),
-                       [&](size_t axis) { return select((number & (1U << axis)) > 0, context_.real(1), 0); });
-  }
-
-  Corner corner_of(const Level& level, Scalar number, Scalar weight) const {
-    const size_t axes = coordinate_.size();
-    const auto is_far = [&](size_t axis) { return (number & (1U << axis)) > 0; };
-    const Vector step = step_to_corner(number);
-    Scalar share = weight;
-    for (size_t axis = axes; axis-- > 0;)
-      share = share * select(is_far(axis), level.fraction[axis], share.like(1) - level.fraction[axis]);
-    if (image_.shape().is_cube) {
-      const Scalar is_missing = level.is_linear & is_past_edge(level, 0, step[0]) & is_past_edge(level, 1, step[1]);
-      share = select(is_missing, share.like(0), fma(weight_of_corner(level), weight * (1.0 / 3), share));
-    }
-    return {.step = step, .share = in_fixed_point(share)};
-  }
-
   static Vector add_share(const Vector& sum, const Vector& texel, Scalar share) {
     return make_vector(kChannels, [&](size_t i) { return fma(texel[i], share, sum[i]); });
   }
 
-  /// Adds the filtered level to `sum`.
-  Vector filter(const Level& level, Scalar weight, const Vector& sum) const {
-    const uint32_t corners = 1U << coordinate_.size();
-    const Scalar taps = select(level.is_linear, context_.word(corners), 1);
-    const uint32_t at_once = std::min(corners, image_.most_paired_texels());
-    if (taps.constant() != corners || image_.shape().is_cube || at_once == 0) {
-      return repeat(taps, unrolls(), sum, [&](Scalar number, const Vector& before) {
-        const Corner corner = corner_of(level, number, weight);
-        return add_share(before, tap(level, corner.step), corner.share);
-      });
-    }
-    Vector total = sum;
-    for (uint32_t first = 0; first < corners; first += at_once) total = add_pairs(level, first, at_once, weight, total);
-    return total;
+  /// `is_far` picks the second of the two texels along the axis.
+  static Scalar share_along(const Level& level, size_t axis, Scalar is_far) {
+    const Scalar fraction = level.fraction[axis];
+    return select(is_far, fraction, fraction.like(1) - fraction);
   }
 
-  /// Adds that many corners, from the one numbered `first`.
-  Vector add_pairs(const Level& level, uint32_t first, uint32_t count, Scalar weight, Vector sum) const {
+  /// Filters along the first `axes`, at `step` from the level's first texel along the others. It mixes two values at a
+  /// time, whose shares add up to exactly 1, so equal texels give their own value: an opaque image stays opaque.
+  Vector filter_axes(const Level& level, size_t axes, Vector step) const {
+    if (axes == 0) return tap(level, step);
+    const Scalar zero = context_.real(0), taps = select(level.is_linear, context_.word(2), 1);
+    if (taps.constant() == 2u && (1U << axes) <= image_.most_paired_texels()) return filter_pairs(level, axes, step);
+    const size_t axis = axes - 1;
+    return repeat(taps, unrolls(), vector_of({zero, zero, zero, zero}), [&](Scalar number, const Vector& sum) {
+      step[axis] = to_float(number);
+      return add_share(sum, filter_axes(level, axis, step), in_fixed_point(share_along(level, axis, number > 0)));
+    });
+  }
+
+  /// The same, for texels that are loaded together.
+  Vector filter_pairs(const Level& level, size_t axes, Vector step) const {
     FixedVector<TexelPlace, 4> places;
     FixedVector<Position, 4> positions;
-    for (uint32_t number = first; number < first + count; ++number) {
-      places.push_back(locate(level, step_to_corner(context_.word(number))));
-      positions.push_back(places[number - first].position);
+    for (uint32_t number = 0; number < 1U << axes; ++number) {
+      for (size_t axis = 0; axis < axes; ++axis) step[axis] = context_.real(static_cast<float>(number >> axis & 1));
+      places.push_back(locate(level, step));
+      positions.push_back(places[number].position);
     }
     const FixedVector<Vector, 4> texels = image_.load_pairs(positions);
-    FixedVector<Scalar, 4> shares;
-    for (uint32_t number = first; number < first + count; ++number)
-      shares.push_back(corner_of(level, context_.word(number), weight).share);
-
+    const auto shares = [&](bool is_far) {
+      return make_vector(
+          axes, [&](size_t axis) { return in_fixed_point(share_along(level, axis, context_.scalars.truth(is_far))); });
+    };
+    const Vector near = shares(false), far = shares(true);
+    const auto mix = [&](Vector values) {
+      for (size_t axis = 0; axis < axes; ++axis) {
+        values = make_vector(values.size() / 2, [&](size_t pair) {
+          return fma(values[2 * pair + 1], far[axis], values[2 * pair] * near[axis]);
+        });
+      }
+      return values[0];
+    };
     if (image_.decodes_linearly() && has_border().constant() == 0u && !lookup_.reference)
-      return image_.add_decoded(sum, texels, shares);
-    for (uint32_t i = 0; i < count; ++i) sum = add_share(sum, as_seen(image_.decode(texels[i]), places[i]), shares[i]);
-    return sum;
+      return image_.decode_mixed(texels, mix);
+    FixedVector<Vector, 4> colours;
+    for (size_t i = 0; i < texels.size(); ++i) colours.push_back(as_seen(image_.decode(texels[i]), places[i]));
+    return make_vector(kChannels, [&](size_t channel) {
+      return mix(make_vector(colours.size(), [&](size_t i) { return colours[i][channel]; }));
+    });
+  }
+
+  /// The texel that is missing at a corner gives its share to the other three.
+  Vector filter_cube(const Level& level) const {
+    const Scalar zero = context_.real(0), taps = select(level.is_linear, context_.word(4), 1);
+    return repeat(taps, unrolls(), vector_of({zero, zero, zero, zero}), [&](Scalar number, const Vector& sum) {
+      const Scalar is_right = (number & 1) > 0, is_below = (number & 2) > 0;
+      const Vector step = vector_of({select(is_right, zero.like(1), 0), select(is_below, zero.like(1), 0)});
+      const Scalar is_missing = level.is_linear & is_past_edge(level, 0, step[0]) & is_past_edge(level, 1, step[1]);
+      const Scalar own = share_along(level, 1, is_below) * share_along(level, 0, is_right);
+      const Scalar share = select(is_missing, zero, fma(weight_of_corner(level), 1.0 / 3, own));
+      return add_share(sum, tap(level, step), in_fixed_point(share));
+    });
+  }
+
+  /// Adds the filtered level to `sum`.
+  Vector filter(const Level& level, Scalar weight, const Vector& sum) const {
+    const Vector no_step = make_vector(coordinate_.size(), [&](size_t) { return context_.real(0); });
+    const Vector colour = image_.shape().is_cube ? filter_cube(level) : filter_axes(level, no_step.size(), no_step);
+    return add_share(sum, colour, in_fixed_point(weight));
   }
 
   /// Applies the wrap mode, all but the clamping that ends each of them.

@@ -1,7 +1,6 @@
 #include "cpu/fixed_function/texels.hpp"
 
 #include <bit>
-#include <numeric>
 
 namespace tepui::cpu {
 namespace {
@@ -218,21 +217,17 @@ bool Image::decodes_linearly() const {
   return conversion().constant() == static_cast<uint32_t>(Conversion::Unorm);
 }
 
-Vector Image::add_decoded(const Vector& sum, std::span<const Vector> texels, std::span<const Scalar> shares) const {
+Vector Image::decode_mixed(std::span<const Vector> texels, const std::function<Scalar(Vector)>& mix) const {
   const wave::PreciseScope precise(context_.scalars);
   return make_vector(kChannels, [&](size_t channel) {
     const auto bits = static_cast<uint32_t>(*mask(channel).constant()),
                place = static_cast<uint32_t>(*shift(channel).constant());
-    if (bits == 0 && channel + 1 < kChannels) return sum[channel];
-    if (bits == 0) return std::accumulate(shares.begin(), shares.end(), sum[channel]);  // A missing alpha is one.
+    if (bits == 0) return context_.real(channel + 1 == kChannels ? 1 : 0);  // A missing alpha is one.
     // A field is converted where it lies, unless it would be taken for negative.
     const uint32_t moved = (bits << place) > INT32_MAX ? place : 0;
-    Scalar total;
-    for (size_t i = 0; i < texels.size(); ++i) {
-      const Scalar field = to_float(texels[i][channel] >> moved & bits << (place - moved));
-      total = total ? fma(field, shares[i], total) : field * shares[i];
-    }
-    return fma(total, as_float(scale(channel)) * (1.0 / (1U << (place - moved))), sum[channel]);
+    const Scalar mean = mix(make_vector(
+        texels.size(), [&](size_t i) { return to_float(texels[i][channel] >> moved & bits << (place - moved)); }));
+    return mean * (as_float(scale(channel)) * (1.0 / (1U << (place - moved))));
   });
 }
 

@@ -99,10 +99,10 @@ class Image {
   /// For each texel, the word that holds each channel. Each pair lies in one row, and all have the same two columns. A
   /// pair costs about as much as one texel if those are neighbours.
   FixedVector<Vector, 4> load_pairs(std::span<const Position> texels) const;
-  /// Whether add_decoded() can be used: decoding is known to be a multiplication.
+  /// Whether decode_mixed() can be used: decoding is known to be a multiplication.
   bool decodes_linearly() const;
-  /// `sum` plus each texel times its share. It takes what load_pairs() gives, and scales each channel only once.
-  Vector add_decoded(const Vector& sum, std::span<const Vector> texels, std::span<const Scalar> shares) const;
+  /// A weighted mean of what load_pairs() gives, which `mix` finds for each channel before that is scaled.
+  Vector decode_mixed(std::span<const Vector> texels, const std::function<Scalar(Vector)>& mix) const;
   /// A texel from the word that holds each channel.
   Vector decode(const Vector& words) const;
   /// Each channel's field, which may have stray bits above its mask. It leaves the curve of sRGB to the caller.

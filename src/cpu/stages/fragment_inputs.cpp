@@ -82,7 +82,8 @@ Vector FragmentInputs::identity() const {
 void FragmentInputs::give_all() {
   Context& context = shader_.context();
   const WordSource source = [&](const analyses::VaryingPart& part, VaryingWord word) {
-    return word_at(part, word, place_of(part.sampling));
+    // FragCoord does not move to the centroid.
+    return word_at(part, word, place_of(word.built_in == BuiltIn::FragCoord ? Sampling::Centre : part.sampling));
   };
   for (const ir::Value input : shader_.inputs())
     if (const ir::Value contents = assemble_input(context, context.module[input], source))
