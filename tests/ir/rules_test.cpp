@@ -135,7 +135,8 @@ TEST(Evaluate, KnowsTheEdgesOfIntegers) {
 TEST(Numbers, EveryHalfSurvivesTheTripAndTiesGoToEven) {
   for (uint64_t half = 0; half <= UINT16_MAX; ++half) {
     const double real = to_double(half, 16);
-    ASSERT_TRUE(std::isnan(real) || from_double(real, 16) == half) << half;
+    constexpr uint64_t kQuiet = 0x200;
+    ASSERT_EQ(from_double(real, 16), std::isnan(real) ? half | kQuiet : half);
   }
   EXPECT_EQ(to_double(from_double(2049, 16), 16), 2048);
   EXPECT_EQ(to_double(from_double(2051, 16), 16), 2052);
