@@ -48,6 +48,7 @@ struct SourceOptions {
   /// Where set, `#include` asks it for each path of its search, and never the disk. It is called only while the shader
   /// is being read, on a thread of Tepui's for which the caller waits.
   IncludeReader read_include;
+  std::string shadertoy_common;  ///< The path of a Common tab, which comes before a Shadertoy-style file.
 };
 
 enum class Target : uint8_t { Spirv, X86_64, Tgsi, Gfx1030 };

@@ -271,6 +271,7 @@ class Reflector {
                           .scalar = scalar_of(part.type),
                           .components = part.component + length,
                           .first_component = part.component,
+                          .blend_index = part.blend_index,
                           .name = module_.name(variable)});
     }
   }

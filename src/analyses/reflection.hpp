@@ -106,7 +106,8 @@ struct Varying {
   ScalarType scalar;
   uint32_t components = 0;  ///< Up to its last, from the start of the location.
   uint32_t first_component = 0;
-  std::string name;  ///< Its variable's, which an array, a matrix or a struct shares among several.
+  uint32_t blend_index = 0;  ///< It is 1 for the second source of blending.
+  std::string name;          ///< Its variable's, which an array, a matrix or a struct shares among several.
 };
 
 enum class Stage : uint8_t { Compute, Fragment, Other };

@@ -273,18 +273,22 @@ Array array_from_image(const Image& image) {
   return array;
 }
 
-Array picture_from_image(const Image& image) {
+Array picture_from_image(const Image& image, uint32_t sample_bytes) {
   const TexelLayout& layout = layout_of(image.format);
-  const TexelFormat bytes = layout.is_integer() ? TexelFormat::Rgba8Uint : TexelFormat::Rgba8Unorm;
-  Array array = {kByte, {uint64_t{image.height} * image.depth * image.layers, image.width, 4}};
-  array.bytes.resize(texel_count(image) * 4);
-  for (size_t index = 0; index < array.bytes.size() / 4; ++index) {
+  const TexelFormat narrow = layout.is_integer() ? TexelFormat::Rgba8Uint : TexelFormat::Rgba8Unorm;
+  const TexelFormat wide = layout.is_integer() ? TexelFormat::Rgba16Uint : TexelFormat::Rgba16Unorm;
+  const size_t pixel_bytes = size_t{4} * sample_bytes;
+  Array array = {sample_bytes == 1 ? kByte : kTwoBytes,
+                 {uint64_t{image.height} * image.depth * image.layers, image.width, 4}};
+  array.bytes.resize(texel_count(image) * pixel_bytes);
+  for (size_t index = 0; index < array.bytes.size() / pixel_bytes; ++index) {
     Texel texel = decode_texel(as_stored(image.format), &image.texels[index * layout.bytes()]);
     if (layout.channels() == 1) texel[1] = texel[2] = texel[0];
     if (layout.channels() < 4 && layout.is_integer()) texel[3] = 255;
     if (layout.encoding == Encoding::Sint)
       for (uint32_t& word : texel) word = static_cast<uint32_t>(std::max(static_cast<int32_t>(word), 0));
-    encode_texel(bytes, texel, reinterpret_cast<std::byte*>(&array.bytes[index * 4]));
+    encode_texel(sample_bytes == 1 ? narrow : wide, texel,
+                 reinterpret_cast<std::byte*>(&array.bytes[index * pixel_bytes]));
   }
   return array;
 }

@@ -49,7 +49,7 @@ void turn_upside_down(runtime::Image& image);
 
 /// The first level, of shape ([layers or depth,] height, width, channels).
 Array array_from_image(const runtime::Image& image);
-/// The first level as 8-bit RGBA, with one channel shown as grey.
-Array picture_from_image(const runtime::Image& image);
+/// The first level as RGBA of 1 or 2 bytes a sample, with one channel shown as grey.
+Array picture_from_image(const runtime::Image& image, uint32_t sample_bytes = 1);
 
 }  // namespace tepui::data

@@ -58,6 +58,16 @@ Place find_by_number(const Reflection& reflection, std::string_view text) {
   return {.bind_point = runtime::BindPoint{*set, *binding}};
 }
 
+/// For the end of a message.
+std::string list_of(std::string_view title, std::span<const analyses::Varying> varyings) {
+  std::string names;
+  for (size_t index = 0; index < varyings.size(); ++index)
+    if (const std::string& name = varyings[index].name;
+        !name.empty() && (index == 0 || name != varyings[index - 1].name))
+      append_to_list(names, name);
+  return names.empty() ? "" : format("; its {}: {}", title, names);
+}
+
 Place find_by_name(const Reflection& reflection, std::string_view name) {
   if (name == "push") return reflection.push_constants ? whole(reflection, *reflection.push_constants) : Place{};
   const std::vector<const Resource*> resources = all_resources(reflection);
@@ -74,7 +84,8 @@ Place find_by_name(const Reflection& reflection, std::string_view name) {
   std::string names;
   if (found.empty()) {
     for (const Resource* resource : resources) append_to_list(names, name_of(reflection, *resource));
-    fail("the shader has no resource or member called '{}' (its resources: {})", name, names.empty() ? "none" : names);
+    fail("the shader has no resource or member called '{}' (its resources: {}{}{})", name,
+         names.empty() ? "none" : names, list_of("inputs", reflection.inputs), list_of("outputs", reflection.outputs));
   }
   if (std::ranges::any_of(found, [&](const Place& each) {
         return each.bind_point != found[0].bind_point || each.offset != found[0].offset;

@@ -126,6 +126,31 @@ bool for_each_scalar(const Layouts& layouts, LayoutId id, uint64_t offset, uint6
   return true;
 }
 
+Member scalar_at(const Layouts& layouts, LayoutId id, uint64_t offset, std::string* path) {
+  for (uint64_t start = 0; id;) {
+    const Layout& layout = layouts[id];
+    if (layout.shape == Layout::Shape::Scalar) return offset - start < layout.size ? Member{start, id} : Member{offset};
+    if (layout.shape == Layout::Shape::Struct) {
+      const Layout::Member* last = nullptr;
+      for (const Layout::Member& member : layout.members)
+        if (member.offset <= offset - start && (last == nullptr || member.offset > last->offset)) last = &member;
+      if (last == nullptr) break;
+      if (path != nullptr) *path += "." + last->name;
+      start += last->offset;
+      id = last->layout;
+      continue;
+    }
+    // The columns of a row-major matrix are interleaved.
+    const uint32_t outer = layouts[layout.element].stride > layout.stride ? layouts[layout.element].stride : 0;
+    const uint64_t index = (outer != 0 ? (offset - start) % outer : offset - start) / std::max(layout.stride, 1U);
+    if (layout.count != 0 && index >= layout.count) break;
+    if (path != nullptr) *path += format("[{}]", index);
+    start += index * layout.stride;
+    id = layout.element;
+  }
+  return {offset};
+}
+
 std::optional<ScalarType> common_scalar(const Layouts& layouts, LayoutId id) {
   std::optional<ScalarType> common;
   std::set<LayoutId> seen;

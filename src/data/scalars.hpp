@@ -35,6 +35,13 @@ using ScalarVisitor = std::function<bool(uint64_t offset, ScalarType)>;
 bool for_each_scalar(const Layouts& layouts, LayoutId layout, uint64_t offset, uint64_t limit,
                      const ScalarVisitor& visit);
 
+struct Member {
+  uint64_t offset = 0;
+  LayoutId layout;  ///< A scalar's; none for padding.
+};
+/// The scalar that covers a byte. `path` gets its name within the whole.
+Member scalar_at(const Layouts& layouts, LayoutId layout, uint64_t offset, std::string* path = nullptr);
+
 /// The type of all of a layout's scalars, if they have just one.
 std::optional<ScalarType> common_scalar(const Layouts& layouts, LayoutId layout);
 

@@ -59,6 +59,12 @@ std::string print_image(const Image& image, const std::string& name) {
   return print_value(layouts, layout, name, std::as_bytes(std::span(array.bytes)));
 }
 
+/// An array of words, for a buffer of which the shader says nothing.
+struct PlainWords {
+  Layouts layouts;
+  LayoutId array = layouts.add({.shape = Layout::Shape::Sequence, .element = layouts.add({.size = 4}), .stride = 4});
+};
+
 }  // namespace
 
 Workspace::Workspace(const analyses::Reflection& reflection, runtime::Job job)
@@ -158,8 +164,9 @@ void Workspace::add_image(const Place& place, Image image) {
   image.bind_point = *place.bind_point;
   if (find_at(job_.images, image.bind_point) != nullptr) fail("an image is bound there already");
   if (shadertoy_) {
-    turn_upside_down(image);
-    set(format("iChannelResolution[{}]", image.bind_point.binding - 1), format("{},{},1", image.width, image.height));
+    if (place.resource->image.dimensions == 2 && !place.resource->image.cube) turn_upside_down(image);
+    set(format("iChannelResolution[{}]", image.bind_point.binding - 1),
+        format("{},{},{}", image.width, image.height, image.depth));
   }
   if (image_settings(place).mipmaps) {
     if (place.resource->kind != ResourceKind::SampledImage &&
@@ -168,6 +175,35 @@ void Workspace::add_image(const Place& place, Image image) {
     add_mipmaps(image);
   }
   job_.images.push_back(std::move(image));
+}
+
+void Workspace::bind_drawn(const std::string& name, const runtime::Target& drawn) {
+  const Place place = find_place(reflection_, name);
+  if (!is_image(place) || place.resource->image.dimensions != 2 || place.resource->image.cube)
+    fail("a Buffer tab can only be bound to a 2D channel");
+  image_settings_.try_emplace(*place.bind_point);  // It has no mipmaps unless they were asked for.
+  std::erase_if(job_.images, [&](const Image& image) { return image.bind_point == place.bind_point; });
+  Image image = {.format = graphics::TexelFormat::Rgba32Float, .width = drawn.width, .height = drawn.height};
+  if (!drawn.pixels.empty()) image = image_of_output(drawn, {});
+  image.texels.resize(image.size_in_bytes());
+  turn_upside_down(image);  // As a file has it.
+  add_image(place, std::move(image));
+}
+
+Image Workspace::drawn_at(OutputPlace place) const {
+  Image image = image_of_output(job_.target.value(), place);
+  if (shadertoy_) turn_upside_down(image);
+  return image;
+}
+
+std::optional<OutputPlace> Workspace::output_named(const std::string& name) const {
+  return name == picture_name_ ? OutputPlace() : find_output(reflection_, name);
+}
+
+std::optional<Image> Workspace::image_named(const std::string& name) const {
+  if (const std::optional<OutputPlace> output = output_named(name)) return drawn_at(*output);
+  const Place place = find_place(reflection_, name);
+  return is_image(place) ? std::optional(image_at(place)) : std::nullopt;
 }
 
 const Image& Workspace::image_at(const Place& place) const {
@@ -236,6 +272,7 @@ void Workspace::bind_zeros(const std::string& name, std::string_view size) {
 }
 
 void Workspace::set(const std::string& name, std::string_view values) {
+  if (job_.target && set_input(reflection_, name, values, *job_.target)) return;
   const Place place = find_place(reflection_, name);
   if (!place.layout) fail("the shader has no buffer or push constants there");
   const Region region = region_in_holder(place, IfUnbound::Add);
@@ -253,6 +290,11 @@ void Workspace::set(const std::string& name, std::string_view values) {
                   });
   if (index != numbers.size()) fail("a {} takes {} of the {} numbers", layout.name, index, numbers.size());
   grow(*region.bytes, region.offset + padded_size(reflection_.layouts, region.layout, contents_of(region).size()));
+}
+
+Number Workspace::number_at(const std::string& name) {
+  const Region region = region_in_holder(find_place(reflection_, name), IfUnbound::Add);
+  return load_number(reflection_.layouts[region.layout].scalar, contents_of(region).data());
 }
 
 void Workspace::check_bound(const Resource& resource) {
@@ -303,6 +345,8 @@ runtime::Job& Workspace::complete_job() {
 // Results
 
 void Workspace::check_result(const std::string& name, std::string_view extension) {
+  if (const std::optional<OutputPlace> output = output_named(name); output && job_.target)
+    return runtime::keep_outputs(reflection_, output->location, *job_.target);
   const Place place = find_place(reflection_, name);
   if (is_image(place)) {
     image_at(place);
@@ -313,8 +357,8 @@ void Workspace::check_result(const std::string& name, std::string_view extension
 }
 
 std::string Workspace::save(const std::string& name, std::string_view extension) {
+  if (const std::optional<Image> image = image_named(name)) return encode(*image, extension);
   const Place place = find_place(reflection_, name);
-  if (is_image(place)) return encode(image_at(place), extension);
   const Region region = region_of(place, IfUnbound::Fail);
   if (extension != "npy") return std::string(bytes_of(contents_of(region)));
 
@@ -327,26 +371,23 @@ std::string Workspace::save(const std::string& name, std::string_view extension)
   return encode_npy(array);
 }
 
-std::string Workspace::save_target(std::string_view extension) const {
-  const runtime::Target& target = job_.target.value();
-  const auto bytes = std::as_bytes(std::span(target.pixels));
-  Image image = {.format = target.formats[0],
-                 .width = target.width,
-                 .height = target.height,
-                 .texels = {bytes.begin(), bytes.end()}};
-  if (shadertoy_) turn_upside_down(image);
-  return encode(image, extension);
-}
+std::string Workspace::save_target(std::string_view extension) const { return encode(drawn_at({}), extension); }
 
 std::string Workspace::print(const std::string& name) {
-  const Place place = find_place(reflection_, name);
-  if (is_image(place)) return print_image(image_at(place), name);
-  const Region region = region_of(place, IfUnbound::Fail);
+  if (const std::optional<Image> image = image_named(name)) return print_image(*image, name);
+  const Region region = region_of(find_place(reflection_, name), IfUnbound::Fail);
   if (region.layout) return print_value(reflection_.layouts, region.layout, name, contents_of(region));
-  Layouts words;  // The shader does not say what is there.
-  const LayoutId word = words.add({.size = 4});
-  const LayoutId array = words.add({.shape = Layout::Shape::Sequence, .element = word, .stride = 4});
-  return print_value(words, array, name, contents_of(region));
+  const PlainWords words;
+  return print_value(words.layouts, words.array, name, contents_of(region));
+}
+
+std::optional<std::string> Workspace::compare(const std::string& name, const Expected& expected, Tolerance tolerance) {
+  if (const std::optional<Image> image = image_named(name)) return compare_image(*image, name, expected, tolerance);
+  const Region region = region_of(find_place(reflection_, name), IfUnbound::Fail);
+  if (region.layout)
+    return compare_value(reflection_.layouts, region.layout, name, contents_of(region), expected, tolerance);
+  const PlainWords words;
+  return compare_value(words.layouts, words.array, name, contents_of(region), expected, tolerance);
 }
 
 void Workspace::read_back(const std::string& name, std::span<std::byte> bytes) {

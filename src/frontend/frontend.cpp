@@ -314,7 +314,9 @@ class GlslSource {
   GlslSource(std::string_view contents, const std::string& name, const SourceOptions& options, const GlslOptions& glsl)
       : text_(plain_text(contents, name)), is_for_shadertoy_(is_shadertoy(text_)), files_(options) {
     if (trim(text_).empty()) fail("the file is empty");
-    if (is_for_shadertoy_) text_ = wrap_shadertoy(text_);
+    if (!is_for_shadertoy_ && !options.shadertoy_common.empty())
+      fail("only a Shadertoy-style file, which has mainImage and no main, takes a Common tab");
+    if (is_for_shadertoy_) text_ = wrap_shadertoy(text_, name, options.shadertoy_common);
     preamble_ = preamble_for(options);
     const Environment& environment = environment_named(options.target_environment);
     // The operators of an `#if` may come from included files too.

@@ -1,5 +1,6 @@
 #include "frontend/shadertoy.hpp"
 
+#include <filesystem>
 #include <map>
 
 #include "frontend/tokens.hpp"
@@ -22,24 +23,29 @@ constexpr std::string_view kInputs = R"( {
   vec3 iChannelResolution[4];
   float iChannelTime[4];
 };
-layout(binding = 1) uniform sampler2D iChannel0;
-layout(binding = 2) uniform sampler2D iChannel1;
-layout(binding = 3) uniform sampler2D iChannel2;
-layout(binding = 4) uniform sampler2D iChannel3;
 layout(location = 0) out vec4 shadertoy_color;
 #define HW_PERFORMANCE 1
 #define buffer shadertoy_buffer
 #define precise shadertoy_precise
 #define sampler shadertoy_sampler
 #define shared shadertoy_shared
-#line 1
+)";
+
+constexpr unsigned kChannelCount = 4;
+constexpr char kChannel[] = R"(#ifndef {0}{1}
+#define {0}{1} sampler2D
+#endif
+layout(binding = {2}) uniform {0}{1} iChannel{1};
 )";
 
 constexpr std::string_view kMain = R"(
 void main() {
   vec4 color;
   mainImage(color, gl_FragCoord.xy);
-  shadertoy_color = vec4(color.rgb, 1.0);
+#ifndef SHADERTOY_BUFFER
+  color.a = 1.0;
+#endif
+  shadertoy_color = color;
 }
 )";
 
@@ -58,8 +64,18 @@ bool declares(std::string_view text, Token name) {
 
 bool is_shadertoy(std::string_view text) { return declares(text, "mainImage") && !declares(text, "main"); }
 
-std::string wrap_shadertoy(std::string_view text) {
-  return format("#version 450\nlayout(binding = 0) uniform {}{}{}{}", kShadertoyBlock, kInputs, text, kMain);
+std::string wrap_shadertoy(std::string_view text, const std::string& name, const std::string& common) {
+  std::string start = format("#version 450\nlayout(binding = 0) uniform {}{}", kShadertoyBlock, kInputs);
+  for (unsigned channel = 0; channel < kChannelCount; ++channel)
+    start += format(kChannel, kShadertoyChannelMacro, channel, channel + 1);
+  if (!common.empty()) {
+    // An included file is looked for beside the one that includes it.
+    const std::filesystem::path path = common;
+    const bool is_beside = path.parent_path() == std::filesystem::path(name).parent_path();
+    start +=
+        format("#include \"{}\"\n", (is_beside ? path.filename() : std::filesystem::absolute(path)).generic_string());
+  }
+  return format("{}#line 1\n{}{}", start, text, kMain);
 }
 
 std::vector<uint32_t> zero_variables(std::span<const uint32_t> words) {

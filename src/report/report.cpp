@@ -74,6 +74,9 @@ Report make_report(ir::Module& module, const std::string& input, const targets::
                                                : Figure{"Code", format("{} {}", number, name)});
     report.remarks.insert(report.remarks.end(), compiled.warnings.begin(), compiled.warnings.end());
   }
+  report.remarks.emplace_back(
+      "These figures are of Tepui's own code, and not a driver's. A driver compiles the shader itself, and its figures "
+      "will differ.");
   report.loops = log.fates(module, sources);
   return report;
 }

@@ -76,7 +76,7 @@ struct Block {
 
 struct Report {
   std::string input, target;
-  std::vector<std::string> remarks;  ///< On what the input lacks.
+  std::vector<std::string> remarks;  ///< On what the input lacks, and on whose the figures are.
   bool has_lines = false;            ///< If not, the one file is the input's IR.
   std::vector<SourceFile> files;
   Table<PlaceId, Place> places;

@@ -1,14 +1,16 @@
 // The report for a terminal. Places are written as `file:line`, which editors follow.
 #include <algorithm>
+#include <set>
 #include <utility>
 
+#include "report/hills.hpp"
 #include "report/report.hpp"
 #include "support/text.hpp"
 
 namespace tepui::report {
 namespace {
 
-constexpr size_t kLongestExcerpt = 76, kOtherPeaks = 4, kListedHolders = 24, kNamedHolders = 4, kListedItems = 10;
+constexpr size_t kLongestExcerpt = 76, kListedHolders = 24, kNamedHolders = 4, kListedItems = 10;
 
 /// Users' text must not steer the terminal.
 std::string printable(std::string_view text) {
@@ -75,6 +77,14 @@ class TextWriter {
     }
   }
 
+  /// The same on one line.
+  void summarize_callers(PlaceId place) {
+    std::string calls;
+    for (const Frame& frame : std::span(report_.places[place]).subspan(1))
+      append_to_list(calls, format("{} (line {})", frame.function, frame.line));
+    if (!calls.empty()) line("       inlined in " + calls);
+  }
+
   /// Says whose variable it is, or which file a line is in, unless that is so of `here` too.
   std::string name(VariableId id, PlaceId definition, PlaceId here) const {
     const Frame* frame = here ? report_.places[here].data() : nullptr;
@@ -112,18 +122,20 @@ class TextWriter {
     }
   }
 
-  /// For each line of the source its row of highest pressure, highest first.
+  /// The top of each hill, the highest first. Unrolling repeats a hill, so each place is taken once.
   std::vector<size_t> peak_rows(const Bank& bank) const {
-    std::map<std::pair<uint32_t, uint32_t>, size_t> by_line;
+    std::vector<size_t> placed_rows;
+    std::vector<uint32_t> pressure;
     for (size_t row = 0; row < report_.rows.size(); ++row) {
-      if (!report_.rows[row].place || bank.pressure[row] == 0) continue;
-      const Frame& frame = report_.places[report_.rows[row].place][0];
-      size_t& peak = by_line.try_emplace({frame.file, frame.line}, row).first->second;
-      if (bank.pressure[row] > bank.pressure[peak]) peak = row;
+      if (!report_.rows[row].place) continue;
+      placed_rows.push_back(row);
+      pressure.push_back(bank.pressure[row]);
     }
+    std::set<PlaceId> seen;
     std::vector<size_t> rows;
-    for (const auto& entry : by_line) rows.push_back(entry.second);
-    std::ranges::sort(rows, {}, [&](size_t row) { return std::pair(~bank.pressure[row], row); });
+    for (const size_t top : hill_tops(pressure)) {
+      if (seen.insert(report_.rows[placed_rows[top]].place).second) rows.push_back(placed_rows[top]);
+    }
     return rows;
   }
 
@@ -131,16 +143,22 @@ class TextWriter {
     const std::vector<size_t> rows = peak_rows(bank);
     if (rows.empty()) return;
     heading(format("Peak pressure on {}", bank.name));
-    for (size_t rank = 0; rank < std::min(rows.size(), in_full ? 1 + kOtherPeaks : 1); ++rank) {
+    const size_t shown = std::min(rows.size(), in_full ? kListedItems : 1);
+    for (size_t rank = 0; rank < shown; ++rank) {
       const PlaceId place = report_.rows[rows[rank]].place;
       quote(place, format("{:5}  ", bank.pressure[rows[rank]]));
       const std::vector<Holder> holders = live_after(bank, rows[rank]);
-      if (rank == 0) callers(place);
+      if (rank == 0)
+        callers(place);
+      else
+        summarize_callers(place);
       if (rank == 0 && (in_full || !bank.spills.empty()))
         list(holders);
       else
         summarize(holders);
     }
+    if (in_full && shown < rows.size())
+      line(format("{:5}  or less on {} more", bank.pressure[rows[shown]], rows.size() - shown));
   }
 
   static uint32_t total(std::span<const Holder> holders) {

@@ -14,9 +14,6 @@ using ir::Value;
 using wave::Parts;
 using wave::Scalar;
 
-/// No buffer that is made up has more, and the offsets of these do not wrap around to its start.
-constexpr uint32_t kMostElements = 4 << 20;
-
 /// These stay whole, since Vulkan states their precision, or where they are undefined, for the whole.
 constexpr Op kWholeOperations[] = {Op::FDiv,
                                    Op::Sin,
@@ -249,7 +246,15 @@ class CheckedLowering final : public wave::Visitor {
     return common_.instruction(at);
   }
 
+  void mark_floats(const ir::Inst& mark) {
+    const std::span<const wave::Format> formats = context_.types.formats(values_.type_of(mark.operand(0)));
+    const Parts parts = values_.operand(mark, 0);
+    for (size_t i = 0; i < formats.size(); ++i)
+      if (formats[i].is_float()) emit_effect(scalars_, Effect::UsesFloat, {}, {parts[i]}, mark.literal(2));
+  }
+
   void copy_mark(const ir::Inst& mark) {
+    if (Effect(mark.literal(1)) == Effect::UsesFloat) return mark_floats(mark);
     const Scalar operand = mark.operand_count != 0 ? values_.word_operand(mark, 0, true) : scalars_.word(0);
     emit_effect(scalars_, Effect(mark.literal(1)), {}, {operand}, mark.literal(2), mark.literal(3));
   }
@@ -304,7 +309,7 @@ class CheckedLowering final : public wave::Visitor {
         const Scalar index = values_.word_operand(chain, i, true);
         const uint32_t length = checked_length(type, root);
         if (length != 0 && index.upper_bound() >= length) {
-          const Effect effect = length == kMostElements ? Effect::RuntimeIndex : Effect::Index;
+          const Effect effect = length == program_.most_elements ? Effect::RuntimeIndex : Effect::Index;
           emit_effect(scalars_, effect, {}, {index}, length, add_name(context_.definition(root)));
         }
         type = module.element_type(type, static_cast<uint32_t>(index.constant().value_or(0)));
@@ -318,7 +323,7 @@ class CheckedLowering final : public wave::Visitor {
     const bool is_shaders_own = root.is_local() || root.index() < program_.own_globals;
     if (!is_shaders_own || module[type].op != Op::TypeRuntimeArray) return module.element_count(type);
     const bool holds_buffers = root.is_global() && type == module.pointee(module[root].type);
-    return holds_buffers ? kUnsizedElementsBound : kMostElements;
+    return holds_buffers ? program_.bound_elements(module[root]) : program_.most_elements;
   }
 
   /// Returns the index in Program::names. A variable with no name goes by its type's.

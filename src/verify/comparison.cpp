@@ -38,6 +38,14 @@ void Comparison::add_reference(const Outputs& outputs, size_t run, const Content
   for (const OutputCell& cell : outputs.differences(before, after)) count(run, cell, Verdict::Agrees);
 }
 
+bool Comparison::add_explained(size_t run, const OutputCell& cell, Freedom cause, bool is_small,
+                               const std::function<std::string()>& describe) {
+  const bool is_open = !is_small || has(cause, ~(Freedom::Rounding | Freedom::Precision));
+  count(run, cell, is_open ? Verdict::Open : Verdict::Rounding);
+  if (is_open && !examples_.contains(cause)) examples_[cause] = describe();
+  return is_open;
+}
+
 std::vector<std::string> Comparison::add(const Results& results, const Evidence& evidence) {
   std::vector<std::string> lines;
   size_t unexplained = 0;
@@ -68,12 +76,10 @@ std::vector<std::string> Comparison::add(const Results& results, const Evidence&
         lines = {describe_difference(results, cell),
                  format("Tepui's interpreter gives {}, which rounding moves by {:.2g}",
                         data::text_of(cell.type, interpreted), static_cast<double>(own.rounding_of(cell)))};
-    } else if (!has(*cause, ~(Freedom::Rounding | Freedom::Precision)) && is_slight(cell.type, expected, got)) {
-      count(results.run, cell, Verdict::Rounding);
-    } else {
-      count(results.run, cell, Verdict::Open);
-      if (!first_open) first_open = {results.run, results.target};
-      if (!examples_.contains(*cause)) examples_[*cause] = describe_difference(results, cell);
+    } else if (add_explained(results.run, cell, *cause, is_slight(cell.type, expected, got),
+                             [&] { return describe_difference(results, cell); }) &&
+               !first_open) {
+      first_open = {results.run, results.target};
     }
   }
   if (unexplained > 1) lines.push_back(format("{} values differ in all", unexplained));

@@ -28,6 +28,10 @@ class Comparison {
   /// Describes the differences that nothing explains. Empty if there are none.
   std::vector<std::string> add(const Results& results, const Evidence& evidence);
 
+  /// Counts a difference that a freedom explains. Returns whether it is left open, and not just rounding.
+  bool add_explained(size_t run, const OutputCell& cell, Freedom cause, bool is_small,
+                     const std::function<std::string()>& describe);
+
   /// NoOutput if no value was written, or every one was left open.
   Verdict verdict() const;
   bool is_empty() const { return cells_.empty(); }

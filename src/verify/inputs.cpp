@@ -324,6 +324,10 @@ std::vector<std::string> save_inputs(const analyses::Reflection& reflection, con
     options = {"--size", format("{}x{}", job.target->width, job.target->height), "-o", folder + "/picture.npy"};
   else
     options = {"--groups", format("{},{},{}", job.groups[0], job.groups[1], job.groups[2])};
+  for (const analyses::Varying& output : reflection.outputs)
+    if (job.target && output.location != 0 && output.location < job.target->formats.size() &&
+        output.first_component == 0)
+      options.insert(options.end(), {"--save", format("out:{0}={1}/out{0}.npy", output.location, folder)});
 
   if (!job.push_constants.empty()) bind("push", bytes_of(job.push_constants));
   for (const runtime::Buffer& buffer : job.buffers)

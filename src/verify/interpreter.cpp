@@ -11,6 +11,7 @@
 #include "runtime/graphics_job.hpp"
 #include "support/stopwatch.hpp"
 #include "verify/memory.hpp"
+#include "verify/nans.hpp"
 
 namespace tepui::verify {
 namespace {
@@ -50,13 +51,14 @@ struct Polling {
 class Interpreter {
  public:
   Interpreter(const Program& program, const analyses::Reflection& reflection, const runtime::Job& original,
-              runtime::Job& job, Limit limit, Variation variation, Trace& trace)
+              runtime::Job& job, Limit limit, Variation variation, Trace& trace, NanOrigins& nans)
       : program_(program),
         lanes_(program.interface.lanes),
         counts_(job.groups),
         limit_(limit),
         variation_(variation),
         trace_(trace),
+        nans_(nans),
         arithmetic_(program, variation),
         memory_(program, reflection, original, job, variation, trace),
         random_(variation.number),
@@ -176,6 +178,7 @@ class Interpreter {
       trace_.work += kStepWork + std::popcount(now.mask);
       execute(program_.steps[at_]);
       if (arithmetic_.keeps_specials) note_specials(program_.steps[at_]);
+      if (program_.checks_nans) follow_nans(program_.steps[at_]);
     }
     if (program_.polls) note_polling();
     const bool is_late = limit_.seconds && stopwatch_.milliseconds() > *limit_.seconds * 1000;
@@ -186,6 +189,9 @@ class Interpreter {
 
   uint64_t* lanes_of(uint32_t number) { return &current_->registers[size_t{number} * lanes_]; }
   WatchedMemory::Agent agent(uint32_t lane) const { return {at_, current_->index * lanes_ + lane}; }
+
+  /// Whether a fault of this lane would go unreported.
+  bool is_excused(uint32_t lane) const { return trace_.fault || memory_.is_past_the_edge(agent(lane)); }
 
   template <class Visit>
   void each_lane(Visit visit) {
@@ -215,6 +221,22 @@ class Interpreter {
         if (value == 0 && std::signbit(value)) note(Behaviour::MeetsNegativeZero);
       });
     }
+  }
+
+  void follow_nans(const Step& step) {
+    if (!NanOrigins::computes(step)) return;
+    define(step, [&](uint32_t lane) {
+      const auto operand = [&](size_t i) { return lanes_of(step.in[i])[lane]; };
+      return nans_.follow(step, {operand(0), operand(1), operand(2)}, lanes_of(step.out)[lane]);
+    });
+  }
+
+  void check_float(const Step& step, FloatUse use, uint32_t lane) {
+    constexpr std::string_view kVerbs[] = {"stores", "converts", "compares", "samples at"};
+    const std::optional<std::string> nan = nans_.describe(lanes_of(step.in[0])[lane], step.input.bits);
+    if (nan && !is_excused(lane))
+      memory_.report(Fault::Kind::Nan,
+                     format("{} {} {}", memory_.describe(agent(lane)), kVerbs[static_cast<size_t>(use)], *nan));
   }
 
   uint64_t wrapped(uint64_t exact) {
@@ -323,7 +345,7 @@ class Interpreter {
       case Effect::Index:
         return each_lane([&](uint32_t lane) {
           const uint64_t index = lanes_of(step.in[0])[lane];
-          if (index < number || trace_.fault) return;
+          if (index < number || is_excused(lane)) return;
           memory_.report(Fault::Kind::OutOfRange,
                          format("{} uses index {} where '{}' has {} elements", memory_.describe(agent(lane)),
                                 static_cast<int32_t>(index), program_.names[step.inst->literal(3)], number));
@@ -331,16 +353,17 @@ class Interpreter {
       case Effect::RuntimeIndex:
         return each_lane([&](uint32_t lane) {
           const uint64_t index = lanes_of(step.in[0])[lane];
-          if (index < number || trace_.fault) return;
+          if (index < number || is_excused(lane)) return;
           memory_.report(Fault::Kind::OutOfRange,
                          format("{} uses index {} in '{}'", memory_.describe(agent(lane)), static_cast<int32_t>(index),
                                 program_.names[step.inst->literal(3)]));
         });
+      case Effect::UsesFloat: return each_lane([&](uint32_t lane) { check_float(step, FloatUse(number), lane); });
       case Effect::Poll: polled_at_ = at_; return;
       case Effect::KeepSpecials: arithmetic_.keeps_specials = number != 0; return;
       case Effect::Aligned:
         return each_lane([&](uint32_t lane) {
-          if (lanes_of(step.in[0])[lane] % number == 0 || trace_.fault) return;
+          if (lanes_of(step.in[0])[lane] % number == 0 || is_excused(lane)) return;
           memory_.report(Fault::Kind::OutOfRange, format("{} uses an address that is not aligned to {} bytes",
                                                          memory_.describe(agent(lane)), number));
         });
@@ -458,6 +481,7 @@ class Interpreter {
   const Limit limit_;
   const Variation variation_;
   Trace& trace_;
+  NanOrigins& nans_;
   Arithmetic arithmetic_;
   WatchedMemory memory_;
   Random random_;
@@ -474,19 +498,33 @@ class Interpreter {
   std::vector<double> exact_products_;  ///< Laid out as the registers are.
 };
 
+std::optional<Fault> find_nan_in(const runtime::Target& target, const NanOrigins& nans) {
+  for (size_t index = 0; index < target.pixels.size(); ++index) {
+    const size_t location = index / target.pixel_count(), pixel = index % target.pixel_count();
+    if (layout_of(target.formats[location]).is_integer()) continue;
+    for (const uint32_t bits : std::bit_cast<graphics::Texel>(target.pixels[index]))
+      if (const std::optional<std::string> nan = nans.describe(bits, 32))
+        return Fault{Fault::Kind::Nan, format("pixel {},{} gives its output at location {} {}", pixel % target.width,
+                                              pixel / target.width, location, *nan)};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Trace interpret(const Program& program, const analyses::Reflection& reflection, runtime::Job& job, Limit limit,
                 Variation variation) {
   Trace trace;
+  NanOrigins nans(program);
   const auto run = [&](runtime::Job& plain) {
-    Interpreter(program, reflection, job, plain, limit, variation, trace).run();
+    Interpreter(program, reflection, job, plain, limit, variation, trace, nans).run();
     return runtime::Outcome();
   };
   if (program.graphics)
     runtime::run_with_buffers(*program.graphics, job, run);
   else
     run(job);
+  if (program.checks_nans && job.target && !trace.fault) trace.fault = find_nan_in(*job.target, nans);
   return trace;
 }
 

@@ -11,7 +11,7 @@ namespace tepui::verify {
 
 /// Something that the shader did, after which any result is right.
 struct Fault {
-  enum class Kind : uint8_t { Race, OutOfRange, Endless };
+  enum class Kind : uint8_t { Race, OutOfRange, Endless, Nan };  // The last only if the program checks for those.
 
   Kind kind;
   std::string text;

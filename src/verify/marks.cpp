@@ -32,6 +32,21 @@ constexpr Op kIeeeOperations[] = {Op::FAdd,
                                   Op::FUnordGreaterThan,
                                   Op::FUnordGreaterThanEqual};
 
+// What a NaN does not go through.
+constexpr Op kConversions[] = {Op::ConvertFToS,  Op::ConvertFToU,   Op::PackHalf2x16, Op::PackUnorm4x8,
+                               Op::PackSnorm4x8, Op::PackUnorm2x16, Op::PackSnorm2x16};
+constexpr Op kChoices[] = {Op::FMin, Op::FMax, Op::FClamp, Op::Step, Op::SmoothStep, Op::FSign};
+constexpr Op kLookUps[] = {Op::ImageSampleImplicitLod,
+                           Op::ImageSampleExplicitLod,
+                           Op::ImageSampleDrefImplicitLod,
+                           Op::ImageSampleDrefExplicitLod,
+                           Op::ImageSampleProjImplicitLod,
+                           Op::ImageSampleProjExplicitLod,
+                           Op::ImageSampleProjDrefImplicitLod,
+                           Op::ImageSampleProjDrefExplicitLod,
+                           Op::ImageGather,
+                           Op::ImageDrefGather};
+
 // These are newer than some headers.
 constexpr auto kFastMathDefaultMode = spv::ExecutionMode(6028);
 constexpr uint32_t kAllowContract = 0x10000, kAllowReassoc = 0x20000;
@@ -76,6 +91,7 @@ class Marker {
         program_.polls = true;
       }
       if (inst.op == Op::Load || inst.op == Op::ImageTexelPointer) mark_image_index(inst.operand(0));
+      if (program_.checks_nans) mark_used_floats(inst);
       if (std::ranges::count(kIeeeOperations, inst.op) != 0)
         copy_float_operation(at);
       else
@@ -120,12 +136,41 @@ class Marker {
     return inst.op != Op::Store && is_volatile_access(module_, source_, inst);
   }
 
+  /// None for arithmetic, through which a NaN goes on. Outputs are checked when the shader has ended.
+  std::optional<FloatUse> use_of_floats(const ir::Inst& inst) const {
+    if (inst.op == Op::Store) {
+      const spv::StorageClass storage = module_.storage_class(ir::definition(module_, source_, inst.operand(0)).type);
+      const bool is_read_again =
+          ir::is_private(storage) || storage == spv::StorageClass::Workgroup || storage == spv::StorageClass::Output;
+      return is_read_again ? std::nullopt : std::optional(FloatUse::Stores);
+    }
+    if (inst.op == Op::ImageWrite || ir::is_atomic(inst.op)) return FloatUse::Stores;
+    if (std::ranges::count(kConversions, inst.op) != 0) return FloatUse::Converts;
+    if (std::ranges::count(kLookUps, inst.op) != 0) return FloatUse::LooksUp;
+    if (std::ranges::count(kChoices, inst.op) != 0) return FloatUse::Compares;
+    // A shader may test for a NaN by comparing a value with itself, or may ask for IEEE 754's comparisons.
+    const bool is_comparison = inst.op >= Op::FOrdEqual && inst.op <= Op::FUnordGreaterThanEqual;
+    if (!is_comparison || inst.operand(0) == inst.operand(1) || (fast_math_mode_of(inst) & kIgnoresSpecials) == 0)
+      return std::nullopt;
+    return FloatUse::Compares;
+  }
+
+  void mark_used_floats(const ir::Inst& inst) {
+    const std::optional<FloatUse> use = use_of_floats(inst);
+    if (!use) return;
+    for (const ir::Value operand : inst.operands()) {
+      const ir::Type type = ir::definition(module_, source_, operand).type;
+      if (!module_.is_pointer(type) && !module_.shape(type).holds_handle)
+        mark(Effect::UsesFloat, {rewriter_.map(operand)}, static_cast<uint32_t>(*use));
+    }
+  }
+
   void mark_image_index(ir::Value pointer) {
     if (!pointer.is_local() || !ir::is_access_chain(source_[pointer].op) || source_[pointer].operand_count < 2) return;
     const ir::Inst &chain = source_[pointer], &array = ir::definition(module_, source_, chain.operand(0));
     if (module_.storage_class(array.type) != spv::StorageClass::UniformConstant) return;
     const uint32_t length = module_.element_count(module_.pointee(array.type));
-    mark(Effect::Index, {rewriter_.map(chain.operand(1))}, length != 0 ? length : kUnsizedElementsBound,
+    mark(Effect::Index, {rewriter_.map(chain.operand(1))}, length != 0 ? length : program_.bound_elements(array),
          static_cast<uint32_t>(program_.names.size()));
     program_.names.push_back(module_.name(array));
   }

@@ -126,11 +126,22 @@ std::string WatchedMemory::describe(size_t group, Agent agent) const {
   const std::array<uint32_t, 3>& id = groups_[group];
   if (!original_.target)
     return format("invocation {} of workgroup {},{},{}{}", agent.invocation, id[0], id[1], id[2], place);
+  const std::array<uint32_t, 2> pixel = pixel_of(group, agent);
+  return format("pixel {},{}{}", pixel[0], pixel[1], place);
+}
+
+std::array<uint32_t, 2> WatchedMemory::pixel_of(size_t group, Agent agent) const {
   const auto along = [&](uint32_t axis) {  // A tile is in Morton order.
     const uint32_t bits = agent.invocation >> axis;
-    return id[axis] * cpu::kTileSide + ((bits & 1) | (bits >> 1 & 2) | (bits >> 2 & 4));
+    return groups_[group][axis] * cpu::kTileSide + ((bits & 1) | (bits >> 1 & 2) | (bits >> 2 & 4));
   };
-  return format("pixel {},{}{}", along(0), along(1), place);
+  return {along(0), along(1)};
+}
+
+bool WatchedMemory::is_past_the_edge(Agent agent) const {
+  if (!original_.target) return false;
+  const std::array<uint32_t, 2> pixel = pixel_of(groups_.size() - 1, agent);
+  return pixel[0] >= original_.target->width || pixel[1] >= original_.target->height;
 }
 
 void WatchedMemory::report(Fault::Kind kind, std::string text) {
@@ -141,14 +152,14 @@ void WatchedMemory::report(Fault::Kind kind, std::string text) {
 std::byte* WatchedMemory::locate(const Target& target, const ir::Access& access, uint32_t offset, const char* verb,
                                  Agent agent) {
   if (uint64_t{offset} + access.bytes <= target.bytes.size()) return &target.bytes[offset];
-  if (!trace_.fault && !is_image(target))
+  if (!trace_.fault && !is_image(target) && !is_past_the_edge(agent))
     report(Fault::Kind::OutOfRange, format("{} {} {}", describe(agent), verb, name_at(target, access, offset)));
   return nullptr;
 }
 
 void WatchedMemory::watch(const Target& target, const ir::Access& access, uint32_t offset, Touch::Kind kind,
                           Agent agent) {
-  if (target.history == nullptr || variation_.freedoms != Freedom::None) return;
+  if (target.history == nullptr || variation_.freedoms != Freedom::None || is_past_the_edge(agent)) return;
   const uint32_t unit = program_.smallest_store;
   for (uint32_t done = 0; done < access.bytes; done += unit) {
     History::Place& place = target.history->at((target.history_offset + offset + done) / unit);

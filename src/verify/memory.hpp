@@ -33,6 +33,8 @@ class WatchedMemory {
 
   /// Such as "invocation 3 of workgroup 1,0,0 (sum.comp:9)", or "pixel 4,5".
   std::string describe(Agent agent) const { return describe(groups_.size() - 1, agent); }
+  /// Whether it only fills a tile of pixels that reaches past the picture. What it does is no fault.
+  bool is_past_the_edge(Agent agent) const;
   void report(Fault::Kind kind, std::string text);
   /// How many stores and atomics have changed what was there.
   uint64_t changes() const { return changes_; }
@@ -52,6 +54,7 @@ class WatchedMemory {
   std::byte* locate(const Target& target, const ir::Access& access, uint32_t offset, const char* verb, Agent agent);
   void watch(const Target& target, const ir::Access& access, uint32_t offset, Touch::Kind kind, Agent agent);
   std::string name_at(const Target& target, const ir::Access& access, uint32_t offset) const;
+  std::array<uint32_t, 2> pixel_of(size_t group, Agent agent) const;
   std::string describe(size_t group, Agent agent) const;
 
   const Program& program_;

@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "data/places.hpp"
+#include "runtime/device_steps.hpp"
 #include "support/error.hpp"
 
 namespace tepui::verify {
 
-using analyses::Layout;
 using analyses::LayoutId;
 using analyses::Resource;
 using analyses::ScalarKind;
@@ -21,49 +21,29 @@ Contents contents_of(runtime::Job job) {
   for (runtime::Buffer& buffer : job.buffers) contents.push_back(std::move(buffer.bytes));
   for (runtime::Image& image : job.images) contents.push_back(std::move(image.texels));
   if (job.target) {
-    job.target->pixels.resize(size_t{job.target->width} * job.target->height, {0, 0, 0, 1});
-    const auto bytes = std::as_bytes(std::span(job.target->pixels));
-    contents.emplace_back(bytes.begin(), bytes.end());
+    runtime::Target& target = job.target->pixels.empty() ? runtime::clear_target(job) : *job.target;
+    for (size_t location = 0; location < target.formats.size(); ++location) {
+      const auto bytes = std::as_bytes(target.picture(location));
+      contents.emplace_back(bytes.begin(), bytes.end());
+    }
   }
   return contents;
 }
 
 const Resource& resource_at(const analyses::Reflection& reflection, runtime::BindPoint bind_point) {
   const auto rank = [&](const Resource& each) {
-    if (!each.used || each.set != bind_point.set || each.binding != bind_point.binding) return 0;
+    if (each.set != bind_point.set || each.binding != bind_point.binding) return 0;
+    if (!each.used) return 1;
     bool has_floats = false;
     if (each.is_buffer())
       data::for_each_scalar(reflection.layouts, each.layout, 0, 1024, [&](uint64_t, analyses::ScalarType type) {
         return !(has_floats |= type.kind == ScalarKind::Float);
       });
-    return has_floats || each.has_image() ? 2 : 1;
+    return has_floats || each.has_image() ? 3 : 2;
   };
-  return *std::ranges::max_element(reflection.resources, {}, rank);
-}
-
-Member scalar_at(const data::Layouts& layouts, LayoutId id, uint64_t offset, std::string* path) {
-  for (uint64_t start = 0; id;) {
-    const Layout& layout = layouts[id];
-    if (layout.shape == Layout::Shape::Scalar) return offset - start < layout.size ? Member{start, id} : Member{offset};
-    if (layout.shape == Layout::Shape::Struct) {
-      const Layout::Member* last = nullptr;
-      for (const Layout::Member& member : layout.members)
-        if (member.offset <= offset - start && (last == nullptr || member.offset > last->offset)) last = &member;
-      if (last == nullptr) break;
-      if (path != nullptr) *path += "." + last->name;
-      start += last->offset;
-      id = last->layout;
-      continue;
-    }
-    // The columns of a row-major matrix are interleaved.
-    const uint32_t outer = layouts[layout.element].stride > layout.stride ? layouts[layout.element].stride : 0;
-    const uint64_t index = (outer != 0 ? (offset - start) % outer : offset - start) / std::max(layout.stride, 1U);
-    if (layout.count != 0 && index >= layout.count) break;
-    if (path != nullptr) *path += format("[{}]", index);
-    start += index * layout.stride;
-    id = layout.element;
-  }
-  return {offset};
+  static const Resource undeclared;
+  const auto best = std::ranges::max_element(reflection.resources, {}, rank);
+  return best == reflection.resources.end() || rank(*best) == 0 ? undeclared : *best;
 }
 
 bool is_same(Number a, Number b) {
@@ -74,19 +54,22 @@ Outputs::Outputs(const analyses::Reflection& reflection, const runtime::Job& job
   for (const runtime::Buffer& buffer : job.buffers)
     layouts_.push_back(buffer.bind_point ? resource_at(reflection, *buffer.bind_point).layout : LayoutId());
   for (const runtime::Address& address : job.addresses)
-    layouts_[address.pointee] =
-        reflection.layouts[scalar_at(reflection.layouts, layout_of(address.holder), address.offset).layout].element;
-  if (job.target)
-    picture_ = {.format = graphics::TexelFormat::Rgba32Float, .width = job.target->width, .height = job.target->height};
+    if (const LayoutId pointer = scalar_at(reflection.layouts, layout_of(address.holder), address.offset).layout)
+      layouts_[address.pointee] = reflection.layouts[pointer].element;
+  if (!job.target) return;
+  for (const graphics::TexelFormat format : job.target->formats)
+    pictures_.push_back({.format = format, .width = job.target->width, .height = job.target->height});
 }
 
 LayoutId Outputs::layout_of(std::optional<size_t> buffer) const {
-  return buffer ? layouts_[*buffer] : reflection_.push_constants->layout;
+  if (buffer) return layouts_[*buffer];
+  return reflection_.push_constants ? reflection_.push_constants->layout : LayoutId();
 }
 
 const runtime::Image* Outputs::image_of(size_t resource) const {
   if (resource < job_.buffers.size()) return nullptr;
-  return resource - job_.buffers.size() < job_.images.size() ? &job_.images[resource - job_.buffers.size()] : &picture_;
+  const size_t index = resource - job_.buffers.size();
+  return index < job_.images.size() ? &job_.images[index] : &pictures_[index - job_.images.size()];
 }
 
 size_t Outputs::index_of_image(runtime::BindPoint bind_point) const {
@@ -151,7 +134,14 @@ Number Outputs::storage_step(const OutputCell& cell, Number value) const {
 
 std::string Outputs::name_of(size_t resource) const {
   const runtime::Image* image = image_of(resource);
-  if (image == &picture_) return "pixel";
+  if (const size_t first_picture = job_.buffers.size() + job_.images.size(); resource >= first_picture) {
+    const auto location = static_cast<uint32_t>(resource - first_picture);
+    const auto output = std::ranges::find(reflection_.outputs, location, &analyses::Varying::location);
+    if (location == 0) return "pixel";
+    const bool has_own_name = output != reflection_.outputs.end() && !output->name.empty() &&
+                              std::ranges::count(reflection_.outputs, output->name, &analyses::Varying::name) == 1;
+    return has_own_name ? output->name : format("out:{}", location);
+  }
   if (const std::optional<runtime::BindPoint> bind_point =
           image != nullptr ? image->bind_point : job_.buffers[resource].bind_point) {
     const Resource& declared = resource_at(reflection_, *bind_point);

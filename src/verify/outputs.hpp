@@ -1,4 +1,4 @@
-// A job's buffers, images and picture as numbers with names, such as `lights[2].colour[1]`.
+// A job's buffers, images and pictures as numbers with names, such as `lights[2].colour[1]`.
 #pragma once
 
 #include <string>
@@ -9,19 +9,15 @@
 
 namespace tepui::verify {
 
-/// The bytes of each buffer, then of each image, and then of the picture. Device addresses are zeros.
+/// The bytes of each buffer, then of each image, and then of each picture. Device addresses are zeros.
 using Contents = std::vector<runtime::Bytes>;
 Contents contents_of(runtime::Job job);
 
-/// Of the variables that share a binding, the one that says most of what is there.
+/// Of the variables that share a binding, the one that says most of what is there. If there are none, it has no layout.
 const analyses::Resource& resource_at(const analyses::Reflection& reflection, runtime::BindPoint bind_point);
 
-struct Member {
-  uint64_t offset = 0;
-  analyses::LayoutId layout;  ///< A scalar's; none for padding.
-};
-/// The scalar that covers a byte. `path` gets its name within the whole.
-Member scalar_at(const data::Layouts& layouts, analyses::LayoutId layout, uint64_t offset, std::string* path = nullptr);
+using data::Member;
+using data::scalar_at;
 
 /// One number: a scalar of a buffer, or a channel of a texel.
 struct OutputCell {
@@ -58,7 +54,7 @@ class Outputs {
   const analyses::Reflection& reflection_;
   const runtime::Job& job_;
   std::vector<analyses::LayoutId> layouts_;  ///< For each buffer.
-  runtime::Image picture_;
+  std::vector<runtime::Image> pictures_;     ///< By location, with no texels.
 };
 
 }  // namespace tepui::verify

@@ -145,7 +145,27 @@ class StepBuilder {
 
 }  // namespace
 
-Program::Program(ir::Module flat, const runtime::Job& job, Options options) : module(std::move(flat)) {
+uint32_t Program::bound_elements(const ir::Inst& variable) const {
+  const auto number = [&](spv::Decoration which) {
+    const std::optional<ir::Words> words = module.decoration(variable, which);
+    return words ? words->front() : 0;
+  };
+  const auto found = bound_elements_.find({number(spv::Decoration::DescriptorSet), number(spv::Decoration::Binding)});
+  return found != bound_elements_.end() ? found->second : kUnsizedElementsBound;
+}
+
+Program::Program(ir::Module flat, const runtime::Job& job, Options options)
+    : checks_nans(options.checks_nans), module(std::move(flat)) {
+  const auto count_element = [&](runtime::BindPoint at) {
+    uint32_t& count = bound_elements_[{at.set, at.binding}];
+    count = std::max(count, at.element + 1);
+  };
+  for (const runtime::Buffer& buffer : job.buffers) {
+    if (buffer.bind_point) count_element(*buffer.bind_point);
+    most_elements = std::max(most_elements, static_cast<uint32_t>(buffer.bytes.size()));
+  }
+  for (const runtime::Image& image : job.images) count_element(image.bind_point);
+  for (const runtime::Sampler& sampler : job.samplers) count_element(sampler.bind_point);
   wave::check_entry_point(module, job.target ? spv::ExecutionModel::Fragment : spv::ExecutionModel::GLCompute);
   module.float_mode = ir::FloatMode::Exact;
   sees_subgroups = std::ranges::any_of(module.preamble, [](const ir::Inst& inst) {

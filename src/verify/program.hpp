@@ -11,7 +11,7 @@
 
 namespace tepui::verify {
 
-/// How many elements of a descriptor array with no size are bound.
+/// How many elements of a descriptor array with no size are bound in made-up inputs.
 constexpr uint32_t kUnsizedElementsBound = 8;
 
 /// The second literal of a TargetEffect.
@@ -27,8 +27,12 @@ enum class Effect : uint8_t {
   SubgroupBarrier,
   Fence,
   Poll,          ///< The next instruction is in a loop, and reads atomic or volatile memory.
+  UsesFloat,     ///< The operand must not be a NaN. The third literal is a FloatUse.
   KeepSpecials,  ///< The third literal says whether the next operations keep infinities, NaNs and the sign of zero.
 };
+
+/// What is done with a float, after which a NaN is past following or has had its effect.
+enum class FloatUse : uint8_t { Stores, Converts, Compares, LooksUp };
 
 /// An instruction, with its values in registers.
 struct Step {
@@ -49,6 +53,7 @@ class Program {
     bool coarse_derivatives = false;  ///< Where the shader leaves the choice open.
     bool marks_precision = false;     ///< With Effect::Relaxed and Effect::FixedPoint.
     uint32_t input_reach = 0;         ///< As in cpu::PictureOptions. No device can run a shader with another than 0.
+    bool checks_nans = false;         ///< With Effect::UsesFloat.
 
     friend auto operator<=>(const Options&, const Options&) = default;
   };
@@ -59,6 +64,12 @@ class Program {
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
+  /// How many elements of an array of descriptors with no size the job has.
+  uint32_t bound_elements(const ir::Inst& variable) const;
+
+  const bool checks_nans;
+  /// No buffer of the job has more elements, and the offsets of this many are taken not to wrap around to its start.
+  uint32_t most_elements = 4 << 20;
   ir::Module module;
   wave::Interface interface;
   std::optional<cpu::GraphicsBindings> graphics;
@@ -74,6 +85,9 @@ class Program {
   std::vector<std::pair<uint32_t, uint64_t>> constants;  ///< Registers and their bits.
   uint32_t registers = 1;                                ///< The first stands for operands that a step lacks.
   uint32_t depth = 0;
+
+ private:
+  std::map<std::pair<uint32_t, uint32_t>, uint32_t> bound_elements_;  ///< By set and binding.
 };
 
 }  // namespace tepui::verify

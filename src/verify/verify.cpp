@@ -2,15 +2,14 @@
 
 #include <algorithm>
 
-#include "ir/check_module.hpp"
 #include "passes/pipeline.hpp"
 #include "runtime/vulkan/vulkan.hpp"
 #include "support/text.hpp"
+#include "verify/chosen_inputs.hpp"
 #include "verify/comparison.hpp"
 #include "verify/float_modes.hpp"
 #include "verify/inputs.hpp"
 #include "verify/optimized_spirv.hpp"
-#include "verify/search.hpp"
 #include "verify/waits.hpp"
 
 namespace tepui::verify {
@@ -20,38 +19,8 @@ constexpr std::string_view kVerdictNames[] = {"agrees",       "rounding",     "o
                                               "race",         "out-of-range", "time-out", "unsupported",
                                               "driver-fault", "error",        "differs"};
 
-/// A shader that writes no more than this where it has no fault has only found inputs that switch it off.
-constexpr size_t kTokenWords = 4;
-
-constexpr uint32_t kPictureSide = 16, kQuadSide = 2;
 /// A device gives a fragment shader inputs from 0 to 1. The interpreter also tries these, to either side of 0.
 constexpr uint32_t kInputReaches[] = {1, 64, 16384};
-
-Verdict verdict_of(const Fault& fault) {
-  return fault.kind == Fault::Kind::Race         ? Verdict::Race
-         : fault.kind == Fault::Kind::OutOfRange ? Verdict::OutOfRange
-                                                 : Verdict::TimeOut;
-}
-
-bool reads_its_workgroup(const ir::Module& flat) {
-  const auto tells_workgroup = [&](ir::Value operand) {
-    const auto built_in = operand.is_global() ? flat.decoration(flat[operand], spv::Decoration::BuiltIn) : std::nullopt;
-    return built_in && (spv::BuiltIn(built_in->front()) == spv::BuiltIn::WorkgroupId ||
-                        spv::BuiltIn(built_in->front()) == spv::BuiltIn::GlobalInvocationId);
-  };
-  return std::ranges::any_of(flat.functions.front().code, [&](const ir::Inst& inst) {
-    return inst.op != ir::Op::DebugInfo && std::ranges::any_of(inst.operands(), tells_workgroup);
-  });
-}
-
-/// The fault that is the verdict, if the search found no inputs on which the shader does real work.
-const Trial* decisive_fault(const Search& search) {
-  size_t most_written = 0;
-  for (const Trial& trial : search.chosen) most_written = std::max(most_written, trial.written);
-  const bool is_faulty =
-      search.chosen.empty() || (most_written <= kTokenWords && 2 * search.faulty_schemes >= search.schemes);
-  return is_faulty && !search.faulty.empty() ? &search.faulty.front() : nullptr;
-}
 
 /// A Report is thrown where it ends the work early.
 class Verifier {
@@ -69,7 +38,7 @@ class Verifier {
     Report report;
     try {
       prepare();
-      for (size_t run = 0; run < inputs_.size(); ++run) compare_on(run);
+      for (size_t run = 0; run < inputs_.jobs.size(); ++run) compare_on(run);
       for (const Target& target : compared_targets()) probe(target);
       report = conclusion();
     } catch (const Report& early) {
@@ -85,87 +54,17 @@ class Verifier {
   }
 
  private:
-  // Choosing the inputs.
-
-  /// The smallest is one workgroup, or one quad of pixels.
-  std::vector<runtime::Job> make_schemes(bool is_smallest) {
-    runtime::Job shape = {.threads = 1, .timeout_seconds = settings_.timeout_seconds};
-    const uint32_t side = is_smallest ? kQuadSide : kPictureSide;
-    if (reflection_.stage == analyses::Stage::Fragment)
-      shape.target = settings_.picture.value_or(runtime::Target{side, side});
-    else if (!is_smallest)
-      shape.groups = settings_.groups.value_or(std::array{2U, reflection_.workgroup_size[1] > 1 ? 2U : 1U, 1U});
-    return make_inputs(shader_.flat(), reflection_, shape, settings_.seed);
-  }
-
-  const Program& program() { return shader_.program(schemes_.front(), {lanes_}); }
+  const Program& program() { return shader_.program(inputs_.schemes.front(), {lanes_}); }
 
   void prepare() {
-    if (reflection_.stage == analyses::Stage::Other)
-      throw Report{Verdict::Unsupported, {"only compute and fragment shaders can be run"}};
+    check_stage(reflection_);
     settings_.begin("opening the Vulkan device", Verdict::DriverFault);
     lanes_ = runtime::vulkan_subgroup_size();
-
-    settings_.begin("making inputs", Verdict::Error);
-    try {
-      // A driver cannot be stopped while it splits variables.
-      ir::check_sizes(shader_.flat(), limits::kScalarsInRegisters);
-      schemes_ = make_schemes(false);
-    } catch (const InputError& error) {
-      throw Report{Verdict::Unsupported, {error.what()}};
-    }
-    try {
-      if (lanes_ < 4 || lanes_ > 64) fail("it has no subgroups of {}", lanes_);
-      program();
-    } catch (const InputError& error) {
-      unchecked_ = format("the interpreter cannot check this shader: {}", error.what());
-      inputs_ = schemes_;
-      inputs_.resize(std::min<size_t>(inputs_.size(), settings_.runs.value_or(kUsualRuns)));
-      return;
-    }
-    choose_inputs();
-  }
-
-  Search search(const std::vector<runtime::Job>& schemes) {
-    return search_inputs(program(), reflection_, schemes, settings_.runs, settings_.seed, settings_.timeout_seconds);
-  }
-
-  /// A race between workgroups that know which they are is a bug, and no sign that the dispatch was too large.
-  bool may_want_smaller_dispatch(const Fault& fault) {
-    if (fault.kind == Fault::Kind::Endless) return false;
-    if (reflection_.stage == analyses::Stage::Fragment) return !settings_.picture;
-    return !settings_.groups && (fault.kind == Fault::Kind::OutOfRange || !reads_its_workgroup(shader_.flat()));
-  }
-
-  void try_smallest_dispatch(const Fault& fault) {
-    std::vector<runtime::Job> schemes = make_schemes(true);
-    Search smaller = search(schemes);
-    if (smaller.chosen.empty() || decisive_fault(smaller) != nullptr) return;
-    notes_.push_back(format("only {} ran, since more give a fault ({}): {}",
-                            schemes.front().target ? "2x2 pixels" : "one workgroup", name_of(verdict_of(fault)),
-                            fault.text));
-    schemes_ = std::move(schemes);
-    search_ = std::move(smaller);
-  }
-
-  void choose_inputs() {
-    search_ = search(schemes_);
-    if (const Trial* trial = decisive_fault(search_);
-        trial != nullptr && may_want_smaller_dispatch(*trial->trace.fault))
-      try_smallest_dispatch(*trial->trace.fault);
-    if (const Trial* trial = decisive_fault(search_)) {
-      subject_ = &trial->job;
-      const Fault& fault = *trial->trace.fault;
-      const bool ran_out = fault.kind == Fault::Kind::Endless && !fault.waits_at;
-      throw Report{verdict_of(fault),
-                   {ran_out ? format("after {} s, {}", settings_.timeout_seconds, fault.text) : fault.text}};
-    }
-    for (Trial& trial : search_.chosen) inputs_.push_back(std::move(trial.job));
-    for (const Trial& trial : search_.faulty)
-      notes_.push_back(format("other inputs were set aside ({}): {}", name_of(verdict_of(*trial.trace.fault)),
-                              trial.trace.fault->text));
-    // The interpreter shares its front half with the targets, so only the device can say that nothing is written.
-    if (inputs_.empty()) inputs_.push_back(schemes_.front());
+    inputs_ = choose_inputs(shader_, settings_, lanes_);
+    notes_ = inputs_.notes;
+    if (!inputs_.fault) return;
+    subject_ = &inputs_.jobs.front();
+    throw Report(*inputs_.fault);
   }
 
   // Comparing with the Vulkan device.
@@ -199,7 +98,7 @@ class Verifier {
     } catch (const InputError& error) {
       const std::optional<std::string> refusal = shader_.refusal_by(target);
       if (!refusal)
-        throw Report{unchecked_.empty() ? Verdict::Differs : Verdict::Unsupported,
+        throw Report{inputs_.unchecked.empty() ? Verdict::Differs : Verdict::Unsupported,
                      {format("{} fails where the unoptimized shader does not: {}", target.name, error.what())}};
       add_note(format("{} is left out: {}", target.name, *refusal));
       return false;
@@ -216,12 +115,12 @@ class Verifier {
 
   /// The size of the subgroups with which the interpreter stands for a target.
   uint32_t lanes_for(const Target& target) {
-    const bool size_matters = target.subgroup_size != 0 && unchecked_.empty() && program().sees_subgroups;
+    const bool size_matters = target.subgroup_size != 0 && inputs_.unchecked.empty() && program().sees_subgroups;
     return size_matters ? target.subgroup_size : lanes_;
   }
 
   void compare_on(size_t run) {
-    const runtime::Job& job = *(subject_ = &inputs_[run]);
+    const runtime::Job& job = *(subject_ = &inputs_.jobs[run]);
     const Outputs outputs(reflection_, job);
     const Contents reference = run_reference(job);
 
@@ -245,7 +144,7 @@ class Verifier {
         }
         const std::vector<uint32_t>& words = shader_.optimized_words();
         // The interpreter goes first, since it can name an access on which a driver would only crash.
-        if (unchecked_.empty()) differs_if(check_optimized(spread(lanes_), shader_.optimized()));
+        if (inputs_.unchecked.empty()) differs_if(check_optimized(spread(lanes_), shader_.optimized()));
         got = run_on_vulkan(words, "optimized", job);
       });
       if (!has_run) continue;
@@ -259,16 +158,16 @@ class Verifier {
   }
 
   void judge(const Results& results, const Evidence& evidence) {
-    if (!unchecked_.empty()) {
+    if (!inputs_.unchecked.empty()) {
       if (const std::vector<OutputCell> cells = results.outputs.differences(results.reference, results.got);
           !cells.empty())
         throw Report{Verdict::Unsupported,
-                     {unchecked_, "so nothing explains why " + describe_difference(results, cells[0])}};
+                     {inputs_.unchecked, "so nothing explains why " + describe_difference(results, cells[0])}};
       return;
     }
     std::vector<std::string> lines = comparison_.add(results, evidence);
     if (lines.empty()) return;
-    lines.push_back(format("this is run {} of --seed {}", results.run + 1, settings_.seed));
+    if (!settings_.own_inputs) lines.push_back(format("this is run {} of --seed {}", results.run + 1, settings_.seed));
     throw Report{Verdict::Differs, lines};
   }
 
@@ -281,7 +180,7 @@ class Verifier {
   // What a run on the Vulkan device cannot show.
 
   void probe(const Target& target) {
-    if (!unchecked_.empty()) return;
+    if (!inputs_.unchecked.empty()) return;
     with_target(target, [&] {
       if (program().polls) probe_waits(target);
       if (target.device == "cpu") probe_float_modes(target);
@@ -292,7 +191,7 @@ class Verifier {
   void probe_waits(const Target& target) {
     TestedShader silent = shader_.variant(without_signals(shader_.flat()));
     const uint32_t lanes = lanes_for(target);
-    for (const Wait& wait : find_waits(silent, lanes, schemes_)) {
+    for (const Wait& wait : find_waits(silent, lanes, inputs_.schemes)) {
       subject_ = wait.job;
       if (ends_on(target, silent, lanes, *wait.job))
         differs_if(format("{} does not wait: with every signal taken out of the shader its code ends, though {}",
@@ -302,8 +201,8 @@ class Verifier {
 
   void probe_float_modes(const Target& cpu) {
     Random random(settings_.seed);
-    tiny_inputs_ = with_tiny_floats(reflection_, inputs_.front(), random);
-    for (const runtime::Job* job : {&inputs_.front(), &tiny_inputs_}) {
+    tiny_inputs_ = with_tiny_floats(reflection_, inputs_.jobs.front(), random);
+    for (const runtime::Job* job : {&inputs_.jobs.front(), &tiny_inputs_}) {
       subject_ = job;
       Spread source(shader_, {lanes_for(cpu)}, *job, settings_.timeout_seconds);
       differs_if(check_float_modes(source, [&](runtime::Job copy) { return shader_.run(cpu, std::move(copy)); }));
@@ -313,7 +212,8 @@ class Verifier {
   /// Both sides are interpreted, so they choose the same levels of images from derivatives.
   void probe_wider_inputs() {
     for (const uint32_t reach : kInputReaches) {
-      for (const runtime::Job& input : std::span(inputs_).first(reach == kInputReaches[0] ? inputs_.size() : 1)) {
+      for (const runtime::Job& input :
+           std::span(inputs_.jobs).first(reach == kInputReaches[0] ? inputs_.jobs.size() : 1)) {
         subject_ = &input;
         const runtime::Job job = with_mipmaps(reflection_, input);
         Spread source(shader_, {.lanes = lanes_, .input_reach = reach}, job, settings_.timeout_seconds);
@@ -331,22 +231,23 @@ class Verifier {
       return {Verdict::Unsupported, notes_};
     }
     const auto [run, target] = comparison_.first_open.value_or(std::pair(size_t{0}, targets.front()));
-    subject_ = &inputs_[run];
+    subject_ = &inputs_.jobs[run];
     culprit_ = target;
     if (comparison_.is_empty())
       return {Verdict::NoOutput,
-              {format("on no input does it write {}, so nothing is compared",
-                      subject_->target ? "a buffer, an image or the output at location 0" : "anything")}};
+              {format("{} {}, so nothing is compared",
+                      settings_.own_inputs ? "on these inputs it does not change" : "on no input does it write",
+                      subject_->target ? "a buffer, an image or an output" : "anything")}};
 
     std::string names;
     for (const Target& each : targets) append_to_list(names, each.name);
     std::vector<std::string> lines = comparison_.remarks();
-    lines.insert(
-        lines.begin(),
-        comparison_.verdict() == Verdict::NoOutput
-            ? "every value that it writes is left open, so nothing is compared"
-            : format("{}; on {}; {}", comparison_.counts(), names,
-                     unchecked_.empty() ? format("{:.0f}% of the code ran", 100 * search_.coverage) : unchecked_));
+    lines.insert(lines.begin(),
+                 comparison_.verdict() == Verdict::NoOutput
+                     ? "every value that it writes is left open, so nothing is compared"
+                     : format("{}; on {}; {}", comparison_.counts(), names,
+                              inputs_.unchecked.empty() ? format("{:.0f}% of the code ran", 100 * inputs_.coverage)
+                                                        : inputs_.unchecked));
     lines.insert(lines.end(), notes_.begin(), notes_.end());
     return {comparison_.verdict(), lines};
   }
@@ -360,10 +261,7 @@ class Verifier {
   std::set<std::string_view> compared_;  ///< The names of those that have run.
   uint32_t lanes_ = 0;                   ///< Of the Vulkan device's subgroups.
 
-  std::string unchecked_;  ///< Why the interpreter cannot run the shader.
-  std::vector<runtime::Job> schemes_;
-  Search search_;
-  std::vector<runtime::Job> inputs_;
+  ChosenInputs inputs_;
   runtime::Job tiny_inputs_;
 
   Comparison comparison_;

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "analyses/reflection.hpp"
 #include "runtime/job.hpp"
 #include "targets/target.hpp"
 
@@ -42,6 +43,8 @@ struct Settings {
   std::optional<unsigned> runs;  ///< None leaves the number to the search.
   std::optional<std::array<uint32_t, 3>> groups;
   std::optional<runtime::Target> picture;
+  /// Where set, it gives the one set of inputs, in place of those that are made up. It gets a job with no resources.
+  std::function<runtime::Job(const analyses::Reflection&, runtime::Job shape)> own_inputs;
   double timeout_seconds = 20;
   std::string folder;  ///< Where set, gets the inputs of the run that the verdict is about.
   /// Told of each stage as it begins, and of the verdict if that stage should crash or hang.

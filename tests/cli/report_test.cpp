@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/program.hpp"
+#include "report/hills.hpp"
 
 namespace tepui::test {
 namespace {
@@ -82,6 +83,35 @@ TEST_F(ReportCommand, PutsThePeakOnItsLineWithTheVariablesLiveThere) {
     EXPECT_TRUE(contains(peak, "inlined at a.comp:11 in main"));
     for (const char* holder : {"4  seed\n", "4  low\n", "4  kept (main)\n"}) EXPECT_TRUE(contains(peak, holder));
   }
+}
+
+TEST(Hills, AreTopsWithARealDipBetweenThem) {
+  const std::vector<uint32_t> pressure = {2, 20, 18, 20, 19, 5, 12, 12, 3, 40, 36, 39, 30, 35, 0};
+  EXPECT_EQ(report::hill_tops(pressure), (std::vector<size_t>{9, 13, 1, 6}));
+  EXPECT_EQ(report::hill_tops({}), std::vector<size_t>());
+}
+
+TEST_F(ReportCommand, ListsEachHillOnceAndSaysWhoseTheFiguresAre) {
+  write("b.comp", R"(#version 450
+    layout(local_size_x = 64) in;
+    layout(binding = 0) buffer Data { uint rounds; mat4 m[]; };
+    void main() {
+      uint id = gl_GlobalInvocationID.x;
+      mat4 a = m[id], b = m[id + 64];
+      for (uint i = 0; i < rounds; ++i) { a = a * b; b = b * a; }
+      m[id] = a;
+      barrier();
+      mat4 c = m[id ^ 1];
+      for (uint i = 0; i < rounds; ++i) c = c * 2 + transpose(c);
+      m[id + 128] = c;
+    })");
+  const std::string text = output_of("report b.comp");
+  const std::string hills = text.substr(0, text.find("Peak pressure on SGPRs"));
+  EXPECT_TRUE(contains(hills, "b.comp:7 in main"));
+  EXPECT_TRUE(contains(hills, "b.comp:11 in main"));
+  for (const char* slope : {"b.comp:6 in main", "b.comp:8 in main"})
+    EXPECT_EQ(hills.find(slope), std::string::npos) << hills;
+  EXPECT_TRUE(contains(text, "Tepui's own code, and not a driver's"));
 }
 
 TEST_F(ReportCommand, GivesEachLoopsFate) {

@@ -21,6 +21,7 @@ COMMAND = re.compile(r" +(\$ )?((?:build/)?tepui [a-z-].*|cc .*)")
 SYNOPSIS = re.compile(r"tepui \w+ (\[|[A-Z]{3,}\b)")
 READERS_FILES = """
     mkdir shaders && cp examples/*.comp examples/lighting.frag shaders
+    cp saxpy.comp old.comp
     tepui compile collatz.comp -O0 -o shader.spv
     tepui compile collatz.comp -t gfx1030 --stats old.jsonl && cp old.jsonl new.jsonl
     tepui run lighting.frag --size 640x480 --set position=0,0,1 --set tint=1,1,1 -o in.png

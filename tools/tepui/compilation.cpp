@@ -151,6 +151,8 @@ void ShaderSettings::add_options(Command& command) {
       {'g', nullptr, "", "give text input debug information", [&](Text) { source.debug_info = true; }},
       {0, "relaxed", "", "accept OpenGL's loose uniforms; assign missing bindings and locations",
        [&](Text) { source.relaxed = true; }},
+      {0, "common", "FILE", "the Common tab of a Shadertoy-style file",
+       [&](Text text) { source.shadertoy_common = text; }},
       {0, "validate", "", "check SPIR-V input and output with SPIRV-Tools", [&](Text) { source.validate = true; }},
       heading("HLSL"),
       for_hlsl("hlsl-version", "YEAR", "2018, 2021 (the default) or 202x",

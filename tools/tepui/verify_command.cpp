@@ -7,11 +7,13 @@
 #include "commands.hpp"
 #include "compilation.hpp"
 #include "dispatch_options.hpp"
+#include "input_options.hpp"
 #include "support/error.hpp"
 #include "support/system/cores.hpp"
 #include "support/system/files.hpp"
 #include "support/text.hpp"
 #include "verify/children.hpp"
+#include "verify/rewrite.hpp"
 #include "verify/verify.hpp"
 
 namespace tepui::cli {
@@ -22,7 +24,8 @@ using Text = const std::string&;
 
 constexpr std::string_view kUsage = R"(Usage: tepui verify SHADER... [options]
 
-Runs each compute or fragment shader as it is on the Vulkan device, and through Tepui's targets, on seeded inputs.
+Runs each compute or fragment shader as it is on the Vulkan device, and through Tepui's targets, on seeded inputs
+or on your own. With --against, it compares the shader with an older one instead.
 Each gets a verdict, and the worst gives the exit status:
   0  agrees, rounding, open: the results are right
   3  no-output, race, out-of-range, time-out: the shader gave nothing to compare
@@ -31,6 +34,8 @@ Each gets a verdict, and the worst gives the exit status:
 constexpr std::string_view kExamples = R"(  tepui verify blur.comp
   tepui verify shaders/s*.comp --on vulkan --runs 10
   tepui verify blur.comp --groups 2,2 --spec RADIUS=1 --seed 7 --save-inputs failed
+  tepui verify saxpy.comp --groups 4 --set a=2 --bind x=x.npy --zeros y=256
+  tepui verify saxpy.comp --against old.comp
 )";
 
 /// Compiling is not within the time of a run.
@@ -38,7 +43,11 @@ constexpr double kSecondsToCompile = 60;
 
 struct Settings : ShaderSettings {
   verify::Settings verify = {.targets = {std::begin(verify::kTargets), std::end(verify::kTargets)}};
+  InputOptions inputs;
   std::string folder;
+  std::string old_shader;
+  std::optional<std::array<uint32_t, 3>> old_groups;
+  bool names_targets = false;
   unsigned jobs = available_cores();
 };
 
@@ -60,7 +69,14 @@ std::vector<std::string> parse(Arguments arguments, Settings& settings) {
       kUsage,
       kExamples,
       {{0, "on", "LIST", "any of vulkan, cpu, gfx1030, wave32 and wave64 (default: all)",
-        [&](Text text) { verify.targets = parse_targets(text); }},
+        [&](Text text) {
+          verify.targets = parse_targets(text);
+          settings.names_targets = true;
+        }},
+       {0, "against", "OLD", "compare with the shader OLD, which it rewrites, and not with the targets",
+        [&](Text text) { settings.old_shader = text; }},
+       {0, "old-groups", "X[,Y[,Z]]", "how many workgroups OLD runs, if not as many as --groups",
+        [&](Text text) { settings.old_groups = parse_groups(text); }},
        {0, "seed", "N", "make other inputs (default 1)", [&](Text text) { verify.seed = parse_count(text, 0); }},
        {0, "runs", "N", "compare on up to N sets of inputs (default 3 to 12)",
         [&](Text text) { verify.runs = parse_count(text); }},
@@ -74,11 +90,19 @@ std::vector<std::string> parse(Arguments arguments, Settings& settings) {
         [&](Text text) { settings.folder = text; }},
        {'j', "jobs", "N", "verify N shaders at a time (default: one on each core)",
         [&](Text text) { settings.jobs = parse_count(text); }}}};
+  settings.inputs.add_options(command);
   settings.add_options(command);
   std::erase_if(command.options,
                 [](const Option& option) { return option.name != nullptr && option.name == std::string_view("wave"); });
   std::vector<std::string> paths = command.parse(arguments);
   if (paths.empty()) usage_error("verify needs a shader");
+  if (!settings.old_shader.empty() && settings.names_targets)
+    usage_error("--against interprets both shaders, so it takes no --on");
+  if (settings.old_groups && (settings.old_shader.empty() || !verify.groups))
+    usage_error("--old-groups needs --against and --groups");
+  if (!settings.inputs.is_empty() && (verify.runs || !settings.folder.empty()))
+    usage_error("--runs and --save-inputs are for inputs that verify makes, and not for your own");
+  settings.inputs.declare_channels(settings.source);
   settings.source.debug_info = true;  // For the lines of races and bad indices.
   return paths;
 }
@@ -101,6 +125,7 @@ std::string run_command_for(Text path, const Settings& settings, const std::vect
   for (Text define : settings.source.defines) add("-D", define);
   for (Text folder : settings.source.include_folders) add("-I", folder);
   for (const Assignment& each : settings.specializations) add("--spec", each.name + "=" + each.value);
+  add("--common", settings.source.shadertoy_common);
   add("-x", settings.source.language);
   add("--stage", settings.source.stage);
   add("-e", settings.source.entry);
@@ -114,21 +139,46 @@ std::string run_command_for(Text path, const Settings& settings, const std::vect
 /// crashing.
 std::string message_of(Verdict verdict, Text text) { return static_cast<char>('a' + static_cast<int>(verdict)) + text; }
 
+/// Reads a shader, and gives what `work` makes of it, or the verdict on an error.
+verify::Report report_on(
+    Text path, const Settings& settings,
+    const std::function<verify::Report(const input::Input&, ir::Module&, const targets::Options&)>& work) {
+  verify::Report report;
+  const Compilation compilation(path, settings,
+                                [&](const input::Input& input, ir::Module& module, const targets::Options& options) {
+                                  report = work(input, module, options);
+                                });
+  print_message(compilation.messages);
+  return compilation.error ? verify::Report{Verdict::Error, {"see the message on standard error"}} : report;
+}
+
 void verify_shader(Text path, Text folder, const Settings& settings, const verify::Send& send) {
   verify::Settings own = settings.verify;
   own.folder = folder;
   own.begin = [&](Text stage, Verdict verdict) { send(message_of(verdict, stage)); };
   own.begin("reading the shader", Verdict::Error);
-  verify::Report report;
-  const Compilation compilation(path, settings,
-                                [&](const input::Input& input, ir::Module& module, const targets::Options& options) {
-                                  report = verify::verify(input::unoptimized_words(input), module, options, own);
-                                });
-  print_message(compilation.messages);
-  if (compilation.error) report = {Verdict::Error, {"see the message on standard error"}};
+  if (!settings.inputs.is_empty()) {
+    own.own_inputs = [&](const analyses::Reflection& reflection, runtime::Job shape) {
+      data::Workspace workspace(reflection, std::move(shape));
+      settings.inputs.fill(workspace);
+      runtime::Job job = workspace.complete_job();
+      for (Text warning : workspace.warnings()) print_message(format("{}: warning: {}\n", path, warning));
+      return job;
+    };
+  }
+  verify::Report report =
+      report_on(path, settings, [&](const input::Input& input, ir::Module& module, const targets::Options& options) {
+        if (settings.old_shader.empty()) return verify::verify(input::unoptimized_words(input), module, options, own);
+        return report_on(settings.old_shader, settings,
+                         [&](const input::Input&, ir::Module& old, const targets::Options& old_options) {
+                           return verify::compare_rewrite(
+                               {.module = old, .options = old_options, .groups = settings.old_groups}, module, options,
+                               own);
+                         });
+      });
   if (!report.run_options.empty())
     report.lines.push_back(run_command_for(path, settings, report.run_options));
-  else if (report.verdict == Verdict::Differs)
+  else if (report.verdict == Verdict::Differs && settings.inputs.is_empty())
     report.lines.emplace_back("--save-inputs DIR keeps these inputs for `tepui run`");
   std::string text;
   for (Text line : report.lines) text += (text.empty() ? "" : "\n  ") + line;
