@@ -79,7 +79,7 @@ TEST_F(ReportCommand, PutsThePeakOnItsLineWithTheVariablesLiveThere) {
     const std::string text = output_of(format("report a.comp -t {}", target));
     const size_t start = text.find("Peak pressure");
     const std::string peak = text.substr(start, text.find("Peak pressure", start + 1) - start);
-    EXPECT_TRUE(contains(peak, "<i>noise&.glsl:5 in layers:  low = low * high.yzwx + seed;"));
+    EXPECT_TRUE(contains(peak, "<i>noise&.glsl:3 in layers:  vec4 low = sin(seed), high = cos(seed * 3.0);"));
     EXPECT_TRUE(contains(peak, "inlined at a.comp:11 in main"));
     for (const char* holder : {"4  seed\n", "4  low\n", "4  kept (main)\n"}) EXPECT_TRUE(contains(peak, holder));
   }
@@ -160,7 +160,8 @@ TEST_F(ReportCommand, SaysWhatLimitsOccupancy) {
 TEST_F(ReportCommand, ReadsSpirvWithAndWithoutLines) {
   output_of("compile a.comp -O0 -g -o lines.spv");
   output_of("compile a.comp -O0 -o bare.spv");
-  EXPECT_TRUE(contains(output_of("report lines.spv"), "<i>noise&.glsl:5 in layers:  low = low * high.yzwx + seed;"));
+  EXPECT_TRUE(contains(output_of("report lines.spv"),
+                       "<i>noise&.glsl:3 in layers:  vec4 low = sin(seed), high = cos(seed * 3.0);"));
   const std::string bare = output_of("report bare.spv");
   for (const char* part : {"4  kept (main)\n", "inlined at IR:", "3 trips, unrolled", "glslang -g"})
     EXPECT_TRUE(contains(bare, part));
