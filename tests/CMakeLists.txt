@@ -54,7 +54,8 @@ add_test(NAME core.links_and_optimizes_alone COMMAND core_alone)
 add_dependencies(cli_tests tepui)
 find_library(TEPUI_VALIDATION_LAYER VkLayer_khronos_validation REQUIRED)
 cmake_path(GET TEPUI_VALIDATION_LAYER PARENT_PATH layer_folder)
-target_compile_definitions(cli_tests PRIVATE
+find_program(TEPUI_SPIRV_OPT spirv-opt REQUIRED)
+target_compile_definitions(cli_tests PRIVATE TEPUI_SPIRV_OPT="${TEPUI_SPIRV_OPT}"
   TEPUI_PROGRAM="$<TARGET_FILE:tepui>" TEPUI_VALIDATION_LAYER_FOLDER="${layer_folder}")
 
 # Tepui's own driver, behind the real loader and the validation layer.

@@ -160,6 +160,11 @@ const TepuiResult* tepui_shader_run(const TepuiShader* shader, const TepuiDispat
                                     const TepuiCompileOptions* options);
 const TepuiKernel* tepui_shader_kernel(const TepuiShader* shader, const TepuiCompileOptions* options);
 
+/* Compiles the stages of one graphics pipeline together, and gives each a result, which the caller frees. After an
+ * error, all the results have it. */
+void tepui_shaders_link(const TepuiShader* const* stages, size_t count, const TepuiCompileOptions* options,
+                        const TepuiResult** results);
+
 /* Runs on the caller's memory, with no copy, from any threads. A kernel that did not compile gives its error again. */
 const TepuiResult* tepui_kernel_dispatch(const TepuiKernel* kernel, const TepuiDispatch* dispatch);
 

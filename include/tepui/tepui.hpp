@@ -127,6 +127,9 @@ class Shader {
   /// All that the shader declares, used or not. An open specialization constant counts with its default in sizes.
   Result<Interface> reflect(const CompileOptions& options = {}) const;
   Result<Compiled> compile(const CompileOptions& options = {}) const;
+  /// Compiles all the stages of one graphics pipeline together, and gives their outputs in the order of `stages`. What
+  /// the next stage never reads goes, and constants and duplicates are passed through.
+  static Result<std::vector<Compiled>> link(std::span<const Shader> stages, const CompileOptions& options = {});
   /// Compiles for the dispatch's device, whatever the target in `options`, and runs.
   Result<Finished> run(const Dispatch& dispatch, const CompileOptions& options = {}) const;
   /// Compiles for the CPU, whatever the target in `options`, to be dispatched many times.

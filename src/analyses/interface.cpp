@@ -179,8 +179,9 @@ class TypeDescriber {
       result.name = ir::name_of(inst.op);
       return;
     }
-    result.bits = 8 * scalar.bytes;
+    result.bits = inst.op == Op::TypeBool ? 8 * scalar.bytes : inst.literal(0);
     result.name = name_of(scalar, result.rows, result.columns);
+    if (inst.op == Op::TypeFloat && inst.literal_count > 1) result.name += format(" in encoding {}", inst.literal(1));
   }
 
   const ir::Module& module_;

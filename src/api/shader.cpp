@@ -8,6 +8,7 @@
 #include "data/workspace.hpp"
 #include "frontend/frontend.hpp"
 #include "input/input.hpp"
+#include "passes/link_stages.hpp"
 #include "runtime/devices.hpp"
 #include "support/error.hpp"
 #include "support/limits.hpp"
@@ -170,6 +171,33 @@ Result<Compiled> Shader::compile(const CompileOptions& options) const {
     return compiled;
   } catch (...) {
     return input::current_error(state_->name, state_->input);
+  }
+}
+
+Result<std::vector<Compiled>> Shader::link(std::span<const Shader> stages, const CompileOptions& options) {
+  if (stages.size() < 2) return Error{"error: linking takes at least two stages"};
+  const IeeeFloatModes float_modes;
+  const State* current = stages.front().state_.get();
+  try {
+    if (options.target != Target::Spirv) fail("stages are linked only for SPIR-V output");
+    std::vector<ir::Module> modules(stages.size());
+    std::vector<passes::StageToLink> linked;
+    for (size_t index = 0; index < stages.size(); ++index) {
+      const State& state = *stages[index].state_;
+      modules[index] = state.module;
+      linked.push_back({state.name, &modules[index], target_options(options, state.source).passes});
+    }
+    passes::link_stages(linked);
+
+    std::vector<Compiled> outputs;
+    for (size_t index = 0; index < stages.size(); ++index) {
+      current = stages[index].state_.get();
+      outputs.push_back(input::compile(current->input, modules[index], targets::named("spirv"),
+                                       target_options(options, current->source)));
+    }
+    return outputs;
+  } catch (...) {
+    return input::current_error(current->name, current->input);
   }
 }
 

@@ -207,6 +207,17 @@ const TepuiResult* result_from(const TepuiShader* shader, Action action) {
   return shader == &kNoShader ? &kNoResult : result_from(static_cast<const OwnedShader*>(shader)->shader, action);
 }
 
+Result<std::vector<Compiled>> linked(std::span<const TepuiShader* const> stages, const TepuiCompileOptions* options) {
+  std::vector<Shader> shaders;
+  for (const TepuiShader* stage : stages) {
+    if (stage == &kNoShader) throw std::bad_alloc();
+    const Result<Shader>& read = static_cast<const OwnedShader*>(stage)->shader;
+    if (!read) return read.error();
+    shaders.push_back(*read);
+  }
+  return Shader::link(shaders, converted(options));
+}
+
 }  // namespace
 
 extern "C" {
@@ -248,6 +259,18 @@ const TepuiKernel* tepui_shader_kernel(const TepuiShader* shader, const TepuiCom
     return new OwnedKernel(read ? read->kernel(converted(options)) : read.error());
   } catch (const std::bad_alloc&) {
     return &kNoKernel;
+  }
+}
+
+void tepui_shaders_link(const TepuiShader* const* stages, size_t count, const TepuiCompileOptions* options,
+                        const TepuiResult** results) {
+  try {
+    const Result<std::vector<Compiled>> outputs = linked({stages, count}, options);
+    for (size_t index = 0; index < count; ++index)
+      results[index] =
+          result_from(outputs, [&](const std::vector<Compiled>& all) { return Result<Compiled>(all[index]); });
+  } catch (const std::bad_alloc&) {
+    std::fill_n(results, count, &kNoResult);
   }
 }
 

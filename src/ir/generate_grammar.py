@@ -12,6 +12,13 @@ PLAIN_KINDS = {"Id": 0, "Literal": 1, "String": 2, "NestedOpcode": 3}
 QUANTIFIERS = {None: "One", "?": "Optional", "*": "Any"}
 ALL = 255
 
+# What glslang writes and the packaged headers do not have yet.
+NEWER_INSTRUCTIONS: list[Json] = [
+    {"opname": "OpBitcastExtractEXT", "opcode": 4195,
+     "operands": [{"kind": "IdResultType"}, {"kind": "IdResult"}, {"kind": "IdRef"}, {"kind": "IdRef"}]}]
+NEWER_ENUMERANTS: dict[str, Json] = {
+    "TensorAddressingOperands": {"enumerant": "DecodeVectorFunc", "value": 4, "parameters": [{"kind": "IdRef"}]}}
+
 
 @dataclass
 class Opcode:
@@ -140,7 +147,10 @@ def main(grammars: Path, out: Path) -> None:
 
     core = load("spirv.core")
     table = read_table(Path(__file__).with_name("opcodes.txt"))
-    add_grammar(table, "Core", core["instructions"])
+    add_grammar(table, "Core", core["instructions"] + NEWER_INSTRUCTIONS)
+    for kind in core["operand_kinds"]:
+        if kind["kind"] in NEWER_ENUMERANTS:
+            kind["enumerants"].append(NEWER_ENUMERANTS[kind["kind"]])
     add_grammar(table, "Glsl", load("extinst.glsl.std.450")["instructions"])
     opcodes = list(table.values())
     tables = Tables(core["operand_kinds"])

@@ -1,8 +1,8 @@
 // Removes the capabilities that nothing in the module needs any more, and the extensions that were only for those. A
 // device refuses a module for a capability that it lacks, and one HLSL file often serves many devices.
 //
-// It knows the capabilities of types, instructions and built-in variables that HLSL has. Any other stays, and so does
-// each that an execution mode or the addressing model needs. Linear.
+// It knows the capabilities of types, instructions and built-in variables that HLSL has, and a few of GLSL's. Any
+// other stays, and so does each that an execution mode or the addressing model needs. Linear.
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -26,6 +26,7 @@ constexpr std::string_view kNarrowStorage = "SPV_KHR_16bit_storage";
 constexpr Trimmable kTrimmable[] = {
     {Cap::Float16},
     {Cap::Float64},
+    {Cap::Int8},
     {Cap::Int16},
     {Cap::Int64},
     {Cap::Int64Atomics, "", Cap::Int64},
@@ -65,6 +66,8 @@ constexpr Trimmable kTrimmable[] = {
     {Cap::GroupNonUniformVote, "", Cap::GroupNonUniform},
     {Cap::GroupNonUniformBallot, "", Cap::GroupNonUniform},
     {Cap::GroupNonUniformShuffle, "", Cap::GroupNonUniform},
+    {Cap::GroupNonUniformShuffleRelative, "", Cap::GroupNonUniform},
+    {Cap::GroupNonUniformClustered, "", Cap::GroupNonUniform},
     {Cap::GroupNonUniformQuad, "", Cap::GroupNonUniform},
     {Cap::GroupNonUniformArithmetic, "", Cap::GroupNonUniform},
     {Cap::DerivativeControl},
@@ -103,6 +106,8 @@ constexpr NamedNeed kNamedNeeds[] = {
     {"SubgroupLe", Cap::GroupNonUniformBallot},
     {"SubgroupLt", Cap::GroupNonUniformBallot},
     {"NonUniformShuffle", Cap::GroupNonUniformShuffle},
+    {"ShuffleUp", Cap::GroupNonUniformShuffleRelative},
+    {"ShuffleDown", Cap::GroupNonUniformShuffleRelative},
     {"NonUniformQuad", Cap::GroupNonUniformQuad},
     {"NonUniformIAdd", Cap::GroupNonUniformArithmetic},
     {"NonUniformIMul", Cap::GroupNonUniformArithmetic},
@@ -120,7 +125,7 @@ constexpr NamedNeed kNamedNeeds[] = {
     {"RayQuery", Cap::RayQueryKHR},
     {"AccelerationStructure", Cap::RayQueryKHR},
     {"RayQuery", Cap::RayTraversalPrimitiveCullingKHR},
-    {"TraceRay", Cap::RayTraversalPrimitiveCullingKHR},
+    {"Trace", Cap::RayTraversalPrimitiveCullingKHR},
     {"PrimitiveId", Cap::Geometry},
     {"Layer", Cap::Geometry},
     {"ViewportIndex", Cap::MultiViewport},
@@ -173,10 +178,14 @@ class CapabilityNeeds {
     if (inst.op == ir::Op::TypeInt || inst.op == ir::Op::TypeFloat) {
       const bool is_float = inst.op == ir::Op::TypeFloat;
       holds_narrow_[global.index()] = inst.literal(0) == 16;
+      if (inst.literal(0) == 8 && !is_float) add({Cap::Int8});
       if (inst.literal(0) == 16) add({is_float ? Cap::Float16 : Cap::Int16});
       if (inst.literal(0) == 64) add({is_float ? Cap::Float64 : Cap::Int64});
     } else if (inst.op == ir::Op::TypePointer) {
       visit_pointer(as_type(global));
+    } else if (inst.op == ir::Op::TypeUntypedPointerKHR) {  // It may point to anything.
+      add({Cap::StorageBuffer16BitAccess, Cap::UniformAndStorageBuffer16BitAccess, Cap::StoragePushConstant16,
+           Cap::RuntimeDescriptorArray});
     } else if (inst.op == ir::Op::TypeImage) {
       visit_image(inst);
     } else if (is(inst.op, ir::Trait::DeclaresType)) {
@@ -237,6 +246,9 @@ class CapabilityNeeds {
       const ir::Type target = module_.pointee(ir::definition(module_, code, inst.operand(0)).type);
       if (!target || module_.shape(target).bits == 64) add({Cap::Int64Atomics});
     }
+    if (name.starts_with("GroupNonUniform") && inst.literal_count != 0 &&
+        spv::GroupOperation(inst.literal(0)) == spv::GroupOperation::ClusteredReduce)
+      add({Cap::GroupNonUniformClustered});
     if (!name.starts_with("Image")) return;
     if (has_formatless_image_ && name.ends_with("Read")) add({Cap::StorageImageReadWithoutFormat});
     if (has_formatless_image_ && inst.op == ir::Op::ImageWrite) add({Cap::StorageImageWriteWithoutFormat});
@@ -256,6 +268,7 @@ class CapabilityNeeds {
 }  // namespace
 
 void trim_capabilities(ir::Module& module) {
+  if (module.has_capability(Cap::Linkage)) return;  // The other modules may need them.
   const CapabilityNeeds needs(module);
   std::set<Cap> unneeded, implied;
   std::set<std::string_view> released_extensions, kept_extensions;

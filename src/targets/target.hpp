@@ -21,6 +21,9 @@ struct Options {
   std::string validate_for;
   /// For SPIR-V: whether a block that is left early may be a switch with only a default. If not, it is a loop.
   bool caseless_switches = true;
+  /// For SPIR-V: capabilities that nothing needs go, as they always do from optimized HLSL.
+  bool trims_capabilities = false;
+  bool canonical_ids = false;  ///< For SPIR-V: see writer/canonical_ids.hpp.
   // For x86-64:
   uint32_t lanes = 0;                   ///< 8 or 16, or 0 to choose.
   std::string symbol = "tepui_shader";  ///< The name of the object's function.

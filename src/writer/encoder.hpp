@@ -14,7 +14,7 @@ void put(Section& section, spv::Op opcode, ir::Words operands);
 
 class Encoder {
  public:
-  explicit Encoder(const ir::Module& module) : module_(module) {}
+  Encoder(const ir::Module& module, Id first_id) : module_(module), bound_(first_id) {}
 
   Section imports, names, annotations;
 
@@ -41,7 +41,7 @@ class Encoder {
 
   const ir::Module& module_;
   std::vector<Id> global_ids_, ids_;
-  Id bound_ = 1, glsl_set_ = 0;
+  Id bound_, glsl_set_ = 0;
 };
 
 }  // namespace tepui::writer

@@ -16,7 +16,8 @@ constexpr uint32_t kGenerator = 0;  // the number for tools that have not regist
 
 class ModuleWriter {
  public:
-  ModuleWriter(ir::Module& module, ScopeForm form) : module_(module), scope_form_(form), encoder_(module) {}
+  ModuleWriter(ir::Module& module, ScopeForm form, Id first_id)
+      : module_(module), scope_form_(form), encoder_(module, first_id) {}
 
   Binary write() {
     Binary binary;
@@ -166,6 +167,8 @@ class ModuleWriter {
 
 }  // namespace
 
-Binary write(ir::Module& module, ScopeForm form) { return ModuleWriter(module, form).write(); }
+Binary write(ir::Module& module, ScopeForm form, uint32_t first_id) {
+  return ModuleWriter(module, form, first_id).write();
+}
 
 }  // namespace tepui::writer

@@ -15,6 +15,6 @@ struct Binary {
 };
 
 /// Changes the module where SPIR-V cannot express its exits.
-Binary write(ir::Module& module, ScopeForm form = ScopeForm::Switch);
+Binary write(ir::Module& module, ScopeForm form = ScopeForm::Switch, uint32_t first_id = 1);
 
 }  // namespace tepui::writer

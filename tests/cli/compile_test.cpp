@@ -336,7 +336,7 @@ TEST_F(Opt, AnswersToTheNameSpirvOptInAPipe) {
 }
 
 TEST_F(Opt, RefusesWhatItWouldOtherwiseIgnore) {
-  EXPECT_TRUE(fails("opt --descriptor-scalar-replacement a.spv -o out.spv", "--descriptor-scalar-replacement is not"));
+  EXPECT_TRUE(fails("opt --graphics-robust-access a.spv -o out.spv", "--graphics-robust-access is not"));
   EXPECT_TRUE(fails("opt --faster a.spv -o out.spv", "unknown flag --faster", 2));
   EXPECT_TRUE(fails("opt -O a.comp -o out.spv", "not SPIR-V"));
   EXPECT_FALSE(has("out.spv"));

@@ -73,6 +73,22 @@ TEST_F(Glslc, CountsMessagesAndGoesOn) {
   EXPECT_FALSE(has("a.spv"));
 }
 
+// A build asks whether an extension is there, and then relies on it.
+TEST_F(Glslc, TakesExtensionsThatAreNewerThanTheGrammar) {
+  write("a.comp", R"(#version 450
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+#ifdef GL_EXT_float_e2m1
+#extension GL_EXT_float_e2m1 : require
+layout(binding = 0) buffer Data { uint packed; float x; };
+void main() { x = float(bitcastExtractfe2m1EXT(uint8_t(packed), 4u)); }
+#else
+void main() {}
+#endif
+)");
+  output_of("glslc -O --target-env=vulkan1.3 a.comp");
+  EXPECT_TRUE(has("a.spv"));
+}
+
 TEST_F(Glslc, RefusesByName) {
   write("a.comp", kEmptyMain);
   write("a.hlsl", "void main() {}");

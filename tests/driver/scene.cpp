@@ -1,6 +1,9 @@
 #include "driver/scene.hpp"
 
+#include <cstring>
+
 #include "frontend/frontend.hpp"
+#include "tepui/tepui.hpp"
 
 namespace tepui::test {
 namespace {
@@ -13,16 +16,46 @@ layout(push_constant) uniform Push { uint pushed; };
 vec4 pixel(int x, float depth) { return vec4((x + 0.5) / 2 - 1, 0, depth, 1); }
 )";
 
-VkPipelineShaderStageCreateInfo scene_stage(TestDevice& device, VkShaderStageFlagBits stage, const std::string& glsl) {
-  const char* name = stage == VK_SHADER_STAGE_VERTEX_BIT ? "test.vert" : "test.frag";
-  const WordList spirv = frontend::compile_source(kSceneHeader + glsl, name).words;
-  return {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-          .stage = stage,
-          .module = device.create(vkCreateShaderModule, vkDestroyShaderModule,
-                                  {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                   .codeSize = std::span(spirv).size_bytes(),
-                                   .pCode = spirv.data()}),
-          .pName = "main"};
+struct SceneSource {
+  VkShaderStageFlagBits stage;
+  std::string name, glsl;
+};
+
+std::vector<WordList> linked_words(std::span<const SceneSource> sources) {
+  std::vector<Shader> shaders;
+  for (const SceneSource& source : sources) shaders.push_back(*Shader::from_memory(source.glsl, source.name));
+  const Result<std::vector<Compiled>> linked = Shader::link(shaders);
+  if (!linked) fail("{}", linked.error().message);
+  std::vector<WordList> modules;
+  for (const Compiled& stage : *linked) {
+    WordList& words = modules.emplace_back(stage.output.size() / sizeof(uint32_t));
+    std::memcpy(words.data(), stage.output.data(), stage.output.size());
+  }
+  return modules;
+}
+
+std::vector<VkPipelineShaderStageCreateInfo> scene_stages(TestDevice& device, const DrawingRecipe& recipe) {
+  const std::string header = kSceneHeader;
+  std::vector<SceneSource> sources = {{VK_SHADER_STAGE_VERTEX_BIT, "test.vert", header + recipe.vertex},
+                                      {VK_SHADER_STAGE_FRAGMENT_BIT, "test.frag",
+                                       header + "layout(location = 0) out uint colour;\n" + recipe.fragment}};
+  if (!recipe.geometry.empty())
+    sources.push_back({VK_SHADER_STAGE_GEOMETRY_BIT, "test.geom", header + recipe.geometry});
+  const std::vector<WordList> modules = recipe.is_linked ? linked_words(sources) : std::vector<WordList>();
+
+  std::vector<VkPipelineShaderStageCreateInfo> stages;
+  for (const SceneSource& source : sources) {
+    const WordList spirv =
+        recipe.is_linked ? modules[stages.size()] : frontend::compile_source(source.glsl, source.name).words;
+    stages.push_back({.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                      .stage = source.stage,
+                      .module = device.create(vkCreateShaderModule, vkDestroyShaderModule,
+                                              {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                               .codeSize = std::span(spirv).size_bytes(),
+                                               .pCode = spirv.data()}),
+                      .pName = "main"});
+  }
+  return stages;
 }
 
 VkResult create_one_graphics_pipeline(VkDevice device, const VkGraphicsPipelineCreateInfo* info,
@@ -58,9 +91,7 @@ Texture Scene::colour_target(uint32_t layers, VkSampleCountFlagBits samples) {
 }
 
 VkPipeline Scene::pipeline(const DrawingRecipe& recipe) {
-  const VkPipelineShaderStageCreateInfo stages[] = {
-      scene_stage(device, VK_SHADER_STAGE_VERTEX_BIT, recipe.vertex),
-      scene_stage(device, VK_SHADER_STAGE_FRAGMENT_BIT, "layout(location = 0) out uint colour;\n" + recipe.fragment)};
+  const std::vector<VkPipelineShaderStageCreateInfo> stages = scene_stages(device, recipe);
   const VkPipelineVertexInputStateCreateInfo input = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
       .vertexBindingDescriptionCount = static_cast<uint32_t>(recipe.bindings.size()),
@@ -103,8 +134,8 @@ VkPipeline Scene::pipeline(const DrawingRecipe& recipe) {
   return device.create(create_one_graphics_pipeline, vkDestroyPipeline,
                        {.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
                         .pNext = &rendering,
-                        .stageCount = std::size(stages),
-                        .pStages = stages,
+                        .stageCount = static_cast<uint32_t>(stages.size()),
+                        .pStages = stages.data(),
                         .pVertexInputState = &input,
                         .pInputAssemblyState = &assembly,
                         .pViewportState = &viewports,

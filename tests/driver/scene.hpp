@@ -24,6 +24,8 @@ struct DrawingRecipe {
   uint32_t view_mask = 0;
   VkRenderPass pass = VK_NULL_HANDLE;  ///< Null for dynamic rendering.
   uint32_t subpass = 0;
+  std::string geometry;    ///< Empty for none.
+  bool is_linked = false;  ///< By Shader::link.
 };
 
 /// Its colours are VK_FORMAT_R32_UINT. Its one set has an input attachment, and its push constant is one word.

@@ -6,6 +6,7 @@
 namespace tepui::cli {
 
 ExitStatus compile_command(Arguments arguments);
+ExitStatus link_command(Arguments arguments);
 ExitStatus run_command(Arguments arguments);
 ExitStatus verify_command(Arguments arguments);
 ExitStatus report_command(Arguments arguments);

@@ -220,12 +220,6 @@ void check_output_names(std::span<Task> tasks, const Settings& settings) {
   }
 }
 
-void make_folder(const std::filesystem::path& path) {
-  std::error_code error;
-  std::filesystem::create_directories(path, error);
-  if (error) fail("cannot create the folder {}: {}", path.native(), error.message());
-}
-
 /// Only -o may replace the input, since there the user has said so, and only SPIR-V with the same form of SPIR-V.
 void check_output(const Task& task, const input::Input& input, const Settings& settings) {
   if (task.rival != nullptr && task.rival->input.path != task.input.path)
@@ -246,7 +240,7 @@ void write_outputs(Task& task, const Settings& settings) {
   if (!settings.depfile.empty()) task.dependencies = dependency_rule(task.output, task.input.path, task.included_files);
   std::vector<OutputFile> files = {{task.output, task.compiled.output}};
   if (!task.header_file.empty()) files.push_back({task.header_file, task.header});
-  if (task.input.in_folder) make_folder(std::filesystem::path(task.output).parent_path());
+  if (task.input.in_folder) make_folder(std::filesystem::path(task.output).parent_path().string());
   write_files(files);
   task.is_written = true;
   std::string().swap(task.compiled.output);

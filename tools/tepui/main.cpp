@@ -22,6 +22,7 @@ struct CommandInfo {
 /// The help and the manual page list the commands in this order.
 constexpr CommandInfo kCommands[] = {
     {"compile", "INPUT...", "GLSL, HLSL or SPIR-V to optimized SPIR-V, x86-64, RDNA2 or TGSI", compile_command},
+    {"link", "SHADER...", "compile the stages of a pipeline together, without what the next never reads", link_command},
     {"run", "SHADER", "run a compute shader, or draw a fragment shader, with or without a GPU", run_command},
     {"verify", "SHADER...", "check that each target computes what the unoptimized shader does on Vulkan",
      verify_command},

@@ -6,7 +6,10 @@
 #include "compilation.hpp"
 #include "file_claims.hpp"
 #include "frontend/frontend.hpp"
+#include "legalize/for_spirv.hpp"
+#include "legalize/on_request.hpp"
 #include "opt_defaults.hpp"
+#include "passes/pipeline.hpp"
 #include "support/error.hpp"
 #include "support/system/files.hpp"
 #include "support/text.hpp"
@@ -23,6 +26,8 @@ INPUT is standard input if it is absent, and either file may be -.
   --strip-debug, --strip-nonsemantic
   --preserve-bindings, --preserve-interface, --preserve-spec-constants
   --freeze-spec-const, --set-spec-const-default-value "ID:VALUE ..."
+  --trim-capabilities, --spread-volatile-semantics, --canonicalize-ids, --convert-relaxed-to-half
+  --split-combined-image-sampler, --descriptor-scalar-replacement, --eliminate-dead-input-components
   --target-env=ENV, --validate-after-all, --print-all, --time-report, -Oconfig=FILE
 
 A flag that would change the shader's interface or meaning, and that Tepui lacks, is refused by name.
@@ -57,12 +62,10 @@ constexpr std::string_view kCountingFlags =
     "--loop-fission --loop-fusion --loop-peeling-threshold --loop-unroll-partial";
 
 constexpr std::string_view kRefusedFlags =
-    "--amd-ext-to-khr --canonicalize-ids --convert-relaxed-to-half --convert-to-sampled-image "
-    "--descriptor-array-scalar-replacement --descriptor-composite-scalar-replacement --descriptor-scalar-replacement "
-    "--eliminate-dead-input-components --graphics-robust-access --convert-to-untyped "
+    "--amd-ext-to-khr --convert-to-sampled-image --graphics-robust-access --convert-to-untyped "
     "--modify-maximal-reconvergence --relax-float-ops --replace-desc-array-access-using-var-index "
-    "--replace-invalid-opcode --resolve-binding-conflicts --split-combined-image-sampler --spread-volatile-semantics "
-    "--struct-packing --switch-descriptorset --trim-capabilities --upgrade-memory-model --workaround-1209";
+    "--replace-invalid-opcode --resolve-binding-conflicts --struct-packing --switch-descriptorset "
+    "--upgrade-memory-model --workaround-1209";
 
 bool is_among(std::string_view flags, std::string_view flag) {
   const std::vector<std::string_view> list = split(flags, " ");
@@ -104,7 +107,13 @@ struct Settings : ShaderSettings {
   bool skip_validation = false;
   bool remove_dont_inline = false;
   bool validate_output = false;
+  bool spreads_volatile = false;
+  legalize::DescriptorSplitting splitting;
+  bool splits_combined_samplers = false, shortens_inputs = false, converts_to_half = false;
   std::string_view reply;  ///< To --help or --version.
+
+  bool splits_variables() const { return splitting.of_arrays || splitting.of_structs || splits_combined_samplers; }
+  bool rewrites_optimized_code() const { return splits_variables() || shortens_inputs || converts_to_half; }
 };
 
 class Parser {
@@ -151,10 +160,14 @@ class Parser {
   /// Settles what depends on the whole list. A pass that is not in it must not have its effect on the interface, or
   /// leave the switches that merging returns leaves: engines leave passes out to keep clear of drivers' bugs.
   void finish() {
+    if (was_given("--descriptor-scalar-replacement")) settings_.splitting = {.of_arrays = true, .of_structs = true};
+    if (settings_.rewrites_optimized_code() && passes_.level == passes::Level::None)
+      passes_.level = passes::Level::Speed;
     const bool runs_a_recipe = was_given("-O") || was_given("-Os") || was_given("--legalize-hlsl");
     const bool removes_variables = runs_a_recipe || was_given("--eliminate-dead-code-aggressive");
     passes_.preserve_bindings |= !removes_variables && !was_given("--eliminate-dead-variables");
     passes_.preserve_interface |= !removes_variables && !was_given("--remove-unused-interface-variables");
+    settings_.splitting.keeps_unused = passes_.preserve_bindings;
     settings_.options.caseless_switches = runs_a_recipe || was_given("--merge-return");
     passes_.vulkan_interface = settings_.environment.name.starts_with("vulkan") || was_given("--legalize-hlsl") ||
                                was_given("--legalize-multidim-array");
@@ -192,16 +205,25 @@ class Parser {
 
   void take_switch(std::string_view flag) {
     switches_.emplace_back(flag);
-    const std::pair<std::string_view, bool*> switches[] = {{"--strip-debug", &passes_.strip_debug},
-                                                           {"--strip-nonsemantic", &passes_.strip_nonsemantic},
-                                                           {"--strip-reflect", &passes_.strip_nonsemantic},
-                                                           {"--preserve-bindings", &passes_.preserve_bindings},
-                                                           {"--preserve-interface", &passes_.preserve_interface},
-                                                           {"--freeze-spec-const", &passes_.freeze_spec_constants},
-                                                           {"--validate-after-all", &settings_.validate_output},
-                                                           {"--skip-validation", &settings_.skip_validation},
-                                                           {"--remove-dont-inline", &settings_.remove_dont_inline},
-                                                           {"--time-report", &settings_.time_passes}};
+    const std::pair<std::string_view, bool*> switches[] = {
+        {"--strip-debug", &passes_.strip_debug},
+        {"--strip-nonsemantic", &passes_.strip_nonsemantic},
+        {"--strip-reflect", &passes_.strip_nonsemantic},
+        {"--preserve-bindings", &passes_.preserve_bindings},
+        {"--preserve-interface", &passes_.preserve_interface},
+        {"--freeze-spec-const", &passes_.freeze_spec_constants},
+        {"--validate-after-all", &settings_.validate_output},
+        {"--skip-validation", &settings_.skip_validation},
+        {"--remove-dont-inline", &settings_.remove_dont_inline},
+        {"--time-report", &settings_.time_passes},
+        {"--trim-capabilities", &settings_.options.trims_capabilities},
+        {"--canonicalize-ids", &settings_.options.canonical_ids},
+        {"--spread-volatile-semantics", &settings_.spreads_volatile},
+        {"--descriptor-array-scalar-replacement", &settings_.splitting.of_arrays},
+        {"--descriptor-composite-scalar-replacement", &settings_.splitting.of_structs},
+        {"--split-combined-image-sampler", &settings_.splits_combined_samplers},
+        {"--eliminate-dead-input-components", &settings_.shortens_inputs},
+        {"--convert-relaxed-to-half", &settings_.converts_to_half}};
     for (const auto& [name, setting] : switches) {
       if (name != flag) continue;
       *setting = true;
@@ -215,7 +237,7 @@ class Parser {
       settings_.reply = "Tepui " TEPUI_VERSION "\n";
     else if (flag == "--help" || flag == "-h")
       settings_.reply = kHelp;
-    else if (is_among(kSatisfiedFlags, flag))
+    else if (flag == "--descriptor-scalar-replacement" || is_among(kSatisfiedFlags, flag))
       return;
     else if (flag == "--legalize-hlsl" || is_among(kCleanUpFlags, flag))
       passes_.level = passes_.level == passes::Level::None ? passes::Level::Speed : passes_.level;
@@ -235,6 +257,29 @@ void remove_dont_inline(ir::Module& module) {
     module.globals[function.id].literals()[0] &= ~static_cast<uint32_t>(spv::FunctionControlMask::DontInline);
 }
 
+/// The passes on request need calls inlined and indices folded, so the optimizer runs before them as well as after.
+void rewrite_on_request(const Settings& settings, ir::Module& module, passes::Options options) {
+  options.legalizes = settings.splits_variables();
+  passes::optimize(module, options);
+  for (ir::Function& function : module.functions)
+    if (settings.splits_variables() && legalize::load_resources_directly(module, function.code, options.costs))
+      passes::remove_dead_code(module, function.code, options.costs);
+
+  passes::Runner runner(module, options);
+  const auto run_if = [&](bool is_asked, std::string_view name, const std::function<void(ir::Module&)>& pass) {
+    if (!is_asked) return;
+    runner.run(passes::required(name), [&] {
+      pass(module);
+      passes::remove_dead_globals(module, options);
+    });
+  };
+  run_if(settings.splitting.of_arrays || settings.splitting.of_structs, "split-descriptors",
+         [&](ir::Module& whole) { legalize::split_descriptors(whole, settings.splitting); });
+  run_if(settings.splits_combined_samplers, "split-combined-samplers", legalize::split_combined_samplers);
+  run_if(settings.shortens_inputs, "shorten-inputs", legalize::shorten_input_arrays);
+  run_if(settings.converts_to_half, "relaxed-to-half", legalize::convert_relaxed_to_half);
+}
+
 std::string optimized(const Settings& settings, const input::Input& input, ir::Module& module,
                       targets::Options options) {
   const uint32_t minor = module.version >> 8 & 0xff;
@@ -243,6 +288,8 @@ std::string optimized(const Settings& settings, const input::Input& input, ir::M
   if (settings.remove_dont_inline) remove_dont_inline(module);
   options.passes.new_defaults = respell_defaults(settings.defaults, module);
   options.caseless_switches = options.caseless_switches || has_caseless_switch(input.words);
+  if (settings.spreads_volatile) legalize::spread_volatile(module);
+  if (settings.rewrites_optimized_code()) rewrite_on_request(settings, module, options.passes);
   return targets::named("spirv").compile(module, options).output;
 }
 

@@ -79,4 +79,10 @@ std::vector<ShaderFile> find_shaders(std::span<const std::string> inputs, const 
   return files;
 }
 
+void make_folder(const std::string& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) fail("cannot create the folder {}: {}", path, error.message());
+}
+
 }  // namespace tepui::cli

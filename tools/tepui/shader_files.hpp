@@ -25,4 +25,7 @@ std::string without_language(const std::string& path);
 std::vector<ShaderFile> find_shaders(std::span<const std::string> inputs, const SourceOptions& options,
                                      const std::string& output_folder = "");
 
+/// With those above it, unless it is there.
+void make_folder(const std::string& path);
+
 }  // namespace tepui::cli

@@ -6,6 +6,7 @@
 #include "legalize/for_spirv.hpp"
 #include "passes/pipeline.hpp"
 #include "support/system/files.hpp"
+#include "writer/canonical_ids.hpp"
 
 namespace tepui::spirv {
 namespace {
@@ -31,12 +32,14 @@ constexpr targets::TargetInfo kTarget = {.name = "spirv",
                                          .steps = legalize::spirv_steps};
 
 writer::Binary compile_shader(ir::Module& module, const targets::Options& options) {
-  const bool trims = options.passes.level != passes::Level::None && is_from_hlsl(module);
+  const bool trims =
+      options.trims_capabilities || (options.passes.level != passes::Level::None && is_from_hlsl(module));
   passes::optimize(module, options.passes);
   legalize::for_spirv(module, options.passes);
   if (trims) legalize::trim_capabilities(module);
+  const auto form = options.caseless_switches ? writer::ScopeForm::Switch : writer::ScopeForm::LoopOfOneTrip;
   writer::Binary binary =
-      writer::write(module, options.caseless_switches ? writer::ScopeForm::Switch : writer::ScopeForm::LoopOfOneTrip);
+      options.canonical_ids ? writer::write_with_canonical_ids(module, form) : writer::write(module, form);
   try {
     if (!options.validate_for.empty()) frontend::validate(binary.words, options.validate_for);
   } catch (const InputError& error) {
