@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "passes/pipeline.hpp"
+#include "runtime/devices.hpp"
 #include "runtime/vulkan/vulkan.hpp"
 #include "support/text.hpp"
 #include "verify/chosen_inputs.hpp"

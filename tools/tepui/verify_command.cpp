@@ -34,7 +34,7 @@ Each gets a verdict, and the worst gives the exit status:
 constexpr std::string_view kExamples = R"(  tepui verify blur.comp
   tepui verify shaders/s*.comp --on vulkan --runs 10
   tepui verify blur.comp --groups 2,2 --spec RADIUS=1 --seed 7 --save-inputs failed
-  tepui verify saxpy.comp --groups 4 --set a=2 --bind x=x.npy --zeros y=256
+  tepui verify saxpy.comp --set a=2 --set x=1,2,3 --zeros y=3
   tepui verify saxpy.comp --against old.comp
 )";
 
