@@ -29,8 +29,10 @@ uint32_t count_of(const Container& container) {
 }
 
 VkDevice open_device(VkPhysicalDevice physical_device, const DriverOptions& options) {
-  VkPhysicalDeviceLineRasterizationFeatures lines = {.sType =
-                                                         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_LINE_RASTERIZATION_FEATURES};
+  VkPhysicalDeviceExtendedDynamicState3FeaturesEXT dynamic = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTENDED_DYNAMIC_STATE_3_FEATURES_EXT};
+  VkPhysicalDeviceLineRasterizationFeatures lines = {
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_LINE_RASTERIZATION_FEATURES, .pNext = &dynamic};
   VkPhysicalDeviceConditionalRenderingFeaturesEXT conditions = {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_CONDITIONAL_RENDERING_FEATURES_EXT, .pNext = &lines};
   VkPhysicalDeviceTransformFeedbackFeaturesEXT feedback = {
@@ -57,7 +59,7 @@ VkDevice open_device(VkPhysicalDevice physical_device, const DriverOptions& opti
       VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME,       VK_EXT_ROBUSTNESS_2_EXTENSION_NAME,
       VK_EXT_HOST_IMAGE_COPY_EXTENSION_NAME,       VK_EXT_TRANSFORM_FEEDBACK_EXTENSION_NAME,
       VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME, VK_EXT_SAMPLE_LOCATIONS_EXTENSION_NAME,
-      VK_KHR_LINE_RASTERIZATION_EXTENSION_NAME};
+      VK_KHR_LINE_RASTERIZATION_EXTENSION_NAME,    VK_EXT_EXTENDED_DYNAMIC_STATE_3_EXTENSION_NAME};
   if (options.presents) extensions.push_back(VK_KHR_SWAPCHAIN_EXTENSION_NAME);
   const VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                    .pNext = &features,

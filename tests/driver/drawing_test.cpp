@@ -131,6 +131,23 @@ TEST(DriverDrawing, AStippleIsDynamicAndLeavesTrianglesAlone) {
   EXPECT_EQ(draw_with(VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST), (WordList{1, 1, 1, 1}));
 }
 
+TEST(DriverDrawing, ADynamicDepthClampTurnsDepthClippingOff) {
+  Scene scene;
+  VkPipeline pipeline =
+      scene.pipeline({.vertex = "void main() { gl_Position = pixel(gl_VertexIndex, 2); gl_PointSize = 1; }",
+                      .dynamic = {VK_DYNAMIC_STATE_DEPTH_CLAMP_ENABLE_EXT}});
+  const auto set_clamp =
+      scene.device.instance().function<PFN_vkCmdSetDepthClampEnableEXT>("vkCmdSetDepthClampEnableEXT");
+  const WordList pixels = scene.draw([&](VkCommandBuffer commands) {
+    bind_for_drawing(commands, pipeline);
+    set_clamp(commands, VK_TRUE);
+    vkCmdDraw(commands, 2, 1, 0, 0);
+    set_clamp(commands, VK_FALSE);
+    vkCmdDraw(commands, 2, 1, 2, 0);
+  });
+  EXPECT_EQ(pixels, (WordList{1, 1, 0, 0}));
+}
+
 TEST(DriverDrawing, AConditionLeavesOutDrawsUntilItEnds) {
   Scene scene;
   VkPipeline pipeline = scene.pipeline();

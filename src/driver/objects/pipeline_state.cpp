@@ -30,6 +30,13 @@ constexpr DynamicPart kDynamicParts[] = {
     TEPUI_PART(SCISSOR_WITH_COUNT, state.raster.scissors),
     TEPUI_PART(LINE_WIDTH, state.raster.line_width),
     TEPUI_PART(LINE_STIPPLE, state.values.stipple),
+    TEPUI_PART(LINE_STIPPLE_ENABLE_EXT, state.stipples_lines),
+    TEPUI_PART(LINE_RASTERIZATION_MODE_EXT, state.raster.line_mode),
+    TEPUI_PART(POLYGON_MODE_EXT, state.raster.polygon_mode),
+    TEPUI_PART(PROVOKING_VERTEX_MODE_EXT, state.raster.last_vertex_provokes),
+    TEPUI_PART(DEPTH_CLAMP_ENABLE_EXT, state.raster.clamps_depth),
+    TEPUI_PART(DEPTH_CLIP_ENABLE_EXT, state.clips_depth),
+    TEPUI_PART(DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT, state.raster.depth_starts_at_minus_one),
     TEPUI_PART(CULL_MODE, state.raster.culls_front, state.raster.culls_back),
     TEPUI_PART(FRONT_FACE, state.raster.front_is_clockwise),
     TEPUI_PART(RASTERIZER_DISCARD_ENABLE, state.raster.discards_all),
@@ -58,7 +65,7 @@ constexpr DynamicPart kDynamicParts[] = {
 
 DynamicStates bit_of(VkDynamicState name) {
   const DynamicPart* part = std::ranges::find(kDynamicParts, name, &DynamicPart::name);
-  return part != std::end(kDynamicParts) ? 1U << (part - kDynamicParts) : 0;
+  return part != std::end(kDynamicParts) ? DynamicStates{1} << (part - kDynamicParts) : 0;
 }
 
 void read_vertex_input(const VkPipelineVertexInputStateCreateInfo& info, PipelineState& state) {
@@ -75,10 +82,7 @@ void read_vertex_input(const VkPipelineVertexInputStateCreateInfo& info, Pipelin
 }
 
 void read_lines(const VkPipelineRasterizationLineStateCreateInfo& info, PipelineState& state) {
-  if (info.lineRasterizationMode == VK_LINE_RASTERIZATION_MODE_BRESENHAM)
-    state.raster.line_mode = graphics::LineMode::Bresenham;
-  if (info.lineRasterizationMode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH)
-    state.raster.line_mode = graphics::LineMode::Smooth;
+  state.set_line_mode(info.lineRasterizationMode);
   state.stipples_lines = info.stippledLineEnable != VK_FALSE;
   state.set_stipple(info.lineStippleFactor, info.lineStipplePattern);
 }
@@ -94,8 +98,8 @@ void read_rasterization(const VkPipelineRasterizationStateCreateInfo& info, Pipe
   state.depth_bias = {
       .constant = info.depthBiasConstantFactor, .slope = info.depthBiasSlopeFactor, .clamp = info.depthBiasClamp};
   raster.clamps_depth = info.depthClampEnable != VK_FALSE;
-  const auto* clip = find_in_chain<VkPipelineRasterizationDepthClipStateCreateInfoEXT>(info.pNext);
-  raster.clips_depth = clip != nullptr ? clip->depthClipEnable != VK_FALSE : !raster.clamps_depth;
+  if (const auto* clip = find_in_chain<VkPipelineRasterizationDepthClipStateCreateInfoEXT>(info.pNext))
+    state.clips_depth = clip->depthClipEnable != VK_FALSE;
   if (const auto* provoking = find_in_chain<VkPipelineRasterizationProvokingVertexStateCreateInfoEXT>(info.pNext))
     raster.last_vertex_provokes = provoking->provokingVertexMode == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT;
   if (const auto* lines = find_in_chain<VkPipelineRasterizationLineStateCreateInfo>(info.pNext))
@@ -224,6 +228,12 @@ void PipelineState::set_sample_places(const VkSampleLocationsInfoEXT& info) {
                              in_sixteenths(info.pSampleLocations[sample].y)};
 }
 
+void PipelineState::set_line_mode(VkLineRasterizationMode mode) {
+  raster.line_mode = graphics::LineMode::Rectangular;
+  if (mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM) raster.line_mode = graphics::LineMode::Bresenham;
+  if (mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH) raster.line_mode = graphics::LineMode::Smooth;
+}
+
 void PipelineState::set_stipple(uint32_t factor, uint16_t pattern) {
   constexpr uint32_t kLargestFactor = 256;
   values.stipple = {.factor = std::clamp(factor, 1U, kLargestFactor), .pattern = pattern};
@@ -270,6 +280,7 @@ PipelineState final_state(const PipelineState& of_pipeline, DynamicStates dynami
   PipelineState state = of_pipeline;
   for (; dynamic != 0; dynamic &= dynamic - 1) kDynamicParts[std::countr_zero(dynamic)].copy(of_commands, state);
   if (state.moves_samples) state.fixed.pixels.sample_places = state.sample_places;
+  state.raster.clips_depth = state.clips_depth.value_or(!state.raster.clamps_depth);
   if (state.biases_depth) state.raster.depth_bias = state.depth_bias;
   for (uint32_t color = 0; color < graphics::kMaxColorTargets; ++color)
     if ((state.disabled_colors >> color & 1) != 0) state.fixed.pixels.colors[color].write_mask = 0;

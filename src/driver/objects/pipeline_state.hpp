@@ -30,20 +30,22 @@ struct PipelineState : GraphicsState {
   bool biases_depth = false;
   graphics::DepthBias depth_bias;
   bool stipples_lines = false;
-  uint32_t disabled_colors = 0;  ///< A bit for each attachment.
+  std::optional<bool> clips_depth;  ///< If it is not given, depth is clipped unless it is clamped.
+  uint32_t disabled_colors = 0;     ///< A bit for each attachment.
 
   // The parts that both a pipeline's structures and a command can give.
   void set_attribute(uint32_t location, VkFormat format, VertexInput::Attribute place);
   void set_viewports(uint32_t first, std::span<const VkViewport> viewports);
   void set_scissors(uint32_t first, std::span<const VkRect2D> scissors);
   void set_sample_places(const VkSampleLocationsInfoEXT& info);
+  void set_line_mode(VkLineRasterizationMode mode);
   void set_stipple(uint32_t factor, uint16_t pattern);
   void set_cull_mode(VkCullModeFlags mode);
   void set_color_writes(std::span<const VkBool32> are_enabled);
 };
 
 /// A bit for each kind of dynamic state that is offered.
-using DynamicStates = uint32_t;
+using DynamicStates = uint64_t;
 
 DynamicStates dynamic_states_of(const VkGraphicsPipelineCreateInfo& info);
 /// It reads only the structures that Vulkan says are not ignored, since the others may point anywhere.

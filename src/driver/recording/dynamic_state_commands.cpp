@@ -70,9 +70,48 @@ void vkCmdSetLineStipple(VkCommandBuffer buffer, uint32_t factor, uint16_t patte
   state_of(buffer).set_stipple(factor, pattern);
 }
 
-// The features that would let a pipeline use these two are not offered.
+void vkCmdSetLineStippleEnableEXT(VkCommandBuffer buffer, VkBool32 is_enabled) {
+  state_of(buffer).stipples_lines = is_enabled != VK_FALSE;
+}
+
+void vkCmdSetLineRasterizationModeEXT(VkCommandBuffer buffer, VkLineRasterizationMode mode) {
+  state_of(buffer).set_line_mode(mode);
+}
+
+void vkCmdSetPolygonModeEXT(VkCommandBuffer buffer, VkPolygonMode mode) {
+  state_of(buffer).raster.polygon_mode = static_cast<graphics::PolygonMode>(mode);
+}
+
+void vkCmdSetProvokingVertexModeEXT(VkCommandBuffer buffer, VkProvokingVertexModeEXT mode) {
+  state_of(buffer).raster.last_vertex_provokes = mode == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT;
+}
+
+void vkCmdSetDepthClampEnableEXT(VkCommandBuffer buffer, VkBool32 is_enabled) {
+  state_of(buffer).raster.clamps_depth = is_enabled != VK_FALSE;
+}
+
+void vkCmdSetDepthClipEnableEXT(VkCommandBuffer buffer, VkBool32 is_enabled) {
+  state_of(buffer).clips_depth = is_enabled != VK_FALSE;
+}
+
+void vkCmdSetDepthClipNegativeOneToOneEXT(VkCommandBuffer buffer, VkBool32 is_enabled) {
+  state_of(buffer).raster.depth_starts_at_minus_one = is_enabled != VK_FALSE;
+}
+
+// The features that would let a pipeline use these are not offered.
 void vkCmdSetLogicOpEXT(VkCommandBuffer, VkLogicOp) {}
 void vkCmdSetPatchControlPointsEXT(VkCommandBuffer, uint32_t) {}
+void vkCmdSetTessellationDomainOriginEXT(VkCommandBuffer, VkTessellationDomainOrigin) {}
+void vkCmdSetRasterizationStreamEXT(VkCommandBuffer, uint32_t) {}
+void vkCmdSetRasterizationSamplesEXT(VkCommandBuffer, VkSampleCountFlagBits) {}
+void vkCmdSetSampleMaskEXT(VkCommandBuffer, VkSampleCountFlagBits, const VkSampleMask*) {}
+void vkCmdSetSampleLocationsEnableEXT(VkCommandBuffer, VkBool32) {}
+void vkCmdSetAlphaToCoverageEnableEXT(VkCommandBuffer, VkBool32) {}
+void vkCmdSetAlphaToOneEnableEXT(VkCommandBuffer, VkBool32) {}
+void vkCmdSetLogicOpEnableEXT(VkCommandBuffer, VkBool32) {}
+void vkCmdSetColorBlendEnableEXT(VkCommandBuffer, uint32_t, uint32_t, const VkBool32*) {}
+void vkCmdSetColorBlendEquationEXT(VkCommandBuffer, uint32_t, uint32_t, const VkColorBlendEquationEXT*) {}
+void vkCmdSetColorWriteMaskEXT(VkCommandBuffer, uint32_t, uint32_t, const VkColorComponentFlags*) {}
 
 void vkCmdSetSampleLocationsEXT(VkCommandBuffer buffer, const VkSampleLocationsInfoEXT* info) {
   state_of(buffer).set_sample_places(*info);
