@@ -40,6 +40,8 @@ struct Canvas {
   std::vector<float> depth = std::vector<float>(4 * kSide * kSide, 1);
   std::vector<uint8_t> stencil = std::vector<uint8_t>(4 * kSide * kSide);
   Feedback* feedback = nullptr;
+  bool checks_and_prints = false;
+  host::DispatchResult report;
 
   uint32_t at(int x, int y, int sample = 0) const { return colour[(sample * kSide + y) * kSide + x]; }
 
@@ -50,12 +52,17 @@ struct Canvas {
     };
     const std::vector<uint32_t> spirv[] = {words(vertex, "t.vert"), words(geometry, "t.geom"),
                                            words(fragment, "t.frag")};
-    const Pipeline pipeline({.vertex = {spirv[0]}, .geometry = {spirv[1]}, .fragment = {spirv[2]}});
+    const Pipeline pipeline({.vertex = {spirv[0]},
+                             .geometry = {spirv[1]},
+                             .fragment = {spirv[2]},
+                             .is_checked = checks_and_prints,
+                             .prints = checks_and_prints});
     state.fetch.formats[0] = {.bits = {32, 32, 32}};
     state.fetch.formats[1] = {.bits = {8, 8, 8, 8}, .encoding = graphics::VertexEncoding::Unorm};
     state.pixels.counts_samples = true;
-    const auto draw_state = std::make_shared<DrawState>(
-        DrawState{.stages = pipeline.bind(state, values, {}), .topology = topology, .raster = raster});
+    const std::shared_ptr<const BoundStages> stages = pipeline.bind(state, values, {});
+    const auto draw_state =
+        std::make_shared<DrawState>(DrawState{.stages = stages, .topology = topology, .raster = raster});
     const std::span<const std::byte> bytes = std::as_bytes(std::span(vertices));
     draw_state->streams[0] = {.bytes = bytes, .stride = sizeof(ColouredVertex)};
     draw_state->streams[1] = {.bytes = bytes.subspan(offsetof(ColouredVertex, colour)),
@@ -79,6 +86,7 @@ struct Canvas {
                    .count = count != 0 ? count : static_cast<uint32_t>(vertices.size()),
                    .feedback = feedback});
     renderer.flush();
+    report = stages->report();
     return renderer.counters().samples_passed;
   }
 };
@@ -240,6 +248,23 @@ TEST(Stages, AWideLineStaysWithinTheViewport) {
 TEST(Stages, EarlyTestsCountASampleBeforeItIsDiscarded) {
   Canvas canvas = {.fragment = "layout(early_fragment_tests) in; void main() { if (gl_FragCoord.x > 2) discard; }"};
   EXPECT_EQ(canvas.draw(covering(0, 0)), kSide * kSide);
+}
+
+TEST(Stages, AGeometryShaderPrintsAndIsChecked) {
+  Canvas canvas = {.topology = graphics::Topology::Points, .checks_and_prints = true};
+  canvas.geometry = R"(
+#extension GL_EXT_debug_printf : require
+layout(points) in; layout(points, max_vertices = 1) out;
+void main() {
+  debugPrintfEXT("%d", gl_PrimitiveIDIn);
+  vec4 places[2] = {gl_in[0].gl_Position, vec4(1)};
+  gl_Position = places[gl_PrimitiveIDIn];
+  EmitVertex();
+})";
+  canvas.draw(covering(0, 0));
+  EXPECT_EQ(canvas.report.printed, "0\n1\n2\n");
+  EXPECT_TRUE(canvas.report.failure.ends_with("in invocation 0 of the geometry shader for primitive 2"))
+      << canvas.report.failure;
 }
 
 TEST(Stages, AGeometryShaderEmitsAndIsCaptured) {
