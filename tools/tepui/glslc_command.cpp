@@ -213,7 +213,9 @@ class GlslcTask {
 
   void compile(const passes::Options& passes) {
     ir::Module module = input::read(loaded_);
-    const targets::Options options = {.passes = passes, .assembly = settings_.product == Product::Assembly};
+    targets::Options options;
+    options.passes = passes;
+    options.assembly = settings_.product == Product::Assembly;
     contents_ = input::compile(loaded_, module, targets::named("spirv"), options).output;
     if (settings_.format == GlslcSettings::Format::Numbers) contents_ = listed_words(contents_) + '\n';
     if (settings_.format == GlslcSettings::Format::Initializer) contents_ = format("{{{}}}\n", listed_words(contents_));
