@@ -24,6 +24,10 @@ constexpr TepuiShader kNoShader = {TEPUI_BAD_INPUT, kOutOfMemory};
 constexpr TepuiKernel kNoKernel = {TEPUI_BAD_INPUT, kOutOfMemory};
 constexpr TepuiResult kNoResult = {TEPUI_BAD_INPUT, kOutOfMemory, "", 0, nullptr, 0, "", ""};
 
+constexpr const char* kNullHandle = "error: a shader or a kernel is a null pointer";
+constexpr TepuiKernel kKernelOfNull = {TEPUI_BAD_INPUT, kNullHandle};
+constexpr TepuiResult kResultOfNull = {TEPUI_BAD_INPUT, kNullHandle, "", 0, nullptr, 0, "", ""};
+
 TepuiStatus status_of(const Error& error) { return error.internal ? TEPUI_INTERNAL_ERROR : TEPUI_BAD_INPUT; }
 
 std::string text_or(const char* text, const std::string& otherwise = "") { return text != nullptr ? text : otherwise; }
@@ -204,12 +208,14 @@ const TepuiResult* result_from(const Result<Source>& source, Action action) {
 
 template <class Action>
 const TepuiResult* result_from(const TepuiShader* shader, Action action) {
+  if (shader == nullptr) return &kResultOfNull;
   return shader == &kNoShader ? &kNoResult : result_from(static_cast<const OwnedShader*>(shader)->shader, action);
 }
 
 Result<std::vector<Compiled>> linked(std::span<const TepuiShader* const> stages, const TepuiCompileOptions* options) {
   std::vector<Shader> shaders;
   for (const TepuiShader* stage : stages) {
+    if (stage == nullptr) return Error{kNullHandle};
     if (stage == &kNoShader) throw std::bad_alloc();
     const Result<Shader>& read = static_cast<const OwnedShader*>(stage)->shader;
     if (!read) return read.error();
@@ -253,6 +259,7 @@ const TepuiResult* tepui_shader_run(const TepuiShader* shader, const TepuiDispat
 }
 
 const TepuiKernel* tepui_shader_kernel(const TepuiShader* shader, const TepuiCompileOptions* options) {
+  if (shader == nullptr) return &kKernelOfNull;
   if (shader == &kNoShader) return &kNoKernel;
   try {
     const Result<Shader>& read = static_cast<const OwnedShader*>(shader)->shader;
@@ -275,13 +282,14 @@ void tepui_shaders_link(const TepuiShader* const* stages, size_t count, const Te
 }
 
 const TepuiResult* tepui_kernel_dispatch(const TepuiKernel* kernel, const TepuiDispatch* dispatch) {
+  if (kernel == nullptr || kernel == &kKernelOfNull) return &kResultOfNull;
   if (kernel == &kNoKernel) return &kNoResult;
   return result_from(static_cast<const OwnedKernel*>(kernel)->kernel,
                      [&](const Kernel& compiled) { return compiled.dispatch(converted(dispatch)); });
 }
 
 void tepui_kernel_free(const TepuiKernel* kernel) {
-  if (kernel != &kNoKernel) delete static_cast<const OwnedKernel*>(kernel);
+  if (kernel != &kNoKernel && kernel != &kKernelOfNull) delete static_cast<const OwnedKernel*>(kernel);
 }
 
 void tepui_shader_free(const TepuiShader* shader) {
@@ -289,7 +297,7 @@ void tepui_shader_free(const TepuiShader* shader) {
 }
 
 void tepui_result_free(const TepuiResult* result) {
-  if (result != &kNoResult) delete static_cast<const OwnedResult*>(result);
+  if (result != &kNoResult && result != &kResultOfNull) delete static_cast<const OwnedResult*>(result);
 }
 
 }  // extern "C"

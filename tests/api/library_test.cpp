@@ -30,6 +30,20 @@ TEST(Library, ErrorsAreValues) {
   EXPECT_TRUE(test::contains(unbound.error().message, "'Data'"));
 }
 
+TEST(Library, ANullHandleIsAnError) {
+  const TepuiShader* const none = nullptr;
+  const TepuiKernel* const kernel = tepui_shader_kernel(none, nullptr);
+  const TepuiResult* linked = nullptr;
+  tepui_shaders_link(&none, 1, nullptr, &linked);
+  for (const TepuiResult* result : {tepui_shader_compile(none, nullptr), tepui_kernel_dispatch(kernel, nullptr),
+                                    tepui_kernel_dispatch(nullptr, nullptr), linked}) {
+    EXPECT_EQ(result->status, TEPUI_BAD_INPUT);
+    EXPECT_TRUE(test::contains(result->messages, "null pointer"));
+    tepui_result_free(result);
+  }
+  tepui_kernel_free(kernel);
+}
+
 TEST(Library, BothInterfacesTakeTheOptionsOfHlsl) {
   constexpr std::string_view kText = R"(cbuffer Scales : register(b0) { half small[2]; float2x2 turn; };
 RWStructuredBuffer<float> result : register(u0);
