@@ -130,7 +130,7 @@ render::ShaderDescription& shader_for(VkShaderStageFlagBits stage, render::Pipel
     case VK_SHADER_STAGE_VERTEX_BIT: return description.vertex;
     case VK_SHADER_STAGE_GEOMETRY_BIT: return description.geometry;
     case VK_SHADER_STAGE_FRAGMENT_BIT: return description.fragment;
-    default: fail("only vertex, geometry and fragment shaders can draw");
+    default: fail("tessellation and mesh shaders are not supported");
   }
 }
 
