@@ -83,5 +83,18 @@ TEST(Resolves, AverageTheSamplesOfARegionInEachLayer) {
   EXPECT_EQ(to.read(4), WordList({9, 0x03000102, 9, 0x03010102}));
 }
 
+TEST(Resolves, CopyASourceOfOneSample) {
+  TestDevice device({.validates = false});  // Vulkan does not allow it.
+  const Texture from(device, {.format = VK_FORMAT_R8G8B8A8_UNORM, .extent = {1, 4, 1}});
+  const Texture to(device, {.format = VK_FORMAT_R8G8B8A8_UNORM, .extent = {1, 4, 1}});
+  from.write({1, 20, 40, 80});
+  device.run([&](VkCommandBuffer commands) {
+    const VkImageResolve region = {from.level(), {}, to.level(), {}, {1, 4, 1}};
+    vkCmdResolveImage(commands, from.handle(), VK_IMAGE_LAYOUT_GENERAL, to.handle(), VK_IMAGE_LAYOUT_GENERAL, 1,
+                      &region);
+  });
+  EXPECT_EQ(to.read(4), WordList({1, 20, 40, 80}));
+}
+
 }  // namespace
 }  // namespace tepui::test

@@ -74,6 +74,20 @@ TEST(Images, AreStoredToInWhicheverFormatIsBound) {
   }
 }
 
+TEST(Images, GoByTheBoundFormatIfAnotherIsDeclared) {
+  TestDevice device({.validates = false});  // Vulkan leaves the result undefined.
+  const TestPipeline pipeline = device.pipeline(R"(
+    layout(binding = 0, rg16) writeonly uniform image2D picture;
+    void main() { imageStore(picture, ivec2(0), vec4(1, 2, 0, 0)); })",
+                                                {{VK_DESCRIPTOR_TYPE_STORAGE_IMAGE}});
+  const TestImage image = device.image(VK_FORMAT_R16G16_SFLOAT, 1, 1);
+  ASSERT_EQ(
+      device.dispatch(pipeline, {{.type = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+                                  .image = {.imageView = device.view(image), .imageLayout = VK_IMAGE_LAYOUT_GENERAL}}}),
+      VK_SUCCESS);
+  EXPECT_EQ(download(device, image), WordList({0x40003c00}));
+}
+
 TEST(Images, HaveNoDifferenceBetweenEqualTexels) {
   TestDevice device;
   const TestPipeline pipeline = device.pipeline(R"(

@@ -23,12 +23,16 @@ struct DescriptorOrder {
   friend auto operator<=>(const DescriptorOrder&, const DescriptorOrder&) = default;
 };
 
-/// What the caller knows, and the format that a storage image declares.
+/// What the caller knows, with the format that a storage image declares if the caller knows none. The two should be
+/// the same, but GPUs go by the bound one, and so real shaders get away with declaring another.
 KnownWords known_words(const ImageBinding& binding, const GraphicsOptions& options) {
   KnownWords known = options.known ? options.known(binding) : KnownWords();
-  if (!binding.format) return known;
+  constexpr size_t kFormatWords = sizeof(FormatWords) / sizeof(uint32_t);
+  bool knows_format = true;
+  for (size_t word = 0; word < kFormatWords; ++word) knows_format &= known.is_known.test(word);
+  if (knows_format || !binding.format) return known;
   const KnownWords declared = KnownWords::all_of({.image = {.format = format_words(*binding.format)}});
-  for (size_t word = 0; word < sizeof(FormatWords) / 4; ++word) {
+  for (size_t word = 0; word < kFormatWords; ++word) {
     known.values[word] = declared.values[word];
     known.is_known.set(word);
   }

@@ -13,7 +13,9 @@ void Resolve::run(Context& context) const {
   const auto height = static_cast<uint32_t>(area.bottom - area.top);
   const auto left = static_cast<uint32_t>(area.left + shift.x), top = static_cast<uint32_t>(area.top + shift.y);
 
-  if (mode != VK_RESOLVE_MODE_AVERAGE_BIT || layout.is_integer()) {
+  // Vulkan does not allow a source of one sample, but programs fall back to it from a count that is not offered.
+  const bool has_one_sample = source.layer_bytes == source.sample_bytes;
+  if (mode != VK_RESOLVE_MODE_AVERAGE_BIT || layout.is_integer() || has_one_sample) {
     const auto rows_of = [&](const Surface& surface, size_t x, size_t y) {
       return Rows{
           .first = surface.texels + first_layer * surface.layer_bytes + y * surface.row_bytes + x * layout.bytes(),

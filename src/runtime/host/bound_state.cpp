@@ -41,8 +41,9 @@ constexpr StateField kStateFields[] = {
 
 }  // namespace
 
-cpu::KnownWords plainest_state(const cpu::ImageBinding& /*variable*/) {
-  return cpu::KnownWords::all_of({.image = graphics::texel_buffer_words(graphics::TexelFormat::R32Float, 1)});
+cpu::KnownWords plainest_state(const cpu::ImageBinding& variable) {
+  const graphics::TexelFormat format = variable.format.value_or(graphics::TexelFormat::R32Float);
+  return cpu::KnownWords::all_of({.image = graphics::texel_buffer_words(format, 1)});
 }
 
 cpu::KnownWords bound_state(const cpu::ImageBinding& variable, const SetLayout::Binding& binding,
