@@ -46,6 +46,27 @@ TEST(DriverDrawing, EachDrawKeepsThePushConstantsAndTheScissorThatItWasRecordedW
   EXPECT_EQ(pixels, (WordList{1, 3, 2, 0}));
 }
 
+TEST(DriverDrawing, FragmentShadersHaveSubgroupOperations) {
+  Scene scene;
+  const auto drawn = [&](const std::string& statements) {
+    VkPipeline pipeline = scene.pipeline(
+        {.vertex =
+             "void main() { gl_Position = vec4(gl_VertexIndex == 1 ? 3 : -1, gl_VertexIndex == 2 ? 3 : -1, 0, 1); }",
+         .fragment = "void main() { const uint x = uint(gl_FragCoord.x);" + statements + "}",
+         .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST});
+    return scene.draw([&](VkCommandBuffer commands) {
+      bind_for_drawing(commands, pipeline);
+      vkCmdDraw(commands, 3, 1, 0, 0);
+    });
+  };
+  EXPECT_EQ(drawn("colour = subgroupQuadSwapHorizontal(x);"), (WordList{1, 0, 3, 2}));
+  EXPECT_EQ(drawn("colour = 10 * gl_SubgroupSize + gl_SubgroupInvocationID;"), (WordList{80, 81, 84, 85}));
+  EXPECT_EQ(drawn("colour = gl_SubgroupLtMask.x;"), (WordList{0, 1, 15, 31}));
+  EXPECT_EQ(drawn("colour = subgroupBallot(!gl_HelperInvocation).x;"), WordList(4, 0b110011));
+  EXPECT_EQ(drawn("colour = 9; if (x != 1 && !gl_HelperInvocation) colour = subgroupAdd(x);"), (WordList{5, 9, 5, 5}));
+  EXPECT_EQ(drawn("if (x == 3) discard; colour = subgroupMax(gl_HelperInvocation ? 0 : x);"), (WordList{2, 2, 2, 0}));
+}
+
 TEST(DriverDrawing, AttributesComeByVertexAndByInstanceAndAreZeroPastTheirBuffer) {
   Scene scene;
   VkPipeline pipeline = scene.pipeline(

@@ -12,6 +12,9 @@ constexpr VkFormat kSceneFormat = VK_FORMAT_R32_UINT;
 constexpr const char* kSceneHeader = R"(#version 460
 #extension GL_EXT_multiview : enable
 #extension GL_EXT_debug_printf : enable
+#extension GL_KHR_shader_subgroup_arithmetic : enable
+#extension GL_KHR_shader_subgroup_ballot : enable
+#extension GL_KHR_shader_subgroup_quad : enable
 layout(push_constant) uniform Push { uint pushed; };
 vec4 pixel(int x, float depth) { return vec4((x + 0.5) / 2 - 1, 0, depth, 1); }
 )";

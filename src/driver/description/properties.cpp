@@ -151,7 +151,8 @@ void describe_shaders(Properties& p) {
 
   p.subgroupSize = p.minSubgroupSize = p.maxSubgroupSize = host::kSubgroupSize;
   p.maxComputeWorkgroupSubgroups = kMaxInvocations / host::kSubgroupSize;
-  p.supportedStages = p.subgroupSupportedStages = p.requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
+  p.supportedStages = p.subgroupSupportedStages = VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_FRAGMENT_BIT;
+  p.requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
   p.cooperativeMatrixSupportedStages = VK_SHADER_STAGE_COMPUTE_BIT;
   p.supportedOperations = p.subgroupSupportedOperations =
       VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT |
