@@ -1,5 +1,9 @@
 // Swapchains, on a headless surface.
+#include <sys/socket.h>
+#include <unistd.h>
+
 #include "driver/device.hpp"
+#include "driver/windows/socket_watch.hpp"
 
 namespace tepui::test {
 namespace {
@@ -82,6 +86,17 @@ TEST_F(Swapchains, NeverGiveAnImageThatTheApplicationHolds) {
   constexpr uint64_t kMinute = 60'000'000'000;
   ASSERT_EQ(acquire(kMinute, index), VK_SUCCESS);
   EXPECT_EQ(index, 1U);
+}
+
+TEST(SocketWatch, SeesThatASocketIsClosedThoughItsNumberIsInUse) {
+  int ends[2];
+  ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+  const driver::SocketWatch watch(ends[0]);
+  EXPECT_TRUE(watch.is_open());
+  ASSERT_EQ(dup2(ends[1], ends[0]), ends[0]);
+  EXPECT_FALSE(watch.is_open());
+  for (const int end : ends) close(end);
+  EXPECT_FALSE(watch.is_open());
 }
 
 }  // namespace

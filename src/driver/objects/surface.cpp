@@ -38,13 +38,13 @@ VkResult vkCreateHeadlessSurfaceEXT(VkInstance instance, const VkHeadlessSurface
 
 VkResult vkCreateXcbSurfaceKHR(VkInstance instance, const VkXcbSurfaceCreateInfoKHR* info,
                                const VkAllocationCallbacks* callbacks, VkSurfaceKHR* surface) {
-  return create_surface(instance, callbacks, surface, XWindow{.connection = info->connection, .id = info->window});
+  return create_surface(instance, callbacks, surface, XWindow(info->connection, info->window));
 }
 
 VkResult vkCreateXlibSurfaceKHR(VkInstance instance, const VkXlibSurfaceCreateInfoKHR* info,
                                 const VkAllocationCallbacks* callbacks, VkSurfaceKHR* surface) {
   return create_surface(instance, callbacks, surface,
-                        XWindow{.connection = connection_of(info->dpy), .id = static_cast<xcb_window_t>(info->window)});
+                        XWindow(connection_of(info->dpy), static_cast<xcb_window_t>(info->window)));
 }
 
 void vkDestroySurfaceKHR(VkInstance instance, VkSurfaceKHR surface, const VkAllocationCallbacks* callbacks) {

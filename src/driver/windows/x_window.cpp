@@ -54,12 +54,21 @@ bool can_show_on(xcb_connection_t* connection, xcb_visualid_t visual) {
   return false;
 }
 
+XWindow::XWindow(xcb_connection_t* its_connection, xcb_window_t its_id)
+    : connection(its_connection), id(its_id), socket(xcb().get_file_descriptor(its_connection)) {}
+
+void XWindow::require_connection() const {
+  if (!socket.is_open()) throw Refusal{VK_ERROR_SURFACE_LOST_KHR};
+}
+
 WindowGeometry XWindow::geometry() const {
+  require_connection();
   const auto reply = reply_to(connection, xcb().get_geometry(connection, id), xcb().get_geometry_reply);
   return {.extent = {reply->width, reply->height}, .depth = reply->depth};
 }
 
 xcb_visualid_t XWindow::visual() const {
+  require_connection();
   return reply_to(connection, xcb().get_window_attributes(connection, id), xcb().get_window_attributes_reply)->visual;
 }
 
@@ -76,6 +85,7 @@ XPicture::XPicture(XWindow window, std::span<std::byte> pixels, VkExtent2D exten
 }
 
 XPicture::~XPicture() {
+  if (!window_.socket.is_open()) return;
   xcb_connection_t* connection = window_.connection;
   if (size_request_) xcb().discard_reply(connection, *size_request_);
   if (segment_) ignore_outcome(connection, xcb_shm()->detach_checked(connection, *segment_));
@@ -121,6 +131,7 @@ void XPicture::send_pixels() const {
 }
 
 void XPicture::show() {
+  if (!window_.socket.is_open()) return;
   xcb_connection_t* connection = window_.connection;
   if (segment_) {
     ignore_outcome(connection, xcb_shm()->put_image_checked(connection, window_.id, graphics_context_, width_, height_,
@@ -134,6 +145,7 @@ void XPicture::show() {
 }
 
 bool XPicture::finish_showing() {
+  window_.require_connection();
   if (!size_request_) return true;
   const xcb_get_geometry_cookie_t request = {*size_request_};
   size_request_.reset();

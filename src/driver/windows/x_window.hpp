@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "driver/base/vulkan.hpp"
+#include "driver/windows/socket_watch.hpp"
 
 namespace tepui::driver {
 
@@ -18,13 +19,18 @@ struct WindowGeometry {
   bool has_alpha() const { return depth == 32; }
 };
 
-/// Its functions ask the server. They refuse with VK_ERROR_SURFACE_LOST_KHR if the window is gone.
 struct XWindow {
-  xcb_connection_t* connection;
-  xcb_window_t id;
+  XWindow(xcb_connection_t* its_connection, xcb_window_t its_id);
 
+  // These refuse with VK_ERROR_SURFACE_LOST_KHR if the window or the connection is gone.
+  void require_connection() const;
   WindowGeometry geometry() const;
   xcb_visualid_t visual() const;
+
+  xcb_connection_t* connection;
+  xcb_window_t id;
+  /// Programs free their connection as they end, while zink's thread or a queue has yet to present their last picture.
+  SocketWatch socket;
 };
 
 /// One image of a swapchain. The server reads it in place if it can share memory, and is sent a copy otherwise.
