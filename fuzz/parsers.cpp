@@ -159,7 +159,7 @@ void printf_format(std::string_view bytes) {
 /// What is done to source text before glslang sees it.
 void source_text(std::string_view bytes) {
   const std::string plain = frontend::plain_text(bytes, "x.frag");
-  if (frontend::is_shadertoy(plain)) frontend::wrap_shadertoy(plain);
+  if (frontend::is_shadertoy(plain)) frontend::wrap_shadertoy(plain, "fuzzed.glsl", /*common=*/"");
   frontend::survey(plain);
 }
 
