@@ -116,13 +116,15 @@ std::vector<Permutation> permutations_of(const Json& shader, const std::string& 
   const std::string input = text_field(shader, "input");
   if (input.empty()) fail("it has no 'input'");
   if (shader.contains("header") && !shader["header"].is_boolean()) fail("'header' must be true or false");
-  std::vector<Permutation> permutations = {
-      {.file = {.path = path_from_manifest(manifest, input), .name = output_name(shader, input), .in_folder = true},
-       .label = checked_label(text_field(shader, "label")),
-       .defines = text_list(shader, "defines"),
-       .options = text_list(shader, "options"),
-       .symbol = text_field(shader, "symbol"),
-       .has_header = shader.value("header", false)}};
+  // It stands alone, since g++ 12 destroys a nested aggregate twice if a later member's initializer throws.
+  const ShaderFile file = {
+      .path = path_from_manifest(manifest, input), .name = output_name(shader, input), .in_folder = true};
+  std::vector<Permutation> permutations = {{.file = file,
+                                            .label = checked_label(text_field(shader, "label")),
+                                            .defines = text_list(shader, "defines"),
+                                            .options = text_list(shader, "options"),
+                                            .symbol = text_field(shader, "symbol"),
+                                            .has_header = shader.value("header", false)}};
 
   if (shader.contains("permutations")) multiply(permutations, named_choices(shader["permutations"]));
   if (shader.contains("axes")) {
