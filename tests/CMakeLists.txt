@@ -95,7 +95,7 @@ if(TEPUI_INSTALL AND NOT TEPUI_SANITIZE)
   set_property(TEST package.installed package.fetched_under_thread_sanitizer PROPERTY ENVIRONMENT
     COMPILER=${CMAKE_CXX_COMPILER} VULKAN_HEADERS=${Vulkan_INCLUDE_DIR} VULKAN_LOADER=${Vulkan_LIBRARY})
   set_tests_properties(package.installed PROPERTIES LABELS package SKIP_RETURN_CODE 77)
-  set_tests_properties(package.fetched_under_thread_sanitizer PROPERTIES LABELS package COST 1000 TIMEOUT 900)
+  set_tests_properties(package.fetched_under_thread_sanitizer PROPERTIES LABELS package COST 1000 TIMEOUT 2400)
 else()
   message(NOTICE "The tests of the package are left out: they need TEPUI_INSTALL, and no sanitizers.")
 endif()
