@@ -35,7 +35,9 @@ TEST(CompressedImages, HoldWholeBlocksAtEveryLevelAndDecodeWhatIsCopied) {
 TEST(CompressedImages, AgreeWithLavapipeOnRandomBlocks) {
   const char* manifest = std::getenv("VK_DRIVER_FILES");
   if (manifest == nullptr) GTEST_SKIP() << "VK_DRIVER_FILES names no other driver";
-  TestDevice ours, theirs({.variables = {{"VK_DRIVER_FILES", manifest}}, .validates = false});
+  TestDevice ours;
+  // It is never destroyed: once lavapipe is unloaded, the leak checker cannot tell that its leaks are not Tepui's.
+  static TestDevice& theirs = *new TestDevice({.variables = {{"VK_DRIVER_FILES", manifest}}, .validates = false});
   constexpr uint32_t kSide = 256;
   std::mt19937 random(1);
   WordList blocks(kSide * kSide / 4);
