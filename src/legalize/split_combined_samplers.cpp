@@ -1,11 +1,9 @@
 // Replaces each variable of combined image samplers with one of images and one of samplers, both at its binding, as
 // Vulkan allows and WebGPU's translators need. Texel buffers have no sampler, and stay. Each use must be an access
 // chain or the load of one element, as it is once calls are inlined. Linear.
-#include <algorithm>
-
 #include "ir/memory.hpp"
-#include "ir/rewriter.hpp"
 #include "legalize/on_request.hpp"
+#include "legalize/replace.hpp"
 #include "passes/global_variables.hpp"
 
 namespace tepui::legalize {
@@ -66,15 +64,9 @@ class SamplerSplitter {
   void rewrite(ir::Code& code) {
     std::map<Value, Halves> pointers = variables_;
     const auto is_split = [&](Value value) { return pointers.contains(value); };
-    const auto uses_split = [&](const Inst& inst) { return std::ranges::any_of(inst.operands(), is_split); };
-    if (std::ranges::none_of(code, uses_split)) return;
-    ir::Builder builder(module_, ir::Builder::Mode::Simplify, code.size());
-    ir::Rewriter rewriter(code, builder);
-    while (const Value at = rewriter.next()) {
+    rewrite_uses(module_, code, is_split, [&](ir::Builder& builder, ir::Rewriter& rewriter, Value at) {
       const Inst& inst = code[at];
-      if (!uses_split(inst)) {
-        rewriter.copy(at);
-      } else if (ir::is_access_chain(inst.op)) {
+      if (ir::is_access_chain(inst.op)) {
         if (has(inst.flags, ir::Flags::Decorated))
           fail("{}a combined image sampler cannot be split where a pointer to it is decorated",
                module_.prefix(inst.location));
@@ -92,12 +84,11 @@ class SamplerSplitter {
         const Value image = builder.emit(Op::Load, half_of(inst.type, false), {halves.image}, {}, flags);
         const Value sampler = builder.emit(Op::Load, half_of(inst.type, true), {halves.sampler}, {}, flags);
         rewriter.bind(at, builder.emit(Op::SampledImage, inst.type, {image, sampler}, {}, flags));
-      } else if (inst.op != Op::DebugInfo) {
+      } else {
         fail("{}a combined image sampler cannot be split where Op{} uses it so", module_.prefix(inst.location),
              name_of(inst.op));
       }
-    }
-    code = builder.finish();
+    });
   }
 
   ir::Module& module_;

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "ir/memory.hpp"
-#include "ir/rewriter.hpp"
 #include "legalize/on_request.hpp"
+#include "legalize/replace.hpp"
 #include "passes/global_variables.hpp"
 
 namespace tepui::legalize {
@@ -128,26 +128,19 @@ class DescriptorSplitter {
 
   void rewrite(ir::Code& code) {
     const auto is_whole = [&](Value value) { return wholes_.contains(value); };
-    const auto uses_whole = [&](const Inst& inst) { return std::ranges::any_of(inst.operands(), is_whole); };
-    if (std::ranges::none_of(code, uses_whole)) return;
-    ir::Builder builder(module_, ir::Builder::Mode::Simplify, code.size());
-    ir::Rewriter rewriter(code, builder);
-    while (const Value at = rewriter.next()) {
+    rewrite_uses(module_, code, is_whole, [&](ir::Builder& builder, ir::Rewriter& rewriter, Value at) {
       const Inst& inst = code[at];
-      if (!uses_whole(inst)) {
-        rewriter.copy(at);
-      } else if (ir::is_access_chain(inst.op)) {
+      if (ir::is_access_chain(inst.op)) {
         const std::vector<Value> operands = operands_for(inst, rewriter.map(inst.operands()));
         rewriter.bind(at, operands.size() == 1
                               ? operands[0]
                               : builder.emit({inst.op, inst.type, operands, {}, inst.flags}, inst.notes));
-      } else if (inst.op != Op::DebugInfo) {
+      } else {
         const ir::Values operands = inst.operands();
         fail("{}the descriptors of '{}' cannot be split, since Op{} uses them all", module_.prefix(inst.location),
              module_.name(module_[*std::ranges::find_if(operands, is_whole)]), name_of(inst.op));
       }
-    }
-    code = builder.finish();
+    });
   }
 
   ir::Module& module_;
