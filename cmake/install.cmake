@@ -9,18 +9,12 @@ install(DIRECTORY include/tepui TYPE INCLUDE)
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/tepui)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/tepui PATTERN CMakeLists.txt EXCLUDE)
 
-# The front end takes along the libraries that the system does not have. They get a folder of their own: the modules'
-# is on the run path of users' programs, which may have a glslang of their own. The C++ runtime is always the system's,
-# since a process has only one.
-set_target_properties(tepui_frontend PROPERTIES INSTALL_RPATH $ORIGIN/bundled)
-install(TARGETS tepui_frontend RUNTIME_DEPENDENCY_SET frontend_libraries LIBRARY DESTINATION ${module_folder})
-install(RUNTIME_DEPENDENCY_SET frontend_libraries
-  PRE_EXCLUDE_REGEXES "^lib(stdc\\+\\+|gcc_s)\\." POST_EXCLUDE_REGEXES "^(/usr)?/lib"
-  LIBRARY DESTINATION ${module_folder}/bundled)
+include(${CMAKE_CURRENT_LIST_DIR}/install_frontend.cmake)
 file(REAL_PATH ${PNG_LIBRARY_RELEASE} png_library)
 if(NOT png_library MATCHES "^(/usr)?/lib")
   install(FILES ${png_library} DESTINATION ${module_folder} RENAME tepui-png.so)
 endif()
+set(licence_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/tepui)
 include(${CMAKE_CURRENT_LIST_DIR}/licences.cmake)
 
 # The Vulkan loader looks for manifests in vulkan/icd.d under each of $XDG_DATA_DIRS.

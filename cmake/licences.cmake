@@ -1,5 +1,6 @@
 # Installs the licence texts of the libraries that the package holds a copy of, or has compiled in. They come from the
 # dependencies' own packages: conda's record of one names the folder that it was unpacked in, and Debian has a file.
+# They go to licences/ in ${licence_folder}.
 set(conda_names glslang spirv-tools spirv-headers libvulkan-headers libpng fmt nlohmann_json xbyak cli11)
 set(debian_names glslang-dev spirv-tools spirv-headers libvulkan-dev libpng-dev libfmt-dev nlohmann-json3-dev libxbyak-dev
   libcli11-dev)
@@ -21,4 +22,4 @@ foreach(name debian_name IN ZIP_LISTS conda_names debian_names)
     install(CODE "message(WARNING \"The licence of ${name} was not found: add it before passing the package on.\")")
   endif()
 endforeach()
-install(DIRECTORY ${PROJECT_BINARY_DIR}/licences DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/tepui OPTIONAL)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/licences DESTINATION ${licence_folder} OPTIONAL)

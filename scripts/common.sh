@@ -25,31 +25,44 @@ need_commands() {
   ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
 }
 
+conda_client() { type -P micromamba || type -P mamba || type -P conda; }
+
+# conda_environment FOLDER LIST: makes an environment of the conda-forge packages listed, unless it is up to date.
+conda_environment() {
+  local stamp packages
+  # An environment holds its own path, so one that was moved is made again.
+  stamp=$(pwd -P && cat "$2")
+  [[ -f $1/stamp && $(< "$1/stamp") == "$stamp" ]] && return
+  echo "Installing the packages of $2 into $1/"
+  rm -rf "$1"
+  mapfile -t packages < "$2"
+  "$(conda_client)" create -qy -p "$PWD/$1" --override-channels -c conda-forge "${packages[@]}" || return
+  echo "$stamp" > "$1/stamp"
+}
+
 # Pinned conda-forge packages in .deps/, or the system's own where there is no conda client.
 install_dependencies() {
-  local client packages
+  local packages
   need_commands c++:g++ cmake:cmake ninja:ninja-build python3:python3
-  for client in micromamba mamba conda; do
-    command -v "$client" > /dev/null || continue
-    # An environment holds its own path, so one that was moved is made again.
-    local stamp
-    stamp=$(pwd -P && cat scripts/conda-packages.txt)
-    [[ -f .deps/stamp && $(< .deps/stamp) == "$stamp" ]] && return
-    echo "Installing the dependencies into .deps/ with $client"
-    rm -rf .deps
-    mapfile -t packages < scripts/conda-packages.txt
-    "$client" create -qy -p "$PWD/.deps" --override-channels -c conda-forge "${packages[@]}"
+  if conda_client > /dev/null; then
+    conda_environment .deps scripts/conda-packages.txt
     # The environment's Vulkan loader looks for drivers under etc/, and lavapipe is listed under share/.
-    mkdir -p .deps/etc && ln -s ../share/vulkan .deps/etc/vulkan
-    echo "$stamp" > .deps/stamp
-    return
-  done
-  mapfile -t packages < scripts/apt-packages.txt
-  apt_install "${packages[@]}"
+    mkdir -p .deps/etc
+    [[ -e .deps/etc/vulkan ]] || ln -s ../share/vulkan .deps/etc/vulkan
+  else
+    mapfile -t packages < scripts/apt-packages.txt
+    apt_install "${packages[@]}"
+  fi
+}
+
+# What builds, tests and checks the Python package. Without a conda client there is none of it.
+install_python_tools() {
+  if conda_client > /dev/null; then conda_environment .deps/python scripts/python-packages.txt; fi
 }
 
 # The independent checks on the gfx1030 target and its emulator, and on the TGSI target, on the report's page and on the package.
 install_test_tools() {
+  install_python_tools
   need_commands clang-19:clang-19 ld.lld-19:lld-19 llvm-mc-19:llvm-19 dot:graphviz chromium:chromium pkg-config:pkgconf make:make git:git
   apt_install libvirglrenderer-dev libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri
 }

@@ -84,6 +84,16 @@ if(TEPUI_LAVAPIPE)
   set_tests_properties(docs.commands PROPERTIES ENVIRONMENT VK_DRIVER_FILES=${TEPUI_LAVAPIPE})
 endif()
 
+# Only the wheel's build compiles the Python extension. This puts it in the compile database, for clang-tidy and editors.
+set(python_tools ${PROJECT_SOURCE_DIR}/.deps/python)
+file(GLOB python_headers ${python_tools}/include/python3* ${python_tools}/lib/python3*/site-packages/nanobind/include)
+if(python_headers)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/native/*.cpp)
+  add_library(python_extension OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_include_directories(python_extension PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(python_extension SYSTEM PRIVATE ${python_headers})
+endif()
+
 # Tepui as other projects take it. One makes a build of its own and the other wants the real package, so the sanitizers'
 # build has neither.
 if(TEPUI_INSTALL AND NOT TEPUI_SANITIZE)
@@ -92,9 +102,11 @@ if(TEPUI_INSTALL AND NOT TEPUI_SANITIZE)
   add_test(NAME package.fetched_under_thread_sanitizer
     COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/package/fetched.sh ${PROJECT_SOURCE_DIR}
             "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}" -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
-  set_property(TEST package.installed package.fetched_under_thread_sanitizer PROPERTY ENVIRONMENT
+  add_test(NAME package.wheel
+    COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/package/wheel.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+  set_property(TEST package.installed package.wheel package.fetched_under_thread_sanitizer PROPERTY ENVIRONMENT
     COMPILER=${CMAKE_CXX_COMPILER} VULKAN_HEADERS=${Vulkan_INCLUDE_DIR} VULKAN_LOADER=${Vulkan_LIBRARY})
-  set_tests_properties(package.installed PROPERTIES LABELS package SKIP_RETURN_CODE 77)
+  set_tests_properties(package.installed package.wheel PROPERTIES LABELS package SKIP_RETURN_CODE 77)
   set_tests_properties(package.fetched_under_thread_sanitizer PROPERTIES LABELS package COST 1000 TIMEOUT 2400)
 else()
   message(NOTICE "The tests of the package are left out: they need TEPUI_INSTALL, and no sanitizers.")

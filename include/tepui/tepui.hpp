@@ -30,6 +30,7 @@ const char* version();
 struct Error {
   std::string message;    ///< Lines of the form `place: error: cause`.
   bool internal = false;  ///< A bug in Tepui, not bad or unsupported input.
+  bool stopped = false;   ///< A kernel was ended early, by its timeout or its StopSource.
 };
 
 /// A value, or the reason that there is none.
@@ -91,6 +92,47 @@ struct Finished {
   std::string warnings;
 };
 
+/// Lets another thread end a kernel's dispatches early, even endless ones. Copies share the request.
+class StopSource {
+ public:
+  StopSource();
+
+  /// Stops the dispatches that were given this source, and any that get it later. It does not wait for them, and it
+  /// takes a lock, so it is not for a signal handler.
+  void request() const;
+  bool is_requested() const;
+
+ private:
+  friend class Kernel;
+  struct State;
+
+  std::shared_ptr<State> state_;
+};
+
+/// What a kernel takes under one name: enough for a binding to another language to check and pack its values.
+struct Parameter {
+  enum class Kind : uint8_t {
+    Constants,  ///< Push constants or a uniform block, or a member of those.
+    Buffer,     ///< A storage buffer.
+    Image,      ///< With or without a sampler; or a texel buffer.
+    Sampler,
+  };
+
+  Kind kind = Kind::Buffer;
+  std::string resource;    ///< `push` or `SET:BINDING[ELEMENT]`: a name for the whole of what it is, or is a member of.
+  bool is_member = false;  ///< Rather than that whole.
+  uint64_t offset = 0;     ///< Of a member.
+  uint64_t size = 0;       ///< To the end of the last scalar. An array with no size counts as empty.
+  /// As it lies in memory: the axes of a vector or a matrix are the last dimensions of `array`, in the order in which
+  /// the shader indexes them, and `name` has the lengths. Of an image, only the name and the scalar that it gives.
+  Interface::Type type;
+  bool takes_address = false;              ///< It is a member that gets the address of the memory given for it.
+  std::optional<Interface::Type> pointee;  ///< What that address points to, if the shader says.
+  bool may_write = false;                  ///< Whether the shader is allowed to write the memory.
+  uint32_t image_dimensions = 0;           ///< Layers and a cube's faces count as one.
+  std::string image_format;                ///< Such as `rgba8`, if the shader states one.
+};
+
 /// A compute shader that has been compiled for this machine's CPU. It never changes, copies share it, and it may
 /// outlive its Shader.
 class Kernel {
@@ -99,7 +141,11 @@ class Kernel {
 
   /// Runs on the caller's memory, with no copy of any buffer or image, and returns when all workgroups have ended. The
   /// device must be the CPU. Any number of threads may dispatch at once.
-  Result<Finished> dispatch(const Dispatch& dispatch) const;
+  /// One that is stopped leaves in that memory what it had written by then.
+  Result<Finished> dispatch(const Dispatch& dispatch, const StopSource* stop = nullptr) const;
+
+  /// What `name`, as Dispatch::Buffer has it, stands for. Fails if the shader has nothing there.
+  Result<Parameter> parameter(const std::string& name) const;
 
  private:
   friend class Shader;

@@ -55,6 +55,8 @@ struct DescriptorRow {
   std::string_view opaque_type = {};  ///< The opcode's name, which tells apart those of ResourceKind::Other.
 };
 
+constexpr std::string_view kTensorType = "TypeTensorARM";
+
 constexpr DescriptorRow kDescriptorRows[] = {
     {Interface::Descriptor::Sampler, "sampler", ResourceKind::Sampler},
     {Interface::Descriptor::CombinedImageSampler, "combined_image_sampler", ResourceKind::CombinedImageSampler},
@@ -67,7 +69,7 @@ constexpr DescriptorRow kDescriptorRows[] = {
     {Interface::Descriptor::InputAttachment, "input_attachment", ResourceKind::InputAttachment},
     {Interface::Descriptor::AccelerationStructure, "acceleration_structure_khr", ResourceKind::Other,
      "TypeAccelerationStructureKHR"},
-    {Interface::Descriptor::Tensor, "tensor_arm", ResourceKind::Other, "TypeTensorARM"},
+    {Interface::Descriptor::Tensor, "tensor_arm", ResourceKind::Other, kTensorType},
 };
 
 Interface::Stage stage_of(const Inst& entry) {
@@ -117,11 +119,6 @@ class TypeDescriber {
     else
       describe_numbers(type, result);
     return result;
-  }
-
-  Type without_arrays(Type type) const {
-    while (is_array(type)) type = module_.element_type(type, 0);
-    return type;
   }
 
  private:
@@ -188,6 +185,15 @@ class TypeDescriber {
   uint32_t members_ = 0;
 };
 
+/// The type of one of a variable's descriptors.
+Type descriptor_type(const ir::Module& module, const Inst& variable) {
+  Type type = module.pointee(variable.type);
+  if (!type) type = ir::as_type(variable.operand(0));
+  while (module[type].op == Op::TypeArray || module[type].op == Op::TypeRuntimeArray)
+    type = module.element_type(type, 0);
+  return type;
+}
+
 class InterfaceDescriber {
  public:
   explicit InterfaceDescriber(const ir::Module& frozen) : module_(frozen), types_(frozen) {}
@@ -216,21 +222,6 @@ class InterfaceDescriber {
   Interface take() { return std::move(result_); }
 
  private:
-  /// The type of one of a variable's descriptors.
-  Type descriptor_type(const Inst& variable) const {
-    const Type pointee = module_.pointee(variable.type);
-    return types_.without_arrays(pointee ? pointee : ir::as_type(variable.operand(0)));
-  }
-
-  bool is_never_written(const Inst& variable) const {
-    if (module_.decoration(variable, Decoration::NonWritable)) return true;
-    const Type type = descriptor_type(variable);
-    if (module_[type].op != Op::TypeStruct) return false;
-    for (uint32_t member = 0; member < module_.element_count(type); ++member)
-      if (!module_.member_decoration(type, member, Decoration::NonWritable)) return false;
-    return true;
-  }
-
   Interface::Resource describe(const Resource& resource) {
     const Inst& variable = module_[Value::global(resource.variable)];
     Interface::Resource result = {.name = resource.name,
@@ -240,16 +231,13 @@ class InterfaceDescriber {
                                   .count = resource.count,
                                   .type = {.name = resource.type_name}};
     if (resource.is_buffer()) {
-      result.type = types_.describe(descriptor_type(variable));
+      result.type = types_.describe(descriptor_type(module_, variable));
       result.size = bytes_taken(result.type);
       if (result.name.empty()) result.name = result.type.name;
     }
     if (result.kind == Interface::Descriptor::AccelerationStructure) result.type.name = "accelerationStructureEXT";
     if (result.kind == Interface::Descriptor::Tensor) result.type.name = "tensorARM";
-    const bool is_storage =
-        resource.kind == ResourceKind::StorageBuffer || resource.kind == ResourceKind::StorageImage ||
-        resource.kind == ResourceKind::StorageTexelBuffer || result.kind == Interface::Descriptor::Tensor;
-    result.read_only = !is_storage || is_never_written(variable);
+    result.read_only = is_read_only(module_, resource);
     if (resource.image.format != 0)
       result.image_format = lower_case(name_of(ir::OperandKind::ImageFormat, resource.image.format));
     result.input_attachment_index = literal_or_zero(module_.decoration(variable, Decoration::InputAttachmentIndex));
@@ -260,7 +248,8 @@ class InterfaceDescriber {
     const auto [position, is_new] = push_positions_.try_emplace(block.variable, result_.push_constants.size());
     if (is_new) {
       Interface::PushConstants range = {
-          .name = block.name, .type = types_.describe(descriptor_type(module_[Value::global(block.variable)]))};
+          .name = block.name,
+          .type = types_.describe(descriptor_type(module_, module_[Value::global(block.variable)]))};
       if (range.name.empty()) range.name = range.type.name;
       // Vulkan counts push constants in whole words.
       constexpr uint32_t kWord = 4;
@@ -369,6 +358,19 @@ std::vector<const Inst*> entry_points_named(const ir::Module& module, std::strin
 }
 
 }  // namespace
+
+bool is_read_only(const ir::Module& module, const Resource& resource) {
+  const Inst& variable = module[Value::global(resource.variable)];
+  const Type type = descriptor_type(module, variable);
+  const bool is_storage = resource.kind == ResourceKind::StorageBuffer || resource.kind == ResourceKind::StorageImage ||
+                          resource.kind == ResourceKind::StorageTexelBuffer ||
+                          (resource.kind == ResourceKind::Other && resource.type_name == kTensorType);
+  if (!is_storage || module.decoration(variable, Decoration::NonWritable)) return true;
+  if (module[type].op != Op::TypeStruct) return false;
+  for (uint32_t member = 0; member < module.element_count(type); ++member)
+    if (!module.member_decoration(type, member, Decoration::NonWritable)) return false;
+  return true;
+}
 
 Interface interface_of(const ir::Module& module, const ir::Module& frozen, std::string_view entry) {
   InterfaceDescriber describer(frozen);

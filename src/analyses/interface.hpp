@@ -8,6 +8,8 @@
 
 namespace tepui::analyses {
 
+struct Resource;
+
 /// Describes the entry points called `entry`, or all if that is empty. `frozen` is `module` with its specialization
 /// constants at their defaults, and gives the sizes. Linear for each entry point.
 Interface interface_of(const ir::Module& module, const ir::Module& frozen, std::string_view entry);
@@ -15,5 +17,8 @@ Interface interface_of(const ir::Module& module, const ir::Module& frozen, std::
 /// Vulkan's names in lower case, such as `tessellation_control` and `storage_buffer`.
 std::string_view name_of(Interface::Stage stage);
 std::string_view name_of(Interface::Descriptor kind);
+
+/// Whether its kind or its declaration forbids the shader to write it.
+bool is_read_only(const ir::Module& module, const Resource& resource);
 
 }  // namespace tepui::analyses

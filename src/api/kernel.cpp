@@ -5,6 +5,8 @@
 
 #include "api/dispatching.hpp"
 #include "api/kernel_state.hpp"
+#include "api/parameters.hpp"
+#include "api/stop_state.hpp"
 #include "data/images.hpp"
 #include "data/places.hpp"
 #include "input/input.hpp"
@@ -39,10 +41,8 @@ class Borrower {
     runtime::check_unsized_array(reflection_, *place.bind_point);
     if (place.bind_point->element == 0) mark_bound(*place.bind_point);
     if (!place.resource->is_buffer()) return bind_image_or_sampler(place, buffer);
-    if (!place.is_member || is_whole_block(place)) return bind_block(place, buffer);
-    if (place.resource->kind == ResourceKind::StorageBuffer)
-      fail("'{}' is only part of the {}, and a kernel does not copy buffers: bind all of that", buffer.name,
-           data::describe(reflection_, *place.resource));
+    check_can_be_bound(reflection_, place, buffer.name);
+    if (is_whole_block(reflection_, place)) return bind_block(place, buffer);
     bind_uniform_member(place, buffer);
   }
 
@@ -85,12 +85,6 @@ class Borrower {
       if (reflection_.resources[index].set == bind_point.set &&
           reflection_.resources[index].binding == bind_point.binding)
         is_bound_[index] = true;
-  }
-
-  bool is_whole_block(const data::Place& place) const {
-    const auto& members = reflection_.layouts[place.resource->layout].members;
-    return members.size() == 1 && place.offset == 0 && place.layout == members[0].layout &&
-           !data::holds_address(reflection_, place);
   }
 
   void bind_block(const data::Place& place, const Dispatch::Buffer& buffer) {
@@ -168,7 +162,8 @@ class Borrower {
 
 const std::array<uint32_t, 3>& Kernel::workgroup_size() const { return state_->reflection.workgroup_size; }
 
-Result<Finished> Kernel::dispatch(const Dispatch& dispatch) const {
+Result<Finished> Kernel::dispatch(const Dispatch& dispatch, const StopSource* stop) const {
+  bool has_ended_early = false;
   try {
     if (dispatch.device != Device::Cpu) fail("a kernel runs on the CPU only");
     runtime::host::Bindings bindings(state_->executable.interface());
@@ -188,13 +183,20 @@ Result<Finished> Kernel::dispatch(const Dispatch& dispatch) const {
     }
 
     const Stopwatch stopwatch;
-    state_->executable.dispatch(bindings, {dispatch.groups, dispatch.threads, dispatch.timeout_seconds});
+    std::optional<StopSource::State::Watch> watch;
+    if (stop != nullptr) watch.emplace(*stop->state_, bindings.arguments().stop);
+    has_ended_early =
+        !state_->executable.run(bindings.arguments(), {dispatch.groups, dispatch.threads, dispatch.timeout_seconds});
+    if (has_ended_early && stop != nullptr && stop->is_requested()) fail("the shader was stopped on request");
+    if (has_ended_early) runtime::fail_timeout(dispatch.timeout_seconds.value_or(0));
     Finished finished = {.run_ms = stopwatch.milliseconds(),
                          .warnings = state_->warnings + as_lines(state_->name, borrower.warnings())};
     if (records) finished.printed = runtime::format_records(state_->graphics->printing, records->bytes());
     return finished;
   } catch (...) {
-    return input::current_error(state_->name);
+    Error error = input::current_error(state_->name);
+    error.stopped = has_ended_early;
+    return error;
   }
 }
 

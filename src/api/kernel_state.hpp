@@ -1,8 +1,9 @@
-// What a Kernel holds. Shader::kernel() makes it, and kernel.cpp uses it.
+// What a Kernel holds. Shader::kernel() makes it, and kernel.cpp and parameters.cpp use it.
 #pragma once
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "analyses/reflection.hpp"
 #include "runtime/host/executable.hpp"
@@ -22,7 +23,8 @@ struct Kernel::State {
   analyses::Reflection reflection;
   std::optional<cpu::GraphicsBindings> graphics;  ///< If it has images or prints.
   runtime::host::Executable executable;
-  std::string warnings;  ///< Of the compile. Each dispatch gives them again.
+  std::vector<bool> is_read_only;  ///< For each of the reflection's resources, by its declaration.
+  std::string warnings;            ///< Of the compile. Each dispatch gives them again.
 };
 
 }  // namespace tepui

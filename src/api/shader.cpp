@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cfenv>
 
+#include "analyses/interface.hpp"
 #include "api/dispatching.hpp"
 #include "api/kernel_state.hpp"
 #include "api/reflecting.hpp"
@@ -208,8 +209,12 @@ Result<Kernel> Shader::kernel(const CompileOptions& options) const {
     const targets::Options settings = target_options(options, state_->source);
     analyses::Reflection reflection = runtime::specialize(module, settings);
     if (reflection.stage != analyses::Stage::Compute) fail("a kernel needs a compute shader");
+    std::vector<bool> is_read_only;
+    for (const analyses::Resource& resource : reflection.resources)
+      is_read_only.push_back(analyses::is_read_only(module, resource));
     const x86::CompiledShader compiled = x86::compile_shader(module, settings);
     const auto state = std::make_shared<Kernel::State>(state_->name, std::move(reflection), compiled);
+    state->is_read_only = std::move(is_read_only);
     state->warnings = as_lines(state_->name, warn_of_unknown_constants(state_->module, options));
     return Kernel(state);
   } catch (...) {

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <numeric>
 #include <thread>
 
@@ -150,6 +151,56 @@ TEST(KernelApi, RefusesWhatItCannotBorrow) {
       error_of(kernel.dispatch({.buffers = {{"Data", memory_of(values)}}, .timeout_seconds = 0.01})), "timeout"));
   EXPECT_TRUE(test::contains(Shader::from_memory("#version 450\nvoid main() {}", "a.frag")->kernel().error().message,
                              "compute shader"));
+}
+
+TEST(KernelApi, IsStoppedFromAnotherThread) {
+  const Kernel kernel = kernel_of(R"(#version 450
+    layout(binding = 0) buffer Data { uint turns; };
+    void main() { while (true) atomicOr(turns, 1); })");
+  std::array<uint32_t, 1> turns = {};
+  const Dispatch dispatch = {.groups = {4, 1, 1}, .buffers = {{"turns", memory_of(turns)}}};
+  const StopSource stop;
+  const std::jthread stopper([&] {
+    while (std::atomic_ref(turns[0]).load() == 0) std::this_thread::yield();
+    stop.request();
+  });
+  const Result<Finished> stopped = kernel.dispatch(dispatch, &stop);
+  EXPECT_EQ(error_of(stopped), "a.comp: error: the shader was stopped on request");
+  EXPECT_TRUE(stopped.error().stopped);
+
+  turns[0] = 2;
+  EXPECT_TRUE(kernel.dispatch(dispatch, &stop).error().stopped);
+  EXPECT_EQ(turns[0], 2U) << "a request that was made before lets nothing start";
+  EXPECT_FALSE(kernel.dispatch({}, &stop).error().stopped) << "nothing is bound";
+}
+
+TEST(KernelApi, DescribesItsParameters) {
+  const Kernel kernel = kernel_of(R"(#version 450
+    #extension GL_EXT_buffer_reference : require
+    layout(buffer_reference) buffer Floats { float f[]; };
+    layout(push_constant, row_major) uniform Push { Floats results; mat2x3 turn; };
+    layout(binding = 0) readonly buffer A { vec3 points[]; };
+    layout(binding = 1) readonly buffer B { uint words[]; };
+    layout(binding = 1) buffer Alias { int count; int rest[]; };
+    layout(set = 1, binding = 2, rg16f) uniform image2DArray layers[3];
+    void main() { results.f[0] = turn[1][2] + points[words[0]].x; count = imageSize(layers[0]).x; })");
+  const Parameter turn = *kernel.parameter("turn");
+  EXPECT_EQ(turn.kind, Parameter::Kind::Constants);
+  EXPECT_EQ(turn.resource, "push");
+  EXPECT_EQ(turn.offset, 8U);
+  ASSERT_EQ(turn.type.array.size(), 2U);
+  EXPECT_EQ(turn.type.array[0].stride, 4U);
+  EXPECT_EQ(turn.type.array[1].length, 3U);
+  EXPECT_EQ(turn.type.array[1].stride, 8U);
+  EXPECT_EQ(kernel.parameter("results")->pointee.value().members.at(0).name, "f");
+  EXPECT_FALSE(kernel.parameter("points")->may_write);
+  EXPECT_TRUE(kernel.parameter("words")->may_write) << "through its alias";
+  const Parameter layer = *kernel.parameter("layers[2]");
+  EXPECT_EQ(layer.resource, "1:2[2]");
+  EXPECT_EQ(layer.image_dimensions, 3U);
+  EXPECT_EQ(layer.image_format, "rg16f");
+  EXPECT_TRUE(test::contains(kernel.parameter("rest").error().message, "only part"));
+  EXPECT_TRUE(test::contains(kernel.parameter("7").error().message, "nothing at '7'"));
 }
 
 TEST(KernelApi, IsThereInC) {

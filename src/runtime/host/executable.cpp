@@ -136,7 +136,6 @@ bool Executable::run(cpu::Arguments& arguments, const Launch& launch) const {
   if (groups == 0) return true;
   std::ranges::copy(launch.base, arguments.base);
   std::ranges::copy(launch.groups, arguments.groups);
-  arguments.stop = 0;
   Watchdog own_watchdog;
   std::optional<Watchdog::Watch> watch;
   if (launch.timeout_seconds)
@@ -160,7 +159,7 @@ bool Executable::run(cpu::Arguments& arguments, const Launch& launch) const {
                                   std::memory_order_relaxed);
 
   watch.reset();
-  return arguments.stop == 0;
+  return std::atomic_ref(arguments.stop).load() == 0;
 }
 
 }  // namespace tepui::runtime::host

@@ -31,8 +31,8 @@ class Executable {
   /// Runs the workgroups on this thread and the pool's. They start in order, so one that waits for an earlier one makes
   /// progress. Fails if the time runs out.
   void dispatch(Bindings& bindings, const Launch& launch) const;
-  /// The same for arguments that the caller has laid out, with their buffer table. Returns false if the time ran out,
-  /// or the code set its own flag to stop.
+  /// The same for arguments that the caller has laid out, with their buffer table. Returns false if their flag to stop
+  /// was set: by the time limit, by the code itself or by the caller.
   bool run(cpu::Arguments& arguments, const Launch& launch) const;
 
   /// How long that would take one thread, by the last dispatch. It is 0 before the first.
