@@ -25,31 +25,30 @@ Builder::Builder(Module& module, Mode mode, size_t expected_size)
 
 Code Builder::finish() {
   TEPUI_ASSERT(depth_ == 0 && !reachable_);
-  code_.compact();
+  if (has_dissolved_) code_.compact();
   return std::move(code_);
 }
 
-Value Builder::emit(const Expression& expression, Note notes) {
-  TEPUI_ASSERT(reachable_);
-  const Trait traits = info(expression.op).traits;
-  const auto add = [&](const Expression& added) {
-    return code_.add({.op = added.op, .flags = added.flags, .type = added.type, .location = location, .notes = notes},
-                     added.operands, added.literals);
-  };
-  if (!simplifies() || !may_reuse(module_, code_, expression)) {
-    const Value added = add(expression);
-    if (has(traits, Trait::Effect)) lanes_changed_ = added;
-    reachable_ = !has(traits, Trait::Terminator);
-    return added;
-  }
+[[gnu::always_inline]] inline Value Builder::add(const Expression& expression, Note notes) {
+  return code_.add(
+      {.op = expression.op, .flags = expression.flags, .type = expression.type, .location = location, .notes = notes},
+      expression.operands, expression.literals);
+}
 
+Value Builder::emit(const Expression& expression, Note notes) {
+  if (simplifies() && may_reuse(module_, code_, expression)) return emit_reusable(expression, notes);
+  return added_plainly(expression.op, add(expression, notes));
+}
+
+inline Value Builder::emit_reusable(const Expression& expression, Note notes) {
+  TEPUI_ASSERT(reachable_);
   const auto stand_in = [&](Value value) {
     if (notes && module_.is_traced) name_like(value, {.notes = notes});
     return value;
   };
   std::array<Value, 2> operands;
   Expression canonical = expression;
-  if (has(traits, Trait::Commutative | Trait::Signless))
+  if (is(expression.op, Trait::Commutative | Trait::Signless))
     canonical.operands = canonical_operands(*this, expression, operands);
   if (nesting_ < kMaxSimplifyNesting) {
     ++nesting_;
@@ -59,8 +58,8 @@ Value Builder::emit(const Expression& expression, Note notes) {
   }
   const uint32_t hash = canonical.hash();
   const Value earlier = values_.find(code_, canonical, hash);
-  if (earlier && (!has(traits, Trait::Convergent) || earlier >= lanes_changed_)) return stand_in(earlier);
-  const Value added = add(canonical);
+  if (earlier && (!is(expression.op, Trait::Convergent) || earlier >= lanes_changed_)) return stand_in(earlier);
+  const Value added = add(canonical, notes);
   values_.insert(added, hash);
   return added;
 }
@@ -277,6 +276,7 @@ bool Builder::dissolve(Construct& scope) {
   const bool falls_out = scope.exits.count == 1 && scope.last_exit.index() + 1 == code_.size();
   if (scope.exits.count != 0 && !falls_out) return false;
   code_[scope.header].op = Op::Nop;
+  has_dissolved_ = true;
   if (falls_out) code_.pop_back();
   recall(results_);
   results_ = scope.exits.values;

@@ -41,6 +41,13 @@ class Builder {
   Value emit(Op op, Type type, Values operands, Words literals = {}, Flags flags = Flags::None) {
     return emit({op, type, operands, literals, flags});
   }
+  /// Adds an instruction of another function with no attempt to simplify it. `map` gives its new operands.
+  template <class Map>
+  Value emit_copy(const Inst& inst, Map map) {
+    Inst header = inst;
+    header.location = location;
+    return added_plainly(inst.op, code_.add(header, inst.operands(), inst.literals(), map));
+  }
   Value extract(Value composite, uint32_t index);
   /// A base pointer and its indices. Those into structs are constants.
   Value access_chain(Values operands, Flags flags = Flags::None);
@@ -121,6 +128,15 @@ class Builder {
     bool holds;
   };
 
+  Value add(const Expression& expression, Note notes);
+  /// Takes note of an instruction that was added as it is.
+  Value added_plainly(Op op, Value added) {
+    TEPUI_ASSERT(reachable_);
+    if (is(op, Trait::Effect)) lanes_changed_ = added;
+    reachable_ = !is(op, Trait::Terminator);
+    return added;
+  }
+  Value emit_reusable(const Expression& expression, Note notes);
   Value append(Op op, Values operands, Words literals, Value link);
   Label begin(Op op, Values operands, Words hints);
   Construct& innermost() { return constructs_[Label(depth_ - 1)]; }
@@ -144,7 +160,8 @@ class Builder {
   std::vector<Fact> facts_;
   Value lanes_changed_ = Value::local(0);  // convergent values before this are out of date
   bool reachable_ = true;
-  uint32_t nesting_ = 0;  // of simplifications
+  bool has_dissolved_ = false;  // which leaves a Nop
+  uint32_t nesting_ = 0;        // of simplifications
 };
 
 }  // namespace tepui::ir

@@ -30,6 +30,8 @@ bool match_within(const Module& module, Type a, Type b, uint32_t& budget) {
   return true;
 }
 
+[[noreturn, gnu::noinline]] void refuse(Op op, const char* reason) { fail("{}: {}", name_of(op), reason); }
+
 class Checker {
  public:
   Checker(const Module& module, const Code& code, const Expression& expression)
@@ -54,7 +56,7 @@ class Checker {
 
  private:
   void require(bool holds, const char* otherwise) const {
-    if (!holds) fail("{}: {}", name_of(op_), otherwise);
+    if (!holds) refuse(op_, otherwise);
   }
 
   /// Whether an opcode is one that nothing is known of, or a call or the like.

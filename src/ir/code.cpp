@@ -31,26 +31,43 @@ void Code::make_room(size_t words) {
   if (words > kMaxOperands) fail("an instruction has {} operands; the limit is {}", words, kMaxOperands);
   if (insts_.size() == insts_.capacity()) reserve(2 * insts_.size() + 32);
   if (room_.size() >= words) return;
-  const size_t size = std::max(words, insts_.capacity() + 64);
+  const size_t size = std::clamp(insts_.capacity() + 64, words, kMaxOperands);
   room_ = {chunks_.emplace_back(static_cast<Value*>(::operator new(size * sizeof(Value)))).get(), size};
+}
+
+void Code::prepend(const Code& first) {
+  const auto shift = [count = first.size()](Value& value) {
+    if (value.is_local()) value = Value::local(value.index() + count);
+  };
+  for (Inst& inst : insts_) {
+    shift(inst.link);
+    for (Value& operand : inst.operands()) shift(operand);
+  }
+  const auto old_size = static_cast<ptrdiff_t>(size());
+  for (const Inst& inst : first) add(inst, inst.operands(), inst.literals());
+  std::rotate(insts_.begin(), insts_.begin() + old_size, insts_.end());
 }
 
 void Code::compact() {
   outgrown_.clear();
   if (!contains(Op::Nop)) return;
-  const size_t count = size();
-  Inst* const insts = insts_.data();
-  std::vector<Value> moved(count);
+  std::vector<Value> moved(size());
+  std::vector<Value*> forward;  // the links of headers, and what loops' phis take from their back edges
+  const auto renumber = [&](Value& value, size_t user) {
+    if (value.bits() <= user)
+      value = moved[value.bits()];
+    else if (value.is_local())
+      forward.push_back(&value);
+  };
   size_t kept = 0;
-  for (size_t index = 0; index < count; ++index)
-    if (insts[index].op != Op::Nop) moved[index] = Value::local(kept++);
-  for (size_t index = 0; index < count; ++index) {
-    if (!moved[index]) continue;
-    Inst& inst = insts[moved[index].index()] = insts[index];
-    if (inst.link) inst.link = moved[inst.link.index()];
-    for (Value& operand : inst.operands())
-      if (operand.is_local()) operand = moved[operand.index()];
+  for (size_t index = 0; index < moved.size(); ++index) {
+    if (insts_[index].op == Op::Nop) continue;
+    moved[index] = Value::local(kept);
+    Inst& inst = insts_[kept++] = insts_[index];
+    renumber(inst.link, index);
+    for (Value& operand : inst.operands()) renumber(operand, index);
   }
+  for (Value* value : forward) *value = moved[value->index()];
   insts_.resize(kept);
 }
 
@@ -68,13 +85,12 @@ Edge Code::edge(Value at) const {
 
 std::vector<Value> Code::visibility_limits() const {
   std::vector<Value> limits(size());
-  std::vector<Value> open{Value::local(size())};
+  Value limit = Value::local(size());
   for (size_t index = size(); index-- > 0;) {
-    const Op op = insts_[index].op;
-    if (opens_construct(op)) open.pop_back();
-    limits[index] = open.back();
-    if (op == Op::End) open.push_back(Value::local(index));
-    if (op == Op::Else || op == Op::Case) open.back() = Value::local(index);
+    const Inst& inst = insts_[index];
+    if (opens_construct(inst.op)) limit = limits[inst.link.index()];
+    limits[index] = limit;
+    if (inst.op == Op::Else || inst.op == Op::Case || inst.op == Op::End) limit = Value::local(index);
   }
   return limits;
 }

@@ -1,6 +1,7 @@
 // Instructions, and the flat arrays that hold them. docs/ir.md describes the IR as a whole.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -129,9 +130,12 @@ class Code {
   bool contains(Op op) const;
 
   void reserve(size_t count);
-  /// Takes all but the operands and literals from `inst`.
-  Value add(const Inst& inst, Values operands, Words literals);
+  /// Takes all but the operands and literals from `inst`. Each operand goes through `map`.
+  template <class Map = std::identity>
+  Value add(const Inst& inst, Values operands, Words literals, Map map = {});
   void pop_back() { insts_.pop_back(); }
+  /// Puts straight-line code that uses only globals before a function's, and renumbers that.
+  void prepend(const Code& first);
   /// Drops the Nops of a function, which nothing may use, and renumbers the rest.
   void compact();
 
@@ -155,19 +159,20 @@ class Code {
   std::vector<Inst> insts_;
   std::vector<std::vector<Inst>> outgrown_;
   std::vector<std::unique_ptr<Value, FreeWords>> chunks_;  // not initialized, so that unused pages are never touched
-  std::span<Value> room_;                                  // what is left of the last chunk
+  std::span<Value> room_;                                  // what is left of the last chunk; at most kMaxOperands
 };
 
-inline Value Code::add(const Inst& inst, Values operands, Words literals) {
+template <class Map>
+[[gnu::always_inline]] inline Value Code::add(const Inst& inst, Values operands, Words literals, Map map) {
   const size_t count = operands.size() + literals.size();
-  if (room_.size() < count || count > kMaxOperands || insts_.size() == insts_.capacity()) make_room(count);
+  if (room_.size() < count || insts_.size() == insts_.capacity()) make_room(count);
   Value* word = std::exchange(room_, room_.subspan(count)).data();
   const Value at = Value::local(insts_.size());
   Inst& added = insts_.emplace_back(inst);
   added.operand_count = static_cast<uint16_t>(operands.size());
   added.literal_count = static_cast<uint16_t>(literals.size());
   added.words = word;
-  for (const Value operand : operands) *word++ = operand;
+  for (const Value operand : operands) *word++ = map(operand);
   for (const uint32_t literal : literals) *word++ = Value::local(literal);
   return at;
 }

@@ -85,19 +85,35 @@ class Tables:
             self.operands.append(f"{{OperandKind({self.kind(operand['kind'])}), Quantifier::{QUANTIFIERS[quantifier]}}}")
         return f"{{{first}, {len(operands)}}}"
 
-    def opcode_row(self, opcode: Opcode) -> str:
+    def are_ids(self, operands: list[Json]) -> list[bool]:
+        return [self.kind(operand["kind"]) == PLAIN_KINDS["Id"] for operand in operands]
+
+    def traits_row(self, opcode: Opcode) -> str:
         kinds = [operand["kind"] for operand in opcode.operands]
-        operands = [operand for operand in opcode.operands if not operand["kind"].startswith("IdResult")]
         traits = opcode.traits + ["HasType"] * ("IdResultType" in kinds) + ["HasResult"] * ("IdResult" in kinds)
         traits += ["DeclaresType"] * (opcode.name.startswith("Type") and "IdResult" in kinds)
-        is_id = [self.kind(operand["kind"]) == PLAIN_KINDS["Id"] for operand in operands]
-        leading = (is_id + [False]).index(False)
-        traits += ["IdsFirst"] * (not any(is_id[leading:]) and self.with_parameters.isdisjoint(kinds))
+        is_id = self.are_ids(opcode.operands)
+        traits += ["IdsFirst"] * (is_id == sorted(is_id, reverse=True) and self.with_parameters.isdisjoint(kinds))
+        return " | ".join(f"Trait::{trait}" for trait in traits) or "Trait()"
+
+    def plain_literals(self, operands: list[Json]) -> int:
+        """How many of the first operands are a word each, whose value has no say in what follows."""
+        for count, operand in enumerate(operands):
+            kind = operand["kind"]
+            if self.kind(kind) == PLAIN_KINDS["Id"] or kind == "LiteralString" or kind in self.with_parameters:
+                return count
+            if operand.get("quantifier") == "*" or kind == "LiteralContextDependentNumber":
+                return ALL
+        return len(operands)
+
+    def opcode_row(self, opcode: Opcode) -> str:
+        operands = [operand for operand in opcode.operands if not operand["kind"].startswith("IdResult")]
+        leading = (self.are_ids(operands) + [False]).index(False)
+        plain = self.plain_literals(operands[leading:])
         required = sum("quantifier" not in operand for operand in operands)
         if any(operand.get("quantifier") == "*" for operand in operands[:leading]):
             leading = ALL
-        mask = " | ".join(f"Trait::{trait}" for trait in traits) or "Trait()"
-        return (f'{{{mask}, {self.name(opcode.name)}, {opcode.number}, Origin::{opcode.origin}, {required}, {leading}, '
+        return (f'{{{self.name(opcode.name)}, {opcode.number}, Origin::{opcode.origin}, {required}, {leading}, {plain}, '
                 f'{self.operand_list(operands)}, "{opcode.signature}"}}')
 
     def enum_rows(self) -> tuple[list[str], list[str]]:
@@ -163,6 +179,7 @@ def main(grammars: Path, out: Path) -> None:
                      + "".join(f"  {name},\n" for name in [*PLAIN_KINDS, *tables.kinds]) + "};\n}\n")
     write_if_changed(out / "grammar_tables.inc", "".join([
         array("const OpInfo kOpInfo", rows),
+        array("const Trait kOpTraits", [tables.traits_row(opcode) for opcode in opcodes]),
         array("constexpr Operand kOperands", tables.operands),
         array("constexpr EnumInfo kEnums", kinds),
         array("constexpr Enumerant kEnumerants", enumerants),

@@ -103,17 +103,13 @@ OperandKind OperandWalker::next_literal() {
   return may_continue() ? kind() : OperandKind::Literal;
 }
 
-void OperandWalker::advance(uint32_t word) {
-  const Operand operand = pending_[size_ - 1];
-  in_string_ = operand.kind == OperandKind::String && (word >> 24) != 0;
-  if (operand.quantifier != Quantifier::Any && !in_string_) --size_;
-
-  if (operand.kind == OperandKind::NestedOpcode) {
+void OperandWalker::expect_parameters(OperandKind kind, uint32_t word) {
+  if (kind == OperandKind::NestedOpcode) {
     if (core_op(word) == Op::Count) fail("unknown opcode {}", word);
     expect(info(core_op(word)).operands);
-  } else if (static_cast<size_t>(operand.kind) >= kFirstEnum && enum_info(operand.kind).has_parameters) {
-    if (!enum_info(operand.kind).is_mask) return expect(parameters(operand.kind, word));
-    for (; word != 0; word ^= std::bit_floor(word)) expect(parameters(operand.kind, std::bit_floor(word)));
+  } else if (enum_info(kind).has_parameters) {
+    if (!enum_info(kind).is_mask) return expect(parameters(kind, word));
+    for (; word != 0; word ^= std::bit_floor(word)) expect(parameters(kind, std::bit_floor(word)));
   }
 }
 

@@ -50,21 +50,22 @@ struct OperandRange {
 };
 
 struct OpInfo {
-  Trait traits;
   uint16_t name;
   uint16_t number;
   Origin origin;
   uint8_t required_words;  ///< Not counting the result and its type.
   uint8_t leading_ids;     ///< How many operands at the start are IDs; 255 for any number.
+  uint8_t plain_literals;  ///< How many words after those are sure to be literals that need no look; 255 for all.
   OperandRange operands;
   char signature[8];  ///< See opcodes.txt.
 };
 
 extern const OpInfo kOpInfo[];
+extern const Trait kOpTraits[];  // apart, since every pass asks for them at every instruction
 
 inline const OpInfo& info(Op op) { return kOpInfo[static_cast<size_t>(op)]; }
 /// Whether `op` has any of `traits`.
-inline bool is(Op op, Trait traits) { return has(info(op).traits, traits); }
+inline bool is(Op op, Trait traits) { return has(kOpTraits[static_cast<size_t>(op)], traits); }
 
 std::string_view name_of(Op op);
 std::optional<Op> op_named(std::string_view name);
@@ -94,9 +95,16 @@ class OperandWalker {
   /// Steps over IDs. Past what the grammar describes, it gives OperandKind::Literal.
   OperandKind next_literal();
   /// Steps over one word. Its value matters if it is a literal.
-  void advance(uint32_t word);
+  void advance(uint32_t word) {
+    const Operand operand = pending_[size_ - 1];
+    in_string_ = operand.kind == OperandKind::String && (word >> 24) != 0;
+    if (operand.quantifier != Quantifier::Any && !in_string_) --size_;
+    if (operand.kind >= OperandKind::NestedOpcode) expect_parameters(operand.kind, word);
+  }
 
  private:
+  /// Those that follow a nested opcode or an enumerant.
+  void expect_parameters(OperandKind kind, uint32_t word);
   void expect(OperandRange operands);
 
   std::array<Operand, 128> pending_;  // last first

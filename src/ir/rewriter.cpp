@@ -43,6 +43,8 @@ Value Rewriter::skip_to_next() {
 void Rewriter::copy(Value at) {
   const Inst& inst = source_[at];
   if (is(inst.op, Trait::Control)) return copy_marker(at);
+  if (!builder_.simplifies() || !(is(inst.op, Trait::Pure) || inst.op == Op::Load))
+    return bind(at, builder_.emit_copy(inst, [&](Value old) { return map(old); }));
   bind(at, builder_.emit({inst.op, inst.type, map(inst.operands()), inst.literals(), inst.flags}, inst.notes));
 }
 

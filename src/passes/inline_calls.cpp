@@ -270,25 +270,30 @@ class Inliner {
     frame.rewriter.bind(at, variable);
   }
 
+  /// Returns the next call that is to be inlined, or none at the end of the frame's code.
+  Value copy_until_call(ir::Builder& builder, Frame& frame) {
+    while (const Value at = frame.rewriter.next()) {
+      const Inst& inst = frame.code[at];
+      builder.location = inlined_location(frame, inst.location);
+      if (inst.op == Op::FunctionCall && facts(inst.operand(0)).inlined) return at;
+      if (frame.call)
+        copy_from_callee(builder, frame, at);
+      else
+        copy(builder, frame, at);
+    }
+    return {};
+  }
+
   ir::Code flattened(const ir::Code& code, size_t size) {
     ir::Builder builder(module_, ir::Builder::Mode::Verbatim, size + size / 8);
     frames_.emplace_back(code, builder);
     while (true) {
-      Frame& frame = frames_.back();
-      const Value at = frame.rewriter.next();
-      if (!at && frames_.size() == 1) break;
-      if (!at) {
+      if (const Value call = copy_until_call(builder, frames_.back()))
+        enter(builder, call);
+      else if (frames_.size() > 1)
         leave(builder);
-        continue;
-      }
-      const Inst& inst = frame.code[at];
-      builder.location = inlined_location(frame, inst.location);
-      if (inst.op == Op::FunctionCall && facts(inst.operand(0)).inlined)
-        enter(builder, at);
-      else if (frames_.size() == 1)
-        copy(builder, frame, at);
       else
-        copy_from_callee(builder, frame, at);
+        break;
     }
     frames_.clear();
     return builder.finish();

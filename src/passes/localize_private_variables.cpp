@@ -5,7 +5,6 @@
 
 #include "analyses/call_graph.hpp"
 #include "ir/memory.hpp"
-#include "ir/rewriter.hpp"
 #include "passes/passes.hpp"
 
 namespace tepui::passes {
@@ -21,7 +20,7 @@ struct Usage {
 
 void note_uses(const ir::Code& code, bool runs_once, std::vector<Usage>& usages) {
   for (const Inst& inst : code) {
-    if (inst.op == Op::DebugInfo) continue;
+    if (inst.op == Op::DebugInfo || is(inst.op, ir::Trait::Control)) continue;
     for (size_t index = 0; index < inst.operand_count; ++index) {
       const Value root = ir::root_of(code, inst.operand(index));
       if (!root.is_global() || !usages[root.index()].is_private) continue;
@@ -42,34 +41,28 @@ void localize(ir::Module& module, ir::Code& code, const std::vector<Usage>& usag
     return value.is_global() && value.index() < usages.size() && usages[value.index()].is_private &&
            !usages[value.index()].must_stay;
   };
-  ir::Builder builder(module, ir::Builder::Mode::Verbatim, code.size() + 16);
+  ir::Code variables;
   std::map<Value, Value> locals;
-  for (const Inst& inst : code)
-    for (const Value operand : inst.operands()) {
-      if (!moves(operand) || locals.contains(operand)) continue;
-      const Inst& global = module[operand];
-      const ir::Type type = module.pointer_type(kFunction, module.pointee(global.type));
-      locals[operand] = builder.emit(
-          {Op::Variable, type, global.operands(), {static_cast<uint32_t>(kFunction)}, global.flags}, global.notes);
+  std::vector<std::pair<Value*, Value>> replacements;
+  for (const Value at : code.positions()) {
+    Inst& inst = code[at];
+    for (Value& operand : inst.operands()) {
+      if (!moves(operand)) continue;
+      Value& local = locals[operand];
+      if (!local) {
+        Inst variable = module[operand];
+        variable.type = module.pointer_type(kFunction, module.pointee(variable.type));
+        variable.location = {};
+        local = variables.add(variable, variable.operands(), {static_cast<uint32_t>(kFunction)});
+      }
+      replacements.emplace_back(&operand, local);
     }
-  if (builder.code().size() == 0) return;
-
-  ir::Rewriter rewriter(code, builder);
-  std::vector<Value> operands;
-  while (const Value at = rewriter.next()) {
-    const Inst& inst = code[at];
-    const bool is_retyped = ir::is_access_chain(inst.op) && moves(ir::root_of(code, at));
-    if (!is_retyped && std::ranges::none_of(inst.operands(), moves)) {
-      rewriter.copy(at);
-      continue;
-    }
-    operands.clear();
-    for (const Value operand : inst.operands())
-      operands.push_back(moves(operand) ? locals[operand] : rewriter.map(operand));
-    const ir::Type type = is_retyped ? module.pointer_type(kFunction, module.pointee(inst.type)) : inst.type;
-    rewriter.bind(at, builder.emit({inst.op, type, operands, inst.literals(), inst.flags}, inst.notes));
+    if (ir::is_access_chain(inst.op) && moves(ir::root_of(code, at)))
+      inst.type = module.pointer_type(kFunction, module.pointee(inst.type));
   }
-  code = builder.finish();
+  if (locals.empty()) return;
+  code.prepend(variables);
+  for (const auto& [operand, local] : replacements) *operand = local;
 }
 
 }  // namespace

@@ -69,26 +69,35 @@ class Pipeline {
     for (ir::Function& function : module_.functions) run(kResolve, function.code);
   }
 
-  /// What is worth doing once for a callee, before it is copied many times.
-  void clean(ir::Code& code) {
-    if (options_.level == Level::None) return;
-    if (!run(kPromote, code)) run(kSimplify, code);
+  /// What is worth doing once for a callee, before it is copied many times. Returns whether it promoted variables.
+  bool clean(ir::Code& code) {
+    if (options_.level == Level::None) return false;
+    const bool promoted = run(kPromote, code);
+    if (!promoted) run(kSimplify, code);
     run(kDeadCode, code);
+    return promoted;
   }
 
   void optimize(ir::Code& code) {
-    clean(code);
+    // Promotion leaves copies and invariant phis behind, as do the passes that work in place. A rebuild removes them.
+    bool needs_rebuild = clean(code);
     for (int round = 0; round < kMaxRounds; ++round) {
-      // The passes that work in place leave copies and invariant phis behind, which those that rebuild remove.
       bool in_place = run(kConstants, code);
       in_place |= run(kMemory, code);
       bool rebuilt = run(kCopies, code);
-      rebuilt |= run(kControl, code);
+      const bool reshaped = run(kControl, code);
       rebuilt |= run(kGuard, code);
       rebuilt |= run(kUnroll, code);
       rebuilt |= run(kPromote, code);
-      if (!rebuilt && !in_place && round != 0) break;
-      if (!rebuilt) run(kSimplify, code);
+      if (!rebuilt && !reshaped) {
+        if (!in_place && !needs_rebuild) return;
+        run(kSimplify, code);
+      }
+      run(kDeadCode, code);
+      needs_rebuild = false;
+      if (rebuilt || in_place) continue;
+      // A new shape of control flow alone gives the other passes next to nothing, unless it leads to yet another.
+      if (!reshaped || !run(kControl, code)) return;
       run(kDeadCode, code);
     }
   }

@@ -21,17 +21,23 @@ constexpr Lanes kAllLanes = 0xf;
 
 class DeadCodeRemover {
  public:
-  DeadCodeRemover(ir::Module& module, ir::Code& code) : module_(module), code_(code), states_(code.size()) {}
+  DeadCodeRemover(ir::Module& module, ir::Code& code)
+      : module_(module),
+        code_(code),
+        states_(code.size()),
+        globals_(module.functions.size() == 1 ? module.globals.size() : 0) {}
 
   bool run() {
-    find_roots();
     for (size_t index = code_.size(); index-- > 0;) {
-      passed_ = Value::local(index);
-      if (is_live(passed_)) propagate(passed_);
+      const Value at = passed_ = Value::local(index);
+      place(at);
+      find_reason_to_live(at);
+      if (state(at).live == 0) continue;
+      propagate(at);
       while (!pending_.empty()) {
-        const Value at = pending_.back();
+        const Value revived = pending_.back();
         pending_.pop_back();
-        propagate(at);
+        propagate(revived);
       }
     }
     const size_t before = code_.size();
@@ -45,8 +51,14 @@ class DeadCodeRemover {
     /// A list of what lives as soon as its head does: the exits to a construct, or the stores to a variable.
     Value first_dependent, next_dependent;
     Lanes live = 0;
+    bool has_exit = false;
     bool follows_lanes = false;  // so that some of its operands may be dead
     bool is_bypassed = false;    // an insertion into a dead lane
+  };
+
+  struct Global {
+    Value first_store;  // of those that live as soon as it is used
+    bool is_used = false;
   };
 
   State& state(Value at) { return states_[at.index()]; }
@@ -54,7 +66,7 @@ class DeadCodeRemover {
 
   void mark(Value value, Lanes lanes = kAllLanes) {
     if (!value.is_local()) {
-      if (!shared_stores_.empty() && value) mark_dependents(std::exchange(shared_stores_[value.index()], {}));
+      if (value.index() < globals_.size() && !globals_[value.index()].is_used) mark_global(globals_[value.index()]);
       return;
     }
     if ((lanes & ~state(value).live) == 0) return;
@@ -62,9 +74,21 @@ class DeadCodeRemover {
     if (value >= passed_) pending_.push_back(value);
   }
 
-  void add_dependent(Value& first, Value at) { state(at).next_dependent = std::exchange(first, at); }
+  void mark_global(Global& global) {
+    global.is_used = true;
+    mark_dependents(global.first_store);
+  }
+
   [[gnu::noinline]] void mark_dependents(Value first) {
     for (Value dependent = first; dependent; dependent = state(dependent).next_dependent) mark(dependent);
+  }
+
+  /// Has `at` live now, or as soon as the list from `first` does.
+  void depend(Value at, bool lives_now, Value& first) {
+    if (lives_now)
+      state(at).live = kAllLanes;
+    else
+      state(at).next_dependent = std::exchange(first, at);
   }
 
   /// Whether all that reads the variable names it, in this function.
@@ -74,40 +98,51 @@ class DeadCodeRemover {
            !module_.is_linked(variable) && !module_.has_capability(spv::Capability::VariablePointers);
   }
 
-  void find_roots() {
-    Value parent;
-    std::vector<Value> loops;
-    for (const Value at : code_.positions()) {
-      const Inst& inst = code_[at];
-      if (inst.op == Op::End) parent = state(inst.link).parent;
-      state(at).parent = parent;
-      if (inst.op == Op::Phi) {
-        const Inst& before = code_[at.previous()];
-        if (before.op == Op::End || before.op == Op::Phi)
-          state(at).parent = before.op == Op::End ? before.link : state(at.previous()).parent;
-      }
-      if (opens_construct(inst.op)) parent = at;
-      if (inst.op == Op::Exit) add_dependent(state(inst.link).first_dependent, at);
-      // A loop that never ends does not make what follows it reachable.
-      if (inst.op == Op::End && code_[inst.link].op == Op::Loop && !state(inst.link).first_dependent) mark(inst.link);
-      if (inst.op == Op::Loop) loops.push_back(at);
-      if (inst.op == Op::Repeat) loops.pop_back();
-      if (!loops.empty() && ir::may_be_awaited(module_, code_, inst)) mark(loops.back());
-      if (ir::may_remove(module_, code_, inst) && inst.op != Op::FunctionParameter) continue;
-      const bool is_plain_store = inst.op == Op::Store && ir::sharing_of(module_, code_, inst) != ir::Sharing::Volatile;
-      const Value target = is_plain_store ? ir::root_of(code_, inst.operand(0)) : Value();
-      if (target.is_local() && code_[target].op == Op::Variable) {
-        add_dependent(state(target).first_dependent, at);
-      } else if (target.is_global() && is_own_shared_memory(module_[target])) {
-        shared_stores_.resize(module_.globals.size());
-        add_dependent(shared_stores_[target.index()], at);
-      } else {
-        mark(at);
-      }
+  /// Finds the parent, as the backward walk comes to an instruction.
+  void place(Value at) {
+    const Inst& inst = code_[at];
+    if (opens_construct(inst.op)) {
+      around_ = state(at).parent;
+      if (inst.op == Op::Loop) loops_.pop_back();
+      return;
+    }
+    state(at).parent = around_;
+    if (inst.op == Op::Phi) {
+      if (at < phi_marker_)
+        for (phi_marker_ = at; code_[phi_marker_].op == Op::Phi;) phi_marker_ = phi_marker_.previous();
+      if (code_[phi_marker_].op == Op::End) state(at).parent = code_[phi_marker_].link;
+    } else if (inst.op == Op::End) {
+      state(inst.link).parent = std::exchange(around_, inst.link);
+      if (code_[inst.link].op == Op::Loop) loops_.push_back(inst.link);
     }
   }
 
+  void find_reason_to_live(Value at) {
+    const Inst& inst = code_[at];
+    if (is(inst.op, Trait::Pure)) return;
+    if (inst.op == Op::Exit) {
+      state(inst.link).has_exit = true;
+      return depend(at, is_live(inst.link), state(inst.link).first_dependent);
+    }
+    // A loop that never ends does not make what follows it reachable.
+    if (inst.op == Op::Loop && !state(at).has_exit) state(at).live = kAllLanes;
+    if (!loops_.empty() && ir::may_be_awaited(module_, code_, inst)) mark(loops_.back());
+    if (ir::may_remove(module_, code_, inst) && inst.op != Op::FunctionParameter) return;
+    const bool is_plain_store = inst.op == Op::Store && ir::sharing_of(module_, code_, inst) != ir::Sharing::Volatile;
+    const Value target = is_plain_store ? ir::root_of(code_, inst.operand(0)) : Value();
+    if (target.is_local() && code_[target].op == Op::Variable)
+      depend(at, is_live(target), state(target).first_dependent);
+    else if (target.is_global() && is_own_shared_memory(module_[target]))
+      depend(at, globals_[target.index()].is_used, globals_[target.index()].first_store);
+    else
+      state(at).live = kAllLanes;
+  }
+
   uint32_t length(Value value) const { return module_.shape(ir::definition(module_, code_, value).type).length; }
+
+  bool may_follow_lanes(const Inst& inst) const {
+    return inst.op == Op::CompositeExtract || (inst.type && module_.shape(inst.type).length > 1);
+  }
 
   /// Marks the lanes of its operands that the live lanes of a vector instruction come from. False for any other.
   bool propagate_lanes(const Inst& inst, Lanes live) {
@@ -115,7 +150,7 @@ class DeadCodeRemover {
       mark(inst.operand(0), 1 << inst.literal(0));
       return true;
     }
-    const uint32_t own_length = inst.type ? module_.shape(inst.type).length : 0;
+    const uint32_t own_length = module_.shape(inst.type).length;
     const Lanes all = (1 << own_length) - 1;
     if (own_length < 2) return false;
     if (inst.op == Op::CompositeInsert) {
@@ -145,7 +180,7 @@ class DeadCodeRemover {
     mark(own.parent);
     if (own.first_dependent) mark_dependents(own.first_dependent);
     const Lanes live = own.live;
-    own.follows_lanes = propagate_lanes(inst, live);
+    own.follows_lanes = may_follow_lanes(inst) && propagate_lanes(inst, live);
     own.is_bypassed = own.follows_lanes && inst.op == Op::CompositeInsert && (live >> inst.literal(0) & 1) == 0;
     if (!own.follows_lanes)
       for (const Value operand : inst.operands()) mark(operand);
@@ -189,9 +224,12 @@ class DeadCodeRemover {
   ir::Module& module_;
   ir::Code& code_;
   std::vector<State> states_;
-  Value passed_;                      // how far one backward walk has come
-  std::vector<Value> pending_;        // what came alive behind that
-  std::vector<Value> shared_stores_;  // by global, the first of its stores; empty if there are none
+  std::vector<Global> globals_;  // only in a module's only function
+  Value passed_;                 // how far one backward walk has come
+  std::vector<Value> pending_;   // what came alive behind that
+  Value around_;                 // the innermost construct there
+  Value phi_marker_;             // what the last phi that it met follows
+  std::vector<Value> loops_;     // those around it
 };
 
 }  // namespace

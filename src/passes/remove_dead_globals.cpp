@@ -181,8 +181,8 @@ class GlobalSweeper {
 
   ir::Module& module_;
   const Options& options_;
-  std::vector<bool> live_;
-  std::vector<bool> is_used_;  // by the entry point whose interface is being updated
+  std::vector<uint8_t> live_;
+  std::vector<uint8_t> is_used_;  // by the entry point whose interface is being updated
   std::vector<Value> pending_;
 };
 

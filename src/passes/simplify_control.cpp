@@ -29,6 +29,7 @@ enum class Form : uint8_t { Same, Swapped, Guard, Selects, Nested };
 struct Construct {
   Form form = Form::Same;
   uint32_t exits = 0, cost = 0, size = 0;
+  uint32_t most_cost = 0;   // at which an If becomes selects; past that, its cost is not added up
   uint32_t convergent = 0;  // how many such operations are in it, at any depth
   Value middle;             // an If's Else
   Value outer_target;       // the innermost construct outside it that it has an exit to
@@ -44,7 +45,7 @@ class Survey {
       const Inst& inst = code[at];
       if (opens_construct(inst.op)) {
         index_[at.index()] = static_cast<uint32_t>(constructs_.size());
-        constructs_.emplace_back();
+        constructs_.push_back({.most_cost = most_cost_of(inst)});
         open.push_back(at);
       } else if (inst.op == Op::End) {
         open.pop_back();
@@ -61,6 +62,15 @@ class Survey {
   }
 
  private:
+  static spv::SelectionControlMask hint_of(const Inst& header) {
+    return spv::SelectionControlMask(header.literal_count != 0 ? header.literal(0) : 0);
+  }
+
+  uint32_t most_cost_of(const Inst& header) const {
+    if (header.op != Op::If) return 0;
+    return hint_of(header) == spv::SelectionControlMask::Flatten ? kNever - 1 : costs_.select_size;
+  }
+
   uint32_t cost_of(const Inst& inst) const {
     if (inst.op == Op::Else || inst.op == Op::DebugInfo || inst.op == Op::Phi) return 0;
     if (!ir::may_speculate(module_, code_, inst)) return kNever;
@@ -88,7 +98,8 @@ class Survey {
     if (inst.op == Op::Else) inner.middle = at;
     inner.size += inst.op != Op::DebugInfo ? 1 : 0;
     inner.convergent += ir::is_convergent(module_, inst) ? 1 : 0;
-    if (inst.op != Op::Exit || inst.link != open.back()) inner.cost = std::min(inner.cost + cost_of(inst), kNever);
+    const bool ends_own_arm = inst.op == Op::Exit && inst.link == open.back();
+    if (inner.cost <= inner.most_cost && !ends_own_arm) inner.cost = std::min(inner.cost + cost_of(inst), kNever);
     if (inst.op != Op::Exit) return;
     ++(*this)[inst.link].exits;
     for (auto header = open.rbegin(); *header != inst.link; ++header) {
@@ -120,10 +131,8 @@ class Survey {
 
   Form form_of_if(Value header, const Construct& construct) const {
     const Inst& inst = code_[header];
-    const auto hint = spv::SelectionControlMask(inst.literal_count != 0 ? inst.literal(0) : 0);
-    const uint32_t limit = hint == spv::SelectionControlMask::Flatten ? kNever - 1 : costs_.select_size;
     const ir::Range phis = code_.phis(inst.link);
-    bool selects = construct.cost <= limit && hint != spv::SelectionControlMask::DontFlatten;
+    bool selects = construct.cost <= construct.most_cost && hint_of(inst) != spv::SelectionControlMask::DontFlatten;
     for (const Value phi : phis) selects = selects && can_select(code_[phi]);
     if (selects) return Form::Selects;
 
@@ -204,7 +213,9 @@ class Restructurer {
       else
         end_arm(at);
     }
-    return builder_.finish();
+    ir::Code result = builder_.finish();
+    if (kept_decided_branch_) rebuild(module_, result, ir::Builder::Mode::Simplify);
+    return result;
   }
 
  private:
@@ -234,6 +245,7 @@ class Restructurer {
       std::swap(arms[0], arms[1]);
       std::swap(ends[0], ends[1]);
     }
+    kept_decided_branch_ |= construct.form != Form::Selects && builder_.known(condition).has_value();
     Frame& frame = frames_.emplace_back(Frame{.header = at, .condition = condition, .second = arms[1]});
     if (construct.form != Form::Selects)
       rewriter_.bind_label(at, frame.label = builder_.begin_if(condition, code_[at].literals()));
@@ -318,6 +330,7 @@ class Restructurer {
   ir::Builder builder_;
   ir::Rewriter rewriter_;
   std::vector<Frame> frames_;
+  bool kept_decided_branch_ = false;  // an If that took its new form though its condition had become known
 };
 
 }  // namespace

@@ -19,8 +19,7 @@ using ir::Inst;
 using ir::Op;
 using ir::Value;
 
-constexpr uint64_t kMaxRequestedSize = 100'000;  // of one loop with the Unroll hint that indexes a local array
-constexpr uint64_t kMaxHintedSize = 1024;        // of another, or where a driver sees the hint if the loop stays
+constexpr uint64_t kMaxRequestedSize = 100'000;  // of one loop that has to be unrolled
 constexpr uint64_t kMaxGrowth = 400'000;         // of a function
 constexpr uint64_t kMaxTrips = 4096;
 constexpr uint32_t kMaxPartialCopies = 8;
@@ -113,7 +112,7 @@ class Planner {
     const bool is_hinted = has_hint(code_[loop.header], spv::LoopControlMask::Unroll);
     // Copies of an inner loop save next to nothing, and each would then have the hint's allowance to itself.
     if (is_hinted && (estimate.indexes_array || !estimate.holds_loop))
-      return within(costs_.flat && estimate.indexes_array ? kMaxRequestedSize : kMaxHintedSize,
+      return within(hinted_limit(estimate),
                     "unrolled size {0} {2} the limit of {1} for a loop that is marked to be unrolled");
     const uint64_t limit = std::max(costs_.unroll_size, estimate.indexes_array ? costs_.unroll_indexing_size : 0);
     if (estimate.rolled > limit)
@@ -123,6 +122,12 @@ class Planner {
     return within(limit, is_hinted
                              ? "unrolled size {0} {2} the limit of {1}; a hint does not count around a loop that stays"
                              : "unrolled size {0} {2} the limit of {1}");
+  }
+
+  /// In SPIR-V a loop that stays keeps its hint, and the driver unrolls it.
+  uint64_t hinted_limit(const Estimate& estimate) const {
+    if (costs_.flat) return estimate.indexes_array ? kMaxRequestedSize : 1024;
+    return estimate.indexes_array ? 1024 : 256;
   }
 
   /// An inner loop that is about to be unrolled does not count, since that may be enough.

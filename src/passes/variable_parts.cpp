@@ -40,6 +40,7 @@ struct Nesting {
 
 VariableParts::VariableParts(const ir::Module& module, const ir::Code& code)
     : module_(module), code_(code), pointers_(code.size()) {
+  uses_.reserve(code.size() / 2);
   uint32_t loop = kNoLoop;
   for (const Value at : code.positions()) {
     const Inst& inst = code[at];
@@ -69,7 +70,7 @@ void VariableParts::pin(PartId part) {
   if (part) parts_[part].is_pinned = true;
 }
 
-void VariableParts::access(Value at, Value address, uint32_t loop, bool writes) {
+inline void VariableParts::access(Value at, Value address, uint32_t loop, bool writes) {
   const Pointer target = pointer(address);
   if (!target.part) return;
   uses_.push_back({at, target, loop, writes});
@@ -104,7 +105,7 @@ bool VariableParts::split(PartId id) {
   return true;
 }
 
-void VariableParts::visit(Value at, uint32_t loop) {
+[[gnu::always_inline]] inline void VariableParts::visit(Value at, uint32_t loop) {
   const Inst& inst = code_[at];
   switch (inst.op) {
     case Op::Variable:

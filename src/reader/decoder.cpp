@@ -23,11 +23,6 @@ bool is_note(spv::Op opcode) {
 
 }  // namespace
 
-std::span<const uint32_t> Encoded::from(uint32_t index) const {
-  if (index + 1 > size()) fail("too few operands");
-  return {words + index + 1, words + size()};
-}
-
 Decoder::Decoder(std::span<const uint32_t> words, ir::Module& module) : words_(words), module_(module) {
   if (words.empty() || words[0] != spv::MagicNumber) fail("not a SPIR-V module: the magic number is missing");
   if (words.size() < kHeaderWords) fail("truncated SPIR-V: the header is incomplete");
@@ -46,16 +41,7 @@ Decoder::Decoder(std::span<const uint32_t> words, ir::Module& module) : words_(w
   }
 }
 
-ir::Type Decoder::type(uint32_t word) const {
-  const ir::Value found = value(word);
-  if (!found.is_global() || !is(module_[found].op, Trait::DeclaresType)) fail("ID {} is not a type", word);
-  return as_type(found);
-}
-
-void Decoder::define(Id id, ir::Value value) {
-  if (entries_[id].value) fail("ID {} is defined twice", id.index());
-  entries_[id].value = value;
-}
+void Decoder::refuse_id(const char* fault, uint32_t word) { fail("ID {} is {}", word, fault); }
 
 void Decoder::refuse_opcode(Encoded inst) {
   const auto number = static_cast<uint32_t>(inst.opcode());
@@ -63,19 +49,28 @@ void Decoder::refuse_opcode(Encoded inst) {
   fail("Op{} is newer than the SPIRV-Headers of this build", name_of(ir::core_op(number)));
 }
 
-void Decoder::add_operand(uint32_t word, bool may_look_forward) {
-  const bool is_forward = may_look_forward && !entries_[id(word)].value;
-  if (is_forward) decoded_.forward.emplace_back(decoded_.operands.size(), Id(word));
-  decoded_.operands.push_back(is_forward ? ir::Value() : value(word));
+void Decoder::note_undefined(uint32_t word, bool may_look_forward) {
+  if (!may_look_forward) refuse_id("not defined here", word);
+  decoded_.forward.emplace_back(decoded_.operands.size(), Id(word));
 }
 
-void Decoder::decode_operands(std::span<const uint32_t> words, bool may_look_forward, uint32_t skipped) {
+inline void Decoder::add_operand(uint32_t word, bool may_look_forward) {
+  const ir::Value found = entries_[id(word)].value;
+  if (!found) note_undefined(word, may_look_forward);
+  decoded_.operands.push_back(found);
+}
+
+inline void Decoder::decode_operands(std::span<const uint32_t> words, bool may_look_forward, uint32_t skipped) {
   const ir::OpInfo& facts = info(decoded_.op);
   if (words.size() < facts.required_words) fail("{} has too few operands", name_of(decoded_.op));
-  if (words.size() <= facts.leading_ids || facts.leading_ids == UINT8_MAX) {
-    for (const uint32_t word : words.subspan(skipped)) add_operand(word, may_look_forward);
-    return;
-  }
+  const size_t ids = facts.leading_ids == UINT8_MAX ? words.size() : std::min<size_t>(words.size(), facts.leading_ids);
+  if (words.size() - ids > facts.plain_literals && facts.plain_literals != UINT8_MAX)
+    return walk_operands(words, may_look_forward, skipped);
+  for (size_t index = skipped; index < ids; ++index) add_operand(words[index], may_look_forward);
+  for (const uint32_t word : words.subspan(ids)) decoded_.literals.push_back(word);
+}
+
+void Decoder::walk_operands(std::span<const uint32_t> words, bool may_look_forward, uint32_t skipped) {
   ir::OperandWalker walker(decoded_.op);
   for (size_t index = 0; index < words.size(); walker.advance(words[index++])) {
     if (!walker.may_continue()) fail("{} has too many operands", name_of(decoded_.op));
@@ -93,14 +88,14 @@ void Decoder::decode_extended(std::span<const uint32_t> words, bool may_look_for
   const ir::Value set = value(words[0]);
   const uint32_t number = words[1];
   if (!set.is_global() || module_[set].op != Op::ExtInstImport) fail("ID {} is not an instruction set", words[0]);
-  const std::string name = words[0] == glsl_set_ ? "" : ir::decode_string(module_[set].literals());
-  if (name == "GLSL.std.450") glsl_set_ = words[0];
+  if (words[0] != glsl_set_ && ir::decode_string(module_[set].literals()) == "GLSL.std.450") glsl_set_ = words[0];
   if (words[0] == glsl_set_) {
     decoded_.op = ir::glsl_op(number);
     if (decoded_.op == Op::Count) fail("GLSL.std.450 has no instruction {}", number);
     return decode_operands(words.subspan(2), false, 0);
   }
 
+  const std::string name = ir::decode_string(module_[set].literals());
   const bool is_debug = is_debug_set(name);
   if (!is_debug && !name.starts_with("NonSemantic.") && !name.starts_with("SPV_AMD_"))
     fail("the extended instruction set {} is not supported", name);

@@ -23,7 +23,10 @@ struct Encoded {
     if (index + 1 >= size()) fail("too few operands");
     return words[index + 1];
   }
-  std::span<const uint32_t> from(uint32_t index) const;
+  std::span<const uint32_t> from(uint32_t index) const {
+    if (index + 1 > size()) fail("too few operands");
+    return {words + index + 1, words + size()};
+  }
   bool operator==(const Encoded&) const = default;
 };
 
@@ -64,18 +67,25 @@ class Decoder {
   size_t current_offset() const { return current.words - words_.data(); }
 
   Id id(uint32_t word) const {
-    if (word == 0 || word >= entries_.size()) fail("ID {} is outside the bound", word);
+    if (word == 0 || word >= entries_.size()) refuse_id("outside the bound", word);
     return Id(word);
   }
   Entry& operator[](Id id) { return entries_[id]; }
   /// The ID must be defined.
   ir::Value value(uint32_t word) const {
     const ir::Value found = entries_[id(word)].value;
-    if (!found) fail("ID {} is not defined here", word);
+    if (!found) refuse_id("not defined here", word);
     return found;
   }
-  ir::Type type(uint32_t word) const;
-  void define(Id id, ir::Value value);
+  ir::Type type(uint32_t word) const {
+    const ir::Value found = value(word);
+    if (found.is_local() || !is(module_[found].op, ir::Trait::DeclaresType)) refuse_id("not a type", word);
+    return as_type(found);
+  }
+  void define(Id id, ir::Value value) {
+    if (entries_[id].value) refuse_id("defined twice", id.index());
+    entries_[id].value = value;
+  }
 
   /// Whether it may be debug information or the like, which can stand among phis and parameters.
   bool may_be_remark(Encoded inst) const {
@@ -96,8 +106,11 @@ class Decoder {
   static constexpr size_t kHeaderWords = 5;
 
   [[noreturn]] static void refuse_opcode(Encoded inst);
+  [[noreturn]] static void refuse_id(const char* fault, uint32_t word);
+  void note_undefined(uint32_t word, bool may_look_forward);
   void add_operand(uint32_t word, bool may_look_forward);
   void decode_operands(std::span<const uint32_t> words, bool may_look_forward, uint32_t skipped);
+  void walk_operands(std::span<const uint32_t> words, bool may_look_forward, uint32_t skipped);
   void decode_extended(std::span<const uint32_t> words, bool may_look_forward);
 
   std::span<const uint32_t> words_;

@@ -38,6 +38,7 @@ class FunctionReader {
         states_(blocks_.size()) {}
 
   Encoded read() {
+    locals_.reserve((blocks_.function_end().words - start_.words) / 4);
     const Value id = decoder_.value(start_[1]);
     const Values signature = module_[module_[id].operand(0)].operands();
     return_type_ = as_type(signature[0]);
@@ -114,7 +115,8 @@ class FunctionReader {
 
   void read_instruction(Encoded encoded) {
     Decoded& inst = decoder_.decode(encoded);
-    if (inst.op == Op::Nop || read_place(inst)) return;
+    if (inst.op == Op::Nop) return;
+    if ((inst.op == Op::Line || inst.op == Op::NoLine || inst.op == Op::DebugInfo) && read_place(inst)) return;
     if (inst.op == Op::Undef) {
       check_types(module_, {}, inst.expression());
       return define(inst.result, module_.undef(inst.type));

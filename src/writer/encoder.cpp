@@ -39,6 +39,11 @@ void put(Section& section, spv::Op opcode, ir::Words operands) {
   seal(section, start, static_cast<uint32_t>(opcode));
 }
 
+Id Encoder::assign_id(ir::Value global) {
+  global_ids_.resize(module_.globals.size());
+  return global_ids_[global.index()] = fresh_id();
+}
+
 Id Encoder::glsl_set() {
   if (glsl_set_ == 0) {
     std::vector<uint32_t> words = ir::encode_string("GLSL.std.450");
@@ -49,13 +54,11 @@ Id Encoder::glsl_set() {
 }
 
 void Encoder::interleave(Section& section, Op op, ir::Words ids, ir::Words literals) {
-  if (!ids.empty() && !literals.empty() && !is(op, ir::Trait::IdsFirst)) {
-    for (ir::OperandWalker walker(op); walker.may_continue(); walker.advance(section.back())) {
-      ir::Words& source = walker.kind() == ir::OperandKind::Id ? ids : literals;
-      if (source.empty()) break;
-      section.push_back(source[0]);
-      source = source.subspan(1);
-    }
+  for (ir::OperandWalker walker(op); walker.may_continue(); walker.advance(section.back())) {
+    ir::Words& source = walker.kind() == ir::OperandKind::Id ? ids : literals;
+    if (source.empty()) break;
+    section.push_back(source[0]);
+    source = source.subspan(1);
   }
   append(section, ids);
   append(section, literals);
@@ -70,12 +73,16 @@ void Encoder::encode(Section& section, const ir::Inst& inst, Id result, ir::Word
   if (inst.type) section.push_back(id(inst.type));
   if (result != 0) section.push_back(result);
   if (facts.origin == ir::Origin::Glsl) append(section, {glsl_set(), facts.number});
-  if (is_extended)
+  if (is_extended) {
     append_extended(section, inst, ids);
-  else
+  } else if (ids.size() > facts.leading_ids && inst.literal_count != 0 && !is(inst.op, ir::Trait::IdsFirst)) {
     interleave(section, inst.op, ids, inst.literals());
+  } else {
+    append(section, ids);
+    append(section, inst.literals());
+  }
   seal(section, start, is_extended || facts.origin == ir::Origin::Glsl ? info(Op::ExtInst).number : facts.number);
-  if (result != 0) annotate(result, inst);
+  if (result != 0 && (inst.notes || inst.flags != ir::Flags::None)) annotate(result, inst);
 }
 
 void Encoder::encode(Section& section, const ir::Inst& inst, Id result) {
@@ -88,13 +95,12 @@ void Encoder::annotate(Id target, const ir::Inst& inst) {
   if (inst.flags != ir::Flags::None)
     for (const auto& [flag, decoration] : ir::kFlagDecorations)
       if (has(inst.flags, flag)) put(annotations, spv::Op::OpDecorate, {target, static_cast<uint32_t>(decoration)});
-  if (!inst.notes) return;
-  std::vector<Id> ids;
-  for (const ir::Note note : module_.notes(inst)) {
-    const ir::Inst& annotation = module_[note];
-    ids.assign(1, target);
-    for (const ir::Value operand : annotation.operands()) ids.push_back(id(operand));
-    encode(annotation.op == Op::Name || annotation.op == Op::MemberName ? names : annotations, annotation, 0, ids);
+  for (ir::Note note = inst.notes; note; note = module_[note].notes) notes_.push_back(note);
+  for (; !notes_.empty(); notes_.pop_back()) {  // the oldest first
+    const ir::Inst& note = module_[notes_.back()];
+    note_ids_.assign(1, target);
+    for (const ir::Value operand : note.operands()) note_ids_.push_back(id(operand));
+    encode(note.op == Op::Name || note.op == Op::MemberName ? names : annotations, note, 0, note_ids_);
   }
 }
 

@@ -21,9 +21,8 @@ class Encoder {
   Id fresh_id() { return bound_++; }
   Id bound() const { return bound_; }
   Id id(ir::Value global) {
-    if (global.index() >= global_ids_.size()) global_ids_.resize(module_.globals.size());
-    Id& id = global_ids_[global.index()];
-    return id != 0 ? id : id = fresh_id();
+    const bool has_id = global.index() < global_ids_.size() && global_ids_[global.index()] != 0;
+    return has_id ? global_ids_[global.index()] : assign_id(global);
   }
   Id id(ir::Type type) { return id(as_value(type)); }
 
@@ -37,10 +36,12 @@ class Encoder {
 
  private:
   void interleave(Section& section, ir::Op op, ir::Words ids, ir::Words literals);
+  Id assign_id(ir::Value global);
   Id glsl_set();
 
   const ir::Module& module_;
-  std::vector<Id> global_ids_, ids_;
+  std::vector<Id> global_ids_, ids_, note_ids_;
+  std::vector<ir::Note> notes_;
   Id bound_, glsl_set_ = 0;
 };
 

@@ -80,12 +80,12 @@ class FunctionWriter {
   Id id(Value value) {
     value = plan_.canonical(value);
     if (!value.is_local()) return encoder_.id(value);
-    Local& local = locals_[value.index()];
-    if (plan_.is_recomputed(value) && local.block != block_) {
-      local.block = block_;
-      write_value(value);
-    }
-    return local.id;
+    if (plan_.is_recomputed(value)) compute_in_this_block(value);
+    return locals_[value.index()].id;
+  }
+
+  [[gnu::noinline]] void compute_in_this_block(Value handle) {
+    if (std::exchange(locals_[handle.index()].block, block_) != block_) write_value(handle);
   }
 
   void write(const Inst& inst, Id result) {
@@ -153,6 +153,7 @@ class FunctionWriter {
 
   void add_edge(Join& join, Value at) {
     const ir::Edge edge = code_.edge(at);
+    if (join.edges.empty()) join.edges.reserve(2 * (edge.phis.size() + 1));
     for (const Value phi : edge.phis) {
       const Id operand = plan_.is_omitted(phi) ? 0 : id(code_[phi].operand(edge.index));
       join.edges.push_back(operand);
@@ -163,14 +164,15 @@ class FunctionWriter {
   void write_phis(Value marker, const Join& join) {
     const ir::Range phis = code_.phis(marker);
     const size_t stride = phis.size() + 1;
-    std::vector<uint32_t> words;
     for (const Value phi : phis) {
       if (plan_.is_omitted(phi)) continue;
-      words = {encoder_.id(code_[phi].type), locals_[phi.index()].id = encoder_.fresh_id()};
-      for (size_t edge = 0; edge < join.edges.size(); edge += stride)
-        words.insert(words.end(), {join.edges[edge + phi.index() - phis.first.index()], join.edges[edge + stride - 1]});
-      put(spv::Op::OpPhi, words);
-      encoder_.annotate(words[1], code_[phi]);
+      phi_words_ = {encoder_.id(code_[phi].type), locals_[phi.index()].id = encoder_.fresh_id()};
+      for (size_t edge = 0; edge < join.edges.size(); edge += stride) {
+        phi_words_.push_back(join.edges[edge + phi.index() - phis.first.index()]);
+        phi_words_.push_back(join.edges[edge + stride - 1]);
+      }
+      put(spv::Op::OpPhi, phi_words_);
+      encoder_.annotate(phi_words_[1], code_[phi]);
     }
   }
 
@@ -239,8 +241,8 @@ class FunctionWriter {
     std::array<Id, 2> targets{};
     for (size_t arm = 0; arm < 2; ++arm) {
       targets[arm] = exits[arm] ? take_exit(exits[arm]) : encoder_.fresh_id();
-      construct.arms.push_back(exits[arm] ? 0 : targets[arm]);
     }
+    construct.arms = {exits[0] ? 0 : targets[0], exits[1] ? 0 : targets[1]};
     selection_merge(construct);
     put(spv::Op::OpBranchConditional, {id(code_[at].operand(0)), targets[0], targets[1]});
     return enter_arm(construct, at);
@@ -382,7 +384,7 @@ class FunctionWriter {
   PlaceWriter places_;
   std::vector<Local> locals_;
   std::vector<Construct> open_;
-  std::vector<Id> ids_;
+  std::vector<Id> ids_, phi_words_;
   Id block_ = 0;
   bool is_merge_block_ = false;
 
