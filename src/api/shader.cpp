@@ -5,6 +5,7 @@
 #include "analyses/interface.hpp"
 #include "api/dispatching.hpp"
 #include "api/kernel_state.hpp"
+#include "api/open_modules.hpp"
 #include "api/reflecting.hpp"
 #include "data/workspace.hpp"
 #include "frontend/frontend.hpp"
@@ -107,11 +108,14 @@ struct Shader::State {
   SourceOptions source;
   input::Input input;
   ir::Module module;
+  mutable OpenModules open_modules;
 };
 
 Result<Shader> Shader::from_memory(std::string_view contents, const std::string& name, const SourceOptions& options) {
   const IeeeFloatModes float_modes;
-  const auto state = std::make_shared<State>(State{name, options});
+  const auto state = std::make_shared<State>();
+  state->name = name;
+  state->source = options;
   state->source.read_include = nullptr;  // What it holds is the caller's.
   try {
     state->input = input::load(contents, name, options);
@@ -160,8 +164,12 @@ Result<Interface> Shader::reflect(const CompileOptions& options) const {
 Result<Compiled> Shader::compile(const CompileOptions& options) const {
   const IeeeFloatModes float_modes;
   try {
-    ir::Module module = state_->module;
     targets::Options settings = target_options(options, state_->source);
+    settings.is_optimized_for_any_constants =
+        options.target == Target::Spirv && spirv::specializes(state_->module, settings.passes);
+    ir::Module module = settings.is_optimized_for_any_constants
+                            ? state_->open_modules.optimized(state_->module, settings.passes)
+                            : state_->module;
     std::string c_header;
     settings.c_header = &c_header;
     Compiled compiled =

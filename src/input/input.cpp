@@ -141,7 +141,10 @@ std::vector<uint32_t> unoptimized_words(const Input& input) {
 Compiled compile(const Input& input, ir::Module& module, const targets::TargetInfo& target, targets::Options options) {
   if (target.name != "spirv" || !input.source) return target.compile(module, options);
   const std::string& environment = input.source->options.target_environment;
-  if (!frontend::find_fault(input.words, environment)) return target.compile(module, options);
+  if (*input.source->is_known_valid || !frontend::find_fault(input.words, environment)) {
+    *input.source->is_known_valid = true;
+    return target.compile(module, options);
+  }
   options.validate_for = environment;
   try {
     return target.compile(module, options);

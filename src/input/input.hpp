@@ -1,7 +1,9 @@
 // A shader in any of the forms that Tepui accepts.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,6 +32,8 @@ struct Input {
     std::string text, name;
     SourceOptions options;
     frontend::GlslOptions glsl;
+    /// Set once SPIRV-Tools has passed that SPIR-V, which takes longer than a compile.
+    std::shared_ptr<std::atomic<bool>> is_known_valid = std::make_shared<std::atomic<bool>>(false);
   };
   std::optional<Source> source;
 };

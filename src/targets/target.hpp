@@ -23,7 +23,8 @@ struct Options {
   bool caseless_switches = true;
   /// For SPIR-V: capabilities that nothing needs go, as they always do from optimized HLSL.
   bool trims_capabilities = false;
-  bool canonical_ids = false;  ///< For SPIR-V: see writer/canonical_ids.hpp.
+  bool canonical_ids = false;                   ///< For SPIR-V: see writer/canonical_ids.hpp.
+  bool is_optimized_for_any_constants = false;  ///< For SPIR-V: see targets/spirv/target.hpp.
   // For x86-64:
   uint32_t lanes = 0;                   ///< 8 or 16, or 0 to choose.
   std::string symbol = "tepui_shader";  ///< The name of the object's function.

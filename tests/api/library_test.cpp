@@ -88,6 +88,18 @@ TEST(Library, OneModuleIsSpecializedFromManyThreads) {
   }
 }
 
+TEST(Library, WhatOneCompileKeepsDoesNotShowInTheNext) {
+  const Result<Shader> used = Shader::from_memory(kShader, "a.comp");
+  ASSERT_TRUE(used);
+  const CompileOptions variants[] = {{.specialization = {{0, "3"}}},
+                                     {.strip_debug_info = true, .specialization = {{0, "0"}}},
+                                     {.optimization = Optimization::None, .specialization = {{0, "5"}}},
+                                     {.specialization = {{0, "7"}}},
+                                     {}};
+  for (const CompileOptions& options : variants)
+    EXPECT_EQ(used->compile(options)->output, Shader::from_memory(kShader, "a.comp")->compile(options)->output);
+}
+
 TEST(Library, RunsOnTheCallersMemory) {
   const Result<Shader> shader = Shader::from_memory(kShader, "a.comp");
   for (const Device device : {Device::Vulkan, Device::Cpu}) {

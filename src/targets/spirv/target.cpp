@@ -31,9 +31,30 @@ constexpr targets::TargetInfo kTarget = {.name = "spirv",
                                          .compile = compile_to_file,
                                          .steps = legalize::spirv_steps};
 
+bool specializes(const ir::Module& module, const passes::Options& options) {
+  const auto is_given = [&](const ir::Inst& inst) {
+    const std::optional<ir::Words> id = inst.type ? module.decoration(inst, spv::Decoration::SpecId) : std::nullopt;
+    return id && options.specializations.contains(id->front());
+  };
+  return options.level != passes::Level::None && !options.specializations.empty() &&
+         std::ranges::any_of(module.globals, is_given);
+}
+
+void optimize_for_any_constants(ir::Module& module, const passes::Options& options) {
+  passes::Options open = options;
+  open.specializations.clear();
+  open.new_defaults.clear();
+  open.freeze_spec_constants = false;
+  // These would hide from the later passes what the constants make simple.
+  open.disabled.insert(open.disabled.end(), {"resolve", "merge-arrays"});
+  passes::optimize(module, open);
+}
+
 writer::Binary compile_shader(ir::Module& module, const targets::Options& options) {
   const bool trims =
       options.trims_capabilities || (options.passes.level != passes::Level::None && is_from_hlsl(module));
+  if (!options.is_optimized_for_any_constants && specializes(module, options.passes))
+    optimize_for_any_constants(module, options.passes);
   passes::optimize(module, options.passes);
   legalize::for_spirv(module, options.passes);
   if (trims) legalize::trim_capabilities(module);
