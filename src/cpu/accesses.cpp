@@ -39,7 +39,8 @@ uint32_t AccessClassifier::neighbourhood_of(const AccessSite& site) const {
 }
 
 Spacing AccessClassifier::spacing_of(const AccessSite& site, size_t part) const {
-  const analyses::LanePatterns::Distances all = facts_.divergence().distances(site.access.offset);
+  analyses::LanePatterns::Distances all = facts_.divergence().distances(site.access.offset);
+  std::fill(all.begin() + first_idle_lane_, all.end(), 0);
   const auto own = std::span(all).subspan(part * limits_.register_lanes, limits_.register_lanes);
   Spacing spacing = {.lowest = INT32_MAX};
   for (const uint32_t distance : own)
@@ -69,7 +70,10 @@ AccessSite AccessClassifier::site_of(ir::Value at) const {
     return site;
   }
   site.has_fixed_distances = !offset.varying;
-  if (offset.pattern != 0) {
+  // Adjacent words in the workspace move at once, whichever lanes are active.
+  const bool moves_at_once = offset.stride == site.access.bytes && !site.is_external();
+  const bool leaves_lanes_out = first_idle_lane_ < facts_.interface().lanes && !offset.is_uniform() && !moves_at_once;
+  if (offset.pattern != 0 || leaves_lanes_out) {
     if (spans_at_most(site, limits_.max_span)) site.pattern = Pattern::Spaced;
     return site;
   }

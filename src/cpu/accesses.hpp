@@ -67,6 +67,8 @@ class AccessClassifier {
   AccessClassifier(WaveFacts& facts, StrideLimits limits)
       : facts_(facts), limits_(limits), is_taken_(facts.code().size()) {}
 
+  /// Says that the lanes from this one on are inactive in the accesses that follow. They then go where lane 0 does.
+  void set_first_idle_lane(uint32_t lane) { first_idle_lane_ = lane; }
   AccessSite site_of(ir::Value access) const;
   /// For the lanes of the first register, or of a later one.
   Spacing spacing_of(const AccessSite& site, size_t part) const;
@@ -90,6 +92,7 @@ class AccessClassifier {
   WaveFacts& facts_;
   const StrideLimits limits_;
   std::vector<bool> is_taken_;
+  uint32_t first_idle_lane_ = facts_.interface().lanes;
 };
 
 }  // namespace tepui::cpu

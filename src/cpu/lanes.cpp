@@ -15,6 +15,8 @@ using ir::Op;
 constexpr size_t kMaxPairedInstructions = 2000;
 /// It takes about this many other instructions to make up for one access that becomes a gather.
 constexpr size_t kInstructionsForGather = 32;
+/// The values of a local array with this many elements compete for the registers, once its loops are unrolled.
+constexpr uint32_t kLongArray = 64;
 
 /// Whether the subgroup's size can show.
 bool works_across_lanes(const ir::Module& module) {
@@ -26,7 +28,8 @@ bool works_across_lanes(const ir::Module& module) {
 }
 
 /// Two registers side by side hide latency, and halve the scalar work and the barriers. They do not pay where the
-/// compile is long already, or where they turn plain moves into gathers by covering two rows of the workgroup.
+/// compile is long already, where registers are short, or where they turn plain moves into gathers by covering two rows
+/// of the workgroup.
 bool pairs_pay(const ir::Module& module, uint32_t register_lanes) {
   const ir::Code& code = module.functions.front().code;
   const size_t instructions = code.size() - std::ranges::count(code, Op::DebugInfo, &ir::Inst::op);
@@ -34,6 +37,10 @@ bool pairs_pay(const ir::Module& module, uint32_t register_lanes) {
   const uint32_t paired_lanes = 2 * register_lanes;
   const bool fills_every_pair = x * y * z % paired_lanes == 0;
   if (!fills_every_pair || instructions > kMaxPairedInstructions) return false;
+  const auto is_long_array = [&](const ir::Inst& inst) {
+    return inst.op == Op::Variable && module.element_count(module.pointee(inst.type)) >= kLongArray;
+  };
+  if (std::ranges::any_of(code, is_long_array)) return false;
 
   const bool only_pairs_cover_two_rows = x % paired_lanes == register_lanes;
   if (!only_pairs_cover_two_rows) return true;

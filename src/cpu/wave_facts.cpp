@@ -1,5 +1,7 @@
 #include "cpu/wave_facts.hpp"
 
+#include <bit>
+
 #include "analyses/loops.hpp"
 
 namespace tepui::cpu {
@@ -14,6 +16,27 @@ WaveFacts::WaveFacts(const ir::Module& module, const wave::Interface& interface)
   for (const ir::Inst& inst : code_)
     for (const ir::Value operand : inst.operands())
       if (operand.is_local()) is_used_[operand.index()] = true;
+}
+
+std::optional<uint32_t> WaveFacts::first_lanes_where(ir::Value condition, bool holds) {
+  const ir::Inst& test = definition(condition);
+  if (test.operand_count != 2 || !condition.is_local()) return std::nullopt;
+  std::optional<analyses::Ordering> order = analyses::ordering_of(test.op);
+  if (order && !holds) order = order->negated();
+  const bool tests_zero = test.op == (holds ? ir::Op::IEqual : ir::Op::INotEqual) && literal(test.operand(1)) == 0U;
+  if (tests_zero) order = {.allows_equal = true};
+  if (!order) return std::nullopt;
+
+  // The index must count the lanes from a multiple of their number that is not negative.
+  const ir::Value index = test.operand(order->is_swapped ? 1 : 0);
+  const analyses::Divergence::Fact fact = divergence_[index];
+  const bool counts_lanes =
+      !fact.varying && fact.pattern == 0 && fact.stride == 1 && fact.zeros >= std::countr_zero(interface_.lanes);
+  const std::optional<uint32_t> limit = literal(test.operand(order->is_swapped ? 0 : 1));
+  if (!counts_lanes || !limit || *limit >= interface_.lanes) return std::nullopt;
+  if (order->is_signed && range_of(index, condition).high > INT32_MAX) return std::nullopt;
+  const uint32_t count = *limit + (order->allows_equal ? 1 : 0);
+  return count != 0 ? std::optional(count) : std::nullopt;
 }
 
 }  // namespace tepui::cpu

@@ -39,6 +39,9 @@ class WaveFacts {
 
   bool is_zero_in_first_lane(ir::Value value) const { return has_scalar(value) && divergence_[value].zeros == 32; }
 
+  /// N, if the condition is as `holds` says either in no lane or in just the first N, as with `lane < 4`.
+  std::optional<uint32_t> first_lanes_where(ir::Value condition, bool holds);
+
   bool is_used(ir::Value local) const { return is_used_[local.index()]; }
 
  private:

@@ -1,6 +1,7 @@
 #include "wave/flow.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "support/error.hpp"
 #include "wave/flow_blocks.hpp"
@@ -188,9 +189,12 @@ class FlowLowering {
     // An arm that is only an Exit goes first. The first lanes to reach an end need no blend, so it may take no code.
     const bool else_goes_first = code_[else_arm].op == Op::Exit && code_[then_arm].op != Op::Exit;
     construct.second_arm = else_goes_first ? then_arm : else_arm;
+    const Value first_arm = else_goes_first ? else_arm : then_arm;
+    if (code_[first_arm].op == Op::Exit && code_[first_arm].link != header && is_short_arm(first_arm))
+      accumulate_ahead(code_[first_arm]);
     construct.second_mask = target_.where(mask(), condition, /*holds=*/else_goes_first);
     set_mask(target_.where(mask(), condition, /*holds=*/!else_goes_first));
-    return begin_masked_arm(else_goes_first ? else_arm : then_arm, open_.size());
+    return begin_masked_arm(first_arm, open_.size());
   }
 
   Value begin_second_arm() {
@@ -251,12 +255,25 @@ class FlowLowering {
       const Registers gathered = blocks_.value(destination.gathered_mask);
       blocks_.assign(destination.gathered_mask, target_.either(gathered, mask()));
     }
-    for (const Value phi : destination.end_phis) accumulate(destination, phi, operand_from(exit, phi));
+    const bool is_ahead = std::exchange(exit_ahead_, nullptr) == &exit;
+    for (const Value phi : destination.end_phis)
+      if (!is_ahead || usual_operands_[destination.accumulator_of(phi)])
+        accumulate(destination, phi, operand_from(exit, phi));
 
     if (destination.facts.gathers)
       give_way(open_.size(), has_lanes_ ? &destination : nullptr);
     else
       blocks_.leave_for(destination.end);
+  }
+
+  /// For an Exit that is all of an If's first arm, such as a `break`: gives the phis their operands in every lane that
+  /// comes to the If. The lanes that stay will get others at a later Exit, unless that counts on the usual operand. So
+  /// the blends do not wait for the condition, and the mask of those that leave is seldom needed.
+  void accumulate_ahead(const ir::Inst& exit) {
+    const OpenConstruct& destination = destination_of(exit);
+    for (const Value phi : destination.end_phis)
+      if (!usual_operands_[destination.accumulator_of(phi)]) accumulate(destination, phi, operand_from(exit, phi));
+    exit_ahead_ = &exit;
   }
 
   /// Gives the phi that operand in the active lanes. Only a varying phi is ever blended: if a uniform one is gathered,
@@ -372,8 +389,9 @@ class FlowLowering {
   std::vector<OpenConstruct> open_;
   /// For each variable that is a phi's accumulator: the operand that it starts with in all lanes, if any.
   std::vector<Value> usual_operands_;
-  bool has_lanes_ = true;             ///< Some lane is certainly active. False only in a short arm.
-  std::vector<PhiValue> phi_values_;  ///< Those that the target has yet to be told of.
+  const ir::Inst* exit_ahead_ = nullptr;  ///< The last that accumulate_ahead() took, until it is lowered.
+  bool has_lanes_ = true;                 ///< Some lane is certainly active. False only in a short arm.
+  std::vector<PhiValue> phi_values_;      ///< Those that the target has yet to be told of.
 };
 
 }  // namespace

@@ -17,6 +17,10 @@ std::string kernel_with(uint32_t invocations, const std::string& body) {
     layout(binding = 1) readonly buffer Halves {{ uint16_t h[]; }};
     layout(binding = 1) readonly buffer Octets {{ uint8_t o[]; }};
     layout(binding = 2) buffer Out {{ uint y[]; }};
+    layout(binding = 2) buffer OutOctets {{ uint8_t y8[]; }};
+    layout(binding = 2) buffer OutHalves {{ uint16_t y16[]; }};
+    layout(binding = 2) buffer OutPairs {{ uvec2 y2[]; }};
+    layout(binding = 2) buffer OutQuads {{ uvec4 y4[]; }};
     const uint SIZE = gl_WorkGroupSize.x;
     shared uint s[2 * SIZE];
     float real(uint i) {{ return float(x[i] & 0xffffff) / 777.0; }}
@@ -113,6 +117,36 @@ TEST(Tuning, KeepsALocalArrayInRegisters) {
   EXPECT_EQ(count_in(tuned, "ymmword ptr [rbp"), 0);
 }
 
+// The quick code does not know n, and so takes the general way.
+TEST(Tuning, MovesOnlyTheFirstLanesWhereJustThosePass) {
+  const std::string accesses[] = {
+      "s[lane * 3] = x[lane * 70]; s[lane + 50] = 1; atomicAdd(s[x[lane] % 2 + 100], lane);",
+      "y8[lane * 3] = o[lane * 5]; y16[lane * 2 + 40] = h[lane]; atomicAdd(y[60], lane + 1);",
+      "y[lane] = x[1020 + lane]; y2[lane * 2 + 10] = uvec2(lane, x[500 - 9 * lane]);",  // partly out of range
+      "y4[lane * 2] = uvec4(lane, 1, 2, x[lane]);"};
+  const std::string tests[] = {"lane < n", "int(lane) <= int(n) - 1", "!(4 * lane + 3 >= 4 * n)",
+                               "int(lane) - 16 < int(n)"};
+  uint32_t turn = 0;
+  for (const std::string& access : accesses)
+    for (const uint32_t n : {1, 3, 8, 11})
+      for (const uint32_t lanes : {8, 16}) {
+        const std::string body = format(
+            "s[lane] = s[lane + SIZE] = 7; barrier(); if ({}) {{ {} }} memoryBarrierBuffer(); barrier();"
+            "sum = y[id] + s[lane] + 3 * s[lane + SIZE];",
+            tests[turn++ / 3 % std::size(tests)], access);
+        expect_same_bits(kernel_with(64, body), {.groups = 1, .n = n, .lanes = lanes});
+      }
+  const cpu::Kernel tuned =
+      expect_same_bits(kernel_with(64, "if (lane < n) s[lane * 2] = id; barrier(); sum = s[2];"), {.n = 3});
+  EXPECT_EQ(count_in(tuned, "vpextrd"), 3);
+}
+
+TEST(Tuning, FetchesAheadOnlyInLargeBuffers) {
+  const std::string glsl = kernel_with(32, "sum = x[id];");
+  EXPECT_EQ(count_in(expect_same_bits(glsl), "prefetch"), 0);
+  EXPECT_EQ(count_in(expect_same_bits(glsl, {.input_words = 1 << 18}), "prefetch"), 1);
+}
+
 /// Statements that have something for each pass, with numbers that fall on both sides of their conditions.
 class RandomStatements {
  public:
@@ -124,7 +158,7 @@ class RandomStatements {
     const std::string at = index(3, "lane"), in_loop = index(3, "uint(i)"), limit = index(1, "n");
     const std::string first = index(1, "lane");
     const uint32_t step = 1 + number();
-    switch (random_() % 9) {
+    switch (random_() % 10) {
       case 0:
         return format("for (uint i = {} & 511; i < ({} & 511); i += {}) sum = sum * 3 + x[{}];", first, limit, step,
                       in_loop);
@@ -149,6 +183,12 @@ class RandomStatements {
             "{{ float a[4] = float[](f, 1, 2, 3); for (uint i = 0; i < m % 9; ++i) if (x[id + i] > sum) a[{} % 4] *= f "
             "+ 0.3; f = a[0] - a[n % 4]; }}",
             index(1, "i"));
+      case 8: {
+        const std::string type = pick<std::string>({"int", "uint"}), order = pick<std::string>({"<", "<=", ">", ">="});
+        const uint32_t factor = pick({1U, 3U, 8U, 1U << 25, 1U << 30}), added = number(), taken = number();
+        return format("if ({0}((lane + {1}u) * {2}u - {3}u) {4} {0}(n)) sum += x[{5}];", type, added, factor, taken,
+                      order, at);
+      }
       default: return format("sum += {};", at);
     }
   }

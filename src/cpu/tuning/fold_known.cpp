@@ -118,8 +118,43 @@ class Folder {
       case Op::SMax: return operand_that_wins(at, Op::SGreaterThanEqual);
       case Op::SAbs:
         return ranges_.of(inst.operand(0), at).as_signed().low >= 0 ? rewriter_.map(inst.operand(0)) : Value();
-      default: return {};
+      default: return analyses::ordering_of(inst.op) ? unscaled_comparison(at) : Value();
     }
+  }
+
+  /// Turns `x * a + b < c` into `x < d`. If x is the invocation's index, that shows which lanes pass.
+  Value unscaled_comparison(Value at) {
+    const ir::Inst& test = code_[at];
+    const analyses::Ordering written = *analyses::ordering_of(test.op);
+    const analyses::Ordering order = written.is_swapped ? written.negated() : written;
+    const auto number = [&](Value value) -> std::optional<int64_t> {
+      const std::optional<uint64_t> bits = module_.scalar_bits(value);
+      return bits ? std::optional<int64_t>(static_cast<int32_t>(*bits)) : std::nullopt;
+    };
+    // Both kinds of comparison agree on these, and arithmetic among them does not wrap.
+    const auto is_small = [&](int64_t low, int64_t high) { return low >= 0 && high <= INT32_MAX; };
+    const std::optional<int64_t> compared = number(test.operand(1));
+    if (!compared || *compared < 0) return {};
+
+    int64_t limit = *compared + (order.allows_equal ? 1 : 0);
+    Value left = test.operand(0);
+    bool was_scaled = false;
+    while (left.is_local() && code_[left].operand_count == 2 && limit > 0) {
+      const ir::Inst& step = code_[left];
+      const std::optional<int64_t> constant = number(step.operand(1));
+      const bool scales = step.op == Op::IMul && constant > 0;
+      if (!scales && (!constant || (step.op != Op::IAdd && step.op != Op::ISub))) break;
+      const int64_t factor = scales ? *constant : 1;
+      const int64_t addend = scales ? 0 : step.op == Op::IAdd ? *constant : -*constant;
+      const Interval x = ranges_.of(step.operand(0), at).as_unsigned();
+      if (!is_small(x.low, x.high) || !is_small(x.low * factor + addend, x.high * factor + addend)) break;
+      limit = (std::max<int64_t>(limit - addend, 0) + factor - 1) / factor;
+      left = step.operand(0);
+      was_scaled |= scales;
+    }
+    if (!was_scaled || limit > INT32_MAX) return {};
+    const wave::Scalar is_below = mapped(left) < static_cast<double>(limit);
+    return (written.is_swapped ? ~is_below : is_below).value();
   }
 
   Value operand_that_wins(Value at, Op wins) {

@@ -15,6 +15,8 @@ using ir::Value;
 
 // The most operations that a loop may have once it is unrolled.
 constexpr uint32_t kSizeOfAnyLoop = 256;
+/// The same for a loop of about this many trips at most, such as one over the taps of a filter.
+constexpr uint32_t kFewTrips = 16, kSizeWithFewTrips = 640;
 /// Constant indices let a local array live in registers.
 constexpr uint32_t kSizeWithLocalArray = 4000;
 /// In the steps of a reduction, a scan or a sort, constants show which lanes work and how far apart their data lie.
@@ -55,7 +57,8 @@ class UnrollingGains {
         counter_shapes_lanes |=
             std::ranges::any_of(inst.operands(), [&](Value each) { return follows_counters(each); });
     }
-    return has_barrier && counter_shapes_lanes ? kSizeOfTree : kSizeOfAnyLoop;
+    if (has_barrier && counter_shapes_lanes) return kSizeOfTree;
+    return std::clamp<size_t>(kFewTrips * body.size(), kSizeOfAnyLoop, kSizeWithFewTrips);
   }
 
  private:

@@ -165,7 +165,17 @@ std::string_view name_of(Mnemonic mnemonic) {
 Assembler::Assembler(bool with_text) : encoder_(std::make_unique<Encoder>()), with_text_(with_text) {}
 Assembler::~Assembler() = default;
 
+void Assembler::load_rax(Argument source) {
+  if (in_rax_ == source) return;
+  emit(Mnemonic::mov, rax, source);
+  // The argument table's base register never changes.
+  if (source.number == rbx.number && !source.has_index()) in_rax_ = source;
+}
+
 void Assembler::emit(Mnemonic mnemonic, Argument a, Argument b, Argument c, Argument d) {
+  const bool writes_rax_unnamed = mnemonic == Mnemonic::div || mnemonic == Mnemonic::cmpxchg;
+  const bool exchanges = mnemonic == Mnemonic::xchg || mnemonic == Mnemonic::xadd;
+  if (a.is(rax) || writes_rax_unnamed || exchanges) in_rax_.reset();
   if (mnemonic == Mnemonic::lea) b.bytes = 0;  // Nothing is read.
   const auto encoded = encoder_->encode(mnemonic, Converted(a), Converted(b), Converted(c), Converted(d));
   bytes_.insert(bytes_.end(), encoded.begin(), encoded.end());
@@ -195,12 +205,16 @@ void Assembler::emit(Mnemonic mnemonic, Argument a, Argument b, Argument c, Argu
 }
 
 void Assembler::bind(Label label) {
+  in_rax_.reset();
   positions_[label] = size();
   if (with_text_) text_ += format(".L{}:\n", label.index());
 }
 
 void Assembler::jump(Label target) { branch("jmp", 0xeb, {0xe9}, target); }
-void Assembler::call(Label target) { branch("call", std::nullopt, {0xe8}, target); }
+void Assembler::call(Label target) {
+  in_rax_.reset();
+  branch("call", std::nullopt, {0xe8}, target);
+}
 void Assembler::jump_if(Condition condition, Label target) {
   const ConditionInfo& info = kConditions[static_cast<size_t>(condition)];
   branch(info.jump, 0x70 | info.code, {0x0f, static_cast<uint8_t>(0x80 | info.code)}, target);

@@ -29,6 +29,7 @@ struct Argument {
   uint8_t scale_log2 : 3 = 0;
   int32_t value = 0;  ///< The immediate, the displacement, the offset in the pool or the label.
 
+  bool operator==(const Argument&) const = default;
   bool has_index() const { return index != kNoIndex; }
   bool is_register() const { return kind == General || kind == Vector; }
   bool is(Argument other) const { return is_register() && kind == other.kind && number == other.number; }
@@ -78,6 +79,8 @@ class Assembler {
   ~Assembler();
 
   void emit(Mnemonic mnemonic, Argument a = {}, Argument b = {}, Argument c = {}, Argument d = {});
+  /// Loads rax from memory that does not change, unless the code since the last label has left that there.
+  void load_rax(Argument source);
 
   Label add_label() { return positions_.add(kUnbound); }
   void bind(Label label);
@@ -118,6 +121,7 @@ class Assembler {
   std::vector<uint32_t> pool_;
   Table<Label, uint32_t> positions_;
   std::vector<Fixup> fixups_;
+  std::optional<Argument> in_rax_;
   uint32_t instruction_count_ = 0;
   bool with_text_;
   std::string text_;

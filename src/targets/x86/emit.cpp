@@ -108,6 +108,7 @@ class BlockEmitter {
       case Operation::LoadStrided: memory_.load_strided(instruction); break;
       case Operation::LoadSpaced: memory_.load_spaced(instruction); break;
       case Operation::Gather: memory_.gather(instruction); break;
+      case Operation::Prefetch: memory_.prefetch(instruction); break;
       case Operation::StoreUniform: memory_.store_uniform(instruction); break;
       case Operation::StoreAdjacent: memory_.store_adjacent(instruction); break;
       case Operation::StoreSpaced: memory_.store_spaced(instruction); break;

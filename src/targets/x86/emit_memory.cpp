@@ -18,6 +18,7 @@ uint32_t element_bytes(const machine::Instruction& access) { return access.modif
 bool needs_check(const machine::Instruction& access) { return !(access.modifiers & memory::kInRange); }
 bool may_be_neighbours(const machine::Instruction& access) { return access.modifiers & memory::kUnrelated; }
 bool is_masked(const machine::Instruction& access) { return !(access.modifiers & memory::kAllLanes); }
+uint32_t idle_lanes(const machine::Instruction& access) { return access.modifiers >> memory::kIdleLanesShift; }
 
 Row even_steps(uint32_t first, uint32_t stride) {
   Row words;
@@ -102,7 +103,7 @@ Argument MemoryEmitter::locate(const Instruction& access, const Extent& extent, 
   if (offset.kind != Argument::Immediate) offset = places_.in_register(offset, ecx);
   const bool is_window = extent.is_external && !extent.is_buffer();
   if (!needs_check(access) && !is_window) {
-    if (extent.is_buffer()) code_.emit(mov, rax, extent.start);
+    if (extent.is_buffer()) code_.load_rax(extent.start);
     const Argument start = extent.is_buffer() ? at(rax) : extent.start;
     return (offset.is_register() ? start.indexed(offset) : start + offset.value) + displacement;
   }
@@ -214,7 +215,11 @@ void MemoryEmitter::load_uniform(const Instruction& load) {
     return;
   }
   // An early result may take over the offset's register, which the later ones still need.
-  if (load.definition_count > 1 && address.has_index() && address.index != rcx.number) {
+  const auto overwrites_index = [&](const machine::Operand& result) {
+    return places_.of(result).is(general(address.index));
+  };
+  if (load.definition_count > 1 && address.has_index() &&
+      std::ranges::any_of(places_.function().definitions(load), overwrites_index)) {
     code_.emit(lea, rax, address);
     address = at(rax);
   }
@@ -275,10 +280,17 @@ void MemoryEmitter::gather(const Instruction& load) {
   if (extent.is_buffer() && needs_check(load)) {
     check_gather(load, extent);
   } else if (extent.is_buffer()) {
-    code_.emit(mov, rax, extent.start);
+    code_.load_rax(extent.start);
   }
   gather_rows(places_, loaded_rows(load), extent.is_buffer() ? at(rax) : extent.start);
   code_.bind(done);
+}
+
+void MemoryEmitter::prefetch(const Instruction& hint) {
+  const Extent extent = extent_of(hint);
+  const Argument first = locate(hint, extent, {}, {});
+  for (uint32_t line = 0; line < hint.immediates[memory::kDetail]; ++line)
+    code_.emit(prefetcht0, (first + int64_t{line} * kCacheLineBytes).sized(0));
 }
 
 // Stores and atomics
@@ -321,8 +333,7 @@ void MemoryEmitter::store_spaced(const Instruction& store) {
   const Label slow = code_.add_label(), done = code_.add_label();
   const Argument lowest = locate(store, extent, {.bytes = std::ranges::max(distances) + element_bytes(store)}, slow);
   if (is_masked(store)) require_all_lanes(store, slow);
-  code_.emit(lea, rcx, lowest);
-  store_spaced_rows(places_, stored_rows(store), at(rcx), distances);
+  store_spaced_rows(places_, stored_rows(store), lowest, std::span(distances).first(kLanes - idle_lanes(store)));
   code_.bind(done);
   if (needs_check(store) || is_masked(store)) add_scatter_path(store, extent, slow, done);
 }
@@ -366,16 +377,26 @@ void MemoryEmitter::scatter(const Instruction& store) {
   code_.bind(done);
 }
 
+/// The offsets leave their register two at a time. On Zen 4, taking them one by one into the same register, from there
+/// or from memory, makes the stores much slower.
 void MemoryEmitter::scatter_all(const Instruction& store) {
-  const Argument target = extent_of(store).start.indexed(rcx);
-  const Argument value = places_.use(store, kLastUse);
+  constexpr uint32_t kPairsInHalf = kXmmBytes / sizeof(uint64_t);
+  const Argument start = extent_of(store).start;
+  const Argument offsets = places_.use(store, memory::kOffset), value = places_.use(store, kLastUse);
   const bool is_uniform = value.kind != Argument::Vector;
-  pass_offsets(store);
-  places_.move(is_uniform ? eax : kElements.sized(kYmmBytes), value);
-  for (uint32_t lane = 0; lane < kLanes; ++lane) {
-    code_.emit(mov, ecx, word_at(kOffsets, lane));
+  const auto store_lane = [&](uint32_t lane, Argument offset) {
     if (!is_uniform) code_.emit(mov, eax, word_at(kElements, lane));
-    code_.emit(Mnemonic(store.immediates[memory::kDetail]), target, eax);
+    code_.emit(Mnemonic(store.immediates[memory::kDetail]), start.indexed(offset), eax);
+  };
+  places_.move(is_uniform ? eax : kElements.sized(kYmmBytes), value);
+  code_.emit(vextractf128, kXmmScratch, offsets, immediate(1));
+  for (uint32_t pair = 0; pair < kLanes / 2; ++pair) {
+    code_.emit(vpextrq, rdx, pair < kPairsInHalf ? offsets.sized(kXmmBytes) : kXmmScratch,
+               immediate(pair % kPairsInHalf));
+    code_.emit(mov, ecx, edx);
+    code_.emit(shr, rdx, immediate(32));
+    store_lane(2 * pair, rcx);
+    store_lane(2 * pair + 1, rdx);
   }
 }
 
@@ -412,7 +433,7 @@ void MemoryEmitter::pass_mask(const Instruction& store) {
   if (is_masked(store)) {
     code_.emit(vmovmskps, ecx, places_.use(store, memory::kMask));
   } else {
-    code_.emit(mov, ecx, immediate(kAllLaneBits));
+    code_.emit(mov, ecx, immediate(kAllLaneBits >> idle_lanes(store)));
   }
 }
 

@@ -29,6 +29,7 @@ class MemoryEmitter {
   void load_strided(const Instruction& load);
   void load_spaced(const Instruction& load);
   void gather(const Instruction& load);
+  void prefetch(const Instruction& hint);
   void store_uniform(const Instruction& store);
   void store_adjacent(const Instruction& store);
   void store_spaced(const Instruction& store);

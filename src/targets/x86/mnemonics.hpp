@@ -19,6 +19,7 @@
   X(vmovups, Move) X(vmovaps, Move) X(vmovd, Cross) X(vmovq, MV) X(vmovmskps, RV) X(vtestps, VA) X(vptest, VA)        \
   X(vpbroadcastb, VA) X(vpbroadcastw, VA) X(vbroadcastss, VA) X(vbroadcastsd, VA) X(vbroadcastf128, VM)               \
   X(vpmovzxbd, VA) X(vpmovzxwd, VA) X(vpackusdw, VVA) X(vpackuswb, VVA)                                               \
+  X(vpextrb, AVI) X(vpextrw, AVI) X(vpextrd, AVI) X(vpextrq, AVI) X(vextractf128, AVI) X(prefetcht0, M)             \
   X(vinsertf128, VVAI) X(vperm2f128, VVAI) X(vpermq, VAI) X(vpermd, VVA) X(vpshufd, VAI)                              \
   X(vshufps, VVAI) X(vunpcklps, VVA) X(vunpckhps, VVA) X(vpshufb, VVA) X(vblendps, VVAI) X(vblendvps, VVAV)           \
   X(vpand, VVA) X(vpandn, VVA) X(vpor, VVA) X(vpxor, VVA)                                                             \

@@ -173,13 +173,25 @@ void store_rows(Places& places, ElementRows rows, Argument first) {
   }
 }
 
-void store_spaced_rows(Places& places, ElementRows rows, Argument lowest, const Row& distances) {
-  store_rows(places, rows, kElements);
-  const bool is_vector = rows.bytes == kXmmBytes;
-  const Argument carrier = is_vector ? kXmmScratch : rax.sized(rows.bytes);
-  for (uint32_t lane = 0; lane < kLanes; ++lane) {
-    places.code().emit(is_vector ? vmovups : mov, carrier, (kElements + int64_t{lane} * rows.bytes).sized(rows.bytes));
-    places.code().emit(is_vector ? vmovups : mov, (lowest + distances[lane]).sized(rows.bytes), carrier);
+void store_spaced_rows(Places& places, ElementRows rows, Argument lowest, std::span<const uint32_t> distances) {
+  constexpr Mnemonic kExtractByLog2[] = {vpextrb, vpextrw, vpextrd, vpextrq};
+  Assembler& code = places.code();
+  const auto elements_in_half = static_cast<uint32_t>(kXmmWords / rows.registers.size());
+  for (uint32_t lane = 0; lane < distances.size(); ++lane) {
+    const Argument row = places.of(rows.registers[lane % kXmmWords / elements_in_half]);
+    const Argument target = (lowest + distances[lane]).sized(rows.bytes);
+    const uint32_t half = lane / kXmmWords, place = lane % elements_in_half;
+    if (rows.bytes == kXmmBytes && half == 0) {
+      code.emit(vmovups, target, row.sized(kXmmBytes));
+    } else if (rows.bytes == kXmmBytes) {
+      code.emit(vextractf128, target, row, kHighHalf);
+    } else {
+      if (half != 0 && place == 0) code.emit(vextractf128, kXmmScratch, row, kHighHalf);
+      // A narrow element is at the start of its word.
+      const uint32_t index = place * std::max(rows.bytes, kWordBytes) / rows.bytes;
+      code.emit(kExtractByLog2[std::countr_zero(rows.bytes)], target, half == 0 ? row.sized(kXmmBytes) : kXmmScratch,
+                immediate(index));
+    }
   }
 }
 

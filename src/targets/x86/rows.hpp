@@ -24,7 +24,7 @@ void gather_rows(Places& places, ElementRows rows, Argument start);
 /// Stores the elements in the order of their lanes, with no gaps.
 void store_rows(Places& places, ElementRows rows, Argument first);
 
-/// Stores them at these distances from `lowest`, by way of the workspace. Overwrites rax, which `lowest` must not use.
-void store_spaced_rows(Places& places, ElementRows rows, Argument lowest, const Row& distances);
+/// Stores the first lanes, one for each of these distances from `lowest`.
+void store_spaced_rows(Places& places, ElementRows rows, Argument lowest, std::span<const uint32_t> distances);
 
 }  // namespace tepui::x86

@@ -1,5 +1,7 @@
 #include "targets/x86/select.hpp"
 
+#include <map>
+
 #include "targets/x86/select_memory.hpp"
 #include "targets/x86/select_operations.hpp"
 #include "wave/sweep.hpp"
@@ -16,7 +18,9 @@ class Selector final : public wave::FlowTarget {
   explicit Selector(Forms& forms) : facts_(forms.facts()), builder_(forms.builder()), forms_(forms), memory_(forms) {}
 
   void select(ir::Range instructions, Vector mask) override {
-    memory_.start(mask, instructions.last);
+    const auto counted = first_lanes_.find(mask);
+    memory_.start(mask, counted != first_lanes_.end() ? std::optional(counted->second) : std::nullopt,
+                  instructions.last);
     for (const ir::Value at : instructions) {
       builder_.function().origin = at.index();
       const Op op = facts_.code()[at].op;
@@ -28,7 +32,13 @@ class Selector final : public wave::FlowTarget {
 
   Storage mask_storage() override { return {.register_class = kVector, .takes_two = builder_.is_wide()}; }
   Vector constant_mask(bool all_lanes) override { return all_lanes ? builder_.ones() : builder_.zeros(); }
-  Vector where(Vector mask, ir::Value condition, bool holds) override { return forms_.where(mask, condition, holds); }
+  Vector where(Vector mask, ir::Value condition, bool holds) override {
+    const Vector narrowed = forms_.where(mask, condition, holds);
+    if (mask != builder_.ones()) return narrowed;
+    if (const std::optional<uint32_t> count = facts_.first_lanes_where(condition, holds))
+      first_lanes_[narrowed] = *count;
+    return narrowed;
+  }
   Vector either(Vector a, Vector b) override {
     return a == builder_.zeros() ? b : builder_.binary(Mnemonic::vpor, a, b);
   }
@@ -112,6 +122,7 @@ class Selector final : public wave::FlowTarget {
   Builder& builder_;
   Forms& forms_;
   MemorySelector memory_;
+  std::map<Vector, uint32_t> first_lanes_;  ///< For the masks that have just so many lanes from the first, if any.
 };
 
 /// Makes room for what most shaders need, so that the function's arrays seldom grow.

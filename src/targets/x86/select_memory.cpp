@@ -61,10 +61,13 @@ MemorySelector::MemorySelector(Forms& forms)
     : facts_(forms.facts()),
       builder_(forms.builder()),
       forms_(forms),
-      classifier_(facts_, {.register_lanes = kLanes, .max_span = kMaxSpan}) {}
+      classifier_(facts_, {.register_lanes = kLanes, .max_span = kMaxSpan}),
+      streams_(facts_) {}
 
-void MemorySelector::start(Vector mask, ir::Value end) {
+void MemorySelector::start(Vector mask, std::optional<uint32_t> first_lanes, ir::Value end) {
   mask_ = mask;
+  first_lanes_ = first_lanes;
+  classifier_.set_first_idle_lane(first_lanes.value_or(facts_.interface().lanes));
   end_ = end;
 }
 
@@ -152,6 +155,7 @@ MemorySelector::Rows MemorySelector::load_rows(const Site& site, uint32_t bytes)
     offset = builder_.blend(builder_.spread(active, 0), offset, mask_);
   }
 
+  prefetch(site, bytes);
   Rows rows;
   for (uint32_t start = 0; start < bytes; start += kWordBytes) rows.push_back({});
   for (size_t half = 0; half < builder_.halves(); ++half) {
@@ -173,6 +177,21 @@ MemorySelector::Rows MemorySelector::load_rows(const Site& site, uint32_t bytes)
     }
   }
   return rows;
+}
+
+/// Asks for what a later workgroup will access here.
+void MemorySelector::prefetch(const Site& site, uint32_t bytes) {
+  constexpr uint32_t kMostLines = 8;
+  const std::optional<uint32_t> ahead = streams_.distance_ahead(site);
+  if (!ahead) return;
+  const uint32_t span = site.stride * (facts_.interface().lanes - 1) + bytes;
+  const uint32_t lines = (span + kCacheLineBytes - 1) / kCacheLineBytes;
+  if (lines > kMostLines) return;
+  machine::Instruction& added =
+      append_access(Operation::Prefetch, site, bytes, forms_.scalar(site.access.offset), {}, {});
+  added.modifiers |= memory::kInRange;
+  added.immediates[memory::kDisplacement] += *ahead;
+  added.immediates[memory::kDetail] = lines;
 }
 
 // Stores
@@ -238,7 +257,9 @@ machine::Value MemorySelector::first_active_lane_of(ir::Value value) {
 }
 
 void MemorySelector::store_rows(const Site& site, const Rows& rows, uint32_t bytes) {
-  const bool may_be_spaced = (site.is_external() || all_lanes_are_active()) && spaced_stores_ < kMaxSpacedStores;
+  const bool knows_lanes = all_lanes_are_active() || first_lanes_;
+  const bool may_be_spaced = (site.is_external() || knows_lanes) && spaced_stores_ < kMaxSpacedStores;
+  prefetch(site, bytes);
   if (site.has_stride(bytes)) {
     const Vector offset = twice(forms_.scalar(site.access.offset));
     append_masked(site, {.operation = Operation::StoreAdjacent, .bytes = bytes, .offset = offset, .rows = rows});
@@ -257,7 +278,7 @@ void MemorySelector::store_rows(const Site& site, const Rows& rows, uint32_t byt
 /// Outside buffers the lanes that must not store are sent to the region's spare word, so no mask is needed.
 void MemorySelector::scatter_all(const Site& site, Mnemonic combine, Vector values) {
   const Vector offset = lane_offsets(site, kWordBytes, Direction::Write);
-  for (size_t half = 0; half < builder_.halves(); ++half) {
+  for (size_t half = 0; half < builder_.halves() && active_lanes_in(half) != 0; ++half) {
     machine::Instruction& added =
         append_access(Operation::ScatterAll, site, kWordBytes, offset[half], {}, {values[half]});
     added.immediates[memory::kDetail] = uint32_t(combine);
@@ -305,6 +326,13 @@ void MemorySelector::atomic(ir::Value at) {
 }
 
 // What all accesses share
+
+std::optional<uint32_t> MemorySelector::active_lanes_in(size_t half) const {
+  if (all_lanes_are_active()) return kLanes;
+  if (!first_lanes_) return std::nullopt;
+  const auto lanes_before = static_cast<uint32_t>(half * kLanes);
+  return std::clamp(*first_lanes_, lanes_before, lanes_before + kLanes) - lanes_before;
+}
 
 /// Each lane's offset. A buffer's are checked later, against its size. Any other region has a fixed size, and here the
 /// offsets are confined to it: a read to its last element, and a write to the spare word after it.
@@ -371,16 +399,20 @@ void MemorySelector::set_spacing(machine::Instruction& access, const Site& site,
 
 void MemorySelector::append_masked(const Site& site, const Masked& access) {
   for (size_t half = 0; half < builder_.halves(); ++half) {
+    const std::optional<uint32_t> active = active_lanes_in(half);
+    if (active == 0 && access.results.empty()) break;
+    const bool needs_mask = access.operation == Operation::StoreSpaced ? !active : active != kLanes;
     FixedVector<machine::Operand, 1 + kMaxElementWords> uses;
-    // A full mask is never read, so it needs no register.
-    uses.push_back({mask_[half], all_lanes_are_active() ? Constraint::Anywhere : Constraint::Register});
+    // A constant that is never read needs no register.
+    uses.push_back(
+        {(needs_mask ? mask_ : builder_.ones())[half], needs_mask ? Constraint::Register : Constraint::Anywhere});
     for (const Vector& row : access.rows) uses.push_back(row[half]);
     FixedVector<machine::Operand, kMaxElementWords> results;
     for (const Vector& row : access.results) results.push_back(row[half]);
 
     machine::Instruction& added =
         append_access(access.operation, site, access.bytes, access.offset[half], results, uses);
-    if (all_lanes_are_active()) added.modifiers |= memory::kAllLanes;
+    if (!needs_mask) added.modifiers |= memory::kAllLanes | (kLanes - *active) << memory::kIdleLanesShift;
     if (site.is_uniform()) added.modifiers |= memory::kOnePlace;
     if (access.operation == Operation::StoreSpaced) {
       set_spacing(added, site, half);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "cpu/accesses.hpp"
+#include "cpu/streams.hpp"
 #include "targets/x86/forms.hpp"
 
 namespace tepui::x86 {
@@ -13,7 +14,8 @@ class MemorySelector {
   explicit MemorySelector(Forms& forms);
 
   /// Starts a run of instructions that ends at `end`, and whose active lanes are those of `mask`.
-  void start(Vector mask, ir::Value end);
+  /// `first_lanes` is given if those are known to be just so many from lane 0.
+  void start(Vector mask, std::optional<uint32_t> first_lanes, ir::Value end);
 
   void load(ir::Value at);
   /// May hold the store back, to merge it with those that follow.
@@ -49,6 +51,8 @@ class MemorySelector {
   void load_by_lane(const Site& site, const cpu::Neighbours& group);
   Rows load_rows(const Site& site, uint32_t bytes);
 
+  void prefetch(const Site& site, uint32_t bytes);
+
   bool continues_held_stores(const ir::Access& access) const;
   void store_uniform(const Site& site, ir::Value value);
   machine::Value first_active_lane_of(ir::Value value);
@@ -56,6 +60,8 @@ class MemorySelector {
   void scatter_all(const Site& site, Mnemonic combine, Vector values);
 
   bool all_lanes_are_active() const { return mask_ == builder_.ones(); }
+  /// How many of a register's lanes are active, if they are known to be its first.
+  std::optional<uint32_t> active_lanes_in(size_t half) const;
   Vector lane_offsets(const Site& site, uint32_t bytes, Direction direction);
   BufferOperand buffer_operand(ir::Value buffer);
   machine::Instruction& append_access(Operation operation, const Site& site, uint32_t bytes, machine::Value offset,
@@ -67,7 +73,9 @@ class MemorySelector {
   Builder& builder_;
   Forms& forms_;
   cpu::AccessClassifier classifier_;
+  cpu::Streams streams_;
   Vector mask_;
+  std::optional<uint32_t> first_lanes_;
   ir::Value end_;
   uint32_t spaced_stores_ = 0;
   FixedVector<ir::Value, kMaxElementWords> held_stores_;  ///< They store consecutive words.

@@ -25,7 +25,7 @@
 namespace tepui::x86 {
 
 using cpu::kWordBytes;
-inline constexpr uint32_t kYmmBytes = 32, kXmmBytes = 16;
+inline constexpr uint32_t kYmmBytes = 32, kXmmBytes = 16, kCacheLineBytes = 64;
 inline constexpr uint32_t kLanes = kYmmBytes / kWordBytes;    ///< In one register.
 inline constexpr uint32_t kAllLaneBits = (1U << kLanes) - 1;  ///< What vmovmskps makes of a full mask.
 /// A shift uses only these bits of its amount.
@@ -59,6 +59,7 @@ inline constexpr uint32_t kMaxSpan = 2048;
   X(LoadStrided)    /* Defines rows. The offset is that of lane 0, and the detail is the stride. */                   \
   X(LoadSpaced)     /* Defines rows. The offset is the lowest lane's, and the detail names a row of the distances. */ \
   X(Gather)         /* Defines rows. If they need a check, a last use is the element's size.                        */\
+  X(Prefetch)       /* Asks for as many cache lines as the detail says, in range or not. */                           \
   X(StoreUniform)   /* Has the value as its last use. */                                                              \
   X(StoreAdjacent)  /* Has a mask and rows. The offset is that of lane 0. */                                          \
   X(StoreSpaced)    /* Has a mask and rows. Its offset and detail are as for LoadSpaced. */                           \
@@ -103,6 +104,8 @@ inline constexpr uint16_t kAllLanes = 0x200;     ///< The mask is full.
 inline constexpr uint16_t kOnePlace = 0x400;     ///< Every lane has the same offset.
 inline constexpr uint16_t kByNumber = 0x800;  ///< The first use is the buffer's number, which may name an outer entry.
 inline constexpr uint16_t kUnrelated = 0x1000;  ///< Nothing is known of how the lanes' offsets relate.
+/// The bits from here on count the last lanes that a StoreSpaced with kAllLanes leaves out.
+inline constexpr uint32_t kIdleLanesShift = 13;
 
 /// An entry of the buffer table takes 2 to this power bytes.
 inline constexpr uint32_t kBufferEntryShift = 4;
