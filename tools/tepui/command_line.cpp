@@ -102,7 +102,7 @@ class Parser {
   }
 
   const Option& declare(const std::string& word) {
-    if (word == "-h" || word == "--help") {
+    if ((word == "-h" || word == "--help") && !command_.usage.empty()) {
       print_output(help_for(command_));
       std::exit(kSuccess);
     }

@@ -41,7 +41,7 @@ struct Option {
 inline Option heading(std::string_view title) { return {0, nullptr, "", title, nullptr}; }
 
 struct Command {
-  std::string_view usage;
+  std::string_view usage;  ///< Without it there is no --help, as for the options in a manifest.
   std::string_view examples;
   std::vector<Option> options;
 

@@ -140,12 +140,20 @@ std::vector<Permutation> permutations_of(const Json& shader, const std::string& 
 }
 
 Json shaders_in(const std::string& text) {
-  const auto limit_depth = [](int depth, Json::parse_event_t, const Json&) {
+  std::vector<std::set<std::string>>
+      keys;  // Of each object that is open. The parser would keep only a key's last value.
+  const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
     if (depth > kMostManifestDepth) fail("it is nested more deeply than any manifest");
+    if (event == Json::parse_event_t::object_start) keys.emplace_back();
+    if (event == Json::parse_event_t::object_end) keys.pop_back();
+    if (!parsed.is_string()) return true;
+    const auto& word = parsed.get_ref<const std::string&>();
+    if (word.find('\0') != std::string::npos) fail("{} has a null character", parsed.dump());
+    if (event == Json::parse_event_t::key && !keys.back().insert(word).second) fail("an object has '{}' twice", word);
     return true;
   };
   try {
-    Json manifest = Json::parse(text, limit_depth, true, /*ignore_comments=*/true);
+    Json manifest = Json::parse(text, check, true, /*ignore_comments=*/true);
     check_fields(manifest, {"shaders"});
     if (!manifest["shaders"].is_array() || manifest["shaders"].empty()) fail("'shaders' must list at least one");
     return std::move(manifest["shaders"]);
