@@ -24,5 +24,16 @@ float greedy(Between i, float c : C) : SV_Target { return c; })");
   EXPECT_TRUE(contains(read("rules"), "f.spvasm: a.hlsl \\\n  between.h"));
 }
 
+TEST_F(LinkCommand, FixesAConstantThatOnlyOneStageHas) {
+  write("a.vert.hlsl", "[[vk::constant_id(1)]] const float GAIN = 1; float main() : A { return GAIN; }");
+  write("a.frag.hlsl",
+        "[[vk::constant_id(1)]] const float BIAS = 3; float main(float a : A) : SV_Target { return a + BIAS; }");
+  const std::string link = "link -S a.vert.hlsl a.frag.hlsl --out-dir out --spec ";
+  output_of(link + "GAIN=2");
+  EXPECT_TRUE(contains(read("out/a.frag.spvasm"), "OpConstant %float 2"));
+  EXPECT_TRUE(contains(read("out/a.frag.spvasm"), "OpSpecConstant %float 3"));
+  EXPECT_TRUE(fails(link + "GIAN=2", "no specialization constant called 'GIAN'"));
+}
+
 }  // namespace
 }  // namespace tepui::test

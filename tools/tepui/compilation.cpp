@@ -72,26 +72,6 @@ RegisterShift parse_shift(Text text) {
   return shift;
 }
 
-/// An ID that the module lacks is only a warning, since one command line may serve many shaders.
-std::map<uint32_t, std::string> resolve(std::span<const Assignment> assignments, const ir::Module& module, Text path,
-                                        std::string& messages) {
-  std::map<uint32_t, std::string> values;
-  if (assignments.empty()) return values;
-  const std::vector<analyses::SpecializationConstant> constants = analyses::specialization_constants(module);
-  for (const Assignment& assignment : assignments) {
-    const std::optional<uint32_t> id = parse_number<uint32_t>(assignment.name);
-    const auto found = std::ranges::find_if(
-        constants, [&](const auto& constant) { return id ? constant.id == *id : constant.name == assignment.name; });
-    if (found != constants.end())
-      values[found->id] = assignment.value;
-    else if (id)
-      messages += format("{}: warning: there is no specialization constant {}\n", path, *id);
-    else
-      fail("there is no specialization constant called '{}'", assignment.name);
-  }
-  return values;
-}
-
 class PassTimes {
  public:
   void add(std::string_view pass, double milliseconds) {
@@ -121,6 +101,29 @@ class PassTimes {
 };
 
 }  // namespace
+
+std::vector<ConstantValues> resolve_constants(std::span<const Assignment> assignments,
+                                              std::span<const ir::Module* const> modules, Text path,
+                                              std::string& messages) {
+  std::vector<ConstantValues> values(modules.size());
+  for (const Assignment& assignment : assignments) {
+    const std::optional<uint32_t> id = parse_number<uint32_t>(assignment.name);
+    bool is_found = false;
+    for (size_t index = 0; index < modules.size(); ++index) {
+      const std::vector<analyses::SpecializationConstant> constants =
+          analyses::specialization_constants(*modules[index]);
+      const auto found = std::ranges::find_if(
+          constants, [&](const auto& constant) { return id ? constant.id == *id : constant.name == assignment.name; });
+      if (found == constants.end()) continue;
+      values[index][found->id] = assignment.value;
+      is_found = true;
+    }
+    if (is_found) continue;
+    if (!id) fail("there is no specialization constant called '{}'", assignment.name);
+    messages += format("{}: warning: there is no specialization constant {}\n", path, *id);
+  }
+  return values;
+}
 
 void ShaderSettings::add_options(Command& command) {
   passes::Options& passes = options.passes;
@@ -240,8 +243,9 @@ void Compilation::compile(Text path, const input::Input& input, const ShaderSett
   read_ms = stopwatch.milliseconds();
 
   targets::Options options = settings.options;
-  options.passes.specializations = resolve(settings.specializations, module, path, messages);
-  options.passes.new_defaults = resolve(settings.new_defaults, module, path, messages);
+  const ir::Module* const alone[] = {&module};
+  options.passes.specializations = resolve_constants(settings.specializations, alone, path, messages).front();
+  options.passes.new_defaults = resolve_constants(settings.new_defaults, alone, path, messages).front();
   if (settings.source.validate) options.validate_for = settings.source.target_environment;
   PassTimes times;
   if (settings.time_passes || !settings.print_after.empty()) {

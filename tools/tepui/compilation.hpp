@@ -2,7 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,6 +28,14 @@ struct ShaderSettings {
   /// Adds those that decide what is left of the interface in SPIR-V output.
   void add_interface_options(Command& command);
 };
+
+using ConstantValues = std::map<uint32_t, std::string>;
+
+/// The values of each module's specialization constants, by ID. A name that none of them has is an error. Such an ID is
+/// only a warning about `path`, since one command line may serve many shaders.
+std::vector<ConstantValues> resolve_constants(std::span<const Assignment> assignments,
+                                              std::span<const ir::Module* const> modules, const std::string& path,
+                                              std::string& messages);
 
 /// One shader on its way through the compiler.
 class Compilation {

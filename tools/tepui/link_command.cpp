@@ -77,6 +77,8 @@ std::string output_for(const std::string& path, size_t index, const Settings& se
 /// Prints its messages, and returns whether the stage could be read.
 bool read_stage(Stage& stage, size_t index, const Settings& settings, FileClaims& claims) {
   ShaderSettings own = settings;
+  own.specializations.clear();  // See specialize_stages().
+  own.new_defaults.clear();
   if (!settings.entries.empty()) own.source.entry = own.options.passes.entry = settings.entries[index];
   if (!settings.stages.empty()) own.source.stage = settings.stages[index];
   const Compilation reading(stage.path, own,
@@ -91,10 +93,25 @@ bool read_stage(Stage& stage, size_t index, const Settings& settings, FileClaims
   return !reading.error;
 }
 
+/// A constant need only be in one of the stages.
+void specialize_stages(std::span<Stage> stages, const Settings& settings) {
+  std::vector<const ir::Module*> modules;
+  for (const Stage& stage : stages) modules.push_back(&stage.module);
+  std::string warnings;
+  const auto fixed = resolve_constants(settings.specializations, modules, stages.front().path, warnings);
+  const auto defaults = resolve_constants(settings.new_defaults, modules, stages.front().path, warnings);
+  print_message(warnings);
+  for (size_t index = 0; index < stages.size(); ++index) {
+    stages[index].options.passes.specializations = fixed[index];
+    stages[index].options.passes.new_defaults = defaults[index];
+  }
+}
+
 /// Prints the error, and returns whether there was none.
-bool link_and_compile(std::span<Stage> stages) {
+bool link_and_compile(std::span<Stage> stages, const Settings& settings) {
   const Stage* current = &stages.front();
   try {
+    specialize_stages(stages, settings);
     std::vector<passes::StageToLink> linked;
     for (Stage& stage : stages) linked.push_back({stage.path, &stage.module, stage.options.passes});
     passes::link_stages(linked);
@@ -136,7 +153,7 @@ ExitStatus link_command(Arguments arguments) {
   for (size_t index = 0; index < stages.size(); ++index)
     has_read_all &= read_stage(stages[index], index, settings, claims);
   const Stopwatch stopwatch;
-  if (!has_read_all || !link_and_compile(stages)) return kBadInput;
+  if (!has_read_all || !link_and_compile(stages, settings)) return kBadInput;
   const double share_ms = stopwatch.milliseconds() / static_cast<double>(stages.size());
 
   std::string statistics;
