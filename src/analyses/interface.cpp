@@ -86,6 +86,14 @@ Interface::Descriptor descriptor_of(const Resource& resource) {
   fail("Vulkan has no descriptor for the uniform '{}', which is a {}", resource.name, resource.type_name);
 }
 
+/// GLSL's name for a format. It is SPIR-V's in lower case, with an underscore before each of a few parts.
+std::string format_qualifier(uint32_t image_format) {
+  std::string name = lower_case(name_of(ir::OperandKind::ImageFormat, image_format));
+  for (const std::string_view part : {"snorm", "a2", "g11f", "b10f"})
+    if (const size_t at = name.find(part); at != std::string::npos) name.insert(at, "_");
+  return name;
+}
+
 uint32_t literal_or_zero(std::optional<ir::Words> literals) {
   return literals && !literals->empty() ? literals->front() : 0;
 }
@@ -238,8 +246,7 @@ class InterfaceDescriber {
     if (result.kind == Interface::Descriptor::AccelerationStructure) result.type.name = "accelerationStructureEXT";
     if (result.kind == Interface::Descriptor::Tensor) result.type.name = "tensorARM";
     result.read_only = is_read_only(module_, resource);
-    if (resource.image.format != 0)
-      result.image_format = lower_case(name_of(ir::OperandKind::ImageFormat, resource.image.format));
+    if (resource.image.format != 0) result.image_format = format_qualifier(resource.image.format);
     result.input_attachment_index = literal_or_zero(module_.decoration(variable, Decoration::InputAttachmentIndex));
     return result;
   }

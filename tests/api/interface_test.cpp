@@ -87,6 +87,16 @@ TEST(Interface, HasDescriptorsBlocksAndConstants) {
   EXPECT_FALSE(shader.entry_points.at(0).workgroup_size_ids[1]);
 }
 
+TEST(Interface, SpellsFormatsAsGlslDoes) {
+  const std::string_view names[] = {"rgba16f", "rg8_snorm", "rgb10_a2", "r11f_g11f_b10f"};
+  std::string source = "#version 450\nvoid main() {}\n";
+  for (size_t index = 0; index < std::size(names); ++index)
+    source += format("layout(binding = {0}, {1}) uniform image2D picture{0};\n", index, names[index]);
+  const Interface shader = *Shader::from_memory(source, "a.comp")->reflect();
+  for (size_t index = 0; index < std::size(names); ++index)
+    EXPECT_EQ(shader.resources.at(index).image_format, names[index]);
+}
+
 TEST(Interface, FollowsTheSpecialization) {
   const Interface shader = reflected(kResources, "a.comp", {.specialization = {{3, "64"}}, .defaults = {{7, "5"}}});
   EXPECT_EQ(shader.entry_points.at(0).workgroup_size, (std::array{64U, 2U, 1U}));
