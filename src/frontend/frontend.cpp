@@ -192,6 +192,10 @@ std::string diagnostics(std::string_view log, const std::string& name) {
   std::string result;
   for (std::string_view line : split(log, "\n")) {
     if (line.ends_with("No code generated.") || line.ends_with("compilation terminated")) continue;
+    // After an error in an included file glslang skips the rest of it, and so misses the end of its last line.
+    if (line.ends_with("directive cannot be preceded by another token") &&
+        result.find(": error: ") != std::string::npos)
+      continue;
     const bool is_warning = line.starts_with("WARNING: ") || line.starts_with("Warning, ");
     const std::string_view severity = is_warning ? "warning" : "error";
     if (is_warning || line.starts_with("ERROR: ")) line.remove_prefix(line.find(' ') + 1);

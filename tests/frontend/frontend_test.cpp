@@ -45,6 +45,14 @@ TEST(Frontend, ErrorsNameTheIncludedFileAndLine) {
   EXPECT_TRUE(refuses(compile, "lib/inner.h:2: error: 'missing' : undeclared identifier"));
 }
 
+TEST(Frontend, AnErrorInAnIncludedFileIsNotBlamedOnTheNextDirective) {
+  const test::Scratch scratch;
+  scratch.write("a.h", "float f() { return missing; }\n");
+  const auto compile = [&] { compile_source("#version 450\n#include \"a.h\"\n#define X\n", scratch.path("x.comp")); };
+  EXPECT_TRUE(refuses(compile, "a.h:1: error: 'missing'"));
+  EXPECT_FALSE(refuses(compile, "x.comp:3"));
+}
+
 TEST(Frontend, AnIncludeMayHaveBackslashes) {
   const test::Scratch scratch;
   const std::vector<std::string> headers = {scratch.write("lib/new/a.h", "#include \"..\\two.h\""),
