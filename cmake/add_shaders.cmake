@@ -47,12 +47,18 @@ function(tepui_add_shaders name)
     string(APPEND extension .h)
     list(APPEND flags --c-array)
   endif()
-  foreach(define IN LISTS arg_DEFINES)
-    list(APPEND flags -D${define})
-  endforeach()
+  set(folders)
   foreach(folder IN LISTS arg_INCLUDE_DIRECTORIES)
-    cmake_path(ABSOLUTE_PATH folder NORMALIZE)
-    list(APPEND flags -I${folder})
+    if(NOT folder MATCHES "^\\$<")
+      cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+    endif()
+    list(APPEND folders ${folder})
+  endforeach()
+  # A generator expression may give no item or several, so the flags are made afterwards. The lists pass through
+  # properties, since a comma in one would otherwise end an argument of these expressions.
+  foreach(letter D I)
+    set(items "$<TARGET_GENEX_EVAL:${name},$<TARGET_PROPERTY:${name},TEPUI_${letter}>>")
+    list(APPEND flags "$<$<NOT:$<STREQUAL:$<JOIN:${items},>,>>:-${letter}$<JOIN:${items},$<SEMICOLON>-${letter}>>")
   endforeach()
 
   set(outputs)
@@ -105,10 +111,12 @@ function(tepui_add_shaders name)
     add_custom_target(${name}_batch ALL
       BYPRODUCTS ${outputs} ${headers} ${batch}.record
       COMMAND ${command}
+      DEPENDS ${sources}
       VERBATIM COMMAND_EXPAND_LISTS)
     add_library(${name} INTERFACE ${batch}.json)
     add_dependencies(${name} ${name}_batch)
   endif()
+  set_target_properties(${name} PROPERTIES TEPUI_D "${arg_DEFINES}" TEPUI_I "${folders}")
   target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${arg_OUTPUT_DIRECTORY}>)
   if(extension STREQUAL "o")
     target_link_libraries(${name} INTERFACE ${outputs})

@@ -25,7 +25,7 @@ build_consumer() {
   cmake -S consumer -B "$folder" --log-level=WARNING "${@:2}"
   cmake --build "$folder" -j "$(nproc)"
   expect "21 201" "$folder/embedded"
-  [[ -s $folder/files/nested/flat.vert.spv && -s $folder/files/nested/flat.frag.spv ]]
+  [[ -s $folder/files/nested/flat.vert.spv && -s $folder/files/nested/flat.frag.spv && -s $folder/files/made.vert.spv ]]
 
   echo '#define FACTOR 3' > "$shaders/include/old #1.glsl"
   cmake --build "$folder"

@@ -13,9 +13,13 @@ else()
   find_package(Tepui 0.1 REQUIRED)
 endif()
 
-set(shared BASE_DIRECTORY shaders INCLUDE_DIRECTORIES shaders/include DEFINES OFFSET=1)
-tepui_add_shaders(files SOURCES shaders/scale.comp shaders/nested/flat.vert shaders/nested/flat.frag ${shared}
-  OPTIONS --validate)
+# Generator expressions may give no item, or several.
+set(shared BASE_DIRECTORY shaders INCLUDE_DIRECTORIES "$<1:${PROJECT_BINARY_DIR};${PROJECT_SOURCE_DIR}>" shaders/include
+  DEFINES $<0:OFFSET=2> "$<1:FIRST(a,b)=a;OFFSET=FIRST(1,2)>")
+add_custom_command(OUTPUT made.vert COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/shaders/nested/flat.vert made.vert
+  VERBATIM)
+tepui_add_shaders(files SOURCES shaders/scale.comp shaders/nested/flat.vert shaders/nested/flat.frag
+  ${PROJECT_BINARY_DIR}/made.vert ${shared} OPTIONS --validate)
 tepui_add_shaders(arrays SOURCES shaders/scale.comp C_ARRAY ${shared})
 tepui_add_shaders(native SOURCES shaders/scale.comp TARGET x86-64 ${shared})
 
