@@ -78,9 +78,17 @@ class Pipeline {
     return promoted;
   }
 
+  /// The phis of a loop that turned out never to repeat have become such copies.
+  bool has_copies(const ir::Code& code) const {
+    return std::ranges::any_of(code, [&](const ir::Inst& inst) {
+      return inst.op == ir::Op::CopyObject && !has(inst.flags, ir::Flags::NonUniform | ir::Flags::Decorated) &&
+             !module_.shape(inst.type).storage_only;
+    });
+  }
+
   void optimize(ir::Code& code) {
-    // Promotion leaves copies and invariant phis behind, as do the passes that work in place. A rebuild removes them.
-    bool needs_rebuild = clean(code);
+    // Promotion leaves invariant phis behind, and the passes that work in place leave copies. A rebuild removes both.
+    const bool promoted = clean(code);
     for (int round = 0; round < kMaxRounds; ++round) {
       bool in_place = run(kConstants, code);
       in_place |= run(kMemory, code);
@@ -90,12 +98,11 @@ class Pipeline {
       rebuilt |= run(kUnroll, code);
       rebuilt |= run(kPromote, code);
       if (!rebuilt && !reshaped) {
-        if (!in_place && !needs_rebuild) return;
+        if (!in_place && !(promoted && round == 0) && !has_copies(code)) return;
         run(kSimplify, code);
       }
       run(kDeadCode, code);
-      needs_rebuild = false;
-      if (rebuilt || in_place) continue;
+      if (rebuilt || in_place || has_copies(code)) continue;
       // A new shape of control flow alone gives the other passes next to nothing, unless it leads to yet another.
       if (!reshaped || !run(kControl, code)) return;
       run(kDeadCode, code);

@@ -100,6 +100,20 @@ TEST(Library, WhatOneCompileKeepsDoesNotShowInTheNext) {
     EXPECT_EQ(used->compile(options)->output, Shader::from_memory(kShader, "a.comp")->compile(options)->output);
 }
 
+TEST(Library, ALoopThatAConstantEmptiesLeavesNothingBehind) {
+  const Result<Shader> shader = Shader::from_memory(R"(#version 450
+    layout(constant_id = 0) const uint lights = 4;
+    layout(binding = 0) buffer Data { float x[]; };
+    void main() {
+      float sum = 2;
+      for (uint i = 0; i < lights; ++i) sum += x[i];
+      x[0] = sum * 3;
+    })",
+                                                    "a.comp");
+  const std::string text = shader->compile({.assembly = true, .specialization = {{0, "0"}}})->output;
+  EXPECT_FALSE(test::contains(text, "OpFMul")) << text;
+}
+
 TEST(Library, RunsOnTheCallersMemory) {
   const Result<Shader> shader = Shader::from_memory(kShader, "a.comp");
   for (const Device device : {Device::Vulkan, Device::Cpu}) {
