@@ -9,6 +9,8 @@ namespace {
 constexpr uint32_t kLargeBuffer = 1 << 20;
 /// Bytes that are asked for later than this come too late, and those asked for earlier are evicted again.
 constexpr uint32_t kLeastAhead = 2048, kMostAhead = 32768;
+/// Where steps are short, a workgroup is a tile of many rows, and takes long enough.
+constexpr uint32_t kMostWorkgroupsAhead = 4;
 
 }  // namespace
 
@@ -26,6 +28,10 @@ Streams::Streams(const WaveFacts& facts) : facts_(facts) {
       case Op::WaveSystemValue:
         step = wave::SystemValue(inst.literal(1)) == wave::SystemValue::WorkgroupX ? 1 : 0;
         break;
+      case Op::UMin:  // as in a clamp to a picture's edges
+      case Op::UMax:
+      case Op::SMin:
+      case Op::SMax:
       case Op::Phi: step = first(); break;
       case Op::IAdd: step = first() + step_of(inst.operand(1)); break;
       case Op::ISub: step = first() - step_of(inst.operand(1)); break;
@@ -37,13 +43,13 @@ Streams::Streams(const WaveFacts& facts) : facts_(facts) {
 }
 
 std::optional<uint32_t> Streams::distance_ahead(const AccessSite& site) const {
-  if (steps_.empty() || !site.is_in(wave::Space::Buffer) || site.pattern != Pattern::Strided || site.stride <= 0)
-    return std::nullopt;
+  const bool has_own_place = site.is_gathered() || (site.pattern == Pattern::Strided && site.stride > 0);
+  if (steps_.empty() || !site.is_in(wave::Space::Buffer) || !has_own_place) return std::nullopt;
   const std::vector<uint32_t>& sizes = facts_.interface().least_buffer_sizes;
   const uint32_t entry = facts_.literal(site.access.buffer).value_or(UINT32_MAX);
   const uint32_t step = step_of(site.access.offset);
   if (entry >= sizes.size() || sizes[entry] < kLargeBuffer || step == 0 || step > kMostAhead) return std::nullopt;
-  return (kLeastAhead + step - 1) / step * step;
+  return std::min((kLeastAhead + step - 1) / step, kMostWorkgroupsAhead) * step;
 }
 
 }  // namespace tepui::cpu

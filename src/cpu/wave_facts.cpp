@@ -18,7 +18,7 @@ WaveFacts::WaveFacts(const ir::Module& module, const wave::Interface& interface)
       if (operand.is_local()) is_used_[operand.index()] = true;
 }
 
-std::optional<uint32_t> WaveFacts::first_lanes_where(ir::Value condition, bool holds) {
+std::optional<FirstLanes> WaveFacts::first_lanes_where(ir::Value condition, bool holds) {
   const ir::Inst& test = definition(condition);
   if (test.operand_count != 2 || !condition.is_local()) return std::nullopt;
   std::optional<analyses::Ordering> order = analyses::ordering_of(test.op);
@@ -36,7 +36,7 @@ std::optional<uint32_t> WaveFacts::first_lanes_where(ir::Value condition, bool h
   if (!counts_lanes || !limit || *limit >= interface_.lanes) return std::nullopt;
   if (order->is_signed && range_of(index, condition).high > INT32_MAX) return std::nullopt;
   const uint32_t count = *limit + (order->allows_equal ? 1 : 0);
-  return count != 0 ? std::optional(count) : std::nullopt;
+  return count != 0 ? std::optional(FirstLanes{index, count}) : std::nullopt;
 }
 
 }  // namespace tepui::cpu

@@ -10,6 +10,12 @@
 
 namespace tepui::cpu {
 
+/// The first `count` lanes where `index` is 0 in lane 0, and no lane elsewhere.
+struct FirstLanes {
+  ir::Value index;
+  uint32_t count = 0;
+};
+
 class WaveFacts {
  public:
   WaveFacts(const ir::Module& module, const wave::Interface& interface);
@@ -39,8 +45,8 @@ class WaveFacts {
 
   bool is_zero_in_first_lane(ir::Value value) const { return has_scalar(value) && divergence_[value].zeros == 32; }
 
-  /// N, if the condition is as `holds` says either in no lane or in just the first N, as with `lane < 4`.
-  std::optional<uint32_t> first_lanes_where(ir::Value condition, bool holds);
+  /// Those, if the condition is as `holds` says either in no lane or in just the first few, as with `lane < 4`.
+  std::optional<FirstLanes> first_lanes_where(ir::Value condition, bool holds);
 
   bool is_used(ir::Value local) const { return is_used_[local.index()]; }
 

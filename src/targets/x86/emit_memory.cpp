@@ -417,7 +417,7 @@ void MemoryEmitter::atomic(const Instruction& access) {
                      .is_locked = extent.is_external,
                      .returns_old = access.definition_count != 0};
   const bool adds_words = routine.operation == wave::AtomicOperation::Add && bytes == kWordBytes;
-  if (routine.is_locked && adds_words && (access.modifiers & memory::kOnePlace)) routine.kind = Routine::Counter;
+  if (adds_words && (access.modifiers & memory::kOnePlace)) routine.kind = Routine::Counter;
   code_.call(routines_.label_of(routine));
   if (routine.returns_old) load_rows_by_lane(places_, loaded_rows(access), kElements, static_cast<int32_t>(bytes));
 }

@@ -87,7 +87,7 @@ void bounce_routine(Assembler& code, Routine::Kind kind) {
 }
 
 /// A lane's old value is what memory held, plus the elements of the active lanes below it.
-void counter_routine(Assembler& code) {
+void counter_routine(Assembler& code, const Routine& routine) {
   const Argument sum = edi, element = low_word(r8), offset = r9, zero = low_word(rsi);
   const Label outside = code.add_label(), done = code.add_label();
   code.comment("atomic addition to one word");
@@ -105,7 +105,7 @@ void counter_routine(Assembler& code) {
   code.emit(sub, rdx, immediate(kWordBytes));
   code.emit(cmp, offset, rdx);
   code.jump_if(Condition::Greater, outside);
-  code.emit(lock);
+  if (routine.is_locked) code.emit(lock);
   code.emit(xadd, at(rax).indexed(offset), sum);
   for (uint32_t lane = 0; lane < kLanes; ++lane) code.emit(add, word_at(kElements, lane), sum);
   code.jump(done);
@@ -247,7 +247,7 @@ void Routines::emit_all() {
       case Routine::BounceGathered: bounce_routine(code_, routine.kind); break;
       case Routine::Scatter:
       case Routine::Atomic: lanes_routine(code_, routine); break;
-      case Routine::Counter: counter_routine(code_); break;
+      case Routine::Counter: counter_routine(code_, routine); break;
     }
     for (size_t i = std::size(kBorrowed); i-- > 0;) code_.emit(pop, kBorrowed[i]);
     code_.emit(ret);

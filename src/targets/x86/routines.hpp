@@ -23,7 +23,7 @@ struct Routine {
     Scatter,
     /// Combines each active lane's element into memory, if it is in range.
     Atomic,
-    /// An atomic addition of words whose offsets are all the same, made by one locked instruction.
+    /// An atomic addition of words whose offsets are all the same, made by one instruction.
     Counter,
   };
 

@@ -19,7 +19,7 @@ class Selector final : public wave::FlowTarget {
 
   void select(ir::Range instructions, Vector mask) override {
     const auto counted = first_lanes_.find(mask);
-    memory_.start(mask, counted != first_lanes_.end() ? std::optional(counted->second) : std::nullopt,
+    memory_.start(mask, counted != first_lanes_.end() ? std::optional(counted->second.count) : std::nullopt,
                   instructions.last);
     for (const ir::Value at : instructions) {
       builder_.function().origin = at.index();
@@ -35,8 +35,8 @@ class Selector final : public wave::FlowTarget {
   Vector where(Vector mask, ir::Value condition, bool holds) override {
     const Vector narrowed = forms_.where(mask, condition, holds);
     if (mask != builder_.ones()) return narrowed;
-    if (const std::optional<uint32_t> count = facts_.first_lanes_where(condition, holds))
-      first_lanes_[narrowed] = *count;
+    if (const std::optional<cpu::FirstLanes> lanes = facts_.first_lanes_where(condition, holds))
+      first_lanes_[narrowed] = *lanes;
     return narrowed;
   }
   Vector either(Vector a, Vector b) override {
@@ -62,13 +62,14 @@ class Selector final : public wave::FlowTarget {
   }
 
   void branch(ir::Value condition, machine::Block holds, machine::Block fails) override {
-    const Comparison test = as_comparison(forms_, condition);
-    machine::Instruction& added = terminate(
-        Operation::Branch, {{test.left, Constraint::Anywhere}, {test.right, Constraint::Anywhere}}, {holds, fails});
-    added.modifiers = static_cast<uint16_t>(test.condition);
+    branch(as_comparison(forms_, condition), holds, fails);
   }
 
   void branch_if_any(Vector mask, machine::Block some, machine::Block none) override {
+    if (const auto counted = first_lanes_.find(mask); counted != first_lanes_.end()) {
+      const machine::Value index = forms_.scalar(counted->second.index);
+      return branch({.condition = Condition::Equal, .left = index, .right = builder_.scalar_constant(0)}, some, none);
+    }
     if (mask[0] != mask[1]) mask = builder_.binary(Mnemonic::vpor, twice(mask[0]), twice(mask[1]));
     terminate(Operation::BranchIfAny, {mask[0]}, {some, none});
   }
@@ -103,6 +104,12 @@ class Selector final : public wave::FlowTarget {
     }
   }
 
+  void branch(const Comparison& test, machine::Block holds, machine::Block fails) {
+    machine::Instruction& added = terminate(
+        Operation::Branch, {{test.left, Constraint::Anywhere}, {test.right, Constraint::Anywhere}}, {holds, fails});
+    added.modifiers = static_cast<uint16_t>(test.condition);
+  }
+
   /// Other subgroups run during a barrier, and use every register.
   void barrier(ir::Value at) {
     machine::Instruction& added = builder_.function().append(opcode(Operation::Barrier), {}, {});
@@ -122,7 +129,7 @@ class Selector final : public wave::FlowTarget {
   Builder& builder_;
   Forms& forms_;
   MemorySelector memory_;
-  std::map<Vector, uint32_t> first_lanes_;  ///< For the masks that have just so many lanes from the first, if any.
+  std::map<Vector, cpu::FirstLanes> first_lanes_;  ///< For the masks of that form.
 };
 
 /// Makes room for what most shaders need, so that the function's arrays seldom grow.

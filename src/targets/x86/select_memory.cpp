@@ -184,7 +184,7 @@ void MemorySelector::prefetch(const Site& site, uint32_t bytes) {
   constexpr uint32_t kMostLines = 8;
   const std::optional<uint32_t> ahead = streams_.distance_ahead(site);
   if (!ahead) return;
-  const uint32_t span = site.stride * (facts_.interface().lanes - 1) + bytes;
+  const uint32_t span = site.is_gathered() ? bytes : site.stride * (facts_.interface().lanes - 1) + bytes;
   const uint32_t lines = (span + kCacheLineBytes - 1) / kCacheLineBytes;
   if (lines > kMostLines) return;
   machine::Instruction& added =
@@ -277,7 +277,8 @@ void MemorySelector::store_rows(const Site& site, const Rows& rows, uint32_t byt
 
 /// Outside buffers the lanes that must not store are sent to the region's spare word, so no mask is needed.
 void MemorySelector::scatter_all(const Site& site, Mnemonic combine, Vector values) {
-  const Vector offset = lane_offsets(site, kWordBytes, Direction::Write);
+  Vector offset = lane_offsets(site, kWordBytes, Direction::Write);
+  if (!all_lanes_are_active()) offset = builder_.blend(spare_word(site), offset, mask_);
   for (size_t half = 0; half < builder_.halves() && active_lanes_in(half) != 0; ++half) {
     machine::Instruction& added =
         append_access(Operation::ScatterAll, site, kWordBytes, offset[half], {}, {values[half]});
@@ -344,10 +345,13 @@ Vector MemorySelector::lane_offsets(const Site& site, uint32_t bytes, Direction 
 
   const bool writes = direction == Direction::Write;
   const uint32_t limit = writes ? site.region.size : site.region.size - classifier_.footprint(site, bytes);
-  if (writes && !all_lanes_are_active()) offsets = builder_.blend(builder_.splat(limit), offsets, mask_);
   if (!classifier_.is_in_range(site, bytes)) offsets = builder_.binary(vpminud, offsets, builder_.splat(limit));
   if (site.is_in(Space::Private)) offsets = builder_.binary(vpaddd, offsets, builder_.ramp(0, kWordBytes));
   return offsets;
+}
+
+Vector MemorySelector::spare_word(const Site& site) {
+  return builder_.ramp(site.region.size, site.is_in(Space::Private) ? kWordBytes : 0);
 }
 
 MemorySelector::BufferOperand MemorySelector::buffer_operand(ir::Value buffer) {

@@ -63,6 +63,7 @@ class MemorySelector {
   /// How many of a register's lanes are active, if they are known to be its first.
   std::optional<uint32_t> active_lanes_in(size_t half) const;
   Vector lane_offsets(const Site& site, uint32_t bytes, Direction direction);
+  Vector spare_word(const Site& site);
   BufferOperand buffer_operand(ir::Value buffer);
   machine::Instruction& append_access(Operation operation, const Site& site, uint32_t bytes, machine::Value offset,
                                       List<machine::Operand> results, List<machine::Operand> more_uses);
