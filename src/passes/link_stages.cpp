@@ -3,7 +3,7 @@
 #include "passes/link_stages.hpp"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "analyses/call_graph.hpp"
 #include "passes/pipeline.hpp"
@@ -80,20 +80,23 @@ bool has_vendors_interface(const ir::Module& module) {
          std::ranges::any_of(module.annotations, is_for_views);
 }
 
-/// Fails for an input that is read and has no output. Returns whether the place of everything is known.
+/// Fails for an input that is read and has no output of its type. Returns whether the place of everything is known.
 bool check_match(const StageToLink& writer, const StageToLink& reader) {
   if (has_vendors_interface(*writer.module) || has_vendors_interface(*reader.module)) return false;
   const Varyings outputs(*writer.module, spv::StorageClass::Output), inputs(*reader.module, spv::StorageClass::Input);
   if (!outputs.is_complete || !inputs.is_complete) return false;
-  std::set<VaryingWord> written;
+  std::map<VaryingWord, ir::Shape> written;
   for (const Varyings::Part& part : outputs.parts)
     for (uint32_t word = 0; word < analyses::words_of(writer.module->shape(part.type)); ++word)
-      written.insert(part.first_word() + word);
+      written.emplace(part.first_word() + word, writer.module->shape(part.type));
   for (const Varyings::Part& part : inputs.parts) {
-    if (!part.is_read || written.contains(part.first_word())) continue;
+    if (!part.is_read) continue;
+    const auto output = written.find(part.first_word());
+    const ir::Shape read = reader.module->shape(part.type);
+    if (output != written.end() && output->second.kind == read.kind && output->second.bits == read.bits) continue;
     const std::string name = reader.module->name((*reader.module)[part.variable]);
-    fail("the input {}at location {} is no output of {}", name.empty() ? "" : format("'{}' ", name), part.location,
-         writer.name);
+    fail("the input {}at location {} {} of {}", name.empty() ? "" : format("'{}' ", name), part.location,
+         output == written.end() ? "is no output" : "has another type than the output", writer.name);
   }
   return true;
 }

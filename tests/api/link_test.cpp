@@ -92,6 +92,9 @@ TEST(Link, RefusesStagesThatDoNotFit) {
     return varyings_after_linking({{first, "void main() {}"}, {"b.frag", kReadsA}});
   };
   EXPECT_EQ(error_of("a.vert"), "b.frag: error: the input 'a' at location 0 is no output of a.vert");
+  EXPECT_EQ(varyings_after_linking(
+                {{"a.vert", "layout(location = 0) out int a; void main() { a = 1; }"}, {"b.frag", kReadsA}}),
+            "b.frag: error: the input 'a' at location 0 has another type than the output of a.vert");
   EXPECT_EQ(error_of("a.frag"), "b.frag: error: a fragment shader cannot follow the fragment shader a.frag");
   EXPECT_EQ(error_of("a.comp"), "a.comp: error: a GLCompute shader is no stage of a graphics pipeline");
   EXPECT_FALSE(Shader::link({}));
