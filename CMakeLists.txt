@@ -18,9 +18,18 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
-# conda-forge libraries need a newer libstdc++ than the system may link against; theirs is found beside them at run time.
-add_link_options(-Wl,--allow-shlib-undefined)
+if(MSVC)
+  add_compile_options(/utf-8 /bigobj /permissive- /Zc:preprocessor)
+else()
+  add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+endif()
+if(MINGW)
+  add_compile_options(-Wa,-mbig-obj)
+  add_link_options(-static)  # Nothing then needs the compiler's DLLs.
+elseif(LINUX)
+  # conda-forge libraries need a newer libstdc++ than the system may link against; theirs is found beside them at run time.
+  add_link_options(-Wl,--allow-shlib-undefined)
+endif()
 if(TEPUI_SANITIZE)
   add_compile_options(-Og -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
@@ -35,16 +44,9 @@ if(TEPUI_FUZZ)
 endif()
 
 include(GNUInstallDirs)
-find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(SPIRV-Headers REQUIRED)
-find_package(SPIRV-Tools REQUIRED)
 find_package(Threads REQUIRED)
-find_package(glslang REQUIRED)
-find_package(Vulkan REQUIRED)
-find_package(PNG REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(xbyak REQUIRED)
 find_package(Python3 REQUIRED)
 
 get_target_property(spirv_include SPIRV-Headers::SPIRV-Headers INTERFACE_INCLUDE_DIRECTORIES)
@@ -55,44 +57,39 @@ add_custom_command(
           ${generated}/ir
   DEPENDS src/ir/generate_grammar.py src/ir/opcodes.txt
   COMMENT "Generating the opcode tables")
-find_file(TEPUI_VULKAN_REGISTRY vk.xml HINTS ${Vulkan_INCLUDE_DIR}/../share/vulkan/registry REQUIRED)
-add_custom_command(
-  OUTPUT ${generated}/runtime/vulkan_tables.inc
-  COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/src/runtime/vulkan/generate_tables.py ${TEPUI_VULKAN_REGISTRY}
-          ${spirv_include}/spirv/unified1/spirv.core.grammar.json ${generated}/runtime/vulkan_tables.inc
-  DEPENDS src/runtime/vulkan/generate_tables.py ${TEPUI_VULKAN_REGISTRY}
-  COMMENT "Generating the tables of Vulkan's features")
 
-# glslang and SPIRV-Tools are in a module that the library loads on first use.
-file(GLOB module_sources CONFIGURE_DEPENDS src/frontend/module/*.cpp)
-add_library(tepui_frontend MODULE ${module_sources})
-set_target_properties(tepui_frontend PROPERTIES
-  OUTPUT_NAME tepui-frontend PREFIX "" CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
-target_include_directories(tepui_frontend PRIVATE src)
-target_compile_options(tepui_frontend PRIVATE $<$<BOOL:${TEPUI_SANITIZE}>:-fno-sanitize=vptr>)  # glslang has no RTTI
-target_link_libraries(tepui_frontend PRIVATE
-  glslang::SPIRV glslang::glslang glslang::glslang-default-resource-limits ${SPIRV-Tools_LIBRARIES} Threads::Threads
-  ${CMAKE_DL_LIBS})
-get_target_property(glslang_type glslang::glslang TYPE)
-if(glslang_type STREQUAL STATIC_LIBRARY)  # See src/frontend/module/preprocessing_budget.cpp.
-  target_compile_definitions(tepui_frontend PRIVATE TEPUI_STATIC_GLSLANG)
-  target_link_options(tepui_frontend PRIVATE LINKER:--wrap=_ZN7glslang22GetThreadPoolAllocatorEv)
+include(cmake/core.cmake)
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  message(NOTICE "Only the core is built for ${CMAKE_SYSTEM_PROCESSOR}: the library and the program need x86-64.")
+  set_target_properties(tepui_hlsl PROPERTIES EXCLUDE_FROM_ALL ON)
+  if(TEPUI_TESTS)
+    enable_testing()
+    add_subdirectory(tests/portable)
+  endif()
+  return()
 endif()
 
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(xbyak REQUIRED)
+include(cmake/optional_parts.cmake)
 include(cmake/library.cmake)
 include(cmake/driver.cmake)
 
 # No path of this machine is compiled in: src/support/system/shared_library.hpp says how modules are found. In the build tree
 # they lie beside the program, and whatever else links the library has that folder on its run path. The program has no
 # run path, which would be searched for the C library at every start.
-set(module_folder ${CMAKE_INSTALL_LIBDIR}/tepui)
-file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/tepui)
-set_property(SOURCE src/support/system/shared_library.cpp PROPERTY COMPILE_DEFINITIONS TEPUI_MODULE_FOLDER="${from_program}")
-target_link_options(tepui_library INTERFACE
-  "$<BUILD_INTERFACE:$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,tepui>>:LINKER:-rpath,${PROJECT_BINARY_DIR}>>"
-  "$<INSTALL_INTERFACE:LINKER:-rpath,$<INSTALL_PREFIX>/${module_folder}>")
-file(CREATE_LINK ${Vulkan_LIBRARY} ${PROJECT_BINARY_DIR}/tepui-vulkan.so SYMBOLIC)
-file(CREATE_LINK ${PNG_LIBRARY_RELEASE} ${PROJECT_BINARY_DIR}/tepui-png.so SYMBOLIC)
+if(NOT WIN32)
+  target_link_options(tepui_library INTERFACE
+    "$<BUILD_INTERFACE:$<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,tepui>>:LINKER:-rpath,${PROJECT_BINARY_DIR}>>"
+    "$<INSTALL_INTERFACE:LINKER:-rpath,$<INSTALL_PREFIX>/${module_folder}>")
+  if(Vulkan_FOUND)
+    file(CREATE_LINK ${Vulkan_LIBRARY} ${PROJECT_BINARY_DIR}/tepui-vulkan.so SYMBOLIC)
+  endif()
+  if(PNG_FOUND)
+    file(CREATE_LINK ${PNG_LIBRARY_RELEASE} ${PROJECT_BINARY_DIR}/tepui-png.so SYMBOLIC)
+  endif()
+endif()
 
 file(GLOB program_sources CONFIGURE_DEPENDS tools/tepui/*.cpp)
 add_executable(tepui ${program_sources})
@@ -103,11 +100,14 @@ set_property(SOURCE ${program_sources} PROPERTY UNITY_GROUP program)
 target_precompile_headers(tepui PRIVATE src/support/precompiled.hpp)
 target_compile_definitions(tepui PRIVATE TEPUI_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tepui PRIVATE tepui_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
-if(TEPUI_SANITIZE)
+if(WIN32)
+  # It starts at wmain, and its threads get as much stack as on Linux.
+  target_link_options(tepui PRIVATE "$<IF:$<BOOL:${MSVC}>,/STACK:8388608,-municode;LINKER:--stack=8388608>")
+elseif(TEPUI_SANITIZE)
   # The sanitizers need the C++ runtime shared, and then it must be as new as the Vulkan driver's.
   cmake_path(GET Vulkan_LIBRARY PARENT_PATH vulkan_folder)
   set_target_properties(tepui PROPERTIES BUILD_RPATH ${vulkan_folder})
-else()
+elseif(LINUX)
   # Loading the C++ runtime and relocating the program would cost more than a small compile.
   target_link_options(tepui PRIVATE -static-libstdc++ -static-libgcc -no-pie)
 endif()
@@ -129,10 +129,15 @@ endif()
 
 if(TEPUI_TESTS)
   enable_testing()
-  add_subdirectory(tests)
-  add_subdirectory(bench)
-  add_subdirectory(examples)
+  if(LINUX AND TARGET tepui_frontend AND PNG_FOUND AND Vulkan_FOUND)
+    add_subdirectory(tests)
+    add_subdirectory(bench)
+    add_subdirectory(examples)
+  else()
+    message(NOTICE "Only the portable tests are built: the others need Linux, glslang, libpng and Vulkan.")
+    add_subdirectory(tests/portable)
+  endif()
 endif()
-if(TEPUI_TESTS OR TEPUI_FUZZ)
+if(TARGET hardening_tests OR TEPUI_FUZZ)
   add_subdirectory(fuzz)
 endif()

@@ -1,6 +1,6 @@
 # The Vulkan driver, libvulkan_tepui.so, and the manifest by which the loader finds it.
-if(Vulkan_VERSION VERSION_LESS 1.4.341)
-  message(NOTICE "The Vulkan driver is left out: it needs Vulkan-Headers 1.4.341 or later.")
+if(NOT LINUX OR NOT Vulkan_FOUND OR Vulkan_VERSION VERSION_LESS 1.4.341)
+  message(NOTICE "The Vulkan driver is left out: it needs Linux, and Vulkan-Headers 1.4.341 or later.")
   return()
 endif()
 

@@ -9,10 +9,16 @@ install(DIRECTORY include/tepui TYPE INCLUDE)
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/tepui)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/tepui PATTERN CMakeLists.txt EXCLUDE)
 
-include(${CMAKE_CURRENT_LIST_DIR}/install_frontend.cmake)
-file(REAL_PATH ${PNG_LIBRARY_RELEASE} png_library)
-if(NOT png_library MATCHES "^(/usr)?/lib")
-  install(FILES ${png_library} DESTINATION ${module_folder} RENAME tepui-png.so)
+if(TARGET tepui_frontend AND WIN32)
+  install(TARGETS tepui_frontend LIBRARY DESTINATION ${module_folder})
+elseif(TARGET tepui_frontend)
+  include(${CMAKE_CURRENT_LIST_DIR}/install_frontend.cmake)
+endif()
+if(PNG_FOUND AND NOT WIN32)
+  file(REAL_PATH ${PNG_LIBRARY_RELEASE} png_library)
+  if(NOT png_library MATCHES "^(/usr)?/lib")
+    install(FILES ${png_library} DESTINATION ${module_folder} RENAME tepui-png.so)
+  endif()
 endif()
 set(licence_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/tepui)
 include(${CMAKE_CURRENT_LIST_DIR}/licences.cmake)
@@ -30,20 +36,23 @@ write_basic_package_version_file(tepui-config-version.cmake COMPATIBILITY SameMi
 install(FILES cmake/tepui-config.cmake cmake/add_shaders.cmake ${PROJECT_BINARY_DIR}/tepui-config-version.cmake
   DESTINATION ${package_folder})
 
-cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
-  OUTPUT_VARIABLE prefix_from_pc_file)
-configure_file(cmake/tepui.pc.in tepui.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/tepui.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+if(NOT WIN32)
+  cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
+    OUTPUT_VARIABLE prefix_from_pc_file)
+  configure_file(cmake/tepui.pc.in tepui.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/tepui.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-add_custom_command(TARGET tepui POST_BUILD
-  COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/manual_page.py $<TARGET_FILE:tepui> tepui.1
-  BYPRODUCTS tepui.1 VERBATIM)
-set_property(TARGET tepui APPEND PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/tools/manual_page.py)
-install(FILES ${PROJECT_BINARY_DIR}/tepui.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  add_custom_command(TARGET tepui POST_BUILD
+    COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/manual_page.py $<TARGET_FILE:tepui> tepui.1
+    BYPRODUCTS tepui.1 VERBATIM)
+  set_property(TARGET tepui APPEND PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/tools/manual_page.py)
+  install(FILES ${PROJECT_BINARY_DIR}/tepui.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_PACKAGE_NAME tepui)
-  set(CPACK_PACKAGE_FILE_NAME tepui-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+  string(TOLOWER ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR} system)
+  set(CPACK_PACKAGE_FILE_NAME tepui-${PROJECT_VERSION}-${system})
   set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
   set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
   set(CPACK_GENERATOR TGZ)

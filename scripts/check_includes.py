@@ -1,11 +1,15 @@
 #!/usr/bin/env python3
-"""Checks that includes point one way, as the table in docs/architecture.md has it, and that no target includes another."""
+"""Checks that includes point one way, as the table in docs/architecture.md has it, that no target includes another, and
+that the system's headers stay behind src/support/system."""
 import re
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CORE = ("src/ir", "src/analyses", "src/reader", "src/passes", "src/legalize", "src/writer")
+# The headers of libraries, and of standard C, end in .h as the system's do.
+PORTABLE_HEADER = re.compile(r"(fmt|spirv|vulkan|xbyak|tepui)/.*|png\.h|[xe]mmintrin\.h|std(int|def|bool)\.h")
+NEAR_THE_SYSTEM = ("src/support/system/posix", "src/support/system/windows", "src/driver", "src/frontend/module")
 
 
 def layers() -> list[str]:
@@ -40,12 +44,17 @@ def main() -> int:
     order = layers()
     faults = 0
     for source in sorted(path for top in ("src", "tools", "include") for path in (ROOT / top).rglob("*.[chi]*")):
+        name = source.relative_to(ROOT).as_posix()
         for number, line in enumerate(source.read_text().splitlines(), 1):
+            system = re.match(r"#include <(.+\.h)>", line)
+            if system and not PORTABLE_HEADER.fullmatch(system[1]) and not name.startswith(NEAR_THE_SYSTEM):
+                print(f"{name}:{number}: error: may not include {system[1]}: go through src/support/system")
+                faults += 1
             if not (match := re.match(r'#include "(.+/.+)"', line)):
                 continue
             included = Path("include" if match[1].startswith("tepui/") else "src", match[1])
             if reason := fault(source.relative_to(ROOT), included, order):
-                print(f"{source.relative_to(ROOT)}:{number}: error: may not include {match[1]}: {reason}")
+                print(f"{name}:{number}: error: may not include {match[1]}: {reason}")
                 faults += 1
     return int(faults != 0)
 

@@ -21,7 +21,7 @@ set(leak_options suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.txt:print
 
 # One test program for each folder of tests: tests/support/*.cpp makes support_tests.
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
-list(REMOVE_ITEM folders core package)
+list(REMOVE_ITEM folders core package portable)
 foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)

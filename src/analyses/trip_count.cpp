@@ -24,9 +24,6 @@ constexpr TripCount kNeverHappens = exactly(TripCount::kUnbounded);
 
 // The closed form.
 
-/// Holds the modulus of a 64-bit type, and the product of two of its values.
-__extension__ using Wide = unsigned __int128;
-
 /// The value is `first + k * step` in iteration k.
 struct Progression {
   uint64_t first, step;
@@ -59,45 +56,52 @@ std::optional<Comparison> as_comparison(Op op) {
   }
 }
 
-/// The least k for which `k * step % modulus` is in [low, high], where 0 < low <= high < modulus.
-std::optional<Wide> first_multiple_within(Wide step, Wide modulus, Wide low, Wide high) {
+/// `count * step` is `wraps` times the modulus, and a remainder.
+struct Multiple {
+  uint64_t count, wraps;
+};
+
+/// The least multiple of `step` whose remainder is in [low, high], where 0 < low <= high <= largest. The modulus is
+/// `largest + 1`, which may not fit in 64 bits.
+std::optional<Multiple> first_multiple_within(uint64_t step, uint64_t largest, uint64_t low, uint64_t high) {
   if (step == 0) return std::nullopt;
-  const auto steps_to_reach = [&](Wide value) { return (value + step - 1) / step; };
-  if (steps_to_reach(low) * step <= high) return steps_to_reach(low);
+  const uint64_t steps_to_low = (low - 1) / step + 1;
+  if (steps_to_low <= high / step) return Multiple{.count = steps_to_low, .wraps = 0};
 
   // The multiples of `step` jump over the interval. After w wraps one lands in it if it is in [w * modulus + low,
   // w * modulus + high], that is, if `w * modulus % step` is in [-high, -low] modulo `step`. This is the same question
   // with smaller numbers, which shrink as in Euclid's algorithm.
-  const std::optional<Wide> wraps = first_multiple_within(modulus % step, step, step - high % step, step - low % step);
-  if (!wraps) return std::nullopt;
-  return steps_to_reach(*wraps * modulus + low);
+  const uint64_t left_by_wrap = (largest % step + 1) % step;
+  const std::optional<Multiple> w =
+      first_multiple_within(left_by_wrap, step - 1, step - high % step, step - low % step);
+  if (!w) return std::nullopt;
+  // Each wrap takes `largest / step` whole steps, and what they leave adds up to `w->wraps` more.
+  return Multiple{.count = w->count * (largest / step) + w->wraps + steps_to_low, .wraps = w->count};
 }
 
 /// The first iteration in which `values` pass the test against `bound`, for integers of so many bits.
 TripCount solve(Progression values, Comparison test, uint64_t bound, uint32_t bits) {
   // Adding half the modulus turns the signed order into the unsigned one.
-  const Wide modulus = Wide{1} << bits;
-  const Wide bias = test.is_signed ? modulus / 2 : 0;
-  const Wide limit = (bound + bias) % modulus;
+  const uint64_t largest = ir::truncate(UINT64_MAX, bits);
+  const uint64_t bias = test.is_signed ? largest / 2 + 1 : 0;
+  const uint64_t limit = (bound + bias) & largest;
 
-  // The values that pass are `length` in a row from `start`. For "not equal" they wrap round.
-  Wide length = 0;
-  if (test.below) length += limit;
-  if (test.at) length += 1;
-  if (test.above) length += modulus - limit - 1;
-  if (length == 0) return kNeverHappens;
-  Wide start = test.at ? limit : limit + 1;
+  // The values that pass are `start` and the `others` after it. For "not equal" they wrap round.
+  const uint64_t below = test.below ? limit : 0, above = test.above ? largest - limit : 0;
+  if (below == 0 && above == 0 && !test.at) return kNeverHappens;
+  const uint64_t others = below + above - (test.at ? 0 : 1);
+  uint64_t start = test.at ? limit : limit + 1;
   if (test.below && !test.above) start = 0;
 
-  const Wide first_past_start = (values.first + bias + modulus - start) % modulus;
-  if (first_past_start < length) return exactly(0);
-  const Wide distance = modulus - first_past_start;
-  const std::optional<Wide> count =
-      first_multiple_within(values.step % modulus, modulus, distance, distance + length - 1);
-  if (!count) return kNeverHappens;
+  const uint64_t first_past_start = (values.first + bias - start) & largest;
+  if (first_past_start <= others) return exactly(0);
+  const uint64_t distance = largest - first_past_start + 1;
+  const std::optional<Multiple> found =
+      first_multiple_within(values.step & largest, largest, distance, distance + others);
+  if (!found) return kNeverHappens;
   // The very largest count cannot be told from none.
-  if (*count == TripCount::kUnbounded) return kUnknownTrips;
-  return exactly(static_cast<uint64_t>(*count));
+  if (found->count == TripCount::kUnbounded) return kUnknownTrips;
+  return exactly(found->count);
 }
 
 // Simulation.

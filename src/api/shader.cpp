@@ -12,6 +12,7 @@
 #include "input/input.hpp"
 #include "passes/link_stages.hpp"
 #include "runtime/devices.hpp"
+#include "runtime/host/float_modes.hpp"
 #include "support/error.hpp"
 #include "support/limits.hpp"
 #include "support/system/files.hpp"
@@ -34,6 +35,8 @@ class IeeeFloatModes {
   ~IeeeFloatModes() { std::fesetenv(&callers_); }
 
  private:
+  // With MinGW, FE_DFL_ENV leaves the modes of SSE as they are.
+  const runtime::host::FloatModes sse_modes_{runtime::host::kDefaultFloatModes};
   std::fenv_t callers_;
 };
 

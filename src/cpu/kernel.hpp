@@ -37,6 +37,13 @@ static_assert(sizeof(Arguments) % sizeof(BufferEntry) == 0);
 /// Runs `count` workgroups from the one numbered `first`, x fastest. Each thread needs its own workspace.
 using EntryPoint = void (*)(const Arguments* arguments, void* workspace, uint64_t first, uint64_t count);
 
+// For a function that calls an EntryPoint, which has no type signature before it for the sanitizer to read.
+#ifdef __GNUC__
+#define TEPUI_CALLS_GENERATED_CODE __attribute__((no_sanitize("undefined")))
+#else
+#define TEPUI_CALLS_GENERATED_CODE
+#endif
+
 /// A part of a string.
 struct TextRange {
   size_t begin = 0, end = 0;

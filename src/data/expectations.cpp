@@ -22,7 +22,7 @@ class Differences {
   void add(ScalarType type, Number got, Number expected, MakeName make_name) {
     ++compared_;
     if (got == expected || (std::isnan(got) && std::isnan(expected))) return;
-    const Number distance = std::isnan(got - expected) ? INFINITY : std::abs(got - expected);
+    const double distance = std::isnan(got - expected) ? INFINITY : std::abs(got - expected);
     if (std::isfinite(distance) && distance <= allowed(type, expected)) return;
     greatest_ = std::max(greatest_, distance);
     if (differing_++ == 0)
@@ -33,13 +33,13 @@ class Differences {
     if (compared_ == 0) return "there are no values to compare";
     if (differing_ == 0) return std::nullopt;
     return format("{}; {} of {} values {} {:.6g}{}", first_, differing_, compared_,
-                  differing_ == 1 ? "differs, by" : "differ, by up to", static_cast<double>(greatest_), denominator());
+                  differing_ == 1 ? "differs, by" : "differ, by up to", greatest_, denominator());
   }
 
  private:
-  Number allowed(ScalarType type, Number expected) const {
+  double allowed(ScalarType type, Number expected) const {
     constexpr double kRoundingOfFraction = 1e-9;  // So that 1/255 allows a whole step.
-    const Number relative = tolerance_.relative * std::abs(expected);
+    const double relative = tolerance_.relative * std::abs(expected);
     if (unit_ != 0) return tolerance_.absolute * unit_ + relative + kRoundingOfFraction;
     return type.kind == ScalarKind::Float ? tolerance_.absolute + relative : 0;
   }
@@ -50,7 +50,7 @@ class Differences {
   Tolerance tolerance_;
   uint32_t unit_;
   uint64_t compared_ = 0, differing_ = 0;
-  Number greatest_ = 0;
+  double greatest_ = 0;
   std::string first_;
 };
 
@@ -148,7 +148,7 @@ Tolerance parse_tolerance(std::string_view text) {
 Expected read_expected(const std::string& text) {
   Expected expected = {.kind = Expected::Kind::Numbers};
   try {
-    for (const std::string_view number : split(text, ",")) expected.numbers.push_back(number_from_text(number));
+    for (const std::string_view number : split(text, ",")) expected.numbers.push_back(Number::from_text(number));
     return expected;
   } catch (const InputError&) {
     if (text.find(',') != std::string::npos && !id_of_file(text)) throw;

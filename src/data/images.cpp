@@ -43,7 +43,7 @@ TexelFormat as_stored(TexelFormat format) {
 }
 
 /// The number of a file that stands for 1 in an image of this encoding.
-Number unit_of(ScalarType type, Encoding encoding) {
+double unit_of(ScalarType type, Encoding encoding) {
   if (encoding == Encoding::Uint || encoding == Encoding::Sint || type.bytes > 2) return 1;
   if (type.kind == ScalarKind::Uint) return type.bytes == 1 ? UINT8_MAX : UINT16_MAX;
   if (type.kind == ScalarKind::Sint && encoding == Encoding::Snorm) return type.bytes == 1 ? INT8_MAX : INT16_MAX;
@@ -220,7 +220,7 @@ Image image_from_array(const Resource& resource, const ImageSettings& settings, 
     fail("the file's {}x{}x{} texels are not the image's {}", extent[0], extent[1], extent[2], texel_count(image));
 
   const TexelLayout& layout = layout_of(image.format);
-  const Number scale = unit_of(*array.type, layout.encoding);
+  const double scale = unit_of(*array.type, layout.encoding);
   const auto* source = reinterpret_cast<const std::byte*>(array.bytes.data());
   if (array.type == kByte && channels == 4 && as_stored(image.format) == TexelFormat::Rgba8Unorm) {
     std::copy_n(source, image.texels.size(), image.texels.begin());

@@ -30,7 +30,20 @@ struct Element {
   bool is_big_endian = false;
 };
 
-constexpr ScalarType kLongDouble = {ScalarKind::Float, sizeof(long double)};
+/// NumPy's longdouble on x86-64: the x87's 80 bits, padded.
+struct LongDouble {
+  uint64_t significand;  ///< With its leading bit.
+  uint16_t sign_and_exponent;
+
+  double narrowed() const {
+    constexpr int kSignBit = 0x8000, kTopExponent = 0x7fff, kBias = 16383, kFractionBits = 63;
+    const int exponent = sign_and_exponent & kTopExponent;
+    double magnitude = std::ldexp(static_cast<double>(significand), exponent - kBias - kFractionBits);
+    if (exponent == kTopExponent) magnitude = significand << 1 == 0 ? INFINITY : NAN;
+    return (sign_and_exponent & kSignBit) != 0 ? -magnitude : magnitude;
+  }
+};
+constexpr ScalarType kLongDouble = {ScalarKind::Float, sizeof(LongDouble)};
 
 Element element_from(std::string_view descr) {
   if (descr.starts_with('[')) {
@@ -86,10 +99,10 @@ void swap_bytes(std::string& numbers, size_t bytes_in_each) {
 
 void narrow_long_doubles(Array& array) {
   std::vector<double> numbers;
-  for (size_t offset = 0; offset < array.bytes.size(); offset += sizeof(long double)) {
-    long double number = 0;
+  for (size_t offset = 0; offset < array.bytes.size(); offset += sizeof(LongDouble)) {
+    LongDouble number = {};
     std::memcpy(&number, &array.bytes[offset], sizeof number);
-    numbers.push_back(static_cast<double>(number));
+    numbers.push_back(number.narrowed());
   }
   array.type = ScalarType{ScalarKind::Float, sizeof(double)};
   array.bytes = bytes_of(numbers);

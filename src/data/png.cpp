@@ -2,6 +2,7 @@
 
 #include "data/array_files.hpp"
 #include "support/error.hpp"
+#include "support/system/platform.hpp"
 #include "support/system/shared_library.hpp"
 
 namespace tepui::data {
@@ -10,7 +11,7 @@ namespace {
 constexpr uint64_t kChannels = 4;
 
 const SharedLibrary& libpng() {
-  static const SharedLibrary kLibrary("libpng", "tepui-png.so", "libpng16.so.16");
+  static const SharedLibrary kLibrary("libpng", "tepui-png", kIsWindows ? "libpng16.dll" : "libpng16.so.16");
   return kLibrary;
 }
 

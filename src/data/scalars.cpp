@@ -1,8 +1,6 @@
 #include "data/scalars.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <cstdlib>
 #include <cstring>
 #include <set>
 
@@ -76,8 +74,8 @@ Number load_number(ScalarType type, const std::byte* source) {
   uint64_t bits = 0;
   std::memcpy(&bits, source, type.bytes);
   if (type.kind == ScalarKind::Float) return ir::to_double(bits, type.bytes * 8);
-  if (type.kind == ScalarKind::Sint) return static_cast<Number>(ir::sign_extend(bits, type.bytes * 8));
-  return static_cast<Number>(bits);
+  if (type.kind == ScalarKind::Sint) return Number::of_signed(ir::sign_extend(bits, type.bytes * 8));
+  return Number::of_unsigned(bits);
 }
 
 void store_number(ScalarType type, Number value, std::byte* destination) {
@@ -85,32 +83,21 @@ void store_number(ScalarType type, Number value, std::byte* destination) {
   if (type.kind == ScalarKind::Float) {
     bits = ir::from_double(static_cast<double>(value), type.bytes * 8);
   } else {
-    const Number span = std::ldexp(Number{1}, static_cast<int>(type.bytes * 8));
-    const Number lowest = type.kind == ScalarKind::Sint ? -span / 2 : 0;
-    if (!(value >= lowest && value < lowest + span && value == std::trunc(value)))
-      fail("{} is not a value of type {}", static_cast<double>(value), name_of(type));
-    bits = value < 0 ? static_cast<uint64_t>(static_cast<int64_t>(value)) : static_cast<uint64_t>(value);
+    const std::optional<uint64_t> integer = value.as_integer(type.kind == ScalarKind::Sint, type.bytes * 8);
+    if (!integer) fail("{} is not a value of type {}", static_cast<double>(value), name_of(type));
+    bits = *integer;
   }
   std::memcpy(destination, &bits, type.bytes);
 }
 
 std::string text_of(ScalarType type, Number value) {
   switch (type.kind) {
-    case ScalarKind::Sint: return format("{}", static_cast<int64_t>(value));
-    case ScalarKind::Address: return format("{:#x}", static_cast<uint64_t>(value));
+    case ScalarKind::Sint: return format("{}", static_cast<int64_t>(value.as_integer(true, 64).value()));
+    case ScalarKind::Address: return format("{:#x}", value.as_integer(false, 64).value());
     case ScalarKind::Float:
       return type.bytes == 8 ? format("{}", static_cast<double>(value)) : format("{}", static_cast<float>(value));
-    default: return format("{}", static_cast<uint64_t>(value));
+    default: return format("{}", value.as_integer(false, 64).value());
   }
-}
-
-Number number_from_text(std::string_view text) {
-  if (text == "true" || text == "false") return text == "true" ? 1 : 0;
-  const std::string terminated(text);
-  char* end = nullptr;
-  const Number value = std::strtold(terminated.c_str(), &end);
-  if (text.empty() || *end != '\0') fail("'{}' is not a number", text);
-  return value;
 }
 
 bool for_each_scalar(const Layouts& layouts, LayoutId id, uint64_t offset, uint64_t limit, const ScalarVisitor& visit) {

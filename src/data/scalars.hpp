@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "analyses/reflection.hpp"
+#include "data/number.hpp"
 
 namespace tepui::data {
 
@@ -18,16 +19,11 @@ using analyses::ScalarKind;
 using analyses::ScalarType;
 using Layouts = Table<LayoutId, Layout>;
 
-/// Wide enough for every 64-bit integer, and for every float.
-using Number = long double;
-
 Number load_number(ScalarType type, const std::byte* source);
 /// Rounds to a float type. Fails unless an integer type holds the value exactly.
 void store_number(ScalarType type, Number value, std::byte* destination);
 /// With as many digits as tell it from its neighbours.
 std::string text_of(ScalarType type, Number value);
-/// Decimal or hexadecimal, `true` or `false`.
-Number number_from_text(std::string_view text);
 
 /// Calls `visit` with the offset and type of each scalar, in the order of declaration, while it returns true. Scalars
 /// that do not end by `limit` are left out, which also ends a runtime array.

@@ -112,7 +112,7 @@ bool set_input(const analyses::Reflection& reflection, std::string_view name, st
   size_t index = 0;
   for (const Varying& part : parts) {
     for (uint32_t component = part.first_component; component < part.components; ++component, ++index) {
-      const auto at_corner = [&](size_t corner) { return number_from_text(numbers[corner * count + index]); };
+      const auto at_corner = [&](size_t corner) { return Number::from_text(numbers[corner * count + index]); };
       graphics::InputPlane plane = {.top_left = widened(part.scalar, at_corner(0))};
       if (has_corners) {
         plane.across = static_cast<float>(at_corner(1) - at_corner(0));

@@ -285,7 +285,7 @@ void Workspace::set(const std::string& name, std::string_view values) {
                       fail("a {} takes more than {} numbers", layout.name, index);
                     if (index == numbers.size()) return false;
                     grow(*region.bytes, offset + type.bytes);
-                    store_number(type, number_from_text(numbers[index++]), &(*region.bytes)[offset]);
+                    store_number(type, Number::from_text(numbers[index++]), &(*region.bytes)[offset]);
                     return true;
                   });
   if (index != numbers.size()) fail("a {} takes {} of the {} numbers", layout.name, index, numbers.size());

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 #include <exception>
-#include <filesystem>
 #include <map>
 
 #include "frontend/argument_order.hpp"
@@ -17,6 +16,7 @@
 #include "support/limits.hpp"
 #include "support/system/files.hpp"
 #include "support/system/shared_library.hpp"
+#include "support/system/system_paths.hpp"
 #include "support/text.hpp"
 
 namespace tepui::frontend {
@@ -41,8 +41,11 @@ constexpr Environment kEnvironments[] = {
 
 constexpr std::string_view kIncludeExtension = "#extension GL_GOOGLE_include_directive : enable\n";
 
-const SharedLibrary& frontend_module() {
-  static const SharedLibrary kModule("the front-end module", "tepui-frontend.so");
+constexpr std::string_view kGlsl = "GLSL", kAssembly = "SPIR-V assembly", kValidation = "validation";
+
+const SharedLibrary& module_for(std::string_view purpose) {
+  if (!is_built()) fail("{} is not supported by this build of Tepui, which has no glslang and SPIRV-Tools", purpose);
+  static const SharedLibrary kModule("the front-end module", "tepui-frontend");
   return kModule;
 }
 
@@ -68,16 +71,16 @@ class IncludedFiles {
 
  private:
   std::optional<TepuiText> search(std::string_view name, std::string_view includer, bool local) {
-    if (local) return open(std::filesystem::path(includer).parent_path() / name);
+    if (local) return open(path_text(system_path(includer).parent_path() / system_path(name)));
     for (const std::string& folder : folders_)
-      if (const std::optional<TepuiText> file = open(std::filesystem::path(folder) / name)) return file;
+      if (const std::optional<TepuiText> file = open(path_text(system_path(folder) / system_path(name)))) return file;
     return std::nullopt;
   }
 
-  std::optional<TepuiText> open(const std::filesystem::path& path) {
+  std::optional<TepuiText> open(const std::string& path) {
     auto file = texts_.find(path);
     if (file == texts_.end()) {
-      if (std::error_code error; !callback_ && !std::filesystem::is_regular_file(path, error)) return std::nullopt;
+      if (!callback_ && !id_of_file(path)) return std::nullopt;
       const std::optional<std::string> given = callback_ ? callback_(path) : std::nullopt;
       if (callback_ && !given) return std::nullopt;
       file = texts_.try_emplace(path).first;  // It is an included file even if it cannot be used.
@@ -216,8 +219,8 @@ std::string diagnostics(std::string_view log, const std::string& name) {
 void validate(std::span<const uint32_t> words, const char* environment, bool before_legalization) {
   check_struct_members(words);
   Call call;
-  if (!TEPUI_FUNCTION_OF(frontend_module(), tepui_validate)(words.data(), words.size(), environment,
-                                                            before_legalization, call.host()))
+  if (!TEPUI_FUNCTION_OF(module_for(kValidation), tepui_validate)(words.data(), words.size(), environment,
+                                                                  before_legalization, call.host()))
     fail("invalid SPIR-V: {}", call.messages());
 }
 
@@ -225,7 +228,7 @@ void validate(std::span<const uint32_t> words, const char* environment, bool bef
 std::string preprocessed_text(TepuiCompileRequest request, IncludedFiles& files, std::string* warnings = nullptr) {
   Call call(&files);
   request.reports_preprocessing = warnings != nullptr;
-  const bool ended = TEPUI_FUNCTION_OF(frontend_module(), tepui_preprocess)(&request, limits::kMacroSteps, call.host());
+  const bool ended = TEPUI_FUNCTION_OF(module_for(kGlsl), tepui_preprocess)(&request, limits::kMacroSteps, call.host());
   call.rethrow();
   if (warnings != nullptr) {
     *warnings = diagnostics(call.messages(), request.source.name);
@@ -271,14 +274,14 @@ void check_folding(TepuiCompileRequest request, std::string_view preprocessed, s
     TepuiCompileRequest probe = request_for_copy(request, text);
     probe.is_probe = true;
     Call call(&files);
-    TEPUI_FUNCTION_OF(frontend_module(), tepui_compile_source)(&probe, call.host());
+    TEPUI_FUNCTION_OF(module_for(kGlsl), tepui_compile_source)(&probe, call.host());
     probes.check(call.messages());
   }
   if (!find_misfolded_array(words)) return;
   request.debug_info = true;
   Call call(&files);
   std::string place;
-  if (TEPUI_FUNCTION_OF(frontend_module(), tepui_compile_source)(&request, call.host())) {
+  if (TEPUI_FUNCTION_OF(module_for(kGlsl), tepui_compile_source)(&request, call.host())) {
     const std::vector<uint32_t> with_lines = call.words();
     place = source_place(with_lines, find_misfolded_array(with_lines).value_or(0));
   }
@@ -293,7 +296,7 @@ std::vector<uint32_t> order_arguments(const TepuiCompileRequest& request, std::s
   TepuiCompileRequest numbered = request_for_copy(request, text);
   numbered.debug_info = true;
   Call call(&files);
-  if (!TEPUI_FUNCTION_OF(frontend_module(), tepui_compile_source)(&numbered, call.host()))
+  if (!TEPUI_FUNCTION_OF(module_for(kGlsl), tepui_compile_source)(&numbered, call.host()))
     fail("cannot order the arguments of calls: {}", call.messages());
   return order.corrected(call.words());
 }
@@ -302,7 +305,7 @@ Translation translate(TepuiCompileRequest request, IncludedFiles& files) {
   const std::string preprocessed = preprocessed_text(request, files);
   request.tokens = survey(preprocessed);
   Call call(&files);
-  const bool compiled = TEPUI_FUNCTION_OF(frontend_module(), tepui_compile_source)(&request, call.host());
+  const bool compiled = TEPUI_FUNCTION_OF(module_for(kGlsl), tepui_compile_source)(&request, call.host());
   call.rethrow();
   Translation translation = {call.words(), diagnostics(call.messages(), request.source.name), files.paths()};
   if (!compiled) fail("{}", trim(translation.warnings));
@@ -361,6 +364,8 @@ class GlslSource {
 };
 
 }  // namespace
+
+bool is_built() { return TEPUI_HAS_FRONT_END != 0; }
 
 const Environment& environment_named(std::string_view name) {
   std::string known;
@@ -431,14 +436,14 @@ std::vector<uint32_t> assemble(std::string_view contents, const std::string& nam
     spirv_minor = environment_named(format("spv{}", text.substr(at + kVersion.size(), 3))).spirv_minor;
   const TepuiText source = {name.c_str(), text.data(), text.size()};
   Call call;
-  if (!TEPUI_FUNCTION_OF(frontend_module(), tepui_assemble)(&source, spirv_minor, call.host()))
+  if (!TEPUI_FUNCTION_OF(module_for(kAssembly), tepui_assemble)(&source, spirv_minor, call.host()))
     fail("{}", call.messages());
   return call.words();
 }
 
 std::string disassemble(std::span<const uint32_t> words) {
   Call call;
-  if (!TEPUI_FUNCTION_OF(frontend_module(), tepui_disassemble)(words.data(), words.size(), call.host()))
+  if (!TEPUI_FUNCTION_OF(module_for(kAssembly), tepui_disassemble)(words.data(), words.size(), call.host()))
     fail("cannot disassemble: {}", call.messages());
   return call.output();
 }
@@ -456,8 +461,8 @@ std::optional<Fault> find_fault(std::span<const uint32_t> words, const std::stri
   const StraightModule straight = is_large ? without_control_flow(words) : StraightModule();
   const std::span<const uint32_t> checked = is_large ? straight.words : words;
   Call call;
-  if (TEPUI_FUNCTION_OF(frontend_module(), tepui_validate)(checked.data(), checked.size(), environment.c_str(), false,
-                                                           call.host()))
+  if (TEPUI_FUNCTION_OF(module_for(kValidation), tepui_validate)(checked.data(), checked.size(), environment.c_str(),
+                                                                 false, call.host()))
     return std::nullopt;
   const std::string_view message = call.messages().substr(0, call.messages().find('\n'));
   if (message.starts_with("[VUID-RuntimeSpirv")) return std::nullopt;  // Such a rule depends on the device's features.

@@ -14,6 +14,9 @@
 
 namespace tepui::frontend {
 
+/// Whether this build has the module. If not, whatever needs it fails and says so.
+bool is_built();
+
 struct Translation {
   std::vector<uint32_t> words;
   std::string warnings;                     ///< Lines of the form `file:line: warning: ...`.

@@ -6,6 +6,7 @@
 #include "frontend/tokens.hpp"
 #include "frontend/words.hpp"
 #include "support/format.hpp"
+#include "support/system/system_paths.hpp"
 
 namespace tepui::frontend {
 namespace {
@@ -70,10 +71,9 @@ std::string wrap_shadertoy(std::string_view text, const std::string& name, const
     start += format(kChannel, kShadertoyChannelMacro, channel, channel + 1);
   if (!common.empty()) {
     // An included file is looked for beside the one that includes it.
-    const std::filesystem::path path = common;
-    const bool is_beside = path.parent_path() == std::filesystem::path(name).parent_path();
-    start +=
-        format("#include \"{}\"\n", (is_beside ? path.filename() : std::filesystem::absolute(path)).generic_string());
+    const std::filesystem::path path = system_path(common);
+    const bool is_beside = path.parent_path() == system_path(name).parent_path();
+    start += format("#include \"{}\"\n", path_text(is_beside ? path.filename() : std::filesystem::absolute(path)));
   }
   return format("{}#line 1\n{}{}", start, text, kMain);
 }

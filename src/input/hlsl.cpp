@@ -13,6 +13,7 @@
 #include "support/limits.hpp"
 #include "support/system/files.hpp"
 #include "support/system/large_stack.hpp"
+#include "support/system/system_paths.hpp"
 #include "support/text.hpp"
 
 namespace tepui::input {
@@ -50,8 +51,9 @@ class MachineFiles final : public source::FileSystem {
   std::vector<std::string> list(const std::string& folder) override {
     std::vector<std::string> names;
     std::error_code error;
-    for (std::filesystem::directory_iterator entry(folder + '.', error), end; entry != end; entry.increment(error))
-      names.push_back(entry->path().filename());
+    for (std::filesystem::directory_iterator entry(system_path(folder + '.'), error), end; entry != end;
+         entry.increment(error))
+      names.push_back(path_text(entry->path().filename()));
     return names;
   }
 };

@@ -1,9 +1,8 @@
 #include "input/include_callback.hpp"
 
-#include <filesystem>
-
 #include "support/error.hpp"
 #include "support/limits.hpp"
+#include "support/system/system_paths.hpp"
 
 namespace tepui::input {
 namespace {
@@ -24,9 +23,7 @@ std::optional<std::string> ask_callback(const IncludeReader& callback, const std
 
 }  // namespace
 
-std::string normal_path(const std::string& path) {
-  return std::filesystem::path(path).lexically_normal().generic_string();
-}
+std::string normal_path(const std::string& path) { return path_text(system_path(path).lexically_normal()); }
 
 IncludeReader IncludeRecorder::reader() const {
   return [state = state_](const std::string& given) -> std::optional<std::string> {

@@ -9,6 +9,7 @@
 #include "input/include_callback.hpp"
 #include "ir/text.hpp"
 #include "reader/reader.hpp"
+#include "support/arithmetic.hpp"
 #include "support/error.hpp"
 #include "support/limits.hpp"
 #include "support/system/files.hpp"
@@ -28,7 +29,7 @@ std::vector<uint32_t> words_of(std::string_view contents) {
   std::vector<uint32_t> words(contents.size() / sizeof(uint32_t));
   std::memcpy(words.data(), contents.data(), contents.size());
   if (words[0] != spv::MagicNumber)  // SPIRV-Tools misreads the strings of a big-endian module.
-    for (uint32_t& word : words) word = __builtin_bswap32(word);
+    for (uint32_t& word : words) word = byte_swapped(word);
   return words;
 }
 

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "ir/numbers.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tepui::ir {
 namespace {
@@ -133,6 +134,29 @@ Bits evaluate_conversion(Op op, uint32_t bits, double value) {
   return std::nullopt;
 }
 
+/// Some C libraries, such as MinGW's, reduce an angle by too short a pi for these.
+bool is_large_float(double angle) {
+  return std::abs(angle) >= 1024 && std::isfinite(angle) && static_cast<float>(angle) == angle;
+}
+
+/// The sine of a large float with so many right angles added.
+double far_sine(double angle, int right_angles) {
+  // Each piece has 24 bits of the fraction, so its product with a float is exact.
+  constexpr double kTwoOverPi[] = {0xa2f983, 0x6e4e44, 0x1529fc, 0x2757d1, 0xf534dd,
+                                   0xc0db62, 0x95993c, 0x439041, 0xfe5163, 0xabdebb};
+  double rest = 0;
+  for (const double piece : kTwoOverPi) {
+    angle *= 0x1p-24;
+    rest += std::fmod(angle * piece, 4);
+    const double whole = std::round(rest);
+    rest -= whole;
+    right_angles += static_cast<int>(whole);
+  }
+  rest *= std::numbers::pi / 2;
+  const double magnitude = (right_angles & 1) == 0 ? std::sin(rest) : std::cos(rest);
+  return (right_angles & 2) == 0 ? magnitude : -magnitude;
+}
+
 /// Sums, products, quotients and roots that are computed as doubles and then narrowed are correctly rounded.
 double evaluate_float(Op op, uint32_t bits, double a, double b, double c) {
   const auto narrowed = [&](double value) { return to_double(from_double(value, bits), bits); };
@@ -144,7 +168,7 @@ double evaluate_float(Op op, uint32_t bits, double a, double b, double c) {
     case Op::FDiv: return a / b;
     case Op::FRem: return std::fmod(a, b);
     case Op::FMod: return a - narrowed(b * std::floor(narrowed(a / b)));
-    case Op::Fma: return bits == 32 ? std::fmaf(float(a), float(b), float(c)) : std::fma(a, b, c);
+    case Op::Fma: return bits == 32 ? fused_multiply_add(float(a), float(b), float(c)) : fused_multiply_add(a, b, c);
     case Op::FNegate: return -a;
     case Op::FConvert: return a;
     case Op::FAbs: return std::abs(a);
@@ -176,9 +200,9 @@ double evaluate_float(Op op, uint32_t bits, double a, double b, double c) {
     case Op::Exp2: return std::exp2(a);
     case Op::Log: return std::log(a);
     case Op::Log2: return std::log2(a);
-    case Op::Sin: return std::sin(a);
-    case Op::Cos: return std::cos(a);
-    case Op::Tan: return std::tan(a);
+    case Op::Sin: return is_large_float(a) ? far_sine(a, 0) : std::sin(a);
+    case Op::Cos: return is_large_float(a) ? far_sine(a, 1) : std::cos(a);
+    case Op::Tan: return is_large_float(a) ? far_sine(a, 0) / far_sine(a, 1) : std::tan(a);
     case Op::Asin: return std::asin(a);
     case Op::Acos: return std::acos(a);
     case Op::Atan: return std::atan(a);

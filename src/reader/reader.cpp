@@ -8,6 +8,7 @@
 #include "ir/check_module.hpp"
 #include "ir/verify.hpp"
 #include "reader/function_reader.hpp"
+#include "support/arithmetic.hpp"
 #include "support/limits.hpp"
 
 namespace tepui::reader {
@@ -176,8 +177,8 @@ class ModuleReader {
 
 ir::Module read(std::span<const uint32_t> words) {
   std::vector<uint32_t> swapped;
-  if (!words.empty() && words[0] == __builtin_bswap32(spv::MagicNumber)) {
-    for (const uint32_t word : words) swapped.push_back(__builtin_bswap32(word));
+  if (!words.empty() && words[0] == byte_swapped(spv::MagicNumber)) {
+    for (const uint32_t word : words) swapped.push_back(byte_swapped(word));
     words = swapped;
   }
   ir::Module module;

@@ -2,17 +2,12 @@
 // blocks drawn. Dominators come first in the layout, so those blocks have a dominator tree of their own.
 #include "report/graphs.hpp"
 
-#include <spawn.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstring>
 
 #include "analyses/dominance.hpp"
 #include "report/wording.hpp"
 #include "support/error.hpp"
+#include "support/system/filter.hpp"
 
 namespace tepui::report {
 namespace {
@@ -21,52 +16,15 @@ constexpr uint32_t kMaxBlocks = 600, kMaxEdgeLength = 4000;  // the second in bl
 constexpr uint32_t kPlacementRounds = 2400;                  // after which dot stops straightening edges
 constexpr size_t kMaxSvgBytes = size_t{64} << 20;
 
-/// A file without a name, which a child can read or write while nothing here waits on a pipe.
-class MemoryFile {
- public:
-  MemoryFile() : descriptor_(memfd_create("graph", MFD_CLOEXEC)) {
-    if (descriptor_ < 0) fail("cannot make a file for Graphviz: {}", std::strerror(errno));
-  }
-  MemoryFile(const MemoryFile&) = delete;
-  MemoryFile& operator=(const MemoryFile&) = delete;
-  ~MemoryFile() { close(descriptor_); }
-
-  int descriptor() const { return descriptor_; }
-
-  void fill(std::string_view contents) const {
-    if (pwrite(descriptor_, contents.data(), contents.size(), 0) != static_cast<ssize_t>(contents.size()))
-      fail("cannot write a graph for Graphviz: {}", std::strerror(errno));
-  }
-  std::string contents() const {
-    std::string text(std::min(static_cast<size_t>(lseek(descriptor_, 0, SEEK_END)), kMaxSvgBytes), '\0');
-    text.resize(std::max<ssize_t>(pread(descriptor_, text.data(), text.size(), 0), 0));
-    return text;
-  }
-
- private:
-  int descriptor_;
-};
-
 std::string run_dot(std::string_view graph) {
-  const MemoryFile input, output;
-  input.fill(graph);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input.descriptor(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output.descriptor(), STDOUT_FILENO);
-  char program[] = "dot", language[] = "-Tsvg";
-  char* const arguments[] = {program, language, nullptr};
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, program, &actions, nullptr, arguments, environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0)
+  Filtered dot = run_filter("dot", "-Tsvg", graph, kMaxSvgBytes);
+  if (!dot.start_error.empty())
     fail("cannot run `dot`, which draws the page's graphs: {}. Install Graphviz, and have it on the PATH",
-         std::strerror(error));
-  int status = 0;
-  const bool succeeded = waitpid(child, &status, 0) == child && status == 0;
-  const std::string svg = output.contents();
-  if (!succeeded || svg.find("<svg") == std::string::npos) fail("Graphviz's `dot` failed to draw the page's graphs");
-  return svg.substr(svg.find("<svg"));
+         dot.start_error);
+  std::erase(dot.output, '\r');  // On Windows its lines end in CR LF.
+  const size_t start = dot.output.find("<svg");
+  if (!dot.succeeded || start == std::string::npos) fail("Graphviz's `dot` failed to draw the page's graphs");
+  return dot.output.substr(start);
 }
 
 uint32_t drawable_blocks(const Graph& graph) {

@@ -132,8 +132,9 @@ class Condition {
       base = its_base;
     }
     Integer value;
-    const std::from_chars_result result = std::from_chars(digits.begin(), digits.end(), value.bits, base);
-    if (result.ec != std::errc() || result.ptr != digits.end())
+    const char* const end = digits.data() + digits.size();
+    const std::from_chars_result result = std::from_chars(digits.data(), end, value.bits, base);
+    if (result.ec != std::errc() || result.ptr != end)
       diagnostics_.abandon(token.position, "'{}' is not an integer of at most 64 bits", token.text);
     value.is_unsigned = has_unsigned_suffix || value.as_signed() < 0;
     return value;
@@ -147,10 +148,11 @@ class Condition {
       if (const size_t escape = kEscapes.find(inside[1]); inside.size() == 2 && escape != std::string_view::npos)
         return {.bits = static_cast<uint8_t>(kMeanings[escape])};
       const bool is_hexadecimal = inside[1] == 'x';
+      const char* const end = inside.data() + inside.size();
       uint8_t code = 0;
       const std::from_chars_result result =
-          std::from_chars(inside.begin() + (is_hexadecimal ? 2 : 1), inside.end(), code, is_hexadecimal ? 16 : 8);
-      if (result.ec == std::errc() && result.ptr == inside.end()) return {.bits = code};
+          std::from_chars(inside.data() + (is_hexadecimal ? 2 : 1), end, code, is_hexadecimal ? 16 : 8);
+      if (result.ec == std::errc() && result.ptr == end) return {.bits = code};
     }
     diagnostics_.abandon(token.position, "{} is not one character", token.text);
   }

@@ -4,6 +4,7 @@
 
 #include "source/encoding.hpp"
 #include "support/error.hpp"
+#include "support/system/paths.hpp"
 #include "support/text.hpp"
 
 namespace tepui::source {
@@ -14,8 +15,7 @@ std::vector<std::string> folders_to_search(bool is_angled, std::span<const File*
                                            std::span<const std::string> include_folders) {
   std::vector<std::string> folders;
   for (size_t i = includers.size(); i-- > 0;) {
-    const std::string_view name = includers[i]->name;
-    const std::string_view folder = name.substr(0, name.rfind('/') + 1);
+    const std::string folder = with_slashes(std::string(folder_of(includers[i]->name)));
     if (std::ranges::count(folders, folder) == 0) folders.emplace_back(folder);
   }
   const auto beside_includers = static_cast<ptrdiff_t>(folders.size());
@@ -34,9 +34,9 @@ std::optional<std::string> IncludeSearch::find(std::string_view header, std::spa
   if (name.empty() || name.find('\0') != std::string::npos) return std::nullopt;
   std::ranges::replace(name, '\\', '/');
   std::vector<std::string> folders = folders_to_search(header.starts_with('<'), includers, folders_);
-  if (name.starts_with('/')) {
-    folders = {"/"};
-    name.erase(0, 1);
+  if (const std::string root(root_of(name)); !root.empty()) {
+    folders = {root};
+    name.erase(0, root.size());
   }
   for (const std::string& folder : folders)
     if (identity_of(folder + name)) return folder + name;

@@ -8,6 +8,7 @@
 
 #include "ir/evaluate.hpp"
 #include "ir/numbers.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tepui::verify {
 namespace {
@@ -29,18 +30,19 @@ double error_bound(const Step& step, double value, double a, double b, double c)
   const bool is_wide = step.result.bits == 64;
   const auto ulp = [&](double x) { return x == 0 ? 0 : std::ldexp(1.0, std::ilogb(x) - (is_wide ? 52 : 23)); };
   // A sum or a product is correctly rounded, but may be fused or regrouped unless it is `precise`.
-  const auto rounding = [&](long double exact) {
-    const long double kept = is_wide ? static_cast<double>(exact) : static_cast<float>(exact);
-    return kept == exact || has(step.inst->flags, ir::Flags::NoContraction) ? 0 : ulp(static_cast<double>(exact));
+  const auto rounding = [&](double result, bool is_exact_double) {
+    const bool is_exact =
+        (is_exact_double || std::isinf(a) || std::isinf(b)) && (is_wide || static_cast<float>(result) == result);
+    return is_exact || has(step.inst->flags, ir::Flags::NoContraction) ? 0 : ulp(result);
   };
+  const auto of_sum = [&](double x, double y) { return rounding(x + y, x + y - x == y && x + y - y == x); };
   const auto of_exponential = [&](double exponent) { return (3 + 2 * std::abs(exponent)) * ulp(value); };
   const auto of_logarithm = [&](double x, double result) { return x >= 0.5 && x <= 2 ? 0x1p-21 : 3 * ulp(result); };
   const double of_sine = 0x1p-11 + 2 * ulp(a);
-  const long double wide_a = a;
   switch (step.inst->op) {
-    case Op::FAdd: return rounding(wide_a + b);
-    case Op::FSub: return rounding(wide_a - b);
-    case Op::FMul: return rounding(wide_a * b);
+    case Op::FAdd: return of_sum(a, b);
+    case Op::FSub: return of_sum(a, -b);
+    case Op::FMul: return rounding(a * b, fused_multiply_add(a, b, -(a * b)) == 0);
     case Op::Fma:
       // The sampler wraps the indices of texels with these, and no device misses a texel by rounding.
       if (is_whole(a) && is_whole(b) && is_whole(c) && is_whole(a * b) && is_whole(value)) return 0;

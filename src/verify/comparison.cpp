@@ -75,7 +75,7 @@ std::vector<std::string> Comparison::add(const Results& results, const Evidence&
       if (unexplained++ == 0)
         lines = {describe_difference(results, cell),
                  format("Tepui's interpreter gives {}, which rounding moves by {:.2g}",
-                        data::text_of(cell.type, interpreted), static_cast<double>(own.rounding_of(cell)))};
+                        data::text_of(cell.type, interpreted), own.rounding_of(cell))};
     } else if (add_explained(results.run, cell, *cause, is_slight(cell.type, expected, got),
                              [&] { return describe_difference(results, cell); }) &&
                !first_open) {

@@ -13,6 +13,7 @@
 #include "ir/module.hpp"
 #include "ir/numbers.hpp"
 #include "support/error.hpp"
+#include "support/system/system_paths.hpp"
 #include "verify/program.hpp"
 
 namespace tepui::verify {
@@ -352,7 +353,8 @@ std::vector<std::string> save_inputs(const analyses::Reflection& reflection, con
   }
 
   std::error_code error;
-  if (std::filesystem::create_directories(folder, error); error) fail("cannot make {}: {}", folder, error.message());
+  if (std::filesystem::create_directories(system_path(folder), error); error)
+    fail("cannot make {}: {}", folder, error.message());
   std::vector<OutputFile> files;
   for (size_t i = 0; i < paths.size(); ++i) files.push_back({paths[i], contents[i]});
   write_files(files);

@@ -117,12 +117,12 @@ Number Outputs::value_of(const OutputCell& cell, const runtime::Bytes& bytes) co
   return data::load_number(cell.type, reinterpret_cast<const std::byte*>(&texel[cell.channel]));
 }
 
-Number Outputs::storage_step(const OutputCell& cell, Number value) const {
+double Outputs::storage_step(const OutputCell& cell, double value) const {
   const runtime::Image* image = image_of(cell.resource);
   if (image == nullptr) return 0;
   const graphics::TexelLayout& texel = graphics::layout_of(image->format);
   const int bits = texel.bits[cell.channel];
-  constexpr Number kDecoding = 1.01;  // A decoded value is itself rounded.
+  constexpr double kDecoding = 1.01;  // A decoded value is itself rounded.
   switch (texel.encoding) {
     case graphics::Encoding::Unorm: return kDecoding / ((1U << bits) - 1);
     case graphics::Encoding::Snorm: return kDecoding / ((1U << (bits - 1)) - 1);

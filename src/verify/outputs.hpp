@@ -43,7 +43,7 @@ class Outputs {
 
   data::Number value_of(const OutputCell& cell, const runtime::Bytes& bytes) const;
   /// From a value to the next that a texel's format has, where a device may store either neighbour. Otherwise 0.
-  data::Number storage_step(const OutputCell& cell, data::Number value) const;
+  double storage_step(const OutputCell& cell, double value) const;
 
   std::string name_of(size_t resource) const;
   std::string name_of(const OutputCell& cell) const;

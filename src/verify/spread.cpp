@@ -32,15 +32,15 @@ constexpr size_t kPlansOfAnyTarget = std::ranges::find(kPlans, kCoarseRounding, 
 constexpr uint64_t kWorkOfRound = 400'000'000, kFewestRuns = 8;
 
 /// A few samples do not reach the ends of a range.
-constexpr data::Number kMargin = 2;
+constexpr double kMargin = 2;
 /// Wider, since operations that were regrouped round at other places.
-constexpr data::Number kMarginOfHalves = 8;
+constexpr double kMarginOfHalves = 8;
 
 }  // namespace
 
 bool is_slight(analyses::ScalarType type, data::Number a, data::Number b) {
   if (type.kind != analyses::ScalarKind::Float) return std::abs(a - b) <= 1;
-  return std::abs(a - b) <= std::max<data::Number>(std::min(std::abs(a), std::abs(b)), 1) / 250;
+  return std::abs(a - b) <= std::max<double>(std::min(std::abs(a), std::abs(b)), 1) / 250;
 }
 
 Spread::Spread(TestedShader& shader, Program::Options options, const runtime::Job& job, double seconds)
@@ -91,7 +91,7 @@ const Spread::Round& Spread::round(size_t index) {
 }
 
 /// Over the rounds so far that have just these freedoms.
-data::Number Spread::width(const OutputCell& cell, Freedom freedoms) const {
+double Spread::width(const OutputCell& cell, Freedom freedoms) const {
   const data::Number usual = outputs_.value_of(cell, usual_[cell.resource]);
   data::Number least = usual, greatest = usual;
   for (const auto& [plan, each] : rounds_) {
@@ -106,12 +106,12 @@ data::Number Spread::width(const OutputCell& cell, Freedom freedoms) const {
   return greatest > least ? greatest - least : 0;
 }
 
-data::Number Spread::rounding_of(const OutputCell& cell) const { return width(cell, Freedom::Rounding); }
+double Spread::rounding_of(const OutputCell& cell) const { return width(cell, Freedom::Rounding); }
 
 bool Spread::halves_may_give(const OutputCell& cell, data::Number value) {
   const data::Number usual = outputs_.value_of(cell, usual_[cell.resource]);
   if (is_same(value, usual)) return true;
-  const data::Number distance = std::isnan(value - usual) ? INFINITY : std::abs(value - usual);
+  const double distance = std::isnan(value - usual) ? INFINITY : std::abs(value - usual);
   return distance <= kMarginOfHalves * width(cell, round(kPlansOfAnyTarget).freedoms);
 }
 
@@ -128,13 +128,12 @@ bool Spread::may_fault() {
 
 std::optional<Freedom> Spread::explain(const OutputCell& cell, data::Number a, data::Number b, bool on_vulkan) {
   const size_t plans = on_vulkan ? std::size(kPlans) : kPlansOfAnyTarget;
-  const data::Number distance = std::isnan(a - b) ? INFINITY : std::abs(a - b);
-  const data::Number step =
-      outputs_.storage_step(cell, std::isfinite(distance) ? std::max(std::abs(a), std::abs(b)) : 0);
+  const double distance = std::isnan(a - b) ? INFINITY : std::abs(a - b);
+  const double step = outputs_.storage_step(cell, std::isfinite(distance) ? std::max(std::abs(a), std::abs(b)) : 0);
   if (distance <= step) return Freedom::Rounding;
   for (size_t index = 0; index < plans; ++index) {
     const Freedom freedoms = round(index).freedoms;
-    const data::Number moved = width(cell, freedoms);
+    const double moved = width(cell, freedoms);
     if (moved == 0) continue;
     // What is undefined may be anything, however little the samples moved. A sum of floats in another order may not.
     const bool is_sum = freedoms == Freedom::Order && cell.type.kind == analyses::ScalarKind::Float &&
@@ -143,7 +142,7 @@ std::optional<Freedom> Spread::explain(const OutputCell& cell, data::Number a, d
     if (!is_bounded || distance <= kMargin * moved + step) return freedoms;
   }
   // Where rounding leaves a float no digit, as in a hash, samples say nothing of how far it can go.
-  const data::Number size = std::max<data::Number>(std::abs(outputs_.value_of(cell, usual_[cell.resource])), 1);
+  const double size = std::max<double>(std::abs(outputs_.value_of(cell, usual_[cell.resource])), 1);
   for (const Freedom freedoms : {Freedom::Rounding, kCoarseRounding})
     if (cell.type.kind == analyses::ScalarKind::Float && (on_vulkan || freedoms == Freedom::Rounding) &&
         width(cell, freedoms) > size / 4)

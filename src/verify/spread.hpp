@@ -31,7 +31,7 @@ class Spread {
   /// Whether rounding, an undefined value or the order of atomics can lead out of range, or to no end.
   bool may_fault();
   /// From the least to the greatest value that rounding has given the cell so far.
-  data::Number rounding_of(const OutputCell& cell) const;
+  double rounding_of(const OutputCell& cell) const;
 
  private:
   /// Each has only the resources that differ from the usual.
@@ -44,7 +44,7 @@ class Spread {
 
   bool applies(Freedom freedom) const;
   const Round& round(size_t index);
-  data::Number width(const OutputCell& cell, Freedom freedoms) const;
+  double width(const OutputCell& cell, Freedom freedoms) const;
 
   TestedShader& shader_;
   Program::Options options_;

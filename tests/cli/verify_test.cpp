@@ -6,7 +6,7 @@
 
 #include "cli/program.hpp"
 #include "input/input.hpp"
-#include "verify/children.hpp"
+#include "support/system/children.hpp"
 
 namespace tepui::test {
 namespace {
@@ -222,15 +222,15 @@ void main() { Four(base + 20).words = uvec4(1); })");
 }
 
 TEST(Children, OutliveNeitherACrashNorAHang) {
-  using enum verify::Ending::Kind;
-  std::vector<verify::Ending> endings;
-  const auto task = [](size_t index, const verify::Send& send) {
+  using enum Ending::Kind;
+  std::vector<Ending> endings;
+  const auto task = [](size_t index, const Send& send) {
     send("first");
     send(format("task {}", index));
     if (index == 0) pause();
     if (index == 1) raise(SIGTERM);
   };
-  verify::run_in_children(3, 2, 2, task, [&](size_t, const verify::Ending& ending) { endings.push_back(ending); });
+  run_in_children(3, 2, 2, task, [&](size_t, const Ending& ending) { endings.push_back(ending); });
   ASSERT_EQ(endings.size(), 3);
   for (const auto& [index, kind] : {std::pair(0, TimedOut), {1, Crashed}, {2, Returned}}) {
     EXPECT_EQ(endings[index].kind, kind);

@@ -1,11 +1,36 @@
 // Takes SPIR-V in and gives SPIR-V out with the core library alone, which this program is linked to and nothing else.
+// Given files of SPIR-V or of the IR's text, it optimizes each into FILE.out.
+#include <cstring>
+#include <fstream>
+#include <iterator>
+
 #include "ir/text.hpp"
 #include "passes/pipeline.hpp"
 #include "reader/reader.hpp"
 #include "writer/writer.hpp"
 
-int main() {
-  using namespace tepui;
+namespace {
+
+using namespace tepui;
+
+void optimize_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  const std::string bytes(std::istreambuf_iterator<char>(file), {});
+  std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
+  std::memcpy(words.data(), bytes.data(), words.size() * sizeof(uint32_t));
+  ir::Module module = path.ends_with(".tir") ? ir::parse(bytes) : reader::read(words);
+  passes::optimize(module, {});
+  words = writer::write(module).words;
+  std::ofstream(path + ".out", std::ios::binary)
+      .write(reinterpret_cast<const char*>(words.data()),
+             static_cast<std::streamsize>(words.size() * sizeof(uint32_t)));
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  for (int index = 1; index < count; ++index) optimize_file(arguments[index]);
+
   ir::Module written = ir::parse(R"(version 1.0
     Capability Shader
     MemoryModel Logical GLSL450

@@ -34,7 +34,9 @@ TEST(Npy, ComplexNumbersArePairsAndLongDoublesAreNarrowed) {
   const Array swapped = decode_npy(npy("'>c8'", "False", "(1,)", "dcbahgfe"));
   EXPECT_EQ(swapped.bytes, "abcdefgh");
   EXPECT_EQ(swapped.shape, (std::vector<uint64_t>{1, 2}));
-  EXPECT_EQ(decode_npy(npy("'<c32'", "False", "(1,)", bytes_of(std::vector<long double>{1.5, -2}))).bytes,
+  EXPECT_EQ(decode_npy(
+                npy("'<c32'", "False", "(1,)", bytes_of(std::vector<uint64_t>{3ULL << 62, 0x3fff, 1ULL << 63, 0xc000})))
+                .bytes,
             bytes_of(std::vector<double>{1.5, -2}));
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "frontend/frontend.hpp"
+
 namespace tepui::hlsl_test {
 namespace {
 
@@ -26,9 +28,15 @@ bool hidden(bool x) { return hidden(x ? 1u : 0u) != 0; }
 #line 1
 )";
 
+/// GTEST_SKIP() leaves only the function that it is in. GoogleTest takes this exception as reported already.
+[[noreturn]] void end_as_skipped(const char* reason) {
+  [&] { GTEST_SKIP() << reason; }();
+  throw testing::AssertionException({testing::TestPartResult::kSkip, __FILE__, __LINE__, reason});
+}
+
 Result<Shader> read(std::string_view source, SourceOptions options) {
   options.language = "hlsl";
-  options.validate = true;
+  options.validate = frontend::is_built();
   if (options.stage.empty()) options.stage = "comp";
   return Shader::from_memory(source, "test.hlsl", options);
 }
@@ -36,7 +44,7 @@ Result<Shader> read(std::string_view source, SourceOptions options) {
 Result<Compiled> compile_both_ways(const Result<Shader>& shader) {
   if (!shader) return shader.error();
   const Result<Compiled> plain = shader->compile({.optimization = Optimization::None});
-  return plain ? shader->compile({.assembly = true}) : plain;
+  return plain ? shader->compile({.assembly = frontend::is_built()}) : plain;
 }
 
 std::vector<Bound> run(const Shader& shader, std::vector<Bound> bound, Optimization optimization) {
@@ -51,6 +59,7 @@ std::vector<Bound> run(const Shader& shader, std::vector<Bound> bound, Optimizat
 }  // namespace
 
 std::string assembly(std::string_view source, const SourceOptions& options) {
+  if (!frontend::is_built()) end_as_skipped("this build cannot disassemble SPIR-V");
   const Result<Compiled> compiled = compile_both_ways(read(source, options));
   if (compiled) return compiled->output;
   ADD_FAILURE() << compiled.error().message;

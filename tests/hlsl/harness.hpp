@@ -36,7 +36,8 @@ std::vector<T> values_of(const std::vector<std::byte>& bytes) {
 }
 
 // Each of these takes the source for HLSL, and for a compute shader unless `options.stage` is set. Those that compile
-// do so with and without optimization, and have SPIRV-Tools validate both modules. A fault fails the test.
+// do so with and without optimization, and have SPIRV-Tools validate both modules. A fault fails the test. In a build
+// without SPIRV-Tools nothing is validated, and assembly() skips the rest of its test.
 
 /// The assembly text of the optimized module.
 std::string assembly(std::string_view source, const SourceOptions& options = {});

@@ -98,7 +98,7 @@ TEST_P(PassText, GivesTheExpectedCode) {
 std::vector<std::string> file_names() {
   std::vector<std::string> names;
   for (const auto& entry : std::filesystem::directory_iterator(TEPUI_SOURCE_DIR "/tests/passes"))
-    if (entry.path().extension() == ".tir") names.push_back(entry.path().stem());
+    if (entry.path().extension() == ".tir") names.push_back(entry.path().stem().string());
   std::ranges::sort(names);
   return names;
 }

@@ -18,7 +18,7 @@ class FilesInMemory final : public FileSystem {
   explicit FilesInMemory(Texts texts) : texts_(std::move(texts)) {}
 
   std::optional<std::string> identify(const std::string& path) override {
-    const std::string plain = std::filesystem::path(path).lexically_normal();
+    const std::string plain = std::filesystem::path(path).lexically_normal().generic_string();
     return texts_.contains(plain) ? std::optional(plain) : std::nullopt;
   }
   std::string read(const std::string& path) override { return texts_.at(*identify(path)); }

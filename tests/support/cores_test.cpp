@@ -1,4 +1,4 @@
-#include "support/system/cores.hpp"
+#include "support/system/control_groups.hpp"
 
 #include <gtest/gtest.h>
 

@@ -55,7 +55,7 @@ cpu::Kernel compile(std::span<const uint32_t> spirv, const Mode& mode, x86::Fore
                        .tunes_for = foresight});
 }
 
-__attribute__((no_sanitize("undefined"))) void run(const cpu::Kernel& kernel, uint32_t groups, List<Bytes> buffers) {
+TEPUI_CALLS_GENERATED_CODE void run(const cpu::Kernel& kernel, uint32_t groups, List<Bytes> buffers) {
   const wave::Interface& interface = kernel.interface;
   const runtime::host::Pages storage(sizeof(cpu::Arguments) +
                                      sizeof(cpu::BufferEntry) * (cpu::first_address_entry(interface) + buffers.size()));

@@ -1,10 +1,7 @@
 #include "batch.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -13,14 +10,10 @@
 
 #include "command_line.hpp"
 #include "support/system/cores.hpp"
+#include "support/system/program.hpp"
 
 namespace tepui::cli {
 namespace {
-
-bool can_redraw() {
-  const char* const terminal = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 && terminal != nullptr && std::string_view(terminal) != "dumb";
-}
 
 class Progress {
  public:
@@ -44,7 +37,7 @@ class Progress {
                   messages_.size());
   }
 
-  const bool has_bar_ = can_redraw();
+  const bool has_bar_ = can_redraw_standard_error();
   std::mutex mutex_;
   std::vector<std::optional<std::string>> messages_;
   size_t finished_ = 0;

@@ -5,6 +5,7 @@
 
 #include "cpu/c_header.hpp"
 #include "support/error.hpp"
+#include "support/system/paths.hpp"
 
 namespace tepui::cli {
 namespace {
@@ -22,7 +23,8 @@ std::string initializers(std::string_view contents, size_t on_each_line) {
 
 }  // namespace
 
-std::string escaped_path(const std::string& path) {
+std::string escaped_path(const std::string& given) {
+  const std::string path = with_slashes(given);
   constexpr std::string_view kUnquotable = "\n\r\t;|=\\";
   if (path.find_first_of(kUnquotable) != std::string::npos)
     fail("a depfile cannot name {}: it has one of ; | = \\, a tab or a line break", path);

@@ -4,7 +4,7 @@
 
 #include "support/error.hpp"
 #include "support/system/files.hpp"
-#include "support/system/shared_library.hpp"
+#include "support/system/program.hpp"
 
 namespace tepui::cli {
 namespace {
@@ -14,17 +14,15 @@ constexpr std::string_view kRecordHeading = "A record of tepui compile --increme
 
 /// Empty for what is not a regular file.
 std::string stamp_of(const std::string& path) {
-  std::error_code no_size, no_time;
-  const uintmax_t size = std::filesystem::file_size(path, no_size);
-  const std::filesystem::file_time_type time = std::filesystem::last_write_time(path, no_time);
-  return no_size || no_time || path == "-" ? "" : format("{}@{}", size, time.time_since_epoch().count());
+  const std::optional<FileStamp> stamp = stamp_of_file(path);
+  return !stamp || path == "-" ? "" : format("{}@{}", stamp->size, stamp->written.time_since_epoch().count());
 }
 
 }  // namespace
 
 BuildRecord::BuildRecord(std::string path)
     : path_(std::move(path)), program_(format("{} {}", TEPUI_VERSION, stamp_of(path_of_program()))) {
-  if (std::error_code absent; !std::filesystem::is_regular_file(path_, absent)) return;
+  if (!id_of_file(path_)) return;
   const std::string text = read_file(path_, kMostRecordBytes);
   if (!text.empty() && !text.starts_with(kRecordHeading))
     fail("{} is not a record of --incremental, and would be replaced", path_);
@@ -56,8 +54,8 @@ void BuildRecord::keep(const std::string& output, const Entry& entry) { next_[ou
 void BuildRecord::add(const std::string& input, std::span<const std::string> written, Entry entry) {
   const auto add_source = [&](const std::string& path) {
     // A file that was saved during this run may have been read before that.
-    std::error_code unknown;
-    entry.stamps[path] = std::filesystem::last_write_time(path, unknown) < start_ ? stamp_of(path) : "";
+    const std::optional<FileStamp> stamp = stamp_of_file(path);
+    entry.stamps[path] = stamp && stamp->written < start_ ? stamp_of(path) : "";
   };
   for (const std::string& path : written) entry.stamps[path] = stamp_of(path);
   add_source(input);

@@ -1,7 +1,7 @@
 // What `tepui compile --incremental` remembers from one run to the next, so that it compiles only what has changed.
 #pragma once
 
-#include <filesystem>
+#include <chrono>
 #include <map>
 #include <span>
 #include <string>
@@ -34,7 +34,7 @@ class BuildRecord {
  private:
   std::string path_;
   std::string program_;  ///< Another build of Tepui may give other results.
-  std::filesystem::file_time_type start_ = std::filesystem::file_time_type::clock::now();
+  std::chrono::system_clock::time_point start_ = std::chrono::system_clock::now();
   std::map<std::string, Entry> last_, next_;  ///< By output.
 };
 

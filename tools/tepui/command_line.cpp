@@ -4,12 +4,12 @@
 #define CLI11_DISABLE_EXTRA_VALIDATORS 1
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <map>
 
 #include "support/error.hpp"
 #include "support/system/files.hpp"
+#include "support/system/program.hpp"
 #include "support/text.hpp"
 
 namespace tepui::cli {
@@ -144,6 +144,6 @@ void print_output(std::string_view text) {
   if (!text.empty()) write_file("-", text);
 }
 
-void print_message(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+void print_message(std::string_view text) { write_to_standard_error(text); }
 
 }  // namespace tepui::cli

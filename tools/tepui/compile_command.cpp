@@ -16,6 +16,7 @@
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
 #include "support/system/files.hpp"
+#include "support/system/system_paths.hpp"
 
 namespace tepui::cli {
 namespace {
@@ -109,8 +110,8 @@ std::string output_for(const ShaderFile& input, const targets::TargetInfo& targe
   if (!settings.output.empty()) return settings.output;
   const bool text = writes_text(target, settings);
   if (settings.folder.empty() && (text || settings.c_array || input.path == "-")) return "-";
-  return format("{}{}{}.{}{}", settings.folder, settings.folder.empty() || settings.folder.ends_with('/') ? "" : "/",
-                input.name, text ? target.text_extension : target.binary_extension, settings.c_array ? ".h" : "");
+  return format("{}{}{}.{}{}", settings.folder, file_name_of(settings.folder).empty() ? "" : "/", input.name,
+                text ? target.text_extension : target.binary_extension, settings.c_array ? ".h" : "");
 }
 
 bool is_own_input(const Task& task) {
@@ -155,7 +156,7 @@ Task task_for(const Permutation& permutation, const targets::TargetInfo& target,
   } catch (const UsageError& error) {
     fail("{}: {}: {}", settings.manifest, permutation.file.path, error.what());
   }
-  if (permutation.has_header) task.header_file = std::filesystem::path(task.output).replace_extension("h").string();
+  if (permutation.has_header) task.header_file = path_text(system_path(task.output).replace_extension("h"));
   for (const std::string& word : permutation.options) task.recipe += word + '\n';
   for (const std::string& define : permutation.defines) task.recipe += format("-D{}\n", define);
   return task;
@@ -240,7 +241,7 @@ void write_outputs(Task& task, const Settings& settings) {
   if (!settings.depfile.empty()) task.dependencies = dependency_rule(task.output, task.input.path, task.included_files);
   std::vector<OutputFile> files = {{task.output, task.compiled.output}};
   if (!task.header_file.empty()) files.push_back({task.header_file, task.header});
-  if (task.input.in_folder) make_folder(std::filesystem::path(task.output).parent_path().string());
+  if (task.input.in_folder) make_folder(path_text(system_path(task.output).parent_path()));
   write_files(files);
   task.is_written = true;
   std::string().swap(task.compiled.output);
@@ -281,7 +282,7 @@ std::string perform(Task& task, const targets::TargetInfo& target, const Setting
     compilation.messages += format("{}: warning: {}\n", path, warning);
   std::error_code unknown;
   if (!task.error && !settings.folder.empty() && task.header_file.empty() &&
-      !std::filesystem::exists(task.output, unknown))
+      !std::filesystem::exists(system_path(task.output), unknown))
     compilation.messages += attempt(task, [&] { write_outputs(task, settings); });
   if (!task.label.empty() && !compilation.messages.empty())
     compilation.messages += format("{}: note: that is in the permutation {}\n", path, task.label);
@@ -311,7 +312,7 @@ void finish(std::span<Task> tasks, const Settings& settings) {
 void find_current_outputs(std::span<Task> tasks, Arguments arguments, std::span<const std::string> inputs,
                           const BuildRecord& record) {
   const std::set<std::string_view> operands(inputs.begin(), inputs.end());
-  std::string shared = std::filesystem::current_path().string() + '\n';
+  std::string shared = path_text(std::filesystem::current_path()) + '\n';
   for (const char* word : arguments)
     if (!operands.contains(word)) shared += format("{}\n", word);
   for (Task& task : tasks) {

@@ -10,6 +10,7 @@
 #include "statistics.hpp"
 #include "support/error.hpp"
 #include "support/system/files.hpp"
+#include "support/system/paths.hpp"
 #include "support/text.hpp"
 
 namespace tepui::cli {
@@ -103,7 +104,7 @@ using Index = std::map<std::string_view, const ShaderStatistics*>;
 Index index_of(const std::vector<ShaderStatistics>& shaders, const std::string& path, bool by_name) {
   Index index;
   for (const ShaderStatistics& shader : shaders) {
-    const std::string_view key = std::string_view(shader.input).substr(by_name ? shader.input.rfind('/') + 1 : 0);
+    const std::string_view key = by_name ? file_name_of(shader.input) : std::string_view(shader.input);
     if (const auto [earlier, is_new] = index.emplace(key, &shader); !is_new)
       fail("{}:{}: '{}' is on line {} too", path, shader.line, key, earlier->second->line);
   }

@@ -1,7 +1,4 @@
 // `tepui dxc`: which outputs DXC's command line asks for, and their writing.
-#include <malloc.h>
-
-#include <filesystem>
 
 #include "build_files.hpp"
 #include "commands.hpp"
@@ -14,6 +11,8 @@
 #include "support/error.hpp"
 #include "support/limits.hpp"
 #include "support/system/files.hpp"
+#include "support/system/program.hpp"
+#include "support/system/system_paths.hpp"
 #include "targets/spirv/target.hpp"
 
 namespace tepui::cli {
@@ -55,7 +54,7 @@ Examples:
 )";
 
 std::string with_extension(const std::string& path, std::string_view extension) {
-  return path == "-" ? path : std::filesystem::path(path).replace_extension(extension).native();
+  return path == "-" ? path : path_text(system_path(path).replace_extension(extension));
 }
 
 bool compiles(const DxcSettings& settings) {
@@ -189,7 +188,7 @@ ExitStatus dxc_command(Arguments arguments) {
     usage_error("there is more than one input: {} and {}", settings.inputs[0], settings.inputs[1]);
   settle_outputs(settings);
   // The front end has a thread of its own. With one heap, the optimizer reuses the pages that it has freed.
-  mallopt(M_ARENA_MAX, 1);
+  share_one_heap();
   return DxcRun(settings).perform();
 }
 

@@ -1,7 +1,6 @@
 #include "dxc_options.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "hlsl/profile.hpp"
 #include "source/encoding.hpp"
@@ -346,8 +345,7 @@ void append_dxc_word(const std::string& word, std::vector<std::string>& words, D
 bool is_dxc_input(const std::string& word, const DxcMatch& match) {
   if (word.size() > 1 && word[0] == '-') return false;
   // /Data/x.hlsl is a file if there is one, and otherwise defines a macro.
-  std::error_code unknown;
-  return !word.starts_with('/') || match.flag == nullptr || std::filesystem::is_regular_file(word, unknown);
+  return !word.starts_with('/') || match.flag == nullptr || id_of_file(word);
 }
 
 }  // namespace

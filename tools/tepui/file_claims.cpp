@@ -29,7 +29,8 @@ std::string_view advice_for(Contents contents) {
 }  // namespace
 
 void FileClaims::add_input(const std::string& path, std::string_view role) {
-  if (const std::optional<FileId> id = id_of_file(path == "-" ? "/dev/stdin" : path)) inputs_.emplace(*id, role);
+  if (const std::optional<FileId> id = path == "-" ? id_of_standard_input() : id_of_file(path))
+    inputs_.emplace(*id, role);
 }
 
 void FileClaims::add_included(std::span<const std::string> paths) {
@@ -46,7 +47,7 @@ void FileClaims::add_output(const std::string& path) {
   const auto refuse = [&](const std::string& other) {
     usage_error("{} is an output already{}", path, other == path ? "" : ", as " + other);
   };
-  const std::optional<FileId> id = id_of_file(path == "-" ? "/dev/stdout" : path);
+  const std::optional<FileId> id = path == "-" ? id_of_standard_output() : id_of_file(path);
   if (const std::optional<std::string> file = file_replaced_by(path)) {
     if (const auto [other, is_new] = outputs_.emplace(*file, path); !is_new) refuse(other->second);
     if (id && streams_.contains(*id)) refuse(streams_.at(*id));

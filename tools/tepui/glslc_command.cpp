@@ -11,6 +11,7 @@
 #include "support/error.hpp"
 #include "support/limits.hpp"
 #include "support/system/files.hpp"
+#include "support/system/system_paths.hpp"
 #include "support/text.hpp"
 
 namespace tepui::cli {
@@ -69,9 +70,9 @@ void check_flags(const GlslcSettings& settings) {
 /// In the current folder. glslc keeps the extensions of the six oldest stages, and replaces any other.
 std::string name_after(const std::string& input, const GlslcSettings& settings) {
   constexpr std::string_view kKept[] = {".vert", ".frag", ".tesc", ".tese", ".geom", ".comp"};
-  const std::filesystem::path path = input;
-  const bool is_kept = std::ranges::count(kKept, path.extension().string()) != 0;
-  return (is_kept ? path.filename() : path.stem()).string() +
+  const std::filesystem::path path = system_path(input);
+  const bool is_kept = std::ranges::count(kKept, path_text(path.extension())) != 0;
+  return path_text(is_kept ? path.filename() : path.stem()) +
          (settings.product == Product::Assembly ? ".spvasm" : ".spv");
 }
 

@@ -10,6 +10,7 @@
 #include "statistics.hpp"
 #include "support/stopwatch.hpp"
 #include "support/system/files.hpp"
+#include "support/system/system_paths.hpp"
 
 namespace tepui::cli {
 namespace {
@@ -70,8 +71,8 @@ std::vector<std::string> parse(Arguments arguments, Settings& settings) {
 
 std::string output_for(const std::string& path, size_t index, const Settings& settings) {
   if (!settings.outputs.empty()) return settings.outputs[index];
-  const std::string name = without_language(std::filesystem::path(path).filename().string());
-  return (std::filesystem::path(settings.folder) / name).string() + (settings.options.assembly ? ".spvasm" : ".spv");
+  const std::string name = without_language(std::string(file_name_of(path)));
+  return path_text(system_path(settings.folder) / system_path(name)) + (settings.options.assembly ? ".spvasm" : ".spv");
 }
 
 /// Prints its messages, and returns whether the stage could be read.

@@ -1,12 +1,12 @@
 // The program: its table of commands, and the exit status for each kind of error.
-#include <malloc.h>
-
 #include <array>
 #include <cstdlib>
+#include <string>
+#include <vector>
 
 #include "commands.hpp"
 #include "support/system/files.hpp"
-#include "support/system/temporary_files.hpp"
+#include "support/system/program.hpp"
 #include "support/text.hpp"
 
 namespace tepui::cli {
@@ -65,13 +65,6 @@ const CommandInfo& command_named(std::string_view name) {
   usage_error("unknown command '{}': the commands are {}", name, names);
 }
 
-/// A compile frees and allocates again all the time. Keeping the memory saves system calls and page faults.
-void keep_freed_memory() {
-  mallopt(M_TRIM_THRESHOLD, 1 << 30);
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TOP_PAD, 4 << 20);
-}
-
 ExitStatus dispatch(Arguments arguments) {
   if (stem_of(arguments[0]) == "spirv-opt") return opt_command(arguments);
   if (stem_of(arguments[0]) == "dxc") return dxc_command(arguments);
@@ -108,14 +101,27 @@ ExitStatus report_errors(Arguments arguments) {
   }
 }
 
+int run_program(Arguments arguments) {
+  keep_freed_memory();
+  remove_unfinished_files_on_signals();
+  const ExitStatus status = report_errors(arguments);
+  // A shader that timed out may still be running, and its driver's destructors would wait for it.
+  if (status != kSuccess) std::_Exit(status);
+  return status;
+}
+
 }  // namespace
 }  // namespace tepui::cli
 
-int main(int count, char** arguments) {
-  tepui::cli::keep_freed_memory();
-  tepui::TemporaryFiles::remove_on_signals();
-  const tepui::cli::ExitStatus status = tepui::cli::report_errors({arguments, static_cast<size_t>(count)});
-  // A shader that timed out may still be running, and its driver's destructors would wait for it.
-  if (status != tepui::cli::kSuccess) std::quick_exit(status);
-  return status;
+#ifdef _WIN32
+// The arguments of main() would lose what the system's code page lacks.
+int wmain(int count, wchar_t** arguments) {
+  std::vector<std::string> texts;
+  for (int index = 0; index < count; ++index) texts.push_back(tepui::argument_text(arguments[index]));
+  std::vector<char*> pointers;
+  for (std::string& text : texts) pointers.push_back(text.data());
+  return tepui::cli::run_program(pointers);
 }
+#else
+int main(int count, char** arguments) { return tepui::cli::run_program({arguments, static_cast<size_t>(count)}); }
+#endif

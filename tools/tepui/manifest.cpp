@@ -8,6 +8,7 @@
 
 #include "support/error.hpp"
 #include "support/system/files.hpp"
+#include "support/system/system_paths.hpp"
 #include "support/text.hpp"
 
 namespace tepui::cli {
@@ -105,10 +106,10 @@ bool leaves_its_folder(const std::filesystem::path& path) {
 /// What the outputs are called before their labels.
 std::string output_name(const Json& shader, const std::string& input) {
   const std::string name = text_field(shader, "name");
-  if (!name.empty() && leaves_its_folder(name)) fail("the name '{}' leaves the output folder", name);
-  if (!name.empty()) return std::filesystem::path(name).lexically_normal().generic_string();
-  const std::filesystem::path path = input;
-  return without_language((leaves_its_folder(path) ? path.filename() : path.lexically_normal()).generic_string());
+  if (!name.empty() && leaves_its_folder(system_path(name))) fail("the name '{}' leaves the output folder", name);
+  if (!name.empty()) return path_text(system_path(name).lexically_normal());
+  const std::filesystem::path path = system_path(input);
+  return without_language(path_text(leaves_its_folder(path) ? path.filename() : path.lexically_normal()));
 }
 
 std::vector<Permutation> permutations_of(const Json& shader, const std::string& manifest) {
@@ -189,7 +190,7 @@ std::vector<Permutation> read_manifest(const std::string& path) {
 }
 
 std::string path_from_manifest(const std::string& manifest, const std::string& path) {
-  return (std::filesystem::path(manifest).parent_path() / path).string();
+  return path_text(system_path(manifest).parent_path() / system_path(path));
 }
 
 }  // namespace tepui::cli

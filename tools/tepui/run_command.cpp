@@ -16,6 +16,7 @@
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
 #include "support/system/files.hpp"
+#include "support/system/program.hpp"
 #include "support/text.hpp"
 #include "verify/checked_run.hpp"
 
@@ -207,7 +208,7 @@ uint32_t subgroup_size_on(const Settings& settings) {
 std::optional<Results> run_shader(const Settings& settings, Text path) {
   const runtime::DeviceInfo& device = runtime::device_named(settings.device);
   // Vulkan has no way to ask for a number of threads. lavapipe takes it from here.
-  if (settings.job.threads != 0) setenv("LP_NUM_THREADS", std::to_string(settings.job.threads).c_str(), 1);
+  if (settings.job.threads != 0) set_environment_variable("LP_NUM_THREADS", std::to_string(settings.job.threads));
   const ShaderRunner runner = [&](const LoadedShader& shader, runtime::Job& job) {
     if (settings.checks) verify::check_run(shader.module, shader.options, job, subgroup_size_on(settings));
     ir::Module module = shader.module;

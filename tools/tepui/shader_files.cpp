@@ -7,6 +7,7 @@
 #include "frontend/frontend.hpp"
 #include "support/error.hpp"
 #include "support/system/files.hpp"
+#include "support/system/system_paths.hpp"
 
 namespace tepui::cli {
 namespace {
@@ -32,10 +33,11 @@ void list_shaders(const fs::path& folder, const SourceOptions& options, const st
   for (fs::directory_iterator entry(folder, unreadable); entry != fs::end(entry); entry.increment(unreadable)) {
     const fs::path& path = entry->path();
     std::error_code ignored;
-    if (path.filename().native().starts_with('.') || fs::equivalent(path, output_folder, ignored)) continue;
+    if (path.filename().native().starts_with('.') || fs::equivalent(path, system_path(output_folder), ignored))
+      continue;
     if (fs::is_directory(entry->symlink_status(ignored)))
       list_shaders(path, options, output_folder, paths);
-    else if (is_shader(path, options) && (entry->is_regular_file(ignored) || !entry->exists(ignored)))
+    else if (is_shader(path_text(path), options) && (entry->is_regular_file(ignored) || !entry->exists(ignored)))
       paths.push_back(path);
   }
   if (unreadable) paths.push_back(folder);
@@ -43,10 +45,12 @@ void list_shaders(const fs::path& folder, const SourceOptions& options, const st
 
 std::vector<ShaderFile> shaders_below(const std::string& folder, const SourceOptions& options,
                                       const std::string& output_folder) {
+  const fs::path root = system_path(folder);
   std::vector<fs::path> paths;
-  list_shaders(folder, options, output_folder, paths);
+  list_shaders(root, options, output_folder, paths);
   std::vector<ShaderFile> files;
-  for (const fs::path& path : paths) files.push_back({path, without_language(path.lexically_relative(folder)), true});
+  for (const fs::path& path : paths)
+    files.push_back({path_text(path), without_language(path_text(path.lexically_relative(root))), true});
   std::set<std::string> sources;
   for (const ShaderFile& file : files)
     if (!is_translated(extension_of(file.path))) sources.insert(file.name);
@@ -68,7 +72,7 @@ std::vector<ShaderFile> find_shaders(std::span<const std::string> inputs, const 
                                      const std::string& output_folder) {
   std::vector<ShaderFile> files;
   for (const std::string& input : inputs) {
-    if (std::error_code absent; input == "-" || !fs::is_directory(input, absent)) {
+    if (std::error_code absent; input == "-" || !fs::is_directory(system_path(input), absent)) {
       files.push_back({input, std::string(stem_of(input))});
       continue;
     }
@@ -81,7 +85,7 @@ std::vector<ShaderFile> find_shaders(std::span<const std::string> inputs, const 
 
 void make_folder(const std::string& path) {
   std::error_code error;
-  fs::create_directories(path, error);
+  fs::create_directories(system_path(path), error);
   if (error) fail("cannot create the folder {}: {}", path, error.message());
 }
 

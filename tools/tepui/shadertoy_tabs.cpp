@@ -105,7 +105,7 @@ void Tabs::advance(data::Workspace& workspace, const Feed& feed, unsigned frame)
   for (const Assignment& channel : feed.channels) workspace.bind_drawn(channel.name, drawn_.at(channel.value));
   if (frame == 0) return;
   workspace.set("iFrame", format("{}", static_cast<int64_t>(feed.first_frame) + frame));
-  workspace.set("iTime", format("{}", static_cast<double>(feed.first_time + frame * feed.time_step)));
+  workspace.set("iTime", format("{}", feed.first_time + frame * feed.time_step));
 }
 
 runtime::Outcome Tabs::draw_buffers(const ShaderRunner& run) {

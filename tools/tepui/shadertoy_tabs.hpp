@@ -53,7 +53,7 @@ class Tabs {
   /// What changes in a workspace from one frame to the next.
   struct Feed {
     std::vector<Assignment> channels;  ///< Each with the letter of its Buffer tab.
-    data::Number first_frame = 0, first_time = 0, time_step = 0;
+    double first_frame = 0, first_time = 0, time_step = 0;
   };
   struct Buffer {
     std::string letter, path;

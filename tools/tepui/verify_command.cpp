@@ -9,10 +9,10 @@
 #include "dispatch_options.hpp"
 #include "input_options.hpp"
 #include "support/error.hpp"
+#include "support/system/children.hpp"
 #include "support/system/cores.hpp"
 #include "support/system/files.hpp"
 #include "support/text.hpp"
-#include "verify/children.hpp"
 #include "verify/rewrite.hpp"
 #include "verify/verify.hpp"
 
@@ -152,7 +152,7 @@ verify::Report report_on(
   return compilation.error ? verify::Report{Verdict::Error, {"see the message on standard error"}} : report;
 }
 
-void verify_shader(Text path, Text folder, const Settings& settings, const verify::Send& send) {
+void verify_shader(Text path, Text folder, const Settings& settings, const Send& send) {
   verify::Settings own = settings.verify;
   own.folder = folder;
   own.begin = [&](Text stage, Verdict verdict) { send(message_of(verdict, stage)); };
@@ -202,8 +202,8 @@ ExitStatus verify_command(Arguments arguments) {
   Settings settings;
   const std::vector<std::string> paths = parse(arguments, settings), folders = folders_for(paths, settings.folder);
   std::map<Verdict, size_t> counts;
-  const auto print_verdict = [&](size_t index, const verify::Ending& ending) {
-    using enum verify::Ending::Kind;
+  const auto print_verdict = [&](size_t index, const Ending& ending) {
+    using enum Ending::Kind;
     const std::string message =
         ending.last_message.empty() ? message_of(Verdict::Error, "starting") : ending.last_message;
     const auto told = Verdict(message[0] - 'a');
@@ -214,9 +214,9 @@ ExitStatus verify_command(Arguments arguments) {
     ++counts[verdict];
     print_output(format("{}: {}: {}{}\n", paths[index], name_of(verdict), how, message.substr(1)));
   };
-  verify::run_in_children(
+  run_in_children(
       paths.size(), settings.jobs, settings.verify.timeout_seconds + kSecondsToCompile,
-      [&](size_t index, const verify::Send& send) { verify_shader(paths[index], folders[index], settings, send); },
+      [&](size_t index, const Send& send) { verify_shader(paths[index], folders[index], settings, send); },
       print_verdict);
 
   std::string summary;

@@ -2,7 +2,6 @@
 #include <glslang/Public/ResourceLimits.h>
 #include <glslang/Public/ShaderLang.h>
 #include <glslang/SPIRV/GlslangToSpv.h>
-#include <pthread.h>
 
 #include <atomic>
 #include <exception>
@@ -17,6 +16,7 @@
 
 #include "frontend/module/interface.hpp"
 #include "frontend/module/preprocessing_budget.hpp"
+#include "support/system/threads.hpp"
 
 namespace {
 
@@ -200,7 +200,7 @@ struct Task {
   bool succeeded = false;
 };
 
-void* perform(void* context) {
+void perform(void* context) {
   Task& task = *static_cast<Task*>(context);
   try {
     [[maybe_unused]] static const bool kInitialized = glslang::InitializeProcess();
@@ -210,20 +210,12 @@ void* perform(void* context) {
   } catch (const std::exception& error) {
     task.host.message(task.host.context, error.what());
   }
-  return nullptr;
 }
 
 bool on_large_stack(size_t tokens, const TepuiHost& host, const std::function<bool()>& work) {
   Task task = {work, host};
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kLeastStackBytes + kStackBytesForToken * tokens);
-  pthread_t thread = {};
-  if (pthread_create(&thread, &attributes, perform, &task) == 0)
-    pthread_join(thread, nullptr);
-  else
+  if (tepui::call_on_new_thread(kLeastStackBytes + kStackBytesForToken * tokens, perform, &task) != 0)
     host.message(host.context, "there is not enough memory to start glslang");
-  pthread_attr_destroy(&attributes);
   return task.succeeded;
 }
 

@@ -9,6 +9,12 @@
 
 #include "frontend/dialect.hpp"
 
+#ifdef _WIN32
+#define TEPUI_MODULE_EXPORT __declspec(dllexport)
+#else
+#define TEPUI_MODULE_EXPORT [[gnu::visibility("default")]]
+#endif
+
 extern "C" {
 
 struct TepuiText {
@@ -45,15 +51,14 @@ struct TepuiCompileRequest {
 /// Gives glslang's preprocessed text, as far as the first error. Its first two `#line` directives name the source
 /// and end the preamble. Fails only if the macros take more than `steps`, and a few for each byte of text, or memory
 /// runs out.
-[[gnu::visibility("default")]] bool tepui_preprocess(const TepuiCompileRequest* request, size_t steps,
-                                                     const TepuiHost* host);
-[[gnu::visibility("default")]] bool tepui_compile_source(const TepuiCompileRequest* request, const TepuiHost* host);
+TEPUI_MODULE_EXPORT bool tepui_preprocess(const TepuiCompileRequest* request, size_t steps, const TepuiHost* host);
+TEPUI_MODULE_EXPORT bool tepui_compile_source(const TepuiCompileRequest* request, const TepuiHost* host);
 
-[[gnu::visibility("default")]] bool tepui_assemble(const TepuiText* source, int spirv_minor, const TepuiHost* host);
-[[gnu::visibility("default")]] bool tepui_disassemble(const uint32_t* words, size_t count, const TepuiHost* host);
+TEPUI_MODULE_EXPORT bool tepui_assemble(const TepuiText* source, int spirv_minor, const TepuiHost* host);
+TEPUI_MODULE_EXPORT bool tepui_disassemble(const uint32_t* words, size_t count, const TepuiHost* host);
 
 /// `environment` is named as for spirv-val. `before_legalization` allows what HLSL compilers emit, and any block
 /// layout. On failure the output is a size_t: the number of the instruction at fault, from 1, or else 0.
-[[gnu::visibility("default")]] bool tepui_validate(const uint32_t* words, size_t count, const char* environment,
-                                                   bool before_legalization, const TepuiHost* host);
+TEPUI_MODULE_EXPORT bool tepui_validate(const uint32_t* words, size_t count, const char* environment,
+                                        bool before_legalization, const TepuiHost* host);
 }

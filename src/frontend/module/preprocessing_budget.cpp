@@ -1,6 +1,8 @@
 #include "frontend/module/preprocessing_budget.hpp"
 
+#ifndef TEPUI_STATIC_GLSLANG
 #include <dlfcn.h>
+#endif
 
 #include <atomic>
 #include <csetjmp>

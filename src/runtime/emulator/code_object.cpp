@@ -1,11 +1,10 @@
 #include "runtime/emulator/code_object.hpp"
 
-#include <elf.h>
-
 #include <cstring>
 
 #include "runtime/emulator/bits.hpp"
 #include "runtime/emulator/metadata.hpp"
+#include "support/elf.hpp"
 #include "support/error.hpp"
 #include "support/system/files.hpp"
 #include "support/text.hpp"
@@ -34,7 +33,7 @@ std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t size, s
 template <class T>
 T read(std::string_view bytes, uint64_t offset, std::string_view what) {
   T value;
-  std::memcpy(&value, slice(bytes, offset, sizeof value, what).data(), sizeof value);
+  std::memcpy(static_cast<void*>(&value), slice(bytes, offset, sizeof value, what).data(), sizeof value);
   return value;
 }
 
@@ -48,40 +47,43 @@ std::vector<T> read_all(std::string_view bytes) {
 class ElfFile {
  public:
   explicit ElfFile(std::string_view bytes) : bytes_(bytes) {
-    const auto header = read<Elf64_Ehdr>(bytes, 0, "the header");
-    if (!bytes.starts_with(ELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_AMDGPU)
+    const auto header = read<elf::Header>(bytes, 0, "the header");
+    if (!bytes.starts_with(elf::kMagic) || header.e_ident.file_class != elf::kClass64 ||
+        header.e_machine != elf::kAmdGpu)
       fail("this is not a code object for an AMD GPU");
     if (header.e_flags % 256 != kGfx1030)
       fail("the code object is for processor {:#x}, not gfx1030", header.e_flags % 256);
-    if (header.e_type != ET_DYN) fail("the code object is not linked: use ld.lld -shared");
-    segments_ =
-        read_all<Elf64_Phdr>(slice(bytes, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr), "the segment table"));
-    sections_ =
-        read_all<Elf64_Shdr>(slice(bytes, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), "the section table"));
-    for (const Elf64_Shdr& section : sections_)
-      if (section.sh_type == SHT_RELA && (section.sh_flags & SHF_ALLOC) != 0 && section.sh_size != 0)
+    if (header.e_type != elf::kSharedObject) fail("the code object is not linked: use ld.lld -shared");
+    segments_ = read_all<elf::Segment>(
+        slice(bytes, header.e_phoff, header.e_phnum * sizeof(elf::Segment), "the segment table"));
+    sections_ = read_all<elf::Section>(
+        slice(bytes, header.e_shoff, header.e_shnum * sizeof(elf::Section), "the section table"));
+    for (const elf::Section& section : sections_)
+      if (section.sh_type == elf::kRelocations && (section.sh_flags & elf::kSectionIsLoaded) != 0 &&
+          section.sh_size != 0)
         fail("the code object has dynamic relocations, which are not supported");
   }
 
   void load_into(Kernel& kernel) const {
-    for (const Elf64_Phdr& segment : segments_) {
-      if (segment.p_type != PT_LOAD) continue;
+    for (const elf::Segment& segment : segments_) {
+      if (segment.p_type != elf::kLoadSegment) continue;
       if (segment.p_vaddr > kMaxCodeObjectBytes || segment.p_memsz > kMaxCodeObjectBytes - segment.p_vaddr)
         fail("the code object is past the limit of {} MiB", kMaxCodeObjectBytes >> 20);
       kernel.image.resize(std::max(kernel.image.size(), segment.p_vaddr + segment.p_memsz));
       const auto contents = slice(bytes_, segment.p_offset, std::min(segment.p_filesz, segment.p_memsz), "a segment");
       std::ranges::copy(std::as_bytes(std::span(contents)), kernel.image.data() + segment.p_vaddr);
-      if ((segment.p_flags & PF_X) != 0) kernel.code = {segment.p_vaddr, contents.size()};
+      if ((segment.p_flags & elf::kSegmentRuns) != 0) kernel.code = {segment.p_vaddr, contents.size()};
     }
   }
 
   std::optional<Extent> symbol(const std::string& name) const {
     const std::string_view terminated(name.c_str(), name.size() + 1);
-    for (const Elf64_Shdr& section : sections_) {
-      if ((section.sh_type != SHT_DYNSYM && section.sh_type != SHT_SYMTAB) || section.sh_link >= sections_.size())
+    for (const elf::Section& section : sections_) {
+      if ((section.sh_type != elf::kDynamicSymbolTable && section.sh_type != elf::kSymbolTable) ||
+          section.sh_link >= sections_.size())
         continue;
       const std::string_view names = contents_of(sections_[section.sh_link]);
-      for (const Elf64_Sym& symbol : read_all<Elf64_Sym>(contents_of(section)))
+      for (const elf::Symbol& symbol : read_all<elf::Symbol>(contents_of(section)))
         if (symbol.st_name < names.size() && names.substr(symbol.st_name).starts_with(terminated))
           return Extent{symbol.st_value, symbol.st_size};
     }
@@ -90,10 +92,10 @@ class ElfFile {
 
   Metadata metadata() const {
     const auto padded = [](uint64_t size) { return (size + 3) / 4 * 4; };
-    for (const Elf64_Shdr& section : sections_) {
-      const std::string_view notes = section.sh_type == SHT_NOTE ? contents_of(section) : "";
+    for (const elf::Section& section : sections_) {
+      const std::string_view notes = section.sh_type == elf::kNotes ? contents_of(section) : "";
       for (uint64_t at = 0; at < notes.size();) {
-        const auto note = read<Elf64_Nhdr>(notes, at, "a note");
+        const auto note = read<elf::Note>(notes, at, "a note");
         at += sizeof note + padded(note.n_namesz);
         if (note.n_type == kMetadataNote) return parse_metadata(slice(notes, at, note.n_descsz, "the metadata"));
         at += padded(note.n_descsz);
@@ -103,13 +105,13 @@ class ElfFile {
   }
 
  private:
-  std::string_view contents_of(const Elf64_Shdr& section) const {
+  std::string_view contents_of(const elf::Section& section) const {
     return slice(bytes_, section.sh_offset, section.sh_size, "a section");
   }
 
   std::string_view bytes_;
-  std::vector<Elf64_Phdr> segments_;
-  std::vector<Elf64_Shdr> sections_;
+  std::vector<elf::Segment> segments_;
+  std::vector<elf::Section> sections_;
 };
 
 const Metadata& choose_kernel(const Metadata& metadata, std::string_view name) {

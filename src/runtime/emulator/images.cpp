@@ -3,6 +3,7 @@
 
 #include "runtime/emulator/texture_unit.hpp"
 #include "runtime/emulator/transfer.hpp"
+#include "support/arithmetic.hpp"
 #include "support/error.hpp"
 
 namespace tepui::emulator::images {
@@ -206,7 +207,7 @@ class Lookups {
   /// A cube's is 8 times its index, plus the face.
   uint32_t layer(unsigned lane) const {
     const auto given =
-        static_cast<uint32_t>(std::fmin(std::fmax(::roundevenf(from_bits<float>(layers_[lane])), 0), 0x1p24F));
+        static_cast<uint32_t>(std::fmin(std::fmax(tepui::round_to_even(from_bits<float>(layers_[lane])), 0), 0x1p24F));
     const uint32_t layers = operation_.unit->layout().layers;
     if (!operation_.is_cube) return std::min(given, layers - 1);
     return std::min(given / 8, std::max(layers / 6, 1U) - 1) * 6 + std::min(given % 8, 5U);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "runtime/emulator/bits.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tepui::emulator {
 namespace {
@@ -101,7 +102,8 @@ TextureUnit::Footprint TextureUnit::footprint(const Lookup& lookup, unsigned axe
   Footprint result;
   for (unsigned axis = 0; axis < axes; ++axis) {
     const auto size = static_cast<float>(layout().extent_of(level)[axis]);
-    const float at = clamp_number(std::fma(lookup.coordinate[axis], size, linear ? -0.5F : 0), -0x1p40F, 0x1p40F);
+    const float at =
+        clamp_number(fused_multiply_add(lookup.coordinate[axis], size, linear ? -0.5F : 0), -0x1p40F, 0x1p40F);
     result.first[axis] = static_cast<int64_t>(std::floor(at)) + lookup.offset[axis];
     result.fraction[axis] = linear ? at - std::floor(at) : 0;
   }
@@ -136,7 +138,7 @@ float TextureUnit::level_of_detail(const std::array<float, 3>& dx, const std::ar
     float sum = 0;
     for (unsigned axis = 0; axis < 3; ++axis) {
       const float texels = change[axis] * static_cast<float>(layout().extent_of(0)[axis]);
-      sum = std::fma(texels, texels, sum);
+      sum = fused_multiply_add(texels, texels, sum);
     }
     return sum;
   };
@@ -167,7 +169,7 @@ Texel TextureUnit::sample(const Sampler& sampler, const Lookup& lookup, unsigned
         weight *= bit(index, axis) ? texels.fraction[axis] : 1 - texels.fraction[axis];
       }
       const Texel texel = tap(sampler, lookup, corner, level, linear);
-      for (unsigned i = 0; i < 4; ++i) sum[i] = std::fma(from_bits<float>(texel[i]), weight, sum[i]);
+      for (unsigned i = 0; i < 4; ++i) sum[i] = fused_multiply_add(from_bits<float>(texel[i]), weight, sum[i]);
     }
   }
   return std::bit_cast<Texel>(sum);

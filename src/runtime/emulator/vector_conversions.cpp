@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "runtime/emulator/vector_alu.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tepui::emulator::vector_conversions {
 namespace {
@@ -26,7 +27,7 @@ To to_float(From value) {
 template <class To, class From>
 To normalize(From value) {
   const double clamped = std::clamp<double>(value, std::is_signed_v<To> ? -1 : 0, 1);
-  return saturate<To>(::roundeven(clamped * std::numeric_limits<To>::max()));
+  return saturate<To>(tepui::round_to_even(clamped * std::numeric_limits<To>::max()));
 }
 
 template <class To, class From>
@@ -46,7 +47,7 @@ float byte_to_float(U32 word) {
 
 U32 insert_byte(float value, U32 position, U32 word) {
   const unsigned shift = position % 4 * 8;
-  return (word & ~(0xffU << shift)) | U32{saturate<uint8_t>(::roundeven(value))} << shift;
+  return (word & ~(0xffU << shift)) | U32{saturate<uint8_t>(tepui::round_to_even(value))} << shift;
 }
 
 Pair<Half> pack_truncated(float a, float b) {

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "runtime/emulator/vector_alu.hpp"
+#include "support/arithmetic.hpp"
 
 namespace tepui::emulator::vector_floats {
 namespace {
@@ -17,11 +18,11 @@ template <class T> T add(T a, T b) { return a + b; }
 template <class T> T subtract(T a, T b) { return a - b; }
 template <class T> T subtract_reversed(T a, T b) { return b - a; }
 template <class T> T multiply(T a, T b) { return a * b; }
-template <class T> T fused(T a, T b, T c) { return std::fma(Host<T>{a}, Host<T>{b}, Host<T>{c}); }
+template <class T> T fused(T a, T b, T c) { return fused_multiply_add(Host<T>{a}, Host<T>{b}, Host<T>{c}); }
 template <class T> T round_down(T a) { return std::floor(Host<T>{a}); }
 template <class T> T round_up(T a) { return std::ceil(Host<T>{a}); }
 template <class T> T round_inward(T a) { return std::trunc(Host<T>{a}); }
-template <class T> T round_to_even(T a) { return static_cast<T>(::roundeven(a)); }
+template <class T> T round_to_even(T a) { return static_cast<T>(tepui::round_to_even(a)); }
 template <class T> T reciprocal(T a) { return 1 / a; }
 template <class T> T root(T a) { return std::sqrt(Host<T>{a}); }
 template <class T> T reciprocal_root(T a) { return static_cast<T>(1 / std::sqrt(double{a})); }
@@ -32,7 +33,7 @@ template <class T, class Exponent = I32> T scale(T a, Exponent b) { return std::
 
 /// Of an angle in turns. It is exact at every quarter.
 double sine_of_turns(double turns) {
-  const double angle = turns == 0 ? turns : turns - ::roundeven(turns);
+  const double angle = turns == 0 ? turns : turns - tepui::round_to_even(turns);
   const double folded = std::abs(angle) > 0.25 ? std::copysign(0.5, angle) - angle : angle;
   return std::sin(2 * std::numbers::pi * folded);
 }
@@ -44,7 +45,7 @@ T sine(T turns) {
 
 template <class T>
 T cosine(T turns) {
-  return static_cast<T>(sine_of_turns(0.25 - std::abs(turns - ::roundeven(turns))));
+  return static_cast<T>(sine_of_turns(0.25 - std::abs(turns - tepui::round_to_even(turns))));
 }
 
 /// A NaN loses to a number, and -0 is less than +0.
@@ -95,9 +96,9 @@ Exponent exponent_of(T a) {
 }
 
 /// Zero times anything is zero.
-float legacy_fused(float a, float b, float c) { return a == 0 || b == 0 ? c + 0.0F : std::fma(a, b, c); }
+float legacy_fused(float a, float b, float c) { return a == 0 || b == 0 ? c + 0.0F : fused_multiply_add(a, b, c); }
 
-float fused_mixed(Mixed a, Mixed b, Mixed c) { return std::fma(a.value, b.value, c.value); }
+float fused_mixed(Mixed a, Mixed b, Mixed c) { return fused_multiply_add(a.value, b.value, c.value); }
 Half fused_mixed_to_half(Mixed a, Mixed b, Mixed c) { return fused_mixed(a, b, c); }
 
 float dot_pairs(Pair<Half> a, Pair<Half> b, float sum) {
@@ -118,22 +119,33 @@ int biased_exponent(T a) {
 template <class T>
 Flagged<T> scale_for_division(T value, T denominator, T numerator) {
   if (numerator == 0 || denominator == 0) return {std::numeric_limits<T>::quiet_NaN(), false};
-  const auto is_tiny = [](long double x) { return std::abs(x) < std::numeric_limits<T>::min(); };
+  const auto is_tiny = [](T x) { return std::abs(x) < std::numeric_limits<T>::min(); };
+  // As the exact quotient is, which this does not round.
+  const auto is_quotient_tiny = [&](T x) {
+    return std::isinf(denominator) ? std::isfinite(x)
+                                   : std::abs(x) / std::numeric_limits<T>::min() < std::abs(denominator);
+  };
   const T larger = std::ldexp(value, kDivisionScale<T>), smaller = std::ldexp(value, -kDivisionScale<T>);
-  const bool tiny_quotient = is_tiny(static_cast<long double>(numerator) / denominator);
+  const bool tiny_quotient = is_quotient_tiny(numerator);
   if (biased_exponent(numerator) - biased_exponent(denominator) >= (sizeof(T) == 4 ? 96 : 768))
     return {value == denominator ? larger : value, true};
   if (is_tiny(denominator)) return {larger, false};
-  if (is_tiny(1.0L / denominator)) return {!tiny_quotient || value == denominator ? smaller : value, tiny_quotient};
+  if (is_quotient_tiny(1)) return {!tiny_quotient || value == denominator ? smaller : value, tiny_quotient};
   if (tiny_quotient) return {value == numerator ? larger : value, true};
   return {biased_exponent(numerator) <= std::numeric_limits<T>::digits ? larger : value, false};
 }
 
 template <class T>
 T fused_for_division(T a, T b, T c, bool scaled) {
-  if (!scaled) return std::fma(a, b, c);
+  const T sum = fused_multiply_add(a, b, c);
+  if (!scaled) return sum;
   const int exponent = std::abs(c) >= 1 ? kDivisionScale<T> : -kDivisionScale<T>;
-  return static_cast<T>(std::ldexp(std::fmal(a, b, c), exponent));
+  const T result = std::ldexp(sum, exponent);
+  // A denormal is rounded a second time. If the first rounding made that a tie, what it dropped decides.
+  const T half_step = std::ldexp(std::numeric_limits<T>::denorm_min(), kDivisionScale<T> - 1);
+  if (exponent > 0 || std::abs(sum - std::ldexp(result, -exponent)) != half_step) return result;
+  const T dropped = fused_multiply_add(a, b, c - sum);
+  return dropped == 0 ? result : std::ldexp(sum + std::copysign(half_step, dropped), exponent);
 }
 
 template <class T>

@@ -1,6 +1,7 @@
 // The vector ALU's integer and bitwise operations.
 #include <cstdlib>
 
+#include <utility>
 #include "runtime/emulator/vector_alu.hpp"
 
 namespace tepui::emulator::vector_integers {
@@ -27,8 +28,9 @@ Flagged<Exact<U32>> with_carry(I64 exact) { return {{exact}, exact >> 32 != 0}; 
 
 template <class Narrow, class Wide>
 Flagged<Wide> multiply_add_wide(Narrow a, Narrow b, Wide c) {
-  Wide sum = 0;
-  const bool overflows = __builtin_add_overflow(Wide{a} * b, c, &sum);
+  const Wide product = Wide{a} * b;
+  const auto sum = static_cast<Wide>(static_cast<uint64_t>(product) + static_cast<uint64_t>(c));
+  const bool overflows = (sum < c) != std::cmp_less(product, 0);
   return {sum, std::is_signed_v<Wide> ? (sum < 0) != overflows : overflows};
 }
 

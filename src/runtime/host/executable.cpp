@@ -12,7 +12,9 @@
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
 #include "support/system/cores.hpp"
+#include "support/system/platform.hpp"
 #include "targets/x86/processor.hpp"
+#include "targets/x86/windows_entry.hpp"
 
 namespace tepui::runtime::host {
 namespace {
@@ -62,8 +64,7 @@ class Supply {
       : entry_(entry), arguments_(arguments), groups_(groups), workspace_size_(workspace_size) {}
 
   /// Runs up to `length` workgroups on this thread. Returns how many there were.
-  // Generated code has no type signature before it for the sanitizer to read.
-  __attribute__((no_sanitize("undefined"))) uint64_t take(uint64_t length) {
+  TEPUI_CALLS_GENERATED_CODE uint64_t take(uint64_t length) {
     std::byte* workspace = workspace_of_this_thread(workspace_size_);
     const uint64_t first = next_.fetch_add(length);
     if (first >= groups_ || std::atomic_ref(arguments_.stop).load() != 0) return 0;
@@ -110,7 +111,7 @@ class Supply {
 }  // namespace
 
 Executable::Executable(const cpu::Kernel& kernel)
-    : code_(Pages::executable(kernel.code)),
+    : code_(kIsWindows ? Pages::executable(x86::with_windows_entry(kernel.code)) : Pages::executable(kernel.code)),
       interface_(kernel.interface),
       workspace_size_(kernel.workspace_size),
       microseconds_per_group_(std::numeric_limits<float>::infinity()) {

@@ -1,7 +1,5 @@
 #include "runtime/host/pool.hpp"
 
-#include <pthread.h>
-
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -9,6 +7,7 @@
 #include <system_error>
 #include <thread>
 #include <vector>
+#include "support/system/threads.hpp"
 
 namespace tepui::runtime::host {
 namespace {
@@ -133,7 +132,7 @@ Pool& the_pool() {
   static const PoolCloser closer = [] {
     process_pool = new Pool;
     // A forked child has none of the workers, so it can neither use nor destroy its parent's pool.
-    pthread_atfork(nullptr, nullptr, [] { process_pool = new Pool; });
+    call_after_fork([] { process_pool = new Pool; });
     return PoolCloser();
   }();
   return *process_pool;

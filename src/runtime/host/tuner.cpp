@@ -5,7 +5,7 @@
 #include <set>
 
 #include "runtime/host/float_modes.hpp"
-#include "runtime/host/perf_map.hpp"
+#include "support/system/perf_map.hpp"
 #include "targets/x86/compile.hpp"
 
 namespace tepui::runtime::host {

@@ -112,9 +112,14 @@ uint32_t block_lanes(uint64_t upper_row, uint64_t lower_row, uint32_t column) {
 }
 
 /// A number for each pixel of a quad.
-using QuadValues [[gnu::vector_size(16)]] = int32_t;
+struct QuadValues {
+  __m128i lanes;
 
-uint32_t negative_lanes(QuadValues values) { return _mm_movemask_ps(std::bit_cast<__m128>(values)); }
+  void operator+=(int32_t number) { lanes = _mm_add_epi32(lanes, _mm_set1_epi32(number)); }
+  void operator|=(QuadValues other) { lanes = _mm_or_si128(lanes, other.lanes); }
+};
+
+uint32_t negative_lanes(QuadValues values) { return _mm_movemask_ps(_mm_castsi128_ps(values.lanes)); }
 
 /// A window of at most this side is covered block by block, since stepping along its rows would save nothing.
 constexpr int32_t kSmallSide = 16;
@@ -140,8 +145,8 @@ void add_small_blocks(const Shape& shape, const Window& window, std::vector<cpu:
   for (size_t i = 0; i < kEdges; ++i) {
     const HalfPlane& edge = shape.edges[i];
     const int64_t value = (edge.constant + int64_t{edge.per_x} * x + int64_t{edge.per_y} * y) >> kSubpixelBits;
-    at_row[i] = QuadValues{0, edge.per_x, edge.per_y, edge.per_x + edge.per_y} +
-                static_cast<int32_t>(std::clamp<int64_t>(value, -kFarFromEdge, kFarFromEdge));
+    at_row[i] = {_mm_setr_epi32(0, edge.per_x, edge.per_y, edge.per_x + edge.per_y)};
+    at_row[i] += static_cast<int32_t>(std::clamp<int64_t>(value, -kFarFromEdge, kFarFromEdge));
   }
   const uint64_t columns = bits_from(pixels.left) & ~bits_from(pixels.right);
   std::array<uint32_t, kMostSmallBlocks> indices, coverages;

@@ -3,7 +3,7 @@
 #include "passes/pipeline.hpp"
 #include "runtime/host/bound_state.hpp"
 #include "runtime/host/float_modes.hpp"
-#include "runtime/host/perf_map.hpp"
+#include "support/system/perf_map.hpp"
 #include "targets/x86/compile.hpp"
 
 namespace tepui::runtime::render {
@@ -74,7 +74,7 @@ std::shared_ptr<const StageCode> StageVariants::compile(const FixedState& state,
   const cpu::Kernel kernel = x86::compile(module, options_, target_options(layout_, is_checked_));
   auto code =
       std::make_shared<const StageCode>(kernel, host::TablePlan(layout_, kernel.interface), use, std::move(printing));
-  if (!perf_name_.empty()) host::add_to_perf_map(code->executable.code(), perf_name_);
+  if (!perf_name_.empty()) add_to_perf_map(code->executable.code(), perf_name_);
   return code;
 }
 

@@ -65,7 +65,13 @@ constexpr int32_t kRowsFetchedAhead = 6;
 
 void fetch_ahead(std::span<const std::byte> row) {
   constexpr size_t kCacheLine = 64;
-  for (size_t at = 0; at < row.size(); at += kCacheLine) __builtin_prefetch(&row[at]);
+  for (size_t at = 0; at < row.size(); at += kCacheLine) {
+#ifdef __GNUC__
+    __builtin_prefetch(&row[at]);  // g++ 12 may refuse the intrinsic at -O0.
+#else
+    _mm_prefetch(reinterpret_cast<const char*>(&row[at]), _MM_HINT_T0);
+#endif
+  }
 }
 
 using RowCopier = void (*)(TileRow, std::byte*, uint32_t, uint32_t);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/error.hpp"
+#include "support/system/platform.hpp"
 #include "support/system/shared_library.hpp"
 
 namespace tepui::runtime::vulkan {
@@ -99,7 +100,8 @@ std::string name_of(VkResult result) {
 }  // namespace
 
 Device::Device() {
-  static const SharedLibrary kLoader("the Vulkan loader", "tepui-vulkan.so", "libvulkan.so.1");
+  static const SharedLibrary kLoader("the Vulkan loader", "tepui-vulkan",
+                                     kIsWindows ? "vulkan-1.dll" : "libvulkan.so.1");
   const auto find = kLoader.function<std::remove_pointer_t<PFN_vkGetInstanceProcAddr>>("vkGetInstanceProcAddr");
   VkInstance instance = create_instance(find);
   load_functions(*this, find, instance);

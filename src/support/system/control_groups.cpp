@@ -3,6 +3,22 @@
 #include <fstream>
 
 namespace tepui {
+namespace {
+
+/// Version 2 of control groups has both numbers in one file, and version 1 a file for each. No quota is "max" or -1.
+std::optional<unsigned> quota_of_group(const std::filesystem::path& folder) {
+  int64_t quota = 0, period = 0;
+  if (std::ifstream both(folder / "cpu.max"); both) {
+    both >> quota >> period;
+  } else {
+    std::ifstream(folder / "cpu.cfs_quota_us") >> quota;
+    std::ifstream(folder / "cpu.cfs_period_us") >> period;
+  }
+  if (quota <= 0 || period <= 0) return std::nullopt;
+  return static_cast<unsigned>((quota + period - 1) / period);
+}
+
+}  // namespace
 
 std::vector<std::filesystem::path> control_group_folders(const std::string& controller,
                                                          const std::filesystem::path& root) {
@@ -18,6 +34,15 @@ std::vector<std::filesystem::path> control_group_folders(const std::string& cont
     }
   }
   return folders;
+}
+
+std::optional<unsigned> cores_by_quota(const std::filesystem::path& root) {
+  std::optional<unsigned> tightest;
+  for (const std::filesystem::path& folder : control_group_folders("cpu", root)) {
+    const std::optional<unsigned> quota = quota_of_group(folder);
+    if (quota && (!tightest || quota < tightest)) tightest = quota;
+  }
+  return tightest;
 }
 
 std::optional<uint64_t> memory_by_quota(const std::filesystem::path& root) {

@@ -14,6 +14,9 @@ namespace tepui {
 std::vector<std::filesystem::path> control_group_folders(const std::string& controller,
                                                          const std::filesystem::path& root);
 
+/// The tightest quota of time, in cores and rounded up.
+std::optional<unsigned> cores_by_quota(const std::filesystem::path& root = "/");
+
 /// The tightest limit on memory, in bytes.
 std::optional<uint64_t> memory_by_quota(const std::filesystem::path& root = "/");
 

@@ -1,7 +1,6 @@
 // Libraries that are loaded on first use, so that a process which does not need them does not pay for them.
 #pragma once
 
-#include <string>
 #include <string_view>
 
 namespace tepui {
@@ -9,9 +8,9 @@ namespace tepui {
 /// Stays loaded until the process ends.
 class SharedLibrary {
  public:
-  /// Looks for Tepui's own file, `module`, beside the program or shared library that holds this code, then where an
-  /// installation has it relative to that, then on the run path. Last comes the system's library, if one is named.
-  /// `description` names the library in errors.
+  /// Looks for Tepui's own file, `module` with .so or .dll added, beside the program or shared library that holds this
+  /// code, then where an installation has it relative to that, then on the run path (on Windows, where DLLs are looked
+  /// for). Last comes the system's library, if one is named. `description` names the library in errors.
   SharedLibrary(std::string_view description, const char* module, const char* system_library = nullptr);
 
   template <class Function>
@@ -24,9 +23,6 @@ class SharedLibrary {
 
   void* handle_ = nullptr;
 };
-
-/// A path of the running program's own file.
-std::string path_of_program();
 
 }  // namespace tepui
 

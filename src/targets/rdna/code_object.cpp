@@ -1,8 +1,7 @@
 // The two forms of a compiled kernel: a linked HSA code object, and its assembly text.
-#include <elf.h>
-
 #include <cstring>
 
+#include "support/elf.hpp"
 #include "support/format.hpp"
 #include "targets/rdna/metadata.hpp"
 
@@ -10,7 +9,7 @@ namespace tepui::rdna {
 namespace {
 
 constexpr uint32_t kCodeEnd = 0xbf9f0000, kPrefetchedBytes = 192, kPage = 4096;
-constexpr uint32_t kMachine = 224, kOsAbi = 64, kAbiVersion = 3, kGfx1030 = 0x36, kMetadataNote = 32;
+constexpr uint32_t kOsAbi = 64, kAbiVersion = 3, kGfx1030 = 0x36, kMetadataNote = 32;
 
 struct Descriptor {
   uint32_t shared_bytes, scratch_bytes, argument_bytes, reserved = 0;
@@ -95,43 +94,39 @@ class ElfWriter {
   std::string write(const Kernel& kernel) {
     const std::string metadata = metadata_as_message_pack(kernel);
     constexpr char kOwner[8] = "AMDGPU";
-    const Elf64_Nhdr note = {7, static_cast<uint32_t>(metadata.size()), kMetadataNote};
-    add(kNote, ".note", SHT_NOTE, SHF_ALLOC, 4,
+    const elf::Note note = {7, static_cast<uint32_t>(metadata.size()), kMetadataNote};
+    add(kNote, ".note", elf::kNotes, elf::kSectionIsLoaded, 4,
         {bytes_of(note), bytes_of(kOwner), metadata, std::string(-metadata.size() % 4, '\0')});
-    std::array<Elf64_Sym, kSymbolCount> symbols = {};
-    add(kDynamicSymbols, ".dynsym", SHT_DYNSYM, SHF_ALLOC, 8, {bytes_of(symbols)});
+    std::array<elf::Symbol, kSymbolCount> symbols = {};
+    add(kDynamicSymbols, ".dynsym", elf::kDynamicSymbolTable, elf::kSectionIsLoaded, 8, {bytes_of(symbols)});
     // One bucket, and a chain through all the symbols.
     constexpr uint32_t kHashTable[] = {1, kSymbolCount, 1, 0, 2, 3, 0};
-    add(kHash, ".hash", SHT_HASH, SHF_ALLOC, 4, {bytes_of(kHashTable)});
-    add(kStrings, ".dynstr", SHT_STRTAB, SHF_ALLOC, 1, {bytes_of(kNames)});
+    add(kHash, ".hash", elf::kHashTable, elf::kSectionIsLoaded, 4, {bytes_of(kHashTable)});
+    add(kStrings, ".dynstr", elf::kStringTable, elf::kSectionIsLoaded, 1, {bytes_of(kNames)});
     Descriptor descriptor = descriptor_of(kernel);
     const std::string_view tables = bytes_of(kernel.shader.interface.tables);
-    add(kData, ".rodata", SHT_PROGBITS, SHF_ALLOC, 64, {bytes_of(descriptor), tables});
+    add(kData, ".rodata", elf::kProgramBits, elf::kSectionIsLoaded, 64, {bytes_of(descriptor), tables});
     page_shift_ += kPage;
-    add(kText, ".text", SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, 256,
+    add(kText, ".text", elf::kProgramBits, elf::kSectionIsLoaded | elf::kSectionRuns, 256,
         {bytes_of(kernel.code), bytes_of(std::vector(padding_words(kernel), kCodeEnd))});
     page_shift_ += kPage;
-    const Elf64_Dyn dynamic[] = {{DT_SYMTAB, {address(kDynamicSymbols)}},
-                                 {DT_SYMENT, {sizeof(Elf64_Sym)}},
-                                 {DT_STRTAB, {address(kStrings)}},
-                                 {DT_STRSZ, {sizeof(kNames)}},
-                                 {DT_HASH, {address(kHash)}},
-                                 {DT_NULL, {0}}};
-    add(kDynamic, ".dynamic", SHT_DYNAMIC, SHF_ALLOC | SHF_WRITE, 8, {bytes_of(dynamic)});
+    const elf::DynamicEntry dynamic[] = {{elf::DynamicTag::Symbols, address(kDynamicSymbols)},
+                                         {elf::DynamicTag::SymbolBytes, sizeof(elf::Symbol)},
+                                         {elf::DynamicTag::Strings, address(kStrings)},
+                                         {elf::DynamicTag::StringBytes, sizeof(kNames)},
+                                         {elf::DynamicTag::Hash, address(kHash)},
+                                         {elf::DynamicTag::End, 0}};
+    add(kDynamic, ".dynamic", elf::kDynamicTable, elf::kSectionIsLoaded | elf::kSectionIsWritten, 8,
+        {bytes_of(dynamic)});
 
     const auto symbol = [&](std::string_view name, uint8_t type, Section section, size_t offset, size_t size) {
-      return Elf64_Sym{name_offset(name),
-                       static_cast<uint8_t>(ELF64_ST_INFO(STB_GLOBAL, type)),
-                       STV_PROTECTED,
-                       section,
-                       address(section) + offset,
-                       size};
+      return elf::Symbol{name_offset(name), type, elf::kProtected, section, address(section) + offset, size};
     };
-    symbols = {Elf64_Sym(), symbol("main", STT_FUNC, kText, 0, 4 * kernel.code.size()),
-               symbol("main.kd", STT_OBJECT, kData, 0, sizeof(descriptor)),
-               symbol("main.tables", STT_OBJECT, kData, sizeof(descriptor), tables.size())};
-    add(kSymbols, ".symtab", SHT_SYMTAB, 0, 8, {bytes_of(symbols)});
-    add(kLocalStrings, ".strtab", SHT_STRTAB, 0, 1, {bytes_of(kNames)});
+    symbols = {elf::Symbol(), symbol("main", elf::kGlobalFunction, kText, 0, 4 * kernel.code.size()),
+               symbol("main.kd", elf::kGlobalObject, kData, 0, sizeof(descriptor)),
+               symbol("main.tables", elf::kGlobalObject, kData, sizeof(descriptor), tables.size())};
+    add(kSymbols, ".symtab", elf::kSymbolTable, 0, 8, {bytes_of(symbols)});
+    add(kLocalStrings, ".strtab", elf::kStringTable, 0, 1, {bytes_of(kNames)});
     file_.resize((file_.size() + 7) / 8 * 8);
     descriptor.entry_offset = static_cast<int64_t>(address(kText) - address(kData));
     overwrite(sections_[kDynamicSymbols].sh_offset, bytes_of(symbols));
@@ -149,15 +144,15 @@ class ElfWriter {
     const size_t start = (file_.size() + alignment - 1) / alignment * alignment;
     file_.resize(start);
     for (const std::string_view bytes : contents) file_ += bytes;
-    const bool has_symbols = type == SHT_SYMTAB || type == SHT_DYNSYM;
-    const Section link = type == SHT_SYMTAB                          ? kLocalStrings
-                         : type == SHT_DYNSYM || type == SHT_DYNAMIC ? kStrings
-                         : type == SHT_HASH                          ? kDynamicSymbols
-                                                                     : kNull;
-    const size_t entry_size = has_symbols           ? sizeof(Elf64_Sym)
-                              : type == SHT_DYNAMIC ? sizeof(Elf64_Dyn)
-                              : type == SHT_HASH    ? 4
-                                                    : 0;
+    const bool has_symbols = type == elf::kSymbolTable || type == elf::kDynamicSymbolTable;
+    const Section link = type == elf::kSymbolTable                                        ? kLocalStrings
+                         : type == elf::kDynamicSymbolTable || type == elf::kDynamicTable ? kStrings
+                         : type == elf::kHashTable                                        ? kDynamicSymbols
+                                                                                          : kNull;
+    const size_t entry_size = has_symbols                  ? sizeof(elf::Symbol)
+                              : type == elf::kDynamicTable ? sizeof(elf::DynamicEntry)
+                              : type == elf::kHashTable    ? 4
+                                                           : 0;
     sections_[section] = {
         name_offset(name), type,      flags,     flags ? start + page_shift_ : 0, start, file_.size() - start, link,
         has_symbols,       alignment, entry_size};
@@ -165,38 +160,38 @@ class ElfWriter {
 
   void write_headers() {
     const auto segment = [&](uint32_t type, uint32_t flags, Section section) {
-      const Elf64_Shdr& of = sections_[section];
-      return Elf64_Phdr{type,       flags,      of.sh_offset, of.sh_addr,
-                        of.sh_addr, of.sh_size, of.sh_size,   type == PT_LOAD ? kPage : of.sh_addralign};
+      const elf::Section& of = sections_[section];
+      return elf::Segment{type,       flags,      of.sh_offset, of.sh_addr,
+                          of.sh_addr, of.sh_size, of.sh_size,   type == elf::kLoadSegment ? kPage : of.sh_addralign};
     };
     const uint64_t read_only = sections_[kData].sh_offset + sections_[kData].sh_size;
-    const Elf64_Phdr segments[kSegments] = {{PT_LOAD, PF_R, 0, 0, 0, read_only, read_only, kPage},
-                                            segment(PT_LOAD, PF_R | PF_X, kText),
-                                            segment(PT_LOAD, PF_R | PF_W, kDynamic),
-                                            segment(PT_DYNAMIC, PF_R | PF_W, kDynamic),
-                                            segment(PT_NOTE, PF_R, kNote)};
-    const Elf64_Ehdr header = {
-        {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT, kOsAbi, kAbiVersion},
-        ET_DYN,
-        kMachine,
-        EV_CURRENT,
-        0,
-        sizeof(Elf64_Ehdr),
-        file_.size(),
-        kGfx1030,
-        sizeof(Elf64_Ehdr),
-        sizeof(Elf64_Phdr),
-        kSegments,
-        sizeof(Elf64_Shdr),
-        kSections,
-        kLocalStrings};
+    const elf::Segment segments[kSegments] = {
+        {elf::kLoadSegment, elf::kSegmentIsRead, 0, 0, 0, read_only, read_only, kPage},
+        segment(elf::kLoadSegment, elf::kSegmentIsRead | elf::kSegmentRuns, kText),
+        segment(elf::kLoadSegment, elf::kSegmentIsRead | elf::kSegmentIsWritten, kDynamic),
+        segment(elf::kDynamicSegment, elf::kSegmentIsRead | elf::kSegmentIsWritten, kDynamic),
+        segment(elf::kNoteSegment, elf::kSegmentIsRead, kNote)};
+    const elf::Header header = {{.os_abi = kOsAbi, .abi_version = kAbiVersion},
+                                elf::kSharedObject,
+                                elf::kAmdGpu,
+                                elf::kVersion,
+                                0,
+                                sizeof(elf::Header),
+                                file_.size(),
+                                kGfx1030,
+                                sizeof(elf::Header),
+                                sizeof(elf::Segment),
+                                kSegments,
+                                sizeof(elf::Section),
+                                kSections,
+                                kLocalStrings};
     file_ += bytes_of(sections_);
     overwrite(0, bytes_of(header));
     overwrite(sizeof(header), bytes_of(segments));
   }
 
-  std::string file_ = std::string(sizeof(Elf64_Ehdr) + kSegments * sizeof(Elf64_Phdr), '\0');
-  std::array<Elf64_Shdr, kSections> sections_ = {};
+  std::string file_ = std::string(sizeof(elf::Header) + kSegments * sizeof(elf::Segment), '\0');
+  std::array<elf::Section, kSections> sections_ = {};
   uint64_t page_shift_ = 0;  ///< Gives each segment pages of its own without padding the file.
 };
 

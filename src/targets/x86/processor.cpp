@@ -1,6 +1,7 @@
 #include "targets/x86/processor.hpp"
 
 #define XBYAK_NO_OP_NAMES
+#define XBYAK_CPU_CACHE 0  // That part needs newer headers than MinGW has.
 #include <xbyak/xbyak_util.h>
 
 #include "support/error.hpp"

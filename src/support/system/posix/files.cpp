@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "support/error.hpp"
-#include "support/system/temporary_files.hpp"
+#include "support/system/posix/temporary_files.hpp"
 #include "support/text.hpp"
 
 namespace tepui {
@@ -45,9 +45,8 @@ void write_all(const Descriptor& file, const OutputFile& output) {
   }
 }
 
-std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
-
-std::string_view name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+/// A path of the file's folder, even if it is the current one.
+std::string folder_entry(const std::string& path) { return format("{}.", folder_of(path)); }
 
 /// What writing to a path means, once its links are followed.
 struct Destination {
@@ -61,8 +60,8 @@ struct Destination {
 /// /dev/stdout and /dev/fd/N lead to a link in /proc/self/fd. Opening that link would start the stream's file again.
 std::optional<int> descriptor_named_by(const std::string& link) {
   std::error_code absent;
-  if (!std::filesystem::equivalent(folder_of(link) + ".", "/proc/self/fd", absent)) return std::nullopt;
-  return parse_number<int>(name_of(link));
+  if (!std::filesystem::equivalent(folder_entry(link), "/proc/self/fd", absent)) return std::nullopt;
+  return parse_number<int>(file_name_of(link));
 }
 
 Destination destination_of(const std::string& path) {
@@ -133,15 +132,9 @@ void write_files(std::span<const OutputFile> files) {
   staged.commit();
 }
 
-void write_file(const std::string& path, std::string_view contents) {
-  const OutputFile file = {path, contents};
-  write_files({&file, 1});
-}
-
 void check_writable(const std::string& path) {
   const Destination destination = writable_destination(path);
-  if (!destination.is_stream() && access((folder_of(destination.path) + ".").c_str(), W_OK) != 0)
-    fail_to("write", path);
+  if (!destination.is_stream() && access(folder_entry(destination.path).c_str(), W_OK) != 0) fail_to("write", path);
 }
 
 std::optional<std::string> file_replaced_by(const std::string& path) {
@@ -159,15 +152,17 @@ std::optional<FileId> id_of_file(const std::string& path) {
   return FileId(status.st_dev, status.st_ino);
 }
 
-std::string extension_of(std::string_view path) {
-  const std::string_view name = name_of(path);
-  const size_t dot = name.rfind('.');
-  return dot == std::string_view::npos ? "" : lower_case(name.substr(dot + 1));
-}
+std::optional<FileId> id_of_standard_input() { return id_of_file("/dev/stdin"); }
 
-std::string_view stem_of(std::string_view path) {
-  const std::string_view name = name_of(path);
-  return name.substr(0, name.rfind('.'));
+std::optional<FileId> id_of_standard_output() { return id_of_file("/dev/stdout"); }
+
+std::optional<FileStamp> stamp_of_file(const std::string& path) {
+  using namespace std::chrono;
+  struct stat status = {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  const nanoseconds since_1970 = seconds(status.st_mtim.tv_sec) + nanoseconds(status.st_mtim.tv_nsec);
+  return FileStamp{.size = static_cast<uint64_t>(status.st_size),
+                   .written = system_clock::time_point(duration_cast<system_clock::duration>(since_1970))};
 }
 
 }  // namespace tepui

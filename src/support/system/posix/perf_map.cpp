@@ -1,4 +1,4 @@
-#include "runtime/host/perf_map.hpp"
+#include "support/system/perf_map.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -9,7 +9,7 @@
 
 #include "support/error.hpp"
 
-namespace tepui::runtime::host {
+namespace tepui {
 
 void add_to_perf_map(std::span<const std::byte> code, std::string_view name) {
   std::string line = format("{:x} {:x} tepui: {}", reinterpret_cast<uintptr_t>(code.data()), code.size(), name);
@@ -25,4 +25,4 @@ void add_to_perf_map(std::span<const std::byte> code, std::string_view name) {
   if (!is_written) fail("cannot write {}: {}", path, std::generic_category().message(error));
 }
 
-}  // namespace tepui::runtime::host
+}  // namespace tepui

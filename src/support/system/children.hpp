@@ -1,11 +1,12 @@
 // Tasks in child processes, so that one that crashes or hangs takes nothing with it and leaves nothing running.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
 
-namespace tepui::verify {
+namespace tepui {
 
 /// Sends a message to the parent, and gives the child its whole time limit again.
 using Send = std::function<void(const std::string&)>;
@@ -19,9 +20,9 @@ struct Ending {
 };
 
 /// Runs `task` for each index below `count`, `parallel` at a time, and calls `ended` in the order of the indices. The
-/// calling process must have one thread.
+/// calling process must have one thread. It forks, so on Windows it fails.
 void run_in_children(size_t count, unsigned parallel, double seconds,
                      const std::function<void(size_t, const Send&)>& task,
                      const std::function<void(size_t, const Ending&)>& ended);
 
-}  // namespace tepui::verify
+}  // namespace tepui

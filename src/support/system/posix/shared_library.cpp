@@ -10,8 +10,8 @@
 namespace tepui {
 
 SharedLibrary::SharedLibrary(std::string_view description, const char* module, const char* system_library) {
-  std::vector<std::string> paths = {format("$ORIGIN/{}", module), format("$ORIGIN/{}/{}", TEPUI_MODULE_FOLDER, module),
-                                    module};
+  const std::string name = format("{}.so", module);
+  std::vector<std::string> paths = {"$ORIGIN/" + name, format("$ORIGIN/{}/{}", TEPUI_MODULE_FOLDER, name), name};
   if (system_library != nullptr) paths.emplace_back(system_library);
   std::string reasons;
   for (const std::string& path : paths) {
@@ -28,7 +28,5 @@ void* SharedLibrary::symbol(const char* name) const {
   if (address == nullptr) fail("{}", dlerror());
   return address;
 }
-
-std::string path_of_program() { return "/proc/self/exe"; }
 
 }  // namespace tepui

@@ -5,9 +5,9 @@
 #include <span>
 #include <string_view>
 
-namespace tepui::runtime::host {
+namespace tepui {
 
 /// Any threads may call it at once. Fails if the file cannot be written.
 void add_to_perf_map(std::span<const std::byte> code, std::string_view name);
 
-}  // namespace tepui::runtime::host
+}  // namespace tepui

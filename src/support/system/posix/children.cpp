@@ -1,4 +1,4 @@
-#include "verify/children.hpp"
+#include "support/system/children.hpp"
 
 #include <poll.h>
 #include <sys/prctl.h>
@@ -15,7 +15,7 @@
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
 
-namespace tepui::verify {
+namespace tepui {
 namespace {
 
 struct Child {
@@ -98,4 +98,4 @@ void run_in_children(size_t count, unsigned parallel, double seconds,
   }
 }
 
-}  // namespace tepui::verify
+}  // namespace tepui

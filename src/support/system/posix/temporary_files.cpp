@@ -1,4 +1,4 @@
-#include "support/system/temporary_files.hpp"
+#include "support/system/posix/temporary_files.hpp"
 
 #include <fcntl.h>
 #include <sched.h>
