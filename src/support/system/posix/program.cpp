@@ -1,21 +1,47 @@
 #include "support/system/program.hpp"
 
 #include <malloc.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 
 #include "support/system/posix/temporary_files.hpp"
 
 namespace tepui {
+namespace {
+
+constexpr size_t kHugePage = 2 << 20;
+constexpr int kHeapGrowth = 16 << 20;
+
+/// One huge page costs about as much as the faults of 30 small ones, and a typical compile touches 70.
+void move_heap_to_huge_pages() {
+  // This is more than the heap has at the start, so it grows, and the block lies at the start of its free end.
+  void* const block = std::malloc(kHugePage / 2);
+  const auto free_from = reinterpret_cast<uintptr_t>(block);
+  std::free(block);
+  char* const heap_end = static_cast<char*>(sbrk(0));
+  const size_t free_bytes = reinterpret_cast<uintptr_t>(heap_end) - free_from;
+  const bool is_glibcs_heap = free_bytes >= kHeapGrowth && free_bytes <= kHeapGrowth + kHugePage;  // or a checker's
+  if (!is_glibcs_heap) return;
+
+  const size_t before_boundary = kHugePage - free_from % kHugePage;
+  const size_t length = free_bytes - before_boundary;
+  if (madvise(heap_end - length, length, MADV_HUGEPAGE) != 0) return;
+  [[maybe_unused]] static void* volatile const never_touched = std::malloc(before_boundary);
+}
+
+}  // namespace
 
 void remove_unfinished_files_on_signals() { TemporaryFiles::remove_on_signals(); }
 
 void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TOP_PAD, 4 << 20);
+  mallopt(M_TOP_PAD, kHeapGrowth);
+  move_heap_to_huge_pages();
 }
 
 void share_one_heap() { mallopt(M_ARENA_MAX, 1); }
