@@ -10,7 +10,6 @@ std::vector<uint8_t> with_windows_entry(std::span<const uint8_t> code) {
   // Beyond what System V keeps, a function must keep rsi, rdi, and xmm6 to xmm15.
   constexpr unsigned kFirstKept = 6, kKeptCount = 10;
   constexpr int64_t kSavedBytes = kKeptCount * kXmmBytes + kPointerBytes;  // This aligns the stack for the call.
-  constexpr uint32_t kCacheLineBytes = 64;
   constexpr Argument kStack = general(4, kPointerBytes);
   const auto kept = [](unsigned index) { return ymm(kFirstKept + index).sized(kXmmBytes); };
   const auto saved = [&](unsigned index) { return at(kStack, int64_t{index} * kXmmBytes, kXmmBytes); };
