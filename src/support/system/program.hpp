@@ -9,7 +9,7 @@ namespace tepui {
 /// From now on, no unfinished output file outlasts the process, even if a signal ends it.
 void remove_unfinished_files_on_signals();
 
-/// A compile frees and allocates again all the time. Keeping the memory, in huge pages, saves system calls and page
+/// A compile frees and allocates again all the time. Keeping the memory saves system calls and page
 /// faults.
 void keep_freed_memory();
 /// Lets each thread reuse the pages that another has freed.

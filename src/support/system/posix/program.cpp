@@ -14,10 +14,10 @@ namespace tepui {
 namespace {
 
 constexpr size_t kHugePage = 2 << 20;
-constexpr int kHeapGrowth = 16 << 20;
+constexpr int kHeapGrowth = 4 << 20;
 
 /// One huge page costs about as much as the faults of 30 small ones, and a typical compile touches 70.
-void move_heap_to_huge_pages() {
+void start_heap_on_huge_page() {
   // This is more than the heap has at the start, so it grows, and the block lies at the start of its free end.
   void* const block = std::malloc(kHugePage / 2);
   const auto free_from = reinterpret_cast<uintptr_t>(block);
@@ -28,8 +28,7 @@ void move_heap_to_huge_pages() {
   if (!is_glibcs_heap) return;
 
   const size_t before_boundary = kHugePage - free_from % kHugePage;
-  const size_t length = free_bytes - before_boundary;
-  if (madvise(heap_end - length, length, MADV_HUGEPAGE) != 0) return;
+  if (madvise(heap_end - free_bytes + before_boundary, kHugePage, MADV_HUGEPAGE) != 0) return;
   [[maybe_unused]] static void* volatile const never_touched = std::malloc(before_boundary);
 }
 
@@ -41,7 +40,7 @@ void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TOP_PAD, kHeapGrowth);
-  move_heap_to_huge_pages();
+  start_heap_on_huge_page();
 }
 
 void share_one_heap() { mallopt(M_ARENA_MAX, 1); }
