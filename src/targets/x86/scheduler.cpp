@@ -46,12 +46,13 @@ void Scheduler::enter() {
   code_.jump_if(Condition::Equal, exit_);
   code_.emit(mov, rax, kFirst);
   split_group_number();
+  if (interface_.has_barriers) link_frames();
 
   code_.comment("for each workgroup");
   code_.bind(group_);
   code_.emit(lea, rbp, in_workspace(layout_.first_frame));
   if (interface_.has_barriers) {
-    link_frames();
+    restart_frames();
   } else {
     code_.emit(mov, kSubgroup, immediate(0));
   }
@@ -71,17 +72,15 @@ void Scheduler::split_group_number() {
   code_.emit(mov, word_at(kGroupId, kAxes - 1), eax);
 }
 
-/// Makes the ring, with each subgroup about to start the shader. rbp is the first frame, before and after.
+/// Makes the ring, which serves all the workgroups of a call.
 void Scheduler::link_frames() {
-  constexpr Argument kShader = rdx, kIndex = ecx, kPrevious = rax;
+  constexpr Argument kIndex = ecx, kPrevious = rax;
   constexpr Argument kNextOfPrevious = at(kPrevious, offsetof(cpu::FrameHeader, next), kPointerBytes);
   const Label next_frame = code_.add_label();
-  code_.emit(mov, kSubgroupsLeft, immediate(interface_.subgroups()));
-  code_.emit(lea, kShader, address_of(shader_));
+  code_.emit(lea, rbp, in_workspace(layout_.first_frame));
   code_.emit(xor_, kIndex, kIndex);
 
   code_.bind(next_frame);
-  code_.emit(mov, kResume, kShader);
   code_.emit(mov, kSubgroup, kIndex);
   code_.emit(mov, kPrevious, rbp);
   code_.emit(add, rbp, immediate(layout_.frame_size));
@@ -92,6 +91,25 @@ void Scheduler::link_frames() {
 
   code_.emit(lea, rbp, in_workspace(layout_.first_frame));
   code_.emit(mov, kNextOfPrevious, rbp);
+}
+
+/// Has each subgroup start the shader at its next turn. The first, whose frame rbp is, starts now.
+void Scheduler::restart_frames() {
+  constexpr uint32_t kMostInARow = 32;
+  const uint32_t subgroups = interface_.subgroups();
+  code_.emit(mov, kSubgroupsLeft, immediate(subgroups));
+  code_.emit(lea, rax, address_of(shader_));
+  if (subgroups <= kMostInARow && uint64_t{layout_.frame_size} * subgroups <= INT32_MAX) {
+    for (uint32_t subgroup = 1; subgroup < subgroups; ++subgroup)
+      code_.emit(mov, kResume + int64_t{subgroup} * layout_.frame_size, rax);
+    return;
+  }
+  const Label next_frame = code_.add_label();
+  code_.bind(next_frame);
+  code_.emit(mov, kResume, rax);
+  code_.emit(mov, rbp, kNextFrame);
+  code_.emit(cmp, kSubgroup, immediate(0));
+  code_.jump_if(Condition::NotEqual, next_frame);
 }
 
 void Scheduler::record_resume_point(Label resume) {

@@ -25,6 +25,7 @@ class Scheduler {
  private:
   void split_group_number();
   void link_frames();
+  void restart_frames();
   void record_resume_point(Label resume);
   void pass_turn();
   void next_subgroup(Label group_done);
