@@ -105,6 +105,19 @@ bool AccessClassifier::is_in_range(const AccessSite& site, uint32_t bytes) {
          offsets.high + displacement + footprint(site, bytes) <= std::min<int64_t>(size, INT32_MAX);
 }
 
+std::optional<Stretch> AccessClassifier::small_table_of(const AccessSite& site, uint32_t most_bytes) {
+  const bool is_table = site.is_in(Space::Table) || site.is_in(Space::Shared);
+  if (!is_table || !site.is_gathered() || site.access.bytes != kWordBytes) return std::nullopt;
+  Stretch words = {.bytes = site.region.size};
+  if (is_in_range(site, kWordBytes)) {
+    const analyses::Interval offsets = facts_.range_of(site.access.offset, site.at);
+    words.start = (static_cast<uint32_t>(offsets.low) + site.access.displacement) / kWordBytes * kWordBytes;
+    words.bytes = static_cast<uint32_t>(offsets.high) + site.access.displacement + kWordBytes - words.start;
+  }
+  const bool has_whole_words = site.region.size % kWordBytes == 0 && site.region.offset % kWordBytes == 0;
+  return has_whole_words && words.bytes != 0 && words.bytes <= most_bytes ? std::optional(words) : std::nullopt;
+}
+
 /// Whether what the site reads may be different after that instruction.
 bool AccessClassifier::may_change(const ir::Inst& inst, const AccessSite& site) const {
   // No other thread sees what is not external.

@@ -56,6 +56,11 @@ struct Neighbours {
   uint32_t bytes = 0;  ///< From the start of the first to the end of the highest.
 };
 
+/// Some bytes of a region.
+struct Stretch {
+  uint32_t start = 0, bytes = 0;
+};
+
 /// What a target's strided moves can do.
 struct StrideLimits {
   uint32_t register_lanes = 0;  ///< The lanes of one vector register, which one range check covers.
@@ -79,6 +84,8 @@ class AccessClassifier {
   uint32_t footprint(const AccessSite& site, uint32_t bytes) const;
   /// Whether elements of `bytes` are known to be within the region in every lane, active or not.
   bool is_in_range(const AccessSite& site, uint32_t bytes);
+  /// For a gather of words from shared memory or a table: all that it may read, if that is at most so many bytes.
+  std::optional<Stretch> small_table_of(const AccessSite& site, uint32_t most_bytes);
 
   /// Groups `load` with the loads before `end` that read the bytes just above it, and that can be moved up to it.
   Neighbours take_neighbours(const AccessSite& site, ir::Value load, ir::Value end);

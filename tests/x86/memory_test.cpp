@@ -305,5 +305,34 @@ TEST(X86Memory, ChecksAGatherWhoseResultReplacesItsElementSize) {
   });
 }
 
+TEST(X86Memory, LooksUpSmallTablesInRegisters) {
+  for (const uint32_t length : {3, 8, 9, 16, 17}) {
+    std::string elements = "100";
+    for (uint32_t index = 1; index < length; ++index) elements += format(", {}", 100 + index * index);
+    const std::string glsl = format(R"(
+      layout(local_size_x = 32) in;
+      layout(binding = 0) buffer Data {{ uvec4 data[]; }};
+      const uint table[] = uint[]({1});
+      shared uint copy[{0}], rows[4][{0}];
+      void main() {{
+        uint i = gl_LocalInvocationID.x, r = data[i].x;
+        if (i < {0}) copy[i] = rows[2][i] = 100 + i * i;
+        barrier();
+        data[i] = uvec4(table[r], copy[r], rows[2][min(r, {0} - 1)], table[min(r, {0} - 2) + 1]);
+      }})",
+                                    length, elements);
+    in_every_mode(glsl, [&](const cpu::Kernel& kernel) {
+      Words data(size_t{4} * 32);
+      for (uint32_t i = 0; i < 32; ++i) data[size_t{4} * i] = i * 7 % length;
+      run(kernel, 1, {data});
+      for (uint32_t i = 0; i < 32; ++i) {
+        const uint32_t r = i * 7 % length, next = std::min(r, length - 2) + 1;
+        EXPECT_EQ(Words(&data[size_t{4} * i], &data[size_t{4} * i] + 4),
+                  Words({100 + r * r, 100 + r * r, 100 + r * r, 100 + next * next}));
+      }
+    });
+  }
+}
+
 }  // namespace
 }  // namespace tepui::test

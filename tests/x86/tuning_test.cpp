@@ -141,6 +141,17 @@ TEST(Tuning, MovesOnlyTheFirstLanesWhereJustThosePass) {
   EXPECT_EQ(count_in(tuned, "vpextrd"), 3);
 }
 
+TEST(Tuning, ReadsHalvesOfSharedMemoryThatStraddleWords) {
+  const std::string block = "#extension GL_EXT_shared_memory_block : require\nshared Block { uint16_t halves[32]; };\n";
+  std::string glsl = kernel_with(32, R"(
+    halves[lane] = h[id];
+    barrier();
+    uint at = x[id] % 31;
+    sum = uint(halves[at]) | uint(halves[at + 1]) << 16;)");
+  const std::string array = "shared uint s[2 * SIZE];";  // Blocks cannot be mixed with other shared variables.
+  expect_same_bits(block + glsl.erase(glsl.find(array), array.size()));
+}
+
 TEST(Tuning, FetchesAheadOnlyInLargeBuffers) {
   const std::string glsl = kernel_with(32, "sum = x[id];");
   EXPECT_EQ(count_in(expect_same_bits(glsl), "prefetch"), 0);

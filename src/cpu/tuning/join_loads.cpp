@@ -24,7 +24,8 @@ struct LoadedBytes {
   uint32_t zeros_below = 0;  ///< In bytes.
 };
 
-std::vector<LoadedBytes> find_loaded_bytes(const ir::Module& module, const ir::Code& code) {
+std::vector<LoadedBytes> find_loaded_bytes(const ir::Module& module, const ir::Code& code,
+                                           const wave::Interface& interface) {
   std::vector<LoadedBytes> found(code.size());
   Value unchanged_since = Value::local(0);  // Memory is as it was there, and the same lanes are active.
   const auto of = [&](Value value) {
@@ -34,7 +35,9 @@ std::vector<LoadedBytes> find_loaded_bytes(const ir::Module& module, const ir::C
   const auto continues = [&](const LoadedBytes& low, const LoadedBytes& high) {
     if (low.count == 0 || high.count == 0 || high.zeros_below != low.zeros_below + low.count) return false;
     const ir::Access first(code[low.lowest_load]), second(code[high.lowest_load]);
-    return first.has_base_of(second) && second.displacement == first.displacement + low.count;
+    // A target may count on the words of shared memory being aligned.
+    return interface.regions[first.region].space != wave::Space::Shared && first.has_base_of(second) &&
+           second.displacement == first.displacement + low.count;
   };
   for (const Value at : code.positions()) {
     const ir::Inst& inst = code[at];
@@ -65,8 +68,8 @@ std::vector<LoadedBytes> find_loaded_bytes(const ir::Module& module, const ir::C
 
 }  // namespace
 
-bool join_loads(ir::Module& module, ir::Code& code) {
-  const std::vector<LoadedBytes> found = find_loaded_bytes(module, code);
+bool join_loads(ir::Module& module, ir::Code& code, const wave::Interface& interface) {
+  const std::vector<LoadedBytes> found = find_loaded_bytes(module, code, interface);
   const auto is_one_load = [&](Value at) {
     const LoadedBytes& bytes = found[at.index()];
     return code[at].op == Op::BitwiseOr && bytes.zeros_below == 0 && (bytes.count == 2 || bytes.count == kWordBytes);

@@ -38,7 +38,7 @@ void tune(ir::Module& module, wave::Interface& interface, const KnownDispatch& k
   run(kWaveUnroll,
       [&] { return passes::unroll_partially(module, code, {.costs = {.partial_unroll_size = kPartlyUnrolledSize}}); });
   run(kSplitOffsets, [&] { return split_offsets(module, code); });
-  run(kJoinLoads, [&] { return join_loads(module, code); });
+  run(kJoinLoads, [&] { return join_loads(module, code, interface); });
   run(kIdleBarriers, [&] { return remove_idle_barriers(module, code, interface); });
 
   interface.has_barriers = code.contains(ir::Op::WaveBarrier);

@@ -32,7 +32,7 @@ bool unroll_wave_loops(ir::Module& module, ir::Code& code, const wave::Interface
 bool promote_private_memory(ir::Module& module, ir::Code& code, const wave::Interface& interface);
 bool interleave_subgroups(ir::Module& module, ir::Code& code, const wave::Interface& interface);
 bool split_offsets(ir::Module& module, ir::Code& code);
-bool join_loads(ir::Module& module, ir::Code& code);
+bool join_loads(ir::Module& module, ir::Code& code, const wave::Interface& interface);
 bool remove_idle_barriers(const ir::Module& module, ir::Code& code, const wave::Interface& interface);
 
 }  // namespace tepui::cpu

@@ -89,6 +89,8 @@ void MemorySelector::load(ir::Value at) {
   const cpu::Neighbours group = classifier_.take_neighbours(site, at, end_);
   if (site.is_uniform()) {
     load_uniform(site, group);
+  } else if (const std::optional<cpu::Stretch> words = classifier_.small_table_of(site, 2 * kYmmBytes)) {
+    forms_.define(at, look_up(site, *words));
   } else {
     load_by_lane(site, group);
   }
@@ -136,6 +138,35 @@ void MemorySelector::load_by_lane(const Site& site, const cpu::Neighbours& group
     if (has_bytes_above) word = builder_.binary(vpand, word, builder_.splat((1U << (CHAR_BIT * part.bytes)) - 1));
     forms_.define(load, word);
   }
+}
+
+/// Has all the words that the lanes may read in one or two registers, and permutes those.
+Vector MemorySelector::look_up(const Site& site, cpu::Stretch words) {
+  const auto row_from = [&](uint32_t start) {
+    if (site.is_in(Space::Table)) {
+      const auto table = std::span(facts_.interface().tables)
+                             .subspan(site.region.offset / kWordBytes, site.region.size / kWordBytes)
+                             .subspan(start / kWordBytes);
+      Row row{};
+      std::ranges::copy(table.first(std::min(table.size(), row.size())), row.begin());
+      return builder_.row(row);
+    }
+    // What follows a region in the workspace can be read too.
+    const machine::Value row = builder_.function().add_value(kVector);
+    machine::Instruction& added =
+        append_access(Operation::LoadStrided, site, kWordBytes, builder_.scalar_constant(0), {row}, {});
+    added.modifiers |= memory::kInRange;
+    added.immediates[memory::kDisplacement] = start;
+    added.immediates[memory::kDetail] = kWordBytes;
+    return twice(row);
+  };
+  Vector places = lane_offsets(site, kWordBytes, Direction::Read);
+  if (words.start != 0) places = builder_.binary(vpsubd, places, builder_.splat(words.start));
+  const Vector indices = builder_.with_immediate(vpsrld, places, std::countr_zero(kWordBytes));
+  const Vector from_first = builder_.binary(vpermd, indices, row_from(words.start));
+  if (words.bytes <= kYmmBytes) return from_first;
+  const Vector is_in_second = builder_.binary(vpcmpgtd, places, builder_.splat(kYmmBytes - 1));
+  return builder_.blend(from_first, builder_.binary(vpermd, indices, row_from(words.start + kYmmBytes)), is_in_second);
 }
 
 MemorySelector::Rows MemorySelector::load_rows(const Site& site, uint32_t bytes) {

@@ -49,6 +49,7 @@ class MemorySelector {
 
   void load_uniform(const Site& site, const cpu::Neighbours& group);
   void load_by_lane(const Site& site, const cpu::Neighbours& group);
+  Vector look_up(const Site& site, cpu::Stretch words);
   Rows load_rows(const Site& site, uint32_t bytes);
 
   void prefetch(const Site& site, uint32_t bytes);
