@@ -54,7 +54,7 @@ class RegisterSet {
   Class add(uint32_t size, std::optional<uint32_t> alignment, Bits members);
   uint32_t most_blocked(const ClassInfo& of, const ClassInfo& by) const;
   /// Adds to `blocked` the registers from `first` on, and those that conflict with them.
-  void block(Bits& blocked, Register first, uint32_t size) const {
+  void block(std::span<uint64_t> blocked, Register first, uint32_t size) const {
     for (Register part = first; part < first + size; ++part) {
       blocked[part / 64] |= uint64_t{1} << part % 64;
       if (conflicts_.empty()) continue;
@@ -99,6 +99,12 @@ class InterferenceGraph {
   /// Asks for `a`'s register to be `b`'s plus `offset`. A node tries its preferences in the order they were given.
   void prefer(Node a, Node b, int32_t offset = 0) { preferences_.push_back({checked(a), checked(b), offset}); }
 
+  /// Makes room for so many nodes, and for a call of add_edges() and of prefer() for each.
+  void reserve_nodes(size_t count) {
+    nodes_.reserve(count);
+    fans_.reserve(count);
+    preferences_.reserve(count);
+  }
   /// Makes room for so many edges from add_edge(), and from add_edges().
   void reserve_edges(size_t single, size_t together = 0) {
     edges_.reserve(single);

@@ -185,13 +185,16 @@ std::vector<BankStatistics> allocate_registers(Function& function, const Machine
   }
 
   const Cfg linear(function, Edge::Linear);
+  const bool has_two_graphs =
+      std::ranges::any_of(function.edges, [](const Edge& edge) { return edge.kind != Edge::Both; });
   std::optional<Cfg> logical;
   std::vector<BankStatistics> statistics(machine.banks.size());
   std::vector<Transfer> moves;
   for (uint32_t index = 0; index < machine.banks.size(); ++index) {
     const Bank& bank = machine.banks[index];
-    if (bank.spares_inactive_lanes && !logical) logical.emplace(function, Edge::Logical);
-    const Cfg& cfg = bank.spares_inactive_lanes ? *logical : linear;
+    const bool needs_logical = bank.spares_inactive_lanes && has_two_graphs;
+    if (needs_logical && !logical) logical.emplace(function, Edge::Logical);
+    const Cfg& cfg = needs_logical ? *logical : linear;
     const std::span<BankStatistics> so_far = std::span(statistics).first(index + 1);
     for (const Transfer& move : allocate_bank(function, bank, extract_bank(function, index, cfg), options, so_far)) {
       count_move(move, statistics[index]);

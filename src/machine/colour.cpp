@@ -34,6 +34,8 @@ class ColouringRound {
     add_nodes();
     // A node tries its preferences in order: these, hottest first, and then those that the steps add.
     for (const Affinity& affinity : sets.affinities()) prefer(affinity.to, affinity.from, affinity.offset);
+    presences_.resize(leaders_.size());
+    live_nodes_.reserve(liveness.demand());
     graph_.reserve_edges(0, leaders_.size() * liveness.demand());
     for (uint32_t block = 0; block < view.cfg->size(); ++block) add_edges_of_block(block);
     colouring_ = graph_.colour();
@@ -82,6 +84,11 @@ class ColouringRound {
     bool operator==(const Shape&) const = default;
   };
 
+  struct Presence {
+    uint32_t live_members = 0;
+    uint32_t place = 0;  ///< In live_nodes_, while it has any.
+  };
+
   static constexpr auto kNoNode = static_cast<Node>(kNone);
   static size_t index(Node node) { return static_cast<size_t>(node); }
   bool has_register(Node node) const { return colouring_[node] != regalloc::kNoRegister; }
@@ -102,6 +109,7 @@ class ColouringRound {
   /// definition. Since the demand fits, they cannot have taken every register.
   void add_nodes() {
     leaders_.reserve(view_.names.size());
+    graph_.reserve_nodes(view_.names.size());
     for (const Step& step : view_.steps) {
       for (const StepOperand& definition : view_.definitions(step)) {
         if (definition.in_memory) continue;
@@ -125,13 +133,15 @@ class ColouringRound {
   // members of one set may be live at once. That gives their node an edge to itself, which the colourer ignores.
 
   void add_edges_of_block(uint32_t block) {
-    liveness_.for_each_live_in(block, [&](Name name) { live_.insert(name); });
+    liveness_.for_each_live_in(block, [&](Name name) { begin_life(name); });
     // The phis are written together, so even a dead one interferes with all the others.
     view_.for_each_phi(block, [&](const Step& phi) { define(view_.definitions(phi)[0]); });
     view_.for_each_phi(block, [&](const Step& phi) { end_dead_definitions(phi); });
     for (const Step& step : view_.steps_of(block))
       if (step.kind != Step::Kind::Phi) add_edges_of_step(step);
     live_.clear();
+    for (Node node : live_nodes_) presences_[index(node)].live_members = 0;
+    live_nodes_.clear();
   }
 
   void add_edges_of_step(const Step& step) {
@@ -140,7 +150,7 @@ class ColouringRound {
     for (const StepOperand& use : view_.uses(step)) {
       if (!use.last) continue;
       // A use that vacates its register has been ended by add_early_edges().
-      if (live_.contains(use.name)) live_.erase(use.name);
+      if (live_.contains(use.name)) end_life(use.name);
       if (use.is_reused() && !definitions.empty()) prefer(definitions[0].name, use.name, 0);
     }
     for (const StepOperand& definition : definitions)
@@ -152,7 +162,7 @@ class ColouringRound {
   /// that die there, except those that are only copied into place.
   void add_early_edges(const Step& step) {
     for (const StepOperand& use : view_.uses(step))
-      if (view_.vacates(step, use)) live_.erase(use.name);
+      if (view_.vacates(step, use)) end_life(use.name);
     for (const StepOperand& definition : view_.definitions(step))
       if (definition.is_early()) define(definition);
     for (const StepOperand& use : view_.uses(step))
@@ -171,15 +181,30 @@ class ColouringRound {
 
   void define(const StepOperand& definition) {
     if (definition.in_memory) return;
-    live_nodes_.resize(live_.size());
-    std::transform(live_.begin(), live_.end(), live_nodes_.begin(), [&](Name name) { return node_of_[name]; });
     graph_.add_edges(node_of_[definition.name], live_nodes_);
-    live_.insert(definition.name);
+    begin_life(definition.name);
+  }
+
+  void begin_life(Name name) {
+    live_.insert(name);
+    Presence& presence = presences_[index(node_of_[name])];
+    if (presence.live_members++ != 0) return;
+    presence.place = static_cast<uint32_t>(live_nodes_.size());
+    live_nodes_.push_back(node_of_[name]);
+  }
+
+  void end_life(Name name) {
+    live_.erase(name);
+    Presence& presence = presences_[index(node_of_[name])];
+    if (--presence.live_members != 0) return;
+    presences_[index(live_nodes_.back())].place = presence.place;
+    live_nodes_[presence.place] = live_nodes_.back();
+    live_nodes_.pop_back();
   }
 
   void end_dead_definitions(const Step& step) {
     for (const StepOperand& definition : view_.definitions(step))
-      if (!definition.in_memory && definition.last) live_.erase(definition.name);
+      if (!definition.in_memory && definition.last) end_life(definition.name);
   }
 
   const BankView& view_;
@@ -195,7 +220,8 @@ class ColouringRound {
   Table<Name, float> moves_saved_;  ///< By the merges within each leader's set, weighted by frequency.
 
   NameSet live_;
-  std::vector<Node> live_nodes_;
+  std::vector<Node> live_nodes_;     ///< Those with a live member, each once.
+  std::vector<Presence> presences_;  ///< Of each node that is a merge set.
 };
 
 }  // namespace

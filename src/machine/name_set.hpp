@@ -1,6 +1,7 @@
 // The allocator's handle for what it gives registers to, and sets of those.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -14,7 +15,10 @@ using Name = Handle<struct NameTag>;
 /// Inserts, erases and tests in constant time. Members are in the order of their insertion until one is erased.
 class NameSet {
  public:
-  explicit NameSet(size_t name_count) : index_(name_count, kNone) {}
+  explicit NameSet(size_t name_count) : index_(name_count, kNone) {
+    constexpr size_t kUsualSize = 64;
+    members_.reserve(std::min(name_count, kUsualSize));
+  }
 
   bool contains(Name name) const { return index_[name] != kNone; }
   bool empty() const { return members_.empty(); }

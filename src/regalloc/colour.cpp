@@ -17,8 +17,12 @@
 //     when it was removed, so only one that was removed in hope can fail.
 //  3. If any failed, the best node to spill is named.
 //
+// Most graphs have room to spare, and need none of that. So the nodes first choose in their own order, which takes each
+// edge once, from the end that it was given for. Only if one of them fails are the edges indexed and the steps taken.
+//
 // O(edges + nodes log nodes).
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <limits>
 #include <queue>
@@ -35,7 +39,9 @@ class Colourer {
       : graph_(graph), set_(*graph.registers_), node_count_(static_cast<uint32_t>(graph.nodes_.size())) {}
 
   Colouring run() {
-    index_graph();
+    index_nodes();
+    if (colour_in_order()) return std::move(result_);
+    index_edges();
     remove_repeats_and_sum_pressures();
     simplify();
     select();
@@ -60,13 +66,16 @@ class Colourer {
 
   // Setting up.
 
-  void index_graph() {
+  void index_edges() {
     adjacency_ = Adjacency(node_count_, [&](auto add) {
       graph_.for_each_edge([&](Node a, Node b) {
         add(index(a), index(b));
         add(index(b), index(a));
       });
     });
+  }
+
+  void index_nodes() {
     preferences_ = Adjacency(node_count_, [&](auto add) {
       for (uint32_t i = 0; i < graph_.preferences_.size(); ++i) {
         add(index(graph_.preferences_[i].a), i);
@@ -100,6 +109,77 @@ class Colourer {
       states_[node].degree = degree;
       states_[node].pressure = pressure;
     }
+  }
+
+  // Colouring in order.
+
+  /// A file of more registers than this goes straight to simplify and select.
+  using RegisterMask = std::array<uint64_t, 4>;
+
+  /// What is known of a node while the nodes choose in order.
+  struct Masks {
+    RegisterMask taken = {};    ///< The registers that it keeps its neighbours out of. None until it has chosen.
+    RegisterMask blocked = {};  ///< By the nodes that have chosen, and whose edges lead to it.
+  };
+
+  static void add_mask(RegisterMask& to, const RegisterMask& more) {
+    for (size_t word = 0; word < to.size(); ++word) to[word] |= more[word];
+  }
+
+  /// Lists, for each node, the edges that were given from it: a single edge by its index, and a fan by its index after
+  /// all those.
+  Adjacency index_given_edges() const {
+    const auto single_count = static_cast<uint32_t>(graph_.edges_.size());
+    return Adjacency(node_count_, [&](auto add) {
+      for (uint32_t i = 0; i < single_count; ++i) add(index(graph_.edges_[i].a), i);
+      for (uint32_t i = 0; i < graph_.fans_.size(); ++i) add(index(graph_.fans_[i].node), single_count + i);
+    });
+  }
+
+  std::span<const Node> far_ends(uint32_t given) const {
+    if (given < graph_.edges_.size()) return {&graph_.edges_[given].b, 1};
+    const size_t fan = given - graph_.edges_.size();
+    const size_t first = fan == 0 ? 0 : graph_.fans_[fan - 1].end;
+    return std::span(graph_.fan_others_).subspan(first, graph_.fans_[fan].end - first);
+  }
+
+  /// If it fails, only the precoloured nodes have registers afterwards.
+  bool colour_in_order() {
+    const size_t word_count = (size_t{set_.count()} + 63) / 64;
+    if (word_count > RegisterMask().size()) return false;
+    const Adjacency given = index_given_edges();
+    std::vector<Masks> masks(node_count_);
+    const auto take = [&](uint32_t node, bool has_later_neighbours) {
+      set_.block(masks[node].taken, register_of(node), class_of(node).size);
+      if (!has_later_neighbours) return;
+      const RegisterMask taken = masks[node].taken;
+      for (uint32_t edges : given[node])
+        for (Node other : far_ends(edges)) add_mask(masks[index(other)].blocked, taken);
+    };
+    for (uint32_t node = 0; node < node_count_; ++node)
+      if (states_[node].is_settled) take(node, true);
+
+    for (uint32_t node = 0; node < node_count_; ++node) {
+      if (states_[node].is_settled) continue;
+      RegisterMask blocked = masks[node].blocked;
+      uint32_t latest = node;
+      for (uint32_t edges : given[node]) {
+        for (Node other : far_ends(edges)) {
+          add_mask(blocked, masks[index(other)].taken);
+          latest = std::max(latest, index(other));
+        }
+      }
+      available_.assign(blocked.begin(), blocked.begin() + static_cast<ptrdiff_t>(word_count));
+      RegisterSet::keep_unblocked_members(available_, class_of(node));
+      result_.registers[node] = choose_register(node);
+      if (register_of(node) == kNoRegister) {
+        for (uint32_t earlier = 0; earlier < node; ++earlier)
+          result_.registers[earlier] = graph_.nodes_[earlier].precolour;
+        return false;
+      }
+      take(node, latest > node);
+    }
+    return true;
   }
 
   // Simplify.

@@ -58,9 +58,9 @@ Types::Facts& Types::measure(ir::Type type) {
   return facts_[type];
 }
 
-std::span<const Format> Types::formats(ir::Type type) {
+std::span<const Format> Types::list_formats(ir::Type type) {
   const Facts& known = measure(type);
-  if (!known.formats.empty() || known.size.scalars == 0) return known.formats;
+  if (known.size.scalars == 0) return {};
   if (known.size.scalars > limits::kScalarsInRegisters)
     fail("a value has more than the limit of {} components", limits::kScalarsInRegisters);
 

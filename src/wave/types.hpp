@@ -29,7 +29,10 @@ class Types {
 
   TypeSize size_of(ir::Type type) { return measure(type).size; }
   /// The format of each scalar. A pointer is a 64-bit integer, and an image or a sampler is a word.
-  std::span<const Format> formats(ir::Type type);
+  std::span<const Format> formats(ir::Type type) {
+    const bool is_known = type.index() < facts_.size() && !facts_[type].formats.empty();
+    return is_known ? facts_[type].formats : list_formats(type);
+  }
   /// The format of the first scalar.
   Format format_of(ir::Type type) { return formats(type).front(); }
   /// The type that holds a scalar of this format in wave code.
@@ -43,6 +46,7 @@ class Types {
   };
 
   Facts& measure(ir::Type type);
+  std::span<const Format> list_formats(ir::Type type);
 
   ir::Module& module_;
   Scalars& scalars_;
