@@ -30,7 +30,12 @@ Scalar divide(Scalar n, Scalar divisor) {
   const auto log = static_cast<uint32_t>(std::bit_width(d));
   const auto reciprocal = [&](uint32_t precision) { return uint32_t((uint64_t{1} << (precision + log)) / d + 1); };
   if (n.upper_bound() < 1U << 15) return n * reciprocal(15) >> (15 + log);
-  if (n.upper_bound() <= INT32_MAX) return multiply_high(n, reciprocal(31)) >> (log - 1);
+  // A reciprocal that is rounded up will do if its excess, times the dividend, stays below the last place.
+  for (uint32_t shift = 0; shift < log; ++shift) {
+    const uint64_t scale = uint64_t{1} << (32 + shift), factor = scale / d + 1;
+    if ((factor * d - scale) * n.upper_bound() < scale) return multiply_high(n, static_cast<uint32_t>(factor)) >> shift;
+  }
+  if (const int zeros = std::countr_zero(d); zeros != 0) return divide(n >> zeros, divisor >> zeros);
   const Scalar part = multiply_high(n, static_cast<uint32_t>((((uint64_t{1} << log) - d) << 32) / d + 1));
   return (part + ((n - part) >> 1)) >> (log - 1);
 }

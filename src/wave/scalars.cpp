@@ -91,6 +91,8 @@ Scalar fma(Scalar a, Term b, Term c) { return a.scalars().emit(Op::Fma, a.type()
 
 Scalar select(Scalar condition, Scalar a, Term b) {
   const Scalar other = b.like(a);
+  // `a || b` arrives as `!a ? b : a`, in which the negation of a comparison has become another comparison.
+  if (is_bool(a) && !other.constant() && (~condition).value() == other.value()) return other | a;
   if (!a.is_double()) return a.scalars().emit(Op::Select, a.type(), {condition, a, other});
   return join(select(condition, low(a), low(other)), select(condition, high(a), high(other)));
 }

@@ -40,6 +40,33 @@ TEST(Selection, UniformValuesStayScalar) {
   EXPECT_FALSE(contains(code_of("for (uint j = 0; j < n; ++j) f[i] *= f[j];"), "exec"));
 }
 
+TEST(Selection, ScalarLoadsReadAStorageBufferUntilItMayHaveChanged) {
+  const auto loads_vectors = [](const std::string& statements) {
+    return bool(contains(code_of(statements), "\tbuffer_load"));
+  };
+  EXPECT_FALSE(loads_vectors("u[i] = u[n] + u[3];"));
+  EXPECT_TRUE(loads_vectors("f[i] = 1; u[i] = u[n];"));
+  EXPECT_TRUE(loads_vectors("for (uint j = 0; j < n; ++j) u[i] = u[j] + 1;"));
+  EXPECT_TRUE(loads_vectors("memoryBarrier(); u[i] = u[n];"));
+}
+
+TEST(Selection, ConditionsAsNumbersBecomeChoices) {
+  const std::string code = code_of("f[i] = mix(v[i].x, v[i].y, step(0, v[i].z) * (1 - step(1, v[i].w)));");
+  EXPECT_EQ(code.find("v_cndmask"), code.rfind("v_cndmask"));
+  for (const char* arithmetic : {"v_mul_f32", "v_sub_f32", "v_fma"}) EXPECT_FALSE(contains(code, arithmetic));
+}
+
+TEST(Selection, PartsOfWordsAreReadInPlace) {
+  EXPECT_TRUE(contains(code_of("u[i] = (u[i] >> 8 & 255) + (n >> 16);"), "v_add_nc_u32_sdwa"));
+  EXPECT_TRUE(contains(code_of("f[i] = bitfieldExtract(int(u[i]), 16, 8);"), "v_cvt_f32_i32_sdwa"));
+}
+
+TEST(Selection, AnEarlyReturnTakesAnInstructionForEachComparison) {
+  const std::string code = code_of("if (i >= n || i == 7) return; u[i] = 0;");
+  EXPECT_TRUE(contains(code, "v_cmpx"));
+  for (const char* juggling : {"v_cmp_", "s_or", "s_and"}) EXPECT_FALSE(contains(code, juggling)) << code;
+}
+
 TEST(Selection, NeighbouringAccessesMerge) {
   const std::string code = code_of("tile[i] = v[i]; barrier(); v[i] = tile[63 - i];");
   for (const char* wide : {"buffer_load_dwordx4", "ds_write_b128", "ds_read_b128", "buffer_store_dwordx4"})

@@ -9,7 +9,7 @@ namespace {
 using enum Mnemonic;
 using namespace modifier;
 
-constexpr Field kLiteral = sgpr(Field::kLiteral), kVcc = sgpr(Field::kVcc);
+constexpr Field kLiteral = sgpr(Field::kLiteral), kVcc = sgpr(Field::kVcc), kExec = sgpr(Field::kExec);
 
 Instruction with(uint32_t modifiers, Instruction instruction, uint16_t control = 0) {
   instruction.modifiers = static_cast<uint16_t>(modifiers);
@@ -46,6 +46,10 @@ TEST(Encoder, AgreesWithLlvm) {
   check({global_store_dwordx2, {}, {sgpr(2, 2), vgpr(0), vgpr(4, 2)}, 16}, "global_store_dwordx2 v0, v[4:5], s[2:3] offset:16", {0xdc748010, 0x00020400});
   check({scratch_load_dword, vgpr(1), {{}, {}}, 4}, "scratch_load_dword v1, off, off offset:4", {0xdc304004, 0x017f0000});
   check(with(kCompare, {image_sample, vgpr(0), {sgpr(8, 8), sgpr(4, 4), {}, vgpr(5), vgpr(1), vgpr(3)}, 1}, 1), "image_sample_c v0, [v5, v1, v3], s[8:15], s[4:7] dmask:0x1 dim:SQ_RSRC_IMG_2D", {0xf0a0010a, 0x00220005, 0x00000301});
+  check({v_cmp_lt_u32, kExec, {sgpr(1), vgpr(2)}}, "v_cmpx_lt_u32 s1, v2", {0x7da20401});
+  check({v_cmp_nlt_f32, kExec, {vgpr(2), sgpr(1)}}, "v_cmpx_nlt_f32_e64 v2, s1", {0xd41e007e, 0x00000302});
+  check(with(kSdwa, {v_add_nc_u32, vgpr(1), {sgpr(2), vgpr(3)}}, 0x0905), "v_add_nc_u32_sdwa v1, s2, sext(v3) dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:WORD_1 src1_sel:BYTE_1", {0x4a0206f9, 0x09850602});
+  check({s_clause, {}, {}, 2}, "s_clause 0x2", {0xbfa10002});
   check({v_interp_p2_f32, vgpr(2), {vgpr(1)}, 6}, "v_interp_p2_f32 v2, v1, attr1.z", {0xc8090601});
   check(with(kDone, {Mnemonic::exp, {}, {vgpr(1), vgpr(2), {}, {}}, 3}), "exp mrt3 v1, v2, off, off done vm", {0xf8001833, 0x00000201});
 }
@@ -67,7 +71,21 @@ std::string waits_in(Instructions instructions) {
 }
 
 TEST(Waits, LeaveYoungerLoadsInFlight) {
-  EXPECT_EQ(waits_in({load(0), load(1), load(2), use(1), use(0), use(2)}), "s_waitcnt vmcnt(1); s_waitcnt vmcnt(0); ");
+  Instructions instructions = {load(0), load(1), load(2), use(1), use(0), use(2)};
+  instructions.insert(instructions.end() - 1, 10, use(0));
+  EXPECT_EQ(waits_in(instructions), "s_waitcnt vmcnt(1); s_waitcnt vmcnt(0); ");
+}
+
+TEST(Waits, ThatAreCloseBecomeOneUnlessALoadLiesBetween) {
+  EXPECT_EQ(waits_in({load(0), load(1), load(2), use(0), use(1)}), "s_waitcnt vmcnt(1); ");
+  EXPECT_EQ(waits_in({load(0), use(0), load(1), use(1)}), "s_waitcnt vmcnt(0); s_waitcnt vmcnt(0); ");
+}
+
+TEST(Waits, AStoreCannotOvertakeAScalarLoadOfTheSameKindOfMemory) {
+  const Instruction scalar(s_buffer_load_dword, sgpr(4), {sgpr(0, 4), {}});
+  const Instruction store(buffer_store_dword, {}, {sgpr(0, 4), {}, vgpr(0)});
+  EXPECT_EQ(waits_in({scalar, store}), "");
+  EXPECT_EQ(waits_in({with(0, scalar, kReadsVariables), store}), "s_waitcnt lgkmcnt(0); ");
 }
 
 TEST(Waits, CountOnlyWhatEveryPathIssues) {
@@ -84,6 +102,48 @@ TEST(Waits, AScalarLoadLeavesOnlyZeroSafe) {
 TEST(Waits, ALoadDoesNotCrossABackEdge) {
   EXPECT_EQ(waits_in({{label, {}, {}, 1}, use(0), load(0), {s_branch, {}, {}, 1}}),
             "s_waitcnt vmcnt(0); s_branch .L1; ");
+}
+
+TEST(Clauses, HoldRunsOfLoadsFromOneBuffer) {
+  const Instruction other(buffer_load_dword, vgpr(7), {sgpr(4, 4), {}});
+  Instructions instructions = {load(0), load(1), other, load(2), load(3), load(4), use(0)};
+  form_clauses(instructions);
+  ASSERT_EQ(instructions.size(), 8U);
+  EXPECT_EQ(to_string(instructions[3]), "s_clause 0x2");
+}
+
+std::string fused(Instructions instructions) {
+  instructions.push_back({s_endpgm});
+  fuse_tests(instructions, 32);
+  std::string text;
+  for (const Instruction& instruction : instructions) text += to_string(instruction) + "; ";
+  return text;
+}
+
+TEST(Fusion, ComparisonsNarrowExecThemselves) {
+  EXPECT_EQ(fused({{v_cmp_lt_f32, sgpr(0), {vgpr(0), vgpr(1)}},
+                   {v_cmp_eq_u32, sgpr(1), {vgpr(2), vgpr(3)}},
+                   {s_or_b32, sgpr(0), {sgpr(0), sgpr(1)}},
+                   {s_andn1_saveexec_b32, sgpr(0), {sgpr(0)}},
+                   use(0),
+                   {s_mov_b32, kExec, {sgpr(0)}},
+                   {v_cmp_lt_i32, sgpr(1), {vgpr(2), vgpr(3)}},
+                   {s_and_saveexec_b32, sgpr(0), {sgpr(1)}},
+                   use(1),
+                   {s_mov_b32, kExec, {sgpr(0)}},
+                   use(2)}),
+            "s_mov_b32 s0, exec_lo; v_cmpx_nlt_f32 v0, v1; v_cmpx_ne_u32 v2, v3; v_mov_b32 v9, v0; "
+            "s_mov_b32 exec_lo, s0; v_cmpx_lt_i32 v2, v3; v_mov_b32 v9, v1; "
+            "s_mov_b32 exec_lo, s0; v_mov_b32 v9, v2; s_endpgm; ");
+}
+
+TEST(Fusion, KeepsAMaskThatTheNextTripReads) {
+  const std::string text = fused({{label, {}, {}, 1},
+                                  {v_cndmask_b32, vgpr(0), {vgpr(0), vgpr(1), sgpr(0)}},
+                                  {v_cmp_lt_u32, sgpr(0), {vgpr(0), vgpr(2)}},
+                                  {s_and_b32, kExec, {kExec, sgpr(0)}},
+                                  {s_cbranch_execnz, {}, {}, 1}});
+  EXPECT_NE(text.find("v_cmp_lt_u32_e64 s0"), std::string::npos) << text;
 }
 
 TEST(Branches, OneThatDoesNotReachJumpsThroughVcc) {

@@ -83,6 +83,56 @@ TEST(Scans, CountTheActiveLanesOnly) {
   expect_scans("bool", "And", "a && b");
 }
 
+TEST(Integers, QuotientsAndRemaindersAreExact) {
+  // The estimates fall furthest short for large dividends and small divisors.
+  expect_checks_to_hold(R"(layout(local_size_x = 64) in;
+    bool splits(uint a, uint b, uint quotient, uint remainder) {
+      return remainder < b && uint64_t(quotient) * b + remainder == a;
+    }
+    #define BY_CONSTANT(b) CHECK(splits(a, b, a / b, a % b) && splits(a >> 3, b, (a >> 3) / b, (a >> 3) % b))
+    void main() {
+      uint x = u[gl_LocalInvocationIndex];
+      for (uint k = 1; k < u[40]; ++k) {
+        uint a = ~(x * k), b = (x + 1u) << k % 26u | k, alike = ~u[k], divisor = u[k] * k;
+        CHECK(splits(a, b, a / b, (a + u[0]) % b));
+        CHECK(splits(alike, divisor, alike / divisor, (alike + u[0]) % divisor));
+        BY_CONSTANT(3u), BY_CONSTANT(7u), BY_CONSTANT(56u), BY_CONSTANT(641u), BY_CONSTANT(0x80000001u);
+      }
+    })");
+}
+
+TEST(Integers, PartsOfWordsKeepTheirSigns) {
+  expect_checks_to_hold(R"(layout(local_size_x = 64) in;
+    layout(binding = 1) buffer Bytes { int8_t bytes[]; };
+    layout(binding = 1) buffer Shorts { int16_t shorts[]; };
+    void main() {
+      uint i = gl_LocalInvocationIndex, w = u[i + 100u] * 0x01020301u;
+      int low = int(i + 100u) - (i >= 28u ? 256 : 0);
+      CHECK(int(bytes[4u * i + 400u]) == low && int(shorts[2u * i + 200u]) == int(i + 100u));
+      CHECK(float(int(w << 24) >> 24) == float(low));
+      CHECK((w >> 16) + (w >> 8 & 255u) == w / u[256] / u[256] + w / u[256] % u[256]);
+      CHECK((int(w) >> 24) - int(i) == (int(w) >> u[24]) - int(i));
+      CHECK((int(w) >> 27 & 63) == (int(w) >> u[27] & 63) && (w & 0xff0u) >> 5 == (w & 0xff0u) >> u[5]);
+      CHECK(clamp(low, -100, 110) == clamp(low, -int(u[100]), int(u[110])));
+    })");
+}
+
+TEST(Floats, ShortFormsMeetTheEnds) {
+  expect_checks_to_hold(R"(layout(local_size_x = 64) in;
+    void main() {
+      uint i = u[gl_LocalInvocationIndex];
+      float x = float(i) - 32, least = uintBitsToFloat(u[1]), nan = uintBitsToFloat(0x7fc00000u + i);
+      CHECK(sign(x) == (i > 32u ? 1 : i < 32u ? -1 : 0) && sign(-x) == -sign(x));
+      CHECK(sign(least) == 1 && sign(-least) == -1 && sign(nan) == 0);
+      CHECK(int(floor(x / 4)) == (int(i) - 32) >> 2);
+      CHECK(mix(x * 3, x - 1, float(i % 2u) - float(u[0])) == (i % 2u == 0u ? x * 3 : x - 1));
+      CHECK(mix(0.1, 1e9, float(i % 2u)) == (i % 2u == 0u ? 0.1 : 1e9));
+      CHECK(x * (step(0, x) * (1 - step(9, x))) == (i >= 32u && i < 41u ? x : 0));
+      float16_t h = float16_t(x), g = float16_t(u[5]);
+      CHECK(float(max(-h, g)) == max(-x, 5) && float(min(h, g)) == min(x, 5));
+    })");
+}
+
 TEST(Indices, MayHaveTermsThatWrapAround) {
   for (const char* storage : {"", "shared"}) {
     for (const int length : {3, 40}) {

@@ -16,11 +16,15 @@ namespace {
 constexpr machine::Bank kBanks[] = {{"sgpr", kSgprs}, {"vgpr", kVgprs, true}};
 /// Invariants are hoisted after lowering, when their addresses show. Each loop may hold this many.
 constexpr uint32_t kHoistedWords = 12;
+/// An If with no more operations than this becomes selects.
+constexpr uint32_t kSelectSize = 16;
+/// Scheduling leaves this part of the VGPRs unused. Tuples do not pack perfectly, and making room for one takes moves.
+constexpr uint32_t kSlackDivisor = 5;
 
 std::string_view opcode_name(machine::Opcode opcode) {
-  static constexpr std::string_view kMacros[] = {"start", "select",      "branch", "branch_if_lanes",
-                                                 "jump",  "interpolate", "scan",   "shuffle",
-                                                 "fence", "barrier",     "export"};
+  static constexpr std::string_view kMacros[] = {"start",           "select", "add_carry",   "branch",
+                                                 "branch_if_lanes", "jump",   "interpolate", "scan",
+                                                 "shuffle",         "fence",  "barrier",     "export"};
   const Mnemonic mnemonic = mnemonic_of({opcode});
   return mnemonic != Mnemonic::none ? info(mnemonic).name
                                     : kMacros[static_cast<size_t>(opcode) - static_cast<size_t>(Macro::Start)];
@@ -48,7 +52,7 @@ passes::CostModel cost_model() {
   return {.flat = true,
           .unroll_size = 120,
           .unroll_indexing_size = 1024,
-          .select_size = 12,
+          .select_size = kSelectSize,
           .unmerged_array_words = kMaxWordsOfVariable};
 }
 
@@ -62,6 +66,9 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
   runner.run(kLower, [&] { kernel.shader = lower(module, options.wave_size); });
   Shader& shader = kernel.shader;
   ir::Code& code = module.functions.front().code;
+  // Arms that read only uniform buffers can run needlessly, now that it is known which buffer, and its range is
+  // checked.
+  if (optimizes) runner.run(passes::kControl, code, {.flat = true, .select_size = kSelectSize, .nested_exits = 0});
   if (optimizes && code.contains(ir::Op::Loop)) {
     runner.run(passes::kDeadCode, code, pass_options.costs);
     runner.run(passes::kHoist, code, {.flat = true, .hoisted_components = kHoistedWords});
@@ -74,7 +81,8 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
   MachineCode machine_code = runner.make(kSelect, [&] { return select_instructions(module, shader, merges_accesses); });
   const Occupancy occupancy(shader, options.max_vgprs);
   const auto budget = [&](uint32_t needed) {
-    return occupancy.budget(needed + 1) - 1 - (machine_code.has_scans ? kScanVgprs : 0);
+    const uint32_t most = occupancy.budget(needed + 1);
+    return most - std::max(most / kSlackDivisor, 1U) - (machine_code.has_scans ? kScanVgprs : 0);
   };
   if (optimizes) runner.run(kSchedule, [&] { schedule(machine_code.function, budget); });
   machine::AllocationOptions allocation = options.allocation;
@@ -87,8 +95,10 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
     fail("the shader does not fit in {} VGPRs: it needs {}", occupancy.limit(), expansion.vgprs);
   kernel.instructions = std::move(expansion.instructions);
   runner.run(kTidy, [&] { tidy(kernel.instructions); });
+  runner.run(kFuseTests, [&] { fuse_tests(kernel.instructions, options.wave_size); });
   runner.run(kEmit, [&] {
     insert_waits(kernel.instructions, shader);
+    if (runner.is_enabled(kClauses)) form_clauses(kernel.instructions);
     kernel.code = assemble(kernel.instructions);
     kernel.offsets_after_fences = offsets_after_fences(machine_code.function, kernel.instructions);
   });

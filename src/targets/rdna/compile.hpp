@@ -13,11 +13,13 @@ inline constexpr passes::Step kLowerPrinting = passes::required("lower-printing"
 inline constexpr passes::Step kLower = passes::required("lower"), kShareNegations = {"share-negations"},
                               kSelect = passes::required("select"), kSchedule = passes::rewriting("schedule"),
                               kAllocate = passes::required("allocate"), kExpand = passes::required("expand"),
-                              kTidy = passes::rewriting("tidy"), kEmit = passes::required("emit");
-/// This is a part of selection, so it can be switched off but is not timed or printed after by itself.
-inline constexpr passes::Step kMergeAccesses = passes::rewriting("merge-accesses");
-inline constexpr passes::Step kSteps[] = {kLowerPrinting, kLower,    kShareNegations, kMergeAccesses, kSelect,
-                                          kSchedule,      kAllocate, kExpand,         kTidy,          kEmit};
+                              kTidy = passes::rewriting("tidy"), kFuseTests = passes::rewriting("fuse-tests"),
+                              kEmit = passes::required("emit");
+/// These are parts of other steps, so they can be switched off but are not timed or printed after by themselves.
+inline constexpr passes::Step kMergeAccesses = passes::rewriting("merge-accesses"),
+                              kClauses = passes::rewriting("clauses");
+inline constexpr passes::Step kSteps[] = {kLowerPrinting, kLower,  kShareNegations, kMergeAccesses, kSelect,  kSchedule,
+                                          kAllocate,      kExpand, kTidy,           kFuseTests,     kClauses, kEmit};
 
 struct Options {
   uint32_t wave_size = 32;

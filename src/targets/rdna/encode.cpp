@@ -6,7 +6,7 @@ namespace {
 
 using Words = std::vector<uint32_t>;
 
-constexpr uint32_t kDppSource = 250, kFlatSource = 2;
+constexpr uint32_t kSdwaSource = 249, kDppSource = 250, kFlatSource = 2, kCmpToCmpx = 0x10;
 
 uint32_t code(Field field) { return field ? field.code : 0; }
 /// For a field of eight bits that holds one kind of register.
@@ -28,14 +28,22 @@ uint32_t scalar(const Instruction& in, uint32_t number) {
   }
 }
 
+uint32_t sdwa_word(const Instruction& in) {
+  uint32_t word = uint32_t{in.control} << 16 | sdwa::kWhole << 8 | byte(in.sources[0]);
+  for (uint32_t i = 0; i < in.source_count; ++i) word |= uint32_t{!in.sources[i].is_vgpr()} << (23 + 8 * i);
+  return word;
+}
+
 void short_vector(const Instruction& in, uint32_t number, Words& words) {
-  const bool is_dpp = flag(in, modifier::kDpp);
-  const uint32_t first = is_dpp ? kDppSource : code(in.sources[0]), result = byte(in.results[0]) << 17;
+  const bool is_dpp = flag(in, modifier::kDpp), is_sdwa = flag(in, modifier::kSdwa);
+  const uint32_t first = is_dpp ? kDppSource : is_sdwa ? kSdwaSource : code(in.sources[0]);
+  const uint32_t result = byte(in.results[0]) << 17;
   const uint32_t second = byte(in.sources[in.mnemonic == Mnemonic::v_fmamk_f32 ? 2 : 1]) << 9;
   if (in.format() == Format::Vop1) words.push_back(0x7e000000 | result | number << 9 | first);
   if (in.format() == Format::Vop2) words.push_back(number << 25 | result | second | first);
   if (in.format() == Format::Vopc) words.push_back(0x7c000000 | number << 17 | second | first);
   if (is_dpp) words.push_back(0xff000000 | uint32_t{in.control} << 8 | byte(in.sources[0]));
+  if (is_sdwa) words.push_back(sdwa_word(in));
 }
 
 void long_vector(const Instruction& in, uint32_t number, Words& words) {
@@ -103,7 +111,7 @@ void export_components(const Instruction& in, Words& words) {
 }  // namespace
 
 void encode(const Instruction& in, Words& words) {
-  const uint32_t number = info(in.mnemonic).number;
+  const uint32_t number = info(in.mnemonic).number + (in.is_cmpx() ? kCmpToCmpx : 0);
   switch (in.format()) {
     case Format::Label: return;
     case Format::Sop1:

@@ -174,6 +174,10 @@ class Expander {
         add({s_cselect_b32 + (field(results[0]).size - 1U), field(results[0]), {field(uses[2]), field(uses[3])}})
             .literal = first;
         break;
+      case Macro::AddCarry:
+        test();
+        add({s_addc_u32, field(results[0]), {field(uses[2]), field(uses[3])}}).literal = first;
+        break;
       case Macro::Branch: test(); [[fallthrough]];
       case Macro::BranchIfLanes:
         add({uses.empty() ? s_cbranch_execnz : s_cbranch_scc1, {}, {}, first});

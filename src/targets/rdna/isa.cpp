@@ -27,6 +27,15 @@ std::optional<Field> inline_constant(uint64_t bits, uint32_t size) {
   return std::nullopt;
 }
 
+Mnemonic opposite_comparison(Mnemonic comparison) {
+  // The low bits of the number are a predicate: three for integers and four for floats. Its opposite has them flipped.
+  const uint32_t predicate_bits = comparison < Mnemonic::v_cmp_lt_f32 ? 0b111 : 0b1111;
+  const uint32_t number = info(comparison).number ^ predicate_bits;
+  Mnemonic opposite = Mnemonic::v_cmp_eq_u32;
+  while (info(opposite).number != number) opposite = opposite + 1;
+  return opposite;
+}
+
 bool Instruction::has_literal() const {
   return std::ranges::any_of(used(), [](Field source) { return source.code == Field::kLiteral; });
 }
@@ -41,12 +50,13 @@ bool Instruction::writes(Field registers) const {
 
 bool Instruction::is_promoted() const {
   const Format base = format();
-  if (base < Format::Vop1 || base > Format::Vopc || (modifiers & modifier::kDpp)) return false;
+  if (base < Format::Vop1 || base > Format::Vopc || (modifiers & (modifier::kDpp | modifier::kSdwa))) return false;
   if (mnemonic == Mnemonic::v_fmamk_f32 || mnemonic == Mnemonic::v_fmaak_f32) return false;
   if (modifiers != 0) return true;
   if (base == Format::Vop1) return false;
   const auto is_other_mask = [](Field mask) { return mask && mask.code != Field::kVcc; };
-  return !sources[1].is_vgpr() || is_other_mask(results[base == Format::Vopc ? 0 : 1]) || is_other_mask(sources[2]);
+  return !sources[1].is_vgpr() || (!is_cmpx() && is_other_mask(results[base == Format::Vopc ? 0 : 1])) ||
+         is_other_mask(sources[2]);
 }
 
 }  // namespace tepui::rdna

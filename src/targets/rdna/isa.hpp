@@ -51,6 +51,16 @@ inline Mnemonic opposite_branch(Mnemonic conditional) {
   const auto index = static_cast<uint32_t>(conditional) - static_cast<uint32_t>(Mnemonic::s_cbranch_scc0);
   return Mnemonic::s_cbranch_scc0 + (index ^ 1);
 }
+/// Gives the vector comparison that holds exactly where this one fails.
+Mnemonic opposite_comparison(Mnemonic comparison);
+inline bool is_saveexec(Mnemonic mnemonic) {
+  return mnemonic >= Mnemonic::s_and_saveexec_b32 && mnemonic <= Mnemonic::s_or_saveexec_b64;
+}
+inline bool reads_scc(Mnemonic mnemonic) {
+  return mnemonic == Mnemonic::s_cselect_b32 || mnemonic == Mnemonic::s_cselect_b64 ||
+         mnemonic == Mnemonic::s_addc_u32 || mnemonic == Mnemonic::s_cbranch_scc0 ||
+         mnemonic == Mnemonic::s_cbranch_scc1;
+}
 inline bool is_mixed(Mnemonic mnemonic) {
   return mnemonic == Mnemonic::v_fma_mix_f32 || mnemonic == Mnemonic::v_fma_mixlo_f16;
 }
@@ -89,7 +99,8 @@ namespace modifier {
 // Vector ALU. In the mixed-precision forms, kHalf marks a source as a half, and kHigh takes it from bits 31:16. In the
 // packed ones, kHigh picks the half for the low result, and kHalf for the high one.
 inline constexpr uint16_t kNegate = 1, kAbsolute = 1 << 3, kHigh = 1 << 6, kHalf = 1 << 9, kClamp = 1 << 12;
-inline constexpr uint16_t kDpp = 1 << 13;  ///< `control` is the pattern; lanes with no source are not written.
+inline constexpr uint16_t kDpp = 1 << 13;   ///< `control` is the pattern; lanes with no source are not written.
+inline constexpr uint16_t kSdwa = 1 << 14;  ///< `control` has a selector for each source. There is no other modifier.
 // Memory.
 inline constexpr uint16_t kGlc = 1, kDlc = 2, kIndexed = 4;
 // Samples: a Sampling, and these. They add up to the distance of the opcode from the plain one.
@@ -105,8 +116,13 @@ namespace dpp {
 constexpr uint16_t quad(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
   return static_cast<uint16_t>(a | b << 2 | c << 4 | d << 6);
 }
-inline constexpr uint16_t kRowShiftRight = 0x110, kRowXor = 0x160;
+inline constexpr uint16_t kOwnLane = quad(0, 1, 2, 3), kRowShiftRight = 0x110, kRowXor = 0x160;
 }  // namespace dpp
+
+/// A selector says which part of a register is read, and whether its sign is extended.
+namespace sdwa {
+inline constexpr uint32_t kFirstByte = 0, kFirstHalf = 4, kWhole = 6, kExtendsSign = 8, kSelectorBits = 8;
+}  // namespace sdwa
 
 inline constexpr uint32_t kMaxScatteredAddresses = 5;
 inline constexpr uint32_t kDepthTarget = 8, kNullTarget = 9;
@@ -128,7 +144,7 @@ struct Origin {
 ///   Exp              four components                   `immediate` is the target
 ///
 /// Otherwise `immediate` is an offset or the 16 bits of Sopk and Sopp. An atomic's result is in its data's registers,
-/// but for Ds and Global. A second result is a carry.
+/// but for Ds and Global. A second result is a carry. A comparison whose result is EXEC is a v_cmpx.
 struct Instruction {
   Mnemonic mnemonic = Mnemonic::none;
   uint16_t modifiers = 0;
@@ -153,6 +169,7 @@ struct Instruction {
   bool writes(Field registers) const;
   /// Whether a Vop1, Vop2 or Vopc instruction needs the 64-bit encoding.
   bool is_promoted() const;
+  bool is_cmpx() const { return format() == Format::Vopc && results[0].code == Field::kExec; }
   friend bool operator==(const Instruction&, const Instruction&) = default;
 };
 

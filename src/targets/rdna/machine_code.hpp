@@ -25,6 +25,7 @@ inline constexpr size_t kLiteralWord = 0, kImmediateWord = 1, kControlWord = 2;
 enum class Macro : uint16_t {
   Start = static_cast<uint16_t>(machine::Opcode::FirstTarget),  ///< Defines the registers that the hardware fills.
   Select,                                                       ///< test, two choices [, their literal]
+  AddCarry,                                                     ///< test, two terms [, their literal]
   Branch,                                                       ///< test [, block if it holds, block if not]
   BranchIfLanes,                                                ///< [, block if some lane is active, block if none is]
   Jump,                                                         ///< [, block, whether to make all lanes inactive]
@@ -58,8 +59,8 @@ inline Field field_of(const machine::Operand& operand) {
 
 /// Above the control word: the instruction does more than define values; it loads from memory that nothing writes.
 inline constexpr uint32_t kHasEffect = 1 << 30, kReadsConstants = 1 << 29;
-/// In the control word of a saveexec: nothing but the If's other arm reads the saved mask.
-inline constexpr uint16_t kOnlyOtherArmReads = 1;
+/// In the control word of a scalar load: the shader may go on to write what it reads.
+inline constexpr uint16_t kReadsVariables = 1;
 
 /// What selection makes, and the stages up to expansion work on.
 struct MachineCode {
@@ -84,7 +85,9 @@ struct Expansion {
 };
 Expansion expand(const MachineCode& machine_code, const Shader& shader, std::span<const machine::BankStatistics> banks);
 void tidy(Instructions& instructions);
+void fuse_tests(Instructions& instructions, uint32_t lanes);
 void insert_waits(Instructions& instructions, const Shader& shader);
+void form_clauses(Instructions& instructions);
 /// Rewrites the branches that do not reach, and gives the words.
 std::vector<uint32_t> assemble(Instructions& instructions);
 /// Gives the offsets, in bytes, of the final instructions that must find no vector or shared access in flight.
@@ -95,5 +98,7 @@ inline constexpr uint32_t kNoWait = 63;
 constexpr uint32_t wait_for(uint32_t vector, uint32_t local) {
   return (vector & 15) | 7 << 4 | local << 8 | vector >> 4 << 14;
 }
+constexpr uint32_t vector_count_of(uint32_t wait) { return (wait & 15) | wait >> 14 << 4; }
+constexpr uint32_t local_count_of(uint32_t wait) { return wait >> 8 & kNoWait; }
 
 }  // namespace tepui::rdna

@@ -1,6 +1,6 @@
 // Instructions to text that llvm-mc assembles to the same words.
 #include "support/format.hpp"
-#include "targets/rdna/isa.hpp"
+#include "targets/rdna/machine_code.hpp"
 
 namespace tepui::rdna {
 namespace {
@@ -72,17 +72,22 @@ class Printer {
     if (in_.mnemonic == s_setreg_b32) operand(format("hwreg({})", bits & 63));
     optional(in_.results[0]);
     optional(in_.sources[0]);
-    if (in_.mnemonic == s_waitcnt_vscnt || in_.mnemonic == s_movk_i32) operand(format("{:#x}", bits & 0xffff));
+    if (in_.mnemonic == s_waitcnt_vscnt || in_.mnemonic == s_movk_i32 || in_.mnemonic == s_clause)
+      operand(format("{:#x}", bits & 0xffff));
     if (in_.mnemonic != s_waitcnt) return;
-    const uint32_t vector = (bits & 15) | bits >> 14 << 4, local = bits >> 8 & 63;
+    const uint32_t vector = vector_count_of(bits), local = local_count_of(bits);
     option(vector != 63, format("vmcnt({})", vector));
     option(local != 63, format("lgkmcnt({})", local));
   }
 
   void arithmetic() {
     if (has(modifier::kDpp)) text_ += "_dpp";
+    if (has(modifier::kSdwa)) return with_subword_sources();
     if (in_.is_promoted()) text_ += "_e64";
-    for (const Field result : in_.results) optional(result);
+    if (in_.is_cmpx())
+      text_.insert(std::string_view("v_cmp").size(), "x");
+    else
+      for (const Field result : in_.results) optional(result);
     for (uint32_t i = 0; i < in_.source_count; ++i) {
       std::string source = text_of(in_, in_.sources[i]);
       if (has(modifier::kAbsolute << i)) source = format("|{}|", source);
@@ -105,6 +110,20 @@ class Printer {
                  ? format(" quad_perm:[{},{},{},{}]", pattern & 3, pattern >> 2 & 3, pattern >> 4 & 3, pattern >> 6)
                  : format(" {}:{}", pattern < dpp::kRowXor ? "row_shr" : "row_xmask", pattern & 15);
     text_ += " row_mask:0xf bank_mask:0xf";
+  }
+
+  void with_subword_sources() {
+    static constexpr const char* kParts[] = {"BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"};
+    text_ += "_sdwa";
+    operand(in_.results[0]);
+    std::string options = " dst_sel:DWORD dst_unused:UNUSED_PAD";
+    for (uint32_t i = 0; i < in_.source_count; ++i) {
+      const uint32_t selector = in_.control >> sdwa::kSelectorBits * i;
+      const std::string source = text_of(in_, in_.sources[i]);
+      operand(selector & sdwa::kExtendsSign ? format("sext({})", source) : source);
+      options += format(" src{}_sel:{}", i, kParts[selector % sdwa::kExtendsSign]);
+    }
+    text_ += options;
   }
 
   void interpolation() {

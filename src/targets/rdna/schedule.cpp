@@ -13,7 +13,7 @@ namespace {
 using machine::Operand;
 
 constexpr uint32_t kVectorHoist = 96, kSharedHoist = 32, kScalarHoist = 48, kMostFollowers = 6;
-constexpr uint32_t kScalarBudget = 80;
+constexpr uint32_t kScalarBudget = 64;
 
 class Scheduler {
  public:
@@ -124,6 +124,11 @@ class Scheduler {
     }
     // A barrier stays next to its fence, so that expansion can put the fence's invalidations after it.
     if (all_[to].opcode == opcode_of(Macro::Barrier)) ++to;
+    // Scalar loads that are in flight together share one wait.
+    const auto is_scalar_load_or_split = [&](uint32_t at) {
+      return all_[at].opcode == machine::Opcode::Split || format_of(all_[at]) == Format::Smem;
+    };
+    while (kind != Format::Smem && to < moved_.back() && is_scalar_load_or_split(to)) ++to;
     // The Split of the previous load stays with it, or its tuple would live on.
     while (to < moved_.back() && all_[to].opcode == machine::Opcode::Split) ++to;
     // Lowest first, each to the next free place.

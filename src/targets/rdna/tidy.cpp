@@ -1,5 +1,5 @@
 // Removes what the blocks that stayed empty have left behind: jumps to jumps and to the next instruction, writes to
-// EXEC that nothing sees, branches around less work than they cost, and repeated comparisons. A few linear walks.
+// EXEC that nothing sees, and branches around less work than they cost. A few linear walks.
 #include <algorithm>
 
 #include "targets/rdna/machine_code.hpp"
@@ -14,7 +14,6 @@ constexpr Field kExec = sgpr(Field::kExec, 2);
 constexpr size_t kShortSkip = 8;
 constexpr int kRounds = 3, kLongestThread = 16;
 
-bool is_saveexec(Mnemonic mnemonic) { return mnemonic >= s_and_saveexec_b32 && mnemonic <= s_or_saveexec_b64; }
 bool sets_only_exec(const Instruction& in) { return in.results[0].code == Field::kExec && is_scalar_alu(in.format()); }
 
 class Tidier {
@@ -23,16 +22,16 @@ class Tidier {
 
   void run() {
     for (int round = 0; round < kRounds; ++round) {
+      const bool has_branches = std::ranges::any_of(all_, is_branch, &Instruction::mnemonic);
       find_labels();
       thread_jumps();
       remove_unreachable();
       shorten_branches();
       remove_dead_exec_writes();
-      if (std::erase_if(all_, [](const Instruction& in) { return in.mnemonic == none; }) == 0 || positions_.empty())
-        break;
+      const bool has_changed = std::erase_if(all_, [](const Instruction& in) { return in.mnemonic == none; }) != 0;
+      if (!has_changed || !has_branches) break;
       positions_.clear();
     }
-    remove_repeated_tests();
   }
 
  private:
@@ -136,31 +135,9 @@ class Tidier {
     if (other_arm.mnemonic != opposite || !sets_only_exec(other_arm) || other_arm.sources[0] != save.results[0] ||
         other_arm.sources[1] != save.sources[0])
       return false;
-    const Origin origin = save.origin;
-    if (save.control == kOnlyOtherArmReads)
-      save = {opposite, other_arm.results[0], {other_arm.results[0], save.sources[0]}};
-    else
-      save.mnemonic = (is_negated ? s_and_saveexec_b32 : s_andn1_saveexec_b32) + is_wide;
-    save.origin = origin;
+    save.mnemonic = (is_negated ? s_and_saveexec_b32 : s_andn1_saveexec_b32) + is_wide;
     other_arm.mnemonic = none;
     return true;
-  }
-
-  void remove_repeated_tests() {
-    const Instruction* known = nullptr;  // What SCC holds.
-    for (Instruction& in : all_) {
-      const bool is_test =
-          in.format() == Format::Sopc || (in.format() == Format::Sop2 && in.results[0].code == Field::kVcc);
-      const bool keeps_scc = (!is_scalar_alu(in.format()) && in.mnemonic != label) || in.mnemonic == s_cselect_b32 ||
-                             in.mnemonic == s_cselect_b64 || in.mnemonic == s_mov_b32;
-      if (is_test && known && in == *known)
-        in.mnemonic = none;
-      else if (is_test)
-        known = &in;
-      else if (known && (!keeps_scc || known->reads(in.results[0]) || known->reads(in.results[1])))
-        known = nullptr;
-    }
-    std::erase_if(all_, [](const Instruction& in) { return in.mnemonic == none; });
   }
 
   Instructions& all_;

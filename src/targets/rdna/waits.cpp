@@ -17,6 +17,9 @@ namespace {
 
 using enum Mnemonic;
 
+/// Two waits become one if no more than this many instructions then wait for a load that they do not need.
+constexpr size_t kMostHeldBack = 6;
+
 /// Loads of one kind return in order, but for scalar ones.
 enum class Kind : uint8_t { Vector, Sample, Shared, Scalar };
 
@@ -25,6 +28,7 @@ struct Load {
   Kind kind;
   uint8_t younger = 0;  ///< Operations on its counter that certainly came later.
   uint32_t position = 0;
+  bool reads_variables = false;  ///< It is a scalar load, which a later store could overtake.
 
   bool is_local() const { return kind >= Kind::Shared; }
   bool is_like(const Load& other) const { return result == other.result && kind == other.kind; }
@@ -58,6 +62,7 @@ struct State {
         continue;
       }
       same->younger = std::min(same->younger, load.younger);
+      same->reads_variables |= load.reads_variables;
       same->position = std::max(same->position, load.position);
     }
     traffic.merge(other.traffic);
@@ -134,10 +139,26 @@ class WaitInserter {
     count = std::min<uint32_t>(count, load.kind == Kind::Scalar ? 0 : load.younger);
   }
 
+  /// Gives a wait just before here that can wait for more instead, since the counters that matter have not moved.
+  Instruction* nearby_wait() {
+    for (size_t distance = 1; distance <= std::min(kMostHeldBack + 1, out_.size()); ++distance) {
+      Instruction& in = out_[out_.size() - distance];
+      if (in.mnemonic == s_waitcnt) return &in;
+      const Format format = in.format();
+      const bool is_store = accesses_memory(in) && !in.results[0] && (format != Format::Ds || local_ == kNoWait);
+      if (!is_store && !is_vector_alu(format) && (!is_scalar_alu(format) || format == Format::Sopk)) break;
+    }
+    return nullptr;
+  }
+
   void flush() {
     if (vector_ == kNoWait && local_ == kNoWait) return;
     if (local_ != kNoWait && std::ranges::count(state_.loads, Kind::Scalar, &Load::kind) != 0) local_ = 0;
-    out_.push_back({s_waitcnt, {}, {}, wait_for(vector_, local_)});
+    if (Instruction* earlier = nearby_wait())
+      earlier->immediate = wait_for(std::min(vector_, vector_count_of(earlier->immediate)),
+                                    std::min(local_, local_count_of(earlier->immediate)));
+    else
+      out_.push_back({s_waitcnt, {}, {}, wait_for(vector_, local_)});
     std::erase_if(state_.loads, [&](const Load& load) { return load.younger >= (load.is_local() ? local_ : vector_); });
     state_.traffic.shared_accesses &= local_ != 0;
     state_.traffic.vector_loads &= vector_ != 0;
@@ -156,7 +177,7 @@ class WaitInserter {
 
   void visit(const Instruction& in) {
     if (in.mnemonic == s_waitcnt) {
-      if (state_.traffic.shared_accesses) local_ = 0;
+      if (state_.traffic.shared_accesses || std::ranges::any_of(state_.loads, &Load::reads_variables)) local_ = 0;
       if (state_.traffic.vector_loads && in.immediate == wait_for(0, 0)) vector_ = 0;
       return;
     }
@@ -168,7 +189,8 @@ class WaitInserter {
       const bool lands_later = is_access && !load.is_local() && kind_of(in) == load.kind;
       const bool conflicts = in.reads(load.result) || (in.writes(load.result) && !lands_later);
       const bool is_in_repeated_loop = target && target->position < position_ && load.position > target->position;
-      if (conflicts || is_in_repeated_loop) require(load);
+      if (conflicts || is_in_repeated_loop || (load.reads_variables && traffic_of(in).unpublished_writes))
+        require(load);
     }
     flush();
     out_.push_back(in);
@@ -179,7 +201,8 @@ class WaitInserter {
   }
 
   void issue(const Instruction& in) {
-    const Load added = {in.results[0], kind_of(in), 0, position_};
+    const Load added = {in.results[0], kind_of(in), 0, position_,
+                        in.format() == Format::Smem && in.control == kReadsVariables};
     state_.traffic.merge(traffic_of(in));
     if (!added.is_local() && !added.result) return;
     for (Load& load : state_.loads)

@@ -33,8 +33,8 @@ bool reads_quad(const ir::Inst& inst) {
 Scalar derivative_of_kind(Scalar x, const graphics::Derivative& kind) {
   if (!kind.along_y) return derivative(x, Axis::X, kind.is_fine);
   if (!kind.along_x) return derivative(x, Axis::Y, kind.is_fine);
-  const Scalar across = abs(derivative(x, Axis::X, kind.is_fine));
-  const Scalar down = abs(derivative(x, Axis::Y, kind.is_fine));
+  const Scalar across = derivative_magnitude(x, Axis::X, kind.is_fine);
+  const Scalar down = derivative_magnitude(x, Axis::Y, kind.is_fine);
   return across + down;
 }
 

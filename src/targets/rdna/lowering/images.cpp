@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graphics/image_forms.hpp"
+#include "graphics/texel_format.hpp"
 #include "targets/rdna/lowering/descriptors.hpp"
 #include "targets/rdna/lowering/memory.hpp"
 
@@ -30,6 +31,12 @@ Scalar packed_offset(Parts offset) {
   Scalar packed = offset[0] & kFieldMask;
   for (uint32_t axis = 1; axis < offset.size(); ++axis) packed = packed | (offset[axis] & kFieldMask) << 8 * axis;
   return packed;
+}
+
+/// The components beyond those of a declared format would be dropped.
+uint32_t stored_components(const ImageShape& shape) {
+  const std::optional<graphics::TexelFormat> format = graphics::texel_format_from_spirv(shape.format);
+  return format ? graphics::layout_of(*format).channels() : kTexelComponents;
 }
 
 bool is_zero(Scalar x) { return x.constant() == 0; }
@@ -287,7 +294,7 @@ void Images::write_texel(const ir::Inst& inst) {
   if (request.mnemonic == image_load_mip) fail("this target does not support writing to a level");
   const Parts texel = values_.operand(inst, 2);
   const ir::Shape shape = context_.module.shape(values_.type_of(inst.operand(2)));
-  const auto length = static_cast<uint32_t>(std::min<size_t>(texel.size(), kTexelComponents));
+  const auto length = static_cast<uint32_t>(std::min<size_t>(texel.size(), stored_components(shape_of_operand(inst))));
   for (const Scalar part : texel.slice(0, length))
     request.data.push_back(shape.kind == ir::Kind::Int ? resize(part, shape.bits, 32, shape.is_signed) : part);
   request.mnemonic = request.mnemonic == image_load ? image_store : buffer_store_format_x + (length - 1);

@@ -68,7 +68,14 @@ Scalar derivative(Scalar x, Axis axis, bool is_fine) {
     from = axis == Axis::X ? dpp::quad(0, 0, 2, 2) : dpp::quad(0, 1, 0, 1);
     to = axis == Axis::X ? dpp::quad(1, 1, 3, 3) : dpp::quad(2, 3, 2, 3);
   }
-  return intrinsic(x.scalars(), Op::TargetConvergent, Intrinsic::Difference, x.type(), {x}, {to, from});
+  return intrinsic(x.scalars(), Op::TargetValue, Intrinsic::Difference, x.type(), {x}, {to, from});
+}
+
+Scalar derivative_magnitude(Scalar x, Axis axis, bool is_fine) {
+  if (!is_fine || x.type() != x.scalars().float_type) return abs(derivative(x, axis, is_fine));
+  // The sign does not matter, so each lane can subtract its own value from its neighbour's.
+  const uint32_t neighbour = axis == Axis::X ? dpp::quad(1, 0, 3, 2) : dpp::quad(2, 3, 0, 1);
+  return abs(intrinsic(x.scalars(), Op::TargetValue, Intrinsic::Difference, x.type(), {x}, {neighbour, dpp::kOwnLane}));
 }
 
 std::optional<Pointer> FragmentInputs::declare(const ir::Inst& variable) {

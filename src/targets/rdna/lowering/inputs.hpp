@@ -25,6 +25,7 @@ std::vector<VaryingWord> words_of_varying(wave::Context& context, const ir::Inst
 enum class Axis : uint8_t { X, Y };
 /// A coarse derivative is the same in all four lanes of a quad.
 Scalar derivative(Scalar x, Axis axis, bool is_fine);
+Scalar derivative_magnitude(Scalar x, Axis axis, bool is_fine);
 
 class FragmentInputs {
  public:

@@ -111,6 +111,7 @@ class ShaderLowering final : public wave::Visitor {
   Parts instruction(ir::Value at) override {
     const ir::Inst& inst = context_.source[at];
     if (is(inst.op, ir::Trait::Elementwise)) {
+      if (const std::optional<Parts> remainder = lower_lone_remainder(context_, at)) return *remainder;
       const std::optional<Parts> packed = lower_packed_arithmetic(context_.values, inst);
       return packed ? *packed : common_.instruction(at);
     }

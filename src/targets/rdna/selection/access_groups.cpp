@@ -8,7 +8,7 @@ namespace {
 
 using wave::Space;
 
-constexpr size_t kMostOpenRuns = 12, kLongestRun = 32;
+constexpr size_t kMostOpenRuns = 12;
 /// Over how many instructions of wave code an access may move, holding its registers meanwhile.
 constexpr uint32_t kVectorReach = 64, kScalarReach = 160;
 /// These are in bytes.
@@ -38,7 +38,7 @@ void AccessGroups::find(ir::Range instructions) {
     const Op op = survey_[at].op;
     if (!is_access(op)) {
       if (is(op, ir::Trait::Effect))
-        close_runs([&](const Run& run) { return survey_[run.front()].op != Op::WaveLoadConstant; });
+        close_runs([&](const Run& run) { return survey_[run[0]].op != Op::WaveLoadConstant; });
     } else if (merges_) {
       add_to_run(at);
     } else {
@@ -60,7 +60,7 @@ void AccessGroups::close_runs(Predicate must_close) {
   for (Run& run : open_runs_) {
     if (!must_close(run)) continue;
     cut_into_groups(run);
-    run.clear();
+    run = {};
   }
   std::erase_if(open_runs_, [](const Run& run) { return run.empty(); });
 }
@@ -70,7 +70,7 @@ void AccessGroups::add_to_run(Value access) {
   const Run* evicted = open_runs_.size() > kMostOpenRuns ? &open_runs_.front() : nullptr;
   close_runs([&](const Run& run) {
     if (is_alike(run, inst)) return !has_room(run, access);
-    return &run == evicted || must_stay_in_order(survey_[run.front()], inst);
+    return &run == evicted || must_stay_in_order(survey_[run[0]], inst);
   });
   const auto alike = std::ranges::find_if(open_runs_, [&](const Run& run) { return is_alike(run, inst); });
   Run& run = alike != open_runs_.end() ? *alike : open_runs_.emplace_back();
@@ -78,14 +78,14 @@ void AccessGroups::add_to_run(Value access) {
 }
 
 bool AccessGroups::is_alike(const Run& run, const Inst& access) const {
-  const Inst& first = survey_[run.front()];
+  const Inst& first = survey_[run[0]];
   return first.op == access.op && ir::Access(access).has_base_of(ir::Access(first));
 }
 
 bool AccessGroups::has_room(const Run& run, Value access) const {
   const Inst& inst = survey_[access];
   const uint32_t reach = survey_.is_scalar_load(inst) ? kScalarReach : kVectorReach;
-  if (run.size() == kLongestRun || access.index() - run.front().index() > reach) return false;
+  if (run.size() == kLongestRun || access.index() - run[0].index() > reach) return false;
   if (survey_.region(inst).is_coherent) return false;
   const ir::Access added(inst);
   return std::ranges::none_of(run, [&](Value member) { return overlap(added, ir::Access(survey_[member])); });
@@ -139,7 +139,9 @@ AccessGroup AccessGroups::longest_group(std::span<const Value> sorted) const {
     const bool fits = start < widest && start % next.bytes == 0 && (next.bytes >= 4 || takes_narrow_members);
     if (!follows || !fits || may_straddle_start(first, next)) break;
     end = start + next.bytes;
-    if (end % 4 != 0) continue;
+    // Nothing checks the range of a device address, so its scalar load must not be rounded up.
+    const bool reads_too_far = is_scalar && survey_.region(inst).space == Space::Global && !std::has_single_bit(end);
+    if (end % 4 != 0 || reads_too_far) continue;
     group.members = sorted.first(i + 1);
     group.bytes = is_scalar ? std::bit_ceil(end) : end;
   }

@@ -32,7 +32,8 @@ class AccessGroups {
   const AccessGroup* made_at(Value access) const;
 
  private:
-  using Run = std::vector<Value>;
+  static constexpr size_t kLongestRun = 32;
+  using Run = FixedVector<Value, kLongestRun>;
 
   template <class Predicate>
   void close_runs(Predicate must_close);

@@ -71,17 +71,22 @@ void Arguments::preload(Source address) {
   }
 }
 
-/// Makes one load, and splits its result into the arguments and the single words between them.
+/// Makes one load, and splits its result into the arguments and the words between them.
 void Arguments::preload_together(std::span<const Argument> arguments) {
   const uint32_t start = arguments.front().offset;
   const uint32_t words = std::bit_ceil((arguments.back().offset - start) / 4 + arguments.back().words);
   const Source loaded = load_scalars(writer_, s_load_dword, {.base = address_, .immediate = start}, words);
 
+  const auto unused_words = [&](uint32_t count) {
+    const auto size = static_cast<uint8_t>(count);
+    return Source{.value = writer_.function().add_value({.bank = kScalarBank, .size = size}), .size = size};
+  };
   FixedVector<machine::Operand, kWordsPerLoad> parts;
   auto next = arguments.begin();
   for (uint32_t offset = start; offset < start + 4 * words;) {
     const bool is_argument = next != arguments.end() && next->offset == offset;
-    const Source part = writer_.fresh(kScalarBank, is_argument ? next->words : 1);
+    const uint32_t unused_end = next != arguments.end() ? next->offset : start + 4 * words;
+    const Source part = is_argument ? writer_.fresh(kScalarBank, next->words) : unused_words((unused_end - offset) / 4);
     if (is_argument) {
       preloaded_[offset] = part;
       ++next;

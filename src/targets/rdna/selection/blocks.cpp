@@ -25,6 +25,8 @@ void Blocks::end_program() { writer_.append(Mnemonic::s_endpgm, {}, {}).terminat
 
 void Blocks::record_edge(Join& join, size_t count) {
   if (!join.block) join.block = add();
+  // Most joins have two edges.
+  if (!join.is_reached()) join.variables.values.reserve(2 * count);
   for (size_t i = 0; i < count; ++i) join.variables.values.push_back(variables_[i].value);
   ++join.variables.edges;
 }

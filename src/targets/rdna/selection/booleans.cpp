@@ -1,6 +1,7 @@
 #include "targets/rdna/selection/booleans.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace tepui::rdna::selection {
 namespace {
@@ -123,6 +124,14 @@ Source BooleanSelector::scalar_choice(const Test& test, Source if_true, Source i
   return result;
 }
 
+Source BooleanSelector::scalar_sum_with_carry(Source a, Source b, Value comparison) {
+  const Test carries = test(comparison);
+  writer_.make_scalar_sources(a, b);
+  const Source result = writer_.fresh(kScalarBank);
+  append_with_test(Macro::AddCarry, {result}, carries, {a, b});
+  return result;
+}
+
 // Logic and selects
 
 Source BooleanSelector::logic(Value at) {
@@ -174,10 +183,30 @@ Source BooleanSelector::choice(Value at) {
   };
   const Source if_true = get(inst.operand(1));
   const Source if_false = get(inst.operand(2));
-  const bool suits_scalar_unit =
-      is_float ? is_plain_scalar(if_true) && is_plain_scalar(if_false) : values_.prefers_scalar_unit(inst);
+  const bool is_vector_comparison = is_comparison(survey_[condition].op) && !is_scalar_comparison(condition);
+  const bool suits_scalar_unit = is_float
+                                     ? is_plain_scalar(if_true) && is_plain_scalar(if_false) && !is_vector_comparison
+                                     : values_.prefers_scalar_unit(inst);
   if (is_bool || (is_uniform && suits_scalar_unit)) return scalar_choice(test(condition), if_true, if_false);
   return writer_.vector(v_cndmask_b32, {if_false, if_true, mask_for_next_instruction(condition)});
+}
+
+/// A product that a sum can absorb is better left to that.
+std::optional<Source> BooleanSelector::product_with_condition(Value at) {
+  constexpr uint64_t kOne = std::bit_cast<uint32_t>(1.0F);
+  const Inst& inst = survey_[at];
+  if (inst.op != Op::FMul || !survey_.is_fast(inst) || survey_.uses(at).by_sums != 0) return std::nullopt;
+  for (size_t i = 0; i < 2; ++i) {
+    const Inst& factor = survey_[inst.operand(i)];
+    if (factor.op != Op::Select || !values_.absorbable(inst.operand(i)) || values_.is_made(inst.operand(i))) continue;
+    const std::optional<uint64_t> if_true = survey_.constant(factor.operand(1)),
+                                  if_false = survey_.constant(factor.operand(2));
+    if (!(if_true == kOne && if_false == 0) && !(if_true == 0 && if_false == kOne)) continue;
+    const Source kept = values_.get_float(inst.operand(1 - i));
+    const Source mask = mask_for_next_instruction(factor.operand(0));
+    return writer_.vector(v_cndmask_b32, {if_true == 0 ? kept : kZero, if_true == 0 ? kZero : kept, mask});
+  }
+  return std::nullopt;
 }
 
 Source BooleanSelector::ballot(const Inst& inst) {

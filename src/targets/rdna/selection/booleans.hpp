@@ -24,6 +24,10 @@ class BooleanSelector {
   Source logic(Value at);
   /// Selects an OpSelect of any type.
   Source choice(Value at);
+  /// Gives `a + b`, and one more if the scalar comparison holds.
+  Source scalar_sum_with_carry(Source a, Source b, Value comparison);
+  /// Selects `x * (condition ? 1.0 : 0.0)` as a choice between x and zero. It gives none for any other instruction.
+  std::optional<Source> product_with_condition(Value at);
   Source ballot(const Inst& inst);
 
   bool is_scalar_comparison(Value value) const;

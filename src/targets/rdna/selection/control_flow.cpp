@@ -12,6 +12,9 @@ using enum Mnemonic;
 
 /// The operands of a loop's phi.
 constexpr uint32_t kEntryEdge = 0, kBackEdge = 1;
+/// Moves ahead of an If hold VGPRs through its other arm. If the lanes stay together, they may be for nothing as well.
+constexpr size_t kMostEarlyMoves = 6, kMostEarlyMovesOfBranch = 2;
+constexpr uint32_t kLongestIfWithEarlyMoves = 100;
 
 }  // namespace
 
@@ -119,7 +122,9 @@ Value ControlFlow::begin_uniform_if(Value header) {
   Test test = booleans_.test(code_[header].operand(0));
   writer_.make_scalar_sources(test.a, test.b);
 
+  std::vector<EarlyInput> early_inputs = make_early_inputs(header, kMostEarlyMovesOfBranch);
   Construct& construct = open(header);
+  construct.early_inputs = std::move(early_inputs);
   const Block then_block = blocks_.add(), else_block = blocks_.add();
   blocks_.add_edge(then_block, Edge::Both);
   blocks_.add_edge(else_block, Edge::Both);
@@ -137,10 +142,13 @@ Value ControlFlow::begin_uniform_if(Value header) {
 Value ControlFlow::begin_splitting_if(Value header) {
   const Value condition = code_[header].operand(0);
   const bool is_negated = code_[condition].op == Op::LogicalNot;
+  std::vector<EarlyInput> early_inputs = make_early_inputs(header, kMostEarlyMoves);
   const Source mask =
       writer_.in_register(values_.get(is_negated ? code_[condition].operand(0) : condition), kScalarBank);
 
   Construct& construct = open(header);
+  construct.early_inputs = std::move(early_inputs);
+  assign_masks_early(construct);
   const Value else_marker = code_.region_end(header.next());
   const bool swaps = should_swap_arms(header, else_marker);
   const Value first_start = swaps ? else_marker.next() : header.next();
@@ -156,11 +164,62 @@ Value ControlFlow::begin_splitting_if(Value header) {
   construct.entry_mask = writer_.fresh_mask();
   // The first arm takes the other lanes. s_andn1_saveexec leaves ~mask & EXEC.
   const Mnemonic save_and_narrow = second.runs_where_set ? s_andn1_saveexec_b32 : s_and_saveexec_b32;
-  const bool end_restores_entry_mask = !construct.facts.is_escaped && !construct.is_last;
-  const uint32_t control = kHasEffect | (end_restores_entry_mask ? 0 : kOnlyOtherArmReads);
-  writer_.append(writer_.for_masks(save_and_narrow), {construct.entry_mask}, {mask}, {.control = control});
+  writer_.append(writer_.for_masks(save_and_narrow), {construct.entry_mask}, {mask}, {.control = kHasEffect});
   enter_unless_empty(first_block, first_start);
   return first_start;
+}
+
+/// Gives none unless an arm of the If has nothing but an Exit to it.
+Value ControlFlow::exit_of_empty_arm(Value header) const {
+  for (const Value start : {code_.region_end(header.next()).next(), header.next()})
+    if (code_[start].op == Op::Exit && code_[start].link == header) return start;
+  return {};
+}
+
+/// Starts each Boolean phi of an If that splits as what its empty arm brings. Other Exits change only their own lanes,
+/// so the empty arm then has nothing to do.
+void ControlFlow::assign_masks_early(Construct& construct) {
+  const ir::Range phis = code_.phis(code_[construct.header].link);
+  const Value exit = phis.size() != 0 ? exit_of_empty_arm(construct.header) : Value();
+  if (!exit) return;
+  const uint32_t edge = code_[exit].literal(0);
+  const Value condition = code_[construct.header].operand(0);
+  size_t next_variable = construct.first_phi_variable();
+  for (const Value phi : phis) {
+    if (!is_scalar_phi(phi)) continue;
+    Blocks::Variable& variable = blocks_.variable(next_variable++);
+    const Value operand = code_[phi].operand(edge);
+    if (!survey_.is_bool(phi) || survey_.is_undefined(operand)) continue;
+    // The condition itself is known in each arm.
+    const Source known = exit == construct.header.next() ? writer_.all_lanes() : writer_.no_lanes();
+    variable.value = operand == condition ? writer_.in_register(known, kScalarBank).value : phi_input(phi, edge);
+    construct.early_inputs.push_back({.phi = phi, .edge = edge});
+  }
+  std::ranges::sort(construct.early_inputs, {}, &EarlyInput::phi);
+}
+
+/// An arm with no code would still have to be entered for the moves that bring its constants and scalars to the phis.
+/// This makes those moves ahead of the If, where that is a short one and they are few.
+std::vector<ControlFlow::EarlyInput> ControlFlow::make_early_inputs(Value header, size_t most) {
+  const Value end = code_[header].link;
+  const ir::Range phis = code_.phis(end);
+  if (phis.size() == 0 || end.index() - header.index() > kLongestIfWithEarlyMoves) return {};
+  const Value exit = exit_of_empty_arm(header);
+  if (!exit) return {};
+
+  const uint32_t edge = code_[exit].literal(0);
+  std::vector<EarlyInput> inputs;
+  for (const Value phi : phis) {
+    const Value operand = code_[phi].operand(edge);
+    if (survey_.is_undefined(operand) || is_scalar_phi(phi) || survey_.size_of(phi) != 1) continue;
+    const Value source = survey_.strip(operand);
+    if (source.is_global() || (values_.is_made(source) && !writer_.is_vector(values_.get(source))))
+      inputs.push_back({.phi = phi, .edge = edge});
+  }
+  if (inputs.size() > most) return {};
+  for (EarlyInput& input : inputs)
+    input.value = writer_.vector(v_mov_b32, {values_.get(code_[input.phi].operand(edge))}).value;
+  return inputs;
 }
 
 /// Whether the Else arm of an If that splits should run first.
@@ -334,13 +393,16 @@ machine::Value ControlFlow::phi_input(Value phi, uint32_t edge) {
 void ControlFlow::pass_phi_inputs(Construct& target, uint32_t edge) {
   size_t next_variable = target.first_phi_variable();
   for (const Value phi : code_.phis(code_[target.header].link)) {
+    const auto early = std::ranges::lower_bound(target.early_inputs, phi, {}, &EarlyInput::phi);
+    const bool is_early = early != target.early_inputs.end() && early->phi == phi && early->edge == edge;
     if (!is_scalar_phi(phi)) {
-      target.vector_phi_inputs.values.push_back(phi_input(phi, edge));
+      target.vector_phi_inputs.values.push_back(is_early ? early->value : phi_input(phi, edge));
       continue;
     }
     // A mask must keep the bits of the lanes that exited earlier. Any other scalar is uniform, which it could not be if
     // lanes came by different Exits or at different times.
     Blocks::Variable& variable = blocks_.variable(next_variable++);
+    if (is_early) continue;
     if (survey_.is_bool(phi) && target.facts.gathers && variable.value)
       variable.value = blend(variable.source(), values_.get(code_[phi].operand(edge)));
     else
@@ -356,6 +418,7 @@ machine::Value ControlFlow::blend(Source old_mask, Source new_mask) {
     return old_mask.value == writer_.in_register(mask, kScalarBank).value;
   };
   if (old_mask_is(new_mask)) return old_mask.value;
+  if (new_mask.is_constant() && old_mask.value == no_lanes_) return writer_.on_masks(s_mov_b32, {exec}).value;
   if (new_mask.is_constant()) return writer_.on_masks(new_mask.bits ? s_or_b32 : s_andn2_b32, {old_mask, exec}).value;
   if (old_mask_is(writer_.all_lanes())) return writer_.on_masks(s_orn2_b32, {new_mask, exec}).value;
 

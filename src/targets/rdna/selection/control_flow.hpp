@@ -88,6 +88,13 @@ class ControlFlow {
     bool runs_where_set = false;
   };
 
+  /// What an Exit brings to a phi, if that was made ready ahead of the If.
+  struct EarlyInput {
+    Value phi;
+    uint32_t edge = 0;
+    machine::Value value;  ///< A VGPR. A mask is in its variable instead.
+  };
+
   struct LoopHead {
     machine::Block block;
     std::vector<size_t> carried_variables;
@@ -106,6 +113,7 @@ class ControlFlow {
     WaitingPlace linear_end;
     machine::Block logical_end;  ///< Only for a construct that gathers. In any other, the linear end is both.
     PhiInputs vector_phi_inputs;
+    std::vector<EarlyInput> early_inputs;  ///< In the order of their phis.
     SecondArm second_arm;
     LoopHead head;
 
@@ -125,6 +133,9 @@ class ControlFlow {
   // Ifs.
   Value begin_uniform_if(Value header);
   Value begin_splitting_if(Value header);
+  Value exit_of_empty_arm(Value header) const;
+  void assign_masks_early(Construct& construct);
+  std::vector<EarlyInput> make_early_inputs(Value header, size_t most);
   bool should_swap_arms(Value header, Value else_marker) const;
   Value begin_second_arm();
 

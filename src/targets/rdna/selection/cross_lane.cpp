@@ -80,7 +80,7 @@ Source CrossLaneSelector::with_dpp(Mnemonic mnemonic, List<Source> sources, uint
 Source CrossLaneSelector::difference(const Inst& inst) {
   const uint32_t minuend_pattern = parameter(inst, 0), subtrahend_pattern = parameter(inst, 1);
   const Source x = writer_.to_vector(values_.get(inst.operand(0)));
-  const Source subtrahend = with_dpp(v_mov_b32, {x}, subtrahend_pattern);
+  const Source subtrahend = subtrahend_pattern == dpp::kOwnLane ? x : with_dpp(v_mov_b32, {x}, subtrahend_pattern);
   return with_dpp(v_sub_f32, {x, subtrahend}, minuend_pattern);
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "targets/rdna/selection/subwords.hpp"
+
 namespace tepui::rdna::selection {
 namespace {
 
@@ -127,9 +129,9 @@ std::optional<Source> FloatSelector::clamp(const Inst& inst) {
   const Source source = values_.get_float(x);
   if (*low != 0 || *high != kOne.bits)
     return writer_.vector(v_med3_f32, {source, Source::constant(*low), Source::constant(*high)});
-  if (!values_.absorbable(x) || !can_clamp_result(survey_[x].op))
+  if (!values_.absorbable(x) || !can_clamp_result(survey_[x].op) || writer_.made_by(source) == v_cndmask_b32)
     return writer_.vector(v_max_f32, {source, source}, Source::absent(), modifier::kClamp);
-  writer_.clamp_at_definition(source);
+  writer_.definition_of(source).modifiers |= modifier::kClamp;
   return source;
 }
 
@@ -189,7 +191,10 @@ Source FloatSelector::conversion(Value at) {
     return writer_.vector(survey_.size_of(x) == 2 ? of_doubles : of_floats, {values_.get_float(x)}, result);
   };
   switch (inst.op) {
-    case Op::ConvertFToS: return from_float(v_cvt_i32_f32, v_cvt_i32_f64);
+    case Op::ConvertFToS:
+      if (const Inst* floor = values_.absorbable(x, Op::Floor); floor && survey_.size_of(x) == 1)
+        return writer_.vector(v_cvt_flr_i32_f32, {values_.get_float(floor->operand(0))}, result);
+      return from_float(v_cvt_i32_f32, v_cvt_i32_f64);
     case Op::ConvertFToU: return from_float(v_cvt_u32_f32, v_cvt_u32_f64);
     case Op::FConvert:
       return writer_.vector(result.size == 2 ? v_cvt_f64_f32 : v_cvt_f32_f64, {values_.get_float(x)}, result);
@@ -216,7 +221,10 @@ Source FloatSelector::integer_to_float(const Inst& inst, Source result) {
     if (gives_byte) return from_byte(values_.get(shift.operand(0)), distance);
   }
   if (is_masked) return from_byte(values_.get(unmasked), 0);
-  return writer_.vector(is_signed ? v_cvt_f32_i32 : v_cvt_f32_u32, {values_.get(x)}, result);
+  const Mnemonic mnemonic = is_signed ? v_cvt_f32_i32 : v_cvt_f32_u32;
+  if (const std::optional<Source> converted = with_subword_sources(mnemonic, {x}, survey_, writer_, values_))
+    return *converted;
+  return writer_.vector(mnemonic, {values_.get(x)}, result);
 }
 
 Source FloatSelector::from_half(Value word) {
@@ -228,6 +236,27 @@ Source FloatSelector::from_half(Value word) {
   return writer_.vector(v_fma_mix_f32, {half, kOne, kMinusZero}, result);
 }
 
+/// Gives a register with the nearest half in its low bits.
+Source FloatSelector::round_to_half(Value x) {
+  if (const Inst* definition = values_.absorbable(x)) {
+    if (const std::optional<Source> extreme = extreme_of_halves(*definition)) return *extreme;
+    if (const std::optional<MultiplyAdd> sources = as_multiply_add(*definition, true))
+      return writer_.vector(v_fma_mixlo_f16, *sources);
+  }
+  return writer_.vector(v_cvt_f16_f32, {values_.get_float(x)});
+}
+
+/// The packed instructions can read either half of a register, and negate it.
+std::optional<Source> FloatSelector::extreme_of_halves(const Inst& inst) {
+  if (!is_min(inst.op) && !is_max(inst.op)) return std::nullopt;
+  std::array<Source, 2> sources;
+  for (size_t i = 0; i < sources.size(); ++i) {
+    Source& source = sources[i] = values_.get_float(inst.operand(i), true);
+    if ((source.modifiers & ~(modifier::kNegate | modifier::kHigh)) != modifier::kHalf) return std::nullopt;
+  }
+  return writer_.vector(is_min(inst.op) ? v_pk_min_f16 : v_pk_max_f16, sources);
+}
+
 Source FloatSelector::to_half(Value at) {
   const Inst& inst = survey_[at];
   const Value x = inst.operand(0);
@@ -235,11 +264,8 @@ Source FloatSelector::to_half(Value at) {
   if (rounding == spv::FPRoundingMode::RTZ) return writer_.vector(v_cvt_pkrtz_f16_f32, {values_.get_float(x), kZero});
   if (rounding != spv::FPRoundingMode::RTE) fail("this target rounds to halves only to the nearest or toward zero");
 
-  const Inst* definition = values_.absorbable(x);
-  const std::optional<MultiplyAdd> sources = definition ? as_multiply_add(*definition, true) : std::nullopt;
-  const Source word =
-      sources ? writer_.vector(v_fma_mixlo_f16, *sources) : writer_.vector(v_cvt_f16_f32, {values_.get_float(x)});
-  // Both instructions leave the high half as it was. Most users take the container, and then the mask is swept away.
+  const Source word = round_to_half(x);
+  // The high half may hold anything. Most users take the container, and then the mask is swept away.
   values_.set_container(at, {.word = word});
   return writer_.vector(v_and_b32, {word, Source::constant(UINT16_MAX)});
 }

@@ -25,6 +25,8 @@ class FloatSelector {
   std::optional<Source> clamp(const Inst& inst);
   Source divide(const Inst& inst, Mnemonic reciprocal, Source result);
   Source integer_to_float(const Inst& inst, Source result);
+  Source round_to_half(Value x);
+  std::optional<Source> extreme_of_halves(const Inst& inst);
 
   std::optional<MultiplyAdd> as_multiply_add(const Inst& inst, bool rounds_to_half);
   const Inst* fusable_product(Value term, bool rounds_to_half) const;

@@ -27,13 +27,24 @@ class IntegerSelector {
   std::optional<BitField> as_bit_field(const Inst& inst);
   BitField look_through_mask_and_shift(BitField field) const;
   bool has_24_bit_factors(const Inst& product) const;
+  bool is_lone_shift(const Inst& inst, Value other);
+  bool is_plain_sum(Value value);
+  bool is_carry(const Inst& inst) const;
+  std::array<Source, 2> terms_for_carry(Value value);
 
   // Each of these appends an instruction for a pattern, or gives nothing if the pattern is not there.
   std::optional<Source> pack_halves(const Inst& inst);
   std::optional<Source> extract_bit_field(const Inst& inst, bool is_scalar);
   std::optional<Source> absorb_an_operand(const Inst& inst);
   std::optional<Source> absorb(Op outer, const Inst& inner, Value other);
+  std::optional<Source> extend_sign_by_load(const Inst& inst);
+  std::optional<Source> read_subwords(const Inst& inst);
+  std::optional<Source> clamp(const Inst& inst);
+  std::optional<Source> multiply_uniform_factors_first(const Inst& inst);
 
+  Source shift_distance(Value distance);
+  Source second_source(const Inst& inst);
+  Source scalar_product(Source a, Source b);
   Source on_scalar_unit(const Inst& inst);
   Source on_vector_unit(const Inst& inst);
   Source dot_product(const Inst& inst, Source addend);

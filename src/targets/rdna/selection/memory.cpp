@@ -95,8 +95,11 @@ void MemorySelector::load(const AccessGroup& group) {
 
 Source MemorySelector::load_scalar_words(const AccessGroup& group) {
   const Inst& first = survey_[group.members.front()];
-  const Mnemonic one_word = survey_.region(first).space == Space::PushConstant ? s_load_dword : s_buffer_load_dword;
-  return load_scalars(writer_, one_word, addresses_.of(first, kLargestScalarImmediate), group.bytes / 4);
+  const Space space = survey_.region(first).space;
+  const Mnemonic one_word = space == Space::PushConstant || space == Space::Global ? s_load_dword : s_buffer_load_dword;
+  const Source loaded = load_scalars(writer_, one_word, addresses_.of(first, kLargestScalarImmediate), group.bytes / 4);
+  if (first.op == Op::WaveLoad) writer_.function().instructions.back().immediates[kControlWord] = kReadsVariables;
+  return loaded;
 }
 
 Source MemorySelector::load_vector_words(const AccessGroup& group) {
@@ -129,7 +132,10 @@ Source MemorySelector::extract_part(Value load) {
 void MemorySelector::store(const AccessGroup& group) {
   FixedVector<Source, 4> data;
   for (const Value member : group.members) {
-    const Value stored = survey_[member].operand(2);
+    Value stored = survey_[member].operand(2);
+    const Inst& masked = survey_[stored];
+    if (group.bytes == 1 && masked.op == Op::BitwiseAnd && survey_.constant(masked.operand(1)) == UINT8_MAX)
+      stored = masked.operand(0);
     data.push_back(group.bytes < 4 ? values_.get_low_bits(stored) : values_.get(stored));
   }
   const auto [mnemonic, address, extras] = plan_vector_access(group);
@@ -156,6 +162,10 @@ Source MemorySelector::atomic(Value at) {
   if (space == Space::Buffer)
     return atomic_in_place(at, mnemonic, {address.base, address.offset, writer_.collect(data, kVectorBank)}, extras);
 
+  if (space == Space::Global && survey_.uses(at).count == 0) {
+    writer_.append(mnemonic, {}, {address.base, address.offset, writer_.collect(data, kVectorBank)}, extras);
+    return {};
+  }
   const Source result = writer_.fresh(kVectorBank, survey_.size_of(at));
   extras.control = kHasEffect;
   if (space == Space::Global) {

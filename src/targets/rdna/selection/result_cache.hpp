@@ -16,7 +16,16 @@ struct Cursor {
 
 class ResultCache {
  public:
-  enum class Kind : uint8_t { VectorCopy, ScalarCopy, VectorSum, ScalarSum, Address, Argument, Descriptor };
+  enum class Kind : uint8_t {
+    VectorCopy,
+    ScalarCopy,
+    VectorSum,
+    ScalarSum,
+    ScalarProduct,
+    Address,
+    Argument,
+    Descriptor
+  };
   /// The two numbers are what the result is made from. The first is small, or the index of a virtual register.
   static uint64_t key(Kind kind, uint32_t first, uint32_t second = 0) {
     constexpr uint32_t kIndexBits = 28;

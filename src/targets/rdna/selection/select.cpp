@@ -132,7 +132,9 @@ class Selector final : ValueMaker {
     }
     switch (survey_.kind(at)) {
       case ir::Kind::Bool: return booleans_.logic(at);
-      case ir::Kind::Float: return floats_.arithmetic(at);
+      case ir::Kind::Float:
+        if (const std::optional<Source> chosen = booleans_.product_with_condition(at)) return *chosen;
+        return floats_.arithmetic(at);
       default: return integers_.arithmetic(inst);
     }
   }
@@ -160,10 +162,15 @@ class Selector final : ValueMaker {
   Source named_instruction(Value at) {
     const Inst& inst = survey_[at];
     const auto mnemonic = Mnemonic(parameter(inst, 0));
-    const auto modifiers = static_cast<uint16_t>(parameter(inst, 1));
+    auto modifiers = static_cast<uint16_t>(parameter(inst, 1));
     FixedVector<Source, 3> sources;
-    for (const Value operand : inst.operands())
-      sources.push_back(survey_.is_float(operand) ? values_.get_float(operand) : values_.get(operand));
+    for (const Value operand : inst.operands()) {
+      const Source source = survey_.is_float(operand) ? values_.get_float(operand) : values_.get(operand);
+      // The source may be a negation itself, and then the two cancel.
+      const auto negation = static_cast<uint16_t>(modifier::kNegate << sources.size());
+      sources.push_back(modifiers & negation ? source.negated() : source);
+      modifiers &= static_cast<uint16_t>(~negation);
+    }
     return writer_.vector(mnemonic, sources, writer_.fresh(kVectorBank, survey_.size_of(at)), modifiers);
   }
 

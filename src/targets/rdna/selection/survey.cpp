@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "targets/rdna/intrinsics.hpp"
+
 namespace tepui::rdna::selection {
 
 Survey::Survey(const ir::Module& module, const wave::Interface& interface)
@@ -13,7 +15,8 @@ Survey::Survey(const ir::Module& module, const wave::Interface& interface)
       divergence_(module, code_, interface.lanes),
       bounds_(module, code_),
       uses_(code_.size()),
-      low_zeros_(code_.size()) {
+      low_zeros_(code_.size()),
+      first_change_(find_first_change()) {
   for (const Value at : code_.positions()) {
     count_uses_by(at);
     low_zeros_[at.index()] = static_cast<uint8_t>(std::min(derive_low_zeros(code_[at]), 32U));
@@ -64,10 +67,42 @@ uint8_t Survey::size_of(Value value) const {
   return own.bits == 64 ? 2 : 1;
 }
 
-/// The scalar cache does not see stores, so it serves only memory that never changes.
+/// The scalar cache does not see stores, so it serves only memory that cannot have changed.
 bool Survey::is_scalar_load(const Inst& access) const {
+  if (access.op != Op::WaveLoadConstant && !loads_before_changes(access)) return false;
   const ir::Access place(access);
-  return access.op == Op::WaveLoadConstant && is_uniform(place.offset) && place.bytes == 4;
+  return is_uniform(place.offset) && place.bytes == 4;
+}
+
+bool Survey::loads_before_changes(const Inst& access) const {
+  if (access.op != Op::WaveLoad || &access >= first_change_) return false;
+  const wave::Region& memory = region(access);
+  const bool is_device_memory = memory.space == wave::Space::Buffer || memory.space == wave::Space::Global;
+  const ir::Access place(access);
+  // The scalar unit drops the two low bits of each part of an address.
+  const bool parts_are_aligned =
+      place.displacement % 4 == 0 && (memory.space == wave::Space::Buffer || low_zeros(place.offset) >= 2);
+  return is_device_memory && !memory.is_coherent && parts_are_aligned && is_uniform(place.buffer);
+}
+
+/// Whether it writes to a buffer or an image, or is a way to learn that another invocation has. A barrier is no such
+/// way by itself: every wave comes to the same one, so what it publishes lies before it in the code too.
+bool Survey::may_change_buffers(const Inst& inst) const {
+  if (inst.op == Op::WaveStore)
+    return region(inst).space == wave::Space::Buffer || region(inst).space == wave::Space::Global;
+  if (is_intrinsic(inst, Intrinsic::Fence)) return FenceScope(parameter(inst, 0)) != FenceScope::SharedOnly;
+  return inst.op == Op::WaveAtomic || inst.op == Op::WaveFence || inst.op == Op::TargetEffect;
+}
+
+const Inst* Survey::find_first_change() const {
+  Value outermost_loop;
+  for (const Value at : code_.positions()) {
+    const Inst& inst = code_[at];
+    if (outermost_loop && code_[outermost_loop].link == at) outermost_loop = {};
+    if (!outermost_loop && inst.op == Op::Loop) outermost_loop = at;
+    if (may_change_buffers(inst)) return outermost_loop ? &code_[outermost_loop] : &inst;
+  }
+  return std::to_address(code_.end());
 }
 
 }  // namespace tepui::rdna::selection

@@ -35,6 +35,8 @@ class Survey {
   const Inst& operator[](Value value) const { return value.is_local() ? code_[value] : module_[value]; }
   const Uses& uses(Value local) const { return uses_[local.index()]; }
   std::optional<uint64_t> constant(Value value) const { return module_.scalar_bits(value); }
+  /// Whether the float operation may take its operands to be finite, and zeros to have no sign.
+  bool is_fast(const Inst& inst) const { return !is_precise(inst) && module_.float_mode == ir::FloatMode::Fast; }
   bool is_undefined(Value value) const { return module_.is_undef(value); }
   /// Looks through bit casts and copies, which need no instruction.
   Value strip(Value value) const;
@@ -60,6 +62,9 @@ class Survey {
 
  private:
   void count_uses_by(Value user);
+  bool may_change_buffers(const Inst& inst) const;
+  const Inst* find_first_change() const;
+  bool loads_before_changes(const Inst& access) const;
   uint32_t derive_low_zeros(const Inst& inst) const;
 
   const ir::Module& module_;
@@ -70,6 +75,7 @@ class Survey {
   mutable analyses::WordRanges bounds_;  ///< It works them out as they are asked for.
   std::vector<Uses> uses_;
   std::vector<uint8_t> low_zeros_;
+  const Inst* first_change_;  ///< The loads before this find buffers as the dispatch did.
 };
 
 }  // namespace tepui::rdna::selection

@@ -170,7 +170,7 @@ machine::Instruction& Writer::append(machine::Opcode opcode, List<Source> result
   for (const Source& result : results) {
     operands_.push_back(result.value ? machine::Operand(result.value) : operand_of(result.special));
     if (!result.value) continue;
-    producers_.resize(function_.values.size());
+    if (result.value.index() >= producers_.size()) producers_.resize(2 * function_.values.size(), machine::kNone);
     producers_[result.value] = static_cast<uint32_t>(function_.instructions.size());
   }
   uint32_t literal = 0;
@@ -195,12 +195,9 @@ machine::Instruction& Writer::append(machine::Opcode opcode, List<Source> result
 }
 
 Mnemonic Writer::made_by(const Source& source) const {
-  if (source.value.index() >= producers_.size()) return none;
-  return mnemonic_of(function_.instructions[producers_[source.value]]);
-}
-
-void Writer::clamp_at_definition(const Source& result) {
-  function_.instructions[producers_[result.value]].modifiers |= modifier::kClamp;
+  if (source.value.index() >= producers_.size() || producers_[source.value] == machine::kNone) return none;
+  const machine::Instruction& definition = function_.instructions[producers_[source.value]];
+  return definition.modifiers & modifier::kSdwa ? none : mnemonic_of(definition);
 }
 
 }  // namespace tepui::rdna::selection

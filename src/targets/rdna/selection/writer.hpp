@@ -73,10 +73,10 @@ class Writer {
     return append(opcode_of(macro), results, sources, extras);
   }
 
-  /// Gives none unless the source is the result of a real instruction.
+  /// Gives none unless the source is the result of a real instruction that reads whole registers.
   Mnemonic made_by(const Source& source) const;
-  /// Has the instruction that made `result` clamp it to the range from 0 to 1.
-  void clamp_at_definition(const Source& result);
+  /// Gives the instruction that made `result`, for a user that is its only one to change.
+  machine::Instruction& definition_of(const Source& result) { return function_.instructions[producers_[result.value]]; }
 
  private:
   machine::Instruction& append(machine::Opcode opcode, List<Source> results, List<Source> sources, Extras extras);
