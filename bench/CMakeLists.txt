@@ -16,3 +16,7 @@ if(benchmark_FOUND)
   target_sources(dispatch_bench PRIVATE saxpy.o saxpy.h)
   target_include_directories(dispatch_bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endif()
+
+# For beside_aco.py.
+add_executable(radv_statistics EXCLUDE_FROM_ALL radv_statistics.cpp)
+target_link_libraries(radv_statistics PRIVATE tepui_internals Vulkan::Vulkan nlohmann_json::nlohmann_json)

@@ -14,7 +14,7 @@ Command = Sequence[str | Path]
 
 def parser(description: str | None) -> argparse.ArgumentParser:
     result = argparse.ArgumentParser(description=description)
-    result.add_argument("--tepui", type=Path, default=ROOT / "build/tepui")
+    result.add_argument("--tepui", type=lambda text: Path(text).absolute(), default=ROOT / "build/tepui")
     result.add_argument("--rounds", type=int, default=3, help="each figure is the best of so many runs (default 3)")
     return result
 
