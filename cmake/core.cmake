@@ -23,10 +23,6 @@ function(tepui_sources target)
   if(NOT MSVC AND NOT TEPUI_SANITIZE AND NOT TEPUI_FUZZ)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O3>)
   endif()
-  if(target MATCHES "^tepui_(core|hlsl|targets)$")
-    # A compiler's loops have two or three trips, so vector code for them only costs.
-    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-vectorize>)
-  endif()
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:tepui_headers>)
   if(target STREQUAL tepui_core)
     target_precompile_headers(${target} PRIVATE src/support/precompiled.hpp)
@@ -44,6 +40,8 @@ target_link_libraries(tepui_headers INTERFACE fmt::fmt-header-only SPIRV-Headers
 # SPIR-V in, SPIR-V out. It links no library, and includes only standard C++, fmt and SPIRV-Headers.
 add_library(tepui_core OBJECT)
 tepui_sources(tepui_core support ir analyses reader passes legalize writer)
+# With a folder in one unit, g++ would stop inlining before it came to the smallest and hottest functions.
+target_compile_options(tepui_core PRIVATE $<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:--param=inline-unit-growth=150>)
 
 # HLSL to the IR.
 add_library(tepui_hlsl OBJECT)
