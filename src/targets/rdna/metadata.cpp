@@ -3,115 +3,126 @@
 #include <nlohmann/json.hpp>
 
 #include "support/format.hpp"
-#include "targets/rdna/message_pack.hpp"
 
 namespace tepui::rdna {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using Writer = MessagePackWriter;
 
 /// Tells which of the hardware's rules the code keeps. docs/gfx1030.md lists the versions.
 constexpr uint32_t kObjectVersion = 2;
 
-template <class Numbers>
-void add_numbers(Writer& out, std::string_view key, const Numbers& numbers) {
-  out.add(key);
-  out.add_array([&] {
-    for (const uint32_t number : numbers) out.add(number);
-  });
+/// A map with room for its entries, since growing it would copy their keys and values.
+Json map_for(size_t entries) {
+  Json map = Json::object();
+  map.get_ref<Json::object_t&>().reserve(entries);
+  return map;
 }
 
-/// Adds an array with a map for each element.
-template <class Elements, class Describe>
-void add_maps(Writer& out, std::string_view key, const Elements& elements, Describe describe) {
-  out.add(key);
-  out.add_array([&] {
-    for (const auto& element : elements) out.add_map([&] { describe(element); });
-  });
+Json describe_argument(std::string_view kind, std::string_view name, uint32_t offset, uint32_t size) {
+  constexpr size_t kMostEntries = 16;
+  Json argument = map_for(kMostEntries);
+  argument[".name"] = name.empty() ? kind : name;
+  argument[".offset"] = offset;
+  argument[".size"] = size;
+  argument[".value_kind"] = "by_value";
+  argument[".tepui_kind"] = kind;
+  return argument;
 }
 
-void describe_argument(Writer& out, std::string_view kind, std::string_view name, uint32_t offset, uint32_t size) {
-  out.add_entry(".name", name.empty() ? kind : name);
-  out.add_entry(".offset", offset);
-  out.add_entry(".size", size);
-  out.add_entry(".value_kind", "by_value");
-  out.add_entry(".tepui_kind", kind);
-}
-
-void describe_binding(Writer& out, const Binding& binding, const Shader& shader) {
+Json describe_binding(const Binding& binding, const Shader& shader) {
   static constexpr std::string_view kKinds[] = {"buffer", "texel_buffer", "image", "sampler"};
   const uint32_t size = binding.count * binding.entries_each() * kEntryBytes;
-  describe_argument(out, kKinds[static_cast<size_t>(binding.kind)], binding.name, shader.entry_offset(binding.first),
-                    size);
-  out.add_entry(".tepui_set", binding.set);
-  out.add_entry(".tepui_binding", binding.binding);
-  out.add_entry(".tepui_count", binding.count);
-  if (binding.kind != Binding::Kind::Sampler) out.add_entry(".tepui_storage", binding.is_storage);
+  Json argument = describe_argument(kKinds[static_cast<size_t>(binding.kind)], binding.name,
+                                    shader.entry_offset(binding.first), size);
+  argument[".tepui_set"] = binding.set;
+  argument[".tepui_binding"] = binding.binding;
+  argument[".tepui_count"] = binding.count;
+  if (binding.kind != Binding::Kind::Sampler) argument[".tepui_storage"] = binding.is_storage;
   if (binding.kind == Binding::Kind::Image || binding.kind == Binding::Kind::TexelBuffer) {
-    out.add_entry(".tepui_dimensions", binding.image.dimensions);
-    out.add_entry(".tepui_cube", binding.image.cube);
-    out.add_entry(".tepui_arrayed", binding.image.arrayed);
-    out.add_entry(".tepui_multisampled", binding.image.multisampled);
-    out.add_entry(".tepui_depth", binding.image.depth);
-    out.add_entry(".tepui_sampled", binding.image.sampled);
-    out.add_entry(".tepui_format", binding.image.format);
+    argument[".tepui_dimensions"] = binding.image.dimensions;
+    argument[".tepui_cube"] = binding.image.cube;
+    argument[".tepui_arrayed"] = binding.image.arrayed;
+    argument[".tepui_multisampled"] = binding.image.multisampled;
+    argument[".tepui_depth"] = binding.image.depth;
+    argument[".tepui_sampled"] = binding.image.sampled;
+    argument[".tepui_format"] = binding.image.format;
   }
+  return argument;
 }
 
-void describe_arguments(Writer& out, const Shader& shader) {
+Json describe_arguments(const Shader& shader) {
   constexpr uint32_t kGroupCountsBytes = 3 * sizeof(uint32_t);
-  const auto add_unnamed = [&](std::string_view kind, uint32_t offset, uint32_t size) {
-    out.add_map([&] { describe_argument(out, kind, {}, offset, size); });
-  };
-  if (shader.interface.push_constant_size != 0) add_unnamed("push_constants", 0, shader.interface.push_constant_size);
-  if (shader.uses_group_counts) add_unnamed("group_counts", shader.group_counts_offset(), kGroupCountsBytes);
-  if (!shader.interface.tables.empty()) add_unnamed("tables", shader.tables_offset(), kEntryBytes);
-  for (const Binding& binding : shader.bindings) out.add_map([&] { describe_binding(out, binding, shader); });
+  Json arguments = Json::array();
+  if (shader.interface.push_constant_size != 0)
+    arguments.push_back(describe_argument("push_constants", {}, 0, shader.interface.push_constant_size));
+  if (shader.uses_group_counts)
+    arguments.push_back(describe_argument("group_counts", {}, shader.group_counts_offset(), kGroupCountsBytes));
+  if (!shader.interface.tables.empty())
+    arguments.push_back(describe_argument("tables", {}, shader.tables_offset(), kEntryBytes));
+  for (const Binding& binding : shader.bindings) arguments.push_back(describe_binding(binding, shader));
+  return arguments;
 }
 
-void describe_inputs(Writer& out, const Shader& shader) {
-  out.add_entry(".tepui_ps_input_addr", shader.pixel_inputs);
-  add_maps(out, ".tepui_inputs", shader.attributes, [&](const Attribute& attribute) {
-    out.add_entry(attribute.is_built_in ? ".built_in" : ".location", attribute.location);
-    out.add_entry(".flat", attribute.is_flat);
-    out.add_entry(".integer", attribute.is_integer);
-  });
+Json describe_inputs(const Shader& shader) {
+  Json inputs = Json::array();
+  for (const Attribute& attribute : shader.attributes) {
+    Json& input = inputs.emplace_back();
+    input[attribute.is_built_in ? ".built_in" : ".location"] = attribute.location;
+    input[".flat"] = attribute.is_flat;
+    input[".integer"] = attribute.is_integer;
+  }
+  return inputs;
 }
 
-void describe_printing(Writer& out, const graphics::Printing& printing) {
-  out.add_entry(".tepui_record_words", printing.record_words);
-  add_maps(out, ".tepui_messages", printing.messages, [&](const graphics::Message& message) {
-    out.add_entry(".text", message.text);
-    add_maps(out, ".arguments", message.arguments, [&](const graphics::Message::Argument& argument) {
-      out.add_entry(".wide", argument.is_wide);
-      out.add_entry(".components", argument.components);
-    });
-  });
+Json describe_messages(const graphics::Printing& printing) {
+  Json messages = Json::array();
+  for (const graphics::Message& message : printing.messages) {
+    Json arguments = Json::array();
+    for (const graphics::Message::Argument& argument : message.arguments)
+      arguments.push_back({{".wide", argument.is_wide}, {".components", argument.components}});
+    messages.push_back({{".text", message.text}, {".arguments", std::move(arguments)}});
+  }
+  return messages;
 }
 
-void describe_kernel(Writer& out, const Kernel& kernel) {
+Json describe_kernel(const Kernel& kernel) {
+  constexpr size_t kMostEntries = 18;
   const Shader& shader = kernel.shader;
-  out.add_entry(".name", "main");
-  out.add_entry(".symbol", "main.kd");
-  out.add_entry(".tepui_version", kObjectVersion);
-  out.add_entry(".kernarg_segment_size", shader.argument_bytes());
-  out.add_entry(".kernarg_segment_align", kEntryBytes);
-  out.add_entry(".group_segment_fixed_size", shader.interface.shared_size);
-  out.add_entry(".private_segment_fixed_size", kernel.scratch_bytes);
-  out.add_entry(".wavefront_size", shader.interface.lanes);
-  out.add_entry(".sgpr_count", kernel.sgprs);
-  out.add_entry(".vgpr_count", kernel.vgprs);
-  out.add_entry(".max_flat_workgroup_size", shader.interface.invocations());
-  out.add(".args");
-  out.add_array([&] { describe_arguments(out, shader); });
-  out.add_entry(".tepui_stage", shader.is_fragment ? "fragment" : "compute");
-  if (shader.is_fragment)
-    describe_inputs(out, shader);
-  else
-    add_numbers(out, ".reqd_workgroup_size", shader.interface.workgroup_size);
-  if (!kernel.offsets_after_fences.empty()) add_numbers(out, ".tepui_after_fences", kernel.offsets_after_fences);
-  if (!kernel.printing.messages.empty()) describe_printing(out, kernel.printing);
+  Json map = map_for(kMostEntries);
+  map[".name"] = "main";
+  map[".symbol"] = "main.kd";
+  map[".tepui_version"] = kObjectVersion;
+  map[".kernarg_segment_size"] = shader.argument_bytes();
+  map[".kernarg_segment_align"] = kEntryBytes;
+  map[".group_segment_fixed_size"] = shader.interface.shared_size;
+  map[".private_segment_fixed_size"] = kernel.scratch_bytes;
+  map[".wavefront_size"] = shader.interface.lanes;
+  map[".sgpr_count"] = kernel.sgprs;
+  map[".vgpr_count"] = kernel.vgprs;
+  map[".max_flat_workgroup_size"] = shader.interface.invocations();
+  map[".args"] = describe_arguments(shader);
+  map[".tepui_stage"] = shader.is_fragment ? "fragment" : "compute";
+  if (shader.is_fragment) {
+    map[".tepui_ps_input_addr"] = shader.pixel_inputs;
+    map[".tepui_inputs"] = describe_inputs(shader);
+  } else {
+    map[".reqd_workgroup_size"] = shader.interface.workgroup_size;
+  }
+  if (!kernel.offsets_after_fences.empty()) map[".tepui_after_fences"] = kernel.offsets_after_fences;
+  if (!kernel.printing.messages.empty()) {
+    map[".tepui_record_words"] = kernel.printing.record_words;
+    map[".tepui_messages"] = describe_messages(kernel.printing);
+  }
+  return map;
+}
+
+Json describe_code_object(const Kernel& kernel) {
+  Json map;
+  map["amdhsa.target"] = "amdgcn-amd-amdhsa--gfx1030";
+  map["amdhsa.version"] = {1, 2};
+  map["amdhsa.kernels"].push_back(describe_kernel(kernel));
+  return map;
 }
 
 /// The assembler reads its own syntax before the YAML, so anything that it might take for that is escaped.
@@ -141,19 +152,11 @@ std::string to_yaml(const Json& value, size_t depth) {
 }  // namespace
 
 std::string metadata_as_message_pack(const Kernel& kernel) {
-  constexpr uint32_t kMetadataVersion[] = {1, 2};
-  Writer out;
-  out.add_map([&] {
-    out.add_entry("amdhsa.target", "amdgcn-amd-amdhsa--gfx1030");
-    add_numbers(out, "amdhsa.version", kMetadataVersion);
-    out.add("amdhsa.kernels");
-    out.add_array([&] { out.add_map([&] { describe_kernel(out, kernel); }); });
-  });
-  return out.take_bytes();
+  std::string bytes;
+  Json::to_msgpack(describe_code_object(kernel), bytes);
+  return bytes;
 }
 
-std::string metadata_as_yaml(const Kernel& kernel) {
-  return to_yaml(Json::from_msgpack(metadata_as_message_pack(kernel)), 1);
-}
+std::string metadata_as_yaml(const Kernel& kernel) { return to_yaml(describe_code_object(kernel), 1); }
 
 }  // namespace tepui::rdna
