@@ -22,6 +22,9 @@ set(leak_options suppressions=${CMAKE_CURRENT_SOURCE_DIR}/driver_leaks.txt:print
 # One test program for each folder of tests: tests/support/*.cpp makes support_tests.
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 list(REMOVE_ITEM folders core package portable)
+if(NOT TARGET tepui_driver)
+  list(REMOVE_ITEM folders driver)
+endif()
 foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)
@@ -59,16 +62,22 @@ target_compile_definitions(cli_tests PRIVATE TEPUI_SPIRV_OPT="${TEPUI_SPIRV_OPT}
   TEPUI_PROGRAM="$<TARGET_FILE:tepui>" TEPUI_VALIDATION_LAYER_FOLDER="${layer_folder}")
 
 # Tepui's own driver, behind the real loader and the validation layer.
-add_library(driver_harness STATIC driver/harness/instance.cpp driver/harness/jobs.cpp)
-add_dependencies(driver_harness tepui_driver)
+add_library(driver_harness STATIC)
 target_include_directories(driver_harness PRIVATE .)
 target_compile_options(driver_harness PRIVATE -O0)
-target_compile_definitions(driver_harness PRIVATE
-  TEPUI_DRIVER_MANIFEST="${PROJECT_BINARY_DIR}/tepui_icd.json" TEPUI_VALIDATION_LAYER_FOLDER="${layer_folder}")
 target_link_libraries(driver_harness PUBLIC tepui_internals Vulkan::Vulkan)
+if(TARGET tepui_driver)
+  target_sources(driver_harness PRIVATE driver/harness/instance.cpp driver/harness/jobs.cpp)
+  add_dependencies(driver_harness tepui_driver)
+  target_compile_definitions(driver_harness PRIVATE
+    TEPUI_DRIVER_MANIFEST="${PROJECT_BINARY_DIR}/tepui_icd.json" TEPUI_VALIDATION_LAYER_FOLDER="${layer_folder}")
+  target_link_libraries(driver_tests PRIVATE driver_harness)
+else()
+  target_sources(driver_harness PRIVATE driver/harness/no_driver.cpp)
+endif()
 # The sanitizers intercept dlopen, and the loader then finds the layer only by the old kind of run path, which is inherited.
 target_link_options(driver_harness INTERFACE $<$<BOOL:${TEPUI_SANITIZE}>:LINKER:--disable-new-dtags>)
-foreach(folder cases driver generated)
+foreach(folder cases generated)
   target_link_libraries(${folder}_tests PRIVATE driver_harness)
 endforeach()
 
@@ -105,7 +114,8 @@ if(TEPUI_INSTALL AND NOT TEPUI_SANITIZE)
   add_test(NAME package.wheel
     COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/package/wheel.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
   set_property(TEST package.installed package.wheel package.fetched_under_thread_sanitizer PROPERTY ENVIRONMENT
-    COMPILER=${CMAKE_CXX_COMPILER} VULKAN_HEADERS=${Vulkan_INCLUDE_DIR} VULKAN_LOADER=${Vulkan_LIBRARY})
+    COMPILER=${CMAKE_CXX_COMPILER} VULKAN_HEADERS=${Vulkan_INCLUDE_DIR} VULKAN_LOADER=${Vulkan_LIBRARY}
+    HAS_DRIVER=$<TARGET_EXISTS:tepui_driver>)
   set_tests_properties(package.installed package.wheel PROPERTIES LABELS package SKIP_RETURN_CODE 77)
   set_tests_properties(package.fetched_under_thread_sanitizer PROPERTIES LABELS package COST 1000 TIMEOUT 2400)
 else()

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ir/newer_enumerants.hpp"
 #include "legalize/cooperative_matrices.hpp"
 #include "passes/pipeline.hpp"
 #include "wave/entry_point.hpp"
@@ -10,7 +11,7 @@
 namespace tepui::cpu {
 
 void lower_cooperative_matrices(ir::Module& module, passes::Options& options, uint32_t subgroup_size) {
-  if (!module.has_capability(spv::Capability::CooperativeMatrixKHR)) return;
+  if (!module.has_capability(ir::newer::kCooperativeMatrix)) return;
 
   // A length follows from the sizes of the matrix and the workgroup, and other constants may follow from the length.
   passes::keep_one_entry_point(module, options);

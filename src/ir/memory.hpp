@@ -26,8 +26,8 @@ inline bool is_read_only(const Module& module, const Code& code, Value pointer) 
 
 /// Whether the memory operands of a Load or a Store leave it free to be merged, moved or dropped.
 inline bool is_plain_access(Words literals) {
-  constexpr auto kHints = static_cast<uint32_t>(spv::MemoryAccessMask::Aligned | spv::MemoryAccessMask::Nontemporal);
-  return literals.empty() || (literals[0] & ~kHints) == 0;
+  const auto hints = static_cast<uint32_t>(spv::MemoryAccessMask::Aligned | spv::MemoryAccessMask::Nontemporal);
+  return literals.empty() || (literals[0] & ~hints) == 0;
 }
 
 /// Whether only the invocation itself can reach memory of this class.

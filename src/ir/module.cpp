@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/newer_enumerants.hpp"
 #include "ir/numbers.hpp"
 #include "support/limits.hpp"
 
@@ -11,12 +12,10 @@ namespace {
 using spv::Decoration;
 using spv::StorageClass;
 
-constexpr auto kFastMathDefault = spv::ExecutionMode(6028);  // newer than some headers
-
 FloatMode float_mode_under(spv::ExecutionMode mode) {
   using enum spv::ExecutionMode;
   if (mode == DenormFlushToZero || mode == RoundingModeRTZ) return FloatMode::Opaque;
-  if (mode == kFastMathDefault) return FloatMode::Exact;
+  if (mode == newer::kFastMathDefault) return FloatMode::Exact;
   if (mode == SignedZeroInfNanPreserve || mode == DenormPreserve || mode == RoundingModeRTE)
     return FloatMode::Contracting;
   return FloatMode::Fast;

@@ -275,8 +275,8 @@ class CheckedLowering final : public wave::Visitor {
   }
 
   bool releases(const ir::Inst& atomic) {
-    constexpr auto kReleases = spv::MemorySemanticsMask::Release | spv::MemorySemanticsMask::AcquireRelease;
-    return (values_.constant_operand(atomic, 2) & static_cast<uint32_t>(kReleases)) != 0;
+    const auto releasing = spv::MemorySemanticsMask::Release | spv::MemorySemanticsMask::AcquireRelease;
+    return (values_.constant_operand(atomic, 2) & static_cast<uint32_t>(releasing)) != 0;
   }
 
   /// A volatile load in a loop, and a volatile store of a constant, are how a shader with no atomics waits and signals.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/memory.hpp"
+#include "ir/newer_enumerants.hpp"
 #include "ir/rewriter.hpp"
 
 namespace tepui::verify {
@@ -48,12 +49,11 @@ constexpr Op kLookUps[] = {Op::ImageSampleImplicitLod,
                            Op::ImageDrefGather};
 
 // These are newer than some headers.
-constexpr auto kFastMathDefaultMode = spv::ExecutionMode(6028);
 constexpr uint32_t kAllowContract = 0x10000, kAllowReassoc = 0x20000;
 
 constexpr uint32_t kRegroups = kAllowContract | kAllowReassoc | static_cast<uint32_t>(FastMath::Fast);
 constexpr auto kIgnoresSpecials =
-    static_cast<uint32_t>(FastMath::NotNaN | FastMath::NotInf | FastMath::NSZ | FastMath::Fast);
+    uint32_t(FastMath::NotNaN) | uint32_t(FastMath::NotInf) | uint32_t(FastMath::NSZ) | uint32_t(FastMath::Fast);
 
 /// Whether the variable, or a member on the way from it to the pointer, is decorated Volatile.
 bool points_to_volatile(const ir::Module& module, const ir::Code& code, ir::Value pointer) {
@@ -109,7 +109,7 @@ class Marker {
     if (inst.op != Op::ExecutionMode && inst.op != Op::ExecutionModeId) return;
     const auto mode = spv::ExecutionMode(inst.literal(0));
     if (mode == spv::ExecutionMode::SignedZeroInfNanPreserve) default_modes_[inst.literal(1)] = kRegroups;
-    if (mode == kFastMathDefaultMode)
+    if (mode == ir::newer::kFastMathDefault)
       default_modes_[module_.shape(as_type(inst.operand(1))).bits] =
           static_cast<uint32_t>(module_.scalar_bits(inst.operand(2)).value_or(UINT32_MAX));
   }

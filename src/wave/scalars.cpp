@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "ir/newer_enumerants.hpp"
 #include "ir/numbers.hpp"
 
 namespace tepui::wave {
@@ -37,8 +38,8 @@ Scalars::Scalars(ir::Builder& builder)
       bounds_(builder.module(), builder.code()) {}
 
 bool Scalars::has_float_controls() const {
-  constexpr auto kFloatControls2 = spv::Capability(6029);  // It is newer than some headers.
-  return module().has_capability(spv::Capability::SignedZeroInfNanPreserve) || module().has_capability(kFloatControls2);
+  return module().has_capability(spv::Capability::SignedZeroInfNanPreserve) ||
+         module().has_capability(ir::newer::kFloatControls2);
 }
 
 bool Scalars::minds_special_values() const {

@@ -177,7 +177,10 @@ void check(const json& description, const std::filesystem::path& folder) {
     expect_right("TGSI on " + gallium_driver,
                  test::run_on_virgl(gallium_driver, reader::read(spirv), {{.specializations = specializations}}, job));
   }
-  expect_right("the driver", test::run_on_driver(spirv, job, specializations));
+  if (test::has_driver())
+    expect_right("the driver", test::run_on_driver(spirv, job, specializations));
+  else
+    note_left_out("the driver", "this build has none");
   for (const test::Configuration& configuration : test::kConfigurations) {
     SCOPED_TRACE(configuration.name);
     if (configuration.device != "gfx1030" || !is_kernel)

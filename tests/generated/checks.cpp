@@ -102,7 +102,7 @@ std::string on_driver(Subject& subject) {
 }
 
 /// run_on_driver() does not draw.
-bool suits_driver(Subject& subject) { return !subject.program.has(kFragment); }
+bool suits_driver(Subject& subject) { return test::has_driver() && !subject.program.has(kFragment); }
 
 bool has_denormals_on_buffers(Subject& subject) {
   return subject.program.has(kDenormals) && !subject.program.has(kFragment | kImages);

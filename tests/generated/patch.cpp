@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "generated/resources.hpp"
+#include "ir/newer_enumerants.hpp"
 
 namespace tepui::generated {
 namespace {
@@ -78,7 +79,7 @@ void enable_float_controls(Listing& listing) {
   const auto after_capabilities =
       std::ranges::find_if(listing.code, [](const Instruction& each) { return each.op != Op::OpCapability; });
   listing.code.insert(after_capabilities,
-                      {{Op::OpCapability, {word(spv::Capability::FloatControls2)}}, {Op::OpExtension, name}});
+                      {{Op::OpCapability, {word(ir::newer::kFloatControls2)}}, {Op::OpExtension, name}});
 }
 
 bool is_no_contraction(const Instruction& instruction) {
@@ -106,8 +107,8 @@ Words with_fast_math_default(const Words& words) {
   std::vector<Instruction> modes;
   for (const Instruction& each : listing.code)
     if (each.op == Op::OpTypeFloat)
-      modes.push_back({Op::OpExecutionModeId,
-                       {entry_point, word(spv::ExecutionMode::FPFastMathDefault), each.operands[0], no_flags}});
+      modes.push_back(
+          {Op::OpExecutionModeId, {entry_point, word(ir::newer::kFastMathDefault), each.operands[0], no_flags}});
   listing.code.insert(listing.first(Op::OpEntryPoint) + 1, modes.begin(), modes.end());
   return listing.words();
 }

@@ -13,7 +13,7 @@ expect() {
 # names the compiler, Vulkan's headers and its loader.
 build_vulkan_client() {
   cp "$VULKAN_LOADER" libvulkan.so.1
-  "$COMPILER" -std=c++20 -pthread -isystem "$VULKAN_HEADERS" "${@:2}" "$1/tests/package/vulkan_client.cpp" \
+  "$COMPILER" -std=c++20 -pthread -I "$VULKAN_HEADERS" "${@:2}" "$1/tests/package/vulkan_client.cpp" \
     libvulkan.so.1 -Wl,--allow-shlib-undefined,-rpath,"$PWD" -o vulkan_client
 }
 

@@ -29,11 +29,13 @@ tepui=build/_deps/tepui-build/tepui
 echo "== The API from several threads"
 expect "the threads agree" build/host
 
-echo "== The Vulkan driver from several threads"
-build_vulkan_client "$source" -fsanitize=thread
-$tepui compile "$source/examples/collatz.comp" -o collatz.spv
-expect "the queues agree" env VK_DRIVER_FILES="$PWD/${tepui}_icd.json" TEPUI_THREADS=3 TEPUI_TIMEOUT=100 \
-  ./vulkan_client collatz.spv
+if ((HAS_DRIVER)); then
+  echo "== The Vulkan driver from several threads"
+  build_vulkan_client "$source" -fsanitize=thread
+  $tepui compile "$source/examples/collatz.comp" -o collatz.spv
+  expect "the queues agree" env VK_DRIVER_FILES="$PWD/${tepui}_icd.json" TEPUI_THREADS=3 TEPUI_TIMEOUT=100 \
+    ./vulkan_client collatz.spv
+fi
 
 echo "== Batch compiles"
 mkdir batch && cp "$source"/tests/cases/kernels/{bitonic,blur,histogram,matmul,prefix_sum,reduce,saxpy}.comp batch

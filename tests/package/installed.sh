@@ -39,9 +39,11 @@ expect s_endpgm tepui compile "$examples/collatz.comp" -t gfx1030 -S
 tepui run "$examples/tepuis.frag" --size 32x16 -o tepuis.png
 expect PNG head -c 4 tepuis.png
 
-echo "== The Vulkan loader finds the driver"
-expect "on Tepui" env -u VK_DRIVER_FILES -u VK_ICD_FILENAMES XDG_DATA_DIRS="$prefix/share" \
-  VK_LOADER_DRIVERS_SELECT='tepui*' ./vulkan_client collatz.spv
+if ((HAS_DRIVER)); then
+  echo "== The Vulkan loader finds the driver"
+  expect "on Tepui" env -u VK_DRIVER_FILES -u VK_ICD_FILENAMES XDG_DATA_DIRS="$prefix/share" \
+    VK_LOADER_DRIVERS_SELECT='tepui*' ./vulkan_client collatz.spv
+fi
 
 echo "== The manual page has every option"
 sed 's/\\-/-/g' "$prefix/share/man/man1/tepui.1" > page

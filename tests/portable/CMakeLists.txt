@@ -12,7 +12,7 @@ else()
 endif()
 
 set(patterns
-  analyses/dominance_test analyses/interval_test analyses/live_ranges_test analyses/locations_test
+  analyses/dominance_test analyses/interval_test analyses/locations_test
   analyses/trip_count_test ir/* passes/convergence_check_test passes/text_test
   support/arithmetic_test support/files_test support/handle_test support/virtual_memory_test)
 if(TARGET tepui_library)

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <limits>
 #include <thread>
-#include <utility>
 
 #include "runtime/device_steps.hpp"
 #include "runtime/host/pool.hpp"
@@ -13,6 +12,7 @@
 #include "support/stopwatch.hpp"
 #include "support/system/cores.hpp"
 #include "support/system/platform.hpp"
+#include "support/system/virtual_memory.hpp"
 #include "targets/x86/processor.hpp"
 #include "targets/x86/windows_entry.hpp"
 
@@ -39,24 +39,6 @@ uint64_t count_groups(const std::array<uint32_t, 3>& groups) {
   return in_plane * groups[2];
 }
 
-/// Each thread keeps the largest workspace that it has needed. The pointer has no destructor, so it can still be used
-/// by an exit handler that runs after the thread's destructors.
-constinit thread_local Pages* thread_workspace = nullptr;
-
-void free_workspace() { delete std::exchange(thread_workspace, nullptr); }
-
-std::byte* workspace_of_this_thread(size_t size) {
-  struct FreeAtThreadExit {
-    ~FreeAtThreadExit() { free_workspace(); }
-  };
-  if (thread_workspace == nullptr || thread_workspace->size() < size) {
-    thread_local const FreeAtThreadExit free_at_exit;
-    free_workspace();
-    thread_workspace = new Pages(size);
-  }
-  return thread_workspace->data();
-}
-
 /// The workgroups of a dispatch, from which threads take runs of consecutive ones.
 class Supply {
  public:
@@ -65,7 +47,7 @@ class Supply {
 
   /// Runs up to `length` workgroups on this thread. Returns how many there were.
   TEPUI_CALLS_GENERATED_CODE uint64_t take(uint64_t length) {
-    std::byte* workspace = workspace_of_this_thread(workspace_size_);
+    std::byte* workspace = pages_of_this_thread(workspace_size_);
     const uint64_t first = next_.fetch_add(length);
     if (first >= groups_ || std::atomic_ref(arguments_.stop).load() != 0) return 0;
     const uint64_t count = std::min(length, groups_ - first);
@@ -83,7 +65,7 @@ class Supply {
                   ? length_for(kFewestRunsPerThread)
                   : std::max(length_for(kRunsPerThread), static_cast<uint64_t>(brief_run));
     // With its own workspace in place, this thread can finish the work whatever becomes of the others.
-    workspace_of_this_thread(workspace_size_);
+    pages_of_this_thread(workspace_size_);
     work_together(threads - 1, [this] { help(); });
     return taken_by_caller_;
   }

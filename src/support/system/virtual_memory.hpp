@@ -17,6 +17,10 @@ std::span<std::byte> keep_pages(std::span<std::byte> reserved, size_t start, siz
 
 void unmap_pages(std::span<std::byte> pages);
 
+/// At least `size` bytes that only this thread uses, until its next call or its end. Each thread keeps the most that it
+/// has needed, so they hold anything. An exit handler may call it too.
+std::byte* pages_of_this_thread(size_t size);
+
 /// They can then be read and run, but not written. Fails if the system forbids it.
 void make_executable(std::span<std::byte> pages);
 

@@ -16,6 +16,8 @@ struct OpenDriver {
 
 }  // namespace
 
+bool has_driver() { return true; }
+
 runtime::Job run_on_driver(std::span<const uint32_t> spirv, runtime::Job job,
                            const std::map<uint32_t, std::string>& specializations) {
   // The device cannot be closed, so the instance stays too.

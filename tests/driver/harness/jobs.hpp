@@ -9,6 +9,9 @@
 
 namespace tepui::test {
 
+/// A build with old Vulkan headers has none.
+bool has_driver();
+
 /// Returns the job with its results. Throws if the driver or the validation layer reports an error. The specialization
 /// constants are in text, by ID.
 runtime::Job run_on_driver(std::span<const uint32_t> spirv, runtime::Job job,

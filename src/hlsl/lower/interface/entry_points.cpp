@@ -5,6 +5,7 @@
 #include "hlsl/lower/interface/interface.hpp"
 #include "hlsl/lower/interface/stage_rules.hpp"
 #include "hlsl/lower/parts.hpp"
+#include "ir/newer_enumerants.hpp"
 #include "support/text.hpp"
 
 namespace tepui::hlsl::lowering {
@@ -29,9 +30,6 @@ constexpr Model kExecutionModels[] = {Model::Vertex,
                                       Model::MissKHR,
                                       Model::CallableKHR};
 
-/// Newer than some headers.
-constexpr auto kQuadControl = spv::Capability(5087);
-
 struct ModeNeed {
   ExecutionMode mode;
   spv::Capability capability;
@@ -41,8 +39,8 @@ constexpr std::string_view kEarlyAndLate = "SPV_AMD_shader_early_and_late_fragme
 constexpr ModeNeed kModeNeeds[] = {
     {ExecutionMode::PostDepthCoverage, spv::Capability::SampleMaskPostDepthCoverage, "SPV_KHR_post_depth_coverage"},
     {ExecutionMode::EarlyAndLateFragmentTestsAMD, spv::Capability::Shader, kEarlyAndLate},
-    {ExecutionMode::MaximallyReconvergesKHR, spv::Capability::Shader, "SPV_KHR_maximal_reconvergence"},
-    {ExecutionMode::RequireFullQuadsKHR, kQuadControl, "SPV_KHR_quad_control"},
+    {ir::newer::kMaximallyReconverges, spv::Capability::Shader, "SPV_KHR_maximal_reconvergence"},
+    {ir::newer::kRequireFullQuads, ir::newer::kQuadControl, "SPV_KHR_quad_control"},
     {ExecutionMode::SignedZeroInfNanPreserve, spv::Capability::SignedZeroInfNanPreserve, "SPV_KHR_float_controls"},
     {ExecutionMode::DenormPreserve, spv::Capability::DenormPreserve, "SPV_KHR_float_controls"},
     {ExecutionMode::DenormFlushToZero, spv::Capability::DenormFlushToZero, "SPV_KHR_float_controls"},
@@ -61,7 +59,7 @@ void add_stage_mode(Context& context, ExecutionMode mode, ir::Words literals = {
 void add_modes_of_options(Context& context) {
   constexpr uint32_t kFloatBits = 32;
   const Options& options = context.options;
-  if (options.reconverges_maximally) add_stage_mode(context, ExecutionMode::MaximallyReconvergesKHR);
+  if (options.reconverges_maximally) add_stage_mode(context, ir::newer::kMaximallyReconverges);
   if (options.is_ieee_strict) add_stage_mode(context, ExecutionMode::SignedZeroInfNanPreserve, {kFloatBits});
   if (options.denormals == Denormals::Preserve) add_stage_mode(context, ExecutionMode::DenormPreserve, {kFloatBits});
   if (options.denormals == Denormals::FlushToZero)

@@ -76,8 +76,8 @@ void dispatch_mesh(Context& context, const Call& call) {
     context.reporter.abandon("the payload of 'DispatchMesh' must be a groupshared variable");
 
   const ir::Value group = code.uint(static_cast<uint32_t>(spv::Scope::Workgroup)).id;
-  constexpr auto kOrdersGroup = spv::MemorySemanticsMask::AcquireRelease | spv::MemorySemanticsMask::WorkgroupMemory;
-  code.emit_raw(Op::ControlBarrier, {}, {group, group, code.uint(static_cast<uint32_t>(kOrdersGroup)).id});
+  const auto semantics = spv::MemorySemanticsMask::AcquireRelease | spv::MemorySemanticsMask::WorkgroupMemory;
+  code.emit_raw(Op::ControlBarrier, {}, {group, group, code.uint(static_cast<uint32_t>(semantics)).id});
   const Value x = call.arguments[0].value, y = call.arguments[1].value, z = call.arguments[2].value;
   if (!uses_nv_meshes(context))
     return terminate(context, Op::EmitMeshTasksEXT, {x.id, y.id, z.id, payload.place.pointer});

@@ -4,6 +4,7 @@
 
 #include "hlsl/builtins/objects.hpp"
 #include "hlsl/lower/interface/signature.hpp"
+#include "ir/newer_enumerants.hpp"
 #include "support/text.hpp"
 
 namespace tepui::hlsl {
@@ -66,8 +67,8 @@ constexpr PixelAttribute kPixelAttributes[] = {
     {AttributeKind::VkStencilRefUnchangedBack, Mode::StencilRefUnchangedBackAMD, "back"},
     {AttributeKind::VkStencilRefGreaterEqualBack, Mode::StencilRefGreaterBackAMD, "back"},
     {AttributeKind::VkStencilRefLessEqualBack, Mode::StencilRefLessBackAMD, "back"},
-    {AttributeKind::WaveOpsIncludeHelperLanes, Mode::MaximallyReconvergesKHR, ""},
-    {AttributeKind::WaveOpsIncludeHelperLanes, Mode::RequireFullQuadsKHR, ""},
+    {AttributeKind::WaveOpsIncludeHelperLanes, ir::newer::kMaximallyReconverges, ""},
+    {AttributeKind::WaveOpsIncludeHelperLanes, ir::newer::kRequireFullQuads, ""},
 };
 
 bool is_only(const Declared& parameter, Qualifiers direction) {

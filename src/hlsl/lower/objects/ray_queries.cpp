@@ -4,8 +4,8 @@
 namespace tepui::hlsl::lowering {
 
 void trace_inline(Context& context, const MethodCall& call) {
-  constexpr auto kSkipsPrimitives =
-      static_cast<uint32_t>(spv::RayFlagsMask::SkipTrianglesKHR | spv::RayFlagsMask::SkipAABBsKHR);
+  constexpr auto kSkipsPrimitives = static_cast<uint32_t>(spv::RayFlagsMask::SkipTrianglesKHR) |
+                                    static_cast<uint32_t>(spv::RayFlagsMask::SkipAABBsKHR);
   enum RayField : uint8_t { kOrigin, kMinimum, kDirection, kMaximum };
   Emitter& code = context.code;
   const Value flags = code.binary(Operator::BitOr, code.uint(call.object().type->count), call.value(Role::RayFlags));

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <new>
 #include <system_error>
+#include <utility>
 
 #include "support/error.hpp"
 
@@ -16,6 +17,11 @@ std::span<std::byte> map_with(size_t size, int protection) {
   if (mapped == MAP_FAILED) throw std::bad_alloc();
   return {static_cast<std::byte*>(mapped), size};
 }
+
+/// It has no destructor, so it can still be used by an exit handler that runs after the thread's destructors.
+constinit thread_local std::span<std::byte> thread_pages;
+
+void free_thread_pages() { unmap_pages(std::exchange(thread_pages, {})); }
 
 }  // namespace
 
@@ -34,6 +40,19 @@ std::span<std::byte> keep_pages(std::span<std::byte> reserved, size_t start, siz
 
 void unmap_pages(std::span<std::byte> pages) {
   if (!pages.empty()) munmap(pages.data(), pages.size());
+}
+
+std::byte* pages_of_this_thread(size_t size) {
+  struct FreeAtThreadExit {
+    ~FreeAtThreadExit() { free_thread_pages(); }
+  };
+  if (thread_pages.size() < size) {
+    thread_local const FreeAtThreadExit free_at_exit;
+    free_thread_pages();
+    thread_pages = map_pages(size);
+    prefer_huge_pages(thread_pages);
+  }
+  return thread_pages.data();
 }
 
 void make_executable(std::span<std::byte> pages) {

@@ -8,7 +8,7 @@ namespace {
 using ir::Op;
 using Semantics = spv::MemorySemanticsMask;
 
-constexpr Semantics kBothWays = Semantics::AcquireRelease | Semantics::SequentiallyConsistent;
+constexpr auto kBothWays = Semantics(uint32_t(Semantics::AcquireRelease) | uint32_t(Semantics::SequentiallyConsistent));
 
 bool has_any(uint32_t semantics, Semantics mask) { return (semantics & static_cast<uint32_t>(mask)) != 0; }
 
