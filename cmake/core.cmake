@@ -40,8 +40,6 @@ target_link_libraries(tepui_headers INTERFACE fmt::fmt-header-only SPIRV-Headers
 # SPIR-V in, SPIR-V out. It links no library, and includes only standard C++, fmt and SPIRV-Headers.
 add_library(tepui_core OBJECT)
 tepui_sources(tepui_core support ir analyses reader passes legalize writer)
-# With a folder in one unit, g++ would stop inlining before it came to the smallest and hottest functions.
-target_compile_options(tepui_core PRIVATE $<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:--param=inline-unit-growth=150>)
 
 # HLSL to the IR.
 add_library(tepui_hlsl OBJECT)
