@@ -2,7 +2,8 @@
 
 # The side of the GLSL front end that loads its module.
 tepui_sources(tepui_system frontend)
-target_compile_definitions(tepui_system PRIVATE TEPUI_HAS_FRONT_END=$<TARGET_EXISTS:tepui_frontend>)
+target_compile_definitions(tepui_system PRIVATE TEPUI_HAS_FRONT_END=$<TARGET_EXISTS:tepui_frontend>
+  TEPUI_OLD_GLSLANG=$<VERSION_LESS:${glslang_VERSION},16>)
 
 add_library(tepui_targets OBJECT)
 tepui_sources(tepui_targets regalloc machine wave graphics cpu cpu/* targets targets/* targets/*/*)

@@ -12,8 +12,21 @@ find_file(TEPUI_LAVAPIPE lvp_icd.x86_64.json PATHS ${CMAKE_PREFIX_PATH} PATH_SUF
 if(TEPUI_LAVAPIPE)
   set(discovery ENVIRONMENT VK_DRIVER_FILES=${TEPUI_LAVAPIPE})
 else()
-  set(discovery TEST_FILTER -*float_nan_compare:*float_signed_zero:*live_write_after_continue:Generated.EvaluatorAgrees*)
-  message(WARNING "No lavapipe among the dependencies: three cases and the generator's evaluator are not tested.")
+  set(left_out *float_nan_compare *float_signed_zero *live_write_after_continue Generated.EvaluatorAgrees*
+    Validated.ADispatchWithEachKindOfResource *.AnElementThatMachineCodeCannotReachIsRefused/*)
+  message(WARNING "No lavapipe among the dependencies: the tests that Debian 12's fails are left out.")
+endif()
+if(glslang_VERSION VERSION_LESS 16)
+  list(APPEND left_out CooperativeMatrices.* DebugInformation.* Effects.FastMathFlagsDecideWhetherAProductIsFused
+    Generated.TargetsAgree* Generated.HighProducts* GlslangFaults.InvalidOutputIsTracedToItsLine HlslBuiltins.Waves
+    HlslBuiltins.QuadsOfAWorkgroup* HlslStages.KeepWhatIsWrittenToThePayload* Malformed.Text
+    Pipelines.EachLaneFollowsAPointerIntoItsOwnWindow ReportCommand.ReadsSpirvWithAndWithoutLines
+    *.ArgumentsAreEvaluatedFromLeftToRight/* *.NoKindOfLaterArgumentChangesAnEarlierOne/* Text.ParsesBackWithDebugInformation)
+  message(WARNING "glslang is ${glslang_VERSION}: the tests that need newer Khronos tools are left out.")
+endif()
+if(left_out)
+  list(JOIN left_out : left_out)
+  list(APPEND discovery TEST_FILTER -${left_out})
 endif()
 
 # g++ 12's leak checker can crash on the thread-local storage of loaded libraries, if it tracks that.

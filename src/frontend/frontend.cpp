@@ -292,6 +292,11 @@ std::vector<uint32_t> order_arguments(const TepuiCompileRequest& request, std::s
                                       std::vector<uint32_t> words, IncludedFiles& files) {
   const ArgumentOrder order(preprocessed, words);
   if (!order.may_be_wrong()) return words;
+  // The correction is known to work from glslang 16, and does nothing with glslang 12.
+  if (TEPUI_OLD_GLSLANG != 0)
+    fail(
+        "a call has a later argument that writes to memory, which this build's glslang evaluates too early: move it to "
+        "a statement of its own, or build Tepui with glslang 16");
   const std::string text = order.numbered_text();
   TepuiCompileRequest numbered = request_for_copy(request, text);
   numbered.debug_info = true;

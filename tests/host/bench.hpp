@@ -43,7 +43,7 @@ class Bench : public testing::Test {
   std::unique_ptr<Pipeline> compile(const std::string& glsl, PipelineDescription description = {}) {
     const std::string preamble = R"(#version 460
       #extension GL_EXT_buffer_reference : require
-      #extension GL_EXT_expect_assume : require
+      #extension GL_EXT_expect_assume : enable
       #extension GL_EXT_null_initializer : require
       #extension GL_EXT_shader_atomic_float : require
       #extension GL_EXT_shader_atomic_int64 : require
