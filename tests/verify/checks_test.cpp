@@ -106,8 +106,8 @@ TEST(OptimizedSpirv, MustNotRelaxAValueThatOnlyOtherInputsReach) {
     return fragment(format("{} float far = uv.x; if (uv.x < 0) far = 1e9; depth = far;", precision));
   };
   EXPECT_EQ(complaint_about(choosing("mediump"), choosing("highp")), "");
-  EXPECT_TRUE(
-      contains(complaint_about(choosing("mediump"), choosing("highp"), 1), "is inf in Tepui's SPIR-V, and 1e+09"));
+  EXPECT_TRUE(contains(complaint_about(choosing("mediump"), choosing("highp"), 1),
+                       format("is inf in Tepui's SPIR-V, and {}", 1e9F)));
 }
 
 TEST(Waits, AreFoundAndMustNotEndOnAnyTarget) {
