@@ -49,7 +49,7 @@ def add_grammar(opcodes: dict[str, Opcode], origin: str, instructions: list[Json
         by_number.setdefault(instruction["opcode"], []).append(instruction)
     for number, synonyms in by_number.items():
         names = [name.removeprefix("Op") for each in synonyms for name in [each["opname"], *each.get("aliases", [])]]
-        names.sort(key=lambda each: each.endswith("NV"))  # Older grammars put a vendor's name first.
+        names.sort(key=lambda each: str(each).endswith("NV"))  # Older grammars put a vendor's name first.
         name = next((name for name in names if name in opcodes), names[0])
         opcode = opcodes.setdefault(name, Opcode(name))
         opcode.origin, opcode.number, opcode.operands = origin, number, synonyms[0].get("operands", [])
