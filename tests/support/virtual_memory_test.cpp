@@ -2,11 +2,25 @@
 
 #include <gtest/gtest.h>
 
-#include <set>
 #include <thread>
+
+#ifdef _WIN32
+#include <windows.h>
+#else
+#include <sys/mman.h>
+#endif
 
 namespace tepui {
 namespace {
+
+bool is_mapped(std::byte* page) {
+#ifdef _WIN32
+  MEMORY_BASIC_INFORMATION region{};
+  return VirtualQuery(page, &region, sizeof region) != 0 && region.State != MEM_FREE;
+#else
+  return msync(page, 1, MS_ASYNC) == 0;
+#endif
+}
 
 TEST(VirtualMemory, APartOfAReservationCanBeKept) {
   constexpr size_t kMiB = 1 << 20;
@@ -18,17 +32,15 @@ TEST(VirtualMemory, APartOfAReservationCanBeKept) {
 }
 
 TEST(VirtualMemory, AThreadKeepsItsPagesUntilItEnds) {
-  std::set<std::byte*> places;
-  constexpr size_t kThreads = 50, kBytes = 16 << 20;
-  for (size_t round = 0; round < kThreads; ++round) {
-    std::thread([&] {
-      std::byte* const pages = pages_of_this_thread(kBytes);
-      pages[kBytes - 1] = std::byte{1};
-      EXPECT_EQ(pages_of_this_thread(1), pages);
-      places.insert(pages);
-    }).join();
-  }
-  EXPECT_LT(places.size(), kThreads);  // Only what was freed can be given again.
+  constexpr size_t kBytes = 16 << 20;
+  std::byte* pages = nullptr;
+  std::thread([&] {
+    pages = pages_of_this_thread(kBytes);
+    pages[kBytes - 1] = std::byte{1};
+    EXPECT_EQ(pages_of_this_thread(1), pages);
+    EXPECT_TRUE(is_mapped(pages));
+  }).join();
+  EXPECT_FALSE(is_mapped(pages));
 }
 
 }  // namespace
