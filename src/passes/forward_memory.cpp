@@ -4,9 +4,11 @@
 // Memory falls into groups that cannot overlap: each variable is one, but all buffers that are not Restrict are one
 // together, since one buffer may be bound twice. Within a variable, constant indices tell accesses apart. Barriers,
 // atomics, calls and unknown instructions read and write every group but the local variables that do not escape.
-// Coherent and volatile memory is left alone. Works in place; each query looks at a bounded number of stores.
+// Coherent and volatile memory is left alone, and a fragment shader's stores to buffers are not forwarded. Works in
+// place; each query looks at a bounded number of stores.
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "ir/effects.hpp"
@@ -159,6 +161,21 @@ class MemoryForwarder {
            !any_overlaps(between(group.stores, from, to), address);
   }
 
+  /// A helper invocation's store to a buffer does nothing, and what it then loads can reach a derivative.
+  bool may_be_dropped(const Inst& access) {
+    if (access.op != Op::Store) return false;
+    const StorageClass storage = module_.storage_class(definition(access.operand(0)).type);
+    if (storage != StorageClass::StorageBuffer && storage != StorageClass::Uniform &&
+        storage != StorageClass::PhysicalStorageBuffer)
+      return false;
+    if (!has_helpers_) {
+      has_helpers_ = std::ranges::any_of(module_.preamble, [](const Inst& inst) {
+        return inst.op == Op::EntryPoint && spv::ExecutionModel(inst.literal(0)) == spv::ExecutionModel::Fragment;
+      });
+    }
+    return *has_helpers_;
+  }
+
   void note_terminator(Value at) {
     const Value target = code_[at].link ? code_[at].link : Value::local(0);
     while (!escapes_.empty() && escapes_.back().second >= target) escapes_.pop_back();
@@ -182,7 +199,7 @@ class MemoryForwarder {
     Value& last = pointer(address).last_access;
     while (last && (at >= limits_[last.index()] || code_[last].op == Op::Nop)) last = previous_[last.index()];
     if (last && inst.op == Op::Load && ir::may_forward(module_, code_, code_[last], inst) &&
-        is_unchanged(group, address, last, at)) {
+        !may_be_dropped(code_[last]) && is_unchanged(group, address, last, at)) {
       inst.op = Op::CopyObject;
       inst.operands()[0] = code_[last].op == Op::Store ? code_[last].operand(1) : last;
       inst.literal_count = 0;
@@ -205,6 +222,7 @@ class MemoryForwarder {
   std::vector<Value> barriers_, unknown_reads_, loops_, limits_, previous_;
   /// (position, target) of terminators, both ascending: the first one after a position has the outermost target since.
   std::vector<std::pair<Value, Value>> escapes_;
+  std::optional<bool> has_helpers_;  // found when first needed
   bool changed_ = false;
 };
 
