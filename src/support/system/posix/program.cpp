@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstdint>
@@ -15,20 +16,33 @@ namespace {
 
 constexpr size_t kHugePage = 2 << 20;
 constexpr int kHeapGrowth = 4 << 20;
+/// How much of the heap is on huge pages. It is only address space until it is touched.
+constexpr int kHugeHeap = 256 << 20;
 
-/// One huge page costs about as much as the faults of 30 small ones, and a typical compile touches 70.
-void start_heap_on_huge_page() {
-  // This is more than the heap has at the start, so it grows, and the block lies at the start of its free end.
-  void* const block = std::malloc(kHugePage / 2);
-  const auto free_from = reinterpret_cast<uintptr_t>(block);
-  std::free(block);
+bool is_limited(int resource) {
+  rlimit limit = {};
+  return getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
+}
+
+/// One huge page costs about as much as the faults of 30 small ones, and a typical compile touches 70. The heap is
+/// grown ahead of its use, since the advice does not pass to what is added later.
+void put_heap_on_huge_pages() {
+  const int growth = is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA) ? kHeapGrowth : kHugeHeap;
+  // This is more than the heap has at the start, so it grows, and its free end follows the block.
+  constexpr size_t kBlock = 256 << 10;
+  mallopt(M_TOP_PAD, growth);
+  static void* volatile const block = std::malloc(kBlock);
+  mallopt(M_TOP_PAD, kHeapGrowth);
+  const uintptr_t free_from = reinterpret_cast<uintptr_t>(block) + kBlock;
   char* const heap_end = static_cast<char*>(sbrk(0));
   const size_t free_bytes = reinterpret_cast<uintptr_t>(heap_end) - free_from;
-  const bool is_glibcs_heap = free_bytes >= kHeapGrowth && free_bytes <= kHeapGrowth + kHugePage;  // or a checker's
+  const bool is_glibcs_heap = free_bytes >= kHeapGrowth && free_bytes <= growth + kHugePage;  // or a checker's
   if (!is_glibcs_heap) return;
 
-  const size_t before_boundary = kHugePage - free_from % kHugePage;
-  if (madvise(heap_end - free_bytes + before_boundary, kHugePage, MADV_HUGEPAGE) != 0) return;
+  // malloc has written a header after the block, so it is too late for that page to be a huge one.
+  constexpr size_t kHeader = 32;
+  const size_t before_boundary = kHeader + kHugePage - (free_from + kHeader) % kHugePage;
+  if (madvise(heap_end - free_bytes + before_boundary, free_bytes - before_boundary, MADV_HUGEPAGE) != 0) return;
   [[maybe_unused]] static void* volatile const never_touched = std::malloc(before_boundary);
 }
 
@@ -39,8 +53,7 @@ void remove_unfinished_files_on_signals() { TemporaryFiles::remove_on_signals();
 void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TOP_PAD, kHeapGrowth);
-  start_heap_on_huge_page();
+  put_heap_on_huge_pages();
 }
 
 void share_one_heap() { mallopt(M_ARENA_MAX, 1); }
