@@ -107,12 +107,24 @@ void EntrySetChooser::choose_for_join() {
   for (uint32_t index = 0; index < candidates_.size(); ++index) {
     const Candidate& candidate = candidates_[index];
     const float share_needed = candidate.is_stored ? kShareToKeepStored : kShareToKeepUnstored;
-    if (candidate.benefit < entry_frequency * share_needed) continue;
+    if (candidate.benefit < entry_frequency * share_needed || is_idle_for_long(candidate.value)) continue;
     shortlist_.push_back(index);
     registers_wanted += size_of(candidate);
   }
   if (registers_wanted > limit_) sort_shortlist_by_distance();
   choose_from_shortlist(limit_);
+}
+
+/// Where most values of a large bank have to be spilled anyway, one that is not read for very long gives up its
+/// register now. Carrying each from block to block, until it is evicted, would take time in proportion to blocks ×
+/// registers.
+bool EntrySetChooser::is_idle_for_long(Name value) const {
+  constexpr uint32_t kLongIdleSteps = 2048, kSmallBank = 64;
+  if (limit_ <= kSmallBank || liveness_.demand() <= 2 * limit_ || cfg_[node_].loop != kNone) return false;
+  const uint32_t here = view_.block_starts[node_];
+  const std::span<const uint32_t> uses = liveness_.uses(value);
+  const auto next_use = std::ranges::lower_bound(uses, here);
+  return next_use != uses.end() && *next_use > here + kLongIdleSteps;
 }
 
 /// A phi whose operands are all in slots costs nothing in a slot, which it will mostly share with them. Any other phi

@@ -53,6 +53,7 @@ class EntrySetChooser {
   uint32_t choose_from_shortlist(uint32_t room);
 
   void choose_for_join();
+  bool is_idle_for_long(Name value) const;
   void credit_phis_not_fed_from_slots(uint32_t predecessor, float entry_frequency);
 
   void choose_for_loop();

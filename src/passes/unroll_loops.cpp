@@ -21,6 +21,7 @@ using ir::Value;
 
 constexpr uint64_t kMaxRequestedSize = 100'000;  // of one loop that has to be unrolled
 constexpr uint64_t kMaxGrowth = 400'000;         // of a function
+constexpr uint64_t kLargeFunction = 30'000;      // past this, growth costs more than a loop's counter and tests do
 constexpr uint64_t kMaxTrips = 4096;
 constexpr uint32_t kMaxPartialCopies = 8;
 constexpr uint32_t kLoopOverhead = 3;  // what SPIR-V needs for a loop beyond the IR's markers
@@ -75,6 +76,8 @@ class Planner {
       Verdict verdict = judge(*loop, estimate);
       // Copying costs what is folded away too.
       const uint64_t work = (estimate.rolled + loop->body().size()) * loop->trips.count;
+      if (verdict.unrolls && code_.size() > kLargeFunction && grows_for_little(*loop, estimate))
+        verdict = {false, "the function is too large already"};
       if (verdict.unrolls && growth + work > kMaxGrowth + code_.size() * 8)
         verdict = {false, "unrolling other loops has used up the room that the function has to grow"};
       announce(options_, code_, *loop, verdict.unrolls ? LoopDecision::Outcome::Unrolled : LoopDecision::Outcome::Kept,
@@ -122,6 +125,12 @@ class Planner {
     return within(limit, is_hinted
                              ? "unrolled size {0} {2} the limit of {1}; a hint does not count around a loop that stays"
                              : "unrolled size {0} {2} the limit of {1}");
+  }
+
+  /// Whether unrolling makes it larger, and saves no more than its counter and its tests.
+  bool grows_for_little(const Loop& loop, const Estimate& estimate) const {
+    return estimate.unrolled > estimate.rolled && !estimate.indexes_array && !options_.legalizes &&
+           !has_hint(code_[loop.header], spv::LoopControlMask::Unroll);
   }
 
   /// In SPIR-V a loop that stays keeps its hint, and the driver unrolls it.

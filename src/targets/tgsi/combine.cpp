@@ -38,7 +38,9 @@ class Combiner {
   };
 
   void need(Component component) {
-    if (component.is_variable() && variables_[component.index].uses++ == 0) worklist_.push_back(component.index);
+    if (!component.is_variable()) return;
+    Variable& variable = variables_[component.index];
+    if (variable.uses++ == 0 && (variable.definition || variable.phi)) worklist_.push_back(component.index);
   }
 
   void need_sources(const Instruction& instruction, uint32_t lane) {
@@ -48,24 +50,28 @@ class Combiner {
     for (const Lanes& source : instruction.sources) need(source[lane]);
   }
 
-  void find_definitions() {
-    variables_.assign(function_.variable_count, {});
-    for (Block& block : function_.blocks) {
-      for (const Phi& phi : block.phis) variables_[phi.variable].phi = &phi;
-      for (Instruction& instruction : block.code)
-        for (uint32_t lane = 0; lane < kChannels; ++lane)
-          if (const Component result = instruction.results[lane]; result.is_variable())
-            variables_[result.index] = {&block, &instruction, nullptr, lane};
+  void count_uses_in(Block& block, Instruction& instruction) {
+    if (is(instruction.opcode, Trait::Effect)) need_sources(instruction, 0);
+    for (uint32_t lane = 0; lane < kChannels; ++lane) {
+      const Component result = instruction.results[lane];
+      if (!result) continue;
+      if (result.is_variable())
+        variables_[result.index] = {&block, &instruction, nullptr, lane, variables_[result.index].uses};
+      if (!result.is_variable() || variables_[result.index].uses != 0) need_sources(instruction, lane);
     }
   }
 
+  /// Finds the definitions too. It walks backwards, so only what goes round a loop is visited out of order.
   void count_uses() {
-    find_definitions();
-    for (const Block& block : function_.blocks) {
-      for (const Instruction& instruction : block.code) {
-        if (is(instruction.opcode, Trait::Effect)) need_sources(instruction, 0);
-        for (uint32_t lane = 0; lane < kChannels; ++lane)
-          if (instruction.results[lane] && !instruction.results[lane].is_variable()) need_sources(instruction, lane);
+    variables_.assign(function_.variable_count, {});
+    worklist_.clear();
+    for (auto block = function_.blocks.rbegin(); block != function_.blocks.rend(); ++block) {
+      for (auto instruction = block->code.rbegin(); instruction != block->code.rend(); ++instruction)
+        count_uses_in(*block, *instruction);
+      for (const Phi& phi : block->phis) {
+        variables_[phi.variable].phi = &phi;
+        if (variables_[phi.variable].uses == 0) continue;
+        for (const Component operand : phi.operands) need(operand);
       }
     }
     while (!worklist_.empty()) {
@@ -205,7 +211,7 @@ class Combiner {
 
   Function& function_;
   std::vector<Variable> variables_;
-  std::vector<uint32_t> worklist_;
+  std::vector<uint32_t> worklist_;  // variables that came to be needed after the walk had passed their definitions
   const Block* block_ = nullptr;
   std::vector<std::pair<const Block*, const Instruction*>> last_output_write_;
 };
