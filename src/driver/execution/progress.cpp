@@ -5,16 +5,21 @@ namespace {
 
 /// More than a program has fences in flight, so that one look at each of them is not taken for spinning.
 constexpr unsigned kPollsOfASpinner = 32;
+/// To ask again at once about the same thing counts as this many polls.
+constexpr unsigned kWeightOfRepeatedPoll = 16;
 /// A thread that polls less often than this has other work.
 constexpr std::chrono::microseconds kGapOfASpinner(100);
 /// A century. The clock could not hold every later time.
 constexpr uint64_t kLongestWait = uint64_t{100} * 365 * 24 * 3600 * 1'000'000'000;
 
-struct VainPolls {
-  unsigned count = 0;
+struct Polls {
+  unsigned vain_count = 0;
+  /// It stays so from one wait to the next, until the thread takes a no for an answer.
+  bool has_spun = false;
   Clock::time_point last;
+  const void* subject = nullptr;
 };
-thread_local VainPolls vain_polls;
+thread_local Polls polls;
 
 }  // namespace
 
@@ -24,12 +29,16 @@ std::optional<Clock::time_point> Progress::deadline_in(uint64_t nanoseconds) {
 }
 
 bool Progress::is_spinning() {
-  if (Clock::now() - vain_polls.last > kGapOfASpinner) vain_polls.count = 0;
-  return vain_polls.count >= kPollsOfASpinner;
+  if (polls.vain_count != 0 && Clock::now() - polls.last > kGapOfASpinner) polls = {};
+  return polls.has_spun;
 }
 
-void Progress::note_poll(bool was_met) {
-  vain_polls = {.count = was_met ? 0 : vain_polls.count + 1, .last = Clock::now()};
+void Progress::note_poll(bool was_met, const void* subject) {
+  const unsigned weight = subject != nullptr && subject == polls.subject ? kWeightOfRepeatedPoll : 1;
+  polls.vain_count = was_met ? 0 : std::min(polls.vain_count + weight, kPollsOfASpinner);
+  polls.has_spun = polls.has_spun || polls.vain_count == kPollsOfASpinner;
+  polls.last = Clock::now();
+  polls.subject = subject;
 }
 
 }  // namespace tepui::driver

@@ -53,13 +53,14 @@ class Progress {
   }
 
   /// Says whether `is_met` gives true. A thread that asks in a tight loop would take a core from the work that it is
-  /// waiting for, so such a thread is put to sleep for a moment, or until the answer is yes.
+  /// waiting for, so such a thread is put to sleep for a moment, or until the answer is yes. `subject` is what it asks
+  /// about, if that is one thing.
   template <class Condition>
-  bool poll(Condition is_met) {
+  bool poll(Condition is_met, const void* subject = nullptr) {
     refuse_if_lost();
     bool was_met = read(is_met);
     if (!was_met && is_spinning()) was_met = wait(is_met, kSpinnersPause);
-    note_poll(was_met);
+    note_poll(was_met, subject);
     return was_met;
   }
 
@@ -81,9 +82,9 @@ class Progress {
   static constexpr uint64_t kSpinnersPause = 200'000;  ///< In nanoseconds.
 
   static std::optional<Clock::time_point> deadline_in(uint64_t nanoseconds);
-  /// Whether this thread has polled in vain many times, with next to no time between.
+  /// Whether this thread has polled in vain many times with next to no time between, now or when it last waited.
   static bool is_spinning();
-  static void note_poll(bool was_met);
+  static void note_poll(bool was_met, const void* subject);
 
   Monitor monitor_;
   std::shared_mutex work_;

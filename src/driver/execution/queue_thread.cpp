@@ -46,9 +46,9 @@ void QueueThread::serve() {
   pthread_setname_np(pthread_self(), "tepui-queue");
   while (true) {
     std::list<Submission> taken;
-    inbox_.wait([&] {
+    inbox_.wait([&] { return is_closing_ || !pending_.empty(); });
+    inbox_.read([&] {
       if (!is_closing_) taken.swap(pending_);
-      return is_closing_ || !taken.empty();
     });
     if (taken.empty()) return;
 

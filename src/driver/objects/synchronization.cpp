@@ -18,7 +18,7 @@ VkResult wait_for_several(VkDevice device, uint32_t count, bool wants_all, uint6
 }
 
 bool is_set(VkDevice device, const Counter& counter) {
-  return object_of(device).progress().poll([&] { return counter.value != 0; });
+  return object_of(device).progress().poll([&] { return counter.value != 0; }, &counter);
 }
 
 VkResult set_counter(VkDevice device, Counter& counter, uint64_t value) {
