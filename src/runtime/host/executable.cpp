@@ -27,6 +27,10 @@ constexpr double kLeastRunMicroseconds = 8;
 constexpr uint64_t kFewestRunsPerThread = 4;
 /// Work that takes less than this is over before a sleeping thread could help.
 constexpr double kBriefMicroseconds = 20;
+/// The same for a thread that is awake.
+constexpr double kVeryBriefMicroseconds = 3;
+/// Dispatches that have followed each other for this long are likely to go on, which keeps the threads awake.
+constexpr double kLongSeriesMicroseconds = 50;
 /// Work that was brief last time may not be now, so the caller looks at the clock this often.
 constexpr uint64_t kRunsWhenAlone = 4;
 
@@ -38,6 +42,20 @@ uint64_t count_groups(const std::array<uint32_t, 3>& groups) {
     fail("{}x{}x{} workgroups are too many", groups[0], groups[1], groups[2]);
   return in_plane * groups[2];
 }
+
+/// The dispatches that this thread has made with next to no time between them.
+class Series {
+ public:
+  /// For a dispatch that starts now, the time below which it is not worth sharing.
+  double brief_microseconds() {
+    if (since_last_.milliseconds() * 1000 > kBriefMicroseconds) since_first_ = {};
+    return since_first_.milliseconds() * 1000 > kLongSeriesMicroseconds ? kVeryBriefMicroseconds : kBriefMicroseconds;
+  }
+  void end_dispatch() { since_last_ = {}; }
+
+ private:
+  Stopwatch since_first_, since_last_;
+};
 
 /// The workgroups of a dispatch, from which threads take runs of consecutive ones.
 class Supply {
@@ -129,7 +147,9 @@ bool Executable::run(cpu::Arguments& arguments, const Launch& launch) const {
   const auto microseconds = [&] { return stopwatch.milliseconds() * 1000; };
   Supply supply(reinterpret_cast<cpu::EntryPoint>(code_.data()), arguments, groups, workspace_size_);
   uint64_t taken = 0;
-  if (launch.threads == 0 && microseconds_per_group_ * static_cast<double>(groups) < kBriefMicroseconds) {
+  thread_local Series series;
+  const double brief = series.brief_microseconds();
+  if (launch.threads == 0 && microseconds_per_group_ * static_cast<double>(groups) < brief) {
     const uint64_t length = (groups + kRunsWhenAlone - 1) / kRunsWhenAlone;
     do {
       taken += supply.take(length);
@@ -140,6 +160,7 @@ bool Executable::run(cpu::Arguments& arguments, const Launch& launch) const {
   if (taken != 0)
     microseconds_per_group_.store(static_cast<float>(microseconds() / static_cast<double>(taken)),
                                   std::memory_order_relaxed);
+  series.end_dispatch();
 
   watch.reset();
   return std::atomic_ref(arguments.stop).load() == 0;

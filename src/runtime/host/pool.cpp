@@ -15,10 +15,23 @@ namespace {
 /// Going to sleep and being woken takes about this long, so a wait that may be shorter is spent awake.
 constexpr std::chrono::microseconds kTimeAwake(50);
 
+/// Returns whether it was met in that time.
 template <class Condition>
-void wait_awake(Condition is_met) {
+bool wait_awake(Condition is_met) {
   const auto deadline = std::chrono::steady_clock::now() + kTimeAwake;
-  while (!is_met() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+  while (!is_met()) {
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+    std::this_thread::yield();
+  }
+  return true;
+}
+
+/// The pool's lock is held for far less time than a sleep takes.
+void lock_awake(std::unique_lock<std::mutex>& lock) {
+  constexpr int kTries = 256;
+  for (int tries = 0; tries < kTries; ++tries)
+    if (lock.try_lock()) return;
+  lock.lock();
 }
 
 class Pool {
@@ -54,7 +67,8 @@ class Pool {
     const unsigned wanted = request.vacancies;
     size_t workers = 0;
     {
-      const std::lock_guard lock(mutex_);
+      std::unique_lock lock(mutex_, std::defer_lock);
+      lock_awake(lock);
       grow_to(wanted);
       workers = workers_.size();
       requests_.push_back(&request);
@@ -66,13 +80,14 @@ class Pool {
 
   /// A worker that has not joined by now is not waited for.
   void withdraw(Request& request) {
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock(mutex_, std::defer_lock);
+    lock_awake(lock);
     close(request);
     const auto is_done = [&] { return request.working == 0; };
     if (is_done()) return;
     lock.unlock();
     wait_awake(is_done);
-    lock.lock();
+    lock_awake(lock);
     has_finished_.wait(lock, is_done);
   }
 
@@ -90,20 +105,27 @@ class Pool {
   }
 
   void serve() {
+    std::unique_lock lock(mutex_, std::defer_lock);
     while (true) {
-      wait_awake([&] { return request_count_ != 0; });
-      std::unique_lock lock(mutex_);
-      has_request_.wait(lock, [&] { return is_closing_ || !requests_.empty(); });
+      const bool saw_request = wait_awake([&] { return request_count_ != 0; });
+      lock_awake(lock);
+      if (!saw_request && requests_.empty() && !is_closing_) has_request_.wait(lock);
       if (is_closing_) return;
-      Request& request = *requests_.front();
-      if (--request.vacancies == 0) close(request);
-      ++request.working;
+      // A worker that comes too late stays awake, since more work is likely to follow.
+      if (!requests_.empty()) help_with_oldest(lock);
       lock.unlock();
-      request.work();
-      lock.lock();
-      close(request);  // Its supply is empty.
-      if (--request.working == 0) has_finished_.notify_all();
     }
+  }
+
+  void help_with_oldest(std::unique_lock<std::mutex>& lock) {
+    Request& request = *requests_.front();
+    if (--request.vacancies == 0) close(request);
+    ++request.working;
+    lock.unlock();
+    request.work();
+    lock_awake(lock);
+    close(request);  // Its supply is empty.
+    if (--request.working == 0) has_finished_.notify_all();
   }
 
   std::mutex mutex_;
