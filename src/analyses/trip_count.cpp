@@ -119,7 +119,7 @@ class Simulation {
     for (size_t index = 0; index < slice_.size(); ++index) {
       bits_[index] = module_.scalar_bits(slice_[index]).value_or(0);
       if (!slice_[index].is_local()) continue;
-      for (const Value operand : code_[slice_[index]].operands()) inputs_[index].push_back(index_of(operand));
+      for (const Value operand : inputs_of(slice_[index])) inputs_[index].push_back(index_of(operand));
     }
 
     const uint8_t result = index_of(condition);
@@ -153,6 +153,26 @@ class Simulation {
            ir::float_mode_of(module_, inst) != ir::FloatMode::Opaque;
   }
 
+  /// For a phi whose two operands come from the ends of an If's arms, the condition that chooses between them.
+  Value condition_of(Value phi) const {
+    if (code_[phi].op != Op::Phi || code_[phi].operand_count != 2) return {};
+    Value end = phi;
+    while (code_[end].op == Op::Phi) end = end.previous();
+    const Value header = code_[end].link;
+    if (code_[end].op != Op::End || code_[header].op != Op::If) return {};
+    const auto exits_to_end = [&](Value at) { return code_[at].op == Op::Exit && code_[at].link == header; };
+    if (!exits_to_end(code_.region_end(header.next()).previous()) || !exits_to_end(end.previous())) return {};
+    return code_[header].operand(0);
+  }
+
+  /// Such a phi is run as a Select.
+  FixedVector<Value, kMostOperands> inputs_of(Value value) const {
+    FixedVector<Value, kMostOperands> inputs;
+    if (const Value condition = condition_of(value)) inputs.push_back(condition);
+    for (const Value operand : code_[value].operands()) inputs.push_back(operand);
+    return inputs;
+  }
+
   /// Adds all that the value depends on, across iterations. Returns false unless that is a little scalar arithmetic on
   /// constants and the loop's phis.
   bool add_to_slice(Value value) {
@@ -164,10 +184,10 @@ class Simulation {
     if (!value.is_local()) return module_.is_constant(value);
 
     const Inst& inst = code_[value];
-    if (!phis_.contains(value) && !is(inst.op, ir::Trait::Elementwise)) return false;
+    if (!phis_.contains(value) && !is(inst.op, ir::Trait::Elementwise) && !condition_of(value)) return false;
     if (has(inst.flags, ir::Flags::Decorated)) return false;
     if (shape.kind == ir::Kind::Float && !rounds_alike_everywhere(inst)) return false;
-    return std::ranges::all_of(inst.operands(), [&](Value operand) { return add_to_slice(operand); });
+    return std::ranges::all_of(inputs_of(value), [&](Value operand) { return add_to_slice(operand); });
   }
 
   /// Returns false if an instruction has no defined result.
@@ -181,8 +201,8 @@ class Simulation {
       }
       FixedVector<uint64_t, kMostOperands> operands;
       for (const uint8_t input : inputs) operands.push_back(bits_[input]);
-      const std::optional<uint64_t> result =
-          ir::evaluate(code_[at].op, shape_of(at), shape_of(slice_[inputs[0]]), operands);
+      const Op op = code_[at].op == Op::Phi ? Op::Select : code_[at].op;
+      const std::optional<uint64_t> result = ir::evaluate(op, shape_of(at), shape_of(slice_[inputs[0]]), operands);
       if (!result) return false;
       bits_[index] = *result;
     }

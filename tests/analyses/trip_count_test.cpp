@@ -78,6 +78,21 @@ TEST(TripCount, MatchesRunningAFloatLoop) {
   }
 }
 
+TEST(TripCount, FollowsTheArmThatTheCounterChooses) {
+  const std::string lines = R"(
+    %leave = UGreaterThanEqual bool %i u32(70)
+    %takes_four = ULessThan bool %i u32(40)
+    %which = If %takes_four
+      %far = IAdd u32 %i u32(32)
+      Exit %which
+    Else
+      %near = IAdd u32 %i u32(2)
+      Exit %which
+    End
+    %again = Phi u32 %far %near)";
+  EXPECT_EQ(trips_of("u32", "0", lines).count, 5);
+}
+
 TEST(TripCount, SolvesWideWrappingLoops) {
   EXPECT_EQ(trips_of("u32", "0", "%again = IAdd u32 %i u32(3)\n%leave = IEqual bool %i u32(1)").count, 2863311531U);
   EXPECT_EQ(trips_of("u64", "0", "%again = IAdd u64 %i u64(3)\n%leave = IEqual bool %i u64(1)").count,
