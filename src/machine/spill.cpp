@@ -146,6 +146,9 @@ class Spiller {
     }
     if (all_resident) return;
 
+    for (const StepOperand& use : uses)
+      if (use.may_be_in_memory() && !residents_.contains(use.name) && is_worth_reloading(use.name))
+        residents_.pin(use.name, here_.step);
     // Of the uses that could stay in memory, only one may.
     bool has_memory_operand = false;
     for (const StepOperand& use : uses) {
@@ -155,6 +158,31 @@ class Spiller {
     }
     for (const StepOperand& use : uses)
       if (residents_.is_pinned(use.name, here_.step) && !residents_.contains(use.name)) reload(use.name);
+  }
+
+  /// Whether the block reads it several times more within so many steps.
+  bool is_read_often(Name value, uint32_t steps) const {
+    constexpr ptrdiff_t kFewestReads = 3;
+    const std::span<const uint32_t> reads = liveness_.uses(value);
+    const auto next = std::ranges::upper_bound(reads, here_.step);
+    return reads.end() - next >= kFewestReads &&
+           next[kFewestReads - 1] <= std::min(here_.step + steps, in_.end_step(here_.node));
+  }
+
+  /// For an operand that could be read from memory, which takes one of the processor's few loads a cycle each time.
+  /// Reads in quick succession are worth an eviction. A constant with sparser reads gets a register that is to spare.
+  bool is_worth_reloading(Name value) const {
+    constexpr uint32_t kQuickSteps = 12, kSparseSteps = 96, kRegistersLeftFree = 2;
+    const auto ahead =
+        std::span(in_.steps).subspan(here_.step).first(std::min(kQuickSteps, in_.end_step(here_.node) - here_.step));
+    if (is_read_often(value, kQuickSteps))
+      return std::ranges::none_of(ahead, [](const Step& step) { return step.clobbers; });
+    const auto is_busy_constant = [&](Name each) {
+      return in_.names[each].is_constant && is_read_often(each, kSparseSteps);
+    };
+    const uint32_t wanted = liveness_.demand(here_.node) + kRegistersLeftFree;
+    return wanted < limit_ && is_busy_constant(value) &&
+           wanted + std::ranges::count_if(residents_.values(), is_busy_constant) < limit_;
   }
 
   /// How many registers the step wants if nothing more is evicted: the greater of what is held while it reads, and
