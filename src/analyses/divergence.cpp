@@ -14,8 +14,8 @@ constexpr uint32_t kMostRounds = 12;
 
 }  // namespace
 
-Divergence::Divergence(const ir::Module& module, const ir::Code& code, uint32_t lanes, bool finds_patterns)
-    : code_(code), facts_(module, code.size(), lanes, finds_patterns), construct_index_(code.size()) {
+Divergence::Divergence(const ir::Module& module, const ir::Code& code, uint32_t lanes, WordRanges* ranges)
+    : code_(code), facts_(module, code.size(), lanes, ranges), construct_index_(code.size()) {
   Value first_unvisited = Value::local(0);
   for (Value at = Value::local(0); at.index() < code.size(); at = at.next()) {
     const ir::Inst& inst = code[at];
@@ -33,7 +33,7 @@ Divergence::Divergence(const ir::Module& module, const ir::Code& code, uint32_t 
     } else if (inst.op == Op::End) {
       leave(at);
     } else if (inst.type && inst.op != Op::Phi) {
-      facts_.set(at, facts_.derive(inst));
+      facts_.set(at, facts_.derive(inst, at));
     }
   }
 }

@@ -36,9 +36,9 @@ class Divergence {
     ir::Value outermost_gathering;
   };
 
-  /// With `finds_patterns`, which takes at most LanePatterns::kMaxLanes, some values are none of the three: see
-  /// lane_patterns.hpp.
-  Divergence(const ir::Module& module, const ir::Code& code, uint32_t lanes, bool finds_patterns = false);
+  /// Given the `ranges` of the words, and at most LanePatterns::kMaxLanes, it also finds values that are none of the
+  /// three: see lane_patterns.hpp.
+  Divergence(const ir::Module& module, const ir::Code& code, uint32_t lanes, WordRanges* ranges = nullptr);
 
   Fact operator[](ir::Value value) const { return facts_[value]; }
   /// From lane 0 to each lane, for a value that is not varying.

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "analyses/word_ranges.hpp"
+
 namespace tepui::analyses {
 namespace {
 
@@ -23,7 +25,7 @@ LaneFact LaneFacts::operator[](Value value) const {
   return constant ? uniform(static_cast<uint32_t>(std::countr_zero(*constant))) : kUniform;
 }
 
-LaneFact LaneFacts::derive(const ir::Inst& inst) {
+LaneFact LaneFacts::derive(const ir::Inst& inst, Value at) {
   const auto operand = [&](size_t index) { return (*this)[inst.operand(index)]; };
   const auto is_uniform = [&](Value value) { return (*this)[value].is_uniform(); };
   switch (inst.op) {
@@ -48,7 +50,7 @@ LaneFact LaneFacts::derive(const ir::Inst& inst) {
     case Op::ShiftRightArithmetic:
     case Op::BitwiseAnd:
     case Op::BitwiseOr:
-    case Op::BitwiseXor: return derive_integer(inst);
+    case Op::BitwiseXor: return derive_integer(inst, at);
     case Op::ULessThan:
     case Op::SLessThan:
     case Op::UGreaterThanEqual:
@@ -79,16 +81,18 @@ bool LaneFacts::is_carry_free(LaneFact fact) const {
 
 /// Selectors rely on this: where the result is not varying, the same operation on the operands' values in lane 0 gives
 /// the result's value in lane 0.
-LaneFact LaneFacts::derive_integer(const ir::Inst& inst) {
+LaneFact LaneFacts::derive_integer(const ir::Inst& inst, Value at) {
   const auto operand = [&](Value value) {
     const std::optional<uint64_t> literal = module_.scalar_bits(value);
     return LanePatterns::Operand{.fact = (*this)[value],
                                  .literal = literal ? std::optional(static_cast<uint32_t>(*literal)) : std::nullopt};
   };
-  const LanePatterns::Operand a = operand(inst.operand(0)), b = operand(inst.operands().back());
+  LanePatterns::Operand a = operand(inst.operand(0)), b = operand(inst.operands().back());
   if (a.fact.varying || b.fact.varying) return kVarying;
   const LaneFact evenly = a.fact.pattern == 0 && b.fact.pattern == 0 ? derive_affine(inst) : kVarying;
-  return evenly.varying && finds_patterns_ ? patterns_.derive(inst.op, a, b) : evenly;
+  if (!evenly.varying || ranges_ == nullptr) return evenly;
+  a.is_never_negative = ranges_->upper_bound(inst.operand(0), at) <= INT32_MAX;
+  return patterns_.derive(inst.op, a, b);
 }
 
 LaneFact LaneFacts::derive_affine(const ir::Inst& inst) const {

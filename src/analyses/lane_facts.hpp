@@ -14,12 +14,14 @@
 
 namespace tepui::analyses {
 
+class WordRanges;
+
 /// A fact for each value of a function.
 class LaneFacts {
  public:
-  /// Without `finds_patterns`, a value whose lanes do not step evenly is varying.
-  LaneFacts(const ir::Module& module, size_t code_size, uint32_t lanes, bool finds_patterns)
-      : module_(module), lanes_(lanes), finds_patterns_(finds_patterns), patterns_(lanes), facts_(code_size) {}
+  /// Without `ranges`, a value whose lanes do not step evenly is varying.
+  LaneFacts(const ir::Module& module, size_t code_size, uint32_t lanes, WordRanges* ranges)
+      : module_(module), lanes_(lanes), ranges_(ranges), patterns_(lanes), facts_(code_size) {}
 
   const LanePatterns& patterns() const { return patterns_; }
 
@@ -27,12 +29,12 @@ class LaneFacts {
   void set(ir::Value local, LaneFact fact) { facts_[local.index()] = fact; }
 
   /// The fact of an instruction other than a phi, from those of its operands.
-  LaneFact derive(const ir::Inst& inst);
+  LaneFact derive(const ir::Inst& inst, ir::Value at);
 
  private:
   uint32_t lane_bits(LaneFact fact) const;
   bool is_carry_free(LaneFact fact) const;
-  LaneFact derive_integer(const ir::Inst& inst);
+  LaneFact derive_integer(const ir::Inst& inst, ir::Value at);
   LaneFact derive_affine(const ir::Inst& inst) const;
   LaneFact derive_shift_right(LaneFact value, std::optional<uint32_t> shift) const;
   LaneFact derive_and(LaneFact value, LaneFact mask, uint32_t known_ones) const;
@@ -40,7 +42,7 @@ class LaneFacts {
 
   const ir::Module& module_;
   uint32_t lanes_;
-  bool finds_patterns_;
+  WordRanges* ranges_;
   LanePatterns patterns_;
   std::vector<LaneFact> facts_;
 };

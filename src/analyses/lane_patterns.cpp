@@ -61,7 +61,7 @@ LaneFact LanePatterns::derive(ir::Op op, const Operand& a, const Operand& b) {
     case Op::IMul: return b.literal ? times(*b.literal) : kVarying;
     case Op::ShiftLeftLogical: return shifts_by_constant ? times(1U << *b.literal) : kVarying;
     case Op::ShiftRightLogical:
-    case Op::ShiftRightArithmetic: return shifts_by_constant ? derive_shift_right(a.fact, *b.literal) : kVarying;
+    case Op::ShiftRightArithmetic: return shifts_by_constant ? derive_shift_right(a, *b.literal) : kVarying;
     case Op::BitwiseAnd:
     case Op::BitwiseOr:
     case Op::BitwiseXor: return derive_bitwise(op, a, b);
@@ -69,13 +69,18 @@ LaneFact LanePatterns::derive(ir::Op op, const Operand& a, const Operand& b) {
   }
 }
 
-/// The distances must lie within the zeros of lane 0, and so below the sign.
-LaneFact LanePatterns::derive_shift_right(LaneFact value, uint32_t shift) {
-  const uint32_t bits = lane_bits(value);
-  if (bits > value.zeros || bits == kAllZeros) return kVarying;
+/// No carry may come out of the bits that are dropped, nor pass the sign. Both hold if the distances lie within the
+/// zeros of lane 0.
+LaneFact LanePatterns::derive_shift_right(const Operand& shifted, uint32_t shift) {
+  const LaneFact value = shifted.fact;
   const Distances own = distances(value);
+  const uint32_t bits = lane_bits(value);
+  const bool lie_within_zeros = bits <= value.zeros && bits != kAllZeros;
+  const auto drops_only_zeros = [&](uint32_t distance) { return distance % (1U << shift) == 0; };
+  const bool drops_no_carry = shift <= value.zeros || std::ranges::all_of(own, drops_only_zeros);
+  if (!lie_within_zeros && !(shifted.is_never_negative && drops_no_carry)) return kVarying;
   const uint32_t zeros = value.zeros == kAllZeros ? kAllZeros : value.zeros - std::min<uint32_t>(value.zeros, shift);
-  return fact_of(zeros, [&](uint32_t lane) { return own[lane] >> shift; });
+  return fact_of(zeros, [&](uint32_t lane) { return static_cast<uint32_t>(static_cast<int32_t>(own[lane]) >> shift); });
 }
 
 LaneFact LanePatterns::derive_bitwise(ir::Op op, const Operand& a, const Operand& b) {

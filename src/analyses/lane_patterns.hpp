@@ -47,6 +47,7 @@ class LanePatterns {
   struct Operand {
     LaneFact fact;
     std::optional<uint32_t> literal;
+    bool is_never_negative = false;  ///< Then no lane has wrapped, and the distances are true differences.
   };
 
   explicit LanePatterns(uint32_t lanes) : lanes_(lanes) {}
@@ -62,7 +63,7 @@ class LanePatterns {
  private:
   template <class Own>
   LaneFact fact_of(uint32_t zeros, Own own);
-  LaneFact derive_shift_right(LaneFact value, uint32_t shift);
+  LaneFact derive_shift_right(const Operand& shifted, uint32_t shift);
   LaneFact derive_bitwise(ir::Op op, const Operand& a, const Operand& b);
 
   uint32_t lanes_;

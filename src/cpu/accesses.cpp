@@ -59,7 +59,18 @@ bool AccessClassifier::spans_at_most(const AccessSite& site, uint32_t bytes) con
   return true;
 }
 
-AccessSite AccessClassifier::site_of(ir::Value at) const {
+bool AccessClassifier::overlaps(const AccessSite& site, uint32_t other_displacement) const {
+  const analyses::LanePatterns::Distances all = facts_.divergence().distances(site.access.offset);
+  const auto distances = std::span(all).first(facts_.interface().lanes);
+  for (const uint32_t own : distances)
+    for (const uint32_t other : distances) {
+      const uint32_t gap = own + site.access.displacement - (other + other_displacement);
+      if (gap < kWordBytes || -gap < kWordBytes) return true;
+    }
+  return false;
+}
+
+AccessSite AccessClassifier::site_of(ir::Value at) {
   const ir::Access access(facts_.code()[at]);
   const analyses::Divergence::Fact offset = facts_.divergence()[access.offset];
   AccessSite site = {.at = at, .access = access, .region = facts_.interface().regions[access.region]};
@@ -73,14 +84,15 @@ AccessSite AccessClassifier::site_of(ir::Value at) const {
   // Adjacent words in the workspace move at once, whichever lanes are active.
   const bool moves_at_once = offset.stride == site.access.bytes && !site.is_external();
   const bool leaves_lanes_out = first_idle_lane_ < facts_.interface().lanes && !offset.is_uniform() && !moves_at_once;
+  const bool needs_no_check = !offset.varying && site.is_in(Space::Buffer) && is_in_range(site, kMaxElementBytes);
+  const uint32_t max_span = needs_no_check ? kMaxUncheckedSpan : limits_.max_span;
   if (offset.pattern != 0 || leaves_lanes_out) {
-    if (spans_at_most(site, limits_.max_span)) site.pattern = Pattern::Spaced;
+    if (spans_at_most(site, max_span)) site.pattern = Pattern::Spaced;
     return site;
   }
   site.stride = static_cast<int32_t>(offset.stride);
   const int64_t span = std::abs(int64_t{site.stride}) * (limits_.register_lanes - 1) + kMaxElementBytes;
-  if (!offset.varying && span <= limits_.max_span)
-    site.pattern = site.stride == 0 ? Pattern::Uniform : Pattern::Strided;
+  if (!offset.varying && span <= max_span) site.pattern = site.stride == 0 ? Pattern::Uniform : Pattern::Strided;
   return site;
 }
 

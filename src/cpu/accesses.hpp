@@ -16,6 +16,9 @@ namespace tepui::cpu {
 /// Neighbouring accesses are merged up to this size, which is that of a vec4.
 inline constexpr uint32_t kMaxElementBytes = 16;
 
+/// The lanes of an access that cannot be out of range may lie this far apart, since a displacement holds that.
+inline constexpr uint32_t kMaxUncheckedSpan = 1 << 24;
+
 enum class Pattern : uint8_t {
   Uniform,   ///< Every lane has the same offset.
   Strided,   ///< Offsets step evenly from lane to lane, so lane 0's gives them all.
@@ -64,7 +67,7 @@ struct Stretch {
 /// What a target's strided moves can do.
 struct StrideLimits {
   uint32_t register_lanes = 0;  ///< The lanes of one vector register, which one range check covers.
-  uint32_t max_span = 0;        ///< The most bytes that those lanes' elements may span.
+  uint32_t max_span = 0;        ///< The most bytes that those lanes' elements may span, if they are checked.
 };
 
 class AccessClassifier {
@@ -74,11 +77,13 @@ class AccessClassifier {
 
   /// Says that the lanes from this one on are inactive in the accesses that follow. They then go where lane 0 does.
   void set_first_idle_lane(uint32_t lane) { first_idle_lane_ = lane; }
-  AccessSite site_of(ir::Value access) const;
+  AccessSite site_of(ir::Value access);
   /// For the lanes of the first register, or of a later one.
   Spacing spacing_of(const AccessSite& site, size_t part) const;
   /// Whether the site has fixed distances, and in each register they span at most that many bytes.
   bool spans_at_most(const AccessSite& site, uint32_t bytes) const;
+  /// For a site with fixed distances: whether any lane's word overlaps any lane's at that other displacement.
+  bool overlaps(const AccessSite& site, uint32_t other_displacement) const;
 
   /// The bytes from an offset that an element of `bytes` takes up. In private memory, that is a word of every lane.
   uint32_t footprint(const AccessSite& site, uint32_t bytes) const;

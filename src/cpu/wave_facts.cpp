@@ -10,8 +10,8 @@ WaveFacts::WaveFacts(const ir::Module& module, const wave::Interface& interface)
     : module_(module),
       code_(module.functions.front().code),
       interface_(interface),
-      divergence_(module, code_, interface.lanes, /*finds_patterns=*/true),
       ranges_(module, code_, analyses::Loops(module, code_)),
+      divergence_(module, code_, interface.lanes, &ranges_),
       is_used_(code_.size()) {
   for (const ir::Inst& inst : code_)
     for (const ir::Value operand : inst.operands())

@@ -54,8 +54,8 @@ class WaveFacts {
   const ir::Module& module_;
   const ir::Code& code_;
   const wave::Interface& interface_;
-  const analyses::Divergence divergence_;
   analyses::WordRanges ranges_;
+  const analyses::Divergence divergence_;
   std::vector<bool> is_used_;
 };
 

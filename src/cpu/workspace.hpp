@@ -15,6 +15,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "cpu/address_table.hpp"
 #include "wave/interface.hpp"
 
 namespace tepui::cpu {
@@ -26,7 +27,11 @@ struct Progress {
   uint64_t groups_left;
   uint32_t group[3];        ///< The ID of the running workgroup.
   uint32_t subgroups_left;  ///< Counts those in the ring that have not ended.
+  uint32_t is_first_group;  ///< 1 in the first workgroup of a call, which finds anything in shared memory, and then 0.
 };
+
+/// The system value that reads Progress::is_first_group.
+inline constexpr auto kIsFirstWorkgroup = wave::SystemValue(static_cast<uint8_t>(kAddressCount) + 1);
 
 struct FrameHeader {
   uint64_t resume;  ///< The address of the code where the subgroup goes on.

@@ -55,12 +55,12 @@ cpu::Kernel compile(std::span<const uint32_t> spirv, const Mode& mode, x86::Fore
                        .tunes_for = foresight});
 }
 
-TEPUI_CALLS_GENERATED_CODE void run(const cpu::Kernel& kernel, uint32_t groups, List<Bytes> buffers) {
+TEPUI_CALLS_GENERATED_CODE void run(const cpu::Kernel& kernel, uint32_t groups, List<Bytes> buffers, uint32_t rows) {
   const wave::Interface& interface = kernel.interface;
   const runtime::host::Pages storage(sizeof(cpu::Arguments) +
                                      sizeof(cpu::BufferEntry) * (cpu::first_address_entry(interface) + buffers.size()));
   auto* arguments =
-      new (storage.data()) cpu::Arguments{.groups = {groups, 1, 1}, .address_count = uint32_t(buffers.size())};
+      new (storage.data()) cpu::Arguments{.groups = {groups, rows, 1}, .address_count = uint32_t(buffers.size())};
   auto* table = reinterpret_cast<cpu::BufferEntry*>(arguments + 1);
   std::vector<Guarded> copies;
   for (size_t i = 0; i < buffers.size(); ++i) {
@@ -73,7 +73,7 @@ TEPUI_CALLS_GENERATED_CODE void run(const cpu::Kernel& kernel, uint32_t groups, 
 
   const Guarded workspace(kernel.workspace_size);
   const runtime::host::Pages code = runtime::host::Pages::executable(kernel.code);
-  reinterpret_cast<cpu::EntryPoint>(code.data())(arguments, workspace.data(), 0, groups);
+  reinterpret_cast<cpu::EntryPoint>(code.data())(arguments, workspace.data(), 0, uint64_t{groups} * rows);
   EXPECT_TRUE(workspace.is_intact());
   for (size_t i = 0; i < buffers.size(); ++i) {
     EXPECT_TRUE(copies[i].is_intact()) << "buffer " << i;

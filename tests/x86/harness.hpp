@@ -36,7 +36,7 @@ struct Bytes {
 
 /// The buffers fill the bindings from 0 on, an array taking all that are left. The nth has the address (n + 1) << 32.
 /// Fails the test if a byte before a buffer changes.
-void run(const cpu::Kernel& kernel, uint32_t groups, List<Bytes> buffers);
+void run(const cpu::Kernel& kernel, uint32_t groups, List<Bytes> buffers, uint32_t rows = 1);
 
 template <class Check>
 void in_every_mode(const std::string& glsl, Check check) {

@@ -26,6 +26,7 @@ Formula random_formula(std::mt19937& random, int depth) {
   constexpr uint32_t kNumbers[] = {1, 2, 3, 4, 5, 7, 8, 12, 15, 16, 31, 33, 64, 0x10000000, 0xfffffffc};
   const uint32_t number = kNumbers[random() % std::size(kNumbers)], shift = random() % 6;
   if (depth == 0) {
+    if (random() % 6 == 0) return formula_of("(u & 0xfc)", [](uint32_t) { return kUniform & 0xfc; });
     if (random() % 6 == 0) return formula_of(format("(u << {})", shift), [&](uint32_t) { return kUniform << shift; });
     return random() % 2 == 0 ? formula_of("i", [](uint32_t i) { return i; })
                              : formula_of("l", [](uint32_t i) { return i % kSize; });

@@ -334,5 +334,39 @@ TEST(X86Memory, LooksUpSmallTablesInRegisters) {
   }
 }
 
+// Cooperative matrices count on this order, though a shader may not.
+TEST(X86Memory, StoresToSharedMemoryKeepTheirOrderWithinASubgroup) {
+  constexpr uint32_t kSubgroupSize = 8, kWords = 96;
+  const Pattern patterns[] = {PATTERN(2 * i), PATTERN(4 * i), PATTERN(5 * i), PATTERN(i / 4 * 20 + i % 4 * 2),
+                              PATTERN(70 - 8 * i)};
+  std::mt19937 random(1);
+  for (uint32_t round = 0; round < 20; ++round) {
+    const Pattern& pattern = patterns[round % std::size(patterns)];
+    Words expected(kWords);
+    std::string stores;
+    for (uint32_t store = 1; store <= 12; ++store) {
+      const uint32_t displacement = random() % 4 + 8 * (random() % 3);
+      stores += format("s[at + {}] = {} + i;", displacement, 100 * store);
+      for (uint32_t i = 0; i < kSubgroupSize; ++i) expected[pattern.index(i, 0, 0) + displacement] = 100 * store + i;
+    }
+    const std::string glsl = format(R"(
+      layout(local_size_x = 8) in;
+      layout(binding = 0) buffer Out {{ uint y[]; }};
+      shared uint s[96];
+      void main() {{
+        uint i = gl_LocalInvocationIndex, at = {};
+        for (uint k = i; k < 96; k += 8) s[k] = 0;
+        barrier();
+        {}
+        barrier();
+        for (uint k = i; k < 96; k += 8) y[k] = s[k];
+      }})",
+                                    pattern.glsl, stores);
+    Words found(kWords);
+    run(compile(spirv_of(glsl), {.name = "", .level = passes::Level::Speed, .lanes = 8}), 1, {found});
+    EXPECT_EQ(found, expected) << glsl;
+  }
+}
+
 }  // namespace
 }  // namespace tepui::test

@@ -25,7 +25,8 @@ std::string kernel_with(uint32_t invocations, const std::string& body) {
     shared uint s[2 * SIZE];
     float real(uint i) {{ return float(x[i] & 0xffffff) / 777.0; }}
     void main() {{
-      uint lane = gl_LocalInvocationID.x, id = gl_GlobalInvocationID.x, sum = 0;
+      uint lane = gl_LocalInvocationID.x, row = gl_WorkGroupID.y, sum = 0;
+      uint id = gl_GlobalInvocationID.x + row * gl_NumWorkGroups.x * SIZE;
       float f = 0.1;
       {}
       y[id] = sum ^ floatBitsToUint(f);
@@ -34,7 +35,7 @@ std::string kernel_with(uint32_t invocations, const std::string& body) {
 }
 
 struct TunedRun {
-  uint32_t groups = 3, n = 64, m = 8;
+  uint32_t groups = 3, rows = 1, n = 64, m = 8;
   size_t input_words = 1024;
   uint32_t lanes = 16;
 };
@@ -44,21 +45,22 @@ cpu::Kernel expect_same_bits(const std::string& glsl, const TunedRun& how = {}) 
   const std::vector<uint32_t> spirv = spirv_of(glsl);
   const Mode mode = {.name = "", .level = passes::Level::Speed, .lanes = how.lanes};
   const cpu::Kernel quick = compile(spirv, mode);
-  Words sizes = {how.n, how.m}, input(how.input_words), expected(size_t{how.groups} * quick.interface.invocations());
+  Words sizes = {how.n, how.m}, input(how.input_words);
+  Words expected(size_t{how.groups} * how.rows * quick.interface.invocations());
   std::ranges::generate(input, std::mt19937(1));
   Words found = expected;
   const std::array<Words*, 3> buffers = {&sizes, &input, &found};
 
   const cpu::Kernel tuned = compile(spirv, mode, [&](const ir::Module& module, const wave::Interface& interface) {
-    cpu::KnownDispatch known = {.groups = {how.groups, 1, 1}};
+    cpu::KnownDispatch known = {.groups = {how.groups, how.rows, 1}};
     for (const wave::BufferBinding& buffer : interface.buffers)
       known.least_buffer_sizes.push_back(static_cast<uint32_t>(sizeof(uint32_t) * buffers[buffer.binding]->size()));
     for (const cpu::InputWord& word : cpu::input_words(module, interface))
       if (interface.buffers[*word.buffer].binding == 0) known.words[word] = sizes[word.offset / sizeof(uint32_t)];
     return known;
   });
-  run(quick, how.groups, {sizes, input, expected});
-  run(tuned, how.groups, {sizes, input, found});
+  run(quick, how.groups, {sizes, input, expected}, how.rows);
+  run(tuned, how.groups, {sizes, input, found}, how.rows);
   EXPECT_EQ(found, expected) << glsl << "\nn = " << how.n << ", m = " << how.m << ", " << how.lanes << " lanes";
   return tuned;
 }
@@ -158,6 +160,41 @@ TEST(Tuning, FetchesAheadOnlyInLargeBuffers) {
   EXPECT_EQ(count_in(expect_same_bits(glsl, {.input_words = 1 << 18}), "prefetch"), 1);
 }
 
+bool has_tables(const std::string& body, const TunedRun& how = {.groups = 32}) {
+  return expect_same_bits(kernel_with(32, body), how).interface.shared_size != 0;
+}
+
+TEST(Tuning, ComputesOnceWhatARowOfWorkgroupsHasInCommon) {
+  const std::string weight = "f = sqrt(real(3 * lane + row)) * real(id);";
+  EXPECT_TRUE(has_tables(weight, {.groups = 32, .rows = 3}));
+  EXPECT_TRUE(has_tables("f = sqrt(real(3 * lane)) * real(id);", {.groups = 1, .rows = 40}));
+  EXPECT_FALSE(has_tables(weight, {.groups = 1, .rows = 40}));
+  EXPECT_FALSE(has_tables(weight, {.groups = 3}));
+  EXPECT_TRUE(has_tables("for (uint i = 0; i < n; ++i) f += sqrt(real(3 * i + lane + row)) * real(id + i);",
+                         {.groups = 32, .rows = 2, .n = 100}));
+  EXPECT_FALSE(has_tables("for (uint i = 0; i < n; ++i) f += sqrt(real(3 * i + lane)) * real(id + i);",
+                          {.groups = 32, .n = 1000}));
+}
+
+TEST(Tuning, ReadsABufferAgainInEachWorkgroupIfItMayHaveChanged) {
+  const std::string read = "f = sqrt(real(3 * lane)) * float(id);";
+  EXPECT_TRUE(has_tables(format("if (id % 2 == 0) y[id] = 1; else {}", read)));
+  EXPECT_FALSE(has_tables("y8[4 * id] = uint8_t(1);" + read));
+  EXPECT_FALSE(has_tables("for (uint i = 0; i < x[id] % 3; ++i) { f += sqrt(real(3 * lane)); y[id] = i; }"));
+  EXPECT_FALSE(has_tables("if (id % 2 == 0) atomicAdd(y[id], 1);" + read));
+  EXPECT_FALSE(has_tables(read + "memoryBarrierBuffer();"));
+}
+
+TEST(Tuning, StoresNeighbouringWordsOfSharedMemoryTogether) {
+  const std::string body = R"(
+    uint at = lane % 16 / 4 * 16 + lane % 4 * 2;
+    if (lane < 16) { s[at + 1] = id; s[at + 8] = sum; s[at] = id * id; s[at + 9] = 3; }
+    barrier();
+    sum = s[63 - lane] + 5 * s[lane];)";
+  for (const uint32_t lanes : {8, 16})
+    EXPECT_EQ(count_in(expect_same_bits(kernel_with(32, body), {.lanes = lanes}), "vpextr"), 0);
+}
+
 /// Statements that have something for each pass, with numbers that fall on both sides of their conditions.
 class RandomStatements {
  public:
@@ -169,7 +206,7 @@ class RandomStatements {
     const std::string at = index(3, "lane"), in_loop = index(3, "uint(i)"), limit = index(1, "n");
     const std::string first = index(1, "lane");
     const uint32_t step = 1 + number();
-    switch (random_() % 10) {
+    switch (random_() % 12) {
       case 0:
         return format("for (uint i = {} & 511; i < ({} & 511); i += {}) sum = sum * 3 + x[{}];", first, limit, step,
                       in_loop);
@@ -200,6 +237,11 @@ class RandomStatements {
         return format("if ({0}((lane + {1}u) * {2}u - {3}u) {4} {0}(n)) sum += x[{5}];", type, added, factor, taken,
                       order, at);
       }
+      case 9:
+        return format("f += unpackHalf2x16(h[{}] & 0x3fff).x / (real({}) + 1) + real({});", at, first, index(2, "row"));
+      case 10:
+        return format("for (int i = {}; i > -int(m % 40); i -= {}) sum = sum * 5 + uint(sqrt(real({})) * f);", number(),
+                      step, index(1, "uint(i)"));
       default: return format("sum += {};", at);
     }
   }
@@ -232,9 +274,12 @@ TEST(Tuning, GivesTheSameBitsForRandomLoopsAndIndices) {
     for (int count = 0; count < 3; ++count) body += random.statement() + "\n";
     constexpr uint32_t kWorkgroupSizes[] = {8, 32, 64, 24, 128};
     const uint32_t n = random.number(), m = random.number();
-    expect_same_bits(
-        kernel_with(kWorkgroupSizes[seed % 5], body),
-        {.n = n, .m = m, .input_words = size_t{32} * (1 + random.number()), .lanes = seed % 2 == 0 ? 8U : 16U});
+    expect_same_bits(kernel_with(kWorkgroupSizes[seed % 5], body), {.groups = seed % 3 == 0 ? 3U : 32U,
+                                                                    .rows = 2,
+                                                                    .n = n,
+                                                                    .m = m,
+                                                                    .input_words = size_t{32} * (1 + random.number()),
+                                                                    .lanes = seed % 2 == 0 ? 8U : 16U});
   }
 }
 

@@ -16,7 +16,8 @@ inline constexpr passes::Step kFoldKnown = passes::rewriting("fold-known"),
                               kInterleave = passes::rewriting("interleave"),
                               kSplitOffsets = passes::rewriting("split-offsets"),
                               kJoinLoads = passes::rewriting("join-loads"),
-                              kIdleBarriers = passes::rewriting("idle-barriers");
+                              kIdleBarriers = passes::rewriting("idle-barriers"),
+                              kMemoize = passes::rewriting("memoize");
 
 /// Decides which products are fused with their sums, and forbids any further change to float arithmetic. Afterwards an
 /// FAdd or an FSub that lacks NoContraction has exactly one operand that is an FMul and lacks it too.
@@ -34,5 +35,6 @@ bool interleave_subgroups(ir::Module& module, ir::Code& code, const wave::Interf
 bool split_offsets(ir::Module& module, ir::Code& code);
 bool join_loads(ir::Module& module, ir::Code& code, const wave::Interface& interface);
 bool remove_idle_barriers(const ir::Module& module, ir::Code& code, const wave::Interface& interface);
+bool memoize(ir::Module& module, ir::Code& code, wave::Interface& interface, const KnownDispatch& known);
 
 }  // namespace tepui::cpu

@@ -16,20 +16,10 @@ inline constexpr passes::Step kLowerGraphics = passes::required("lower-graphics"
                               kSelect = passes::required("select"), kAllocate = passes::required("allocate"),
                               kEmit = passes::required("emit");
 inline constexpr passes::Step kUniformReads = passes::rewriting("uniform-reads");
-inline constexpr passes::Step kSteps[] = {cpu::kCooperativeMatrices,
-                                          kLowerGraphics,
-                                          kLower,
-                                          kUniformReads,
-                                          cpu::kFoldKnown,
-                                          cpu::kWaveUnroll,
-                                          cpu::kPromotePrivate,
-                                          cpu::kInterleave,
-                                          cpu::kSplitOffsets,
-                                          cpu::kJoinLoads,
-                                          cpu::kIdleBarriers,
-                                          kSelect,
-                                          kAllocate,
-                                          kEmit};
+inline constexpr passes::Step kSteps[] = {
+    cpu::kCooperativeMatrices, kLowerGraphics,       kLower,           kUniformReads,      cpu::kFoldKnown,
+    cpu::kWaveUnroll,          cpu::kPromotePrivate, cpu::kInterleave, cpu::kSplitOffsets, cpu::kJoinLoads,
+    cpu::kIdleBarriers,        cpu::kMemoize,        kSelect,          kAllocate,          kEmit};
 
 /// Says what is known of all the dispatches that the wave code will run.
 using Foresight = std::function<cpu::KnownDispatch(const ir::Module&, const wave::Interface&)>;

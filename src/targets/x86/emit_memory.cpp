@@ -17,6 +17,7 @@ constexpr size_t kLastUse = memory::kOffset + 1;
 uint32_t element_bytes(const machine::Instruction& access) { return access.modifiers & memory::kElementBytes; }
 bool needs_check(const machine::Instruction& access) { return !(access.modifiers & memory::kInRange); }
 bool may_be_neighbours(const machine::Instruction& access) { return access.modifiers & memory::kUnrelated; }
+bool is_packed(const machine::Instruction& load) { return load.modifiers & memory::kPacked; }
 bool is_masked(const machine::Instruction& access) { return !(access.modifiers & memory::kAllLanes); }
 uint32_t idle_lanes(const machine::Instruction& access) { return access.modifiers >> memory::kIdleLanesShift; }
 
@@ -231,7 +232,9 @@ void MemoryEmitter::load_uniform(const Instruction& load) {
 
 void MemoryEmitter::load_strided(const Instruction& load) {
   const auto stride = static_cast<int32_t>(load.immediates[memory::kDetail]);
-  load_strided_rows(places_, loaded_rows(load), locate_load(load, stride), stride);
+  const Argument first = locate_load(load, stride);
+  if (is_packed(load)) return load_packed_halves(code_, places_.result(load), first, even_steps(0, stride));
+  load_strided_rows(places_, loaded_rows(load), first, stride);
 }
 
 void MemoryEmitter::load_spaced(const Instruction& load) {
@@ -241,6 +244,7 @@ void MemoryEmitter::load_spaced(const Instruction& load) {
   const SlowPath slow = needs_check(load) ? add_bounce_path(load, extent, Routine::BounceSpaced, 0) : SlowPath();
   const Argument lowest = locate(load, extent, span, slow.entry);
   if (slow.resume) code_.bind(slow.resume);
+  if (is_packed(load)) return load_packed_halves(code_, places_.result(load), lowest, distances);
   load_spaced_rows(places_, loaded_rows(load), lowest, distances);
 }
 

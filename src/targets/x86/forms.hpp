@@ -27,7 +27,7 @@ class Forms {
   Vector second_row(ir::Value value);
   /// Of a Boolean, if it has been made.
   Vector negation(ir::Value value) const { return value.is_local() ? forms_[value.index()].negation : Vector(); }
-  /// The results of a WaveToHalf before they were widened to words. Absent for other values.
+  /// The 16-bit results of a WaveToHalf or of some loads, not widened to words. Absent for other values.
   Vector packed_halves(ir::Value value) const {
     return value.is_local() ? forms_[value.index()].packed_halves : Vector();
   }

@@ -26,7 +26,7 @@
   X(vpaddd, VVA) X(vpsubd, VVA) X(vpmulld, VVA) X(vpmuludq, VVA) X(vpmaddwd, VVA) X(vpabsd, VA)                       \
   X(vpminsd, VVA) X(vpmaxsd, VVA) X(vpminud, VVA) X(vpmaxud, VVA) X(vpcmpeqd, VVA) X(vpcmpgtd, VVA)                   \
   X(vpslld, VAI) X(vpsrld, VAI) X(vpsrad, VAI) X(vpsllvd, VVA) X(vpsrlvd, VVA) X(vpsravd, VVA)                        \
-  X(vpsllw, VAI) X(vpsrlw, VAI) X(vpsraw, VAI) X(vpmaddubsw, VVA)                                                     \
+  X(vpsllw, VAI) X(vpsrlw, VAI) X(vpsraw, VAI) X(vpmaddubsw, VVA) X(vpblendw, VVAI)                                   \
   X(vaddps, VVA) X(vsubps, VVA) X(vmulps, VVA) X(vdivps, VVA) X(vminps, VVA) X(vmaxps, VVA)                           \
   X(vaddpd, VVA) X(vsubpd, VVA) X(vmulpd, VVA) X(vdivpd, VVA) X(vminpd, VVA) X(vmaxpd, VVA)                           \
   X(vsqrtps, VA) X(vroundps, VAI) X(vcmpps, VVAI) X(vsqrtpd, VA) X(vroundpd, VAI) X(vcmppd, VVAI)                     \

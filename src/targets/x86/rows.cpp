@@ -74,7 +74,9 @@ bool load_by_shuffle(Places& places, ElementRows rows, Argument lowest, const Ro
     code.emit(vmovups, row.sized(kXmmBytes), (lowest + starts[0]).sized(kXmmBytes));
     code.emit(vinsertf128, row, row, (lowest + starts[1]).sized(kXmmBytes), kHighHalf);
   }
-  code.emit(vpshufb, row, row, places.pooled(choices));
+  constexpr Row kWordsInPlace = {0x03020100, 0x07060504, 0x0b0a0908, 0x0f0e0d0c,
+                                 0x03020100, 0x07060504, 0x0b0a0908, 0x0f0e0d0c};
+  if (choices != kWordsInPlace) code.emit(vpshufb, row, row, places.pooled(choices));
   return true;
 }
 
@@ -142,6 +144,20 @@ void load_spaced_rows(Places& places, ElementRows rows, Argument lowest, const R
   extend_narrow_elements(places, rows);
 }
 
+void load_packed_halves(Assembler& code, Argument row, Argument lowest, const Row& distances) {
+  const Argument low_half = row.sized(kXmmBytes);
+  const uint32_t furthest = std::ranges::max(distances);
+  uint32_t furthest_lanes = 0;
+  for (uint32_t lane = 0; lane < kLanes; ++lane) {
+    if (distances[lane] != 0 && distances[lane] != furthest)
+      return code.emit(vmovups, low_half, lowest.sized(kXmmBytes));
+    furthest_lanes |= uint32_t{distances[lane] == furthest} << lane;
+  }
+  code.emit(vpbroadcastw, low_half, lowest.sized(kHalfBytes));
+  code.emit(vpbroadcastw, kXmmScratch, (lowest + furthest).sized(kHalfBytes));
+  code.emit(vpblendw, low_half, low_half, kXmmScratch, immediate(furthest_lanes));
+}
+
 void gather_rows(Places& places, ElementRows rows, Argument start) {
   for (uint32_t lane = 0; lane < kLanes; ++lane) {
     places.code().emit(mov, ecx, word_at(kOffsets, lane));
@@ -177,14 +193,24 @@ void store_spaced_rows(Places& places, ElementRows rows, Argument lowest, std::s
   constexpr Mnemonic kExtractByLog2[] = {vpextrb, vpextrw, vpextrd, vpextrq};
   Assembler& code = places.code();
   const auto elements_in_half = static_cast<uint32_t>(kXmmWords / rows.registers.size());
+  // Whether the elements of the 128-bit half that starts with this lane are side by side in memory too.
+  const auto fills_half_in_order = [&](uint32_t first) {
+    if (rows.bytes < kWordBytes || first + elements_in_half > distances.size()) return false;
+    for (uint32_t place = 1; place < elements_in_half; ++place)
+      if (distances[first + place] != distances[first] + place * rows.bytes) return false;
+    return true;
+  };
   for (uint32_t lane = 0; lane < distances.size(); ++lane) {
     const Argument row = places.of(rows.registers[lane % kXmmWords / elements_in_half]);
     const Argument target = (lowest + distances[lane]).sized(rows.bytes);
     const uint32_t half = lane / kXmmWords, place = lane % elements_in_half;
-    if (rows.bytes == kXmmBytes && half == 0) {
-      code.emit(vmovups, target, row.sized(kXmmBytes));
-    } else if (rows.bytes == kXmmBytes) {
-      code.emit(vextractf128, target, row, kHighHalf);
+    if (fills_half_in_order(lane - place)) {
+      if (place != 0) continue;
+      if (half == 0) {
+        code.emit(vmovups, target.sized(kXmmBytes), row.sized(kXmmBytes));
+      } else {
+        code.emit(vextractf128, target.sized(kXmmBytes), row, kHighHalf);
+      }
     } else {
       if (half != 0 && place == 0) code.emit(vextractf128, kXmmScratch, row, kHighHalf);
       // A narrow element is at the start of its word.

@@ -18,6 +18,8 @@ void load_strided_rows(Places& places, ElementRows rows, Argument first, int32_t
 void load_rows_by_lane(Places& places, ElementRows rows, Argument first, int32_t stride);
 /// Loads elements that are at these distances from `lowest`.
 void load_spaced_rows(Places& places, ElementRows rows, Argument lowest, const Row& distances);
+/// Loads 16-bit elements side by side into the low half of a register. They must be adjacent, or at two places at most.
+void load_packed_halves(Assembler& code, Argument row, Argument lowest, const Row& distances);
 /// Loads each lane's element from `start` plus its offset in the workspace. Overwrites rcx.
 void gather_rows(Places& places, ElementRows rows, Argument start);
 

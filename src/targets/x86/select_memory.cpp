@@ -17,7 +17,7 @@ using wave::Space;
 constexpr size_t kValueOperand = 2, kAtomicOperationLiteral = 3;
 
 /// A store needs no bounce buffer, so its span only has to fit in a displacement.
-constexpr uint32_t kMaxStoreSpan = 1 << 24;
+constexpr uint32_t kMaxStoreSpan = cpu::kMaxUncheckedSpan;
 /// A store with moves for each lane takes over twice the code of a call, so a shader has only this many.
 constexpr uint32_t kMaxSpacedStores = 256;
 
@@ -125,6 +125,7 @@ void MemorySelector::load_by_lane(const Site& site, const cpu::Neighbours& group
     const uint32_t without_gaps = std::max<uint32_t>(bytes, site.stride);
     if (site.is_external() || classifier_.is_in_range(site, without_gaps)) bytes = without_gaps;
   }
+  prefetch(site, bytes);
   const Registers words = rows_to_words(builder_, load_rows(site, bytes));
 
   const uint32_t bytes_in_word = std::min(bytes, kWordBytes);
@@ -138,6 +139,19 @@ void MemorySelector::load_by_lane(const Site& site, const cpu::Neighbours& group
     if (has_bytes_above) word = builder_.binary(vpand, word, builder_.splat((1U << (CHAR_BIT * part.bytes)) - 1));
     forms_.define(load, word);
   }
+  // A conversion to floats takes this form, and then the other goes unused.
+  if (bytes == kHalfBytes && group.loads.size() == 1 && can_load_packed(site))
+    forms_.define_halves(site.at, forms_.vector(site.at), load_rows(site, bytes, memory::kPacked)[0]);
+}
+
+bool MemorySelector::can_load_packed(const Site& site) const {
+  if (site.pattern != cpu::Pattern::Spaced) return site.has_stride(kHalfBytes);
+  for (size_t half = 0; half < builder_.halves(); ++half) {
+    const cpu::Spacing spacing = classifier_.spacing_of(site, half);
+    const auto is_at_an_end = [&](uint32_t distance) { return distance == 0 || distance == spacing.furthest(); };
+    if (!std::ranges::all_of(spacing.distances, is_at_an_end)) return false;
+  }
+  return true;
 }
 
 /// Has all the words that the lanes may read in one or two registers, and permutes those.
@@ -169,7 +183,7 @@ Vector MemorySelector::look_up(const Site& site, cpu::Stretch words) {
   return builder_.blend(from_first, builder_.binary(vpermd, indices, row_from(words.start + kYmmBytes)), is_in_second);
 }
 
-MemorySelector::Rows MemorySelector::load_rows(const Site& site, uint32_t bytes) {
+MemorySelector::Rows MemorySelector::load_rows(const Site& site, uint32_t bytes, uint16_t modifiers) {
   const bool is_spaced = site.pattern == cpu::Pattern::Spaced;
   const Operation with_one_offset = is_spaced ? Operation::LoadSpaced : Operation::LoadStrided;
   const Operation operation = site.is_gathered() ? Operation::Gather : with_one_offset;
@@ -186,7 +200,6 @@ MemorySelector::Rows MemorySelector::load_rows(const Site& site, uint32_t bytes)
     offset = builder_.blend(builder_.spread(active, 0), offset, mask_);
   }
 
-  prefetch(site, bytes);
   Rows rows;
   for (uint32_t start = 0; start < bytes; start += kWordBytes) rows.push_back({});
   for (size_t half = 0; half < builder_.halves(); ++half) {
@@ -200,6 +213,7 @@ MemorySelector::Rows MemorySelector::load_rows(const Site& site, uint32_t bytes)
     FixedVector<machine::Operand, 1> more_uses;
     if (checks_each_lane) more_uses.push_back(element_size);
     machine::Instruction& added = append_access(operation, site, bytes, offset[half], results, more_uses);
+    added.modifiers |= modifiers;
     if (is_spaced) {
       set_spacing(added, site, half);
     } else {
@@ -229,33 +243,56 @@ void MemorySelector::prefetch(const Site& site, uint32_t bytes) {
 
 void MemorySelector::store(ir::Value at) {
   const Site site = classifier_.site_of(at);
-  if (!continues_held_stores(site.access)) flush_stores();
+  const bool is_held = may_have_neighbours(site);
+  if (!is_held || !may_join_held_stores(site)) flush_stores();
 
   const ir::Value value = facts_.code()[at].operand(kValueOperand);
-  // Where the lanes' words are not side by side, later stores may fill in the gaps.
-  const bool may_have_neighbours =
-      site.is_external() && site.access.bytes == kWordBytes && !site.has_stride(kWordBytes);
-  if (site.is_uniform()) {
-    store_uniform(site, value);
-  } else if (may_have_neighbours) {
+  if (is_held) {
     held_stores_.push_back(at);
+  } else if (site.is_uniform()) {
+    store_uniform(site, value);
   } else {
     store_rows(site, Rows({{forms_.vector(value)}}), site.access.bytes);
   }
 }
 
-bool MemorySelector::continues_held_stores(const ir::Access& access) const {
-  if (held_stores_.empty() || held_stores_.size() == kMaxElementWords || access.bytes < kWordBytes) return false;
-  const ir::Access first(facts_.code()[held_stores_[0]]);
-  return access.has_base_of(first) && access.displacement == first.displacement + kWordBytes * held_stores_.size();
+/// Where the lanes' words are not side by side, later stores may fill in the gaps.
+bool MemorySelector::may_have_neighbours(const Site& site) {
+  if (site.is_uniform() || site.access.bytes != kWordBytes || site.has_stride(kWordBytes)) return false;
+  // In shared memory, only a store with a move for each lane takes elements of more than a word.
+  const bool has_room = spaced_stores_ + held_stores_.size() < kMaxSpacedStores;
+  return site.is_external() ||
+         (site.is_in(Space::Shared) && all_lanes_are_active() && has_room &&
+          classifier_.spans_at_most(site, kMaxStoreSpan) && classifier_.is_in_range(site, kWordBytes));
 }
 
-/// An element's size is a power of two, so three words go as two and then one.
+/// The held stores are made in the order of their displacements, so a store out of that order must overlap none.
+bool MemorySelector::may_join_held_stores(const Site& site) const {
+  if (held_stores_.empty() || held_stores_.size() == kMaxHeldStores) return false;
+  const ir::Access last(facts_.code()[held_stores_[held_stores_.size() - 1]]);
+  if (!site.access.has_base_of(last)) return false;
+  if (site.is_external())
+    return held_stores_.size() < kMaxElementWords && site.access.displacement == last.displacement + kWordBytes;
+  return std::ranges::none_of(held_stores_, [&](ir::Value held) {
+    return classifier_.overlaps(site, ir::Access(facts_.code()[held]).displacement);
+  });
+}
+
 void MemorySelector::flush_stores() {
+  if (held_stores_.empty()) return;
   machine::Function& function = builder_.function();
   const uint32_t origin = function.origin;
+  const auto displacement_of = [&](ir::Value store) { return ir::Access(facts_.code()[store]).displacement; };
+  std::ranges::sort(held_stores_, {}, [&, first = displacement_of(held_stores_[0])](ir::Value store) {
+    return static_cast<int32_t>(displacement_of(store) - first);
+  });
   for (std::span<const ir::Value> rest = held_stores_; !rest.empty();) {
-    const std::span<const ir::Value> stores = rest.first(std::bit_floor(rest.size()));
+    size_t adjacent = 1;
+    while (adjacent < std::min(rest.size(), kMaxElementWords) &&
+           displacement_of(rest[adjacent]) == displacement_of(rest[adjacent - 1]) + kWordBytes)
+      ++adjacent;
+    // An element's size is a power of two, so three words go as two and then one.
+    const std::span<const ir::Value> stores = rest.first(std::bit_floor(adjacent));
     rest = rest.subspan(stores.size());
     function.origin = stores.front().index();
     Registers words;

@@ -27,6 +27,7 @@ class MemorySelector {
 
  private:
   static constexpr size_t kMaxElementWords = cpu::kMaxElementBytes / kWordBytes;
+  static constexpr size_t kMaxHeldStores = 2 * kMaxElementWords;
   using Site = cpu::AccessSite;
   using Rows = FixedVector<Vector, kMaxElementWords>;
   enum class Direction : uint8_t { Read, Write };
@@ -50,11 +51,13 @@ class MemorySelector {
   void load_uniform(const Site& site, const cpu::Neighbours& group);
   void load_by_lane(const Site& site, const cpu::Neighbours& group);
   Vector look_up(const Site& site, cpu::Stretch words);
-  Rows load_rows(const Site& site, uint32_t bytes);
+  Rows load_rows(const Site& site, uint32_t bytes, uint16_t modifiers = 0);
+  bool can_load_packed(const Site& site) const;
 
   void prefetch(const Site& site, uint32_t bytes);
 
-  bool continues_held_stores(const ir::Access& access) const;
+  bool may_have_neighbours(const Site& site);
+  bool may_join_held_stores(const Site& site) const;
   void store_uniform(const Site& site, ir::Value value);
   machine::Value first_active_lane_of(ir::Value value);
   void store_rows(const Site& site, const Rows& rows, uint32_t bytes);
@@ -80,7 +83,7 @@ class MemorySelector {
   std::optional<uint32_t> first_lanes_;
   ir::Value end_;
   uint32_t spaced_stores_ = 0;
-  FixedVector<ir::Value, kMaxElementWords> held_stores_;  ///< They store consecutive words.
+  FixedVector<ir::Value, kMaxHeldStores> held_stores_;  ///< They store words, and differ only in displacement.
 };
 
 }  // namespace tepui::x86

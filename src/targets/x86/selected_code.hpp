@@ -25,6 +25,7 @@
 namespace tepui::x86 {
 
 using cpu::kWordBytes;
+inline constexpr uint32_t kHalfBytes = 2;
 inline constexpr uint32_t kYmmBytes = 32, kXmmBytes = 16, kCacheLineBytes = 64;
 inline constexpr uint32_t kLanes = kYmmBytes / kWordBytes;    ///< In one register.
 inline constexpr uint32_t kAllLaneBits = (1U << kLanes) - 1;  ///< What vmovmskps makes of a full mask.
@@ -98,10 +99,12 @@ enum Use : uint8_t {
 };
 
 // The modifiers.
-inline constexpr uint16_t kElementBytes = 0xff;  ///< These bits hold the size of the element.
-inline constexpr uint16_t kInRange = 0x100;      ///< It needs no check.
-inline constexpr uint16_t kAllLanes = 0x200;     ///< The mask is full.
-inline constexpr uint16_t kOnePlace = 0x400;     ///< Every lane has the same offset.
+inline constexpr uint16_t kElementBytes = 0x7f;  ///< These bits hold the size of the element.
+/// A LoadStrided or LoadSpaced of 16-bit elements leaves them side by side in the low half of its one row.
+inline constexpr uint16_t kPacked = 0x80;
+inline constexpr uint16_t kInRange = 0x100;   ///< It needs no check.
+inline constexpr uint16_t kAllLanes = 0x200;  ///< The mask is full.
+inline constexpr uint16_t kOnePlace = 0x400;  ///< Every lane has the same offset.
 inline constexpr uint16_t kByNumber = 0x800;  ///< The first use is the buffer's number, which may name an outer entry.
 inline constexpr uint16_t kUnrelated = 0x1000;  ///< Nothing is known of how the lanes' offsets relate.
 /// The bits from here on count the last lanes that a StoreSpaced with kAllLanes leaves out.
