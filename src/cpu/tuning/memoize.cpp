@@ -6,9 +6,6 @@
 //     for (i = 0; i < 8; ++i) table[i][lane] = unpack(vector[8 * i + lane]);
 //   for (i = 0; i < 8; ++i) sum += matrix[workgroup][8 * i + lane] * table[i][lane];
 //
-// A value is *common* if it follows from the invocation's index, the workgroup's ID along the axes that change slowest,
-// and buffers as the workgroup finds them. In an outermost loop with bounded trips it may also follow from the
-// counters. The tables are filled whatever branches the workgroup then takes, so only what cannot fail is common.
 // Linear in the code times the depth of its loops.
 #include <algorithm>
 #include <map>
@@ -16,10 +13,9 @@
 #include "analyses/divergence.hpp"
 #include "analyses/loops.hpp"
 #include "analyses/word_ranges.hpp"
-#include "cpu/tuning/early_loads.hpp"
+#include "cpu/tuning/common_values.hpp"
 #include "cpu/tuning/tune.hpp"
 #include "cpu/workspace.hpp"
-#include "ir/effects.hpp"
 #include "ir/rewriter.hpp"
 #include "ir/wave.hpp"
 #include "wave/built_ins.hpp"
@@ -34,6 +30,8 @@ using wave::SystemValue;
 
 /// With fewer workgroups in a row, filling the tables may cost more than they save.
 constexpr uint32_t kFewestWorkgroupsInRow = 32;
+/// For less than this, the pass is not worth its own time.
+constexpr float kLeastShareOfWork = 0.08F;
 /// The tables must stay in the core's nearest cache, beside the shader's own data.
 constexpr uint32_t kMostTableBytes = 16384;
 constexpr uint32_t kTableAlignment = 32;
@@ -50,17 +48,6 @@ std::optional<SystemValue> long_axis_of(const KnownDispatch& known) {
   return std::nullopt;
 }
 
-/// What is known of one value.
-struct Commonness {
-  bool is_common = false;
-  bool follows_subgroup = false;
-  bool is_wanted = false;                ///< The shader itself needs it, from a table or not.
-  bool fills_table = false;              ///< It is computed when the tables are filled.
-  const analyses::Loop* loop = nullptr;  ///< The one whose counters it follows.
-  uint32_t uses = 0;
-  float cost = 0;  ///< About how many vector instructions it takes, with its share of those of its operands.
-};
-
 /// Where one value is kept: for each trip of its loop, for each subgroup, for each lane, as far as it depends on those.
 struct ValueInTable {
   uint32_t region = 0;
@@ -69,41 +56,45 @@ struct ValueInTable {
 
 class Memoizer {
  public:
-  Memoizer(ir::Module& module, const ir::Code& code, wave::Interface& interface, SystemValue axis)
+  Memoizer(ir::Module& module, const ir::Code& code, wave::Interface& interface, const analyses::Loops& loops,
+           const CommonValues& common)
       : module_(module),
         code_(code),
         interface_(interface),
-        axis_(axis),
-        loops_(module, code),
-        ranges_(module, code, loops_),
+        common_(common),
+        ranges_(module, code, loops),
         divergence_(module, code, interface.lanes, &ranges_),
-        may_load_early_(where_loads_may_be_early(code, interface)),
-        facts_(code.size()),
+        costs_(code.size()),
+        fills_table_(code.size()),
         builder_(module, ir::Builder::Mode::Simplify, code.size()),
         scalars_(builder_) {}
 
   /// Adds the tables to the interface, and returns whether there are any.
   bool choose() {
-    find_common_values();
+    for (const Value at : code_.positions())
+      if (common_[at].is_common) costs_[at.index()] = cost_of(at);
+
+    std::vector<bool> is_wanted(code_.size());  // by the shader itself, from a table or not
+    const auto mark = [](std::vector<bool>& marks, ir::Values values) {
+      for (const Value value : values)
+        if (value.is_local()) marks[value.index()] = true;
+    };
+    for (const Value at : code_.positions())
+      if (!common_[at].is_common && common_[at].is_live) mark(is_wanted, code_[at].operands());
     for (size_t index = code_.size(); index-- > 0;) {
       const Value at = Value::local(index);
-      Commonness& fact = facts_[index];
-      bool computes_it = !fact.is_common || fact.is_wanted;
-      if (fact.is_common && fact.is_wanted && is_worth_keeping(at) && add_table(at)) {
-        computes_it = false;
-        fact.fills_table = true;
-      }
-      // A counter's last operand comes round the loop, and the tables are filled without it.
-      for (const Value operand : fact.fills_table ? inputs_of(at) : ir::Values())
-        if (operand.is_local()) facts_[operand.index()].fills_table = true;
-      for (const Value operand : computes_it ? code_[at].operands() : ir::Values())
-        if (operand.is_local()) facts_[operand.index()].is_wanted = true;
+      if (!common_[at].is_common) continue;
+      if (is_wanted[index] && is_worth_keeping(at) && add_table(at))
+        fills_table_[index] = true;
+      else if (is_wanted[index])
+        mark(is_wanted, common_.inputs_of(at));
+      if (fills_table_[index]) mark(fills_table_, common_.inputs_of(at));
     }
     return !tables_.empty();
   }
 
-  ir::Code rewrite() {
-    const Scalar starts_row = equal(wave::system_value(scalars_, axis_), 0);
+  ir::Code rewrite(SystemValue axis) {
+    const Scalar starts_row = equal(wave::system_value(scalars_, axis), 0);
     const Scalar is_first = wave::system_value(scalars_, kIsFirstWorkgroup, 1) > 0;
     const ir::Label filling = builder_.begin_if((starts_row | is_first).value());
     fill_tables();
@@ -117,64 +108,6 @@ class Memoizer {
 
  private:
   // Choosing.
-
-  void find_common_values() {
-    for (const ir::Inst& inst : code_)
-      for (const Value operand : inst.operands())
-        if (operand.is_local()) ++facts_[operand.index()].uses;
-    for (const analyses::Loop& loop : loops_.all()) {
-      if (loop.depth != 1 || !loop.limit.at || loop.trips.count > kMostTableBytes) continue;
-      for (const analyses::Induction& induction : loop.inductions) {
-        const bool starts_outside = !induction.step.is_local() || induction.step < loop.header;
-        if (code_[induction.phi].type != scalars_.word_type || !starts_outside) continue;
-        counters_[induction.phi] = {.inputs = {induction.initial, induction.step}, .subtracts = induction.subtracts};
-        facts_[induction.phi.index()].loop = &loop;
-      }
-    }
-    for (const Value at : code_.positions())
-      if (may_be_common(at)) derive(at);
-  }
-
-  bool may_be_common(Value at) const {
-    const ir::Inst& inst = code_[at];
-    switch (inst.op) {
-      case Op::Phi: return counters_.contains(at);
-      case Op::WaveSystemValue: return SystemValue(inst.literal(1)) != axis_;
-      case Op::WaveLoad: {
-        const ir::Access access(inst);
-        const bool is_surely_bound = access.buffer.is_global() && !interface_.has_stale_entries;
-        return interface_.regions[access.region].space == wave::Space::Buffer && is_surely_bound &&
-               may_load_early_[at.index()];
-      }
-      case Op::WaveLoadConstant:
-        if (interface_.regions[ir::Access(inst).region].space == wave::Space::Window) return false;
-        [[fallthrough]];
-      case Op::WaveBufferSize: return ir::may_speculate(module_, code_, inst);
-      default: return inst.type && ir::may_move(module_, code_, inst);  // No arithmetic traps.
-    }
-  }
-
-  ir::Values inputs_of(Value at) const {
-    return code_[at].op == Op::Phi ? ir::Values(counters_.at(at).inputs) : code_[at].operands();
-  }
-
-  void derive(Value at) {
-    const ir::Inst& inst = code_[at];
-    Commonness& fact = facts_[at.index()];
-    fact.follows_subgroup = inst.op == Op::WaveSystemValue && SystemValue(inst.literal(1)) == SystemValue::Subgroup;
-    for (const Value operand : inputs_of(at)) {
-      if (!operand.is_local()) continue;
-      const Commonness& input = facts_[operand.index()];
-      if (!input.is_common) return;
-      fact.follows_subgroup |= input.follows_subgroup;
-      if (input.loop != nullptr) fact.loop = input.loop;
-    }
-    fact.is_common = true;
-    fact.cost = own_cost(at);
-    for (const Value operand : inputs_of(at))
-      if (operand.is_local() && facts_[operand.index()].loop == fact.loop)
-        fact.cost += facts_[operand.index()].cost / static_cast<float>(facts_[operand.index()].uses);
-  }
 
   bool is_in_general_register(Value at) const {
     return !divergence_[at].varying && module_.shape(code_[at].type).kind != ir::Kind::Float;
@@ -206,9 +139,18 @@ class Memoizer {
     }
   }
 
+  /// About how many vector instructions it takes, with its share of those of its operands.
+  float cost_of(Value at) const {
+    float cost = own_cost(at);
+    for (const Value input : common_.inputs_of(at))
+      if (input.is_local() && common_[input].loop == common_[at].loop)
+        cost += costs_[input.index()] / static_cast<float>(common_[input].uses);
+    return cost;
+  }
+
   bool is_worth_keeping(Value at) {
-    const Commonness& fact = facts_[at.index()];
-    if (fact.cost < kLeastSaving || is_in_general_register(at) || is_fused_product(at)) return false;
+    const CommonValues::Fact& fact = common_[at];
+    if (costs_[at.index()] < kLeastSaving || is_in_general_register(at) || is_fused_product(at)) return false;
     // What comes before the loop's test is computed once more than the table has room for.
     if (fact.loop != nullptr && at < code_[fact.loop->limit.at].link) return false;
     // Nothing is known of the range of a word from a table, so an access at that index would need a check.
@@ -218,11 +160,11 @@ class Memoizer {
 
   /// Returns whether there was room.
   bool add_table(Value at) {
-    const Commonness& fact = facts_[at.index()];
+    const CommonValues::Fact& fact = common_[at];
     const ValueInTable table = {.region = static_cast<uint32_t>(interface_.regions.size()),
                                 .subgroups = fact.follows_subgroup ? interface_.subgroups() : 1,
                                 .lanes = divergence_[at].is_uniform() ? 1 : interface_.lanes};
-    const uint64_t trips = fact.loop != nullptr ? fact.loop->trips.count : 1;
+    const uint64_t trips = fact.loop != nullptr ? std::min<uint64_t>(fact.loop->trips.count, UINT32_MAX) : 1;
     const uint64_t bytes = trips * table.subgroups * table.lanes * kWordBytes;
     if (bytes == 0 || table_bytes_ + bytes > kMostTableBytes) return false;
     table_bytes_ += bytes;
@@ -265,10 +207,10 @@ class Memoizer {
   /// Computes and stores the values that follow that loop's counters, or those that follow none.
   void fill_from(ir::Rewriter& rewriter, ir::Range range, const analyses::Loop* loop, Scalar trip) {
     for (const Value at : range) {
-      if (!facts_[at.index()].fills_table || facts_[at.index()].loop != loop) continue;
+      if (!fills_table_[at.index()] || common_[at].loop != loop) continue;
       builder_.location = code_[at].location;
       if (code_[at].op == Op::Phi) {
-        const Counter& counter = counters_.at(at);
+        const CommonValues::Counter& counter = common_.counter(at);
         const Scalar initial(scalars_, rewriter.map(counter.inputs[0]));
         const Scalar distance = trip * Scalar(scalars_, rewriter.map(counter.inputs[1]));
         rewriter.bind(at, (counter.subtracts ? initial - distance : initial + distance).value());
@@ -288,7 +230,7 @@ class Memoizer {
     while (const Value at = rewriter.next()) {
       const ir::Inst& inst = code_[at];
       if (const auto table = tables_.find(at); table != tables_.end()) {
-        const Value offset = offset_in(table->second, facts_[at.index()].loop != nullptr ? trip() : scalars_.word(0));
+        const Value offset = offset_in(table->second, common_[at].loop != nullptr ? trip() : scalars_.word(0));
         rewriter.bind(at, builder_.emit(Op::WaveLoad, inst.type, {scalars_.word(0).value(), offset},
                                         {table->second.region, 0, kWordBytes}));
       } else if (inst.op == Op::Loop && loops_with_tables_.contains(at)) {
@@ -302,22 +244,15 @@ class Memoizer {
     }
   }
 
-  struct Counter {
-    std::array<Value, 2> inputs;  ///< Its first value and its step.
-    bool subtracts = false;
-  };
-
   ir::Module& module_;
   const ir::Code& code_;
   wave::Interface& interface_;
-  const SystemValue axis_;
-  const analyses::Loops loops_;
+  const CommonValues& common_;
   analyses::WordRanges ranges_;
   const analyses::Divergence divergence_;
-  const std::vector<bool> may_load_early_;
 
-  std::vector<Commonness> facts_;
-  std::map<Value, Counter> counters_;  ///< By phi.
+  std::vector<float> costs_;
+  std::vector<bool> fills_table_;  ///< For each value, whether it is computed when the tables are filled.
   std::map<Value, ValueInTable> tables_;
   std::map<Value, const analyses::Loop*> loops_with_tables_;  ///< By header.
   uint64_t table_bytes_ = 0;
@@ -331,9 +266,12 @@ class Memoizer {
 bool memoize(ir::Module& module, ir::Code& code, wave::Interface& interface, const KnownDispatch& known) {
   const std::optional<SystemValue> axis = long_axis_of(known);
   if (!axis) return false;
-  Memoizer memoizer(module, code, interface, *axis);
+  const analyses::Loops loops(module, code);
+  const CommonValues common(module, code, interface, loops, *axis);
+  if (common.share_of_work() < kLeastShareOfWork) return false;
+  Memoizer memoizer(module, code, interface, loops, common);
   if (!memoizer.choose()) return false;
-  code = memoizer.rewrite();
+  code = memoizer.rewrite(*axis);
   return true;
 }
 

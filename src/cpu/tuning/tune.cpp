@@ -40,7 +40,6 @@ void tune(ir::Module& module, wave::Interface& interface, const KnownDispatch& k
   run(kSplitOffsets, [&] { return split_offsets(module, code); });
   run(kJoinLoads, [&] { return join_loads(module, code, interface); });
   run(kIdleBarriers, [&] { return remove_idle_barriers(module, code, interface); });
-  sweep();
   run(kMemoize, [&] { return memoize(module, code, interface, known); });
 
   interface.has_barriers = code.contains(ir::Op::WaveBarrier);
