@@ -56,6 +56,7 @@ struct Kernel {
   wave::Interface interface;
   std::vector<CheckedSite> checked_sites;  ///< Only in checked code.
   size_t workspace_size = 0;
+  bool only_accumulates = false;  ///< See accumulation.hpp.
   uint32_t instructions = 0, spills = 0, copies = 0;
 };
 

@@ -147,6 +147,20 @@ TEST_F(Pipelines, FoldConstantsInTheirOwnFloatModes) {
   EXPECT_EQ(out[0], 0x00400000);
 }
 
+TEST_F(Pipelines, RunEachWorkgroupOnceWhenThreadsStartFarApart) {
+  lay_out({{0, DescriptorKind::Buffer}});
+  const auto pipeline = compile(R"(
+    layout(binding = 0) buffer Counts { uint counts[]; };
+    void main() { atomicAdd(counts[gl_WorkGroupID.x], 1); })");
+  for (const uint32_t groups : {2, 5, 1000})
+    for (const unsigned threads : {0, 2, 4, 7}) {
+      const std::span<uint32_t> counts = bind(0, Words(groups + 1));
+      run(*pipeline, {.groups = {groups, 1, 1}, .threads = threads});
+      EXPECT_EQ(std::ranges::count(counts, 1), groups);
+      EXPECT_EQ(counts.back(), 0);
+    }
+}
+
 TEST_F(Pipelines, StartAtTheBase) {
   lay_out({{0, Buffer}});
   const std::span<uint32_t> out = bind(0, Words(8));

@@ -154,6 +154,16 @@ TEST(Tuning, ReadsHalvesOfSharedMemoryThatStraddleWords) {
   expect_same_bits(block + glsl.erase(glsl.find(array), array.size()));
 }
 
+TEST(Tuning, KnowsWhichShadersCannotWaitForOtherWorkgroups) {
+  const auto only_accumulates = [](const std::string& body) {
+    return compile(spirv_of(kernel_with(32, body)), kModes[0]).only_accumulates;
+  };
+  EXPECT_TRUE(only_accumulates("atomicAdd(y[x[id]], 1); sum = atomicAdd(s[0], 1);"));
+  EXPECT_FALSE(only_accumulates("sum = x[id];"));
+  EXPECT_FALSE(only_accumulates("while (atomicOr(y[0], 0) < gl_WorkGroupID.x) {} atomicAdd(y[0], 1);"));
+  EXPECT_FALSE(only_accumulates("while (y[0] < gl_WorkGroupID.x) memoryBarrierBuffer(); atomicAdd(y[0], 1);"));
+}
+
 TEST(Tuning, FetchesAheadOnlyInLargeBuffers) {
   const std::string glsl = kernel_with(32, "sum = x[id];");
   EXPECT_EQ(count_in(expect_same_bits(glsl), "prefetch"), 0);

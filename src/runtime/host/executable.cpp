@@ -3,28 +3,20 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <thread>
 
 #include "runtime/device_steps.hpp"
-#include "runtime/host/pool.hpp"
+#include "runtime/host/supply.hpp"
 #include "runtime/host/watchdog.hpp"
 #include "support/error.hpp"
 #include "support/stopwatch.hpp"
 #include "support/system/cores.hpp"
 #include "support/system/platform.hpp"
-#include "support/system/virtual_memory.hpp"
 #include "targets/x86/processor.hpp"
 #include "targets/x86/windows_entry.hpp"
 
 namespace tepui::runtime::host {
 namespace {
 
-/// Enough to even out workgroups of unequal cost, and few enough that taking one costs nothing.
-constexpr uint64_t kRunsPerThread = 64;
-/// Brief workgroups come in longer runs, which keep a thread in one stream of memory, down to this many for each
-/// thread.
-constexpr double kLeastRunMicroseconds = 8;
-constexpr uint64_t kFewestRunsPerThread = 4;
 /// Work that takes less than this is over before a sleeping thread could help.
 constexpr double kBriefMicroseconds = 20;
 /// The same for a thread that is awake.
@@ -57,63 +49,13 @@ class Series {
   Stopwatch since_first_, since_last_;
 };
 
-/// The workgroups of a dispatch, from which threads take runs of consecutive ones.
-class Supply {
- public:
-  Supply(cpu::EntryPoint entry, cpu::Arguments& arguments, uint64_t groups, size_t workspace_size)
-      : entry_(entry), arguments_(arguments), groups_(groups), workspace_size_(workspace_size) {}
-
-  /// Runs up to `length` workgroups on this thread. Returns how many there were.
-  TEPUI_CALLS_GENERATED_CODE uint64_t take(uint64_t length) {
-    std::byte* workspace = pages_of_this_thread(workspace_size_);
-    const uint64_t first = next_.fetch_add(length);
-    if (first >= groups_ || std::atomic_ref(arguments_.stop).load() != 0) return 0;
-    const uint64_t count = std::min(length, groups_ - first);
-    entry_(&arguments_, workspace, first, count);
-    return count;
-  }
-
-  /// Has `threads` threads run all that are left. Returns how many this thread ran.
-  uint64_t share_among(unsigned threads, double microseconds_per_group) {
-    if (next_ >= groups_) return 0;
-    if (threads == 1) return take(groups_);
-    const auto length_for = [&](uint64_t runs) { return std::max<uint64_t>(groups_ / (threads * runs), 1); };
-    const double brief_run = kLeastRunMicroseconds / microseconds_per_group;
-    length_ = brief_run >= static_cast<double>(length_for(kFewestRunsPerThread))
-                  ? length_for(kFewestRunsPerThread)
-                  : std::max(length_for(kRunsPerThread), static_cast<uint64_t>(brief_run));
-    // With its own workspace in place, this thread can finish the work whatever becomes of the others.
-    pages_of_this_thread(workspace_size_);
-    work_together(threads - 1, [this] { help(); });
-    return taken_by_caller_;
-  }
-
- private:
-  void help() {
-    uint64_t taken = 0;
-    try {
-      while (const uint64_t count = take(length_)) taken += count;
-    } catch (const std::bad_alloc&) {
-      // A worker that gets no workspace has taken nothing, and leaves the work to the others.
-    }
-    if (std::this_thread::get_id() == caller_) taken_by_caller_ = taken;
-  }
-
-  cpu::EntryPoint entry_;
-  cpu::Arguments& arguments_;
-  uint64_t groups_;
-  size_t workspace_size_;
-  uint64_t length_ = 0, taken_by_caller_ = 0;
-  const std::thread::id caller_ = std::this_thread::get_id();
-  std::atomic<uint64_t> next_ = 0;
-};
-
 }  // namespace
 
 Executable::Executable(const cpu::Kernel& kernel)
     : code_(kIsWindows ? Pages::executable(x86::with_windows_entry(kernel.code)) : Pages::executable(kernel.code)),
       interface_(kernel.interface),
       workspace_size_(kernel.workspace_size),
+      only_accumulates_(kernel.only_accumulates),
       microseconds_per_group_(std::numeric_limits<float>::infinity()) {
   x86::check_processor();
 }
@@ -156,7 +98,8 @@ bool Executable::run(cpu::Arguments& arguments, const Launch& launch) const {
     } while (taken < groups && microseconds() < kBriefMicroseconds);
   }
   const unsigned wanted = launch.threads != 0 ? launch.threads : groups == 1 ? 1 : available_cores();
-  taken += supply.share_among(static_cast<unsigned>(std::min<uint64_t>(wanted, groups)), microseconds_per_group_);
+  taken += supply.share_among(static_cast<unsigned>(std::min<uint64_t>(wanted, groups)), microseconds_per_group_,
+                              only_accumulates_);
   if (taken != 0)
     microseconds_per_group_.store(static_cast<float>(microseconds() / static_cast<double>(taken)),
                                   std::memory_order_relaxed);

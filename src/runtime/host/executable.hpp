@@ -28,8 +28,8 @@ class Executable {
 
   const wave::Interface& interface() const { return interface_; }
 
-  /// Runs the workgroups on this thread and the pool's. They start in order, so one that waits for an earlier one makes
-  /// progress. Fails if the time runs out.
+  /// Runs the workgroups on this thread and the pool's. One that waits for an earlier one makes progress.
+  /// Fails if the time runs out.
   void dispatch(Bindings& bindings, const Launch& launch) const;
   /// The same for arguments that the caller has laid out, with their buffer table. Returns false if their flag to stop
   /// was set: by the time limit, by the code itself or by the caller.
@@ -47,6 +47,7 @@ class Executable {
   Pages code_;
   wave::Interface interface_;
   size_t workspace_size_;
+  bool only_accumulates_;
   /// How long a workgroup took one thread in the last dispatch. Only a hint.
   mutable std::atomic<float> microseconds_per_group_;
 };

@@ -1,5 +1,6 @@
 #include "targets/x86/compile.hpp"
 
+#include "cpu/accumulation.hpp"
 #include "cpu/lanes.hpp"
 #include "cpu/lower_to_waves.hpp"
 #include "cpu/uniform_reads.hpp"
@@ -73,6 +74,7 @@ void finish(ir::Module& module, cpu::Kernel& kernel, const passes::Options& pass
   }
   if (pass_options.level != passes::Level::None)
     runner.run(passes::kHoist, code, {.flat = true, .hoisted_components = kHoistedWords});
+  kernel.only_accumulates = cpu::only_accumulates(code, kernel.interface);
 
   SelectedCode selected = runner.make(kSelect, [&] { return select_instructions(module, kernel.interface); });
   machine::AllocationOptions allocation = options.allocation;
