@@ -131,6 +131,15 @@ class Specializer {
     return new_.add_global(decorated, decorated.operands(), decorated.literals());
   }
 
+  /// Refuses a constant that was given a value which leaves its array empty.
+  void check_length(Value old_length) const {
+    const std::optional<ir::Words> id = new_.decoration(old_[old_length], spv::Decoration::SpecId);
+    if (!id || new_.scalar_bits(operands_[1]) != 0) return;
+    const std::string name = new_.name(old_[old_length]);
+    fail("specialization constant {}{} is the length of an array, and cannot be 0", (*id)[0],
+         name.empty() ? "" : format(" ({})", name));
+  }
+
   Value copy(Value global) {
     const Inst& old = old_[global];
     if (old.op == Op::Nop) return {};
@@ -147,8 +156,9 @@ class Specializer {
     // Applications ship shaders whose default constants empty an array that is then unused, and drivers accept them.
     if (freezes_ && inst.op == Op::TypeArray && new_.scalar_bits(operands_[1]) == 0)
       operands_[1] = new_.uint_constant(1);
+    if (inst.op == Op::TypeArray) check_length(old.operand(1));
     const ir::Expression expression{inst.op, inst.type, operands_, inst.literals()};
-    if (!looks_forward) check_types(new_, {}, expression);  // an array's length may have become zero
+    if (!looks_forward) check_types(new_, {}, expression);
     if (inst.op == Op::SpecConstantOp)
       if (const Value folded = evaluate(inst)) return folded;
     if (ir::is_shared(inst.op) && !has(inst.flags, ir::Flags::Decorated) && !looks_forward)

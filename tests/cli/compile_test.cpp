@@ -350,5 +350,12 @@ TEST_F(Compile, ASpecializationThatOverflowsItsFloatIsRefused) {
   EXPECT_EQ(tepui("compile f.comp --spec 2=1e38").status, 0);
 }
 
+TEST_F(Compile, ASpecializationThatEmptiesAnArrayIsNamed) {
+  write(
+      "f.comp",
+      "#version 450\nlayout(constant_id = 3) const uint COUNT = 4;\nshared uint s[COUNT];\nvoid main() { s[0] = 1; }");
+  EXPECT_TRUE(fails("compile f.comp --spec COUNT=0", "constant 3 (COUNT) is the length of an array, and cannot be 0"));
+}
+
 }  // namespace
 }  // namespace tepui::test
