@@ -334,6 +334,37 @@ TEST(X86Memory, LooksUpSmallTablesInRegisters) {
   }
 }
 
+TEST(X86Memory, ConvertsHalvesHoweverTheyAreLoaded) {
+  constexpr uint32_t kCount = 150, kGroupSize = 32, kOne = 0x3c00, kLoads = 3;
+  std::vector<uint16_t> halves(kCount);
+  std::iota(halves.begin(), halves.end(), kOne);
+  const Pattern patterns[] = {PATTERN(i),         PATTERN(i + 130),     PATTERN(2 * i),      PATTERN(4 * i + 1),
+                              PATTERN(i / 4 * 9), PATTERN(i % 2 * 140), PATTERN(i * i % 160)};
+  for (const Pattern& pattern : patterns) {
+    const std::string glsl = format(R"(
+      layout(local_size_x = 32) in;
+      layout(binding = 0) buffer In {{ float16_t h[]; }};
+      layout(binding = 1) buffer Out {{ float y[]; }};
+      void main() {{
+        uint i = gl_LocalInvocationIndex, at = {};
+        float a = h[at], b = h[at + 1], c = h[at + 3];
+        y[3 * i] = a, y[3 * i + 1] = b, y[3 * i + 2] = c;
+      }})",
+                                    pattern.glsl);
+    std::vector<float> expected;
+    for (uint32_t i = 0; i < kGroupSize; ++i)
+      for (const uint32_t offset : {0, 1, 3}) {
+        const uint32_t at = pattern.index(i, 0, 0) + offset;
+        expected.push_back(at < kCount ? 1 + static_cast<float>(at) / 1024 : 0);
+      }
+    in_every_mode(glsl, [&](const cpu::Kernel& kernel) {
+      std::vector<float> found(size_t{kGroupSize} * kLoads);
+      run(kernel, 1, {halves, found});
+      EXPECT_EQ(found, expected) << pattern.glsl;
+    });
+  }
+}
+
 // Cooperative matrices count on this order, though a shader may not.
 TEST(X86Memory, StoresToSharedMemoryKeepTheirOrderWithinASubgroup) {
   constexpr uint32_t kSubgroupSize = 8, kWords = 96;

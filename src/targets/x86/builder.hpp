@@ -17,6 +17,10 @@ inline bool exists(Vector vector) { return static_cast<bool>(vector[0]); }
 /// Immediates of vshufps, which pick the same two words of each source.
 inline constexpr uint32_t kEvenWords = 0b10'00'10'00, kOddWords = 0b11'01'11'01;
 
+/// Immediates of vpermq, which moves pairs of words. From lanes in order they make (0 1 4 5 | 2 3 6 7), and the low
+/// half (2 3 6 7). The first also undoes itself.
+inline constexpr uint32_t kSwapMiddlePairs = 0b11'01'10'00, kOddPairs = 0b11'01;
+
 /// Immediates of vroundps and vroundpd. Each also has the bit that suppresses the inexact exception.
 enum Rounding : uint8_t { kRoundToEven = 8, kRoundDown, kRoundUp, kRoundToZero };
 

@@ -66,10 +66,6 @@ constexpr Arithmetic kArithmetic[] = {
 /// The immediate of vcvtps2ph for each FPRoundingMode: RTE, RTZ, RTP and RTN.
 constexpr uint8_t kHalfRounding[] = {0, 3, 2, 1};
 
-/// Immediates of vpermq, which moves pairs of words. From lanes in order they make (0 1 4 5 | 2 3 6 7), and the low
-/// half (2 3 6 7). The first also undoes itself.
-constexpr uint32_t kSwapMiddlePairs = 0b11'01'10'00, kOddPairs = 0b11'01;
-
 /// Which register of a value an instruction works on.
 enum class Part : uint8_t { Floats, FirstRow, SecondRow };
 

@@ -37,6 +37,13 @@ Registers transpose(Builder& builder, const Registers& four) {
   return result;
 }
 
+/// Puts the low 16 bits of all the words side by side, and then the high 16 bits.
+Vector sort_halves(Builder& builder, Vector words) {
+  constexpr Row kLowThenHigh = {0x05040100, 0x0d0c0908, 0x07060302, 0x0f0e0b0a,
+                                0x05040100, 0x0d0c0908, 0x07060302, 0x0f0e0b0a};
+  return builder.with_immediate(vpermq, builder.binary(vpshufb, words, builder.row(kLowThenHigh)), kSwapMiddlePairs);
+}
+
 Registers rows_to_words(Builder& builder, const Registers& rows) {
   if (rows.size() == 1) return rows;
   if (rows.size() == 4) return transpose(builder, rows);
@@ -139,9 +146,27 @@ void MemorySelector::load_by_lane(const Site& site, const cpu::Neighbours& group
     if (has_bytes_above) word = builder_.binary(vpand, word, builder_.splat((1U << (CHAR_BIT * part.bytes)) - 1));
     forms_.define(load, word);
   }
-  // A conversion to floats takes this form, and then the other goes unused.
+  add_packed_halves(site, group, bytes, words);
+}
+
+/// Gives loads of 16 bits the form that a conversion to floats takes. If it does, the words go unused.
+void MemorySelector::add_packed_halves(const Site& site, const cpu::Neighbours& group, uint32_t bytes,
+                                       const Rows& words) {
   if (bytes == kHalfBytes && group.loads.size() == 1 && can_load_packed(site))
     forms_.define_halves(site.at, forms_.vector(site.at), load_rows(site, bytes, memory::kPacked)[0]);
+  if (bytes < kWordBytes) return;
+
+  std::array<Vector, kMaxElementWords> sorted;
+  for (const ir::Value load : group.loads) {
+    const ir::Access part(facts_.code()[load]);
+    const uint32_t start = part.displacement - site.access.displacement;
+    if (part.bytes != kHalfBytes || start % kHalfBytes != 0) continue;
+    Vector& both = sorted[start / kWordBytes];
+    if (!exists(both)) both = sort_halves(builder_, words[start / kWordBytes]);
+    const bool is_low = start % kWordBytes == 0;
+    forms_.define_halves(load, forms_.vector(load),
+                         is_low ? both : builder_.with_immediate(vperm2f128, both, both, kBothHighHalves));
+  }
 }
 
 bool MemorySelector::can_load_packed(const Site& site) const {

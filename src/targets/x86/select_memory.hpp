@@ -52,6 +52,7 @@ class MemorySelector {
   void load_by_lane(const Site& site, const cpu::Neighbours& group);
   Vector look_up(const Site& site, cpu::Stretch words);
   Rows load_rows(const Site& site, uint32_t bytes, uint16_t modifiers = 0);
+  void add_packed_halves(const Site& site, const cpu::Neighbours& group, uint32_t bytes, const Rows& words);
   bool can_load_packed(const Site& site) const;
 
   void prefetch(const Site& site, uint32_t bytes);
