@@ -22,7 +22,7 @@ std::vector<ir::Value> visible_functions(const ir::Module& module);
 /// Calls `visit` for the function that `inst` calls, or that it hands to a cooperative-matrix operation.
 template <class Visit>
 void for_each_callee(const ir::Module& module, const ir::Inst& inst, Visit visit) {
-  if (!is(inst.op, ir::Trait::Convergent) || !is(inst.op, ir::Trait::Writes) || inst.op == ir::Op::ExtInst) return;
+  if (!is_all(inst.op, ir::Trait::Convergent | ir::Trait::Writes) || inst.op == ir::Op::ExtInst) return;
   for (const ir::Value operand : inst.operands())
     if (operand.is_global() && module[operand].op == ir::Op::Function) visit(operand);
 }

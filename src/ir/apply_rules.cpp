@@ -21,18 +21,11 @@ uint64_t number_bits(Shape shape, int number) {
                                    : truncate(static_cast<uint64_t>(number), shape.bits);
 }
 
-uint64_t summary_of(const Builder& builder, Value operand) {
+inline uint64_t summary_of(const Builder& builder, Value operand) {
   const Module& module = builder.module();
   if (!module.is_constant(operand)) return opcode_bit(builder[operand].op);
-  const std::optional<uint64_t> bits = module.splat_bits(operand);
-  if (!bits) return 0;
-  const Shape shape = module.shape(module[operand].type);
-  if (shape.kind == Kind::Bool)
-    return opcode_bit(Op::Nop) | (*bits != 0 ? number_bit(1) | number_bit(-1) : number_bit(0));
-  const double number =
-      shape.kind == Kind::Float ? to_double(*bits, shape.bits) : double(sign_extend(*bits, shape.bits));
-  const bool is_named = number >= kLeastNumber && number <= kGreatestNumber && number == int(number);
-  return opcode_bit(Op::Nop) | (is_named ? number_bit(int(number)) : 0);
+  return module.splat_bits(operand) ? opcode_bit(Op::Nop) | module.small_numbers(operand) * number_bit(kLeastNumber)
+                                    : 0;
 }
 
 class Matcher {
@@ -127,12 +120,13 @@ class Matcher {
 }  // namespace
 
 Value apply_rules(Builder& builder, const Expression& expression) {
-  const std::span<const Rule> rules = rules_for(expression.op);
-  if (rules.empty() || builder.module().shape(expression.type).length == 0) return {};
+  const uint64_t telling = telling_bits(expression.op);
+  if (telling == 0) return {};
   const Values operands = expression.operands;
-  uint64_t summary = operands.size() > 1 && operands[0] == operands[1] ? kTwinsBit : 0;
+  uint64_t summary = kAlwaysBit | (operands.size() > 1 && operands[0] == operands[1] ? kTwinsBit : 0);
   for (const Value operand : operands) summary |= summary_of(builder, operand);
-  for (const Rule& rule : rules)
+  if ((summary & telling) == 0 || builder.module().shape(expression.type).length == 0) return {};
+  for (const Rule& rule : rules_for(expression.op))
     if ((rule.from.under_root & ~summary) == 0)
       if (const Value value = Matcher(builder, expression).apply(rule)) return value;
   return {};

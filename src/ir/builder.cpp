@@ -10,6 +10,7 @@ namespace {
 
 constexpr uint32_t kMaxSimplifyNesting = 12;
 constexpr size_t kFactsSearched = 16;
+constexpr size_t kUsualDepth = 8;  // of constructs
 
 bool only_moves_operands(Op op) {
   return op == Op::CompositeConstruct || op == Op::CompositeInsert || op == Op::CopyObject || op == Op::Bitcast ||
@@ -36,32 +37,40 @@ Code Builder::finish() {
 }
 
 Value Builder::emit(const Expression& expression, Note notes) {
-  if (simplifies() && may_reuse(module_, code_, expression)) return emit_reusable(expression, notes);
-  return added_plainly(expression.op, add(expression, notes));
+  if (!simplifies() || !may_reuse(module_, code_, expression))
+    return added_plainly(expression.op, add(expression, notes));
+  if (!is(expression.op, Trait::Commutative | Trait::Signless)) return emit_reusable(expression, notes);
+  std::array<Value, 2> storage;
+  const Values operands = canonical_operands(*this, expression, storage);
+  return emit_reusable({expression.op, expression.type, operands, {}, expression.flags}, notes);
 }
 
-inline Value Builder::emit_reusable(const Expression& expression, Note notes) {
-  TEPUI_ASSERT(reachable_);
-  const auto stand_in = [&](Value value) {
-    if (notes && module_.is_traced) name_like(value, {.notes = notes});
-    return value;
-  };
-  std::array<Value, 2> operands;
-  Expression canonical = expression;
-  if (is(expression.op, Trait::Commutative | Trait::Signless))
-    canonical.operands = canonical_operands(*this, expression, operands);
-  if (nesting_ < kMaxSimplifyNesting) {
-    ++nesting_;
-    const Value simpler = simplify(*this, canonical);
-    --nesting_;
-    if (simpler) return stand_in(simpler);
-  }
-  const uint32_t hash = canonical.hash();
-  const Value earlier = values_.find(code_, canonical, hash);
-  if (earlier && (!is(expression.op, Trait::Convergent) || earlier >= lanes_changed_)) return stand_in(earlier);
-  const Value added = add(canonical, notes);
+inline Value Builder::stand_in(Value value, Note notes) {
+  if (module_.is_traced && notes) name_like(value, {.notes = notes});
+  return value;
+}
+
+[[gnu::always_inline]] inline Value Builder::find_or_add(const Expression& expression, Note notes) {
+  const uint32_t hash = expression.hash();
+  const Value earlier = values_.find(code_, expression, hash);
+  if (earlier && (!is(expression.op, Trait::Convergent) || earlier >= lanes_changed_)) return stand_in(earlier, notes);
+  const Value added = add(expression, notes);
   values_.insert(added, hash);
   return added;
+}
+
+Value Builder::emit_reusable(const Expression& expression, Note notes) {
+  TEPUI_ASSERT(reachable_);
+  if (nesting_ < kMaxSimplifyNesting) {
+    ++nesting_;
+    const Value simpler = simplify(*this, expression);
+    --nesting_;
+    if (simpler) return stand_in(simpler, notes);
+  }
+  // Most expressions have this form, and with its sizes known, no loop is left.
+  if (expression.operands.size() == 2 && expression.literals.empty())
+    return find_or_add({expression.op, expression.type, expression.operands.first(2), {}, expression.flags}, notes);
+  return find_or_add(expression, notes);
 }
 
 Value Builder::extract(Value composite, uint32_t index) {
@@ -98,12 +107,13 @@ void Builder::describe_parameter(Value parameter, const Inst& like) {
   name_like(parameter, like);
 }
 
-Value Builder::append(Op op, Values operands, Words literals, Value link) {
+[[gnu::always_inline]] inline Value Builder::append(Op op, Values operands, Words literals, Value link) {
   return lanes_changed_ = code_.add({.op = op, .link = link, .location = location}, operands, literals);
 }
 
 Label Builder::begin(Op op, Values operands, Words hints) {
   TEPUI_ASSERT(reachable_);
+  if (constructs_.empty()) constructs_.reserve(kUsualDepth);
   if (depth_++ == constructs_.size()) constructs_.add({});
   Construct& construct = innermost();
   construct.header = append(op, operands, hints, {});
@@ -177,7 +187,7 @@ Label Builder::begin_loop(Values initial, List<Cell> carried, Words hints) {
 
 void Builder::record(Edges& edges, Cells::Mark since, Values values) {
   TEPUI_ASSERT(reachable_);
-  edges.values.insert(edges.values.end(), values.begin(), values.end());
+  if (!values.empty()) edges.values.insert(edges.values.end(), values.begin(), values.end());
   cells_.for_each_written_since(since, [&](Cell cell, Value value) {
     edges.writes.push_back({cell, edges.count, value});
   });
@@ -239,9 +249,11 @@ Value Builder::merge(Values incoming, Value header, Value condition, const Cells
 }
 
 void Builder::join(Edges& edges, Value header, Value condition, Originals originals) {
+  recall(results_);
+  results_.clear();
+  if (edges.values.empty() && edges.writes.empty()) return;
   const size_t width = edges.values.size() / edges.count;
   TEPUI_ASSERT(width * edges.count == edges.values.size());
-  recall(results_);
   results_.resize(width);
   scratch_.resize(edges.count);
   for (size_t column = 0; column < width; ++column) {

@@ -28,7 +28,7 @@ class Builder {
   const Code& code() const { return code_; }
   bool simplifies() const { return mode_ == Mode::Simplify; }
   /// The instruction of a local or a global value.
-  const Inst& operator[](Value value) const { return value.is_local() ? code_[value] : module_[value]; }
+  const Inst& operator[](Value value) const { return (value.is_local() ? code_ : module_.globals)[value]; }
   Type type_of(Value value) const { return (*this)[value].type; }
   Shape shape_of(Value value) const { return module_.shape(type_of(value)); }
 
@@ -137,6 +137,8 @@ class Builder {
     return added;
   }
   Value emit_reusable(const Expression& expression, Note notes);
+  Value find_or_add(const Expression& expression, Note notes);
+  Value stand_in(Value value, Note notes);
   Value append(Op op, Values operands, Words literals, Value link);
   Label begin(Op op, Values operands, Words hints);
   Construct& innermost() { return constructs_[Label(depth_ - 1)]; }

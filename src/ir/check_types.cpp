@@ -1,6 +1,7 @@
 // The typing rules that keep a malformed module from misleading the passes. This is not all of SPIR-V's validation.
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "ir/check_images.hpp"
 #include "ir/memory.hpp"
@@ -31,6 +32,49 @@ bool match_within(const Module& module, Type a, Type b, uint32_t& budget) {
 }
 
 [[noreturn, gnu::noinline]] void refuse(Op op, const char* reason) { fail("{}: {}", name_of(op), reason); }
+
+/// None for a function, or for what has no result.
+inline Type type_of_value(const Module& module, const Code& code, Value value) {
+  const Inst& inst = definition(module, code, value);
+  return inst.op == Op::Function ? Type() : inst.type;
+}
+
+bool is_plain_access_chain(const Module& module, const Code& code, const Expression& chain, Type base) {
+  Type type = module.pointee(base);
+  if (!type || !module.pointee(chain.type) || module.storage_class(chain.type) != module.storage_class(base))
+    return false;
+  for (const Value index : chain.operands.subspan(1)) {
+    const Type index_type = type_of_value(module, code, index);
+    if (!index_type || module.shape(index_type).kind != Kind::Int || module.shape(index_type).length != 1) return false;
+    const Inst& composite = module[type];
+    const bool is_struct = composite.op == Op::TypeStruct;
+    const uint64_t member = is_struct ? module.scalar_bits(index).value_or(UINT64_MAX) : 0;
+    const bool is_sequence = composite.op == Op::TypeVector || composite.op == Op::TypeMatrix ||
+                             composite.op == Op::TypeArray || composite.op == Op::TypeRuntimeArray;
+    if ((!is_struct && !is_sequence) || member >= composite.operand_count) return false;
+    type = as_type(composite.operand(member));
+  }
+  return type == module.pointee(chain.type);
+}
+
+/// Knows only the commonest forms, which are most of all code. Whatever it accepts, a Checker does too.
+bool is_plainly_well_typed(const Module& module, const Code& code, const Expression& expression) {
+  const auto& [op, type, operands, literals, flags] = expression;
+  if (!literals.empty() || operands.empty()) return false;
+  const Type first = type_of_value(module, code, operands.front()), last = type_of_value(module, code, operands.back());
+  if (!first || !last) return false;
+  if (op == Op::Store)
+    return operands.size() == 2 && !type && module.shape(last).length != 0 && module.pointee(first) == last;
+  if (!type) return false;
+  if (op == Op::Load) return operands.size() == 1 && module.shape(type).length != 0 && module.pointee(first) == type;
+  if (op == Op::AccessChain) return is_plain_access_chain(module, code, expression, first);
+  if (operands.size() != 2 || first != type || last != type || !is(op, Trait::Elementwise)) return false;
+  const char* const signature = info(op).signature;
+  const auto has_signature = [&](const char* text) { return std::memcmp(signature, text, sizeof "I:ii") == 0; };
+  const Kind kind = module.shape(type).kind;
+  return kind == Kind::Float ? has_signature("F:RR")
+                             : kind == Kind::Int && (has_signature("I:ii") || has_signature("I:is"));
+}
 
 class Checker {
  public:
@@ -543,7 +587,7 @@ bool match_logically(const Module& module, Type a, Type b) {
 }
 
 void check_types(const Module& module, const Code& code, const Expression& expression) {
-  Checker(module, code, expression).check();
+  if (!is_plainly_well_typed(module, code, expression)) Checker(module, code, expression).check();
 }
 
 }  // namespace tepui::ir

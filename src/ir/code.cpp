@@ -4,40 +4,60 @@
 
 namespace tepui::ir {
 
+struct Code::Block {
+  Blocks older;
+};
+
+void Code::FreeBlock::operator()(Block* block) const {
+  std::destroy_at(block);
+  ::operator delete(block);
+}
+
+void* Code::add_block(Blocks& blocks, size_t bytes) {
+  void* const memory = ::operator new(sizeof(Block) + bytes);
+  blocks = Blocks(new (memory) Block{std::move(blocks)});
+  return blocks.get() + 1;
+}
+
 Code::Code(const Code& other) {
   reserve(other.size());
   for (const Inst& inst : other) add(inst, inst.operands(), inst.literals());
 }
 
 void Code::swap(Code& other) noexcept {
-  insts_.swap(other.insts_);
-  outgrown_.swap(other.outgrown_);
-  chunks_.swap(other.chunks_);
+  std::swap(insts_, other.insts_);
+  std::swap(capacity_, other.capacity_);
   std::swap(room_, other.room_);
+  inst_blocks_.swap(other.inst_blocks_);
+  word_blocks_.swap(other.word_blocks_);
 }
 
-bool Code::contains(Op op) const { return std::ranges::find(insts_, op, &Inst::op) != insts_.end(); }
+Value Code::find(Op op, Value from) const {
+  const Inst* const found =
+      std::find_if(begin() + from.index(), end(), [op](const Inst& inst) { return inst.op == op; });
+  return found == end() ? Value() : Value::local(found - begin());
+}
 
 void Code::reserve(size_t count) {
-  if (count <= insts_.capacity()) return;
-  std::vector<Inst> larger;
-  larger.reserve(count);
-  larger.assign(insts_.begin(), insts_.end());
-  insts_.swap(larger);
-  if (!larger.empty()) outgrown_.push_back(std::move(larger));
+  if (count <= capacity_) return;
+  auto* const larger = static_cast<Inst*>(add_block(inst_blocks_, count * sizeof(Inst)));
+  std::uninitialized_copy(begin(), end(), larger);
+  insts_ = {larger, size()};
+  capacity_ = count;
 }
 
 void Code::make_room(size_t words) {
   if (words > kMaxOperands) fail("an instruction has {} operands; the limit is {}", words, kMaxOperands);
-  if (insts_.size() == insts_.capacity()) reserve(2 * insts_.size() + 32);
+  if (size() == capacity_) reserve(2 * size() + 32);
   if (room_.size() >= words) return;
-  const size_t size = std::clamp(insts_.capacity() + 64, words, kMaxOperands);
-  room_ = {chunks_.emplace_back(static_cast<Value*>(::operator new(size * sizeof(Value)))).get(), size};
+  // Most instructions have two words.
+  const size_t count = std::clamp(2 * (capacity_ - size()) + size() / 8 + 16, words, kMaxOperands);
+  room_ = {static_cast<Value*>(add_block(word_blocks_, count * sizeof(Value))), count};
 }
 
 void Code::prepend(const Code& first) {
   const auto shift = [count = first.size()](Value& value) {
-    if (value.is_local()) value = Value::local(value.index() + count);
+    value = Value::local(value.bits() + (value.is_local() ? count : 0));
   };
   for (Inst& inst : insts_) {
     shift(inst.link);
@@ -45,41 +65,34 @@ void Code::prepend(const Code& first) {
   }
   const auto old_size = static_cast<ptrdiff_t>(size());
   for (const Inst& inst : first) add(inst, inst.operands(), inst.literals());
-  std::rotate(insts_.begin(), insts_.begin() + old_size, insts_.end());
+  std::rotate(begin(), begin() + old_size, end());
 }
 
 void Code::compact() {
-  outgrown_.clear();
-  if (!contains(Op::Nop)) return;
+  if (inst_blocks_) inst_blocks_->older.reset();
+  const Value nop = find(Op::Nop);
+  if (!nop) return;
+  const size_t first_nop = nop.index();
   std::vector<Value> moved(size());
-  std::vector<Value*> forward;  // the links of headers, and what loops' phis take from their back edges
-  const auto renumber = [&](Value& value, size_t user) {
-    if (value.bits() <= user)
-      value = moved[value.bits()];
-    else if (value.is_local())
-      forward.push_back(&value);
-  };
-  size_t kept = 0;
-  for (size_t index = 0; index < moved.size(); ++index) {
-    if (insts_[index].op == Op::Nop) continue;
-    moved[index] = Value::local(kept);
-    Inst& inst = insts_[kept++] = insts_[index];
-    renumber(inst.link, index);
-    for (Value& operand : inst.operands()) renumber(operand, index);
+  for (size_t index = 0; index < first_nop; ++index) moved[index] = Value::local(index);
+  size_t kept = first_nop;
+  for (size_t index = first_nop; index < moved.size(); ++index) {
+    const Inst inst = insts_[index];
+    const uint32_t is_dropped = inst.op == Op::Nop ? 1 : 0;
+    moved[index] = Value::local(kept | (0 - is_dropped));  // none if it is dropped, with no branch to mispredict
+    insts_[kept] = inst;
+    kept += 1 - is_dropped;
   }
-  for (Value* value : forward) *value = moved[value->index()];
-  insts_.resize(kept);
-}
-
-Edge Code::edge(Value at) const {
-  const Inst& inst = (*this)[at];
-  switch (inst.op) {
-    case Op::Loop:
-    case Op::Case: return {phis(at), 0};
-    case Op::Repeat: return {phis(inst.link), 1};
-    case Op::Fallthrough: return {phis(at.next()), 1};
-    case Op::Exit: return {phis((*this)[inst.link].link), inst.literal(0)};
-    default: return {};
+  insts_ = insts_.first(kept);
+  // Only the links of headers and the operands of phis can lead forward, past the first Nop.
+  for (Inst& inst : insts_.first(first_nop)) {
+    inst.link = inst.link.through(moved.data());
+    if (inst.op == Op::Phi)
+      for (Value& operand : inst.operands()) operand = operand.through(moved.data());
+  }
+  for (Inst& inst : insts_.subspan(first_nop)) {
+    inst.link = inst.link.through(moved.data());
+    for (Value& operand : inst.operands()) operand = operand.through(moved.data());
   }
 }
 

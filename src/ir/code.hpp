@@ -28,6 +28,12 @@ class Value {
   constexpr uint32_t bits() const { return bits_; }
   constexpr Value next() const { return Value(bits_ + 1); }
   constexpr Value previous() const { return Value(bits_ - 1); }
+  /// What `table` has at the index of a local value. Any other value stands for itself. This has no branch, since
+  /// none could be predicted, so it always reads the table, which must not be empty.
+  constexpr Value through(const Value* table) const {
+    const uint32_t stays = 0 - (bits_ >> 31);
+    return Value((table[bits_ & ~stays].bits_ & ~stays) | (bits_ & stays));
+  }
   constexpr explicit operator bool() const { return bits_ != kNone; }
   friend constexpr auto operator<=>(Value, Value) = default;
 
@@ -119,21 +125,23 @@ class Code {
 
   size_t size() const { return insts_.size(); }
   Range positions() const { return {Value::local(0), Value::local(size())}; }
-  auto begin() const { return insts_.begin(); }
-  auto end() const { return insts_.end(); }
-  auto begin() { return insts_.begin(); }
-  auto end() { return insts_.end(); }
+  const Inst* begin() const { return insts_.data(); }
+  const Inst* end() const { return insts_.data() + size(); }
+  Inst* begin() { return insts_.data(); }
+  Inst* end() { return insts_.data() + size(); }
   const Inst& operator[](Value at) const { return insts_[at.index()]; }
   Inst& operator[](Value at) { return insts_[at.index()]; }
   List<Inst> operator[](Range range) const { return {insts_.data() + range.first.index(), range.size()}; }
 
-  bool contains(Op op) const;
+  /// The first instruction with this opcode at or after `from`, or none.
+  Value find(Op op, Value from = Value::local(0)) const;
+  bool contains(Op op) const { return bool(find(op)); }
 
   void reserve(size_t count);
   /// Takes all but the operands and literals from `inst`. Each operand goes through `map`.
   template <class Map = std::identity>
   Value add(const Inst& inst, Values operands, Words literals, Map map = {});
-  void pop_back() { insts_.pop_back(); }
+  void pop_back() { insts_ = insts_.first(size() - 1); }
   /// Puts straight-line code that uses only globals before a function's, and renumbers that.
   void prepend(const Code& first);
   /// Drops the Nops of a function, which nothing may use, and renumbers the rest.
@@ -149,26 +157,33 @@ class Code {
   std::vector<Value> visibility_limits() const;
 
  private:
-  struct FreeWords {
-    void operator()(Value* words) const { ::operator delete(words); }
+  /// The start of some memory, which owns the block that it took over from. The rest is not initialized, so that
+  /// unused pages are never touched.
+  struct Block;
+  struct FreeBlock {
+    void operator()(Block* block) const;
   };
+  using Blocks = std::unique_ptr<Block, FreeBlock>;
 
+  static void* add_block(Blocks& blocks, size_t bytes);
   void swap(Code& other) noexcept;
   void make_room(size_t words);
 
-  std::vector<Inst> insts_;
-  std::vector<std::vector<Inst>> outgrown_;
-  std::vector<std::unique_ptr<Value, FreeWords>> chunks_;  // not initialized, so that unused pages are never touched
-  std::span<Value> room_;                                  // what is left of the last chunk; at most kMaxOperands
+  std::span<Inst> insts_;  // in the newest of inst_blocks_
+  size_t capacity_ = 0;
+  std::span<Value> room_;  // what is left of the newest of word_blocks_; at most kMaxOperands
+  Blocks inst_blocks_, word_blocks_;
 };
 
 template <class Map>
 [[gnu::always_inline]] inline Value Code::add(const Inst& inst, Values operands, Words literals, Map map) {
   const size_t count = operands.size() + literals.size();
-  if (room_.size() < count || insts_.size() == insts_.capacity()) make_room(count);
+  if (room_.size() < count || size() == capacity_) [[unlikely]]
+    make_room(count);
   Value* word = std::exchange(room_, room_.subspan(count)).data();
-  const Value at = Value::local(insts_.size());
-  Inst& added = insts_.emplace_back(inst);
+  const Value at = Value::local(size());
+  Inst& added = *std::construct_at(end(), inst);
+  insts_ = {insts_.data(), size() + 1};
   added.operand_count = static_cast<uint16_t>(operands.size());
   added.literal_count = static_cast<uint16_t>(literals.size());
   added.words = word;
@@ -181,6 +196,18 @@ inline Range Code::phis(Value marker) const {
   Value last = marker.next();
   while (last.index() < size() && (*this)[last].op == Op::Phi) last = last.next();
   return {marker.next(), last};
+}
+
+[[gnu::always_inline]] inline Edge Code::edge(Value at) const {
+  const Inst& inst = (*this)[at];
+  switch (inst.op) {
+    case Op::Loop:
+    case Op::Case: return {phis(at), 0};
+    case Op::Repeat: return {phis(inst.link), 1};
+    case Op::Fallthrough: return {phis(at.next()), 1};
+    case Op::Exit: return {phis((*this)[inst.link].link), inst.literal(0)};
+    default: return {};
+  }
 }
 
 /// SPIR-V's literal strings.

@@ -33,6 +33,7 @@ inline bool may_be_awaited(const Module& module, const Code& code, const Inst& i
 inline bool is_convergent(const Module& module, const Inst& inst) {
   if (is(inst.op, Trait::Convergent | Trait::Collective)) return true;
   // A cooperative matrix is spread over a subgroup, so all of the subgroup takes part in making one.
+  if (!module.has_cooperative_matrices()) return false;
   const Op type = inst.type && inst.op != Op::Phi ? module[inst.type].op : Op::Nop;
   return (type == Op::TypeCooperativeMatrixKHR || type == Op::TypeCooperativeMatrixNV) &&
          is(inst.op, Trait::Elementwise);

@@ -32,7 +32,11 @@ std::span<const Enumerant> enumerants(OperandKind kind) {
 }
 
 const Enumerant* find_enumerant(OperandKind kind, uint32_t value) {
-  const auto all = enumerants(kind);
+  auto all = enumerants(kind);
+  // The values are distinct and in order, and the small ones have few gaps.
+  constexpr size_t kGaps = 4;
+  if (value < all.size()) all = all.first(value + 1);
+  if (all.size() > kGaps && all[all.size() - kGaps].value <= value) all = all.last(kGaps);
   const auto found = std::ranges::lower_bound(all, value, {}, &Enumerant::value);
   return found != all.end() && found->value == value ? &*found : nullptr;
 }

@@ -66,6 +66,7 @@ extern const Trait kOpTraits[];  // apart, since every pass asks for them at eve
 inline const OpInfo& info(Op op) { return kOpInfo[static_cast<size_t>(op)]; }
 /// Whether `op` has any of `traits`.
 inline bool is(Op op, Trait traits) { return has(kOpTraits[static_cast<size_t>(op)], traits); }
+inline bool is_all(Op op, Trait traits) { return (kOpTraits[static_cast<size_t>(op)] & traits) == traits; }
 
 std::string_view name_of(Op op);
 std::optional<Op> op_named(std::string_view name);

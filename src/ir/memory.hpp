@@ -6,7 +6,7 @@
 namespace tepui::ir {
 
 inline const Inst& definition(const Module& module, const Code& code, Value value) {
-  return value.is_local() ? code[value] : module[value];
+  return (value.is_local() ? code : module.globals)[value];
 }
 
 inline bool is_access_chain(Op op) { return op == Op::AccessChain || op == Op::InBoundsAccessChain; }

@@ -38,6 +38,14 @@ Sharing sharing_under(std::optional<Decoration> decoration) {
   return decoration == Decoration::Coherent ? Sharing::Coherent : Sharing::None;
 }
 
+uint8_t small_numbers_equal_to(uint64_t bits, Shape shape) {
+  const auto bit = [](int number) { return static_cast<uint8_t>(1 << (number - kLeastNumber)); };
+  if (shape.kind == Kind::Bool) return bits != 0 ? bit(1) | bit(-1) : bit(0);
+  const double number = shape.kind == Kind::Float ? to_double(bits, shape.bits) : double(sign_extend(bits, shape.bits));
+  const bool is_small = number >= kLeastNumber && number <= kGreatestNumber && number == int(number);
+  return is_small ? bit(int(number)) : 0;
+}
+
 bool is_array(const Inst& type) { return type.op == Op::TypeArray || type.op == Op::TypeRuntimeArray; }
 
 }  // namespace
@@ -59,6 +67,7 @@ Value Module::add_global(const Inst& inst, Values operands, Words literals) {
   facts_.push_back(derive_facts(globals[added]));
   strongest_sharing_ = std::max(strongest_sharing_, facts_.back().sharing);
   if (is(inst.op, Trait::DeclaresType)) facts_.back().shape = derive_shape(as_type(added));
+  has_cooperative_matrices_ |= inst.op == Op::TypeCooperativeMatrixKHR || inst.op == Op::TypeCooperativeMatrixNV;
   return added;
 }
 
@@ -125,12 +134,14 @@ Module::Facts Module::derive_constant(const Inst& inst) const {
     const std::optional<uint64_t> first = scalar_bits(inst.operand(0));
     facts.is_splat = first && std::ranges::count(inst.operands(), inst.operand(0)) == inst.operand_count;
     facts.bits = first.value_or(0);
+    if (facts.is_splat) facts.small_numbers = small_numbers(inst.operand(0));
     return facts;
   }
   facts.is_splat = facts.is_scalar = true;
   facts.bits = inst.op != Op::Constant ? inst.op == Op::ConstantTrue
                : type.bits == 64       ? inst.literal(0) | uint64_t{inst.literal(1)} << 32
                                        : truncate(inst.literal(0), type.bits);
+  facts.small_numbers = small_numbers_equal_to(facts.bits, type);
   return facts;
 }
 

@@ -85,6 +85,9 @@ struct DecidedBranch {
   uint32_t arm;
 };
 
+/// The numbers that algebraic rules name.
+constexpr int kLeastNumber = -1, kGreatestNumber = 2;
+
 /// Whether undecorated globals with this opcode are interned.
 inline bool is_shared(Op op) {
   return op == Op::Constant || op == Op::ConstantTrue || op == Op::ConstantFalse || op == Op::ConstantComposite ||
@@ -167,6 +170,8 @@ class Module {
   // Types
 
   Shape shape(Type type) const { return facts_[type.index()].shape; }
+  /// Whether any such type was ever declared.
+  bool has_cooperative_matrices() const { return has_cooperative_matrices_; }
   Type void_type() { return as_type(intern({Op::TypeVoid})); }
   Type bool_type() { return as_type(intern({Op::TypeBool})); }
   Type int_type(uint32_t bits, bool is_signed = false);
@@ -203,6 +208,9 @@ class Module {
     if (!value.is_global() || !facts_[value.index()].is_splat) return std::nullopt;
     return facts_[value.index()].bits;
   }
+  /// For a constant with splat_bits(), a bit for each number from kLeastNumber to kGreatestNumber that it equals. True
+  /// equals both 1 and -1.
+  uint8_t small_numbers(Value splat) const { return facts_[splat.index()].small_numbers; }
   /// A scalar, or a vector with `bits` in each component. Excess bits are dropped.
   Value constant(Type type, uint64_t bits);
   Value float_constant(Type type, double value);
@@ -238,6 +246,7 @@ class Module {
     uint64_t bits = 0;  // of a splat
     bool is_constant = false, is_splat = false, is_scalar = false, read_only = false;
     Sharing sharing = Sharing::None;
+    uint8_t small_numbers = 0;
   };
 
   Facts derive_facts(const Inst& inst) const;
@@ -249,6 +258,7 @@ class Module {
   std::vector<spv::Capability> capabilities_;  // The preamble may have thousands of entry points to search through.
   ValueTable interned_{128};
   Sharing strongest_sharing_ = Sharing::None;
+  bool has_cooperative_matrices_ = false;
 };
 
 }  // namespace tepui::ir

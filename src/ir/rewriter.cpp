@@ -45,19 +45,29 @@ void Rewriter::copy(Value at) {
   if (is(inst.op, Trait::Control)) return copy_marker(at);
   if (!builder_.simplifies() || !(is(inst.op, Trait::Pure) || inst.op == Op::Load))
     return bind(at, builder_.emit_copy(inst, [&](Value old) { return map(old); }));
-  bind(at, builder_.emit({inst.op, inst.type, map(inst.operands()), inst.literals(), inst.flags}, inst.notes));
+  if (inst.operand_count != 2)
+    return bind(at, builder_.emit({inst.op, inst.type, map(inst.operands()), inst.literals(), inst.flags}, inst.notes));
+  const std::array operands{map(inst.operand(0)), map(inst.operand(1))};
+  bind(at, builder_.emit({inst.op, inst.type, operands, inst.literals(), inst.flags}, inst.notes));
 }
 
 void Rewriter::copy_marker(Value at) {
   const Inst& inst = source_[at];
-  if (inst.op == Op::Loop) return copy_loop(at, {});
-  edge_values(at);
-  if (inst.op == Op::Repeat) {
-    Value phi = inst.link;
-    std::erase_if(edge_, [&](Value) { return is_invariant(phi = phi.next()); });
+  switch (inst.op) {
+    case Op::If: return copy_if(at, map(inst.operand(0)));
+    case Op::Loop: return copy_loop(at, {});
+    case Op::Exit: return builder_.exit(label(inst.link), map(edge_values(at)));
+    case Op::End: return bind_phis(at, copy_control(at, {}));
+    case Op::Case: return bind_phis(at, copy_control(at, map(edge_values(at))));
+    case Op::Fallthrough: return void(copy_control(at, map(edge_values(at))));
+    case Op::Repeat: {
+      edge_values(at);
+      Value phi = inst.link;
+      std::erase_if(edge_, [&](Value) { return is_invariant(phi = phi.next()); });
+      return builder_.repeat(map(edge_));
+    }
+    default: copy_control(at, {});
   }
-  const Values phis = copy_control(at, map(edge_));
-  if (inst.op == Op::End || inst.op == Op::Case) bind_phis(at, phis);
 }
 
 bool Rewriter::is_invariant(Value loop_phi) const {

@@ -34,7 +34,7 @@ class Rewriter {
   /// Makes next() go on from `at`.
   void seek(Value at) { next_ = at; }
 
-  Value map(Value old) const { return old.is_local() ? values_[old.index()] : old; }
+  Value map(Value old) const { return old.through(values_.data()); }
   /// Valid until the next call.
   Values map(Values old) {
     recall(mapped_);

@@ -265,7 +265,14 @@ constexpr Rule kRules[] = {
 
 struct Span {
   uint8_t first = 0, count = 0;
+  uint64_t telling_bits = 0;
 };
+
+/// Of the bits that a rule needs, one that few summaries have. Many have a constant.
+constexpr uint64_t telling_bit(uint64_t needed) {
+  const uint64_t rare = needed & ~opcode_bit(Nop);
+  return rare != 0 ? std::bit_floor(rare) : needed != 0 ? needed : kAlwaysBit;
+}
 
 constexpr auto kByRoot = [] {
   std::array<Span, static_cast<size_t>(Count)> spans{};
@@ -273,6 +280,7 @@ constexpr auto kByRoot = [] {
     Span& span = spans[static_cast<size_t>(kRules[index].from.nodes[0].op)];
     if (span.count == 0) span.first = static_cast<uint8_t>(index);
     TEPUI_ASSERT(span.first + span.count++ == static_cast<int>(index));
+    span.telling_bits |= telling_bit(kRules[index].from.under_root);
   }
   return spans;
 }();
@@ -285,5 +293,7 @@ std::span<const Rule> rules_for(Op root) {
   const Span span = kByRoot[static_cast<size_t>(root)];
   return all_rules().subspan(span.first, span.count);
 }
+
+uint64_t telling_bits(Op root) { return kByRoot[static_cast<size_t>(root)].telling_bits; }
 
 }  // namespace tepui::ir

@@ -23,9 +23,9 @@ struct PatternNode {
 };
 
 // A summary of some operands has a bit for each one's opcode, where a constant counts as Nop; one for each of the
-// numbers that patterns name; and one that says that the first two are the same.
-constexpr uint64_t opcode_bit(Op op) { return uint64_t{1} << static_cast<uint32_t>(op) % 59; }
-constexpr int kLeastNumber = -1, kGreatestNumber = 2;
+// numbers that patterns name; one that says that the first two are the same; and one that is always set.
+constexpr uint64_t opcode_bit(Op op) { return uint64_t{1} << static_cast<uint32_t>(op) % 58; }
+constexpr uint64_t kAlwaysBit = uint64_t{1} << 58;
 constexpr uint64_t number_bit(int number) { return uint64_t{1} << (59 + number - kLeastNumber); }
 constexpr uint64_t kTwinsBit = uint64_t{1} << 63;
 
@@ -58,5 +58,7 @@ struct Rule {
 std::span<const Rule> all_rules();
 /// Those whose pattern has `op` at its root.
 std::span<const Rule> rules_for(Op op);
+/// None of those can match unless the summary of the operands has one of these bits.
+uint64_t telling_bits(Op op);
 
 }  // namespace tepui::ir

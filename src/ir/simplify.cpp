@@ -13,7 +13,7 @@ bool differs_in_sign_only(Shape a, Shape b) {
   return a.kind == Kind::Int && b.kind == Kind::Int && a.bits == b.bits && a.length == b.length;
 }
 
-Value without_sign_cast(const Builder& builder, Value value) {
+inline Value without_sign_cast(const Builder& builder, Value value) {
   const Inst& inst = builder[value];
   const bool is_cast = inst.op == Op::Bitcast && !has(inst.flags, Flags::NonUniform | Flags::Decorated) &&
                        differs_in_sign_only(builder.shape_of(value), builder.shape_of(inst.operand(0)));
@@ -164,12 +164,16 @@ Value simplify_by_opcode(Builder& builder, const Expression& expression) {
 
 Values canonical_operands(const Builder& builder, const Expression& expression, std::array<Value, 2>& storage) {
   const Values operands = expression.operands;
-  std::ranges::copy(operands, storage.begin());
-  if (is(expression.op, Trait::Signless) && !has(expression.flags, Flags::RelaxedPrecision))
-    for (size_t index = 0; index < operands.size(); ++index)
-      storage[index] = without_sign_cast(builder, storage[index]);
+  Value first = operands.front(), last = operands.back();
+  if (is(expression.op, Trait::Signless) && !has(expression.flags, Flags::RelaxedPrecision)) {
+    first = without_sign_cast(builder, first);
+    last = without_sign_cast(builder, last);
+  }
+  // Global values already compare after local ones.
+  const bool are_global = first.is_global() && last.is_global();
   const auto rank = [&](Value value) { return std::pair(builder.module().is_constant(value), value); };
-  if (is(expression.op, Trait::Commutative) && rank(storage[1]) < rank(storage[0])) std::swap(storage[0], storage[1]);
+  const bool swaps = is(expression.op, Trait::Commutative) && (are_global ? rank(last) < rank(first) : last < first);
+  storage = {swaps ? last : first, swaps ? first : last};
   return {storage.data(), operands.size()};
 }
 

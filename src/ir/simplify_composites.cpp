@@ -19,7 +19,7 @@ struct Source {
 };
 using Sources = FixedVector<Source, 4>;
 
-Source scalar_source(const Builder& builder, Value scalar) {
+inline Source scalar_source(const Builder& builder, Value scalar) {
   if (builder.module().is_undef(scalar)) return {};
   const Inst& inst = builder[scalar];
   if (inst.op == Op::CompositeExtract && inst.literal_count == 1 && builder.shape_of(inst.operand(0)).length != 0 &&
@@ -29,7 +29,7 @@ Source scalar_source(const Builder& builder, Value scalar) {
 }
 
 /// One step from a lane of `mover`'s result towards its source. `vector` is none if it is not in a vector.
-Source step(const Builder& builder, const Expression& mover, uint32_t lane) {
+[[gnu::always_inline]] inline Source step(const Builder& builder, const Expression& mover, uint32_t lane) {
   if (mover.op == Op::CompositeInsert)
     return mover.literals[0] == lane ? Source{mover.operands[0]} : Source{{}, mover.operands[1], lane};
   if (mover.op == Op::VectorShuffle) lane = mover.literals[lane];
@@ -42,7 +42,7 @@ Source step(const Builder& builder, const Expression& mover, uint32_t lane) {
   return {};
 }
 
-bool moves_lanes(const Builder& builder, const Expression& expression) {
+inline bool moves_lanes(const Builder& builder, const Expression& expression) {
   const Op op = expression.op;
   return (op == Op::CompositeInsert || op == Op::VectorShuffle || op == Op::CompositeConstruct) &&
          !has(expression.flags, Flags::Decorated | Flags::NonUniform) &&
@@ -50,7 +50,7 @@ bool moves_lanes(const Builder& builder, const Expression& expression) {
          std::ranges::all_of(expression.operands, [&](Value piece) { return builder.shape_of(piece).length != 0; });
 }
 
-Source trace(const Builder& builder, Source source) {
+[[gnu::always_inline]] inline Source trace(const Builder& builder, Source source) {
   for (uint32_t steps = 0; source.vector.is_local() && steps < kMaxSteps; ++steps) {
     const Expression mover = expression_of(builder[source.vector]);
     if (!moves_lanes(builder, mover)) return source;

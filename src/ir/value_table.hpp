@@ -26,8 +26,15 @@ struct Expression {
   }
 
   bool matches(const Inst& inst) const {
-    return op == inst.op && type == inst.type && flags == inst.flags && std::ranges::equal(operands, inst.operands()) &&
-           std::ranges::equal(literals, inst.literals());
+    if (op != inst.op || type != inst.type || flags != inst.flags || operands.size() != inst.operand_count ||
+        literals.size() != inst.literal_count)
+      return false;
+    // The hashes agree by now, so it is not worth stopping early, or calling memcmp.
+    uint32_t differences = 0;
+    for (size_t index = 0; index < operands.size(); ++index)
+      differences |= operands[index].bits() ^ inst.operand(index).bits();
+    for (size_t index = 0; index < literals.size(); ++index) differences |= literals[index] ^ inst.literal(index);
+    return differences == 0;
   }
 };
 
@@ -46,7 +53,7 @@ class ValueTable {
     return {};
   }
 
-  void insert(Value value, uint32_t hash) {
+  [[gnu::always_inline]] void insert(Value value, uint32_t hash) {
     if (entries_.size() * 2 >= buckets_.size()) grow();
     entries_.push_back({value, hash, buckets_[bucket(hash)]});
     buckets_[bucket(hash)] = static_cast<uint32_t>(entries_.size() - 1);

@@ -13,6 +13,7 @@ bool fix_texel_offsets(ir::Module& module, ir::Code& code, const passes::CostMod
   constexpr auto kConstOffset = static_cast<uint32_t>(spv::ImageOperandsMask::ConstOffset);
   bool changed = false;
   for (ir::Inst& inst : code) {
+    if (!passes::has_image_operands(inst.op)) continue;
     const std::optional<size_t> position = passes::offset_operand(inst);
     if (!position) continue;
     uint32_t& mask = inst.literals()[0];

@@ -1,4 +1,4 @@
-// Copies callees into their callers: each in a Scope, with its returns turned into exits.
+// Copies callees into their callers: one that returns early in a Scope, with its returns turned into exits.
 //
 // A function with one call is copied straight from its place in the call tree, so that a chain of calls is copied once
 // and not once a level. One with several is flattened and cleaned first. Where that would pass the budget, the larger
@@ -78,14 +78,16 @@ class Inliner {
     uint64_t size = 0;   // with its callees inlined
     uint32_t depth = 0;  // likewise
     bool is_root = false, stays = false, inlined = false, has_inlined_calls = false, is_reached = false;
+    bool returns_at_end_only = false;  // so that it needs no Scope
   };
   struct Frame {
     Frame(const ir::Code& source, ir::Builder& builder) : code(source), rewriter(source, builder) {}
     const ir::Code& code;
     ir::Rewriter rewriter;
-    Value call;  // in the frame before
-    ir::Label scope;
-    Value result;  // a variable for one that has resources inside, so that it gets split
+    Value call;       // in the frame before
+    ir::Label scope;  // none if it returns only at its end
+    Value returned;   // in that case
+    Value result;     // a variable for one that has resources inside, so that it gets split
     Value inlined_at;
     ir::Location call_location;  // only in a traced module
     std::map<ir::Location, ir::Location> locations;
@@ -139,6 +141,8 @@ class Inliner {
         own.size = std::min(own.size + (callee ? callee->size : inst.op != Op::DebugInfo), kHuge);
         own.depth = std::max(own.depth, depth + (callee ? callee->depth : 0));
       }
+      const Op last = module_.function(id).code.end()[-1].op;
+      own.returns_at_end_only = returns == 1 && (last == Op::Return || last == Op::ReturnValue);
       own.depth += returns > 1 ? 1 : 0;  // its Scope will stay
       const auto control = spv::FunctionControlMask(module_[id].literal(0));
       const bool is_forbidden = (control & spv::FunctionControlMask::DontInline) != spv::FunctionControlMask::MaskNone;
@@ -218,7 +222,7 @@ class Inliner {
       frame.result =
           builder.emit(Op::Variable, module_.pointer_type(kLocal, call.type), {}, {static_cast<uint32_t>(kLocal)});
     }
-    frame.scope = builder.begin_scope();
+    if (!facts(call.operand(0)).returns_at_end_only) frame.scope = builder.begin_scope();
     for (uint32_t index = 1; index < call.operand_count; ++index)
       frame.rewriter.bind(Value::local(index - 1), caller.rewriter.map(call.operand(index)));
     frame.rewriter.seek(Value::local(call.operand_count - 1));
@@ -227,9 +231,12 @@ class Inliner {
   void leave(ir::Builder& builder) {
     const Value call = frames_.back().call;
     const Value variable = frames_.back().result;
+    const bool has_scope = bool(frames_.back().scope);
+    const Value returned = frames_.back().returned;
     frames_.pop_back();
     Frame& caller = frames_.back();
-    const ir::Values results = builder.end({&caller.code[call], 1});
+    const ir::Values results =
+        has_scope ? builder.end({&caller.code[call], 1}) : ir::Values(&returned, returned ? 1 : 0);
     if (variable && builder.reachable())
       caller.rewriter.bind(call, builder.emit(Op::Load, caller.code[call].type, {variable}));
     if (results.empty()) return;
@@ -252,7 +259,9 @@ class Inliner {
     if (inst.op == Op::Return || inst.op == Op::ReturnValue) {
       const ir::Values results = frame.rewriter.map(inst.operands());
       if (frame.result) builder.emit(Op::Store, {}, {frame.result, results[0]});
-      return builder.exit(frame.scope, frame.result ? ir::Values() : results);
+      if (frame.scope) return builder.exit(frame.scope, frame.result ? ir::Values() : results);
+      if (!frame.result && !results.empty()) frame.returned = results[0];
+      return;
     }
 
     if (is_debug(inst, ir::DebugOp::FunctionDefinition)) return;

@@ -48,7 +48,7 @@ class Judge {
  public:
   Judge(const ir::Module& module, const ir::Code& code) : module_(module), code_(code) {}
 
-  std::string_view judge(Value at) const {
+  [[gnu::always_inline]] std::string_view judge(Value at) const {
     const Inst& inst = code_[at];
     if (follows_undefined_pointer(inst)) return "a resource is used that was never assigned";
     switch (inst.op) {
@@ -84,7 +84,10 @@ class Judge {
       case Op::GroupNonUniformQuadBroadcast:
         if (module_.version >= 0x10500 || inst.operand(2).is_global()) return {};
         return "a broadcast's lane is not a constant, which needs SPIR-V 1.5";
-      default: return is_interpolation(inst.op) ? judge_interpolation(inst) : judge_offset(inst);
+      default:
+        return is_interpolation(inst.op)     ? judge_interpolation(inst)
+               : has_image_operands(inst.op) ? judge_offset(inst)
+                                             : "";
     }
   }
 
@@ -155,6 +158,7 @@ class Judge {
 
 std::string_view why_global_is_illegal(const ir::Module& module, const Options& options, Value global) {
   const Inst& inst = module[global];
+  if (inst.op != Op::Variable && inst.op != Op::TypeStruct) return {};
   if (is_static_resource(module, inst)) return "a static variable refers to a buffer that is not known when compiling";
   if (!options.vulkan_interface) return {};
   if (inst.op == Op::TypeStruct && holds_bound_resource(module, as_type(global)) && is_for_vulkan(module) &&
@@ -178,7 +182,7 @@ bool may_be_chosen(const ir::Module& module, ir::Type type) {
 
 std::optional<size_t> offset_operand(const Inst& inst) {
   using enum spv::ImageOperandsMask;
-  if (inst.op < Op::ImageSampleExplicitLod || inst.op > Op::ImageWrite || inst.literal_count == 0) return std::nullopt;
+  if (!has_image_operands(inst.op) || inst.literal_count == 0) return std::nullopt;
   const auto given = [&](spv::ImageOperandsMask options) -> size_t {
     return (inst.literal(0) & static_cast<uint32_t>(options)) != 0 ? 1 : 0;
   };

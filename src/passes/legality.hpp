@@ -15,6 +15,8 @@ constexpr std::string_view kChosenAtRunTime =
 /// Whether a Select or a phi may have this type.
 bool may_be_chosen(const ir::Module& module, ir::Type type);
 
+inline bool has_image_operands(ir::Op op) { return op >= ir::Op::ImageSampleExplicitLod && op <= ir::Op::ImageWrite; }
+
 /// The position among its operands of an image instruction's Offset, ConstOffset or ConstOffsets, if it has one.
 std::optional<size_t> offset_operand(const ir::Inst& inst);
 

@@ -248,8 +248,10 @@ class ArrayRewriter {
 }  // namespace
 
 bool merge_arrays(ir::Module& module, ir::Code& code, const CostModel& costs) {
-  if (std::ranges::count_if(code, [&](const Inst& inst) { return is_mergeable_array(module, inst, costs); }) < 2)
-    return false;
+  size_t arrays = 0;
+  for (Value at = code.find(Op::Variable); at; at = code.find(Op::Variable, at.next()))
+    arrays += is_mergeable_array(module, code[at], costs) ? 1 : 0;
+  if (arrays < 2) return false;
   const StoragePlan plan = StoragePlanner(module, code, costs).run();
   if (!plan.shares_any()) return false;
   code = ArrayRewriter(module, code, plan).run();

@@ -27,8 +27,10 @@ class ConstantPropagator {
     if (!has_candidate(range)) return false;
     states_.resize(code_.size());
     int sweeps = 0;
-    while (!sweep(range))
-      if (++sweeps == kMaxSweeps) return false;
+    while (!sweep(range)) {
+      const auto has_failed = [&](Value phi) { return state(phi).has_failed; };
+      if (++sweeps == kMaxSweeps || (!missed_a_loop_ && std::ranges::all_of(assumed_, has_failed))) return false;
+    }
     bool changed = false;
     for (const Value phi : assumed_) {
       changed |= code_[phi].operand(1) != state(phi).constant;
@@ -92,6 +94,7 @@ class ConstantPropagator {
     bool held = true;
     bool reachable = true;
     assumed_.clear();
+    missed_a_loop_ = false;
     for (const Value at : range) {
       const Inst& inst = code_[at];
       if (opens_construct(inst.op)) {
@@ -105,6 +108,7 @@ class ConstantPropagator {
         reachable =
             state(header).is_reached && (inst.op == Op::Case || !condition || (*condition != 0) == (inst.op == Op::If));
       }
+      missed_a_loop_ |= !reachable && inst.op == Op::Loop;
       if (!reachable || inst.op == Op::Phi) continue;
       if (inst.op == Op::Exit && inst.link > range.first) take_exit(at);
       if (inst.op == Op::Loop) assume(at);
@@ -136,6 +140,7 @@ class ConstantPropagator {
   ir::Code& code_;
   std::vector<State> states_;
   std::vector<Value> assumed_;
+  bool missed_a_loop_ = false;  // in the last sweep, so that the next may have more to assume
 };
 
 }  // namespace
@@ -143,11 +148,8 @@ class ConstantPropagator {
 bool propagate_constants(ir::Module& module, ir::Code& code, const CostModel& /*costs*/) {
   ConstantPropagator propagator(module, code);
   bool changed = false;
-  for (Value at = Value::local(0); at.index() < code.size(); at = at.next()) {
-    if (code[at].op != Op::Loop) continue;
-    changed |= propagator.settle(at);
-    at = code[at].link;
-  }
+  for (Value loop = code.find(Op::Loop); loop; loop = code.find(Op::Loop, code[loop].link))
+    changed |= propagator.settle(loop);
   return changed;
 }
 

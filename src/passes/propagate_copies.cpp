@@ -158,7 +158,7 @@ bool propagate_copies(ir::Module& module, ir::Code& code, const CostModel& /*cos
     if (inst.op == Op::Variable) return inst.operand_count != 0;
     return inst.op == Op::Store && inst.operand(0).is_local() && code[inst.operand(0)].op == Op::Variable;
   };
-  if (std::ranges::none_of(code, fills_variable)) return false;
+  if (!code.contains(Op::Variable) || std::ranges::none_of(code, fills_variable)) return false;
   CopyPropagator propagator(module, code);
   if (!propagator.choose()) return false;
   code = propagator.rewrite();

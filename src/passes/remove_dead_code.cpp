@@ -16,8 +16,10 @@ using ir::Op;
 using ir::Trait;
 using ir::Value;
 
-using Lanes = uint8_t;
+using Lanes = uint16_t;
 constexpr Lanes kAllLanes = 0xf;
+/// Beside a value's live lanes: more of them coming alive takes another look at it.
+constexpr Lanes kIsWatched = 0x10;
 
 class DeadCodeRemover {
  public:
@@ -25,20 +27,24 @@ class DeadCodeRemover {
       : module_(module),
         code_(code),
         states_(code.size()),
-        globals_(module.functions.size() == 1 ? module.globals.size() : 0) {}
+        lanes_(code.size() + (module.functions.size() == 1 ? module.globals.size() : 0) + 1) {
+    lanes_.back() = kAllLanes;
+  }
 
   bool run() {
     for (size_t index = code_.size(); index-- > 0;) {
-      const Value at = passed_ = Value::local(index);
-      place(at);
-      find_reason_to_live(at);
-      if (state(at).live == 0) continue;
-      propagate(at);
-      while (!pending_.empty()) {
-        const Value revived = pending_.back();
-        pending_.pop_back();
-        propagate(revived);
+      const Value at = Value::local(index);
+      lanes_[index] |= kIsWatched;
+      state(at).owner = at;
+      if (is(code_[at].op, Trait::Pure)) {
+        state(at).parent = around_;
+      } else {
+        place(at);
+        find_reason_to_live(at);
       }
+      if (lanes_[index] == kIsWatched) continue;
+      propagate(at);
+      if (!pending_.empty()) propagate_pending();
     }
     const size_t before = code_.size();
     sweep();
@@ -48,45 +54,51 @@ class DeadCodeRemover {
  private:
   struct State {
     Value parent;  // the construct that it is directly in, or whose edges a phi merges
+    Value owner;   // it stays if this lives: itself, or a construct
     /// A list of what lives as soon as its head does: the exits to a construct, or the stores to a variable.
     Value first_dependent, next_dependent;
-    Lanes live = 0;
     bool has_exit = false;
-    bool follows_lanes = false;  // so that some of its operands may be dead
-    bool is_bypassed = false;    // an insertion into a dead lane
-  };
-
-  struct Global {
-    Value first_store;  // of those that live as soon as it is used
-    bool is_used = false;
+    bool may_use_dead_values = false;  // as debug information does, and what takes only some lanes of an operand
+    bool is_bypassed = false;          // an insertion into a dead lane
   };
 
   State& state(Value at) { return states_[at.index()]; }
-  bool is_live(Value value) { return !value.is_local() || state(value).live != 0; }
 
-  void mark(Value value, Lanes lanes = kAllLanes) {
-    if (!value.is_local()) {
-      if (value.index() < globals_.size() && !globals_[value.index()].is_used) mark_global(globals_[value.index()]);
-      return;
-    }
-    if ((lanes & ~state(value).live) == 0) return;
-    state(value).live |= lanes;
-    if (value >= passed_) pending_.push_back(value);
+  /// It takes any value without a branch, since none could be predicted.
+  Lanes& lanes_of(Value value) {
+    const size_t slot = value.index() + states_.size() * (value.is_local() ? 0 : 1);
+    return lanes_[std::min(slot, lanes_.size() - 1)];
   }
+  bool is_used(Value value) { return (lanes_of(value) & kAllLanes) != 0; }
+  bool is_live(Value value) { return !value.is_local() || is_used(value); }
 
-  void mark_global(Global& global) {
-    global.is_used = true;
-    mark_dependents(global.first_store);
+  [[gnu::always_inline]] void mark(Value value, Lanes lanes = kAllLanes) {
+    Lanes& live = lanes_of(value);
+    if ((live & kIsWatched) != 0 && (lanes & ~live) != 0) pending_.push_back(value);
+    live |= lanes;
   }
 
   [[gnu::noinline]] void mark_dependents(Value first) {
     for (Value dependent = first; dependent; dependent = state(dependent).next_dependent) mark(dependent);
   }
 
-  /// Has `at` live now, or as soon as the list from `first` does.
-  void depend(Value at, bool lives_now, Value& first) {
-    if (lives_now)
-      state(at).live = kAllLanes;
+  [[gnu::noinline]] void propagate_pending() {
+    while (!pending_.empty()) {
+      const Value revived = pending_.back();
+      pending_.pop_back();
+      if (revived.is_local())
+        propagate(revived);
+      else
+        mark_dependents(first_stores_[revived.index()]);
+    }
+  }
+
+  void keep(Value at) { lanes_[at.index()] |= kAllLanes; }
+
+  /// Has `at` live now, or as soon as `head` does, whose list starts at `first`.
+  void depend(Value at, Value head, Value& first) {
+    if (is_used(head))
+      keep(at);
     else
       state(at).next_dependent = std::exchange(first, at);
   }
@@ -107,6 +119,9 @@ class DeadCodeRemover {
       return;
     }
     state(at).parent = around_;
+    state(at).may_use_dead_values = inst.op == Op::DebugInfo;
+    if (is(inst.op, Trait::Control | Trait::Terminator) || inst.op == Op::DebugInfo)
+      state(at).owner = inst.op == Op::End ? inst.link : around_;
     if (inst.op == Op::Phi) {
       if (at < phi_marker_)
         for (phi_marker_ = at; code_[phi_marker_].op == Op::Phi;) phi_marker_ = phi_marker_.previous();
@@ -119,23 +134,21 @@ class DeadCodeRemover {
 
   void find_reason_to_live(Value at) {
     const Inst& inst = code_[at];
-    if (is(inst.op, Trait::Pure)) return;
     if (inst.op == Op::Exit) {
       state(inst.link).has_exit = true;
-      return depend(at, is_live(inst.link), state(inst.link).first_dependent);
+      return depend(at, inst.link, state(inst.link).first_dependent);
     }
     // A loop that never ends does not make what follows it reachable.
-    if (inst.op == Op::Loop && !state(at).has_exit) state(at).live = kAllLanes;
+    if (inst.op == Op::Loop && !state(at).has_exit) keep(at);
     if (!loops_.empty() && ir::may_be_awaited(module_, code_, inst)) mark(loops_.back());
     if (ir::may_remove(module_, code_, inst) && inst.op != Op::FunctionParameter) return;
     const bool is_plain_store = inst.op == Op::Store && ir::sharing_of(module_, code_, inst) != ir::Sharing::Volatile;
     const Value target = is_plain_store ? ir::root_of(code_, inst.operand(0)) : Value();
-    if (target.is_local() && code_[target].op == Op::Variable)
-      depend(at, is_live(target), state(target).first_dependent);
-    else if (target.is_global() && is_own_shared_memory(module_[target]))
-      depend(at, globals_[target.index()].is_used, globals_[target.index()].first_store);
-    else
-      state(at).live = kAllLanes;
+    if (target.is_local() && code_[target].op == Op::Variable) return depend(at, target, state(target).first_dependent);
+    if (!target.is_global() || !is_own_shared_memory(module_[target])) return keep(at);
+    first_stores_.resize(module_.globals.size());
+    lanes_of(target) |= kIsWatched;
+    depend(at, target, first_stores_[target.index()]);
   }
 
   uint32_t length(Value value) const { return module_.shape(ir::definition(module_, code_, value).type).length; }
@@ -174,16 +187,18 @@ class DeadCodeRemover {
     return true;
   }
 
-  void propagate(Value at) {
+  [[gnu::always_inline]] void propagate(Value at) {
     const Inst& inst = code_[at];
     State& own = state(at);
     mark(own.parent);
     if (own.first_dependent) mark_dependents(own.first_dependent);
-    const Lanes live = own.live;
-    own.follows_lanes = may_follow_lanes(inst) && propagate_lanes(inst, live);
-    own.is_bypassed = own.follows_lanes && inst.op == Op::CompositeInsert && (live >> inst.literal(0) & 1) == 0;
-    if (!own.follows_lanes)
-      for (const Value operand : inst.operands()) mark(operand);
+    const Lanes live = lanes_[at.index()] & kAllLanes;
+    if (may_follow_lanes(inst) && propagate_lanes(inst, live)) {
+      own.may_use_dead_values = true;
+      own.is_bypassed = inst.op == Op::CompositeInsert && (live >> inst.literal(0) & 1) == 0;
+      return;
+    }
+    for (const Value operand : inst.operands()) mark(operand);
   }
 
   /// Inlining and splitting can leave a DebugDeclare with a pointer into a variable, which it may not have.
@@ -195,19 +210,21 @@ class DeadCodeRemover {
   void sweep() {
     for (const Value at : code_.positions()) {
       Inst& inst = code_[at];
-      const bool is_structure =
-          (is(inst.op, Trait::Control | Trait::Terminator) && !opens_construct(inst.op)) || inst.op == Op::DebugInfo;
-      const Value owner = inst.op == Op::End ? inst.link : state(at).parent;
-      if (is_structure ? !is_live(owner) : !is_live(at) || state(at).is_bypassed) {
-        inst.op = Op::Nop;
-      } else if (inst.op == Op::DebugInfo && !is_debug(inst, ir::DebugOp::Value)) {
-        if (!std::ranges::all_of(inst.operands(), [&](Value operand) { return is_declarable(operand); }))
-          inst.op = Op::Nop;
-      } else if (inst.op == Op::DebugInfo || state(at).follows_lanes) {
-        replace_dead_operands(inst);
-      }
+      const State& own = state(at);
+      const std::array dropped_or_kept{Op::Nop, inst.op};
+      inst.op = dropped_or_kept[is_used(own.owner) ? 1 : 0];
+      if (own.may_use_dead_values && inst.op != Op::Nop) repair(inst, own);
     }
     code_.compact();
+  }
+
+  void repair(Inst& inst, const State& own) {
+    const bool declares = inst.op == Op::DebugInfo && !is_debug(inst, ir::DebugOp::Value);
+    const auto is_fit = [&](Value operand) { return is_declarable(operand); };
+    if (own.is_bypassed || (declares && !std::ranges::all_of(inst.operands(), is_fit)))
+      inst.op = Op::Nop;
+    else if (!declares)
+      replace_dead_operands(inst);
   }
 
   void replace_dead_operands(Inst& inst) {
@@ -224,12 +241,13 @@ class DeadCodeRemover {
   ir::Module& module_;
   ir::Code& code_;
   std::vector<State> states_;
-  std::vector<Global> globals_;  // only in a module's only function
-  Value passed_;                 // how far one backward walk has come
-  std::vector<Value> pending_;   // what came alive behind that
-  Value around_;                 // the innermost construct there
-  Value phi_marker_;             // what the last phi that it met follows
-  std::vector<Value> loops_;     // those around it
+  /// The live lanes of the function's values, of the globals if it is the module's only one, and of all else.
+  std::vector<Lanes> lanes_;
+  std::vector<Value> first_stores_;  // of those that live as soon as a shared variable is used
+  std::vector<Value> pending_;       // what came alive behind the one backward walk
+  Value around_;                     // the innermost construct where that walk is
+  Value phi_marker_;                 // what the last phi that it met follows
+  std::vector<Value> loops_;         // those around it
 };
 
 }  // namespace

@@ -20,11 +20,15 @@ constexpr uint32_t kAllGlobalsInInterface = 0x10400;  // the version from which 
 
 class GlobalSweeper {
  public:
-  GlobalSweeper(ir::Module& module, const Options& options) : module_(module), options_(options) {}
+  GlobalSweeper(ir::Module& module, const Options& options)
+      : module_(module),
+        options_(options),
+        global_count_(static_cast<uint32_t>(module.globals.size())),
+        passed_(global_count_) {}
 
   void run() {
     update_interfaces();
-    live_.resize(module_.globals.size());
+    live_.resize(global_count_ + 1);
     for (const Inst& inst : module_.preamble) mark_uses(inst);
     for (const ir::Function& function : module_.functions) {
       mark(function.id);
@@ -36,6 +40,9 @@ class GlobalSweeper {
     }
     for (const Value global : module_.global_values())
       if (is_root(module_[global])) mark(global);
+    // Nearly all globals come after what they use, so few have to wait in `pending_`.
+    while (passed_ > 0)
+      if (live_[--passed_]) mark_uses(module_[Value::global(passed_)]);
     while (!pending_.empty()) {
       const Value global = pending_.back();
       pending_.pop_back();
@@ -48,19 +55,24 @@ class GlobalSweeper {
 
  private:
   bool is_weak(const Inst& user, Value operand) const {
-    return user.op == Op::DebugInfo && (module_[operand].op == Op::Variable || module_[operand].op == Op::Function);
+    return user.op == Op::DebugInfo && operand.is_global() &&
+           (module_[operand].op == Op::Variable || module_[operand].op == Op::Function);
   }
 
-  void mark(Value value) {
-    if (!value.is_global() || live_[value.index()]) return;
-    live_[value.index()] = true;
-    pending_.push_back(value);
+  /// A global's index. Anything else has the slot after those, so that no branch has to tell them apart.
+  uint32_t slot(Value value) const { return std::min(value.bits() - Value::global(0).bits(), global_count_); }
+
+  [[gnu::always_inline]] void mark(Value value) {
+    const uint32_t at = slot(value);
+    const bool is_passed = at - passed_ < global_count_ - passed_;
+    if (is_passed && !live_[at]) pending_.push_back(value);
+    live_[at] = true;
   }
 
-  void mark_uses(const Inst& inst, bool in_function = false) {
-    if (inst.type) mark(as_value(inst.type));
+  [[gnu::always_inline]] void mark_uses(const Inst& inst, bool in_function = false) {
+    mark(as_value(inst.type));
     for (const Value operand : inst.operands())
-      if (operand.is_global() && (in_function || !is_weak(inst, operand))) mark(operand);
+      if (in_function || !is_weak(inst, operand)) mark(operand);
     if (!has(inst.flags, ir::Flags::Decorated)) return;
     for (ir::Note note = inst.notes; note; note = module_[note].notes)
       for (const Value operand : module_[note].operands()) mark(operand);
@@ -115,7 +127,11 @@ class GlobalSweeper {
 
   void update_interfaces() {
     const ir::Code old = std::exchange(module_.preamble, {});
-    is_used_.resize(module_.globals.size());
+    is_used_.assign(global_count_ + 1, true);
+    for (const Value global : module_.global_values()) {
+      const Op op = module_[global].op;
+      is_used_[global.index()] = op != Op::Variable && op != Op::UntypedVariableKHR && op != Op::Function;
+    }
     std::vector<Value> operands;
     for (const Inst& inst : old) {
       operands.assign(inst.operands().begin(), inst.operands().end());
@@ -143,7 +159,7 @@ class GlobalSweeper {
         if (inst.op == Op::DebugInfo) continue;
         analyses::for_each_callee(module_, inst, reach);
         for (const Value operand : inst.operands())
-          if (operand.is_global() && module_[operand].op != Op::Function) reach(operand);
+          if (!is_used_[slot(operand)] && module_[operand].op != Op::Function) reach(operand);
       }
     }
     return reached;
@@ -181,9 +197,12 @@ class GlobalSweeper {
 
   ir::Module& module_;
   const Options& options_;
-  std::vector<uint8_t> live_;
-  std::vector<uint8_t> is_used_;  // by the entry point whose interface is being updated
-  std::vector<Value> pending_;
+  uint32_t global_count_;
+  uint32_t passed_;             // how far the backward walk over the globals has come
+  std::vector<uint16_t> live_;  // by slot; a store to a byte might be one to anything, for all that the compiler knows
+  /// By slot. Whether the entry point whose interface is being updated uses a variable or a function; true of all else.
+  std::vector<uint8_t> is_used_;
+  std::vector<Value> pending_;  // what came alive behind that walk
 };
 
 }  // namespace

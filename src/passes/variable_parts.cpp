@@ -74,7 +74,9 @@ inline void VariableParts::access(Value at, Value address, uint32_t loop, bool w
   const Pointer target = pointer(address);
   if (!target.part) return;
   uses_.push_back({at, target, loop, writes});
-  if (ir::sharing_of(module_, code_, code_[at]) == ir::Sharing::Volatile) pin(target.part);
+  // Only its memory operands can make an access to a local variable volatile.
+  if (code_[at].literal_count != 0 && ir::sharing_of(module_, code_, code_[at]) == ir::Sharing::Volatile)
+    pin(target.part);
 }
 
 VariableParts::Pointer VariableParts::descend(Pointer from, Value index) {

@@ -46,6 +46,7 @@ void Blocks::split(Encoded start) {
     const ir::Op op = Decoder::op(end_);
     if (has_wide && is(op, ir::Trait::HasType))
       decoder_[decoder_.id(end_[1])].is_wide = is_wide(decoder_.type(end_[0]));
+    if (is(op, ir::Trait::HasType)) continue;
     if (op == ir::Op::Label) {
       if (std::exchange(in_block, true)) fail("a block has no terminator");
       BlockId& entry = decoder_[decoder_.id(end_[0])].block;

@@ -31,16 +31,10 @@ struct Encoded {
 };
 
 /// The same with its IDs looked up. It is overwritten by the next one.
-struct Decoded {
-  ir::Op op = ir::Op::Nop;
-  ir::Type type;
+struct Decoded : ir::Expression {
   Id result;
-  std::vector<ir::Value> operands;
-  std::vector<uint32_t> literals;
   /// The positions in `operands` that hold a stand-in for an ID which is defined later.
   std::vector<std::pair<size_t, Id>> forward;
-
-  ir::Expression expression() const { return {op, type, operands, literals}; }
 };
 
 class Decoder {
@@ -51,7 +45,8 @@ class Decoder {
     ir::Note notes;
     BlockId block;  ///< For a label.
     ir::Flags flags = ir::Flags::None;
-    bool is_wide = false;  ///< A 64-bit integer that a function defines.
+    bool is_wide = false;    ///< A 64-bit integer that a function defines.
+    bool is_hidden = false;  ///< The region that defines it has ended.
   };
 
   /// Checks the header, and that the instructions fill the module exactly.
@@ -61,6 +56,10 @@ class Decoder {
   Encoded end() const { return {words_.data() + words_.size()}; }
   /// About how many instructions there are of each kind, to make room for them at once.
   size_t note_count = 0, global_count = 0;
+  /// Each OpFunction.
+  std::vector<Encoded> functions;
+  /// Is set by each use of a hidden ID.
+  bool has_hidden_uses = false;
 
   /// The instruction that an error is blamed on.
   Encoded current;
@@ -72,12 +71,12 @@ class Decoder {
   }
   Entry& operator[](Id id) { return entries_[id]; }
   /// The ID must be defined.
-  ir::Value value(uint32_t word) const {
-    const ir::Value found = entries_[id(word)].value;
+  ir::Value value(uint32_t word) {
+    const ir::Value found = use(word);
     if (!found) refuse_id("not defined here", word);
     return found;
   }
-  ir::Type type(uint32_t word) const {
+  ir::Type type(uint32_t word) {
     const ir::Value found = value(word);
     if (found.is_local() || !is(module_[found].op, ir::Trait::DeclaresType)) refuse_id("not a type", word);
     return as_type(found);
@@ -101,14 +100,21 @@ class Decoder {
   }
   /// `skipped` operands at the start are left out. With `may_look_forward`, an undefined ID is no error.
   Decoded& decode(Encoded inst, bool may_look_forward = false, uint32_t skipped = 0);
+  /// If the instruction that was just decoded repeats one value, spells that out where its length is known.
+  void expand_replication();
 
  private:
   static constexpr size_t kHeaderWords = 5;
 
   [[noreturn]] static void refuse_opcode(Encoded inst);
   [[noreturn]] static void refuse_id(const char* fault, uint32_t word);
-  void note_undefined(uint32_t word, bool may_look_forward);
-  void add_operand(uint32_t word, bool may_look_forward);
+  ir::Value use(uint32_t word) {
+    const Entry& entry = entries_[id(word)];
+    has_hidden_uses |= entry.is_hidden;
+    return entry.value;
+  }
+  void note_undefined(uint32_t word, size_t position, bool may_look_forward);
+  void set_operand(size_t position, uint32_t word, bool may_look_forward);
   void decode_operands(std::span<const uint32_t> words, bool may_look_forward, uint32_t skipped);
   void walk_operands(std::span<const uint32_t> words, bool may_look_forward, uint32_t skipped);
   void decode_extended(std::span<const uint32_t> words, bool may_look_forward);
@@ -116,7 +122,10 @@ class Decoder {
   std::span<const uint32_t> words_;
   ir::Module& module_;
   Table<Id, Entry> entries_;
-  Decoded decoded_;
+  Decoded decoded_{};
+  // For `decoded_`, with room for the longest instruction.
+  std::vector<ir::Value> operands_;
+  std::vector<uint32_t> literals_;
   uint32_t glsl_set_ = 0;
 };
 

@@ -25,8 +25,6 @@ using ir::Op;
 using ir::Value;
 using ir::Values;
 
-constexpr uint32_t kMaxReplication = 4096;
-
 class FunctionReader {
  public:
   FunctionReader(Decoder& decoder, ir::Module& module, Encoded start)
@@ -38,7 +36,8 @@ class FunctionReader {
         states_(blocks_.size()) {}
 
   Encoded read() {
-    locals_.reserve((blocks_.function_end().words - start_.words) / 4);
+    visible_.reserve((blocks_.function_end().words - start_.words) / 4);
+    hidden_.reserve(visible_.capacity());
     const Value id = decoder_.value(start_[1]);
     const Values signature = module_[module_[id].operand(0)].operands();
     return_type_ = as_type(signature[0]);
@@ -62,9 +61,13 @@ class FunctionReader {
       follow(BlockId(0));
     }
     ir::Code code = builder_.finish();
-    ir::close_regions(module_, code);
+    if (std::exchange(decoder_.has_hidden_uses, false)) ir::close_regions(module_, code);
     module_.add_function(id, std::move(code));
-    for (const Id local : locals_) decoder_[local].value = {};
+    hide_since(0);
+    for (const Id local : hidden_) {
+      decoder_[local].value = {};
+      decoder_[local].is_hidden = false;
+    }
     return blocks_.function_end();
   }
 
@@ -79,7 +82,15 @@ class FunctionReader {
 
   void define(Id id, Value value) {
     decoder_.define(id, value);
-    locals_.push_back(id);
+    visible_.push_back(id);
+  }
+
+  /// Is called where a region ends. Unless a hidden ID is used, no value has to be carried out of its region.
+  void hide_since(size_t visible_count) {
+    for (; visible_.size() > visible_count; visible_.pop_back()) {
+      decoder_[visible_.back()].is_hidden = true;
+      hidden_.push_back(visible_.back());
+    }
   }
 
   /// Returns whether the instruction only says where those after it are.
@@ -115,30 +126,38 @@ class FunctionReader {
 
   void read_instruction(Encoded encoded) {
     Decoded& inst = decoder_.decode(encoded);
-    if (inst.op == Op::Nop) return;
-    if ((inst.op == Op::Line || inst.op == Op::NoLine || inst.op == Op::DebugInfo) && read_place(inst)) return;
+    const bool is_ordinary = is(inst.op, ir::Trait::Elementwise) || inst.op == Op::Load || inst.op == Op::Store ||
+                             inst.op == Op::AccessChain || inst.op == Op::CompositeExtract;
+    if (!is_ordinary && !prepare_special(inst)) return;
+    const Decoder::Entry entry = inst.result ? decoder_[inst.result] : Decoder::Entry();
+    inst.flags = entry.flags;
+    const Value value = emit_checked(inst, entry.notes);
+    if (inst.result) return define(inst.result, value);
+    if (inst.op == Op::ReturnValue ? builder_.type_of(inst.operands[0]) != return_type_
+                                   : inst.op == Op::Return && module_[return_type_].op != Op::TypeVoid)
+      fail("the wrong type is returned");
+  }
+
+  /// Returns whether the instruction is to be emitted.
+  bool prepare_special(const Decoded& inst) {
+    if (inst.op == Op::Nop) return false;
+    if ((inst.op == Op::Line || inst.op == Op::NoLine || inst.op == Op::DebugInfo) && read_place(inst)) return false;
     if (inst.op == Op::Undef) {
-      check_types(module_, {}, inst.expression());
-      return define(inst.result, module_.undef(inst.type));
+      check_types(module_, {}, inst);
+      define(inst.result, module_.undef(inst.type));
+      return false;
     }
-    expand_replication(module_, inst);
+    decoder_.expand_replication();
     if (!may_be_local(inst.op) || (inst.op == Op::FunctionParameter && in_body_) || inst.op == Op::Phi)
       fail("{} is out of place", name_of(inst.op));
     if (inst.op == Op::Variable && spv::StorageClass(inst.literals[0]) != spv::StorageClass::Function)
       fail("a variable in a function needs the Function storage class");
-    ir::Expression expression = inst.expression();
-    const Decoder::Entry entry = inst.result ? decoder_[inst.result] : Decoder::Entry();
-    expression.flags = entry.flags;
-    const Value value = emit_checked(expression, entry.notes);
-    if (inst.op == Op::ReturnValue ? builder_.type_of(inst.operands[0]) != return_type_
-                                   : inst.op == Op::Return && module_[return_type_].op != Op::TypeVoid)
-      fail("the wrong type is returned");
-    if (inst.result) define(inst.result, value);
+    if (inst.op == Op::AtomicCompareExchange && module_.shape(inst.type).kind == ir::Kind::Float)
+      fail("it needs integers");
+    return true;
   }
 
   Value emit_checked(const ir::Expression& expression, ir::Note notes) {
-    if (expression.op == Op::AtomicCompareExchange && module_.shape(expression.type).kind == ir::Kind::Float)
-      fail("it needs integers");
     try {
       check_types(module_, builder_.code(), expression);
     } catch (const InputError&) {
@@ -219,7 +238,9 @@ class FunctionReader {
   template <class Read>
   BlockId within(Label label, BlockId join, Read read) {
     const Label outer = std::exchange(states_[join].label, label);
+    const size_t visible_count = visible_.size();
     read();
+    hide_since(visible_count);
     states_[join].label = outer;
     return end(join);
   }
@@ -233,12 +254,14 @@ class FunctionReader {
   void follow(BlockId block) {
     if (++depth_ > limits::kConstructDepth)
       fail("control flow is nested deeper than the limit of {}", limits::kConstructDepth);
+    const size_t visible_count = visible_.size();
     while (block && !states_[block].label) {
       if (std::exchange(states_[block].visited, true))
         fail("block {} is reached by control flow that is not structured", blocks_[block].label);
       block = blocks_[block].continue_target ? read_loop(block) : read_block(block);
     }
     if (block) builder_.exit(states_[block].label, carried_);
+    hide_since(visible_count);
     --depth_;
   }
 
@@ -369,7 +392,7 @@ class FunctionReader {
   Table<BlockId, State> states_;
   std::vector<Value> carried_;
   std::vector<ir::Inst> phis_;
-  std::vector<Id> locals_;
+  std::vector<Id> visible_, hidden_;           // what the function has defined
   std::map<uint32_t, ir::Type> pointer_phis_;  // by ID
   ir::Place place_;
   ir::Type return_type_;
@@ -378,20 +401,6 @@ class FunctionReader {
 };
 
 }  // namespace
-
-void expand_replication(const ir::Module& module, Decoded& decoded) {
-  Op plain = Op::CompositeConstruct;
-  if (decoded.op == Op::ConstantCompositeReplicateEXT)
-    plain = Op::ConstantComposite;
-  else if (decoded.op == Op::SpecConstantCompositeReplicateEXT)
-    plain = Op::SpecConstantComposite;
-  else if (decoded.op != Op::CompositeConstructReplicateEXT)
-    return;
-  const uint32_t count = module.element_count(decoded.type);
-  if (count == 0 || count > kMaxReplication) return;
-  decoded.op = plain;
-  decoded.operands.resize(count, Value(decoded.operands[0]));
-}
 
 Encoded read_function(Decoder& decoder, ir::Module& module, Encoded start) {
   return FunctionReader(decoder, module, start).read();

@@ -83,7 +83,7 @@ class ModuleReader {
         break;
       }
       case Op::Function:
-        if (module_.functions.empty()) declare_functions(inst);
+        if (module_.functions.empty()) declare_functions();
         module_.globals[decoder_.value(inst[1])].location = std::exchange(location_, {});
         return read_function(decoder_, module_, inst);
       default: read_global(inst);
@@ -133,9 +133,9 @@ class ModuleReader {
     }
   }
 
-  void declare_functions(Encoded first) {
-    for (Encoded inst = first; inst != decoder_.end(); inst = inst.next())
-      if (inst.opcode() == spv::Op::OpFunction) read_global(inst);
+  void declare_functions() {
+    module_.functions.reserve(decoder_.functions.size());
+    for (const Encoded function : decoder_.functions) read_global(function);
   }
 
   void read_global(Encoded inst) {
@@ -143,12 +143,15 @@ class ModuleReader {
     Decoded& decoded = decoder_.decode(inst, is_extended);
     const Op op = decoded.op;
     if (!may_be_global(op)) fail("{} is outside a function", name_of(op));
-    expand_replication(module_, decoded);
-    check_types(module_, {}, decoded.expression());
+    decoder_.expand_replication();
+    check_types(module_, {}, decoded);
     // Scalars and vectors of zeros are spelt out everywhere else, but shared memory takes only this form.
+    Value zeros;
     if (op == Op::Variable && !decoded.operands.empty() &&
-        module_.storage_class(decoded.type) == spv::StorageClass::Workgroup)
-      decoded.operands[0] = module_.intern({Op::ConstantNull, module_.pointee(decoded.type)});
+        module_.storage_class(decoded.type) == spv::StorageClass::Workgroup) {
+      zeros = module_.intern({Op::ConstantNull, module_.pointee(decoded.type)});
+      decoded.operands = {&zeros, 1};
+    }
     const Decoder::Entry entry = decoder_[decoded.result];
     const ir::Inst header{
         .op = decoded.op, .flags = entry.flags, .type = decoded.type, .location = location_, .notes = entry.notes};
@@ -163,7 +166,7 @@ class ModuleReader {
       return defer(decoded, module_.globals);
     }
     decoder_.define(decoded.result, op == Op::ConstantNull ? module_.null_constant(decoded.type)
-                                                           : module_.intern(decoded.expression(), entry.notes));
+                                                           : module_.intern(decoded, entry.notes));
   }
 
   ir::Module& module_;

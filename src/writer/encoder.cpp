@@ -7,36 +7,43 @@ namespace {
 
 using ir::Op;
 
-constexpr size_t kMaxWords = UINT16_MAX;
-
-void seal(Section& section, size_t start, uint32_t opcode) {
-  const size_t size = section.size() - start;
-  if (size > kMaxWords) fail("an instruction would take {} words; SPIR-V's limit is {}", size, kMaxWords);
-  section[start] = static_cast<uint32_t>(size << 16) | opcode;
+/// Returns the end of the copy. Most lists have a word or two, for which memcpy is slow.
+uint32_t* copy_words(ir::Words words, uint32_t* out) {
+  for (const uint32_t word : words) *out++ = word;
+  return out;
 }
 
-void append(Section& section, ir::Words words) {
-  for (const uint32_t word : words) section.push_back(word);
-}
-
-void append_extended(Section& section, const ir::Inst& inst, ir::Words ids) {
-  append(section, {ids[0], inst.literal(0)});
+/// Its second literal, if it has one, is a mask that says which of its operands the others are.
+void write_extended(const ir::Inst& inst, ir::Words ids, uint32_t* out) {
+  out = copy_words({ids[0], inst.literal(0)}, out);
   const uint32_t literal_mask = inst.literal_count > 1 ? inst.literal(1) : 0;
   size_t id = 1;
   size_t literal = 2;
   for (size_t index = 0; id < ids.size() || literal < inst.literal_count; ++index) {
     const bool is_literal = (literal_mask >> std::min<size_t>(index, 31) & 1) != 0 || id == ids.size();
-    section.push_back(is_literal && literal < inst.literal_count ? inst.literal(literal++) : ids[id++]);
+    *out++ = is_literal && literal < inst.literal_count ? inst.literal(literal++) : ids[id++];
   }
+}
+
+void interleave(Op op, ir::Words ids, ir::Words literals, uint32_t* out) {
+  for (ir::OperandWalker walker(op); walker.may_continue(); walker.advance(*out++)) {
+    ir::Words& source = walker.kind() == ir::OperandKind::Id ? ids : literals;
+    if (source.empty()) break;
+    *out = source[0];
+    source = source.subspan(1);
+  }
+  copy_words(literals, copy_words(ids, out));
 }
 
 }  // namespace
 
+void Section::make_room(size_t count) {
+  if (count > kMaxWords) fail("an instruction would take {} words; SPIR-V's limit is {}", count, kMaxWords);
+  reserve(2 * size_ + count + 64);
+}
+
 void put(Section& section, spv::Op opcode, ir::Words operands) {
-  const size_t start = section.size();
-  section.push_back(0);
-  append(section, operands);
-  seal(section, start, static_cast<uint32_t>(opcode));
+  copy_words(operands, section.add(static_cast<uint32_t>(opcode), 1 + operands.size()));
 }
 
 Id Encoder::assign_id(ir::Value global) {
@@ -53,35 +60,24 @@ Id Encoder::glsl_set() {
   return glsl_set_;
 }
 
-void Encoder::interleave(Section& section, Op op, ir::Words ids, ir::Words literals) {
-  for (ir::OperandWalker walker(op); walker.may_continue(); walker.advance(section.back())) {
-    ir::Words& source = walker.kind() == ir::OperandKind::Id ? ids : literals;
-    if (source.empty()) break;
-    section.push_back(source[0]);
-    source = source.subspan(1);
-  }
-  append(section, ids);
-  append(section, literals);
-}
-
 void Encoder::encode(Section& section, const ir::Inst& inst, Id result, ir::Words ids) {
   const ir::OpInfo& facts = info(inst.op);
   const bool is_extended = inst.op == Op::DebugInfo || inst.op == Op::ExtInst;
-  TEPUI_ASSERT(is_extended || facts.origin == ir::Origin::Core || facts.origin == ir::Origin::Glsl);
-  const size_t start = section.size();
-  section.push_back(0);
-  if (inst.type) section.push_back(id(inst.type));
-  if (result != 0) section.push_back(result);
-  if (facts.origin == ir::Origin::Glsl) append(section, {glsl_set(), facts.number});
-  if (is_extended) {
-    append_extended(section, inst, ids);
-  } else if (ids.size() > facts.leading_ids && inst.literal_count != 0 && !is(inst.op, ir::Trait::IdsFirst)) {
-    interleave(section, inst.op, ids, inst.literals());
-  } else {
-    append(section, ids);
-    append(section, inst.literals());
-  }
-  seal(section, start, is_extended || facts.origin == ir::Origin::Glsl ? info(Op::ExtInst).number : facts.number);
+  const bool is_glsl = facts.origin == ir::Origin::Glsl;
+  TEPUI_ASSERT(is_extended || is_glsl || facts.origin == ir::Origin::Core);
+  const bool has_mask = is_extended && inst.literal_count > 1;
+  const size_t count = 1 + (inst.type ? 1 : 0) + (result != 0 ? 1 : 0) + (is_glsl ? 2 : 0) + ids.size() +
+                       inst.literal_count - (has_mask ? 1 : 0);
+  uint32_t* out = section.add(is_extended || is_glsl ? info(Op::ExtInst).number : facts.number, count);
+  if (inst.type) *out++ = id(inst.type);
+  if (result != 0) *out++ = result;
+  if (is_glsl) out = copy_words({glsl_set(), facts.number}, out);
+  if (is_extended)
+    write_extended(inst, ids, out);
+  else if (inst.literal_count != 0 && ids.size() > facts.leading_ids && !is(inst.op, ir::Trait::IdsFirst))
+    interleave(inst.op, ids, inst.literals(), out);
+  else
+    copy_words(inst.literals(), copy_words(ids, out));
   if (result != 0 && (inst.notes || inst.flags != ir::Flags::None)) annotate(result, inst);
 }
 

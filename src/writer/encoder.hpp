@@ -1,6 +1,8 @@
 // Numbers the results, and turns instructions into words in the sections of a module.
 #pragma once
 
+#include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "ir/module.hpp"
@@ -8,7 +10,32 @@
 namespace tepui::writer {
 
 using Id = uint32_t;
-using Section = std::vector<uint32_t>;
+
+/// Words that are only added to, an instruction at a time.
+class Section {
+ public:
+  size_t size() const { return size_; }
+  const uint32_t* begin() const { return words_.data(); }
+  const uint32_t* end() const { return words_.data() + size_; }
+  uint32_t& operator[](size_t index) { return words_[index]; }
+
+  void reserve(size_t count) { words_.resize(std::max(count, words_.size())); }
+  /// Adds an instruction of `count` words, and returns the place of those after its first.
+  uint32_t* add(uint32_t opcode, size_t count) {
+    if (count > kMaxWords || size_ + count > words_.size()) make_room(count);
+    uint32_t* const first = &words_[std::exchange(size_, size_ + count)];
+    *first = static_cast<uint32_t>(count << 16) | opcode;
+    return first + 1;
+  }
+
+ private:
+  static constexpr size_t kMaxWords = UINT16_MAX;
+
+  void make_room(size_t count);
+
+  std::vector<uint32_t> words_;  // with room to spare
+  size_t size_ = 0;
+};
 
 void put(Section& section, spv::Op opcode, ir::Words operands);
 
@@ -35,7 +62,6 @@ class Encoder {
   void put_debug(Section& section, ir::Value like, ir::DebugOp op, ir::Values operands);
 
  private:
-  void interleave(Section& section, ir::Op op, ir::Words ids, ir::Words literals);
   Id assign_id(ir::Value global);
   Id glsl_set();
 

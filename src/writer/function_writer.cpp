@@ -77,7 +77,7 @@ class FunctionWriter {
 
   // Values
 
-  Id id(Value value) {
+  [[gnu::always_inline]] Id id(Value value) {
     value = plan_.canonical(value);
     if (!value.is_local()) return encoder_.id(value);
     if (plan_.is_recomputed(value)) compute_in_this_block(value);
@@ -89,13 +89,15 @@ class FunctionWriter {
   }
 
   void write(const Inst& inst, Id result) {
-    const size_t first = ids_.size();
-    for (const Value operand : inst.operands()) {
-      const Id operand_id = id(operand);
-      ids_.push_back(operand_id);
+    // An operand may have to be computed first, and so this may be called again meanwhile.
+    const size_t first = std::exchange(ids_in_use_, ids_in_use_ + inst.operand_count);
+    if (ids_.size() < ids_in_use_) ids_.resize(ids_in_use_ + 16);
+    for (size_t index = 0; index < inst.operand_count; ++index) {
+      const Id operand_id = id(inst.operand(index));
+      ids_[first + index] = operand_id;
     }
-    encoder_.encode(out_, inst, result, std::span(ids_).subspan(first));
-    ids_.resize(first);
+    encoder_.encode(out_, inst, result, std::span(ids_).subspan(first, inst.operand_count));
+    ids_in_use_ = first;
     count_ += inst.op == Op::DebugInfo ? 0 : 1;
   }
 
@@ -385,6 +387,7 @@ class FunctionWriter {
   std::vector<Local> locals_;
   std::vector<Construct> open_;
   std::vector<Id> ids_, phi_words_;
+  size_t ids_in_use_ = 0;
   Id block_ = 0;
   bool is_merge_block_ = false;
 

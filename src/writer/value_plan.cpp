@@ -21,7 +21,8 @@ ValuePlan::ValuePlan(const ir::Module& module, const ir::Code& code)
   for (const Value at : code.positions()) {
     const Inst& inst = code[at];
     if (inst.op == Op::Phi) plan_phi(at);
-    if (!is_repeatable_handle(inst) || module.is_pointer(inst.type)) continue;
+    const bool is_opaque_handle = inst.type && module.shape(inst.type).is_handle && !module.is_pointer(inst.type);
+    if (!is_opaque_handle || !is_repeatable_handle(inst)) continue;
     uint8_t deepest = 0;
     for (const Value operand : inst.operands()) deepest = std::max(deepest, depth(canonical(operand)));
     if (deepest < kMaxDepth) locals_[at.index()].depth = deepest + 1;

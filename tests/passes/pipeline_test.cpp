@@ -64,6 +64,18 @@ TEST(Inlining, TakesAChainOfThousandsOfCalls) {
   EXPECT_EQ(module.functions.size(), 1U);
 }
 
+TEST(Unrolling, DoesNotGrowAFunctionThatIsVeryLarge) {
+  const auto keeps_loop = [](int levels) {
+    std::string source = doubling_calls(levels);
+    source.insert(source.size() - 1, "for (uint i = 0; i < 8; ++i) v[v[i]] += i;");
+    ir::Module module = module_of(source);
+    optimize(module, {.costs = {.flat = true, .unroll_size = 256}});
+    return module.functions[0].code.contains(ir::Op::Loop);
+  };
+  EXPECT_FALSE(keeps_loop(4));
+  EXPECT_TRUE(keeps_loop(14));
+}
+
 constexpr const char* kSpecialized = R"(
 layout(constant_id = 1) const uint n = 4;
 layout(constant_id = 2) const bool twice = false;
