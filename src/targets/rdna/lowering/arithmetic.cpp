@@ -53,6 +53,10 @@ Scalar remainder_of_words(Scalar a, Scalar b) {
   return min(nearer, nearer - b);
 }
 
+/// A quotient and a remainder by zero are undefined. Both are made 0, which needs no code and lets what depends on them
+/// fold. It gives none for any other divisor.
+Scalar by_constant_zero(Scalar divisor) { return divisor.constant() == 0U ? divisor : Scalar(); }
+
 /// Adds `divisor - 1` to a negative dividend, so that a shift rounds towards zero. It gives none unless the divisor is
 /// a power of two and the dividend may be negative.
 Scalar divide_signed_by_shift(Scalar a, Scalar b) {
@@ -153,7 +157,8 @@ Scalar native_on_words(Op op, Scalar a, Scalar b, Scalar c) {
     case Op::Log2:
     case Op::BitReverse:
     case Op::FindILsb: return apply(op, a);
-    case Op::UDiv: return b.constant().value_or(0) != 0 ? Scalar() : divide_words(a, b);
+    case Op::UDiv: return b.constant() ? by_constant_zero(b) : divide_words(a, b);
+    case Op::UMod: return by_constant_zero(b);
     case Op::FSign: return sign_by_scaling(a);
     case Op::FMul: return multiply_conditions(a, b);
     case Op::FSub: return complement_condition(a, b);
