@@ -69,13 +69,13 @@ Kernel compile(ir::Module& module, const passes::Options& pass_options, const Op
   // Arms that read only uniform buffers can run needlessly, now that it is known which buffer, and its range is
   // checked.
   if (optimizes) runner.run(passes::kControl, code, {.flat = true, .select_size = kSelectSize, .nested_exits = 0});
-  if (optimizes && code.contains(ir::Op::Loop)) {
-    runner.run(passes::kDeadCode, code, pass_options.costs);
-    runner.run(passes::kHoist, code, {.flat = true, .hoisted_components = kHoistedWords});
-  }
-  if (optimizes) runner.run(kShareNegations, [&] { share_negations(module, code); });
   // This drops the inputs and components that are not used, which could otherwise fill the registers at any level.
   runner.run(passes::kDeadCode, code, pass_options.costs);
+  if (optimizes) {
+    bool changed = runner.run(passes::kHoist, code, {.flat = true, .hoisted_components = kHoistedWords});
+    runner.run(kShareNegations, [&] { changed |= share_negations(module, code); });
+    if (changed) runner.run(passes::kDeadCode, code, pass_options.costs);
+  }
 
   const bool merges_accesses = runner.is_enabled(kMergeAccesses);
   MachineCode machine_code = runner.make(kSelect, [&] { return select_instructions(module, shader, merges_accesses); });

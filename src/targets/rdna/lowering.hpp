@@ -12,7 +12,7 @@ inline constexpr uint32_t kMaxWordsOfVariable = 64;
 /// Replaces the entry point's code. It needs what wave/lowering.hpp needs.
 Shader lower(ir::Module& module, uint32_t wave_size);
 
-/// It works on lowered code.
-void share_negations(const ir::Module& module, ir::Code& code);
+/// It works on lowered code, and returns whether it changed that.
+bool share_negations(const ir::Module& module, ir::Code& code);
 
 }  // namespace tepui::rdna

@@ -4,7 +4,6 @@
 // bounded number of times if there are loops.
 #pragma once
 
-#include <bitset>
 #include <vector>
 
 #include "targets/rdna/isa.hpp"
@@ -14,25 +13,35 @@ namespace tepui::rdna {
 /// A set of the registers that Field numbers below the constants. Any other Field counts as empty.
 class ScalarSet {
  public:
-  void add(Field field) {
-    for (uint32_t i = 0; i < size_of(field); ++i) bits_[field.code + i] = true;
+  void add(Field field) { add(of(field)); }
+  void add(const ScalarSet& other) {
+    low_ |= other.low_;
+    high_ |= other.high_;
   }
-  void add(const ScalarSet& other) { bits_ |= other.bits_; }
-  void add_all() { bits_.set(); }
+  void add_all() { low_ = high_ = UINT64_MAX; }
   void remove(Field field) {
-    for (uint32_t i = 0; i < size_of(field); ++i) bits_[field.code + i] = false;
+    const ScalarSet removed = of(field);
+    low_ &= ~removed.low_;
+    high_ &= ~removed.high_;
   }
   bool overlaps(Field field) const {
-    for (uint32_t i = 0; i < size_of(field); ++i)
-      if (bits_[field.code + i]) return true;
-    return false;
+    const ScalarSet other = of(field);
+    return ((low_ & other.low_) | (high_ & other.high_)) != 0;
   }
   friend bool operator==(const ScalarSet&, const ScalarSet&) = default;
 
  private:
-  static uint32_t size_of(Field field) { return field.code < Field::kZero ? field.size : 0; }
+  static ScalarSet of(Field field) {
+    // The run of bits is put in its word, and what does not fit there spills into the next.
+    const uint64_t run = (uint64_t{1} << field.size) - 1;
+    const uint32_t word = field.code / 64, first = field.code % 64;
+    ScalarSet set;
+    set.low_ = word == 0 ? run << first : 0;
+    set.high_ = (word == 1 ? run << first : 0) | (word == 0 ? run >> 1 >> (63 - first) : 0);
+    return set;
+  }
 
-  std::bitset<Field::kZero> bits_;
+  uint64_t low_ = 0, high_ = 0;  ///< Registers 0 to 63, and 64 to 127.
 };
 
 struct ScalarLiveness {

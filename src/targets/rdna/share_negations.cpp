@@ -28,7 +28,7 @@ class NegationSharer {
   NegationSharer(const ir::Module& module, ir::Code& code)
       : module_(module), code_(code), limits_(code.visibility_limits()), terms_(code.size()) {}
 
-  void run() {
+  bool run() {
     for (const Value at : code_.positions()) {
       terms_[at.index()] = {{false, at.index()}};
       const ir::Inst& inst = code_[at];
@@ -43,6 +43,7 @@ class NegationSharer {
       if (b.magnitude < a.magnitude) std::swap(a, b);
       share(at, a, kUnit, b);
     }
+    return has_shared_;
   }
 
  private:
@@ -65,6 +66,7 @@ class NegationSharer {
     if (!earlier || limits_[earlier.index()] <= at) earlier = at;
     terms_[at.index()] = {{false, earlier.index()}, negative};
     if (earlier == at) return;
+    has_shared_ = true;
     code_[at].op = terms_[earlier.index()].negative == negative ? Op::CopyObject : Op::FNegate;
     code_[at].operand_count = 1;
     code_[at].operands()[0] = earlier;
@@ -75,12 +77,13 @@ class NegationSharer {
   std::vector<Value> limits_;
   std::vector<SignedTerm> terms_;
   std::map<SignlessForm, Value> first_;
+  bool has_shared_ = false;
 };
 
 }  // namespace
 
-void share_negations(const ir::Module& module, ir::Code& code) {
-  if (module.has_capability(spv::Capability::Float64)) NegationSharer(module, code).run();
+bool share_negations(const ir::Module& module, ir::Code& code) {
+  return module.has_capability(spv::Capability::Float64) && NegationSharer(module, code).run();
 }
 
 }  // namespace tepui::rdna

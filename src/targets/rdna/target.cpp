@@ -31,6 +31,8 @@ constexpr targets::TargetInfo kTarget = {.name = "gfx1030",
 Kernel compile_shader(ir::Module& module, const targets::Options& options) {
   passes::Options pass_options = options.passes;
   pass_options.costs = cost_model();
+  // The lowering looks only at the globals that the code uses.
+  pass_options.disabled.emplace_back(passes::kDeadGlobals.step.name);
   passes::optimize(module, pass_options);
   return compile(module, pass_options, {options.wave_size, options.max_vgprs, options.allocation});
 }

@@ -1,5 +1,6 @@
 // Removes what the blocks that stayed empty have left behind: jumps to jumps and to the next instruction, writes to
-// EXEC that nothing sees, and branches around less work than they cost. A few linear walks.
+// EXEC that nothing sees, and branches around less work than they cost. A few linear walks, most of them over the
+// labels and branches alone.
 #include <algorithm>
 
 #include "targets/rdna/machine_code.hpp"
@@ -21,26 +22,42 @@ class Tidier {
   explicit Tidier(Instructions& instructions) : all_(instructions) {}
 
   void run() {
+    close_gaps();
     for (int round = 0; round < kRounds; ++round) {
-      const bool has_branches = std::ranges::any_of(all_, is_branch, &Instruction::mnemonic);
-      find_labels();
+      const bool had_branches = has_branches_;
       thread_jumps();
       remove_unreachable();
       shorten_branches();
-      remove_dead_exec_writes();
-      const bool has_changed = std::erase_if(all_, [](const Instruction& in) { return in.mnemonic == none; }) != 0;
-      if (!has_changed || !has_branches) break;
-      positions_.clear();
+      if (writes_exec_) remove_dead_exec_writes();
+      if (!has_gaps_) break;
+      close_gaps();
+      if (!had_branches) break;
     }
   }
 
  private:
-  void find_labels() {
-    for (size_t at = 0; at < all_.size(); ++at) {
-      if (all_[at].mnemonic != label) continue;
-      if (positions_.size() <= all_[at].immediate) positions_.resize(2 * all_[at].immediate + 1);
-      positions_[all_[at].immediate] = at;
+  void remove(Instruction& in) {
+    in.mnemonic = none;
+    has_gaps_ = true;
+  }
+
+  /// Drops what has been removed, and surveys the rest.
+  void close_gaps() {
+    controls_.clear();
+    has_gaps_ = has_branches_ = writes_exec_ = false;
+    uint32_t kept = 0;
+    for (const Instruction& in : all_) {
+      if (in.mnemonic == none) continue;
+      writes_exec_ |= in.results[0].code == Field::kExec;
+      has_branches_ |= is_branch(in.mnemonic);
+      if (in.mnemonic == label || is_branch(in.mnemonic) || in.mnemonic == s_endpgm) controls_.push_back(kept);
+      if (in.mnemonic == label) {
+        if (positions_.size() <= in.immediate) positions_.resize(2 * in.immediate + 1);
+        positions_[in.immediate] = kept;
+      }
+      all_[kept++] = in;
     }
+    all_.resize(kept);
   }
 
   /// The next instruction that runs, from `at` on.
@@ -54,8 +71,8 @@ class Tidier {
 
   /// From the back, so that a chain of forward jumps is followed once.
   void thread_jumps() {
-    for (size_t at = all_.size(); at-- > 0;) {
-      Instruction& branch = all_[at];
+    for (size_t index = controls_.size(); index-- > 0;) {
+      Instruction& branch = all_[controls_[index]];
       for (int step = 0; is_branch(branch.mnemonic) && step < kLongestThread; ++step) {
         const Instruction& reached = all_[next_real(positions_[branch.immediate])];
         if (reached.mnemonic != s_branch && reached.mnemonic != branch.mnemonic) break;
@@ -65,17 +82,19 @@ class Tidier {
   }
 
   void remove_unreachable() {
-    std::vector<uint32_t> references(positions_.size());
-    bool is_reached = true;
+    references_.assign(positions_.size(), 0);
     // A label that only later code names has code before it that falls into it, or jumps into the loop.
-    for (const Instruction& in : all_)
-      if (is_branch(in.mnemonic) && &all_[positions_[in.immediate]] < &in) ++references[in.immediate];
-    for (Instruction& in : all_) {
-      const bool is_label = in.mnemonic == label;
-      is_reached |= is_label && references[in.immediate] != 0;
-      if (!is_reached || (is_label && references[in.immediate] == 0)) in.mnemonic = none;
-      if (is_branch(in.mnemonic)) ++references[in.immediate];
-      if (in.mnemonic == s_branch || in.mnemonic == s_endpgm) is_reached = false;
+    for (const uint32_t at : controls_)
+      if (is_branch(all_[at].mnemonic) && positions_[all_[at].immediate] < at) ++references_[all_[at].immediate];
+    for (size_t index = 0; index < controls_.size(); ++index) {
+      Instruction& in = all_[controls_[index]];
+      if (in.mnemonic == label && references_[in.immediate] == 0) remove(in);
+      if (is_branch(in.mnemonic)) ++references_[in.immediate];
+      if (in.mnemonic != s_branch && in.mnemonic != s_endpgm) continue;
+      for (size_t at = controls_[index] + 1; at < all_.size(); ++at) {
+        if (all_[at].mnemonic == label && references_[all_[at].immediate] != 0) break;
+        remove(all_[at]);
+      }
     }
   }
 
@@ -92,7 +111,8 @@ class Tidier {
   }
 
   void shorten_branches() {
-    for (size_t at = all_.size(); at-- > 0;) {
+    for (size_t index = controls_.size(); index-- > 0;) {
+      const size_t at = controls_[index];
       Instruction& branch = all_[at];
       if (!is_branch(branch.mnemonic)) continue;
       size_t next = at + 1;
@@ -100,11 +120,11 @@ class Tidier {
       if (branch.mnemonic != s_branch && all_[next].mnemonic == s_branch && leads_to(next + 1, branch.immediate)) {
         branch.mnemonic = opposite_branch(branch.mnemonic);
         branch.immediate = all_[next].immediate;
-        all_[next].mnemonic = none;
+        remove(all_[next]);
       }
       if (leads_to(at + 1, branch.immediate) ||
           (branch.mnemonic == s_cbranch_execz && is_short_skip(at + 1, branch.immediate)))
-        branch.mnemonic = none;
+        remove(branch);
     }
   }
 
@@ -116,7 +136,7 @@ class Tidier {
       if (in.mnemonic == none) continue;
       if (is_saveexec(in.mnemonic) && following && skip_empty_arm(in, *following)) is_needed = true;
       if (sets_only_exec(in) && !is_needed) {
-        in.mnemonic = none;
+        remove(in);
         continue;
       }
       following = in.mnemonic == label ? nullptr : &in;
@@ -128,7 +148,7 @@ class Tidier {
   }
 
   /// Where an If's first arm is empty, goes straight to the lanes of the other.
-  static bool skip_empty_arm(Instruction& save, Instruction& other_arm) {
+  bool skip_empty_arm(Instruction& save, Instruction& other_arm) {
     const uint32_t is_wide = save.results[0].size - 1U;
     const bool is_negated = save.mnemonic == s_andn1_saveexec_b32 + is_wide;
     const Mnemonic opposite = (is_negated ? s_and_b32 : s_andn2_b32) + is_wide;
@@ -136,12 +156,15 @@ class Tidier {
         other_arm.sources[1] != save.sources[0])
       return false;
     save.mnemonic = (is_negated ? s_and_saveexec_b32 : s_andn1_saveexec_b32) + is_wide;
-    other_arm.mnemonic = none;
+    remove(other_arm);
     return true;
   }
 
   Instructions& all_;
-  std::vector<size_t> positions_;  ///< Of each label.
+  std::vector<uint32_t> controls_;    ///< The positions of the labels, the branches and s_endpgm.
+  std::vector<uint32_t> positions_;   ///< Of each label.
+  std::vector<uint32_t> references_;  ///< To each label.
+  bool has_gaps_ = false, has_branches_ = false, writes_exec_ = false;
 };
 
 }  // namespace

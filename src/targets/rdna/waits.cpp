@@ -8,7 +8,7 @@
 // One forward walk. A loop's own loads are waited for before it repeats, so that what holds on entering it holds in
 // every round. Linear, times the loads that are pending at once, which the registers bound.
 #include <algorithm>
-#include <unordered_map>
+#include <utility>
 
 #include "targets/rdna/machine_code.hpp"
 
@@ -96,9 +96,7 @@ class WaitInserter {
   }
 
   Instructions run() {
-    for (uint32_t at = 0; at < in_.size(); ++at)
-      if (in_[at].mnemonic == label) labels_[in_[at].immediate].position = at;
-    find_traffic_of_loops();
+    if (find_labels()) find_traffic_of_loops();
     for (position_ = 0; position_ < in_.size(); ++position_) {
       if (in_[position_].mnemonic == s_barrier)
         visit_barrier(in_[position_]);
@@ -114,6 +112,19 @@ class WaitInserter {
     bool is_loop = false;
     State state;
   };
+
+  /// Returns whether some branch goes back.
+  bool find_labels() {
+    bool has_loops = false;
+    for (uint32_t at = 0; at < in_.size(); ++at) {
+      const Instruction& in = in_[at];
+      if (in.mnemonic != label && !is_branch(in.mnemonic)) continue;
+      if (labels_.size() <= in.immediate) labels_.resize(2 * in.immediate + 1);
+      if (in.mnemonic == label) labels_[in.immediate].position = at;
+      has_loops |= labels_[in.immediate].position < at;
+    }
+    return has_loops;
+  }
 
   /// Gives the head of each loop all the traffic from there to the end of the outermost loop around it.
   void find_traffic_of_loops() {
@@ -215,7 +226,7 @@ class WaitInserter {
   const Instructions& in_;
   const bool spans_processor_;
   Instructions out_;
-  std::unordered_map<uint32_t, Label> labels_;
+  std::vector<Label> labels_;
   State state_;
   uint32_t position_ = 0;
   uint32_t vector_ = kNoWait, local_ = kNoWait;  ///< The counts that the next instruction needs.
