@@ -95,6 +95,7 @@ file(GLOB program_sources CONFIGURE_DEPENDS tools/tepui/*.cpp)
 add_executable(tepui ${program_sources})
 set_target_properties(tepui PROPERTIES UNITY_BUILD_MODE GROUP RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
 list(FILTER program_sources EXCLUDE REGEX "_command\\.cpp$")  # each has its own `parse` and `Settings`
+list(FILTER program_sources EXCLUDE REGEX "small_blocks\\.cpp$")  # it replaces operator new
 list(FILTER program_sources EXCLUDE REGEX "command_line\\.cpp$")  # it is slow to compile, and seldom changes
 set_property(SOURCE ${program_sources} PROPERTY UNITY_GROUP program)
 target_precompile_headers(tepui PRIVATE src/support/precompiled.hpp)

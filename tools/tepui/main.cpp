@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "commands.hpp"
+#include "small_blocks.hpp"
 #include "support/system/files.hpp"
 #include "support/system/program.hpp"
 #include "support/text.hpp"
@@ -103,6 +104,7 @@ ExitStatus report_errors(Arguments arguments) {
 
 int run_program(Arguments arguments) {
   keep_freed_memory();
+  start_pool_of_small_blocks();
   remove_unfinished_files_on_signals();
   const ExitStatus status = report_errors(arguments);
   // A shader that timed out may still be running, and its driver's destructors would wait for it.
