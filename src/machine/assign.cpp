@@ -20,7 +20,9 @@ class Snapshots {
 
   Snapshot take(const RegisterFile& file) {
     const Snapshot snapshot{.first = placements_.size(), .count = file.live().size()};
-    for (Name name : file.live()) placements_.push_back({name, file.register_of(name)});
+    placements_.resize(snapshot.first + snapshot.count);
+    Placement* next = placements_.data() + snapshot.first;
+    for (Name name : file.live()) *next++ = {name, file.register_of(name)};
     return snapshot;
   }
   std::span<const Placement> operator[](Snapshot of) const { return {placements_.data() + of.first, of.count}; }
@@ -44,6 +46,10 @@ class Assigner {
 
   std::optional<std::vector<Transfer>> run() {
     for (uint32_t node = 0; node < cfg_.size(); ++node) {
+      if (cfg_.predecessors(node).size() == 1 && view_.is_empty(node)) {
+        boundaries_[node].exit = boundaries_[cfg_.predecessors(node)[0]].exit;
+        continue;
+      }
       if (!enter_block(node)) return std::nullopt;
       for (const Step& step : view_.steps_of(node))
         if (step.kind != Step::Kind::Phi && !assign_step(step)) return std::nullopt;
@@ -57,7 +63,8 @@ class Assigner {
   }
 
  private:
-  /// Only a join has its entry recorded. Any other block starts as its predecessor ends.
+  /// Only a join has its entry recorded. Any other block starts as its predecessor ends. An exit may list names
+  /// that are no longer live.
   struct Boundaries {
     Snapshots::Snapshot entry, exit;
   };

@@ -98,6 +98,10 @@ struct BankView {
     return {steps.data() + block_starts[node], steps.data() + block_starts[node + 1]};
   }
   uint32_t end_step(uint32_t node) const { return block_starts[node + 1] - 1; }
+  /// Whether the node does nothing in this bank, as most that split an edge do.
+  bool is_empty(uint32_t node) const {
+    return std::ranges::all_of(steps_of(node), [](const Step& step) { return step.kind >= Step::Kind::End; });
+  }
   /// A binary search.
   uint32_t node_of(uint32_t step) const {
     return static_cast<uint32_t>(std::ranges::upper_bound(block_starts, step) - block_starts.begin() - 1);

@@ -26,8 +26,7 @@ class ColouringRound {
         registers_(register_count),
         graph_(registers_),
         node_of_(view.names.size(), kNoNode),
-        moves_saved_(view.names.size()),
-        live_(view.names.size()) {
+        moves_saved_(view.names.size()) {
     for (const Affinity& affinity : sets.affinities())
       if (sets.leader(affinity.to) == sets.leader(affinity.from))
         moves_saved_[sets.leader(affinity.to)] += affinity.weight;
@@ -37,7 +36,8 @@ class ColouringRound {
     presences_.resize(leaders_.size());
     live_nodes_.reserve(liveness.demand());
     graph_.reserve_edges(0, leaders_.size() * liveness.demand());
-    for (uint32_t block = 0; block < view.cfg->size(); ++block) add_edges_of_block(block);
+    for (uint32_t block = 0; block < view.cfg->size(); ++block)
+      if (!view.is_empty(block)) add_edges_of_block(block);
     colouring_ = graph_.colour();
   }
 
@@ -129,7 +129,7 @@ class ColouringRound {
     if (node_of_[a] != node_of_[b]) graph_.prefer(node_of_[a], node_of_[b], difference + offset(b) - offset(a));
   }
 
-  // Edges. A forward walk of each block keeps the live names, and each definition interferes with all of them. Two
+  // Edges. A forward walk of each block keeps the nodes of the live names, and each definition interferes with all. Two
   // members of one set may be live at once. That gives their node an edge to itself, which the colourer ignores.
 
   void add_edges_of_block(uint32_t block) {
@@ -139,7 +139,6 @@ class ColouringRound {
     view_.for_each_phi(block, [&](const Step& phi) { end_dead_definitions(phi); });
     for (const Step& step : view_.steps_of(block))
       if (step.kind != Step::Kind::Phi) add_edges_of_step(step);
-    live_.clear();
     for (Node node : live_nodes_) presences_[index(node)].live_members = 0;
     live_nodes_.clear();
   }
@@ -150,7 +149,7 @@ class ColouringRound {
     for (const StepOperand& use : view_.uses(step)) {
       if (!use.last) continue;
       // A use that vacates its register has been ended by add_early_edges().
-      if (live_.contains(use.name)) end_life(use.name);
+      if (!step.constrained || !view_.vacates(step, use)) end_life(use.name);
       if (use.is_reused() && !definitions.empty()) prefer(definitions[0].name, use.name, 0);
     }
     for (const StepOperand& definition : definitions)
@@ -166,16 +165,20 @@ class ColouringRound {
     for (const StepOperand& definition : view_.definitions(step))
       if (definition.is_early()) define(definition);
     for (const StepOperand& use : view_.uses(step))
-      if (use.constraint == Constraint::Fixed) add_fixed_use(use);
+      if (use.constraint == Constraint::Fixed) add_fixed_use(step, use);
   }
 
   /// A precoloured node keeps the other live names out of the use's register, and draws its own name there.
-  void add_fixed_use(const StepOperand& use) {
+  void add_fixed_use(const Step& step, const StepOperand& use) {
     const Node fixed = graph_.add_node(class_of(use.name));
     leaders_.emplace_back();
     graph_.precolour(fixed, use.fixed_register);
-    for (Name other : live_)
-      if (other != use.name) graph_.add_edge(fixed, node_of_[other]);
+    const auto ends_its_life = [&](const StepOperand& any) { return any.name == use.name && view_.vacates(step, any); };
+    const bool is_live = !use.in_memory && std::ranges::none_of(view_.uses(step), ends_its_life);
+    for (Node other : live_nodes_) {
+      const bool is_only_the_use = is_live && other == node_of_[use.name] && presences_[index(other)].live_members == 1;
+      if (!is_only_the_use) graph_.add_edge(fixed, other);
+    }
     if (!use.in_memory) graph_.prefer(node_of_[use.name], fixed, -offset(use.name));
   }
 
@@ -186,7 +189,6 @@ class ColouringRound {
   }
 
   void begin_life(Name name) {
-    live_.insert(name);
     Presence& presence = presences_[index(node_of_[name])];
     if (presence.live_members++ != 0) return;
     presence.place = static_cast<uint32_t>(live_nodes_.size());
@@ -194,7 +196,6 @@ class ColouringRound {
   }
 
   void end_life(Name name) {
-    live_.erase(name);
     Presence& presence = presences_[index(node_of_[name])];
     if (--presence.live_members != 0) return;
     presences_[index(live_nodes_.back())].place = presence.place;
@@ -219,7 +220,6 @@ class ColouringRound {
   std::vector<Name> leaders_;       ///< Of each node. None for a fixed use.
   Table<Name, float> moves_saved_;  ///< By the merges within each leader's set, weighted by frequency.
 
-  NameSet live_;
   std::vector<Node> live_nodes_;     ///< Those with a live member, each once.
   std::vector<Presence> presences_;  ///< Of each node that is a merge set.
 };

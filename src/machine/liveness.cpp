@@ -8,12 +8,14 @@
 namespace tepui::machine {
 
 Liveness::Liveness(BankView& view) : view_(view), cfg_(*view.cfg), live_in_(cfg_.size()), node_demand_(cfg_.size()) {
-  find_definitions();
-  find_uses();
+  const std::vector<Use> all_uses = find_definitions_and_uses();
+  uses_ = Adjacency(view.names.size(), [&](auto add) {
+    for (const Use& use : all_uses) add(use.name.index(), use.step);
+  });
   number_global_names();
 
   WorkingBitSet live(name_at_bit_.size());
-  sweep_backward(live);
+  if (!name_at_bit_.empty()) sweep_backward(all_uses, live);
   // A name that is live into the entry can be reached by a path that passes no definition.
   for_each_live_in(0, [&](Name name) {
     throw InternalError(format("the definition of {} does not dominate its uses", view.to_string(name)));
@@ -27,34 +29,29 @@ Liveness::Liveness(BankView& view) : view_(view), cfg_(*view.cfg), live_in_(cfg_
   }
 }
 
-void Liveness::find_definitions() {
+std::vector<Liveness::Use> Liveness::find_definitions_and_uses() {
   definitions_.resize(view_.names.size());
+  std::vector<Use> all_uses;
+  all_uses.reserve(view_.operands.size());
   for (uint32_t node = 0; node < cfg_.size(); ++node) {
-    for (uint32_t step = view_.block_starts[node]; step < view_.end_step(node); ++step) {
-      for (const StepOperand& definition : view_.definitions(view_.steps[step])) {
+    const uint32_t end = view_.end_step(node);
+    for (uint32_t index = view_.block_starts[node]; index < end; ++index) {
+      const Step& step = view_.steps[index];
+      for (const StepOperand& definition : view_.definitions(step)) {
         if (definition.in_memory) continue;
         if (definitions_[definition.name].node != kNone || view_.names[definition.name].is_constant)
           throw InternalError(format("{} is defined twice", view_.to_string(definition.name)));
-        definitions_[definition.name] = {.node = node, .step = step};
+        definitions_[definition.name] = {.node = node, .step = index};
       }
+      if (step.kind == Step::Kind::Phi) continue;
+      for (const StepOperand& use : view_.uses(step))
+        if (!use.in_memory) all_uses.push_back({use.name, index});
     }
+    view_.for_each_outgoing(node, [&](const StepOperand&, const StepOperand& use) {
+      if (!use.in_memory) all_uses.push_back({use.name, end});
+    });
   }
-}
-
-void Liveness::find_uses() {
-  uses_ = Adjacency(view_.names.size(), [&](auto add) {
-    for (uint32_t node = 0; node < cfg_.size(); ++node) {
-      const uint32_t end = view_.end_step(node);
-      for (uint32_t step = view_.block_starts[node]; step < end; ++step) {
-        if (view_.steps[step].kind == Step::Kind::Phi) continue;
-        for (const StepOperand& use : view_.uses(view_.steps[step]))
-          if (!use.in_memory) add(use.name.index(), step);
-      }
-      view_.for_each_outgoing(node, [&](const StepOperand&, const StepOperand& use) {
-        if (!use.in_memory) add(use.name.index(), end);
-      });
-    }
-  });
+  return all_uses;
 }
 
 void Liveness::number_global_names() {
@@ -74,23 +71,21 @@ void Liveness::number_global_names() {
   }
 }
 
-void Liveness::sweep_backward(WorkingBitSet& live) {
-  if (name_at_bit_.empty()) return;
-  const auto read = [&](const StepOperand& use) {
-    if (!use.in_memory && is_global(use.name)) live.insert(first_bit_[use.name], view_.size_of(use));
-  };
-  const auto define = [&](const StepOperand& definition) {
-    if (!definition.in_memory && is_global(definition.name))
-      live.erase(first_bit_[definition.name], view_.size_of(definition));
-  };
+/// A node ends the global names that it defines, and revives those that it reads and has not defined by then.
+void Liveness::sweep_backward(std::span<const Use> all_uses, WorkingBitSet& live) {
+  const Adjacency defined_in(cfg_.size(), [&](auto add) {
+    for (const Name name : name_at_bit_)
+      if (name && definitions_[name].node != kNone) add(definitions_[name].node, name.index());
+  });
+  auto use = all_uses.rbegin();
   for (uint32_t node = cfg_.size(); node-- > 0;) {
     for (uint32_t successor : cfg_.successors(node))
       if (successor > node) live_in_.add_to(live, successor);
-    view_.for_each_outgoing(node, [&](const StepOperand&, const StepOperand& use) { read(use); });
-    for (uint32_t index = view_.end_step(node); index-- > view_.block_starts[node];) {
-      const Step& step = view_.steps[index];
-      std::ranges::for_each(view_.definitions(step), define);
-      if (step.kind != Step::Kind::Phi) std::ranges::for_each(view_.uses(step), read);
+    for (const uint32_t name : defined_in[node]) live.erase(first_bit_[Name(name)], view_.names[Name(name)].size);
+    for (; use != all_uses.rend() && use->step >= view_.block_starts[node]; ++use) {
+      const Point defined = definitions_[use->name];
+      const bool is_defined_by_then = defined.node == node && defined.step < use->step;
+      if (!is_defined_by_then && is_global(use->name)) live.insert(first_bit_[use->name], view_.names[use->name].size);
     }
     live_in_.store(node, live);
   }

@@ -52,11 +52,16 @@ class Liveness {
   std::string to_string() const;
 
  private:
+  struct Use {
+    Name name;
+    uint32_t step;
+  };
+
   bool is_global(Name name) const { return first_bit_[name] != kNone; }
-  void find_definitions();
-  void find_uses();
+  /// Returns the uses in the order of their steps.
+  std::vector<Use> find_definitions_and_uses();
   void number_global_names();
-  void sweep_backward(WorkingBitSet& live);
+  void sweep_backward(std::span<const Use> all_uses, WorkingBitSet& live);
   void extend_through_loops(WorkingBitSet& live);
   uint32_t mark_last_uses(BankView& view, uint32_t node, WorkingBitSet& live_out, Table<Name, uint32_t>& read_later_in);
 

@@ -17,7 +17,7 @@ constexpr size_t kLongestChain = 256;
 }  // namespace
 
 MergeSets::MergeSets(const BankView& view, const Liveness& liveness)
-    : view_(view), liveness_(liveness), members_(view.names.size()), sets_(view.names.size()) {
+    : view_(view), liveness_(liveness), members_(view.names.size()) {
   size_t unit_count = 0;
   for (const NameInfo& info : view.names) unit_count += info.size;
   units_.resize(unit_count);
@@ -41,23 +41,26 @@ void MergeSets::make_singleton(Name name) {
   const uint32_t size = view_.names[name].size;
   members_[name].leader = name;
   members_[name].offset = 0;
-  sets_[name] = {.head = unit_of(name, 0), .unit_count = size};
+  members_[name].units_in_set = size;
   for (uint32_t part = 0; part < size; ++part) {
     Unit& unit = units_[unit_of(name, part)];
-    const UnitId next = part + 1 < size ? unit_of(name, part + 1) : UnitId();
-    unit = {.name = name, .column = part, .value = unit.value, .next = next};
+    unit = {.name = name, .value = unit.value, .first_in_column = unit_of(name, part)};
   }
 }
 
+std::vector<MergeSets::UnitId> MergeSets::units_of(Name set) const {
+  std::vector<UnitId> all;
+  for (uint32_t column = 0; column < view_.names[set].size; ++column)
+    for (UnitId unit = first_in_column(set, column); unit; unit = units_[unit].next) all.push_back(unit);
+  return all;
+}
+
 void MergeSets::dissolve(Name leader) {
-  // The list is read to its end first, since make_singleton() overwrites the links.
-  walked_.clear();
-  for (UnitId unit = sets_[leader].head; unit; unit = units_[unit].next) walked_.push_back(unit);
-  for (UnitId unit : walked_) make_singleton(units_[unit].name);
+  for (UnitId unit : units_of(leader)) make_singleton(units_[unit].name);
 }
 
 bool MergeSets::is_full(Name name) const {
-  return sets_[leader(name)].unit_count > kMostUnitsPerColumn * view_.names[leader(name)].size;
+  return members_[leader(name)].units_in_set > kMostUnitsPerColumn * view_.names[leader(name)].size;
 }
 
 // Affinities and values.
@@ -123,33 +126,31 @@ std::pair<uint32_t, uint32_t> MergeSets::dominance_order(UnitId unit) const {
   return {view_.cfg->dominance().preorder(defined.node), defined.step};
 }
 
+/// Only the columns that the narrow set would share need a test. If there is no interference, `walked_` is left holding
+/// their merged lists.
+bool MergeSets::interferes(const Merge& merge) {
+  walked_.clear();
+  for (uint32_t column = 0; column < view_.names[merge.narrow].size; ++column) {
+    if (columns_interfere(first_in_column(merge.wide, merge.shift + column), first_in_column(merge.narrow, column)))
+      return true;
+    walked_.emplace_back();
+  }
+  return false;
+}
+
 // In SSA form, two live ranges intersect only if one definition dominates the other, and the first is live at the
 // second. So it is enough to test each unit against the units that dominate it. The walk merges the two sorted lists,
-// which visits each column in dominator preorder, and keeps on a stack the units that dominate the current one.
-//
-// If there is no interference, `walked_` is left holding the list of the merged set.
-bool MergeSets::interferes(const Merge& merge) {
+// which visits the column in dominator preorder, and keeps on a stack the units that dominate the current one.
+bool MergeSets::columns_interfere(UnitId next_wide, UnitId next_narrow) {
   const analyses::Dominance& dominance = view_.cfg->dominance();
-  UnitId next_wide = sets_[merge.wide].head, next_narrow = sets_[merge.narrow].head;
-  const auto wide_is_next = [&] {
-    if (!next_wide || !next_narrow) return !next_narrow;
-    const uint32_t wide_column = units_[next_wide].column, narrow_column = units_[next_narrow].column + merge.shift;
-    if (wide_column != narrow_column) return wide_column < narrow_column;
-    return dominance_order(next_wide) < dominance_order(next_narrow);
-  };
-
-  walked_.clear();
-  uint32_t previous_column = kNone;
+  ancestors_.clear();
   while (next_wide || next_narrow) {
-    const bool is_wide = wide_is_next();
+    const bool is_wide = !next_narrow || (next_wide && dominance_order(next_wide) < dominance_order(next_narrow));
     UnitId& cursor = is_wide ? next_wide : next_narrow;
     const UnitId unit = cursor;
     cursor = units_[unit].next;
     walked_.push_back(unit);
 
-    const uint32_t column = units_[unit].column + (is_wide ? 0 : merge.shift);
-    if (column != previous_column) ancestors_.clear();
-    previous_column = column;
     while (!ancestors_.empty() && !dominance.dominates(definition(ancestors_.back()).node, definition(unit).node))
       ancestors_.pop_back();
 
@@ -199,25 +200,23 @@ bool MergeSets::intersect(UnitId dominating, UnitId dominated) const {
 
 /// Makes one set of the units that interferes() has just walked.
 void MergeSets::commit(const Merge& merge) {
+  members_[merge.wide].units_in_set += members_[merge.narrow].units_in_set;
+  uint32_t column = merge.shift;
   for (size_t i = 0; i < walked_.size(); ++i) {
+    if (!walked_[i]) continue;
+    if (i == 0 || !walked_[i - 1]) units_[unit_of(merge.wide, column++)].first_in_column = walked_[i];
     Unit& unit = units_[walked_[i]];
-    unit.next = i + 1 < walked_.size() ? walked_[i + 1] : UnitId();
+    unit.next = walked_[i + 1];
 
     // Both ancestors dominate the unit, so the later one in preorder is the nearer.
     const UnitId own = unit.equal_ancestor, other = unit.equal_ancestor_in_other;
     if (other && (!own || dominance_order(other) > dominance_order(own))) unit.equal_ancestor = other;
 
-    if (leader(unit.name) != merge.narrow) continue;
-    unit.column += merge.shift;
-    // A name changes its leader only at its last unit, so that the test above still works for the others. The walk goes
-    // by column, so it meets that unit last.
-    const bool is_last_of_name = walked_[i] == unit_of(unit.name, view_.names[unit.name].size - 1U);
-    if (is_last_of_name) {
-      members_[unit.name].leader = merge.wide;
-      members_[unit.name].offset += merge.shift;
+    if (Member& member = members_[unit.name]; member.leader == merge.narrow) {
+      member.leader = merge.wide;
+      member.offset += merge.shift;
     }
   }
-  sets_[merge.wide] = {.head = walked_.front(), .unit_count = static_cast<uint32_t>(walked_.size())};
 }
 
 // An accumulator is a chain of two-address instructions that leads from a phi round to that phi:
@@ -273,7 +272,8 @@ Name MergeSets::make_set_of_chain(std::span<const Name> chain) {
     units_[unit_of(name, 0)].next = head;
     head = unit_of(name, 0);
   }
-  sets_[first_defined] = {.head = head, .unit_count = static_cast<uint32_t>(chain.size())};
+  units_[unit_of(first_defined, 0)].first_in_column = head;
+  members_[first_defined].units_in_set = static_cast<uint32_t>(chain.size());
   return first_defined;
 }
 
@@ -283,7 +283,7 @@ std::string MergeSets::to_string() const {
     const Name set(i);
     if (leader(set) != set || !is_merged(set)) continue;
     text += "  set:";
-    for (UnitId unit = sets_[set].head; unit; unit = units_[unit].next) {
+    for (UnitId unit : units_of(set)) {
       const Name name = units_[unit].name;
       if (unit != members_[name].first_unit) continue;
       text += ' ' + view_.to_string(name);

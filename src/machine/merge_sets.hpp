@@ -47,7 +47,7 @@ class MergeSets {
   /// The column of the name's first register.
   uint32_t offset(Name name) const { return members_[name].offset; }
   /// Whether the name's set has other members.
-  bool is_merged(Name name) const { return sets_[leader(name)].unit_count > view_.names[leader(name)].size; }
+  bool is_merged(Name name) const { return members_[leader(name)].units_in_set > view_.names[leader(name)].size; }
 
   /// Those of the phis and copies, coalesced or not, hottest first.
   std::span<const Affinity> affinities() const { return affinities_; }
@@ -64,20 +64,16 @@ class MergeSets {
   struct Member {
     Name leader;
     uint32_t offset = 0;
-    UnitId first_unit;  ///< A name's units are numbered consecutively.
+    UnitId first_unit;          ///< A name's units are numbered consecutively.
+    uint32_t units_in_set = 0;  ///< Only in a leader.
   };
 
-  /// A linked list of units, sorted by column and within a column by the dominator preorder of their definitions.
-  struct Set {
-    UnitId head;
-    uint32_t unit_count = 0;
-  };
-
+  /// The units of a column are a linked list, sorted by the dominator preorder of their definitions.
   struct Unit {
     Name name;
-    uint32_t column = 0;
     UnitId value;  ///< The unit that this one is a copy of, through any number of copies, or else itself.
     UnitId next;
+    UnitId first_in_column;  ///< Only in the units of a leader.
     /// The nearest unit of its set and column that dominates it and is live at its definition. The two are equal, since
     /// they share a set. The paper calls this equal_anc_in.
     UnitId equal_ancestor;
@@ -92,6 +88,9 @@ class MergeSets {
   };
 
   UnitId unit_of(Name name, uint32_t part) const { return UnitId(members_[name].first_unit.index() + part); }
+  UnitId first_in_column(Name set, uint32_t column) const { return units_[unit_of(set, column)].first_in_column; }
+  /// Column by column.
+  std::vector<UnitId> units_of(Name set) const;
   Point definition(UnitId unit) const { return liveness_.definition(units_[unit].name); }
   std::pair<uint32_t, uint32_t> dominance_order(UnitId unit) const;
   bool is_full(Name name) const;
@@ -102,6 +101,7 @@ class MergeSets {
 
   bool try_merge(const Affinity& affinity);
   bool interferes(const Merge& merge);
+  bool columns_interfere(UnitId next_wide, UnitId next_narrow);
   UnitId nearest_live_in_other_set(UnitId unit, UnitId parent) const;
   bool intersect(UnitId dominating, UnitId dominated) const;
   void commit(const Merge& merge);
@@ -113,10 +113,9 @@ class MergeSets {
   const BankView& view_;
   const Liveness& liveness_;
   Table<Name, Member> members_;
-  Table<Name, Set> sets_;  ///< By leader.
   Table<UnitId, Unit> units_;
   std::vector<Affinity> affinities_;
-  std::vector<UnitId> walked_;     ///< The units that the last walk met, in order.
+  std::vector<UnitId> walked_;     ///< The units that the last walk met, in order, with a none after each column.
   std::vector<UnitId> ancestors_;  ///< The stack of that walk.
 };
 

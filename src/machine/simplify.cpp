@@ -97,32 +97,31 @@ class Simplifier {
     is_needed_[step] = true;
   }
 
-  /// Puts the replacements into the uses of a step that stays, and marks the steps that define them.
-  void rename_and_mark_uses(const Step& step) {
-    for (StepOperand& use : view_.uses(step)) {
-      if (!use.name || use.in_memory) continue;
-      use.name = resolve(use.name);
-      const uint32_t source = facts_[use.name].generic_step;
-      if (source == kNone) continue;
-      // A phi can have an undefined operand, which needs neither a register nor a move.
-      if (step.kind == Step::Kind::Phi && view_.steps[source].kind == Step::Kind::Undefined)
-        use.name = {};
-      else
-        mark_needed(source);
-    }
+  /// Puts the replacement into a use by a step that stays, and marks the step that defines it.
+  void rename_and_mark(StepOperand& use, Step::Kind user) {
+    if (!use.name || use.in_memory) return;
+    use.name = resolve(use.name);
+    const uint32_t source = facts_[use.name].generic_step;
+    if (source == kNone) return;
+    // A phi can have an undefined operand, which needs neither a register nor a move.
+    if (user == Step::Kind::Phi && view_.steps[source].kind == Step::Kind::Undefined)
+      use.name = {};
+    else
+      mark_needed(source);
   }
 
   void remove_unneeded() {
     is_needed_.resize(view_.steps.size());
-    for (const Step& step : view_.steps)
-      if (step.kind == Step::Kind::Target) rename_and_mark_uses(step);
+    // These include the definitions of the target's instructions, for which there is nothing to do.
+    for (StepOperand& operand : view_.operands)
+      if (operand.function_operand != kNone) rename_and_mark(operand, Step::Kind::Target);
     for (uint32_t index : generic_steps_)
       for (const StepOperand& definition : view_.definitions(view_.steps[index]))
         if (definition.in_memory || view_.names[definition.name].stored_at_definition) mark_needed(index);
     while (!worklist_.empty()) {
-      const uint32_t index = worklist_.back();
+      const Step& step = view_.steps[worklist_.back()];
       worklist_.pop_back();
-      rename_and_mark_uses(view_.steps[index]);
+      for (StepOperand& use : view_.uses(step)) rename_and_mark(use, step.kind);
     }
     for (uint32_t index : generic_steps_)
       if (!is_needed_[index]) view_.steps[index].remove();

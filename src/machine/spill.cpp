@@ -372,6 +372,7 @@ bool fits_without_spilling(BankView& view, const Liveness& liveness, uint32_t li
   };
   if (liveness.demand() > limit) return false;
   if (std::ranges::any_of(view.steps, [](const Step& step) { return step.clobbers; })) return false;
+  if (std::ranges::none_of(view.names, &NameInfo::is_constant)) return true;
   if (std::ranges::any_of(view.operands, needs_constant_in_register)) return false;
 
   for (StepOperand& operand : view.operands) operand.in_memory = is_constant(operand);

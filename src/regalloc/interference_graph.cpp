@@ -24,7 +24,9 @@ void InterferenceGraph::precolour(Node node, Register first) {
 void InterferenceGraph::add_edges(Node a, std::span<const Node> others) {
   if (others.empty()) return;
   // If the highest of the nodes exists, all do.
-  checked(std::max(a, std::ranges::max(others)));
+  auto highest = static_cast<uint32_t>(a);
+  for (const Node other : others) highest = std::max(highest, static_cast<uint32_t>(other));
+  checked(static_cast<Node>(highest));
   fan_others_.insert(fan_others_.end(), others.begin(), others.end());
   fans_.push_back({.node = a, .end = fan_others_.size()});
 }

@@ -64,7 +64,13 @@ Class RegisterSet::add_tuple_class(uint32_t size, uint32_t alignment) {
   if (size == 0 || alignment == 0 || size > count_)
     throw std::out_of_range(format("there is no tuple of {} registers aligned to {}", size, alignment));
   Bits bits(word_count(count_));
-  for (size_t first = 0; first + size <= count_; first += alignment) set(bits, static_cast<Register>(first));
+  size_t first = 0;
+  for (size_t index = 0; index < bits.size(); ++index) {
+    const size_t end = std::min<size_t>(64 * (index + 1), count_ - size + 1);
+    uint64_t word = 0;
+    for (; first < end; first += alignment) word |= uint64_t{1} << first % 64;
+    bits[index] = word;
+  }
   return add(size, alignment, std::move(bits));
 }
 
