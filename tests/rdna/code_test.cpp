@@ -61,6 +61,11 @@ TEST(Selection, PartsOfWordsAreReadInPlace) {
   EXPECT_TRUE(contains(code_of("f[i] = bitfieldExtract(int(u[i]), 16, 8);"), "v_cvt_f32_i32_sdwa"));
 }
 
+TEST(Selection, ADivisionByZeroNeedsNoCode) {
+  const std::string code = code_of("uint zero = gl_WorkGroupSize.x / 128; f[i] = u[i] / zero + u[i] % zero;");
+  EXPECT_FALSE(contains(code, "buffer_load")) << code;
+}
+
 TEST(Selection, AnEarlyReturnTakesAnInstructionForEachComparison) {
   const std::string code = code_of("if (i >= n || i == 7) return; u[i] = 0;");
   EXPECT_TRUE(contains(code, "v_cmpx"));
