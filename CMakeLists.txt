@@ -111,6 +111,8 @@ elseif(TEPUI_SANITIZE)
 elseif(LINUX)
   # Loading the C++ runtime and relocating the program would cost more than a small compile.
   target_link_options(tepui PRIVATE -static-libstdc++ -static-libgcc -no-pie)
+  include(cmake/function_order.cmake)
+  tepui_order_functions(tepui)
 endif()
 
 # What scripts/build makes, which is all that is installed.

@@ -19,6 +19,7 @@ function(tepui_sources target)
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD_MODE GROUP)
   if(LINUX)
     target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+    target_compile_options(${target} PRIVATE -ffunction-sections)  # for function_order.cmake
   endif()
   if(NOT MSVC AND NOT TEPUI_SANITIZE AND NOT TEPUI_FUZZ)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O3>)
