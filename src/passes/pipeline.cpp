@@ -69,13 +69,11 @@ class Pipeline {
     for (ir::Function& function : module_.functions) run(kResolve, function.code);
   }
 
-  /// What is worth doing once for a callee, before it is copied many times. Returns whether it promoted variables.
-  bool clean(ir::Code& code) {
-    if (options_.level == Level::None) return false;
-    const bool promoted = run(kPromote, code);
-    if (!promoted) run(kSimplify, code);
+  /// What is worth doing once for a callee, before it is copied many times.
+  void clean(ir::Code& code) {
+    if (options_.level == Level::None) return;
+    if (!run(kPromote, code)) run(kSimplify, code);
     run(kDeadCode, code);
-    return promoted;
   }
 
   /// The phis of a loop that turned out never to repeat have become such copies.
@@ -86,9 +84,16 @@ class Pipeline {
     });
   }
 
+  static bool has_invariant_phis(const ir::Code& code) {
+    for (ir::Value loop = code.find(ir::Op::Loop); loop; loop = code.find(ir::Op::Loop, loop.next()))
+      for (const ir::Value phi : code.phis(loop))
+        if (code[phi].operand(1) == phi || code[phi].operand(1) == code[phi].operand(0)) return true;
+    return false;
+  }
+
   void optimize(ir::Code& code) {
     // Promotion leaves invariant phis behind, and the passes that work in place leave copies. A rebuild removes both.
-    const bool promoted = clean(code);
+    clean(code);
     for (int round = 0; round < kMaxRounds; ++round) {
       bool in_place = run(kConstants, code);
       in_place |= run(kMemory, code);
@@ -98,7 +103,7 @@ class Pipeline {
       rebuilt |= run(kUnroll, code);
       rebuilt |= run(kPromote, code);
       if (!rebuilt && !reshaped) {
-        if (!in_place && !(promoted && round == 0) && !has_copies(code)) return;
+        if (!in_place && !has_invariant_phis(code) && !has_copies(code)) return;
         run(kSimplify, code);
       }
       run(kDeadCode, code);
