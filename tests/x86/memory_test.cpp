@@ -335,7 +335,7 @@ TEST(X86Memory, LooksUpSmallTablesInRegisters) {
 }
 
 TEST(X86Memory, ConvertsHalvesHoweverTheyAreLoaded) {
-  constexpr uint32_t kCount = 150, kGroupSize = 32, kOne = 0x3c00, kLoads = 3;
+  constexpr uint32_t kCount = 150, kLaneCount = 32, kOne = 0x3c00, kLoads = 3;
   std::vector<uint16_t> halves(kCount);
   std::iota(halves.begin(), halves.end(), kOne);
   const Pattern patterns[] = {PATTERN(i),         PATTERN(i + 130),     PATTERN(2 * i),      PATTERN(4 * i + 1),
@@ -352,13 +352,13 @@ TEST(X86Memory, ConvertsHalvesHoweverTheyAreLoaded) {
       }})",
                                     pattern.glsl);
     std::vector<float> expected;
-    for (uint32_t i = 0; i < kGroupSize; ++i)
+    for (uint32_t i = 0; i < kLaneCount; ++i)
       for (const uint32_t offset : {0, 1, 3}) {
         const uint32_t at = pattern.index(i, 0, 0) + offset;
         expected.push_back(at < kCount ? 1 + static_cast<float>(at) / 1024 : 0);
       }
     in_every_mode(glsl, [&](const cpu::Kernel& kernel) {
-      std::vector<float> found(size_t{kGroupSize} * kLoads);
+      std::vector<float> found(size_t{kLaneCount} * kLoads);
       run(kernel, 1, {halves, found});
       EXPECT_EQ(found, expected) << pattern.glsl;
     });
