@@ -1,4 +1,4 @@
-// Recognizes a shader whose workgroups only add into buffers, as in a histogram or a sketch.
+// Recognizes a shader that uses atomics only to accumulate into buffers, as in a histogram or a sketch.
 #pragma once
 
 #include "ir/code.hpp"

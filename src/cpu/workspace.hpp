@@ -31,7 +31,7 @@ struct Progress {
 };
 
 /// The system value that reads Progress::is_first_group.
-inline constexpr auto kIsFirstWorkgroup = wave::SystemValue(static_cast<uint8_t>(kAddressCount) + 1);
+inline constexpr auto kIsFirstGroup = wave::SystemValue(static_cast<uint8_t>(kAddressCount) + 1);
 
 struct FrameHeader {
   uint64_t resume;  ///< The address of the code where the subgroup goes on.

@@ -61,8 +61,6 @@ struct Interface {
 
   /// Whether the number of a buffer may also name an entry outside the buffer table, as Layout::find_buffers chose.
   bool has_outer_entries = false;
-  /// Whether some entry may lead to freed memory if the shader does not reach it.
-  bool has_stale_entries = false;
   std::vector<Region> regions = {Region()};  ///< The first stands for all buffers.
   std::vector<uint32_t> tables;
   uint32_t push_constant_size = 0;

@@ -100,7 +100,6 @@ void Regions::place_buffer(const ir::Inst& variable, Pointer& pointer) {
   if (context_.layout.find_buffers) {
     const BoundBuffers bound = context_.layout.find_buffers(set, binding);
     if (bound.may_be_stale) pointer.is_constant = false;
-    interface_.has_stale_entries |= bound.may_be_stale;
     if (is_array) pointer.buffer_count = std::max(bound.count, 1U);
     if (is_array && bound.first_number) {
       pointer.buffer = context_.scalars.word(*bound.first_number);

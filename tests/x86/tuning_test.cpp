@@ -171,7 +171,9 @@ TEST(Tuning, FetchesAheadOnlyInLargeBuffers) {
 }
 
 bool has_tables(const std::string& body, const TunedRun& how = {.groups = 32}) {
-  return expect_same_bits(kernel_with(32, body), how).interface.shared_size != 0;
+  const std::string glsl = kernel_with(32, body);
+  const cpu::Kernel quick = compile(spirv_of(glsl), {.name = "", .level = passes::Level::Speed});
+  return expect_same_bits(glsl, how).interface.shared_size > quick.interface.shared_size;
 }
 
 TEST(Tuning, ComputesOnceWhatARowOfWorkgroupsHasInCommon) {
@@ -186,11 +188,20 @@ TEST(Tuning, ComputesOnceWhatARowOfWorkgroupsHasInCommon) {
                           {.groups = 32, .n = 1000}));
 }
 
+TEST(Tuning, DoesNotComputeAheadWhatSomeInvocationsSkip) {
+  const std::string loop = "for (uint i = 0; i < 99; ++i) f += sqrt(real(3 * i));";
+  EXPECT_TRUE(has_tables(loop));
+  EXPECT_FALSE(has_tables("if (id == 0)" + loop));
+  EXPECT_FALSE(has_tables("if (lane != 0) return;" + loop));
+  EXPECT_FALSE(has_tables("for (uint i = 0; i < 99; ++i) { f += sqrt(real(3 * i)); if (x[id] != i) break; }"));
+}
+
 TEST(Tuning, ReadsABufferAgainInEachWorkgroupIfItMayHaveChanged) {
   const std::string read = "f = sqrt(real(3 * lane)) * float(id);";
-  EXPECT_TRUE(has_tables(format("if (id % 2 == 0) y[id] = 1; else {}", read)));
+  EXPECT_TRUE(has_tables(read));
+  EXPECT_FALSE(has_tables("s[lane] = id; sum = atomicOr(s[lane], 1);" + read));  // It may be an acquire.
   EXPECT_FALSE(has_tables("y8[4 * id] = uint8_t(1);" + read));
-  EXPECT_FALSE(has_tables("for (uint i = 0; i < x[id] % 3; ++i) { f += sqrt(real(3 * lane)); y[id] = i; }"));
+  EXPECT_FALSE(has_tables("for (uint i = 0; i < 99; ++i) { f += sqrt(real(3 * lane + i)); y[id] = i; }"));
   EXPECT_FALSE(has_tables("if (id % 2 == 0) atomicAdd(y[id], 1);" + read));
   EXPECT_FALSE(has_tables(read + "memoryBarrierBuffer();"));
 }

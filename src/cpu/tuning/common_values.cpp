@@ -1,5 +1,7 @@
 #include "cpu/tuning/common_values.hpp"
 
+#include <algorithm>
+
 #include "cpu/tuning/early_loads.hpp"
 #include "ir/effects.hpp"
 #include "ir/wave.hpp"
@@ -8,6 +10,42 @@ namespace tepui::cpu {
 
 using ir::Op;
 using ir::Value;
+
+namespace {
+
+bool has_exact_trips(const analyses::Loop& loop) {
+  return loop.depth == 1 && loop.limit.at && loop.trips.is_exact && loop.trips.is_bounded() && loop.trips.count != 0;
+}
+
+/// For each position, whether every invocation comes to it: once, or in each trip of a loop with exact trips.
+std::vector<bool> find_what_all_reach(const ir::Code& code, const analyses::Loops& loops) {
+  std::vector<bool> is_reached(code.size());
+  auto next_loop = loops.all().begin();
+  const analyses::Loop* counted_loop = nullptr;
+  Value uncertain_until = Value::local(0);
+  for (const Value at : code.positions()) {
+    const ir::Inst& inst = code[at];
+    const bool is_certain = at >= uncertain_until;
+    is_reached[at.index()] = is_certain;
+    Value skippable_until = at;
+    if (inst.op == Op::If) {
+      skippable_until = inst.link;
+    } else if (inst.op == Op::Loop) {
+      const analyses::Loop& loop = *next_loop++;
+      if (has_exact_trips(loop))
+        counted_loop = &loop;
+      else
+        skippable_until = inst.link;
+    } else if (inst.op == Op::Exit && !is_certain) {
+      const bool ends_counted_loop = counted_loop != nullptr && inst.link == counted_loop->header;
+      if (!ends_counted_loop) skippable_until = code[inst.link].link;
+    }
+    uncertain_until = std::max(uncertain_until, skippable_until);
+  }
+  return is_reached;
+}
+
+}  // namespace
 
 CommonValues::CommonValues(const ir::Module& module, const ir::Code& code, const wave::Interface& interface,
                            const analyses::Loops& loops, wave::SystemValue axis)
@@ -19,9 +57,10 @@ CommonValues::CommonValues(const ir::Module& module, const ir::Code& code, const
       facts_(code.size()) {
   count_uses();
   for (const analyses::Loop& loop : loops.all())
-    if (loop.depth == 1 && loop.limit.at && loop.trips.is_bounded()) find_counters(loop);
+    if (has_exact_trips(loop)) find_counters(loop);
+  const std::vector<bool> is_reached_by_all = find_what_all_reach(code, loops);
   for (const Value at : code.positions())
-    if (facts_[at.index()].is_live && may_be_common(at)) derive(at);
+    if (facts_[at.index()].is_live && is_reached_by_all[at.index()] && may_be_common(at)) derive(at);
 }
 
 /// The passes before leave dead code, whose uses do not count. Every phi is taken to be live.
@@ -51,17 +90,12 @@ void CommonValues::find_counters(const analyses::Loop& loop) {
 
 bool CommonValues::may_be_common(Value at) const {
   const ir::Inst& inst = code_[at];
-  const auto space = [&] { return interface_.regions[ir::Access(inst).region].space; };
   switch (inst.op) {
     case Op::Phi: return counters_.contains(at);
     case Op::WaveSystemValue: return wave::SystemValue(inst.literal(1)) != axis_;
-    case Op::WaveLoad: {
-      const bool is_surely_bound = ir::Access(inst).buffer.is_global() && !interface_.has_stale_entries;
-      return space() == wave::Space::Buffer && is_surely_bound && may_load_early_[at.index()];
-    }
-    case Op::WaveLoadConstant: return space() != wave::Space::Window && ir::may_speculate(module_, code_, inst);
-    case Op::WaveBufferSize: return ir::may_speculate(module_, code_, inst);
-    default: return inst.type && ir::may_move(module_, code_, inst);  // No arithmetic traps.
+    case Op::WaveLoad:
+      return interface_.regions[ir::Access(inst).region].space == wave::Space::Buffer && may_load_early_[at.index()];
+    default: return inst.type && ir::may_move(module_, code_, inst);
   }
 }
 
@@ -95,8 +129,8 @@ float CommonValues::share_of_work() const {
     if (inst.op == Op::End && code_[inst.link].op == Op::Loop) --depth;
     if (!fact.is_live || !inst.type) continue;
     // What is common is moved out of the loops whose counters it does not follow in any case.
-    const uint32_t loops = fact.is_common ? uint32_t{fact.loop != nullptr} : depth;
-    const float runs = loops == 0 ? 1 : loops == 1 ? kUsualTrips : kUsualTrips * kUsualTrips;
+    const bool is_repeated = fact.is_common ? fact.loop != nullptr : depth != 0;
+    const float runs = is_repeated ? kUsualTrips : 1;
     all += runs;
     if (!fact.is_common) continue;
     // A load at a fixed place is as quick as one from a table.

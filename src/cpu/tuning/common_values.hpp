@@ -1,8 +1,8 @@
 // Finds the values of wave code that are the same in each workgroup of a row, and that can be computed ahead of it.
 //
-// A value is *common* if it follows from the invocation's index, the workgroup's ID along the other axes, and buffers
-// as the workgroup finds them. In an outermost loop with bounded trips it may also follow from the counters. It will be
-// computed whatever branches the workgroup takes, so only what cannot fail is common. Linear in the code times the
+// A value is *common* if every invocation computes it, and it follows from the invocation's index, the workgroup's ID
+// along the other axes, and buffers as the workgroup finds them. In an outermost loop with an exact count of trips it
+// may also follow from the counters. So computing it ahead can neither fail nor add work. Linear in the code times the
 // depth of its loops.
 #pragma once
 

@@ -1,8 +1,8 @@
 // Finds where a load from a buffer may as well be made before the workgroup starts, even by an earlier workgroup.
 //
-// That holds until the invocation writes to a buffer, which may be the same memory under another name, or passes a
-// fence. Any other invocation's write in between would race with the load. Linear in the code times the depth of its
-// loops.
+// That holds until the invocation writes to a buffer, which may be the same memory under another name, or comes to
+// an atomic or a fence. Any other invocation's write in between would race with the load. Linear in the code times the
+// depth of its loops.
 #pragma once
 
 #include <vector>

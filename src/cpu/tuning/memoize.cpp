@@ -1,8 +1,8 @@
 // Computes once what a run of workgroups would each compute alike, such as the unpacked vector that every row of a
-// matrix is multiplied by, or a filter's weights. A thread's first workgroup fills tables in shared memory, which the
-// later ones find as it left them:
+// matrix is multiplied by, or a filter's weights. The first workgroup of the run fills tables in shared memory,
+// which the later ones find as it left them:
 //
-//   if (this is the thread's first workgroup, or the first of a row)
+//   if (this workgroup starts the run, or a row)
 //     for (i = 0; i < 8; ++i) table[i][lane] = unpack(vector[8 * i + lane]);
 //   for (i = 0; i < 8; ++i) sum += matrix[workgroup][8 * i + lane] * table[i][lane];
 //
@@ -34,7 +34,7 @@ constexpr uint32_t kFewestWorkgroupsInRow = 32;
 constexpr float kLeastShareOfWork = 0.08F;
 /// The tables must stay in the core's nearest cache, beside the shader's own data.
 constexpr uint32_t kMostTableBytes = 16384;
-constexpr uint32_t kTableAlignment = 32;
+constexpr uint32_t kVectorAlignment = 32;
 /// Reading a value from a table takes one instruction, and must save at least this many.
 constexpr float kLeastSaving = 3;
 
@@ -69,7 +69,8 @@ class Memoizer {
         builder_(module, ir::Builder::Mode::Simplify, code.size()),
         scalars_(builder_) {}
 
-  /// Adds the tables to the interface, and returns whether there are any.
+  /// Adds the tables to the interface, and returns whether there are any. Going backwards, each common value that the
+  /// rest of the shader wants either gets a table, or stays and makes its own inputs wanted.
   bool choose() {
     for (const Value at : code_.positions())
       if (common_[at].is_common) costs_[at.index()] = cost_of(at);
@@ -95,7 +96,7 @@ class Memoizer {
 
   ir::Code rewrite(SystemValue axis) {
     const Scalar starts_row = equal(wave::system_value(scalars_, axis), 0);
-    const Scalar is_first = wave::system_value(scalars_, kIsFirstWorkgroup, 1) > 0;
+    const Scalar is_first = equal(wave::system_value(scalars_, kIsFirstGroup, /*largest=*/1), 1);
     const ir::Label filling = builder_.begin_if((starts_row | is_first).value());
     fill_tables();
     builder_.exit(filling);
@@ -155,7 +156,8 @@ class Memoizer {
     if (fact.loop != nullptr && at < code_[fact.loop->limit.at].link) return false;
     // Nothing is known of the range of a word from a table, so an access at that index would need a check.
     const ir::Type type = code_[at].type;
-    return type == scalars_.float_type || (type == scalars_.word_type && ranges_.upper_bound(at) == UINT32_MAX);
+    const bool is_unbounded_word = type == scalars_.word_type && ranges_.upper_bound(at) == UINT32_MAX;
+    return type == scalars_.float_type || is_unbounded_word;
   }
 
   /// Returns whether there was room.
@@ -166,12 +168,13 @@ class Memoizer {
                                 .lanes = divergence_[at].is_uniform() ? 1 : interface_.lanes};
     const uint64_t trips = fact.loop != nullptr ? std::min<uint64_t>(fact.loop->trips.count, UINT32_MAX) : 1;
     const uint64_t bytes = trips * table.subgroups * table.lanes * kWordBytes;
-    if (bytes == 0 || table_bytes_ + bytes > kMostTableBytes) return false;
-    table_bytes_ += bytes;
+    const uint32_t alignment = table.lanes == 1 ? kWordBytes : kVectorAlignment;
+    const uint32_t start = (interface_.shared_size + alignment - 1) / alignment * alignment;
+    const uint64_t end = start + bytes + kWordBytes;  // with the region's spare word
+    if (end > own_shared_size_ + kMostTableBytes) return false;
 
-    const uint32_t start = (interface_.shared_size + kTableAlignment - 1) / kTableAlignment * kTableAlignment;
     interface_.regions.push_back({.space = wave::Space::Shared, .offset = start, .size = static_cast<uint32_t>(bytes)});
-    interface_.shared_size = start + static_cast<uint32_t>(bytes) + kWordBytes;  // with the region's spare word
+    interface_.shared_size = static_cast<uint32_t>(end);
     tables_[at] = table;
     if (fact.loop != nullptr) loops_with_tables_[fact.loop->header] = fact.loop;
     return true;
@@ -255,7 +258,7 @@ class Memoizer {
   std::vector<bool> fills_table_;  ///< For each value, whether it is computed when the tables are filled.
   std::map<Value, ValueInTable> tables_;
   std::map<Value, const analyses::Loop*> loops_with_tables_;  ///< By header.
-  uint64_t table_bytes_ = 0;
+  const uint64_t own_shared_size_ = interface_.shared_size;   ///< Before the tables.
 
   ir::Builder builder_;
   wave::Scalars scalars_;

@@ -39,7 +39,7 @@ class Monitor {
   }
 
   /// Calls `is_met` under the lock until it gives true, and says whether it did before the deadline. Other
-  /// threads call it too, so it must not use up what it finds.
+  /// threads call it too, so it must change nothing.
   template <class Condition>
   bool wait(Condition is_met, std::optional<Clock::time_point> deadline = std::nullopt) {
     std::unique_lock lock(mutex_);
@@ -50,8 +50,11 @@ class Monitor {
     while (changes_ == changes_seen && Clock::now() < bedtime) std::this_thread::yield();
     lock.lock();
     const auto sleeper = sleepers_.emplace(sleepers_.end(), std::ref(is_met));
-    if (!deadline) has_changed_.wait(lock, is_met);
-    const bool was_met = !deadline || has_changed_.wait_until(lock, *deadline, is_met);
+    bool was_met = true;
+    if (deadline)
+      was_met = has_changed_.wait_until(lock, *deadline, is_met);
+    else
+      has_changed_.wait(lock, is_met);
     sleepers_.erase(sleeper);
     return was_met;
   }

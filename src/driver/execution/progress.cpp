@@ -14,8 +14,8 @@ constexpr uint64_t kLongestWait = uint64_t{100} * 365 * 24 * 3600 * 1'000'000'00
 
 struct Polls {
   unsigned vain_count = 0;
-  /// It stays so from one wait to the next, until the thread takes a no for an answer.
-  bool has_spun = false;
+  /// What the thread last spun on. It is expected to do so in its next wait, until it lets time pass after a vain poll.
+  const void* spun_on = nullptr;
   Clock::time_point last;
   const void* subject = nullptr;
 };
@@ -28,15 +28,15 @@ std::optional<Clock::time_point> Progress::deadline_in(uint64_t nanoseconds) {
   return Clock::now() + std::chrono::nanoseconds(nanoseconds);
 }
 
-bool Progress::is_spinning() {
+bool Progress::is_spinning(const void* subject) {
   if (polls.vain_count != 0 && Clock::now() - polls.last > kGapOfASpinner) polls = {};
-  return polls.has_spun;
+  return polls.vain_count == kPollsOfASpinner || (subject != nullptr && subject == polls.spun_on);
 }
 
 void Progress::note_poll(bool was_met, const void* subject) {
   const unsigned weight = subject != nullptr && subject == polls.subject ? kWeightOfRepeatedPoll : 1;
   polls.vain_count = was_met ? 0 : std::min(polls.vain_count + weight, kPollsOfASpinner);
-  polls.has_spun = polls.has_spun || polls.vain_count == kPollsOfASpinner;
+  if (polls.vain_count == kPollsOfASpinner) polls.spun_on = subject;
   polls.last = Clock::now();
   polls.subject = subject;
 }

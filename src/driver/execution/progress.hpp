@@ -59,7 +59,7 @@ class Progress {
   bool poll(Condition is_met, const void* subject = nullptr) {
     refuse_if_lost();
     bool was_met = read(is_met);
-    if (!was_met && is_spinning()) was_met = wait(is_met, kSpinnersPause);
+    if (!was_met && is_spinning(subject)) was_met = wait(is_met, kSpinnersPause);
     note_poll(was_met, subject);
     return was_met;
   }
@@ -82,8 +82,9 @@ class Progress {
   static constexpr uint64_t kSpinnersPause = 200'000;  ///< In nanoseconds.
 
   static std::optional<Clock::time_point> deadline_in(uint64_t nanoseconds);
-  /// Whether this thread has polled in vain many times with next to no time between, now or when it last waited.
-  static bool is_spinning();
+  /// Whether this thread has polled in vain many times with next to no time between, now or in its last wait for the
+  /// subject.
+  static bool is_spinning(const void* subject);
   static void note_poll(bool was_met, const void* subject);
 
   Monitor monitor_;

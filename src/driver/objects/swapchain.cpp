@@ -49,16 +49,17 @@ VkResult Swapchain::list_images(uint32_t* count, VkImage* results) {
 }
 
 VkResult Swapchain::acquire(uint64_t timeout, uint32_t& index) {
-  const auto find_free = [&] {
+  const auto find_free = [&]() -> std::optional<uint32_t> {
     for (size_t step = 0; step < slots_.size(); ++step) {
       const size_t candidate = (next_ + step) % slots_.size();
-      if (slots_[candidate].is_acquired || slots_[candidate].is_queued.value != 0) continue;
-      index = static_cast<uint32_t>(candidate);
-      return true;
+      if (!slots_[candidate].is_acquired && slots_[candidate].is_queued.value == 0)
+        return static_cast<uint32_t>(candidate);
     }
-    return false;
+    return std::nullopt;
   };
-  if (!progress_.wait(find_free, timeout)) return timeout == 0 ? VK_NOT_READY : VK_TIMEOUT;
+  if (!progress_.wait([&] { return find_free().has_value(); }, timeout))
+    return timeout == 0 ? VK_NOT_READY : VK_TIMEOUT;
+  index = *progress_.read(find_free);
   Slot& slot = slots_[index];
   if (slot.picture && !slot.picture->finish_showing()) status_ = VK_SUBOPTIMAL_KHR;
   slot.is_acquired = true;

@@ -65,6 +65,7 @@ uint64_t Supply::share_among(unsigned threads, double microseconds_per_group, bo
   // With its own workspace in place, this thread can finish the work whatever becomes of the others.
   pages_of_this_thread(workspace_size_);
   work_together(threads - 1, std::cref(help));
+  all_.next = all_.end;
   return taken_by_caller;
 }
 

@@ -40,7 +40,7 @@ inline constexpr Argument kGroupCounts = in_arguments(offsetof(cpu::Arguments, g
 inline constexpr Argument kPushConstants = in_arguments(offsetof(cpu::Arguments, push_constants));
 inline constexpr Argument kBufferTable = in_arguments(sizeof(cpu::Arguments), kPointerBytes);
 inline constexpr Argument kGroupId = in_workspace(offsetof(WorkspaceHeader, progress.group));
-inline constexpr Argument kIsFirstGroup = in_workspace(offsetof(WorkspaceHeader, progress.is_first_group));
+inline constexpr Argument kFirstGroupFlag = in_workspace(offsetof(WorkspaceHeader, progress.is_first_group));
 inline constexpr Argument kSubgroup = in_frame(offsetof(cpu::FrameHeader, subgroup));
 
 inline constexpr Argument kOffsets = in_workspace(offsetof(WorkspaceHeader, offsets));

@@ -14,7 +14,7 @@ Argument place_of(wave::SystemValue which) {
   using enum wave::SystemValue;
   if (which == Subgroup) return kSubgroup;
   if (which == cpu::kAddressCount) return in_arguments(offsetof(cpu::Arguments, address_count));
-  if (which == cpu::kIsFirstWorkgroup) return kIsFirstGroup;
+  if (which == cpu::kIsFirstGroup) return kFirstGroupFlag;
   if (which <= WorkgroupZ) return word_at(kGroupId, size_t(which) - size_t(WorkgroupX));
   return word_at(kGroupCounts, size_t(which) - size_t(WorkgroupCountX));
 }

@@ -147,12 +147,12 @@ void load_spaced_rows(Places& places, ElementRows rows, Argument lowest, const R
 void load_packed_halves(Assembler& code, Argument row, Argument lowest, const Row& distances) {
   const Argument low_half = row.sized(kXmmBytes);
   const uint32_t furthest = std::ranges::max(distances);
+  const auto lies_between = [&](uint32_t distance) { return distance != 0 && distance != furthest; };
+  const bool are_adjacent = std::ranges::any_of(distances, lies_between);
+  if (are_adjacent) return code.emit(vmovups, low_half, lowest.sized(kXmmBytes));
+
   uint32_t furthest_lanes = 0;
-  for (uint32_t lane = 0; lane < kLanes; ++lane) {
-    if (distances[lane] != 0 && distances[lane] != furthest)
-      return code.emit(vmovups, low_half, lowest.sized(kXmmBytes));
-    furthest_lanes |= uint32_t{distances[lane] == furthest} << lane;
-  }
+  for (uint32_t lane = 0; lane < kLanes; ++lane) furthest_lanes |= uint32_t{distances[lane] == furthest} << lane;
   code.emit(vpbroadcastw, low_half, lowest.sized(kHalfBytes));
   code.emit(vpbroadcastw, kXmmScratch, (lowest + furthest).sized(kHalfBytes));
   code.emit(vpblendw, low_half, low_half, kXmmScratch, immediate(furthest_lanes));

@@ -46,7 +46,7 @@ void Scheduler::enter() {
   code_.jump_if(Condition::Equal, exit_);
   code_.emit(mov, rax, kFirst);
   split_group_number();
-  code_.emit(mov, kIsFirstGroup, immediate(1));
+  code_.emit(mov, kFirstGroupFlag, immediate(1));
   if (interface_.has_barriers) link_frames();
 
   code_.comment("for each workgroup");
@@ -180,7 +180,7 @@ void Scheduler::next_group() {
   code_.jump_if(Condition::Equal, exit_);
   code_.emit(cmp, kStop, immediate(0));
   code_.jump_if(Condition::NotEqual, exit_);
-  code_.emit(mov, kIsFirstGroup, immediate(0));
+  code_.emit(mov, kFirstGroupFlag, immediate(0));
   for (size_t axis = 0; axis < kAxes; ++axis) {
     const Argument id = word_at(kGroupId, axis);
     code_.emit(mov, eax, id);
