@@ -54,6 +54,9 @@ class Pool {
     post(request);
     work();
     withdraw(request);
+    // A worker that never came may be queued behind this thread while another core is idle. Given a turn, it goes to
+    // sleep, and the system finds it a core when it is next woken.
+    if (request.vacancies == helpers) std::this_thread::yield();
   }
 
  private:
