@@ -16,6 +16,9 @@ constexpr uint64_t kRunsPerThread = 64;
 constexpr double kLeastRunMicroseconds = 8;
 constexpr uint64_t kFewestRunsPerThread = 4;
 
+/// Runs grow shorter towards the end, down to about this, so that the threads finish together.
+constexpr double kLastRunMicroseconds = 1;
+
 uint64_t length_of_runs(uint64_t groups, unsigned threads, double microseconds_per_group) {
   const auto length_for = [&](uint64_t runs) { return std::max<uint64_t>(groups / (threads * runs), 1); };
   const double brief_run = kLeastRunMicroseconds / microseconds_per_group;
@@ -39,6 +42,12 @@ uint64_t Supply::share_among(unsigned threads, double microseconds_per_group, bo
   if (first >= all_.end) return 0;
   if (threads == 1) return take(all_.end);
   const uint64_t length = length_of_runs(all_.end, threads, microseconds_per_group);
+  const auto last_length = static_cast<uint64_t>(
+      std::clamp(kLastRunMicroseconds / microseconds_per_group, 1.0, static_cast<double>(length)));
+  const auto take_run = [&](Part& part) {
+    const uint64_t left = part.end - std::min(part.next.load(std::memory_order_relaxed), part.end);
+    return take_from(part, std::clamp(left / (2 * uint64_t{threads}), last_length, length));
+  };
 
   std::vector<Part> own_parts(keeps_threads_apart ? threads : 0);
   const uint64_t part_length = (all_.end - first + threads - 1) / threads;
@@ -56,7 +65,7 @@ uint64_t Supply::share_among(unsigned threads, double microseconds_per_group, bo
     uint64_t taken = 0;
     try {
       for (size_t i = 0; i < parts.size(); ++i)
-        while (const uint64_t count = take_from(parts[(own + i) % parts.size()], length)) taken += count;
+        while (const uint64_t count = take_run(parts[(own + i) % parts.size()])) taken += count;
     } catch (const std::bad_alloc&) {
       // A worker that gets no workspace has taken nothing, and leaves the work to the others.
     }
