@@ -4,7 +4,14 @@
 
 namespace tepui::driver {
 
+void CommandBuffer::begin() {
+  reset();
+  has_begun_ = true;
+}
+
+/// The state is large, and most buffers of a pool that is reset may not have been used.
 void CommandBuffer::reset() {
+  if (!std::exchange(has_begun_, false)) return;
   list_.clear();
   bind_points_ = {};
   graphics_ = {};
@@ -52,7 +59,8 @@ VkResult vkResetCommandBuffer(VkCommandBuffer buffer, VkCommandBufferResetFlags)
 }
 
 VkResult vkBeginCommandBuffer(VkCommandBuffer buffer, const VkCommandBufferBeginInfo*) {
-  return vkResetCommandBuffer(buffer, 0);
+  object_of(buffer).begin();
+  return VK_SUCCESS;
 }
 
 VkResult vkEndCommandBuffer(VkCommandBuffer buffer) { return object_of(buffer).result(); }

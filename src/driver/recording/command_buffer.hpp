@@ -15,6 +15,7 @@ class CommandBuffer : public VkCommandBuffer_T {
   GraphicsBindings& graphics() { return graphics_; }
   ActivePass& pass() { return pass_; }
 
+  void begin();
   void reset();
 
   /// A call that records has no result, so its failure waits for vkEndCommandBuffer.
@@ -29,6 +30,7 @@ class CommandBuffer : public VkCommandBuffer_T {
   GraphicsBindings graphics_;
   ActivePass pass_;
   VkResult result_ = VK_SUCCESS;
+  bool has_begun_ = false;
 };
 
 template <class Command>
