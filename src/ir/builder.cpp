@@ -52,7 +52,11 @@ inline Value Builder::stand_in(Value value, Note notes) {
 
 [[gnu::always_inline]] inline Value Builder::find_or_add(const Expression& expression, Note notes) {
   const uint32_t hash = expression.hash();
-  const Value earlier = values_.find(code_, expression, hash);
+  // Nothing uses the newest value yet. In a large function, that spares many a cache miss.
+  const Value newest = Value::local(code_.size() - 1);
+  const Values operands = expression.operands;
+  const bool is_new = !operands.empty() && (operands.front() == newest || operands.back() == newest);
+  const Value earlier = is_new ? Value() : values_.find(code_, expression, hash);
   if (earlier && (!is(expression.op, Trait::Convergent) || earlier >= lanes_changed_)) return stand_in(earlier, notes);
   const Value added = add(expression, notes);
   values_.insert(added, hash);

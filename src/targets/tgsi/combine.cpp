@@ -14,18 +14,19 @@ class Combiner {
   explicit Combiner(Function& function) : function_(function) {}
 
   void run() {
-    if (remove_dead_lanes()) count_uses();
+    count_uses();
     last_output_write_.resize(function_.outputs.size() * kChannels);
     for (Block& block : function_.blocks) {
       block_ = &block;
       for (Instruction& instruction : block.code) {
+        drop_dead_lanes(instruction);
         if (instruction.opcode == ADD) fuse_product(instruction, MUL, MAD);
         if (instruction.opcode == UADD) fuse_product(instruction, UMUL, UMAD);
         if (instruction.opcode == MOV && instruction.saturates) fuse_clamp(instruction);
         if (instruction.opcode == MOV) fuse_output(instruction);
       }
     }
-    remove_dead_lanes();
+    remove_dead_code();
   }
 
  private:
@@ -83,22 +84,23 @@ class Combiner {
     }
   }
 
-  /// Returns whether anything has moved since the uses were counted.
-  bool remove_dead_lanes() {
+  void drop_dead_lanes(Instruction& instruction) const {
+    if (is(instruction.opcode, Trait::Effect)) return;
+    for (uint32_t lane = 0; lane < kChannels; ++lane)
+      if (const Component result = instruction.results[lane];
+          result.is_variable() && variables_[result.index].uses == 0)
+        instruction.drop_lane(lane);
+  }
+
+  void remove_dead_code() {
     count_uses();
-    size_t erased = 0;
     for (Block& block : function_.blocks) {
-      erased += std::erase_if(block.phis, [&](const Phi& phi) { return variables_[phi.variable].uses == 0; });
-      for (Instruction& instruction : block.code)
-        for (uint32_t lane = 0; lane < kChannels; ++lane)
-          if (const Component result = instruction.results[lane];
-              result.is_variable() && variables_[result.index].uses == 0 && !is(instruction.opcode, Trait::Effect))
-            instruction.drop_lane(lane);
-      erased += std::erase_if(block.code, [](const Instruction& instruction) {
+      std::erase_if(block.phis, [&](const Phi& phi) { return variables_[phi.variable].uses == 0; });
+      for (Instruction& instruction : block.code) drop_dead_lanes(instruction);
+      std::erase_if(block.code, [](const Instruction& instruction) {
         return !instruction.has_results() && !is(instruction.opcode, Trait::Effect);
       });
     }
-    return erased != 0;
   }
 
   /// The one instruction of this block that defines all of `lanes`, and nothing else, for them alone.

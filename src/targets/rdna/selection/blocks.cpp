@@ -25,16 +25,25 @@ void Blocks::end_program() { writer_.append(Mnemonic::s_endpgm, {}, {}).terminat
 
 void Blocks::record_edge(Join& join, size_t count) {
   if (!join.block) join.block = add();
+  std::vector<machine::Value>& values = join.variables.values;
   // Most joins have two edges.
-  if (!join.is_reached()) join.variables.values.reserve(2 * count);
-  for (size_t i = 0; i < count; ++i) join.variables.values.push_back(variables_[i].value);
+  if (!join.is_reached()) values.reserve(2 * count);
+  const size_t first = values.size();
+  values.resize(first + count);
+  std::ranges::transform(std::span(variables_).first(count), values.data() + first, &Variable::value);
   ++join.variables.edges;
 }
 
 void Blocks::arrive(const Join& join) {
   start(join.block);
   const size_t count = join.variables.columns();
-  for (size_t i = 0; i < count; ++i) variables_[i].value = merge(join.variables, i, kScalarBank, variables_[i].size);
+  const std::vector<machine::Value>& values = join.variables.values;
+  for (size_t i = 0; i < count; ++i) {
+    // In a deep nest there are many variables, and the edges agree on nearly all.
+    size_t at = i + count;
+    while (at < values.size() && values[at] == values[i]) at += count;
+    variables_[i].value = at < values.size() ? merge(join.variables, i, kScalarBank, variables_[i].size) : values[i];
+  }
 }
 
 machine::Value Blocks::merge(const PhiInputs& inputs, size_t column, uint8_t bank, uint8_t size) {

@@ -1,7 +1,6 @@
 #include "targets/rdna/selection/control_flow.hpp"
 
 #include <algorithm>
-#include <functional>
 
 namespace tepui::rdna::selection {
 namespace {
@@ -50,7 +49,9 @@ ControlFlow::Construct& ControlFlow::open(Value header) {
   const Value end = code_[header].link, after = end.next();
   const bool is_last = after.index() == code_.size() || code_[after].op == Op::Return ||
                        (code_[after].op == Op::Exit && target_of(code_[after]).is_last);
+  const size_t outer_waiting_depth = waiting_depth();
   Construct& added = open_.emplace_back();
+  added.outer_waiting_depth = outer_waiting_depth;
   added.header = header;
   added.facts = survey_.construct(header);
   added.is_last = is_last;
@@ -326,17 +327,24 @@ ControlFlow::WaitingPlace* ControlFlow::Construct::next_waiting_place() {
   return nullptr;
 }
 
+/// How many constructs are open, up to the innermost that has a place where lanes may be waiting.
+size_t ControlFlow::waiting_depth() {
+  if (open_.empty() || open_.back().next_waiting_place()) return open_.size();
+  return open_.back().outer_waiting_depth;
+}
+
 /// Ends the block with a linear jump to the nearest place where lanes may be waiting, or ends the program if there is
 /// none. The active lanes are exiting to `target`. That is null if they are finished, or if there are none.
 /// `may_have_lanes` is false where EXEC is known to be empty, so that it need not be cleared.
 void ControlFlow::give_way(Construct* target, bool may_have_lanes) {
-  const auto nearest = std::find_if(open_.rbegin(), open_.rend(), std::mem_fn(&Construct::next_waiting_place));
-  if (nearest == open_.rend()) {
+  const size_t depth = waiting_depth();
+  if (depth == 0) {
     blocks_.end_program();
     return;
   }
+  Construct* const nearest = &open_[depth - 1];
   // The lanes stay in EXEC if the place is in their target. If their target lies further out, they start to wait now.
-  const bool brings_lanes = &*nearest == target;
+  const bool brings_lanes = nearest == target;
   if (target && !brings_lanes) add_active_lanes_to_waiting(*target);
 
   WaitingPlace& place = *nearest->next_waiting_place();

@@ -106,6 +106,7 @@ class ControlFlow {
     Value header;
     analyses::Divergence::Construct facts;
     bool is_last = false;
+    size_t outer_waiting_depth = 0;  ///< What waiting_depth() was when it was opened.
     Values::Checkpoint values_at_start;
     Source entry_mask;
     /// Its variables are its waiting mask, and then one for each phi at its end that is in SGPRs.
@@ -146,6 +147,7 @@ class ControlFlow {
 
   // The ways out of a block.
   void exit(const Inst& inst);
+  size_t waiting_depth();
   void give_way(Construct* target, bool may_have_lanes);
   void add_active_lanes_to_waiting(const Construct& target);
   void enter_unless_empty(machine::Block block, Value first);
