@@ -34,25 +34,37 @@ struct Layout {
   }
 };
 
-/// Allows for every branch in between growing too, so that one round is enough.
-Instructions with_long_jumps(const Instructions& instructions, const Layout& layout) {
+/// The indices of the branches that may not reach. It allows for every branch in between growing too, so that one round
+/// is enough.
+std::vector<size_t> far_branches(const Instructions& instructions, const Layout& layout) {
+  std::vector<size_t> too_far;
+  if (layout.words.size() <= INT16_MAX) return too_far;
+  for (auto branch = layout.branches.begin(); branch != layout.branches.end(); ++branch) {
+    const Instruction& in = instructions[branch->first];
+    const auto at_target = std::ranges::lower_bound(layout.branches, layout.labels[in.immediate], {},
+                                                    &std::pair<size_t, uint32_t>::second);
+    if (std::abs(layout.distance(in, branch->second)) + (std::abs(at_target - branch) + 1) * kLongJumpWords > INT16_MAX)
+      too_far.push_back(branch->first);
+  }
+  return too_far;
+}
+
+Instructions with_long_jumps(const Instructions& instructions, const Layout& layout,
+                             const std::vector<size_t>& too_far) {
+  constexpr size_t kAddedForEach = 5;
   Instructions result;
+  result.reserve(instructions.size() + kAddedForEach * too_far.size());
   auto next_label = static_cast<uint32_t>(layout.labels.size());
-  auto branch = layout.branches.begin();
-  for (const Instruction& in : instructions) {
-    bool is_far = false;
-    if (is_branch(in.mnemonic)) {
-      const auto at_target = std::ranges::lower_bound(layout.branches, layout.labels[in.immediate], {},
-                                                      &std::pair<size_t, uint32_t>::second);
-      is_far = std::abs(layout.distance(in, branch->second)) + (std::abs(at_target - branch) + 1) * kLongJumpWords >
-               INT16_MAX;
-      ++branch;
-    }
-    if (!is_far) {
+  auto next_far = too_far.begin();
+  for (size_t index = 0; index < instructions.size(); ++index) {
+    const Instruction& in = instructions[index];
+    if (next_far == too_far.end() || *next_far != index) {
       result.push_back(in);
       continue;
     }
-    const bool is_backward = layout.distance(in, std::prev(branch)->second) < 0;
+    ++next_far;
+    const auto branch = std::ranges::lower_bound(layout.branches, index, {}, &std::pair<size_t, uint32_t>::first);
+    const bool is_backward = layout.distance(in, branch->second) < 0;
     if (in.mnemonic != s_branch) result.push_back({opposite_branch(in.mnemonic), {}, {}, next_label});
     result.push_back({s_getpc_b64, kVcc, {}, in.immediate});
     result.push_back({s_add_u32, kVcc.part(0), {kVcc.part(0), sgpr(Field::kLiteral)}});
@@ -67,7 +79,8 @@ Instructions with_long_jumps(const Instructions& instructions, const Layout& lay
 
 std::vector<uint32_t> assemble(Instructions& instructions) {
   Layout layout(instructions);
-  if (layout.words.size() > INT16_MAX) layout = Layout(instructions = with_long_jumps(instructions, layout));
+  if (const std::vector<size_t> too_far = far_branches(instructions, layout); !too_far.empty())
+    layout = Layout(instructions = with_long_jumps(instructions, layout, too_far));
   for (const auto& [index, place] : layout.branches) {
     const auto distance = static_cast<uint32_t>(layout.distance(instructions[index], place));
     if (instructions[index].mnemonic == s_getpc_b64)
