@@ -5,10 +5,10 @@ include(CheckLinkerFlag)
 function(tepui_order_functions program)
   set(list_file ${PROJECT_SOURCE_DIR}/cmake/function_order.txt)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list_file})
-  file(STRINGS ${list_file} rules REGEX "^_Z")
+  file(STRINGS ${list_file} rules REGEX "^[^#]")
   list(TRANSFORM rules REPLACE "^(.+)$" "  *(.text.\\1*)\n")
   list(JOIN rules "" rules)
-  string(APPEND rules "  *:_popcount*(.text)\n")  # GCC calls this where it may not use the instruction.
+  string(PREPEND rules "  *:_popcount*(.text)\n")  # GCC calls this where it may not use the instruction.
   set(script ${PROJECT_BINARY_DIR}/function_order.ld)
   file(CONFIGURE OUTPUT ${script} CONTENT "SECTIONS { .text.ordered : {\n${rules}} } INSERT BEFORE .text\n" @ONLY)
   check_linker_flag(CXX "LINKER:-T,${script}" TEPUI_LINKER_ORDERS_FUNCTIONS)

@@ -54,8 +54,9 @@ def functions_of(tepui: Path, run_by: dict[str, set[str]]) -> list[Function]:
     users: dict[str, set[str]] = {}
     for address, _, name in symbols:
         users.setdefault(address, set()).update(target for target in TARGETS if name in run_by[target])
-    return [Function(name, int(address, 16), int(size, 16), GROUPS.index(users[address]) if users[address] else UNUSED)
-            for address, size, name in symbols if not name.endswith(".cold")]
+    # The part of a function that GCC takes to be cold has a section of its own.
+    return [Function(re.sub(r"(.*)\.cold$", r"unlikely.\1", name), int(address, 16), int(size, 16),
+                     GROUPS.index(users[address]) if users[address] else UNUSED) for address, size, name in symbols]
 
 
 def next_part(name: str, start: int) -> str:

@@ -130,7 +130,7 @@ class Simplifier {
   BankView& view_;
   Table<Name, NameFacts> facts_;
   std::vector<uint32_t> generic_steps_, worklist_;
-  std::vector<bool> is_needed_;
+  std::vector<uint8_t> is_needed_;
 };
 
 }  // namespace

@@ -75,7 +75,7 @@ bool Lowering::is_ordered_read(const ir::Inst& inst) const {
 }
 
 void Lowering::declare_globals() {
-  std::vector<bool> is_used(context_.module.globals.size());
+  std::vector<uint8_t> is_used(context_.module.globals.size());
   for (const ir::Inst& inst : context_.source) {
     if (inst.op == Op::DebugInfo) continue;
     for (const Value operand : inst.operands())

@@ -19,7 +19,8 @@ std::optional<Field> inline_constant(uint64_t bits, uint32_t size) {
   const int64_t integer = size == 1 ? static_cast<int32_t>(bits) : static_cast<int64_t>(bits);
   if (integer >= 0 && integer <= 64) return sgpr(Field::kZero + static_cast<uint32_t>(integer), size);
   if (integer >= -16 && integer < 0) return sgpr(kFirstNegative + static_cast<uint32_t>(-1 - integer), size);
-  for (uint32_t i = 0; i < std::size(kFloats); ++i) {
+  const bool has_empty_mantissa = (bits & 0x7fffff) == 0;
+  for (uint32_t i = 0; has_empty_mantissa && i < std::size(kFloats); ++i) {
     if (bits == (size == 1 ? std::bit_cast<uint32_t>(kFloats[i]) : std::bit_cast<uint64_t>(double{kFloats[i]})))
       return sgpr(kFirstFloat + i, size);
   }

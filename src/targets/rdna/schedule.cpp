@@ -133,9 +133,12 @@ class Scheduler {
     while (to < moved_.back() && all_[to].opcode == machine::Opcode::Split) ++to;
     // Lowest first, each to the next free place.
     for (auto at = moved_.rbegin(); at != moved_.rend(); ++at, ++to) {
-      std::rotate(all_.begin() + to, all_.begin() + *at, all_.begin() + *at + 1);
-      std::rotate(pressure_.begin() + to, pressure_.begin() + *at, pressure_.begin() + *at + 1);
-      if (to != *at) pressure_[to] = to == 0 ? Pressure() : pressure_[to - 1];
+      if (to == *at) continue;
+      const machine::Instruction raised = all_[*at];
+      std::copy_backward(&all_[to], &all_[*at], &all_[*at] + 1);
+      std::copy_backward(&pressure_[to], &pressure_[*at], &pressure_[*at] + 1);
+      all_[to] = raised;
+      pressure_[to] = to == 0 ? Pressure() : pressure_[to - 1];
     }
     for (uint32_t at = to - 1; at <= from && to <= from; ++at)
       for (size_t bank = 0; bank < 2; ++bank) pressure_[at][bank] += added[bank];

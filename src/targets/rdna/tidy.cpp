@@ -55,7 +55,8 @@ class Tidier {
         if (positions_.size() <= in.immediate) positions_.resize(2 * in.immediate + 1);
         positions_[in.immediate] = kept;
       }
-      all_[kept++] = in;
+      if (&all_[kept] != &in) all_[kept] = in;
+      ++kept;
     }
     all_.resize(kept);
   }
