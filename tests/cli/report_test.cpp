@@ -120,11 +120,12 @@ TEST_F(ReportCommand, GivesEachLoopsFate) {
   EXPECT_TRUE(contains(text, "a.comp:12 in main:  for (uint tap = 0; tap < kTaps; ++tap)\n    3 trips, unrolled: "));
   EXPECT_TRUE(contains(
       text, "a.comp:15 in main:  [[dont_unroll]] while (left-- > 0)\n    5 trips, not unrolled: it is marked"));
-  const std::string longer = output_of("report a.comp --spec kTaps=100");
+  const std::string longer = output_of("report a.comp --spec kTaps=100 -t tgsi");
   EXPECT_TRUE(contains(longer, "100 trips, not unrolled: unrolled size"));
   EXPECT_TRUE(contains(longer, "is over the limit of"));
-  EXPECT_TRUE(
-      contains(output_of("report a.comp --spec kTaps=100 -t x86-64"), "100 trips, partly unrolled: each round"));
+  for (const char* target : {"x86-64", "gfx1030"})
+    EXPECT_TRUE(contains(output_of(format("report a.comp --spec kTaps=100 -t {}", target)),
+                         "100 trips, partly unrolled: each"));
   EXPECT_TRUE(contains(output_of("report a.comp -O0"), "not unrolled: the unroller is switched off"));
   for (const char* target : {"tgsi", "spirv"})
     EXPECT_TRUE(contains(output_of(format("report a.comp -t {}", target)), "5 trips, not unrolled: it is marked"));

@@ -174,6 +174,12 @@ TEST(Selection, LongElseIfChainsHoldFewMasks) {
   EXPECT_FALSE(contains(code, "s40"));
 }
 
+TEST(Unrolling, ASmallLoopOfManyTripsIsRepeatedWithinItself) {
+  const std::string code = code_of("float x = f[i]; for (uint j = 0; j < 1000; ++j) x = sqrt(x); f[i] = x;");
+  EXPECT_TRUE(contains(code, "s_cbranch"));
+  EXPECT_NE(code.find("v_sqrt_f32"), code.rfind("v_sqrt_f32"));
+}
+
 TEST(Scheduling, LoadsMoveUpWithoutCostingAWave) {
   const std::string path = TEPUI_SOURCE_DIR "/examples/blur.comp";
   const Compiled blur = compile(path, read_file(path, 1 << 20));

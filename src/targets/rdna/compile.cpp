@@ -50,8 +50,9 @@ std::vector<machine::BankStatistics> allocate(MachineCode& machine_code, const O
 
 passes::CostModel cost_model() {
   return {.flat = true,
-          .unroll_size = 120,
+          .unroll_size = 200,
           .unroll_indexing_size = 1024,
+          .partial_unroll_size = 64,
           .select_size = kSelectSize,
           .unmerged_array_words = kMaxWordsOfVariable};
 }
