@@ -351,9 +351,9 @@ TEST_F(Compile, ASpecializationThatOverflowsItsFloatIsRefused) {
 }
 
 TEST_F(Compile, ASpecializationThatEmptiesAnArrayIsNamed) {
-  write(
-      "f.comp",
-      "#version 450\nlayout(constant_id = 3) const uint COUNT = 4;\nshared uint s[COUNT];\nvoid main() { s[0] = 1; }");
+  write("f.comp",
+        "#version 450\nlayout(constant_id = 3) const uint COUNT = 4;\nshared uint s[COUNT];\nlayout(binding = 0) "
+        "buffer X { uint x; };\nvoid main() { s[x] = 1; barrier(); x = s[0]; }");
   EXPECT_TRUE(fails("compile f.comp --spec COUNT=0", "constant 3 (COUNT) is the length of an array, and cannot be 0"));
 }
 
