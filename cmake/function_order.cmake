@@ -1,8 +1,9 @@
-# Links the functions that compiles run next to each other, which saves a fresh process half of its page faults.
+# Links the functions that the start and a compile run next to each other, which saves a fresh process half of its page faults.
 # scripts/order_functions.py makes their list. With a linker that takes no such script, the order stays as it is.
 include(CheckLinkerFlag)
 
 function(tepui_order_functions program)
+  target_compile_options(${program} PRIVATE -ffunction-sections)
   set(list_file ${PROJECT_SOURCE_DIR}/cmake/function_order.txt)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list_file})
   file(STRINGS ${list_file} rules REGEX "^[^#]")

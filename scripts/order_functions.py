@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes cmake/function_order.txt: the functions that compiles run, in the order in which the program should have them.
+"""Writes cmake/function_order.txt: the functions that the start and a compile run, in the order that the program wants.
 
 A fresh process pays a page fault for each 64 KB of code that it touches. Left in the order of their sources, the
 functions of one compile lie in three times as many of those as they would fill.
@@ -21,8 +21,11 @@ from pathlib import Path
 OUTPUT = Path(__file__).resolve().parent.parent / "cmake/function_order.txt"
 TARGETS = ("spirv", "gfx1030", "x86-64")
 # The groups of functions, by the targets that run them, in an order that keeps each target's groups close together.
-GROUPS = ({"spirv"}, {"spirv", "gfx1030"}, {"spirv", "x86-64"}, set(TARGETS), {"gfx1030", "x86-64"}, {"gfx1030"}, {"x86-64"})
+# First come those that only the program's start and its command line run.
+START = "start"
+GROUPS = ({START}, {"spirv"}, {"spirv", "gfx1030"}, {"spirv", "x86-64"}, set(TARGETS), {"gfx1030", "x86-64"}, {"gfx1030"}, {"x86-64"})
 UNUSED = len(GROUPS)
+COMPILING = ("_ZN5tepui5input4read", "_ZN5tepui5input7compile")
 # A prefix stands for all the functions that have it, if those of other groups are no more than this share of them.
 STRAY_SHARE = 0.1
 
@@ -39,11 +42,12 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def functions_run(tepui: Path, modules: list[Path], target: str, folder: Path) -> set[str]:
+def functions_run(command: list[str | Path], folder: Path, within: tuple[str, ...] = ()) -> set[str]:
+    """Those of the whole process, or those within calls of functions whose names begin so."""
     profile = folder / "profile"
     # A shader that the target refuses does no harm.
     subprocess.run(["valgrind", "--tool=callgrind", "--demangle=no", "--compress-strings=no", f"--callgrind-out-file={profile}",
-                    "--toggle-collect=_ZN5tepui5input4read*", "--toggle-collect=_ZN5tepui5input7compile*", tepui, "compile", "-j1", *modules, "-t", target, "--out-dir", folder / target], capture_output=True)
+                    *(f"--toggle-collect={prefix}*" for prefix in within), *command], capture_output=True)
     # The first line of costs of a function is its own.
     return set(re.findall(r"^fn=([\w.]+).*\n\S+ [1-9]", profile.read_text(), re.MULTILINE))
 
@@ -54,6 +58,9 @@ def functions_of(tepui: Path, run_by: dict[str, set[str]]) -> list[Function]:
     users: dict[str, set[str]] = {}
     for address, _, name in symbols:
         users.setdefault(address, set()).update(target for target in TARGETS if name in run_by[target])
+    for address, _, name in symbols:
+        if not users[address] and name in run_by[START]:
+            users[address] = {START}
     # The part of a function that GCC takes to be cold has a section of its own.
     return [Function(re.sub(r"(.*)\.cold$", r"unlikely.\1", name), int(address, 16), int(size, 16),
                      GROUPS.index(users[address]) if users[address] else UNUSED) for address, size, name in symbols]
@@ -94,7 +101,9 @@ def main() -> None:
         folder = Path(name)
         output_of(arguments.tepui, "compile", "-O0", *arguments.shaders, "--out-dir", folder / "in")
         modules = sorted((folder / "in").iterdir())
-        run_by = {target: functions_run(arguments.tepui, modules, target, folder) for target in TARGETS}
+        run_by = {target: functions_run([arguments.tepui, "compile", "-j1", *modules, "-t", target, "--out-dir", folder / target],
+                                        folder, COMPILING) for target in TARGETS}
+        run_by[START] = functions_run([arguments.tepui, "compile", modules[0], "-t", "spirv", "-o", folder / "one.spv"], folder)
     lines = [prefix for _, _, prefix in sorted(prefixes(functions_of(arguments.tepui, run_by)))]
     OUTPUT.write_text("# Made by scripts/order_functions.py. Each line is how some mangled names begin.\n" + "\n".join(lines) + "\n")
 
