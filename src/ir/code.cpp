@@ -69,6 +69,12 @@ void Code::prepend(const Code& first) {
 }
 
 void Code::compact() {
+  // On huge pages, room that is never touched takes memory too.
+  constexpr size_t kMostSpare = 1 << 15;
+  if (capacity_ > 2 * size() && capacity_ - size() > kMostSpare) {
+    capacity_ = 0;
+    reserve(size() + 1);
+  }
   if (inst_blocks_) inst_blocks_->older.reset();
   const Value nop = find(Op::Nop);
   if (!nop) return;
