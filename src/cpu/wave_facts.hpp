@@ -45,6 +45,10 @@ class WaveFacts {
 
   bool is_zero_in_first_lane(ir::Value value) const { return has_scalar(value) && divergence_[value].zeros == 32; }
 
+  /// Whether the two words are known to be equal in every lane, though they may be spelled as `(a + b) * 4` and
+  /// `a * 4 + b * 4`.
+  bool are_equal(ir::Value a, ir::Value b) const;
+
   /// Those, if the condition is as `holds` says either in no lane or in just the first few, as with `lane < 4`.
   std::optional<FirstLanes> first_lanes_where(ir::Value condition, bool holds);
 

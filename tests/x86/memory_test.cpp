@@ -377,7 +377,8 @@ TEST(X86Memory, StoresToSharedMemoryKeepTheirOrderWithinASubgroup) {
     std::string stores;
     for (uint32_t store = 1; store <= 12; ++store) {
       const uint32_t displacement = random() % 4 + 8 * (random() % 3);
-      stores += format("s[at + {}] = {} + i;", displacement, 100 * store);
+      const bool spells_it_out = random() % 2 == 0;
+      stores += format("s[{} + {}] = {} + i;", spells_it_out ? pattern.glsl : "at", displacement, 100 * store);
       for (uint32_t i = 0; i < kSubgroupSize; ++i) expected[pattern.index(i, 0, 0) + displacement] = 100 * store + i;
     }
     const std::string glsl = format(R"(

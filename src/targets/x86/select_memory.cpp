@@ -295,9 +295,10 @@ bool MemorySelector::may_have_neighbours(const Site& site) {
 bool MemorySelector::may_join_held_stores(const Site& site) const {
   if (held_stores_.empty() || held_stores_.size() == kMaxHeldStores) return false;
   const ir::Access last(facts_.code()[held_stores_[held_stores_.size() - 1]]);
-  if (!site.access.has_base_of(last)) return false;
   if (site.is_external())
-    return held_stores_.size() < kMaxElementWords && site.access.displacement == last.displacement + kWordBytes;
+    return site.access.has_base_of(last) && held_stores_.size() < kMaxElementWords &&
+           site.access.displacement == last.displacement + kWordBytes;
+  if (site.access.region != last.region || !facts_.are_equal(site.access.offset, last.offset)) return false;
   return std::ranges::none_of(held_stores_, [&](ir::Value held) {
     return classifier_.overlaps(site, ir::Access(facts_.code()[held]).displacement);
   });
