@@ -59,6 +59,14 @@ TEST_F(Manifest, RefusesWhatIsMalformed) {
   EXPECT_FALSE(has("out"));
 }
 
+TEST_F(Manifest, RefusesLabelsThatGiveOneSymbol) {
+  write("pack/m.json", R"({"shaders": [{"input": "b.comp.hlsl", "permutations": {"a-b": [], "a_b": []}}]})");
+  for (const std::string_view flags : {"--c-array", "-t x86-64"})
+    EXPECT_TRUE(fails(format("compile --manifest pack/m.json --out-dir out {}", flags), "define tepui_b_comp_a_b"));
+  EXPECT_FALSE(has("out"));
+  output_of("compile --manifest pack/m.json --out-dir out");
+}
+
 TEST_F(Manifest, CompilesOnlyWhatHasChanged) {
   const auto build = [&](std::string_view x) {
     write("pack/m.json",

@@ -9,6 +9,7 @@
 #include "build_record.hpp"
 #include "commands.hpp"
 #include "compilation.hpp"
+#include "cpu/c_header.hpp"
 #include "file_claims.hpp"
 #include "manifest.hpp"
 #include "shader_files.hpp"
@@ -221,6 +222,22 @@ void check_output_names(std::span<Task> tasks, const Settings& settings) {
   }
 }
 
+std::string symbol_of(const Task& task) {
+  return task.symbol.empty() ? format("tepui_{}", task.input.name) : task.symbol;
+}
+
+/// Labels such as `a-b` and `a_b` differ, but not in C. A linker could then take one permutation for the other.
+void check_symbols(std::span<const Task> tasks, const Settings& settings) {
+  if (!settings.c_array && settings.target != "x86-64") return;
+  std::map<std::string, const Task*> owners;
+  for (const Task& task : tasks) {
+    if (task.label.empty()) continue;
+    const auto& [symbol, owner] = *owners.try_emplace(cpu::symbol_from(symbol_of(task)), &task).first;
+    if (symbol_of(*owner) != symbol_of(task))
+      fail("{}: {} and {} would both define {}", settings.manifest, owner->output, task.output, symbol);
+  }
+}
+
 /// Only -o may replace the input, since there the user has said so, and only SPIR-V with the same form of SPIR-V.
 void check_output(const Task& task, const input::Input& input, const Settings& settings) {
   if (task.rival != nullptr && task.rival->input.path != task.input.path)
@@ -267,7 +284,7 @@ std::string perform(Task& task, const targets::TargetInfo& target, const Setting
   Compilation compilation(
       path, task.settings, [&](const input::Input& input, ir::Module& module, targets::Options options) {
         check_output(task, input, settings);
-        options.symbol = task.symbol.empty() ? format("tepui_{}", task.input.name) : task.symbol;
+        options.symbol = symbol_of(task);
         if (!task.header_file.empty()) options.c_header = &task.header;
         const Stopwatch stopwatch;
         compiled = input::compile(input, module, target, options);
@@ -362,6 +379,7 @@ ExitStatus compile_command(Arguments arguments) {
   const targets::TargetInfo& target = targets::named(settings.target);
   std::vector<Task> tasks = plan(inputs, target, settings);
   check_output_names(tasks, settings);
+  check_symbols(tasks, settings);
   if (!settings.folder.empty()) make_folder(settings.folder);
   for (const std::string* path : {&settings.statistics, &settings.depfile, &settings.record})
     if (!path->empty()) check_writable(*path);
