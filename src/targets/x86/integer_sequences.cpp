@@ -38,11 +38,16 @@ bool has_small_bytes(const cpu::WaveFacts& facts, ir::Value bytes, int depth = 3
 }  // namespace
 
 /// vpmuludq multiplies the even lanes, and leaves the high word of each product in the odd lane above.
-Vector multiply_high(Builder& builder, Vector a, Vector b) {
+Vector multiply_high(Forms& forms, ir::Value a, ir::Value b) {
   constexpr uint32_t kOddLaneBits = 0b1010'1010;
-  const Vector even_results = odd_lanes(builder, builder.binary(vpmuludq, a, b));
-  const Vector odd_of_a = odd_lanes(builder, a);
-  const Vector odd_results = builder.binary(vpmuludq, odd_of_a, odd_lanes(builder, b));
+  Builder& builder = forms.builder();
+  const auto odd_lanes_of = [&](ir::Value factor) {
+    return forms.facts().is_uniform(factor) ? forms.vector(factor) : odd_lanes(builder, forms.vector(factor));
+  };
+  const Vector all_of_a = forms.vector(a);
+  const Vector even_results = odd_lanes(builder, builder.binary(vpmuludq, all_of_a, forms.vector(b)));
+  const Vector odd_of_a = odd_lanes_of(a);
+  const Vector odd_results = builder.binary(vpmuludq, odd_of_a, odd_lanes_of(b));
   return builder.with_immediate(vblendps, even_results, odd_results, kOddLaneBits);
 }
 

@@ -5,7 +5,7 @@
 
 namespace tepui::x86 {
 
-Vector multiply_high(Builder& builder, Vector a, Vector b);
+Vector multiply_high(Forms& forms, ir::Value a, ir::Value b);
 Vector count_bits(Builder& builder, Vector x);
 /// These give 32 for zero.
 Vector leading_zeros(Builder& builder, Vector x);

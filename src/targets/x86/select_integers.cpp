@@ -178,7 +178,7 @@ Vector on_vectors(Forms& forms, const ir::Inst& inst) {
     case Op::BitCount: return count_bits(builder, operand(0));
     case Op::WaveLeadingZeros: return leading_zeros(builder, operand(0));
     case Op::WaveTrailingZeros: return trailing_zeros(builder, operand(0));
-    case Op::WaveMultiplyHigh: return multiply_high(builder, operand(0), operand(1));
+    case Op::WaveMultiplyHigh: return multiply_high(forms, inst.operand(0), inst.operand(1));
     case Op::UDiv: return divide(forms, inst.operand(0), inst.operand(1));
     case Op::WaveDot4:
       return dot4(forms, {.bytes = inst.operand(0), .is_signed = inst.literal(0) != 0},
