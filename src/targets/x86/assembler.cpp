@@ -70,34 +70,51 @@ std::string pool_text(std::span<const uint32_t> pool) {
   return text;
 }
 
+/// One of Xbyak's objects for each number of a register. They are made of bit fields, so reading one that has only just
+/// been built stalls the processor.
+template <class Make>
+constexpr auto for_each_number(Make make) {
+  constexpr int kRegisters = 16;
+  std::array<decltype(make(0)), kRegisters> table;
+  for (int number = 0; number < kRegisters; ++number) table[number] = make(number);
+  return table;
+}
+
+constexpr auto general_registers(int bits) {
+  return for_each_number([bits](int number) {
+    // Without a REX prefix, the numbers of spl to dil mean ah to bh.
+    const bool needs_rex = bits == 8 && number >= Xbyak::Operand::SPL && number <= Xbyak::Operand::DIL;
+    return Xbyak::Reg(number, Xbyak::Operand::REG, bits, needs_rex);
+  });
+}
+
+constexpr std::array kGeneralByLog2 = {general_registers(8), general_registers(16), general_registers(32),
+                                       general_registers(64)};
+constexpr auto kYmm = for_each_number([](int number) { return Xbyak::Ymm(number); });
+/// Xbyak looks at a register's kind, not its type, and some instructions accept only this type.
+constexpr auto kXmm = for_each_number([](int number) { return Xbyak::Ymm(number, Xbyak::Operand::XMM, 128); });
+constexpr auto kBases = for_each_number([](int number) { return Xbyak::RegExp(Xbyak::Reg64(number)); });
+
 /// An Argument, as whichever of Xbyak's types an instruction asks for. The accessors are named for the letters of the
 /// shapes in mnemonics.hpp.
 class Converted {
  public:
-  explicit Converted(Argument argument) : argument_(argument) {}
+  /// Only one operand of an instruction is in memory, so all can share a place for that.
+  Converted(Argument argument, Xbyak::Address& address) : argument_(argument), address_(address) {}
 
   Xbyak::Reg32e wide() const { return Xbyak::Reg32e(argument_.number, argument_.bytes * 8); }
-  Xbyak::Reg r() const {
-    // Without a REX prefix, the numbers of spl to dil mean ah to bh.
-    const bool needs_rex =
-        argument_.bytes == 1 && argument_.number >= Xbyak::Operand::SPL && argument_.number <= Xbyak::Operand::DIL;
-    return Xbyak::Reg(argument_.number, Xbyak::Operand::REG, argument_.bytes * 8, needs_rex);
-  }
-  /// Xbyak looks at a register's kind, not its type, and some instructions accept only this type.
-  Xbyak::Ymm v() const {
-    return argument_.bytes == 32 ? Xbyak::Ymm(argument_.number)
-                                 : Xbyak::Ymm(argument_.number, Xbyak::Operand::XMM, 128);
-  }
-  [[gnu::noinline]] const Xbyak::Address& m() {
+  const Xbyak::Reg& r() const { return kGeneralByLog2[std::countr_zero(argument_.bytes)][argument_.number]; }
+  const Xbyak::Ymm& v() const { return (argument_.bytes == 32 ? kYmm : kXmm)[argument_.number]; }
+  [[gnu::noinline]] const Xbyak::Address& m() const {
     const Xbyak::AddressFrame frame(argument_.bytes * 8U);
-    if (argument_.kind != Argument::Memory) return address_.emplace(frame[Xbyak::RegRip()]);
-    const Xbyak::RegExp base = Xbyak::Reg64(argument_.number) + argument_.value;
-    if (!argument_.has_index()) return address_.emplace(frame[base]);
-    return address_.emplace(frame[base + Xbyak::Reg64(argument_.index) * (1 << argument_.scale_log2)]);
+    if (argument_.kind != Argument::Memory) return *new (&address_) auto(frame[Xbyak::RegRip()]);
+    const Xbyak::RegExp base = kBases[argument_.number] + argument_.value;
+    if (!argument_.has_index()) return *new (&address_) auto(frame[base]);
+    return *new (&address_) auto(frame[base + Xbyak::Reg64(argument_.index) * (1 << argument_.scale_log2)]);
   }
-  [[gnu::noinline]] const Xbyak::Operand& a() {
+  const Xbyak::Operand& a() const {
     if (!argument_.is_register()) return m();
-    return register_.emplace(argument_.kind == Argument::Vector ? v() : r());
+    return argument_.kind == Argument::Vector ? v() : r();
   }
   uint8_t i() const { return static_cast<uint8_t>(argument_.value); }
   int32_t value() const { return argument_.value; }
@@ -105,8 +122,7 @@ class Converted {
 
  private:
   Argument argument_;
-  std::optional<Xbyak::Reg> register_;
-  std::optional<Xbyak::Address> address_;
+  Xbyak::Address& address_;
 };
 
 }  // namespace
@@ -116,7 +132,8 @@ class Assembler::Encoder : Xbyak::CodeGenerator {
  public:
   Encoder() : CodeGenerator(sizeof buffer_, buffer_) {}
 
-  std::span<const uint8_t> encode(Mnemonic mnemonic, Converted a, Converted b, Converted c, Converted d) {
+  std::span<const uint8_t> encode(Mnemonic mnemonic, Argument first, Argument second, Argument third, Argument fourth) {
+    const Converted a(first, address_), b(second, address_), c(third, address_), d(fourth, address_);
     resetSize();
 #define TEPUI_X86_None(name) name()
 #define TEPUI_X86_A(name) name(a.a())
@@ -152,6 +169,7 @@ class Assembler::Encoder : Xbyak::CodeGenerator {
 
  private:
   uint8_t buffer_[64];
+  Xbyak::Address address_ = ptr[rax];
 };
 
 std::string_view name_of(Mnemonic mnemonic) {
@@ -177,7 +195,7 @@ void Assembler::emit(Mnemonic mnemonic, Argument a, Argument b, Argument c, Argu
   const bool exchanges = mnemonic == Mnemonic::xchg || mnemonic == Mnemonic::xadd;
   if (a.is(rax) || writes_rax_unnamed || exchanges) in_rax_.reset();
   if (mnemonic == Mnemonic::lea) b.bytes = 0;  // Nothing is read.
-  const auto encoded = encoder_->encode(mnemonic, Converted(a), Converted(b), Converted(c), Converted(d));
+  const auto encoded = encoder_->encode(mnemonic, a, b, c, d);
   bytes_.insert(bytes_.end(), encoded.begin(), encoded.end());
   ++instruction_count_;
 
