@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes cmake/function_order.txt: the functions that the start and a compile run, in the order that the program wants.
+"""Writes cmake/function_order.txt: the functions of the start, a compile and a run, in the order that the program wants.
 
 A fresh process pays a page fault for each 64 KB of code that it touches. Left in the order of their sources, the
 functions of one compile lie in three times as many of those as they would fill.
@@ -7,7 +7,7 @@ functions of one compile lie in three times as many of those as they would fill.
 It needs valgrind, nm and a Release build by GCC. The list only affects speed, and new functions of a listed class are
 covered by it, so it seldom needs to be made again:
 
-    scripts/order_functions.py build/tepui examples/*.comp examples/*.frag
+    scripts/order_functions.py build/tepui examples/*.frag tests/cases/kernels/*.comp
 """
 import argparse
 import re
@@ -18,14 +18,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-OUTPUT = Path(__file__).resolve().parent.parent / "cmake/function_order.txt"
+ROOT = Path(__file__).resolve().parent.parent
+OUTPUT = ROOT / "cmake/function_order.txt"
 TARGETS = ("spirv", "gfx1030", "x86-64")
 # The groups of functions, by the targets that run them, in an order that keeps each target's groups close together.
-# First come those that only the program's start and its command line run.
-START = "start"
-GROUPS = ({START}, {"spirv"}, {"spirv", "gfx1030"}, {"spirv", "x86-64"}, set(TARGETS), {"gfx1030", "x86-64"}, {"gfx1030"}, {"x86-64"})
+# First come those that only the program's start and its command line run, and last those that only `tepui run` adds.
+START, RUN = "start", "run"
+GROUPS = ({START}, {"spirv"}, {"spirv", "gfx1030"}, {"spirv", "x86-64"}, set(TARGETS), {"gfx1030", "x86-64"}, {"gfx1030"},
+          {"x86-64"}, {RUN})
 UNUSED = len(GROUPS)
 COMPILING = ("_ZN5tepui5input4read", "_ZN5tepui5input7compile")
+SAXPY_INPUTS = ("--groups", "4", "--set", "a=2", "--zeros", "x=1024", "--zeros", "y=1024", "--stats", "-")
 # A prefix stands for all the functions that have it, if those of other groups are no more than this share of them.
 STRAY_SHARE = 0.1
 
@@ -58,9 +61,10 @@ def functions_of(tepui: Path, run_by: dict[str, set[str]]) -> list[Function]:
     users: dict[str, set[str]] = {}
     for address, _, name in symbols:
         users.setdefault(address, set()).update(target for target in TARGETS if name in run_by[target])
-    for address, _, name in symbols:
-        if not users[address] and name in run_by[START]:
-            users[address] = {START}
+    for command in (START, RUN):
+        for address, _, name in symbols:
+            if not users[address] and name in run_by[command]:
+                users[address] = {command}
     # The part of a function that GCC takes to be cold has a section of its own.
     return [Function(re.sub(r"(.*)\.cold$", r"unlikely.\1", name), int(address, 16), int(size, 16),
                      GROUPS.index(users[address]) if users[address] else UNUSED) for address, size, name in symbols]
@@ -104,6 +108,9 @@ def main() -> None:
         run_by = {target: functions_run([arguments.tepui, "compile", "-j1", *modules, "-t", target, "--out-dir", folder / target],
                                         folder, COMPILING) for target in TARGETS}
         run_by[START] = functions_run([arguments.tepui, "compile", modules[0], "-t", "spirv", "-o", folder / "one.spv"], folder)
+        saxpy = folder / "saxpy.spv"
+        output_of(arguments.tepui, "compile", "-O0", ROOT / "examples/saxpy.comp", "-o", saxpy)
+        run_by[RUN] = functions_run([arguments.tepui, "run", saxpy, *SAXPY_INPUTS], folder)
     lines = [prefix for _, _, prefix in sorted(prefixes(functions_of(arguments.tepui, run_by)))]
     OUTPUT.write_text("# Made by scripts/order_functions.py. Each line is how some mangled names begin.\n" + "\n".join(lines) + "\n")
 
