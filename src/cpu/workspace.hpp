@@ -9,7 +9,8 @@
 // Without barriers each subgroup runs to its end before the next starts, so one frame serves all. With barriers,
 // subgroups are coroutines whose frames form a ring. At a barrier a subgroup records where it will resume, and jumps to
 // where the next one in the ring stopped. By the time that it runs again, all the others have arrived. A subgroup that
-// has ended stays in the ring and passes its turn on, and the workgroup is done when the last has ended.
+// has ended stays in the ring and passes its turn on, and the workgroup is done when the last has ended. Where the
+// barriers are outside all constructs, plain loops over the frames do instead: see stretches.hpp.
 #pragma once
 
 #include <cstddef>

@@ -150,7 +150,7 @@ void emit_kernel(const SelectedCode& selected, const EmitOptions& options, cpu::
                                                                                 .vector_slots = options.vector_slots});
   Assembler code(options.with_assembly);
   const Table<Block, Label> labels = add_block_labels(selected.function, code);
-  Scheduler scheduler(kernel.interface, layout, code, labels[selected.function.layout.front()]);
+  Scheduler scheduler(kernel.interface, selected.stretches, layout, code, labels[selected.function.layout.front()]);
   Places places(selected, layout, code);
   Routines routines(code);
   MemoryEmitter memory(kernel.interface, layout, places, routines);

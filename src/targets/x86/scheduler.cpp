@@ -22,15 +22,17 @@ constexpr size_t kAxes = 3;
 
 }  // namespace
 
-Scheduler::Scheduler(const wave::Interface& interface, const cpu::WorkspaceLayout& layout, Assembler& code,
-                     Label shader)
+Scheduler::Scheduler(const wave::Interface& interface, std::span<const uint32_t> stretches,
+                     const cpu::WorkspaceLayout& layout, Assembler& code, Label shader)
     : interface_(interface),
+      stretches_(stretches),
       layout_(layout),
       code_(code),
       shader_(shader),
       group_(code.add_label()),
       subgroup_done_(code.add_label()),
-      exit_(code.add_label()) {}
+      exit_(code.add_label()),
+      stretch_start_(shader) {}
 
 void Scheduler::enter() {
   // The System V ABI passes the parameters of a cpu::EntryPoint in these.
@@ -52,9 +54,9 @@ void Scheduler::enter() {
   code_.comment("for each workgroup");
   code_.bind(group_);
   code_.emit(lea, rbp, in_workspace(layout_.first_frame));
-  if (interface_.has_barriers) {
+  if (has_ring()) {
     restart_frames();
-  } else {
+  } else if (!interface_.has_barriers) {
     code_.emit(mov, kSubgroup, immediate(0));
   }
 }
@@ -73,7 +75,7 @@ void Scheduler::split_group_number() {
   code_.emit(mov, word_at(kGroupId, kAxes - 1), eax);
 }
 
-/// Makes the ring, which serves all the workgroups of a call.
+/// Numbers the frames and makes the ring, which serves all the workgroups of a call.
 void Scheduler::link_frames() {
   constexpr Argument kIndex = ecx, kPrevious = rax;
   constexpr Argument kNextOfPrevious = at(kPrevious, offsetof(cpu::FrameHeader, next), kPointerBytes);
@@ -123,12 +125,27 @@ void Scheduler::pass_turn() {
   code_.emit(jmp, kResume.sized(0));  // The operand of a jump has no size.
 }
 
+/// Goes back with the next frame, until as many subgroups have run the stretch as must.
+void Scheduler::repeat_stretch() {
+  if (stretches_[stretch_] == 1) return;
+  code_.emit(cmp, kSubgroup, immediate(stretches_[stretch_] - 1));
+  code_.emit(lea, rbp, in_frame(layout_.frame_size));
+  code_.jump_if(Condition::Below, stretch_start_);
+}
+
 /// Register allocation has already put every live value in the frame.
 void Scheduler::barrier() {
   const Label resume = code_.add_label();
   code_.comment("barrier");
-  record_resume_point(resume);
-  pass_turn();
+  if (has_ring()) {
+    record_resume_point(resume);
+    pass_turn();
+  } else {
+    repeat_stretch();
+    code_.emit(lea, rbp, in_workspace(layout_.first_frame));
+    ++stretch_;
+    stretch_start_ = resume;
+  }
   code_.bind(resume);
 }
 
@@ -157,7 +174,7 @@ void Scheduler::leave() {
 
 /// After the last subgroup, this reaches `group_done`, which must follow it.
 void Scheduler::next_subgroup(Label group_done) {
-  if (interface_.has_barriers) {
+  if (has_ring()) {
     // From now on this subgroup only passes its turn on.
     const Label ended = code_.add_label();
     code_.emit(sub, kSubgroupsLeft, immediate(1));
@@ -165,6 +182,8 @@ void Scheduler::next_subgroup(Label group_done) {
     record_resume_point(ended);
     code_.bind(ended);
     pass_turn();
+  } else if (interface_.has_barriers) {
+    repeat_stretch();
   } else if (interface_.subgroups() > 1) {
     code_.emit(mov, eax, kSubgroup);
     code_.emit(add, eax, immediate(1));

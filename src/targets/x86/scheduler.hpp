@@ -1,5 +1,5 @@
 // Emits the code around a shader's blocks: the kernel's entry and exit, the loops over workgroups and subgroups, and
-// the barrier ring that cpu/workspace.hpp describes.
+// at barriers either the loops of cpu/stretches.hpp or the ring that cpu/workspace.hpp describes.
 #pragma once
 
 #include "targets/x86/conventions.hpp"
@@ -8,8 +8,9 @@ namespace tepui::x86 {
 
 class Scheduler {
  public:
-  /// `shader` labels the shader's first block.
-  Scheduler(const wave::Interface& interface, const cpu::WorkspaceLayout& layout, Assembler& code, Label shader);
+  /// `shader` labels the shader's first block. `stretches` are those of SelectedCode.
+  Scheduler(const wave::Interface& interface, std::span<const uint32_t> stretches, const cpu::WorkspaceLayout& layout,
+            Assembler& code, Label shader);
 
   /// Comes before the blocks, and falls into the first.
   void enter();
@@ -23,18 +24,23 @@ class Scheduler {
   void repeat(Label loop);
 
  private:
+  bool has_ring() const { return interface_.has_barriers && stretches_.empty(); }
   void split_group_number();
   void link_frames();
   void restart_frames();
   void record_resume_point(Label resume);
   void pass_turn();
+  void repeat_stretch();
   void next_subgroup(Label group_done);
   void next_group();
 
   const wave::Interface& interface_;
+  const std::span<const uint32_t> stretches_;
   const cpu::WorkspaceLayout& layout_;
   Assembler& code_;
   const Label shader_, group_, subgroup_done_, exit_;
+  size_t stretch_ = 0;  ///< The one that is being emitted.
+  Label stretch_start_;
 };
 
 }  // namespace tepui::x86

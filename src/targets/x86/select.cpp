@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "cpu/stretches.hpp"
 #include "targets/x86/select_memory.hpp"
 #include "targets/x86/select_operations.hpp"
 #include "wave/sweep.hpp"
@@ -154,6 +155,8 @@ SelectedCode select_instructions(const ir::Module& module, const wave::Interface
   wave::lower_flow(facts.code(), facts.divergence(), selector, selected.function);
   wave::sweep(selected.function,
               [](const machine::Instruction& each) { return each.opcode == opcode(Operation::Atomic); });
+  selected.stretches = cpu::subgroups_of_stretches(
+      facts, selected.function, {.barrier = opcode(Operation::Barrier), .finish = opcode(Operation::Return)});
   if (module.is_traced) forms.record_origins();
   return selected;
 }

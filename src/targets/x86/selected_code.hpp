@@ -156,6 +156,7 @@ using Row = std::array<uint32_t, kLanes>;
 struct SelectedCode {
   machine::Function function;
   std::vector<Row> rows;
+  std::vector<uint32_t> stretches;  ///< As cpu::subgroups_of_stretches() gives them.
 };
 
 }  // namespace tepui::x86
