@@ -351,7 +351,10 @@ std::vector<Interface::Constant> open_constants(const ir::Module& module) {
     if (const std::optional<ir::Words> id = is_open ? module.decoration(inst, Decoration::SpecId) : std::nullopt)
       constants.push_back(describe_constant(module, inst, id->front()));
   }
-  std::ranges::stable_sort(constants, {}, &Interface::Constant::id);
+  // Vulkan takes each ID once, and glslang declares that of a workgroup size up to three times, once with a name.
+  std::ranges::stable_sort(constants, {},
+                           [](const Interface::Constant& each) { return std::pair(each.id, each.name.empty()); });
+  constants.erase(std::ranges::unique(constants, {}, &Interface::Constant::id).begin(), constants.end());
   return constants;
 }
 

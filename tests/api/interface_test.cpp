@@ -107,6 +107,17 @@ TEST(Interface, FollowsTheSpecialization) {
   EXPECT_TRUE(reflected(kResources, "a.comp", {.freeze_constants = true}).constants.empty());
 }
 
+TEST(Interface, ListsEachConstantOnce) {
+  const Interface shader = reflected(R"(#version 450
+layout(local_size_x_id = 3) in;
+layout(constant_id = 3) const uint WIDTH = 32;
+shared uint tile[WIDTH];
+void main() { tile[0] = gl_WorkGroupSize.x; })",
+                                     "a.comp");
+  ASSERT_EQ(shader.constants.size(), 1U);
+  EXPECT_EQ(shader.constants[0].name, "WIDTH");
+}
+
 TEST(Interface, PlacesInputsAndOutputs) {
   const Interface shader = reflected(R"(#version 450
 layout(vertices = 3) out;
