@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analyses/reflection.hpp"
 #include "ir/check_module.hpp"
 #include "ir/numbers.hpp"
 #include "ir/verify.hpp"
@@ -131,13 +132,20 @@ class Specializer {
     return new_.add_global(decorated, decorated.operands(), decorated.literals());
   }
 
-  /// Refuses a constant that was given a value which leaves its array empty.
-  void check_length(Value old_length) const {
-    const std::optional<ir::Words> id = new_.decoration(old_[old_length], spv::Decoration::SpecId);
-    if (!id || new_.scalar_bits(operands_[1]) != 0) return;
-    const std::string name = new_.name(old_[old_length]);
-    fail("specialization constant {}{} is the length of an array, and cannot be 0", (*id)[0],
-         name.empty() ? "" : format(" ({})", name));
+  /// Refuses a value that leaves an array with a length below 1.
+  void check_length(const Inst& old_length, Value length) const {
+    const std::optional<uint64_t> bits = new_.scalar_bits(length);
+    if (!bits) return;
+    const ir::Shape shape = new_.shape(new_[length].type);
+    const int64_t count = ir::sign_extend(*bits, shape.bits);
+    if (count > 0 || (count < 0 && !shape.is_signed)) return;
+    if (const std::optional<ir::Words> id = new_.decoration(old_length, spv::Decoration::SpecId)) {
+      const std::string name = new_.name(old_length);
+      fail("specialization constant {}{} is the length of an array, and cannot be {}", id->front(),
+           name.empty() ? "" : format(" ({})", name), count);
+    }
+    // Flat targets write no types, and check the sizes of the variables that are used.
+    if (!options_.costs.flat) fail("the specialization constants give an array the length {}", count);
   }
 
   Value copy(Value global) {
@@ -156,7 +164,7 @@ class Specializer {
     // Applications ship shaders whose default constants empty an array that is then unused, and drivers accept them.
     if (freezes_ && inst.op == Op::TypeArray && new_.scalar_bits(operands_[1]) == 0)
       operands_[1] = new_.uint_constant(1);
-    if (inst.op == Op::TypeArray) check_length(old.operand(1));
+    if (inst.op == Op::TypeArray) check_length(old_[old.operand(1)], operands_[1]);
     const ir::Expression expression{inst.op, inst.type, operands_, inst.literals()};
     if (!looks_forward) check_types(new_, {}, expression);
     if (inst.op == Op::SpecConstantOp)
@@ -179,6 +187,14 @@ class Specializer {
   std::vector<std::pair<Value*, Value>> forward_;
 };
 
+void check_workgroup_sizes(const ir::Module& module) {
+  for (const Inst& entry : module.preamble) {
+    if (entry.op != Op::EntryPoint) continue;
+    for (const Value size : analyses::workgroup_size_operands(module, entry.operand(0)))
+      if (module.scalar_bits(size) == 0) fail("the specialization constants give the workgroup a size of 0");
+  }
+}
+
 }  // namespace
 
 void specialize(ir::Module& module, const Options& options) {
@@ -189,6 +205,8 @@ void specialize(ir::Module& module, const Options& options) {
   };
   if (!is_asked || std::ranges::none_of(module.globals, is_open)) return;
   module = Specializer(module, options).run();
+  // A flat target checks the workgroup of the one entry point that it compiles.
+  if (!options.costs.flat && !options.specializations.empty()) check_workgroup_sizes(module);
   // Lengths that were open could not be checked before.
   ir::check_sizes(module);
   for (const ir::Function& function : module.functions)

@@ -357,5 +357,19 @@ TEST_F(Compile, ASpecializationThatEmptiesAnArrayIsNamed) {
   EXPECT_TRUE(fails("compile f.comp --spec COUNT=0", "constant 3 (COUNT) is the length of an array, and cannot be 0"));
 }
 
+TEST_F(Compile, ASpecializationThatMakesALengthNegativeIsRefused) {
+  write("f.comp",
+        "#version 450\nlayout(constant_id = 3) const int COUNT = 4;\n"
+        "layout(binding = 0) buffer Data { uint few[COUNT - 2]; uint all[COUNT]; };\nvoid main() { all[0] = 1; }");
+  EXPECT_TRUE(fails("compile f.comp --spec COUNT=1", "give an array the length -1"));
+  EXPECT_EQ(tepui("compile f.comp --spec COUNT=3").status, 0);
+}
+
+TEST_F(Compile, ASpecializationThatEmptiesTheWorkgroupIsRefused) {
+  write("f.comp", "#version 450\nlayout(local_size_x_id = 3) in;\nvoid main() {}");
+  EXPECT_TRUE(fails("compile f.comp --spec 3=0", "give the workgroup a size of 0"));
+  EXPECT_EQ(tepui("compile f.comp --spec 3=2").status, 0);
+}
+
 }  // namespace
 }  // namespace tepui::test
