@@ -354,7 +354,8 @@ std::vector<Interface::Constant> open_constants(const ir::Module& module) {
   // Vulkan takes each ID once, and glslang declares that of a workgroup size up to three times, once with a name.
   std::ranges::stable_sort(constants, {},
                            [](const Interface::Constant& each) { return std::pair(each.id, each.name.empty()); });
-  constants.erase(std::ranges::unique(constants, {}, &Interface::Constant::id).begin(), constants.end());
+  const auto share_id = [](const Interface::Constant& a, const Interface::Constant& b) { return a.id == b.id; };
+  constants.erase(std::unique(constants.begin(), constants.end(), share_id), constants.end());
   return constants;
 }
 
